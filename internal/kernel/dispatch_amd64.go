@@ -1,0 +1,114 @@
+//go:build !purego
+
+package kernel
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+var (
+	useAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+	useAVX512 = useAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ
+)
+
+// Instructions names the instruction set in use. Results can differ in their
+// last digits from one to another.
+func Instructions() string {
+	switch {
+	case useAVX512:
+		return "avx512"
+	case useAVX2:
+		return "avx2"
+	}
+	return "portable"
+}
+
+type tileFunc func(c *byte, cRow int, a *byte, aRow, aInner int, b *byte, bRow int, inner *int32, count, add int)
+
+// These are indexed by precision, and then by width in cache lines.
+var (
+	tilesAVX2   = [2]tileFunc{tile1F32AVX2, tile1F64AVX2}
+	tilesAVX512 = [2][tileLines]tileFunc{
+		{tile1F32AVX512, tile2F32AVX512, tile3F32AVX512, tile4F32AVX512},
+		{tile1F64AVX512, tile2F64AVX512, tile3F64AVX512, tile4F64AVX512},
+	}
+	logisticsAVX2   = [2]func(*byte, int, *byte, *byte, *byte, *byte, int){logisticF32AVX2, logisticF64AVX2}
+	logisticsAVX512 = [2]func(*byte, int, *byte, *byte, *byte, *byte, int){logisticF32AVX512, logisticF64AVX512}
+)
+
+func address[T Float](s []T, i int) *byte { return (*byte)(unsafe.Pointer(&s[i])) }
+
+func (p *product[T]) tile(i, j, lines int) {
+	n, add := size[T](), 0
+	if p.add {
+		add = 1
+	}
+	call := func(f tileFunc, j int) {
+		f(address(p.c, i*p.cRow+j), p.cRow*n, address(p.a, i*p.aRow), p.aRow*n, p.aInner*n,
+			address(p.b, j), p.bRow*n, &p.inner[0], len(p.inner), add)
+	}
+	switch {
+	case useAVX512:
+		call(tilesAVX512[n/8][lines-1], j)
+	case useAVX2:
+		for l := range lines {
+			call(tilesAVX2[n/8], j+l*lanes[T]())
+		}
+	default:
+		p.portableTile(i, j, lines)
+	}
+}
+
+func logistic[T Float](eta *Matrix[T], y, w, loss, square []T) {
+	if !useAVX2 {
+		portableLogistic(eta, y, w, loss, square)
+		return
+	}
+	n := size[T]()
+	f, step := logisticsAVX2[n/8], lanes[T]()/2
+	if useAVX512 {
+		f, step = logisticsAVX512[n/8], lanes[T]()
+	}
+	for j := 0; j < eta.Cols; j += step {
+		f(address(eta.data, j), eta.stride*n, address(y, 0), address(w, 0), address(loss, j), address(square, j), eta.Rows)
+	}
+}
+
+func axpy[T Float](y []T, a T, x []T) {
+	to, from, lines := address(y, 0), address(x, 0), len(y)*size[T]()/line
+	switch single := size[T]() == 4; {
+	case !useAVX2 || lines == 0:
+		portableAxpy(y, a, x)
+	case useAVX512 && single:
+		axpyF32AVX512(to, float32(a), from, lines)
+	case useAVX512:
+		axpyF64AVX512(to, float64(a), from, lines)
+	case single:
+		axpyF32AVX2(to, float32(a), from, lines)
+	default:
+		axpyF64AVX2(to, float64(a), from, lines)
+	}
+}
+
+func dot[T Float](x, y []T) (sum T) {
+	var partial [16]T
+	sums, left, right, lines := address(partial[:], 0), address(x, 0), address(y, 0), len(x)*size[T]()/line
+	switch single := size[T]() == 4; {
+	case !useAVX2 || lines == 0:
+		return portableDot(x, y)
+	case useAVX512 && single:
+		dotF32AVX512(sums, left, right, lines)
+	case useAVX512:
+		dotF64AVX512(sums, left, right, lines)
+	case single:
+		dotF32AVX2(sums, left, right, lines)
+	default:
+		dotF64AVX2(sums, left, right, lines)
+	}
+	for i := 0; i < lanes[T](); i += 4 {
+		sum += (partial[i] + partial[i+1]) + (partial[i+2] + partial[i+3])
+	}
+	return sum
+}

@@ -1,0 +1,146 @@
+package kernel
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+// Expected values are the textbook definitions, summed naively in float64.
+
+func random[T Float](r *rand.Rand, rows, cols int) Matrix[T] {
+	m := NewMatrix[T](rows, cols)
+	for i := range rows {
+		for j := range cols {
+			m.Row(i)[j] = T(r.NormFloat64())
+		}
+	}
+	return m
+}
+
+func near[T Float](t *testing.T, what string, got T, want, scale float64) {
+	t.Helper()
+	epsilon := map[int]float64{4: 5e-7, 8: 2e-15}[size[T]()]
+	if !(math.Abs(float64(got)-want) <= epsilon*scale) {
+		t.Fatalf("%s on %s in %T: got %v, want %v", what, Instructions(), got, got, want)
+	}
+}
+
+func TestProducts(t *testing.T) {
+	eachPath(func() {
+		r := rand.New(rand.NewPCG(1, 1))
+		for range 30 {
+			checkProducts[float32](t, r)
+			checkProducts[float64](t, r)
+		}
+	})
+}
+
+func checkProducts[T Float](t *testing.T, r *rand.Rand) {
+	n, p, k := 1+r.IntN(Block), 1+r.IntN(80), 1+r.IntN(140)
+	x, b, eta := random[T](r, n, p), random[T](r, p, k), random[T](r, n, k)
+	inner := []int32{0}
+	for j := 1; j < p; j += 1 + r.IntN(3) {
+		inner = append(inner, int32(j))
+	}
+	Mul(&eta, &x, &b, inner)
+	for i := range n {
+		for c := range k {
+			want := 0.0
+			for _, j := range inner {
+				want += float64(x.Row(i)[j]) * float64(b.Row(int(j))[c])
+			}
+			near(t, "Mul", eta.Row(i)[c], want, float64(p+10))
+		}
+	}
+
+	cross, gram := NewMatrix[T](p, k), NewMatrix[T](p, p)
+	for range 2 {
+		AddCross(&cross, &x, &eta)
+		AddLowerCross(&gram, &x, &x)
+	}
+	twice := func(m *Matrix[T], j, c int) (sum, scale float64) {
+		for i := range n {
+			term := 2 * float64(x.Row(i)[j]) * float64(m.Row(i)[c])
+			sum, scale = sum+term, scale+4*math.Abs(term)
+		}
+		return sum, scale
+	}
+	for j := range p {
+		for c := range k {
+			want, scale := twice(&eta, j, c)
+			near(t, "AddCross", cross.Row(j)[c], want, scale)
+		}
+		for c := range j + 1 {
+			want, scale := twice(&x, j, c)
+			near(t, "AddLowerCross", gram.Row(j)[c], want, scale)
+		}
+	}
+
+	u, v, sum, want := x.Row(0), random[T](r, 1, p), NewVector[T](p), 0.0
+	copy(sum, u)
+	Axpy(sum, 3, v.Row(0))
+	for j := range p {
+		near(t, "Axpy", sum[j], float64(u[j])+3*float64(v.Row(0)[j]), 10)
+		want += float64(u[j]) * float64(v.Row(0)[j])
+	}
+	near(t, "Dot", Dot(u, v.Row(0)), want, float64(p+10))
+}
+
+func TestLogistic(t *testing.T) {
+	eachPath(func() {
+		checkLogistic[float32](t)
+		checkLogistic[float64](t)
+	})
+}
+
+func checkLogistic[T Float](t *testing.T) {
+	scores := []T{0, -1000, 1000, 1e-20, -1e30}
+	for s := T(-45); s < 45; s += 0.173 {
+		scores = append(scores, s)
+	}
+	eta := NewMatrix[T](2, len(scores))
+	copy(eta.Row(0), scores)
+	copy(eta.Row(1), scores)
+	loss, square := NewVector[T](len(scores)), NewVector[T](len(scores))
+	Logistic(&eta, []T{0, 1}, []T{2, 1}, loss, square)
+	softplus := func(x float64) float64 {
+		if x > 100 {
+			return x
+		}
+		return math.Log1p(math.Exp(x))
+	}
+	for j, s := range scores {
+		p := 1 / (1 + math.Exp(-float64(s)))
+		near(t, "residual of a good", eta.Row(0)[j], 2*p, 2)
+		near(t, "residual of a bad", eta.Row(1)[j], p-1, 1)
+		near(t, "square", square[j], 2*p*p+(1-p)*(1-p), 4)
+		want := 2*softplus(float64(s)) + softplus(-float64(s))
+		near(t, "loss", loss[j], want, want)
+	}
+}
+
+// BenchmarkPass is one block of a pass: 100 columns and a panel of candidates.
+func BenchmarkPass(b *testing.B) {
+	eachPath(func() {
+		r := rand.New(rand.NewPCG(1, 1))
+		k, inner := Panel[float32](), Sequence(102)
+		x, beta, eta := random[float32](r, Block, 102), random[float32](r, 102, k), NewMatrix[float32](Block, k)
+		gradient, y, sums := NewMatrix[float32](102, k), make([]float32, Block), NewVector[float32](k)
+		product := func(name string, f func()) {
+			b.Run(Instructions()+"/"+name, func(b *testing.B) {
+				for b.Loop() {
+					f()
+				}
+				b.ReportMetric(float64(2*Block*102*k*b.N)/float64(b.Elapsed()), "GFLOPS")
+			})
+		}
+		product("mul", func() { Mul(&eta, &x, &beta, inner) })
+		product("cross", func() { AddCross(&gradient, &x, &eta) })
+		b.Run(Instructions()+"/logistic", func(b *testing.B) {
+			for b.Loop() {
+				Logistic(&eta, y, y, sums, sums)
+			}
+		})
+	})
+}

@@ -1,0 +1,77 @@
+package formats
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/ballast-risk/ballast/internal/nearest"
+	"github.com/ballast-risk/ballast/internal/table"
+)
+
+// Options settle what a file's own bytes leave open. The zero value reads most files.
+type Options struct {
+	// Encoding is a WHATWG label, such as gbk or windows-1252. A byte order mark overrides it.
+	Encoding string `json:"encoding,omitempty" yaml:"encoding,omitempty"`
+	// Delimiter is one ASCII character, "tab" or "space".
+	Delimiter string `json:"delimiter,omitempty" yaml:"delimiter,omitempty"`
+	// Decimal is "." or ",".
+	Decimal string `json:"decimal,omitempty" yaml:"decimal,omitempty"`
+	// DateOrder is dmy, mdy or ymd.
+	DateOrder string `json:"date_order,omitempty" yaml:"date_order,omitempty"`
+	// Sheet names a workbook's sheet.
+	Sheet string `json:"sheet,omitempty" yaml:"sheet,omitempty"`
+	// HeaderRow is the row of column names, counted from 1, or 0 if there is none.
+	HeaderRow *int `json:"header_row,omitempty" yaml:"header_row,omitempty"`
+	// Types fixes the types of columns by name.
+	Types map[string]table.Type `json:"types,omitempty" yaml:"types,omitempty"`
+	// Missing lists more cell values that mean "no value", in any column.
+	Missing []string `json:"missing,omitempty" yaml:"missing,omitempty"`
+	// Only, if set, names the columns to read. The others cannot cause a refusal,
+	// and a name that the file lacks is left for the caller to report.
+	Only []string `json:"-" yaml:"-"`
+}
+
+// Note tells of something that was skipped or converted.
+type Note struct {
+	Code    string `json:"code"`
+	Column  string `json:"column,omitempty"`
+	Message string `json:"message"`
+}
+
+// Check refuses settings that no file could be read with.
+func (o Options) Check() error {
+	if o.Encoding != "" {
+		if _, err := htmlindex.Get(o.Encoding); err != nil {
+			return fmt.Errorf("`encoding` %q is not known; use a name such as utf-8, windows-1252, gbk, shift_jis or utf-16le", o.Encoding)
+		}
+	}
+	if o.Delimiter != "" && o.delimiter() == 0 {
+		return fmt.Errorf("`delimiter` %q must be tab, space or one ASCII mark such as ; or |", o.Delimiter)
+	}
+	if o.Decimal != "" && o.Decimal != "." && o.Decimal != "," {
+		return fmt.Errorf("`decimal` %q must be \".\" or \",\"", o.Decimal)
+	}
+	if orders := []string{"dmy", "mdy", "ymd"}; o.DateOrder != "" && !slices.Contains(orders, o.DateOrder) {
+		return fmt.Errorf("`date_order` %q must be dmy, mdy or ymd; did you mean %q?", o.DateOrder, nearest.Name(o.DateOrder, orders))
+	}
+	if o.HeaderRow != nil && *o.HeaderRow < 0 {
+		return fmt.Errorf("`header_row` %d must count from 1, or be 0 for a file without a header", *o.HeaderRow)
+	}
+	return nil
+}
+
+// delimiter returns the declared delimiter, or 0 if there is no valid one.
+func (o Options) delimiter() byte {
+	switch d := o.Delimiter; {
+	case d == "tab" || d == `\t`:
+		return '\t'
+	case d == "space":
+		return ' '
+	case len(d) == 1 && strings.Contains(",;\t| :~^!#\x01\x1f", d):
+		return d[0]
+	}
+	return 0
+}

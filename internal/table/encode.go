@@ -1,0 +1,152 @@
+package table
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"hash/crc32"
+	"math"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// The stored encoding is described in docs/files.md.
+const (
+	magic   = "BLCO"
+	version = 1
+
+	// maxDecimals is the most decimals of numbers stored as scaled integers,
+	// and rawFloats stands in its place for numbers stored as their bits.
+	maxDecimals = 9
+	rawFloats   = 0xff
+)
+
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		// NewWriter fails only on invalid options.
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
+		return e
+	})
+)
+
+// Encode returns the column's stored form. Columns with the same name, type and
+// values give the same bytes, whatever the order of their levels.
+func Encode(c *Column) []byte { return seal(c.content()) }
+
+func seal(content []byte) []byte {
+	out := compressor().EncodeAll(content, append([]byte(magic), version))
+	return binary.LittleEndian.AppendUint32(out, crc32.Checksum(out, castagnoli))
+}
+
+// Hash returns the SHA-256 of what Encode compresses.
+func (c *Column) Hash() [32]byte { return sha256.Sum256(c.content()) }
+
+func (c *Column) content() []byte {
+	out := appendString(nil, c.Name)
+	out = append(out, byte(c.Type))
+	out = binary.AppendUvarint(out, uint64(c.length))
+	switch {
+	case c.Type == Text:
+		return c.appendText(out)
+	case c.sparse:
+		gaps := make([]uint64, len(c.rows))
+		next := int32(0)
+		for i, row := range c.rows {
+			gaps[i], next = uint64(row-next), row+1
+		}
+		out = binary.AppendUvarint(append(out, 1), uint64(len(gaps)))
+		return appendFloats(appendPlanes(out, gaps), c.values)
+	}
+	return appendFloats(append(out, 0), c.values)
+}
+
+func appendString(out []byte, s string) []byte {
+	return append(binary.AppendUvarint(out, uint64(len(s))), s...)
+}
+
+// appendText writes the levels in use, in order of first use, and then the codes.
+func (c *Column) appendText(out []byte) []byte {
+	var used []string
+	renumbered := make([]uint64, len(c.levels))
+	words := make([]uint64, c.length)
+	for row, code := range c.codes {
+		if code < 0 {
+			continue
+		}
+		if renumbered[code] == 0 {
+			used = append(used, c.levels[code])
+			renumbered[code] = uint64(len(used))
+		}
+		words[row] = renumbered[code]
+	}
+	out = binary.AppendUvarint(out, uint64(len(used)))
+	for _, level := range used {
+		out = appendString(out, level)
+	}
+	return appendPlanes(out, words)
+}
+
+// appendFloats writes values as scaled integers where that is exact. Amounts and
+// counts then take one to three bytes before compression, where their bits take eight.
+func appendFloats(out []byte, values []float64) []byte {
+	words := make([]uint64, len(values))
+	for decimals := range maxDecimals + 1 {
+		if least, ok := scale(words, values, math.Pow10(decimals)); ok {
+			return appendPlanes(binary.AppendVarint(append(out, byte(decimals)), least), words)
+		}
+	}
+	for i, v := range values {
+		switch {
+		case math.IsNaN(v):
+			v = math.NaN()
+		case v == 0:
+			v = 0
+		}
+		words[i] = math.Float64bits(v)
+	}
+	return appendPlanes(append(out, rawFloats), words)
+}
+
+// scale sets each word to 1 + value*factor - least, or 0 for a missing value.
+// It fails if a value would not come back exactly.
+func scale(words []uint64, values []float64, factor float64) (least int64, ok bool) {
+	least = math.MaxInt64
+	for i, v := range values {
+		if math.IsNaN(v) {
+			continue
+		}
+		whole := math.RoundToEven(v * factor)
+		if whole/factor != v || math.Abs(whole) > 1<<53 {
+			return 0, false
+		}
+		words[i], least = uint64(int64(whole)), min(least, int64(whole))
+	}
+	for i, v := range values {
+		if words[i] += 1 - uint64(least); math.IsNaN(v) {
+			words[i] = 0
+		}
+	}
+	return least, true
+}
+
+// appendPlanes writes every word's lowest byte, then every word's next byte and
+// so on, since bytes of like significance compress well together.
+func appendPlanes(out []byte, words []uint64) []byte {
+	all := uint64(1)
+	for _, w := range words {
+		all |= w
+	}
+	width := (bits.Len64(all) + 7) / 8
+	out = append(slices.Grow(out, 1+width*len(words)), byte(width))
+	for shift := uint(0); shift < uint(8*width); shift += 8 {
+		plane := out[len(out):][:len(words)]
+		for i, w := range words {
+			plane[i] = byte(w >> (shift & 63))
+		}
+		out = out[:len(out)+len(words)]
+	}
+	return out
+}

@@ -1,0 +1,112 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"time"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+// Days returns t's calendar date, in its own zone, as days since 1970-01-01.
+func Days(t time.Time) float64 {
+	year, month, day := t.Date()
+	return float64(time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / secondsPerDay)
+}
+
+// FormatDate writes days since 1970-01-01 as YYYY-MM-DD.
+func FormatDate(days float64) string { return midnight(days).Format(time.DateOnly) }
+
+func midnight(days float64) time.Time {
+	return time.Unix(int64(math.Floor(days))*secondsPerDay, 0).UTC()
+}
+
+// Month counts calendar months since January of year 0. Zero is no month.
+type Month int32
+
+// MonthOf returns t's calendar month, in its own zone.
+func MonthOf(t time.Time) Month { return Month(t.Year()*12 + int(t.Month()) - 1) }
+
+// ParseMonth reads YYYY-MM.
+func ParseMonth(s string) (Month, error) {
+	t, err := time.Parse("2006-01", s)
+	if err != nil || t.Year() == 0 {
+		return 0, fmt.Errorf("%q is not a month; write it as YYYY-MM, such as 2024-03", s)
+	}
+	return MonthOf(t), nil
+}
+
+// Days returns the month's first day, as days since 1970-01-01.
+func (m Month) Days() float64 {
+	return Days(time.Date(int(m/12), time.Month(m%12+1), 1, 0, 0, 0, 0, time.UTC))
+}
+
+// String writes YYYY-MM, or nothing for no month.
+func (m Month) String() string {
+	if m == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%04d-%02d", m/12, m%12+1)
+}
+
+// MarshalText writes the month as String does.
+func (m Month) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (m *Month) UnmarshalText(text []byte) (err error) {
+	*m = 0
+	if len(text) > 0 {
+		*m, err = ParseMonth(string(text))
+	}
+	return err
+}
+
+// Months returns each row's month, or 0 where it is missing. The column holds
+// dates, or months written as 202403, 20240331 or 2024-03.
+func (c *Column) Months() ([]Month, error) {
+	months := make([]Month, c.length)
+	seen := map[float64]Month{}
+	previous := math.NaN()
+	for row := range months {
+		if c.Missing(row) {
+			previous = math.NaN()
+			continue
+		}
+		key := c.key(row)
+		if key == previous {
+			months[row] = months[row-1]
+			continue
+		}
+		month, ok := seen[key]
+		if !ok {
+			if month = c.month(row); month <= 0 {
+				return nil, fmt.Errorf("column %q, data row %d: %q is not a date or a month; name a column of dates, or of months such as 2024-03 or 202403",
+					c.Name, row+1, c.String(row))
+			}
+			seen[key] = month
+		}
+		months[row], previous = month, key
+	}
+	return months, nil
+}
+
+// key is equal for the equal values of a column.
+func (c *Column) key(row int) float64 {
+	if c.Type == Text {
+		return float64(c.codes[row])
+	}
+	return c.Float(row)
+}
+
+func (c *Column) month(row int) Month {
+	if c.Type == Date {
+		return MonthOf(midnight(c.Float(row)))
+	}
+	for _, layout := range []string{"200601", "20060102", "2006-01", time.DateOnly} {
+		// The range of years keeps amounts and ids from passing as months.
+		if t, err := time.Parse(layout, c.String(row)); err == nil && t.Year() >= 1900 && t.Year() < 2200 {
+			return MonthOf(t)
+		}
+	}
+	return 0
+}

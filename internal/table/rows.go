@@ -1,0 +1,118 @@
+package table
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/parallel"
+)
+
+// Take returns a copy of the given rows, in the order given.
+func (t *Table) Take(rows []int32) *Table {
+	taken := make([]*Column, len(t.Columns))
+	ascending := slices.IsSorted(rows)
+	parallel.For(len(taken), func(j int) {
+		switch c := t.Columns[j]; {
+		case c.Type == Text:
+			taken[j] = NewText(c.Name, gather(make([]int32, len(rows)), c.codes, rows), c.levels)
+		case c.sparse:
+			taken[j] = c.takeSparse(rows, ascending)
+		default:
+			taken[j] = NewNumbers(c.Name, gather(make([]float64, len(rows)), c.values, rows))
+			taken[j].Type = c.Type
+		}
+	})
+	return &Table{Columns: taken}
+}
+
+func gather[T any](dst, src []T, rows []int32) []T {
+	for i, row := range rows {
+		dst[i] = src[row]
+	}
+	return dst
+}
+
+func (c *Column) takeSparse(rows []int32, ascending bool) *Column {
+	taken := NewSparse(c.Name, len(rows), nil, nil)
+	add := func(at int, v float64) {
+		taken.rows, taken.values = append(taken.rows, int32(at)), append(taken.values, v)
+	}
+	if !ascending {
+		for at, row := range rows {
+			if v := c.Float(int(row)); v != 0 {
+				add(at, v)
+			}
+		}
+		return taken
+	}
+	for i, row := range c.rows {
+		for at, _ := slices.BinarySearch(rows, row); at < len(rows) && rows[at] == row; at++ {
+			add(at, c.values[i])
+		}
+	}
+	return taken
+}
+
+// Reorder moves row order[i] to row i, in place. The order is a permutation.
+func (t *Table) Reorder(order []int32) {
+	if slices.IsSorted(order) {
+		return
+	}
+	place := make([]int32, len(order))
+	for i, row := range order {
+		place[row] = int32(i)
+	}
+	columns := t.distinctStorage()
+	workers := min(len(columns), runtime.GOMAXPROCS(0))
+	parallel.For(workers, func(worker int) {
+		values, codes := make([]float64, len(order)), make([]int32, len(order))
+		for j := worker; j < len(columns); j += workers {
+			switch c := columns[j]; {
+			case c.Type == Text:
+				permute(c.codes, codes, order)
+			case c.sparse:
+				c.moveSparse(place)
+			default:
+				permute(c.values, values, order)
+			}
+		}
+	})
+}
+
+// permute copies first, so that the random reads find the column in cache.
+func permute[T any](values, scratch []T, order []int32) {
+	copy(scratch, values)
+	gather(values, scratch, order)
+}
+
+// distinctStorage leaves out a column made from the same slice as an earlier
+// one, which would otherwise be permuted twice.
+func (t *Table) distinctStorage() []*Column {
+	seen := map[any]bool{}
+	var columns []*Column
+	for _, c := range t.Columns {
+		var storage any = c
+		if c.Type == Text {
+			storage = &c.codes[0]
+		} else if !c.sparse {
+			storage = &c.values[0]
+		}
+		if !seen[storage] {
+			seen[storage] = true
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+func (c *Column) moveSparse(place []int32) {
+	moved := gather(make([]int32, len(c.rows)), place, c.rows)
+	order := make([]int32, len(moved))
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(moved[a], moved[b]) })
+	c.rows = gather(make([]int32, len(order)), moved, order)
+	c.values = gather(make([]float64, len(order)), c.values, order)
+}

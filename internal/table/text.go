@@ -1,0 +1,55 @@
+package table
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Dictionary numbers distinct strings in order of arrival. Its zero value is ready.
+type Dictionary struct {
+	Levels []string
+	codes  map[string]int32
+}
+
+// Code returns the index of s in Levels, adding it if new, or -1 if s is empty.
+// It keeps a copy of s, never s itself.
+func (d *Dictionary) Code(s string) int32 {
+	if s == "" {
+		return -1
+	}
+	if code, ok := d.codes[s]; ok {
+		return code
+	}
+	if d.codes == nil {
+		d.codes = map[string]int32{}
+	}
+	level, code := strings.Clone(s), int32(len(d.Levels))
+	d.codes[level] = code
+	d.Levels = append(d.Levels, level)
+	return code
+}
+
+// Recode rewrites codes, which index levels, to index d.Levels.
+func (d *Dictionary) Recode(codes []int32, levels []string) {
+	to := make([]int32, 1+len(levels))
+	to[0] = -1
+	for i, level := range levels {
+		to[1+i] = d.Code(level)
+	}
+	for i, code := range codes {
+		codes[i] = to[1+code]
+	}
+}
+
+// SafeCell puts an apostrophe before text that a spreadsheet would run as a
+// formula. Signed numbers are left alone.
+func SafeCell(s string) string {
+	trimmed := strings.TrimLeft(s, " ")
+	if trimmed == "" || !strings.ContainsAny(trimmed[:1], "=+-@\t\r\n") {
+		return s
+	}
+	if _, err := strconv.ParseFloat(s, 64); err == nil && strings.Trim(s, "+-.0123456789eE") == "" {
+		return s
+	}
+	return "'" + s
+}

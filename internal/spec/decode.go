@@ -1,0 +1,191 @@
+package spec
+
+import (
+	"encoding"
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// decoder fills a spec from a tree by the fields' JSON names, and notes each
+// key's line. The YAML library's own decoder gives neither key paths nor nearest
+// names, and reads the code 010 as 8.
+//
+// A field's tag `words:"all=0"` lets a word stand for a number.
+type decoder struct{ lines map[string]int }
+
+func (d *decoder) into(target any, n *yaml.Node, key string) error {
+	return d.value(reflect.ValueOf(target).Elem(), n, key)
+}
+
+func (d *decoder) value(v reflect.Value, n *yaml.Node, key string) error {
+	n = resolve(n)
+	if d.lines[key] == 0 {
+		d.lines[key] = n.Line
+	}
+	switch target := v.Addr().Interface().(type) {
+	case *Grid:
+		return d.grid(target, n, key)
+	case interface{ shorthand() any }:
+		if n.Kind != yaml.MappingNode {
+			return d.into(target.shorthand(), n, key)
+		}
+	case interface{ setDefaults() }:
+		target.setDefaults()
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		return d.value(v.Elem(), n, key)
+	case reflect.Struct:
+		return d.fields(v, n, key)
+	case reflect.Map:
+		return d.mapping(v, n, key)
+	case reflect.Slice:
+		return d.list(v, n, key)
+	}
+	if n.Kind != yaml.ScalarNode {
+		return refusal(n, key, "needs a single value; put text in quotes if it starts with a bracket or brace")
+	}
+	if isNull(n) {
+		return refusal(n, key, "has no value; put text such as null or ~ in quotes")
+	}
+	if err := scalar(v, n.Value); err != nil {
+		return refusal(n, key, "%v", err)
+	}
+	return nil
+}
+
+// pairs visits the keys of a mapping, each of which may appear once.
+func (d *decoder) pairs(n *yaml.Node, key string, visit func(name, value *yaml.Node, key string) error) error {
+	if n.Kind != yaml.MappingNode {
+		return refusal(n, key, "needs keys and values, written as `key: value`")
+	}
+	seen := map[string]int{}
+	for i := 0; i < len(n.Content); i += 2 {
+		name, value := resolve(n.Content[i]), resolve(n.Content[i+1])
+		child := name.Value
+		if key != "" {
+			child = key + "." + child
+		}
+		if line, twice := seen[name.Value]; twice {
+			return refusal(name, child, "is given already on line %d; keep one", line)
+		}
+		seen[name.Value] = name.Line
+		if !isNull(value) {
+			d.lines[child] = name.Line
+		}
+		if err := visit(name, value, child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *decoder) fields(v reflect.Value, n *yaml.Node, key string) error {
+	fields := fieldsOf(v.Type())
+	return d.pairs(n, key, func(name, value *yaml.Node, child string) error {
+		field, known := fields[name.Value]
+		if !known {
+			return refusal(name, key, "%s", unknown("key", name.Value, sortedKeys(fields)))
+		}
+		if isNull(value) {
+			return nil
+		}
+		value, err := translate(value, field.Tag.Get("words"), child)
+		if err != nil {
+			return err
+		}
+		return d.value(v.FieldByIndex(field.Index), value, child)
+	})
+}
+
+func (d *decoder) mapping(v reflect.Value, n *yaml.Node, key string) error {
+	return d.pairs(n, key, func(name, value *yaml.Node, child string) error {
+		if v.IsNil() {
+			v.Set(reflect.MakeMap(v.Type()))
+		}
+		element := reflect.New(v.Type().Elem()).Elem()
+		if err := d.value(element, value, child); err != nil {
+			return err
+		}
+		v.SetMapIndex(reflect.ValueOf(name.Value), element)
+		return nil
+	})
+}
+
+func (d *decoder) list(v reflect.Value, n *yaml.Node, key string) error {
+	nodes := items(n)
+	v.Set(reflect.MakeSlice(v.Type(), len(nodes), len(nodes)))
+	for i, item := range nodes {
+		if err := d.value(v.Index(i), item, fmt.Sprintf("%s[%d]", key, i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fieldsOf(t reflect.Type) map[string]reflect.StructField {
+	fields := map[string]reflect.StructField{}
+	for field := range t.Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+			fields[name] = field
+		}
+	}
+	return fields
+}
+
+// translate replaces one of a field's words with its number.
+func translate(n *yaml.Node, words, key string) (*yaml.Node, error) {
+	if _, err := strconv.ParseFloat(n.Value, 64); err == nil || words == "" || n.Kind != yaml.ScalarNode {
+		return n, nil
+	}
+	var valid []string
+	for pair := range strings.SplitSeq(words, ",") {
+		word, number, _ := strings.Cut(pair, "=")
+		if word == n.Value {
+			return &yaml.Node{Kind: yaml.ScalarNode, Value: number, Line: n.Line}, nil
+		}
+		valid = append(valid, word)
+	}
+	return nil, refusal(n, key, "%s", unknown("value", n.Value, valid))
+}
+
+func scalar(v reflect.Value, text string) error {
+	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
+		return u.UnmarshalText([]byte(text))
+	}
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(text)
+	case reflect.Bool:
+		b, err := strconv.ParseBool(text)
+		if err != nil {
+			return fmt.Errorf("needs true or false, not %.80q", text)
+		}
+		v.SetBool(b)
+	case reflect.Int:
+		i, err := strconv.ParseInt(text, 10, 32)
+		if err != nil {
+			return fmt.Errorf("needs a whole number of up to nine digits, not %.80q", text)
+		}
+		v.SetInt(i)
+	case reflect.Uint64:
+		u, err := strconv.ParseUint(text, 10, 64)
+		if err != nil {
+			return fmt.Errorf("needs a whole number from 0 up, not %.80q", text)
+		}
+		v.SetUint(u)
+	default:
+		f, err := strconv.ParseFloat(text, 64)
+		if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
+			return fmt.Errorf("needs a number such as 0.05, not %.80q", text)
+		}
+		v.SetFloat(f)
+	}
+	return nil
+}

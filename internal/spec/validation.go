@@ -1,0 +1,88 @@
+package spec
+
+// The validation schemes.
+const (
+	WalkForward    = "walk_forward"
+	KFold          = "k_fold"
+	LeaveRegionOut = "leave_region_out"
+)
+
+// The rules that select a candidate.
+const (
+	Best          = "best"
+	OneSE         = "one_se"
+	OneSEUnpaired = "one_se_unpaired"
+)
+
+// MaxFolds is the most folds that a spec may ask for.
+const MaxFolds = 240
+
+// Validation says how rows are split into folds and a holdout.
+type Validation struct {
+	Scheme string `json:"scheme"`
+	Folds  int    `json:"folds"`
+	// TestMonths and HoldoutMonths are 0 unless given: their defaults widen on a thin book.
+	TestMonths    int `json:"test_months,omitempty"`
+	HoldoutMonths int `json:"holdout_months,omitempty"`
+	// TrainMonths is the length of a rolling window, or 0 for all earlier months.
+	TrainMonths int `json:"train_months,omitempty" words:"all=0"`
+	// HoldoutFraction is set only where there is no time column.
+	HoldoutFraction float64 `json:"holdout_fraction,omitempty"`
+	Seed            uint64  `json:"seed"`
+}
+
+// Select says how one candidate is chosen from the grid.
+type Select struct {
+	Metric       string `json:"metric"`
+	Rule         string `json:"rule"`
+	MaxVariables int    `json:"max_variables,omitempty"` // 0: no limit
+}
+
+func (c *checker) validation() {
+	v := &c.Validation
+	dated := c.Columns.Time != ""
+	if v.Scheme == "" && !dated {
+		v.Scheme = KFold
+	}
+	c.choose("validation.scheme", &v.Scheme, WalkForward, KFold, LeaveRegionOut)
+	folds, fewest := 5, 2.0
+	switch v.Scheme {
+	case WalkForward:
+		c.needTime("validation.scheme")
+		folds, fewest = 12, 1
+	case KFold:
+		c.forbid("does not apply to k_fold, whose folds ignore time", "validation.test_months")
+	case LeaveRegionOut:
+		c.require(c.Columns.Region != "", "validation.scheme", "needs a region column; name one in columns.region")
+	}
+	if !c.given("validation.folds") {
+		v.Folds = folds
+	}
+	c.between("validation.folds", float64(v.Folds), fewest, MaxFolds)
+	c.between("validation.test_months", float64(v.TestMonths), 1, maxMonths)
+	c.between("validation.holdout_months", float64(v.HoldoutMonths), 1, maxMonths)
+	c.needTime("validation.test_months", "validation.holdout_months")
+	if v.TrainMonths != 0 {
+		c.between("validation.train_months", float64(v.TrainMonths), 1, maxMonths)
+		c.needTime("validation.train_months")
+	}
+
+	const fraction = "validation.holdout_fraction"
+	c.inside(fraction, v.HoldoutFraction, 0, 1)
+	if dated {
+		c.forbid("applies only without a time column; use holdout_months", fraction)
+	} else if !c.given(fraction) {
+		v.HoldoutFraction = 0.2
+	}
+}
+
+func (c *checker) selection() {
+	s := &c.Select
+	if c.Outcome.Binary() {
+		c.choose("select.metric", &s.Metric, "log_loss", "auc", "ks", "brier")
+	} else {
+		c.choose("select.metric", &s.Metric, "mse", "mae", "r2")
+	}
+	c.choose("select.rule", &s.Rule, OneSE, Best, OneSEUnpaired)
+	c.atLeast("select.max_variables", float64(s.MaxVariables), 1)
+}

@@ -1,0 +1,138 @@
+package metrics
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Level is how much a shift should worry.
+type Level string
+
+// The levels of alert. A shift that cannot be measured has none.
+const (
+	Green Level = "green"
+	Amber Level = "amber"
+	Red   Level = "red"
+)
+
+// Histogram is a sample's weight in each bin, and the number of equally
+// weighted rows that would be as precise.
+type Histogram struct {
+	Weights []float64 `json:"weights"`
+	Rows    float64   `json:"rows"`
+}
+
+// Count builds the histogram of rows whose bins are given by bin.
+func Count(bins int, w []float64, bin func(row int) int) Histogram {
+	h := Histogram{Weights: make([]float64, bins)}
+	for i := range w {
+		h.Weights[bin(i)] += w[i]
+	}
+	if total := floats.Sum(h.Weights); total > 0 {
+		h.Rows = total * total / floats.Dot(w, w)
+	}
+	return h
+}
+
+// PSI returns the population stability index of a sample against the reference
+// whose bins it shares. An alert needs both the usual threshold and
+// significance at 5%: on small samples, noise alone passes the threshold.
+func PSI(reference, sample Histogram) (float64, Level) {
+	if reference.Rows == 0 || sample.Rows == 0 {
+		return math.NaN(), ""
+	}
+	referenceTotal, sampleTotal := floats.Sum(reference.Weights), floats.Sum(sample.Weights)
+	var psi, bins float64
+	for b := range reference.Weights {
+		if reference.Weights[b] > 0 || sample.Weights[b] > 0 {
+			e, a := reference.share(b, referenceTotal), sample.share(b, sampleTotal)
+			psi += (a - e) * math.Log(a/e)
+			bins++
+		}
+	}
+	switch {
+	case psi < 0.10 || psi <= distuv.ChiSquared{K: bins - 1}.Quantile(0.95)*(1/reference.Rows+1/sample.Rows):
+		return psi, Green
+	case psi < 0.25:
+		return psi, Amber
+	}
+	return psi, Red
+}
+
+// share counts an empty bin as half a row.
+func (h Histogram) share(bin int, total float64) float64 {
+	if h.Weights[bin] == 0 {
+		return 0.5 / h.Rows
+	}
+	return h.Weights[bin] / total
+}
+
+// Cuts are bins [lo, hi) frozen from a reference, with open ends and a last bin
+// for missing values.
+type Cuts []float64
+
+// Deciles cuts the reference x into tenths of its weight. A value that is
+// several deciles at once gets a bin of its own, so that even a constant can be
+// seen to move.
+func Deciles(x, w []float64) Cuts {
+	rows := make([]weighted, 0, len(x))
+	total := 0.0
+	for i := range x {
+		if !math.IsNaN(x[i]) && w[i] > 0 {
+			rows, total = append(rows, weighted{x[i], w[i]}), total+w[i]
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	targets := make([]float64, 9)
+	for i := range targets {
+		targets[i] = total * float64(i+1) / 10
+	}
+	var cuts Cuts
+	quantiles(rows, targets, func(value float64, hits int) {
+		cuts = append(cuts, value)
+		if hits > 1 && value < math.MaxFloat64 {
+			cuts = append(cuts, math.Nextafter(value, math.Inf(1)))
+		}
+	})
+	return slices.Compact(cuts)
+}
+
+// Count builds the histogram of x in these bins.
+func (c Cuts) Count(x, w []float64) Histogram {
+	return Count(len(c)+2, w, func(row int) int {
+		if math.IsNaN(x[row]) {
+			return len(c) + 1
+		}
+		bin := 0
+		for _, cut := range c {
+			bin += count(x[row] >= cut)
+		}
+		return bin
+	})
+}
+
+// Levels are the bins of a category, frozen from a reference: one for each of
+// its levels, then one for unseen levels and one for missing values.
+type Levels []string
+
+// Count builds the histogram of a column whose codes index names, with -1 for missing.
+func (l Levels) Count(codes []int32, names []string, w []float64) Histogram {
+	known := make(map[string]int, len(l))
+	for bin, name := range l {
+		known[name] = bin
+	}
+	bins := []int{len(l) + 1}
+	for _, name := range names {
+		bin, seen := known[name]
+		if !seen {
+			bin = len(l)
+		}
+		bins = append(bins, bin)
+	}
+	return Count(len(l)+2, w, func(row int) int { return bins[codes[row]+1] })
+}

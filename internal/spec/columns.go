@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballast-risk/ballast/internal/nearest"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -100,7 +99,7 @@ type columnChecker struct {
 
 func (c *columnChecker) column(key, name string) {
 	if !c.exists[name] && c.err == nil {
-		c.err = c.Errorf(key, "the data has no column %.80q; did you mean %q?", name, nearest.Name(name, c.names))
+		c.wrap(key, table.NoColumn(name, c.names))
 	}
 }
 

@@ -32,11 +32,6 @@ type Lambda struct {
 
 func (l *Lambda) shorthand() any { return &l.Values }
 
-// Candidates counts the models that the entry stands for.
-func (e Entry) Candidates() int {
-	return max(1, len(e.Alpha)*(e.Lambda.Count+len(e.Lambda.Values)))
-}
-
 func (c *checker) entry(e *Entry) {
 	c.require(e.Method != "", e.key+".method", "is required, as in `method: lasso`")
 	c.choose(e.key+".method", &e.Method, Lasso, Ridge, ElasticNet, Unpenalized)

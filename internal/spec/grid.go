@@ -14,16 +14,24 @@ const MaxCandidates = 5000
 // Grid lists the methods to compare.
 type Grid []Entry
 
+// Candidates counts the models that the grid stands for.
+func (g Grid) Candidates() int {
+	total := 0
+	for _, e := range g {
+		total += max(1, len(e.Alpha)*(e.Lambda.Count+len(e.Lambda.Values)))
+	}
+	return total
+}
+
 func (c *checker) grid() {
 	if !c.given("grid") {
 		c.Grid = Grid{{Method: Lasso}, {Method: Ridge}, {Method: ElasticNet}}
 	}
 	c.require(len(c.Grid) > 0, "grid", "lists no method; leave it out to try lasso, ridge and elastic_net")
-	total := 0
 	for i := range c.Grid {
 		c.entry(&c.Grid[i])
-		total += c.Grid[i].Candidates()
 	}
+	total := c.Grid.Candidates()
 	c.require(total <= MaxCandidates, "grid", "has %d candidates, and the limit is %d; try fewer values of alpha or lambda", total, MaxCandidates)
 }
 

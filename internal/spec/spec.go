@@ -66,12 +66,13 @@ func Parse(data []byte) (*Spec, error) {
 	}
 	c := &checker{Spec: s}
 	c.names()
+	c.wrap("read", s.Read.Check())
 	c.outcome()
 	c.rows()
 	c.roles()
 	c.features()
-	c.validation()
 	c.grid()
+	c.validation()
 	c.selection()
 	c.scorecard()
 	c.schedule()

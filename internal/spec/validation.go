@@ -20,14 +20,15 @@ const MaxFolds = 240
 // Validation says how rows are split into folds and a holdout.
 type Validation struct {
 	Scheme string `json:"scheme"`
-	Folds  int    `json:"folds"`
-	// TestMonths and HoldoutMonths are 0 unless given: their defaults widen on a thin book.
-	TestMonths    int `json:"test_months,omitempty"`
-	HoldoutMonths int `json:"holdout_months,omitempty"`
+	// Folds may be 0 only for a grid of one candidate.
+	Folds int `json:"folds"`
+	// TestMonths is 0 and HoldoutMonths nil unless given: their defaults widen on a thin book.
+	TestMonths    int  `json:"test_months,omitempty"`
+	HoldoutMonths *int `json:"holdout_months,omitempty"`
 	// TrainMonths is the length of a rolling window, or 0 for all earlier months.
 	TrainMonths int `json:"train_months,omitempty" words:"all=0"`
 	// HoldoutFraction is set only where there is no time column.
-	HoldoutFraction float64 `json:"holdout_fraction,omitempty"`
+	HoldoutFraction float64 `json:"holdout_fraction"`
 	Seed            uint64  `json:"seed"`
 }
 
@@ -58,9 +59,15 @@ func (c *checker) validation() {
 	if !c.given("validation.folds") {
 		v.Folds = folds
 	}
-	c.between("validation.folds", float64(v.Folds), fewest, MaxFolds)
+	if v.Folds == 0 {
+		c.require(c.Grid.Candidates() == 1, "validation.folds", "may be 0 only where the grid has one candidate, since folds choose among them")
+	} else {
+		c.between("validation.folds", float64(v.Folds), fewest, MaxFolds)
+	}
 	c.between("validation.test_months", float64(v.TestMonths), 1, maxMonths)
-	c.between("validation.holdout_months", float64(v.HoldoutMonths), 1, maxMonths)
+	if v.HoldoutMonths != nil {
+		c.between("validation.holdout_months", float64(*v.HoldoutMonths), 0, maxMonths)
+	}
 	c.needTime("validation.test_months", "validation.holdout_months")
 	if v.TrainMonths != 0 {
 		c.between("validation.train_months", float64(v.TrainMonths), 1, maxMonths)
@@ -68,9 +75,9 @@ func (c *checker) validation() {
 	}
 
 	const fraction = "validation.holdout_fraction"
-	c.inside(fraction, v.HoldoutFraction, 0, 1)
+	c.between(fraction, v.HoldoutFraction, 0, 0.9)
 	if dated {
-		c.forbid("applies only without a time column; use holdout_months", fraction)
+		c.require(v.HoldoutFraction == 0, fraction, "applies only without a time column; use holdout_months")
 	} else if !c.given(fraction) {
 		v.HoldoutFraction = 0.2
 	}

@@ -1,0 +1,57 @@
+// Command ballast retrains credit-risk models, from files or as a service.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+}
+
+// Exit codes, as shells use them.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+func main() { os.Exit(execute(os.Args[1:])) }
+
+func execute(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first signal asks the command to stop, and a second one ends it at once.
+	context.AfterFunc(ctx, stop)
+
+	parser := kong.Must(&commands{},
+		kong.Name("ballast"),
+		kong.Description("Retrain, validate, approve and serve credit-risk models."),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "ballast: %v (see ballast --help)\n", err)
+		return exitUsage
+	}
+	switch err := command.Run(); {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		fmt.Fprintln(os.Stderr, "ballast: interrupted")
+		return exitInterrupted
+	default:
+		fmt.Fprintln(os.Stderr, "ballast:", err)
+		return exitFailed
+	}
+}

@@ -109,6 +109,7 @@ func (c *checker) features() {
 func (c *checker) rule(key string, r Rule) {
 	c.require(r.Sign >= -1 && r.Sign <= 1, key+".sign", "must be positive, negative or any")
 	c.between(key+".penalty", r.Penalty, 0, 1e6)
+	c.require(len(r.Cuts) == 0 || c.Outcome.Binary(), key+".cuts", "make WoE bins, which need a binary outcome")
 	c.require(len(r.Cuts) < maxBins, key+".cuts", "has %d cuts, and the limit is %d", len(r.Cuts), maxBins-1)
 	for i := 1; i < len(r.Cuts); i++ {
 		c.require(r.Cuts[i] > r.Cuts[i-1], key+".cuts", "must rise, but %v follows %v", r.Cuts[i], r.Cuts[i-1])

@@ -1,0 +1,140 @@
+// Package features turns columns into the terms of a model. All that is
+// learned, from a mean to a bin, comes from one fold's training rows.
+package features
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/parallel"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/table"
+)
+
+// maxPredictors bounds the work on pairs of terms, which grows as the square.
+const maxPredictors = 5000
+
+// Encoder holds what the folds of a run can share without learning from each
+// other: moments of chunks of rows, and each column's values in order.
+type Encoder struct {
+	// Notices are the suspected leaks and very strong variables, in column order.
+	Notices []Notice
+
+	table    *table.Table
+	settings spec.Features
+	y, w     []float64
+	sources  []*source
+	byName   map[string]*source
+}
+
+// Notice is a finding about one variable.
+type Notice struct {
+	Code, Column, Message string
+}
+
+// source is a predictor's column, prepared once for all folds.
+type source struct {
+	column   *table.Column
+	rule     spec.Rule
+	encoding Encoding
+	excluded *Dropped // set when no fold may use it
+
+	numbers []float64
+	chunks  []moments // of a linear number that needs no ranks
+	ranks   *ranks
+}
+
+// NewEncoder prepares the spec's predictors. Rows [0, development) of t are the
+// development rows, which y and w cover; no later row is looked at.
+func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (*Encoder, error) {
+	names, err := s.Predictors(t)
+	if err != nil {
+		return nil, err
+	}
+	if len(names) > maxPredictors {
+		return nil, fmt.Errorf("there are %d predictors, and the limit is %d; narrow features.include", len(names), maxPredictors)
+	}
+	e := &Encoder{table: t, settings: s.Features, y: y[:development], w: w[:development], byName: map[string]*source{}}
+	for _, name := range names {
+		c, err := t.Column(name)
+		if err != nil {
+			return nil, err
+		}
+		src := &source{column: c, rule: s.Features.Rule(name)}
+		src.encoding = e.encodingOf(src)
+		e.sources, e.byName[name] = append(e.sources, src), src
+	}
+
+	leaks := NewLeakTest(e.y, e.w, FirstRows(development), s.Outcome.Binary())
+	notices := make([]Notice, len(e.sources))
+	parallel.For(len(e.sources), func(j int) {
+		notices[j] = e.admit(e.sources[j], leaks)
+		if e.sources[j].excluded == nil {
+			e.prepare(e.sources[j])
+		}
+	})
+	e.Notices = slices.DeleteFunc(notices, func(n Notice) bool { return n.Code == "" })
+	return e, nil
+}
+
+// Table returns the table that the encoder reads.
+func (e *Encoder) Table() *table.Table { return e.table }
+
+// FirstRows returns the rows from 0 to n-1.
+func FirstRows(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+func (e *Encoder) encodingOf(s *source) Encoding {
+	switch {
+	case e.settings.Encoding == spec.WoE:
+		return WoE
+	case s.column.Type == table.Text:
+		return OneHot
+	case len(s.rule.Cuts) > 0:
+		return WoE
+	}
+	return Linear
+}
+
+// admit excludes dates and leaks. A leak is a fault of the column, not of a
+// fold, so it is judged once; leaving it out can flatter no fold.
+func (e *Encoder) admit(s *source, leaks *LeakTest) Notice {
+	name := s.column.Name
+	if s.column.Type == table.Date {
+		s.excluded = s.drop(CodeDate, "it is a date, and later loans fall outside any range of dates that was learned; supply an age instead")
+		return Notice{}
+	}
+	code, evidence := leaks.Check(s.column)
+	switch {
+	case code == CodeStrong:
+		return Notice{code, name, fmt.Sprintf("%s is very strong: %s. Check that it is known when the decision is made.", name, evidence)}
+	case code == CodeLeak && e.settings.Names(name):
+		return Notice{code, name, fmt.Sprintf("%s all but gives the outcome away: %s. It is used because features.include names it.", name, evidence)}
+	case code == CodeLeak:
+		s.excluded = s.drop(code, "it all but gives the outcome away: %s", evidence)
+		return Notice{code, name, fmt.Sprintf("%s is left out because %s. If it is known when the decision is made, name it in features.include.", name, s.excluded.Reason)}
+	}
+	return Notice{}
+}
+
+func (e *Encoder) prepare(s *source) {
+	if s.column.Type == table.Text {
+		s.ranks = rankLevels(s.column, len(e.w))
+		return
+	}
+	s.numbers = s.column.Floats()[:len(e.w)]
+	if s.encoding == Linear && len(s.rule.Special) == 0 && e.settings.Clip == 0 && e.settings.Screen.MinIV == 0 {
+		s.chunks = chunkMoments(s.numbers, e.w)
+	} else {
+		s.ranks = rankNumbers(s.numbers, s.rule.Special)
+	}
+}
+
+func (s *source) drop(code, format string, args ...any) *Dropped {
+	return &Dropped{s.column.Name, code, fmt.Sprintf(format, args...)}
+}

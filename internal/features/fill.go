@@ -1,0 +1,94 @@
+package features
+
+// plainColumn is a number with no blanks among the development rows.
+type plainColumn struct {
+	values        []float64
+	centre, scale float64
+	column        int
+}
+
+// filler writes one variable's base columns for some rows.
+type filler func(dst []float64, width int, rows []int32)
+
+// Fill writes the base columns of rows to dst, one row after another. It is
+// fastest on about 256 rows, allocates nothing and may be called concurrently.
+func (d *Design) Fill(dst []float64, rows []int32) {
+	for i := range rows {
+		dst[i*d.width] = 1
+	}
+	plain := d.plain
+	for ; len(plain) >= 4; plain = plain[4:] {
+		fillFour(dst, d.width, rows, (*[4]plainColumn)(plain))
+	}
+	for _, p := range plain {
+		for i, row := range rows {
+			dst[i*d.width+p.column] = p.base(p.values[row])
+		}
+	}
+	for _, fill := range d.others {
+		fill(dst, d.width, rows)
+	}
+}
+
+// base centres and scales x. A blank, which only a later row can be, gives 0.
+func (p *plainColumn) base(x float64) float64 {
+	if x != x {
+		return 0
+	}
+	return (x - p.centre) * p.scale
+}
+
+// fillFour takes four columns at once, which share cache lines of dst.
+func fillFour(dst []float64, width int, rows []int32, p *[4]plainColumn) {
+	a := p[0].values
+	b, c, d := p[1].values[:len(a)], p[2].values[:len(a)], p[3].values[:len(a)]
+	for i, row := range rows {
+		out := dst[i*width:]
+		out[p[0].column] = p[0].base(a[row])
+		out[p[1].column] = p[1].base(b[row])
+		out[p[2].column] = p[2].base(c[row])
+		out[p[3].column] = p[3].base(d[row])
+	}
+}
+
+// numberFiller writes a value column and the flags that follow it.
+func numberFiller(v *Variable, value plainColumn, flags []int) filler {
+	last := value.column
+	for _, flag := range flags {
+		last = max(last, flag)
+	}
+	return func(dst []float64, width int, rows []int32) {
+		for i, row := range rows {
+			out := dst[i*width:]
+			for k := value.column; k <= last; k++ {
+				out[k] = 0
+			}
+			if in := v.Number(value.values[row]); in.Bin == 0 {
+				out[value.column] = value.base(in.Value)
+			} else if flag := flags[in.Bin]; flag != 0 {
+				out[flag] = 1
+			}
+		}
+	}
+}
+
+// classFiller writes the flags from first up to end. A level without one sets
+// column 0, which is 1 already.
+func classFiller(codes []int32, columnOf []int, first, end int) filler {
+	return func(dst []float64, width int, rows []int32) {
+		for i, row := range rows {
+			out := dst[i*width:]
+			clear(out[first:end])
+			out[columnOf[codes[row]+1]] = 1
+		}
+	}
+}
+
+func woeFiller(r *Reader, t Term, column int) filler {
+	scale := 1 / t.SD
+	return func(dst []float64, width int, rows []int32) {
+		for i, row := range rows {
+			dst[i*width+column] = (r.At(row).Value - t.Mean) * scale
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package features
+
+import (
+	"math"
+	"slices"
+)
+
+// moments summarises weighted numbers. The sum of squares is about the mean,
+// so that 1e9 + (1, 2, 3) keeps its spread and ten 0.1s have none at all.
+type moments struct {
+	weight, mean, squares float64
+	min, max              float64
+	missing               float64 // the weight of blanks, which count in nothing else
+}
+
+func momentsOf(x, w []float64) moments {
+	w = w[:len(x)]
+	var origin, weight, sum, squares, missing float64
+	lo, hi := math.Inf(1), math.Inf(-1)
+	for i, v := range x {
+		// One well-predicted test covers the first value, new extremes and blanks.
+		if !(v >= lo && v <= hi) {
+			if math.IsNaN(v) || w[i] == 0 {
+				missing += w[i]
+				continue
+			}
+			if lo > hi {
+				origin = v
+			}
+			lo, hi = min(lo, v), max(hi, v)
+		}
+		d := v - origin
+		weight += w[i]
+		sum += w[i] * d
+		squares += w[i] * d * d
+	}
+	if weight == 0 {
+		return moments{missing: missing}
+	}
+	shift := sum / weight
+	return moments{weight, origin + shift, max(0, squares-sum*shift), lo, hi, missing}
+}
+
+// add merges other in, by the update of Chan, Golub and LeVeque.
+func (m *moments) add(other moments) {
+	missing := m.missing + other.missing
+	switch {
+	case m.weight == 0:
+		*m = other
+	case other.weight > 0:
+		weight, d := m.weight+other.weight, other.mean-m.mean
+		share := other.weight / weight
+		m.squares += other.squares + d*d*m.weight*share
+		m.weight, m.mean = weight, m.mean+d*share
+		m.min, m.max = min(m.min, other.min), max(m.max, other.max)
+	}
+	m.missing = missing
+}
+
+func chunkMoments(x, w []float64) []moments {
+	chunks := make([]moments, 0, len(x)/chunkRows+1)
+	for from := 0; from < len(x); from += chunkRows {
+		chunks = append(chunks, momentsOf(x[from:min(from+chunkRows, len(x))], w[from:]))
+	}
+	return chunks
+}
+
+func (t *training) moments(s *source) moments {
+	var m moments
+	for _, k := range t.chunks {
+		m.add(s.chunks[k])
+	}
+	var x, w [chunkRows]float64
+	for rows := range slices.Chunk(t.loose, chunkRows) {
+		for i, row := range rows {
+			x[i], w[i] = s.numbers[row], t.w[row]
+		}
+		m.add(momentsOf(x[:len(rows)], w[:]))
+	}
+	return m
+}

@@ -1,0 +1,59 @@
+package features
+
+// chunkRows is the length of the aligned chunks whose moments folds share.
+const chunkRows = 1024
+
+// training is one fold's rows, arranged for the passes over each column.
+type training struct {
+	y, w   []float64
+	rows   []int32 // those with weight
+	chunks []int   // the chunks that rows cover whole
+	loose  []int32 // the other rows
+	// unit is the weight that counts as one row: 1, unless weights were scaled
+	// to average less. Rules on "enough rows" then still hold.
+	unit float64
+}
+
+func (e *Encoder) training(rows []int32) *training {
+	t := &training{y: e.y, w: e.w, rows: rows, unit: 1}
+	total, weightless := 0.0, 0
+	for _, row := range rows {
+		total += e.w[row]
+		if e.w[row] == 0 {
+			weightless++
+		}
+	}
+	if weightless > 0 {
+		t.rows = make([]int32, 0, len(rows)-weightless)
+		for _, row := range rows {
+			if e.w[row] > 0 {
+				t.rows = append(t.rows, row)
+			}
+		}
+	}
+	if total > 0 {
+		t.unit = min(1, total/float64(len(t.rows)))
+	}
+	for i := 0; i < len(rows); {
+		if last := i + chunkRows - 1; rows[i]%chunkRows == 0 && last < len(rows) && rows[last] == rows[i]+chunkRows-1 {
+			t.chunks = append(t.chunks, int(rows[i]/chunkRows))
+			i += chunkRows
+		} else {
+			t.loose = append(t.loose, rows[i])
+			i++
+		}
+	}
+	return t
+}
+
+// Spread returns at most n of rows, evenly spaced.
+func Spread(rows []int32, n int) []int32 {
+	if len(rows) <= n {
+		return rows
+	}
+	sample := make([]int32, n)
+	for i := range sample {
+		sample[i] = rows[(2*i+1)*len(rows)/(2*n)]
+	}
+	return sample
+}

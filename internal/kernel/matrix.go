@@ -40,12 +40,27 @@ func NewVector[T Float](n int) []T { return aligned[T](padded[T](n)) }
 
 // Reset makes m a matrix of zeros, in its own memory if that is large enough.
 func (m *Matrix[T]) Reset(rows, cols int) {
-	m.Rows, m.Cols, m.stride = rows, cols, padded[T](cols)
-	if n := (rows + tileRows - 1) * m.stride; n > cap(m.data) {
-		m.data = aligned[T](n)
-	} else {
-		m.data = m.data[:n]
+	had := cap(m.data)
+	if m.Reshape(rows, cols); cap(m.data) == had {
 		clear(m.data)
+	}
+}
+
+// Reshape is Reset for a matrix that will be overwritten: it may hold anything.
+func (m *Matrix[T]) Reshape(rows, cols int) {
+	m.Rows, m.Cols, m.stride = rows, cols, padded[T](cols)
+	n := (rows + tileRows - 1) * m.stride
+	if n > cap(m.data) {
+		m.data = aligned[T](n)
+	}
+	m.data = m.data[:n]
+}
+
+// Column copies column j to dst.
+func (m *Matrix[T]) Column(dst []T, j int) {
+	data, stride := m.data, m.stride
+	for i := range dst[:m.Rows] {
+		dst[i] = data[i*stride+j]
 	}
 }
 

@@ -1,0 +1,123 @@
+package solver
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/parallel"
+)
+
+// anchor is the exact Hessian at one point. Candidates borrow from the anchors
+// around them, since forming a Hessian costs as much as dozens of gradients.
+type anchor struct {
+	theta []float64
+	sums  *kernel.Matrix[float64] // over base columns, so later folds can add rows to it
+	load  float64                 // how much candidates have leant on it
+}
+
+// anchors shares Hessians among the candidates of one problem.
+type anchors[T kernel.Float] struct {
+	p      *Problem
+	pool   []*anchor
+	scaled []*kernel.Matrix[T] // each anchor's Hessian over terms
+}
+
+var (
+	// closeEnough is the relative error in a blended Hessian that is not worth a new anchor.
+	closeEnough = tune("CLOSE", 0.03)
+	// anchorMemory bounds the bytes that carried anchors hold.
+	anchorMemory = 256 << 20
+)
+
+// capacity is how many anchors are carried to the next fold; twice as many may serve one.
+func (p *Problem) capacity() int {
+	width := p.design.Width()
+	return max(2, min(int(tune("CAP", 12)), anchorMemory/(12*width*width)))
+}
+
+// serve returns a blend of Hessians for each iterate, first adding anchors at
+// the iterates that are served worst.
+func (a *anchors[T]) serve(its []*iterate) [][]share[T] {
+	if len(a.pool) == 0 {
+		a.add([][]float64{its[len(its)/2].theta})
+	}
+	mixes := make([]mix, len(its))
+	if a.p.loss == (Squared{}) {
+		for c := range mixes {
+			mixes[c].weights = []float64{1}
+		}
+	} else {
+		mixes = a.place(its)
+	}
+	known := len(a.scaled)
+	a.scaled = append(a.scaled, make([]*kernel.Matrix[T], len(a.pool)-known)...)
+	parallel.For(len(a.pool)-known, func(i int) { a.scaled[known+i] = termHessian[T](a.p, a.pool[known+i].sums) })
+
+	blends := make([][]share[T], len(its))
+	for c, m := range mixes {
+		for k, weight := range m.weights {
+			if weight > 0 {
+				blends[c] = append(blends[c], share[T]{T(weight), a.scaled[k]})
+				a.pool[k].load += weight
+			}
+		}
+	}
+	return blends
+}
+
+// place mixes anchors for each iterate. New anchors may cost about half as much
+// as the pass that they are meant to save.
+func (a *anchors[T]) place(its []*iterate) []mix {
+	var points [][]float64
+	for _, anchor := range a.pool {
+		points = append(points, anchor.theta)
+	}
+	first := len(points)
+	for _, it := range its {
+		points = append(points, it.theta)
+	}
+	space := newSpace(points, a.pool[0].sums)
+	for k := range first {
+		space.addVertex(k)
+	}
+
+	mixes := make([]mix, len(its))
+	var fresh [][]float64
+	budget := min(1+int(tune("BUDGET", 2)*float64(len(its)))/a.p.design.Width(), 2*a.p.capacity()-first)
+	for {
+		worst, need := -1, closeEnough*tune("X", 1)
+		for c, it := range its {
+			mixes[c] = space.mix(first + c)
+			if n := math.Ldexp(mixes[c].error, 2*it.strikes); n > need {
+				worst, need = c, n
+			}
+		}
+		if worst < 0 || len(fresh) >= budget {
+			a.add(fresh)
+			return mixes
+		}
+		space.addVertex(first + worst)
+		fresh = append(fresh, its[worst].theta)
+	}
+}
+
+func (a *anchors[T]) add(thetas [][]float64) {
+	count("hessians", len(thetas))
+	fresh := make([]*anchor, len(thetas))
+	parallel.For(len(thetas), func(i int) { fresh[i] = &anchor{theta: thetas[i], sums: hessian[T](a.p, thetas[i])} })
+	a.pool = append(a.pool, fresh...)
+}
+
+// inherit brings the most useful of the last fold's anchors up to date.
+func (a *anchors[T]) inherit(pool []*anchor, added, removed []int32) {
+	slices.SortStableFunc(pool, func(x, y *anchor) int { return cmp.Compare(y.load, x.load) })
+	a.pool = pool[:min(len(pool), a.p.capacity())]
+	parallel.For(len(a.pool), func(k int) {
+		anchor := a.pool[k]
+		anchor.load = 0
+		addHessian[T](a.p, anchor.sums, 1, added, anchor.theta)
+		addHessian[T](a.p, anchor.sums, -1, removed, anchor.theta)
+	})
+}

@@ -1,0 +1,122 @@
+package solver
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ballast-risk/ballast/internal/table"
+)
+
+func rowsWhere(n int, keep func(row int) bool) (rows []int32) {
+	for i := range n {
+		if keep(i) {
+			rows = append(rows, int32(i))
+		}
+	}
+	return rows
+}
+
+// Expected values: glmnet 5.0, by testdata/glmnet.R.
+func TestMatchesGlmnet(t *testing.T) {
+	var cases []struct {
+		File, Outcome, Weight string
+		Binary                bool
+		Alpha, Lambda         float64
+		Variables             []string
+		Penalty, Coefficients []float64
+		Sign                  []int
+	}
+	if err := json.Unmarshal(must(os.ReadFile("testdata/glmnet.json")), &cases); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range cases {
+		t.Run(fmt.Sprint(c.File, c.Alpha, c.Lambda), func(t *testing.T) {
+			data := readPublic(t, c.File)
+			columns := pick(data, c.Variables...)
+			data = data.Take(rowsWhere(data.Rows(), func(row int) bool {
+				return !slices.ContainsFunc(columns, func(c *table.Column) bool { return c.Missing(row) })
+			}))
+			var loss Loss = Squared{}
+			if c.Binary {
+				loss = Logistic{}
+			}
+			var w []float64
+			if c.Weight != "" {
+				w = floatsOf(data, c.Weight)
+			}
+			p := newFixture(t, loss, floatsOf(data, c.Outcome), w, pick(data, c.Variables...)...).whole()
+			want := c.Coefficients[:1:1]
+			for j, term := range p.terms {
+				k := slices.Index(c.Variables, term.Name)
+				p.terms[j].Penalty, p.terms[j].Sign = c.Penalty[k], c.Sign[k]
+				want = append(want, c.Coefficients[k+1])
+			}
+			expect(t, solve(t, p, net(c.Alpha, c.Lambda)).all(), want, 0, 1e-4)
+		})
+	}
+}
+
+// Expected values: Hastie, Tibshirani and Friedman, The Elements of Statistical Learning, table 3.3.
+func TestProstate(t *testing.T) {
+	data := readPublic(t, "papers/prostate.csv")
+	for _, c := range data.Columns[:8] {
+		x := c.Floats()
+		mean, sd := stat.MeanStdDev(x, nil)
+		for i := range x {
+			x[i] = (x[i] - mean) / sd
+		}
+	}
+	train := must(data.Column("train"))
+	data = data.Take(rowsWhere(data.Rows(), func(row int) bool { return train.String(row) == train.String(0) }))
+	p := newFixture(t, Squared{}, floatsOf(data, "lpsa"), nil, data.Columns[:8]...).whole()
+	expect(t, solve(t, p, net(1, 0)).all(), []float64{2.465, 0.680, 0.263, -0.141, 0.210, 0.305, -0.288, -0.021, 0.267}, 6e-4, 0)
+	expect(t, solve(t, p, net(1, 0.209)).all(), []float64{2.468, 0.533, 0.169, 0, 0.002, 0.094, 0, 0, 0}, 1e-3, 0)
+}
+
+// Expected values: the same book, table 4.2.
+func TestSouthAfricanHeart(t *testing.T) {
+	data := readPublic(t, "papers/SAheart.csv")
+	columns := pick(data, "sbp", "tobacco", "ldl", "famhist", "obesity", "alcohol", "age")
+	p := newFixture(t, Logistic{}, floatsOf(data, "chd"), nil, columns...).whole()
+	expect(t, solve(t, p, net(1, 0)).all(), []float64{-4.130, 0.006, 0.080, 0.185, 0.939, -0.035, 0.001, 0.043}, 6e-4, 0)
+}
+
+// Expected values: Efron, Hastie, Johnstone and Tibshirani 2004, Least Angle Regression.
+func TestDiabetesPath(t *testing.T) {
+	data := readPublic(t, "papers/diabetes.csv")
+	p := newFixture(t, Squared{}, floatsOf(data, "y"), nil, data.Columns[:10]...).whole()
+	var path []Candidate
+	for lambda := must(p.LargestL1(t.Context())); lambda > 0.05; lambda *= 0.99 {
+		path = append(path, net(1, lambda))
+	}
+	var order []int
+	for _, fit := range must(NewBatch(path).Fit(t.Context(), p)) {
+		for j, b := range fit.Coefficients {
+			if b != 0 && !slices.Contains(order, j+1) {
+				order = append(order, j+1)
+			}
+		}
+	}
+	if want := []int{3, 9, 4, 7, 2, 10, 5, 8, 6, 1}; !slices.Equal(order, want) {
+		t.Errorf("predictors entered as %v, want %v", order, want)
+	}
+	norm := 0.0
+	for _, b := range solve(t, p, net(1, 0)).Coefficients {
+		norm += math.Abs(b)
+	}
+	expect(t, []float64{norm}, []float64{3460.00}, 0.01, 0)
+}
+
+// Expected values: NIST's certified results.
+func TestLongley(t *testing.T) {
+	data := readPublic(t, "papers/longley.csv")
+	p := newFixture(t, Squared{}, floatsOf(data, "y"), nil, data.Columns[1:]...).whole()
+	expect(t, solve(t, p, net(1, 0)).all(), []float64{-3482258.63459582, 15.0618722713733, -0.0358191792925910,
+		-2.02022980381683, -1.03322686717359, -0.0511041056535807, 1829.15146461355}, 0, 1e-10)
+}

@@ -1,0 +1,2 @@
+package solver
+var seeds = int(tune("SEEDS", 60))

@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ballast-risk/ballast/internal/kernel"
 )
 
 // Calibration regresses the outcome on the log odds eta. A calibrated model has
@@ -52,10 +54,9 @@ func overlap(y, w, eta []float64) bool {
 func newtonStep(y, w, x []float64, a, b float64) (loss, da, db float64) {
 	var g0, g1, h00, h01, h11 float64
 	for i := range y {
-		eta := a + b*x[i]
-		p := Logistic(eta)
-		g, h := w[i]*(y[i]-p), w[i]*p*(1-p)
-		loss += w[i] * RowLogLoss(y[i], eta)
+		rowLoss, slope, curvature := kernel.LogisticAt(a+b*x[i], y[i])
+		g, h := -w[i]*slope, w[i]*curvature
+		loss += w[i] * rowLoss
 		g0, g1 = g0+g, g1+g*x[i]
 		h00, h01, h11 = h00+h, h01+h*x[i], h11+h*x[i]*x[i]
 	}

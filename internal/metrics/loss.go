@@ -1,6 +1,10 @@
 package metrics
 
-import "math"
+import (
+	"math"
+
+	"github.com/ballast-risk/ballast/internal/kernel"
+)
 
 // Logistic turns log odds into a probability.
 func Logistic(eta float64) float64 { return 1 / (1 + math.Exp(-eta)) }
@@ -10,7 +14,8 @@ func Logit(p float64) float64 { return math.Log(p) - math.Log1p(-p) }
 
 // RowLogLoss is one row's negative log-likelihood, finite for any finite log odds.
 func RowLogLoss(y, eta float64) float64 {
-	return max(eta, 0) - y*eta + math.Log1p(math.Exp(-math.Abs(eta)))
+	loss, _, _ := kernel.LogisticAt(eta, y)
+	return loss
 }
 
 // LogLoss is the mean negative log-likelihood of the log odds eta.
@@ -28,23 +33,19 @@ func MSE(y, w, prediction []float64) float64 {
 
 // MAE is the mean absolute error.
 func MAE(y, w, prediction []float64) float64 {
-	return meanLoss(y, w, prediction, func(y, p float64) float64 { return math.Abs(y - p) })
+	var sum, total float64
+	for i := range y {
+		sum += w[i] * math.Abs(y[i]-prediction[i])
+		total += w[i]
+	}
+	return sum / total
 }
 
-// R2 is the share of these rows' own variance that the predictions remove. It
-// is undefined where y is constant.
-func R2(y, w, prediction []float64) float64 {
-	if len(y) == 0 {
-		return math.NaN()
-	}
-	// Measured from a row, a constant outcome has no variance even after rounding.
-	origin := y[0]
-	mean := meanLoss(y, w, y, func(y, _ float64) float64 { return y - origin })
-	variance := meanLoss(y, w, y, func(y, _ float64) float64 { return square(y - origin - mean) })
-	if variance == 0 {
-		return math.NaN()
-	}
-	return 1 - MSE(y, w, prediction)/variance
+// Variance is the mean squared error of predicting the mean. It is exactly 0
+// for a constant, because y is measured from its first row.
+func Variance(y, w []float64) float64 {
+	mean := meanLoss(y, w, y, func(v, _ float64) float64 { return v - y[0] })
+	return meanLoss(y, w, y, func(v, _ float64) float64 { return square(v - y[0] - mean) })
 }
 
 func meanLoss(y, w, x []float64, loss func(y, x float64) float64) float64 {

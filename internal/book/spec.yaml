@@ -39,5 +39,3 @@ grid:
 
 select:
   max_variables: 10
-
-schedule: {cron: "0 2 1 * *", zone: Europe/London}

@@ -1,0 +1,65 @@
+package chart
+
+import (
+	"context"
+	"encoding/xml"
+	"io"
+	"math"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestTicksAreRoundAndSpanTheData(t *testing.T) {
+	for _, c := range []struct {
+		kind   Kind
+		values []float64
+		want   string
+	}{
+		{Linear, []float64{0.62, 0.71}, "0.62 0.64 0.66 0.68 0.70 0.72"},
+		{Linear, []float64{-0.3, 0.45}, "-0.4 -0.2 0.0 0.2 0.4 0.6"},
+		{Linear, []float64{0}, "0.0 0.2 0.4 0.6 0.8 1.0"},
+		{Count, []float64{0, 2267}, "0 500 1,000 1,500 2,000 2,500"},
+		{Count, []float64{1, 3}, "1 2 3"},
+		{Percent, []float64{0, 0.023, math.NaN()}, "0.0% 0.5% 1.0% 1.5% 2.0% 2.5%"},
+		{Month, []float64{2007*12 + 5, 2011*12 + 11}, "2008-01 2009-01 2010-01 2011-01"},
+		{Falling, []float64{0.2, 0.0002, 0}, "0.1 0.01 0.001"},
+	} {
+		if got := strings.Join(Axis{Kind: c.kind}.fit(c.values, 5).labels, " "); got != c.want {
+			t.Errorf("%v has ticks %s, want %s", c.values, got, c.want)
+		}
+	}
+}
+
+func TestAnyValuesAndTextGiveSoundMarkup(t *testing.T) {
+	const hostile = `"><script>年龄&`
+	odd := rapid.SampledFrom([]float64{0, 1, 1 + 1e-15, -1, 5e-324, math.NaN(), math.Inf(1), math.Inf(-1)})
+	value := rapid.OneOf(rapid.Float64Range(-1e12, 1e12), odd)
+	rapid.Check(t, func(t *rapid.T) {
+		axis := func() Axis { return Axis{Title: hostile, Kind: Kind(rapid.IntRange(0, int(Falling)).Draw(t, "kind"))} }
+		key := Key{hostile, Blue}
+		series, row := Series{Key: key, Mark: Mark(rapid.IntRange(0, int(Rule)).Draw(t, "mark")), Tip: hostile}, Row{Name: hostile, Note: hostile}
+		heatmap := Heatmap{Label: hostile, Columns: []string{hostile, "b", "c", "d"}, Zero: hostile, Undefined: hostile}
+		for _, v := range rapid.SliceOfN(rapid.SliceOfN(value, 4, 4), 0, 4).Draw(t, "values") {
+			series.Points = append(series.Points, Point{v[0], v[1], v[2], v[3], hostile})
+			row.Spans = append(row.Spans, Span{key, v[0], v[1], hostile})
+			heatmap.Rows, heatmap.Notes, heatmap.Values = append(heatmap.Rows, hostile), append(heatmap.Notes, hostile), append(heatmap.Values, v)
+		}
+		for _, render := range []func(context.Context, io.Writer) error{
+			Plot{Label: hostile, X: axis(), Y: axis(), Series: []Series{series}}.Render,
+			Spans{Label: hostile, X: axis(), Rows: []Row{row}}.Render,
+			heatmap.Render,
+		} {
+			var markup strings.Builder
+			if err := render(context.Background(), &markup); err != nil {
+				t.Fatal(err)
+			}
+			text := markup.String()
+			err := xml.Unmarshal([]byte("<p>"+text+"</p>"), new(struct{}))
+			if err != nil || strings.Contains(text, "<script") || strings.Contains(text, "NaN") || strings.Contains(text, "Inf") {
+				t.Fatalf("%v in %s", err, text)
+			}
+		}
+	})
+}

@@ -1,0 +1,72 @@
+package chart
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+// Heatmap colours a grid of signed values: blue below 0 and vermilion above.
+type Heatmap struct {
+	Label         string // what a screen reader says
+	Rows, Columns []string
+	Values        [][]float64 // by row, then column
+	Notes         []string    // at the right of each row
+	// Zero and Undefined name the cells that are 0 and NaN.
+	Zero, Undefined string
+}
+
+const zeroColour Colour = "#f4f6f8"
+
+// Render writes the chart.
+func (h Heatmap) Render(_ context.Context, w io.Writer) error {
+	const pitch, top = 22, 22
+	left := min(widest(h.Rows), 220) + 12
+	cell := (fullWidth - left - widest(h.Notes) - 8) / float64(len(h.Columns))
+	largest := 0.0
+	for _, row := range h.Values {
+		for _, v := range row {
+			if finite(v) {
+				largest = max(largest, math.Abs(v))
+			}
+		}
+	}
+
+	var c canvas
+	c.open(h.Label, fullWidth, float64(top+pitch*len(h.Rows)))
+	// Labels are thinned from the right, so that the latest column keeps its own.
+	stride := max(1, int(math.Ceil((widest(h.Columns)+4)/cell)))
+	for j := len(h.Columns) - 1; j >= 0; j -= stride {
+		c.text("middle", left+cell*(float64(j)+0.5), 14, h.Columns[j])
+	}
+	keys := []Key{{words.Digits(-largest, 2), Blue}, {h.Zero, zeroColour}, {"+" + words.Digits(largest, 2), Vermilion}}
+	for i, name := range h.Rows {
+		y := float64(top + pitch*i)
+		c.rowLabel(left-10, y+15, name)
+		c.text("end", fullWidth, y+15, h.Notes[i])
+		for j, v := range h.Values[i] {
+			colour, value := zeroColour, h.Zero
+			if !finite(v) {
+				colour, value = Grey, h.Undefined
+				keys = append(keys, Key{value, colour})
+			} else if v != 0 {
+				colour, value = shade(v/largest), words.Digits(v, 3)
+			}
+			c.rect(left+cell*float64(j), y+1, cell-min(2, cell/5), pitch-2, colour, fmt.Sprintf("%.60s, %s: %s", name, h.Columns[j], value))
+		}
+	}
+	return c.close(w, keys)
+}
+
+// shade mixes white with a sign's colour. The faintest shade still differs from 0.
+func shade(v float64) Colour {
+	r, g, b := 0xd5, 0x5e, 0x00
+	if v < 0 {
+		r, g, b = 0x00, 0x72, 0xb2
+	}
+	mix := func(full int) int { return 255 - int((0.14+0.86*math.Abs(v))*float64(255-full)) }
+	return Colour(fmt.Sprintf("#%02x%02x%02x", mix(r), mix(g), mix(b)))
+}

@@ -1,0 +1,168 @@
+package chart
+
+import (
+	"context"
+	"io"
+	"math"
+)
+
+// Plot is series of points against two axes.
+type Plot struct {
+	Label  string // what a screen reader says
+	Wide   bool   // takes a whole row, not half of one
+	X, Y   Axis
+	Series []Series
+}
+
+// Mark is how a series is drawn.
+type Mark int
+
+// The marks.
+const (
+	Line   Mark = iota
+	Dashed      // a line for reference
+	Dots        // with their intervals
+	Joined      // dots with their intervals, on a line
+	Band        // a line inside its shaded interval
+	Bars        // from 0, one unit of X wide
+	Rule        // a vertical line at each X
+)
+
+// Series is one run of points. It is in the legend if it has a name.
+type Series struct {
+	Key
+	Mark   Mark
+	Tip    string // for a line or rule
+	Points []Point
+}
+
+// Point is a value with its tooltip, and an interval where Low is under High.
+type Point struct {
+	X, Y, Low, High float64
+	Tip             string
+}
+
+func (p Point) hasInterval() bool { return p.Low < p.High && finite(p.High-p.Low) }
+
+// Render writes the chart.
+func (p Plot) Render(_ context.Context, w io.Writer) error {
+	const top, height = 30, 290
+	width, across := float64(halfWidth), 5.0
+	if p.Wide {
+		width, across = fullWidth, 11
+	}
+	xs, ys := p.values()
+	f := frame{x: p.X.fit(xs, across), y: p.Y.fit(ys, 5)}
+	f.x.from, f.x.to = max(widest(f.y.labels)+8, 26), width-26
+	f.y.from, f.y.to = height-axisHeight, top
+
+	f.open(p.Label, width, height)
+	f.text("title", 0, 13, p.Y.Title)
+	for i, tick := range f.y.ticks {
+		y := f.y.pixel(tick)
+		f.line("grid", f.x.from, y, f.x.to, y)
+		f.text("end", f.x.from-7, y+4, f.y.labels[i])
+	}
+	f.x.drawBelow(&f.canvas, f.y.from, p.X.Title)
+	keys := make([]Key, len(p.Series))
+	for i, s := range p.Series {
+		f.draw(s)
+		if len(s.Points) > 0 {
+			keys[i] = s.Key
+		}
+	}
+	return f.close(w, keys)
+}
+
+// values lists all that the axes must span.
+func (p Plot) values() (xs, ys []float64) {
+	for _, s := range p.Series {
+		if s.Mark == Bars {
+			ys = append(ys, 0)
+		}
+		for _, point := range s.Points {
+			xs = append(xs, point.X)
+			if s.Mark != Rule {
+				ys = append(ys, point.Y)
+			}
+			if point.hasInterval() {
+				ys = append(ys, point.Low, point.High)
+			}
+		}
+	}
+	return xs, ys
+}
+
+// frame is a canvas with its two scales.
+type frame struct {
+	canvas
+	x, y scale
+}
+
+func (f *frame) draw(s Series) {
+	f.printf(`<g stroke="%s" fill="%s">`, s.Colour, s.Colour)
+	if s.Mark == Band {
+		f.band(s.Points)
+	}
+	switch s.Mark {
+	case Line, Joined, Band:
+		f.path("series", s)
+	case Dashed:
+		f.path("series dashed", s)
+	}
+	for _, p := range s.Points {
+		x, y := f.x.at(p.X), f.y.at(p.Y)
+		if !finite(x + y) {
+			continue
+		}
+		switch s.Mark {
+		case Dots, Joined:
+			if p.hasInterval() {
+				f.line("whisker", x, f.y.at(p.Low), x, f.y.at(p.High))
+			}
+			f.dot("dot", x, y, p.Tip)
+		case Line, Band:
+			if p.Tip != "" {
+				f.dot("hover", x, y, p.Tip)
+			}
+		case Bars:
+			width := 0.8 * (f.x.at(p.X+1) - x)
+			f.rect(x-width/2, min(y, f.y.at(0)), width, math.Abs(y-f.y.at(0)), s.Colour, p.Tip)
+		case Rule:
+			f.printf(`<path class="series dashed" d="M%s %sV%s"`, px(x), px(f.y.from), px(f.y.to))
+			f.end("path", s.Tip)
+		}
+	}
+	f.WriteString("</g>")
+}
+
+func (f *frame) dot(class string, x, y float64, tip string) {
+	f.printf(`<circle class="%s" cx="%s" cy="%s" r="3.5"`, class, px(x), px(y))
+	f.end("circle", tip)
+}
+
+// path joins the points, breaking where one is undefined.
+func (f *frame) path(class string, s Series) {
+	f.printf(`<path class="%s" d="`, class)
+	move := "M"
+	for _, p := range s.Points {
+		if x, y := f.x.at(p.X), f.y.at(p.Y); finite(x + y) {
+			f.WriteString(move + px(x) + " " + px(y))
+			move = "L"
+		} else {
+			move = "M"
+		}
+	}
+	f.WriteString(`"`)
+	f.end("path", s.Tip)
+}
+
+func (f *frame) band(points []Point) {
+	var upper, lower string
+	for _, p := range points {
+		if x := f.x.at(p.X); finite(x) && p.hasInterval() {
+			upper, lower = upper+" "+px(x)+","+px(f.y.at(p.High)), " "+px(x)+","+px(f.y.at(p.Low))+lower
+		}
+	}
+	f.printf(`<polygon class="band" points="%s%s"/>`, upper, lower)
+}

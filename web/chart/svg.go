@@ -1,0 +1,135 @@
+// Package chart draws plain data as inline SVG, with no script and no inline
+// style. Every chart is a templ component, all its text is escaped, and each
+// mark carries its own tooltip. A value that is not finite is left out.
+package chart
+
+import (
+	_ "embed"
+	"fmt"
+	"html"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// CSS styles the charts. A page that holds one includes it once.
+//
+//go:embed chart.css
+var CSS string
+
+// Colour is a colour of the palette of Okabe and Ito, which readers with any
+// common colour blindness can tell apart, or a neutral.
+type Colour string
+
+// The palette.
+const (
+	Blue      Colour = "#0072b2"
+	Orange    Colour = "#e69f00"
+	Green     Colour = "#009e73"
+	Vermilion Colour = "#d55e00"
+	Purple    Colour = "#cc79a7"
+	Sky       Colour = "#56b4e9"
+	Ink       Colour = "#24303c"
+	Grey      Colour = "#c3cbd3"
+)
+
+// Palette lists the colours for series, in order of use.
+var Palette = []Colour{Blue, Orange, Green, Vermilion, Purple, Sky, Ink}
+
+// Key is an entry of a legend.
+type Key struct {
+	Name   string
+	Colour Colour
+}
+
+// The widths of charts, in units that are pixels at full size.
+const (
+	halfWidth  = 480
+	fullWidth  = 980
+	letterSize = 6.8 // a generous mean width of a Latin letter
+)
+
+// canvas builds one chart's markup.
+type canvas struct{ strings.Builder }
+
+func (c *canvas) printf(format string, args ...any) { fmt.Fprintf(c, format, args...) }
+
+func (c *canvas) open(label string, width, height float64) {
+	class := "chart"
+	if width > halfWidth {
+		class = "chart wide"
+	}
+	c.printf(`<div class="%s"><svg viewBox="0 0 %s %s" role="img" aria-label="%s">`, class, px(width), px(height), html.EscapeString(label))
+}
+
+// close ends the chart with a legend of the named keys, each once.
+func (c *canvas) close(w io.Writer, keys []Key) error {
+	c.WriteString(`</svg></div><ul class="legend">`)
+	seen := map[Key]bool{}
+	for _, key := range keys {
+		if key.Name != "" && !seen[key] {
+			seen[key] = true
+			c.printf(`<li><svg viewBox="0 0 10 10" aria-hidden="true"><rect width="10" height="10" rx="2" fill="%s"/></svg>%s</li>`, key.Colour, html.EscapeString(key.Name))
+		}
+	}
+	c.WriteString(`</ul>`)
+	_, err := io.WriteString(w, c.String())
+	return err
+}
+
+// end closes the open tag of an element, giving it a tooltip if there is one.
+func (c *canvas) end(element, tip string) {
+	if tip == "" {
+		c.WriteString("/>")
+		return
+	}
+	c.printf("><title>%s</title></%s>", html.EscapeString(tip), element)
+}
+
+func (c *canvas) rect(x, y, width, height float64, fill Colour, tip string) {
+	c.printf(`<rect x="%s" y="%s" width="%s" height="%s" fill="%s"`, px(x), px(y), px(width), px(height), fill)
+	c.end("rect", tip)
+}
+
+func (c *canvas) line(class string, x1, y1, x2, y2 float64) {
+	c.printf(`<path class="%s" d="M%s %sL%s %s"/>`, class, px(x1), px(y1), px(x2), px(y2))
+}
+
+func (c *canvas) text(class string, x, y float64, text string) {
+	c.printf(`<text class="%s" x="%s" y="%s">%s</text>`, class, px(x), px(y), html.EscapeString(text))
+}
+
+// rowLabel writes a name that ends at x, cut to fit, and whole in its tooltip.
+func (c *canvas) rowLabel(x, y float64, name string) {
+	short := []rune(name[:min(len(name), 400)])
+	for textWidth(string(short)) > x && len(short) > 1 {
+		short = append(short[:len(short)-2], '…')
+	}
+	c.printf(`<text class="end" x="%s" y="%s">%s<title>%s</title></text>`, px(x), px(y), html.EscapeString(string(short)), html.EscapeString(name))
+}
+
+// textWidth estimates a label's width. East Asian characters are twice as wide.
+func textWidth(text string) float64 {
+	width := 0.0
+	for _, r := range text {
+		width += letterSize
+		if r >= 0x2e80 {
+			width += letterSize
+		}
+	}
+	return width
+}
+
+func widest(labels []string) float64 {
+	width := 0.0
+	for _, label := range labels {
+		width = max(width, textWidth(label))
+	}
+	return width
+}
+
+// px writes a coordinate to a tenth of a pixel.
+func px(v float64) string { return strconv.FormatFloat(math.Round(v*10)/10, 'f', -1, 64) }
+
+func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

@@ -51,7 +51,7 @@ func (s Spans) Render(_ context.Context, w io.Writer) error {
 		c.rowLabel(x.from-10, y+15, row.Name)
 		c.text("end", fullWidth, y+15, row.Note)
 		for _, span := range row.Spans {
-			if from, to := x.at(span.From), x.at(span.To); finite(to-from) && to > from {
+			if from, to := x.at(span.From), x.at(span.To); to > from {
 				c.rect(from, y+4, max(to-from, 1), pitch-8, span.Colour, span.Tip)
 				keys = append(keys, span.Key)
 			}

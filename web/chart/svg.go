@@ -88,6 +88,9 @@ func (c *canvas) end(element, tip string) {
 }
 
 func (c *canvas) rect(x, y, width, height float64, fill Colour, tip string) {
+	if !finite(x + y + width + height) {
+		return
+	}
 	c.printf(`<rect x="%s" y="%s" width="%s" height="%s" fill="%s"`, px(x), px(y), px(width), px(height), fill)
 	c.end("rect", tip)
 }

@@ -31,6 +31,7 @@ const (
 	Purple    Colour = "#cc79a7"
 	Sky       Colour = "#56b4e9"
 	Ink       Colour = "#24303c"
+	Slate     Colour = "#7d8996"
 	Grey      Colour = "#c3cbd3"
 )
 
@@ -96,6 +97,9 @@ func (c *canvas) rect(x, y, width, height float64, fill Colour, tip string) {
 }
 
 func (c *canvas) line(class string, x1, y1, x2, y2 float64) {
+	if !finite(x1 + y1 + x2 + y2) {
+		return
+	}
 	c.printf(`<path class="%s" d="M%s %sL%s %s"/>`, class, px(x1), px(y1), px(x2), px(y2))
 }
 

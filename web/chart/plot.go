@@ -160,7 +160,7 @@ func (f *frame) path(class string, s Series) {
 func (f *frame) band(points []Point) {
 	var upper, lower string
 	for _, p := range points {
-		if x := f.x.at(p.X); finite(x) && p.hasInterval() {
+		if x := f.x.at(p.X); p.hasInterval() && finite(x+f.y.at(p.Low)) {
 			upper, lower = upper+" "+px(x)+","+px(f.y.at(p.High)), " "+px(x)+","+px(f.y.at(p.Low))+lower
 		}
 	}

@@ -18,7 +18,7 @@ type Row struct {
 	Spans      []Span
 }
 
-// Span is a bar between two values.
+// Span is a bar between two values. An empty one is left out.
 type Span struct {
 	Key
 	From, To float64
@@ -33,7 +33,9 @@ func (s Spans) Render(_ context.Context, w io.Writer) error {
 	for _, row := range s.Rows {
 		names, notes = append(names, row.Name), append(notes, row.Note)
 		for _, span := range row.Spans {
-			values = append(values, span.From, span.To)
+			if span.To > span.From {
+				values = append(values, span.From, span.To)
+			}
 		}
 	}
 	x := s.X.fit(values, 9)

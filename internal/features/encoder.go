@@ -20,7 +20,6 @@ type Encoder struct {
 	// Notices are the suspected leaks and very strong variables, in column order.
 	Notices []Notice
 
-	table    *table.Table
 	settings spec.Features
 	y, w     []float64
 	sources  []*source
@@ -54,7 +53,7 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 	if len(names) > maxPredictors {
 		return nil, fmt.Errorf("there are %d predictors, and the limit is %d; narrow features.include", len(names), maxPredictors)
 	}
-	e := &Encoder{table: t, settings: s.Features, y: y[:development], w: w[:development], byName: map[string]*source{}}
+	e := &Encoder{settings: s.Features, y: y[:development], w: w[:development], byName: map[string]*source{}}
 	for _, name := range names {
 		c, err := t.Column(name)
 		if err != nil {
@@ -77,8 +76,8 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 	return e, nil
 }
 
-// Table returns the table that the encoder reads.
-func (e *Encoder) Table() *table.Table { return e.table }
+// Reader binds a fitted variable to the column that it was learned from.
+func (e *Encoder) Reader(v *Variable) *Reader { return v.Reader(e.byName[v.Name].column) }
 
 // FirstRows returns the rows from 0 to n-1.
 func FirstRows(n int) []int32 {

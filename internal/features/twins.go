@@ -23,7 +23,7 @@ func (e *Encoder) markTwins(f *Fold, rows []int32) {
 		if j > 0 && readers[j-1].variable == v {
 			readers[j] = readers[j-1]
 		} else {
-			readers[j] = v.Reader(e.byName[v.Name].column)
+			readers[j] = e.Reader(v)
 		}
 		k := key{penalty: t.Penalty, sign: t.Sign}
 		for i, row := range sample {

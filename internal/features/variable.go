@@ -59,8 +59,9 @@ type Bin struct {
 // Input is a raw value as a model sees it: its bin, and the value of the
 // variable's one numeric term (0 for one-hot).
 type Input struct {
-	Bin   int
-	Value float64
+	Bin    int
+	Value  float64
+	Unseen bool // a level that the training rows did not have
 }
 
 // Missing returns the bin of blanks.
@@ -83,23 +84,25 @@ func (v *Variable) Number(x float64) Input {
 	return Input{Value: x}
 }
 
-// Level encodes a raw level, and says whether the training rows had it.
-func (v *Variable) Level(level string) (in Input, seen bool) {
+// Level encodes a raw level.
+func (v *Variable) Level(level string) Input {
 	for b := range v.Bins {
 		if _, found := slices.BinarySearch(v.Bins[b].Levels, level); found {
-			return v.Binned(b), true
+			return v.Binned(b)
 		}
 	}
-	return v.Binned(v.Unseen), false
+	in := v.Binned(v.Unseen)
+	in.Unseen = true
+	return in
 }
 
 // Binned returns the input that all values of a bin share. That is every bin
 // but a linear variable's first, whose values stand for themselves.
 func (v *Variable) Binned(bin int) Input {
 	if v.Encoding == Linear {
-		return Input{bin, v.Fill}
+		return Input{Bin: bin, Value: v.Fill}
 	}
-	return Input{bin, v.Bins[bin].WoE}
+	return Input{Bin: bin, Value: v.Bins[bin].WoE}
 }
 
 // Weight returns the total weight of the training rows.
@@ -138,7 +141,7 @@ func (v *Variable) Reader(c *table.Column) *Reader {
 	r := &Reader{variable: v, codes: c.Codes(), levels: make([]Input, 1+len(c.Levels()))}
 	r.levels[0] = v.Binned(v.Missing())
 	for code, level := range c.Levels() {
-		r.levels[code+1], _ = v.Level(level)
+		r.levels[code+1] = v.Level(level)
 	}
 	return r
 }

@@ -1,0 +1,181 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/table"
+)
+
+// The directions of a variable's effect on the prediction.
+const (
+	Positive = "positive"
+	Negative = "negative"
+	ByBin    = "by_bin" // levels, blanks alone, or ranges that rise and fall
+)
+
+// Explanation is the part that one selected variable plays in development.
+type Explanation struct {
+	Variable  string `json:"variable"`
+	Family    string `json:"family,omitempty"`
+	Direction string `json:"direction"`
+	// Effect is the standard deviation of its contribution to the linear score,
+	// and Share is that over the sum for all variables.
+	Effect float64 `json:"effect"`
+	Share  float64 `json:"share"`
+	VIF    float64 `json:"vif"`
+	IV     float64 `json:"iv,omitempty"`
+	// Frequency is the share of folds that chose it; nil without folds.
+	Frequency *float64 `json:"frequency"`
+	Sentence  string   `json:"sentence"`
+}
+
+func (m *Model) explain(s *spec.Spec, valueSD, vif []float64) []Explanation {
+	all, total := make([]Explanation, len(m.Predictors)), 0.0
+	for j := range m.Predictors {
+		p := &m.Predictors[j]
+		all[j] = Explanation{
+			Variable: p.Name, Family: s.Features.Rule(p.Name).Family, Direction: p.direction(),
+			Effect: p.spread(valueSD[j]), VIF: vif[j], IV: p.IV, Sentence: m.sentence(p, valueSD[j]),
+		}
+		total += all[j].Effect
+	}
+	for j := range all {
+		if total > 0 {
+			all[j].Share = all[j].Effect / total
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Explanation) int { return cmp.Compare(b.Share, a.Share) })
+	return all
+}
+
+func (p *Predictor) direction() string {
+	rises, falls := false, false
+	if p.Encoding == features.Linear {
+		rises, falls = p.Coefficient > 0, p.Coefficient < 0
+	}
+	for bin := range p.Cuts {
+		step := p.ofBin(bin+1) - p.ofBin(bin)
+		rises, falls = rises || step > 0, falls || step < 0
+	}
+	switch {
+	case rises == falls:
+		return ByBin
+	case rises:
+		return Positive
+	}
+	return Negative
+}
+
+// spread is the standard deviation of the contribution: that between bins,
+// and that of a linear term within its own.
+func (p *Predictor) spread(valueSD float64) float64 {
+	variance, total := 0.0, p.Weight()
+	for bin, b := range p.Bins {
+		d := p.ofBin(bin) - p.Average
+		variance += b.Rows / total * d * d
+	}
+	if p.Encoding == features.Linear {
+		return math.Hypot(math.Sqrt(variance), p.Coefficient*valueSD)
+	}
+	return math.Sqrt(variance)
+}
+
+func (m *Model) sentence(p *Predictor, valueSD float64) string {
+	if p.Encoding == features.Linear && p.Coefficient != 0 {
+		step := roughly(valueSD)
+		if r := p.Range; r.Max-r.Min == 1 && r.Min == math.Round(r.Min) {
+			step = 1 // a flag moves in whole steps
+		}
+		text := fmt.Sprintf("A rise of %s in %s %s.", table.FormatNumber(step), p.Name, m.change(p.Coefficient*step))
+		if len(p.Flags) > 0 && p.Flags[p.Missing()] != 0 {
+			text += fmt.Sprintf(" A blank, against the mean, %s.", m.change(p.Flags[p.Missing()]))
+		}
+		return text
+	}
+	lowest, highest := -1, -1
+	for bin, b := range p.Bins {
+		if b.Rows > 0 && (lowest < 0 || p.ofBin(bin) < p.ofBin(lowest)) {
+			lowest = bin
+		}
+		if b.Rows > 0 && (highest < 0 || p.ofBin(bin) > p.ofBin(highest)) {
+			highest = bin
+		}
+	}
+	return fmt.Sprintf("A move in %s from %s to %s %s.", p.Name, p.phrase(lowest), p.phrase(highest), m.change(p.ofBin(highest)-p.ofBin(lowest)))
+}
+
+// phrase names a bin inside a sentence.
+func (p *Predictor) phrase(bin int) string {
+	switch cuts := p.Cuts; {
+	case bin == p.Missing():
+		return "blank"
+	case p.Type == table.Text:
+		return "“" + p.Bins[bin].Label + "”"
+	case bin == 0 && len(cuts) == 0:
+		return "an ordinary value"
+	case bin == 0:
+		return "under " + table.FormatNumber(cuts[0])
+	case bin == len(cuts):
+		return table.FormatNumber(cuts[bin-1]) + " or more"
+	}
+	return p.Bins[bin].Label
+}
+
+// change words a change in the linear score.
+func (m *Model) change(by float64) string {
+	verb := "raises"
+	if by < 0 {
+		verb = "lowers"
+	}
+	switch {
+	case m.Scorecard == nil:
+		return fmt.Sprintf("%s the predicted %s by %s", verb, m.Outcome.Column, table.FormatNumber(roughly(math.Abs(by))))
+	case by > math.Ln2:
+		return "multiplies the odds of a bad outcome by " + table.FormatNumber(roughly(math.Exp(by)))
+	}
+	return fmt.Sprintf("%s the odds of a bad outcome by %s%%", verb, table.FormatNumber(roughly(100*math.Abs(math.Expm1(by)))))
+}
+
+// roughly keeps two significant digits.
+func roughly(x float64) float64 {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 2, 64), 64)
+	return x
+}
+
+// inflation returns each predictor's variance inflation factor: 1/(1 - R2) of
+// its contribution on the others'. Large problems use an even sample of rows.
+func (m *Model) inflation(e *features.Encoder, rows []int32) []float64 {
+	n := len(m.Predictors)
+	if n == 0 {
+		return nil
+	}
+	columns := make([]func(int32) float64, n)
+	for j := range columns {
+		p := &m.Predictors[j]
+		reader := e.Reader(&p.Variable)
+		columns[j] = func(row int32) float64 { return p.Contribution(reader.At(row)) }
+	}
+	r := e.Correlations(columns, features.Spread(rows, max(10*n, 400_000/n)))
+	// A slight ridge gives exact copies a huge factor instead of none.
+	const ridge = 1e-9
+	for j := range n {
+		r.SetSym(j, j, 1+ridge)
+	}
+	vif := slices.Repeat([]float64{1 / ridge}, n)
+	var factors mat.Cholesky
+	var inverse mat.SymDense
+	if factors.Factorize(r) && factors.InverseTo(&inverse) == nil {
+		for j := range vif {
+			vif[j] = max(1, inverse.At(j, j))
+		}
+	}
+	return vif
+}

@@ -1,0 +1,163 @@
+// Package model is the portable model: all that is needed to score and explain,
+// with no training data, as one file.
+package model
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/formats"
+	"github.com/ballast-risk/ballast/internal/metrics"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/table"
+)
+
+// Model is a fitted model. Its methods are safe to call concurrently.
+type Model struct {
+	Format  int             `json:"format"`
+	Kind    string          `json:"kind"`
+	Name    string          `json:"name"`
+	Outcome Outcome         `json:"outcome"`
+	ID      string          `json:"id,omitempty"` // the column that names a row
+	Read    formats.Options `json:"read,omitzero"`
+
+	// The linear score is Intercept plus each predictor's contribution.
+	Intercept  float64     `json:"intercept"`
+	Predictors []Predictor `json:"predictors"`
+	Scorecard  *Scorecard  `json:"scorecard,omitempty"` // nil for a numeric outcome
+
+	Explanation []Explanation      `json:"explanation"` // the largest share first
+	Dropped     []features.Dropped `json:"dropped"`
+	Tests       []TestVector       `json:"tests"`
+}
+
+const linearKind = "linear"
+
+// Outcome is what the model predicts.
+type Outcome struct {
+	Column string `json:"column"`
+	Type   string `json:"type"`
+}
+
+// Predictor is a selected variable with its coefficients, in the data's units.
+type Predictor struct {
+	features.Variable
+	Coefficient float64   `json:"coefficient"`     // of the value
+	Flags       []float64 `json:"flags,omitempty"` // the coefficient of each bin's flag
+	Average     float64   `json:"average"`         // the mean contribution in development
+	Reason      string    `json:"reason,omitempty"`
+
+	wording wording
+}
+
+// Contribution is what an input adds to the linear score.
+func (p *Predictor) Contribution(in features.Input) float64 {
+	// The conversion forbids a fused multiply-add, so processors agree.
+	c := float64(p.Coefficient * in.Value)
+	if len(p.Flags) > 0 {
+		c += p.Flags[in.Bin]
+	}
+	return c
+}
+
+// ofBin is the contribution of a bin; of a linear variable's first, at its mean.
+func (p *Predictor) ofBin(bin int) float64 { return p.Contribution(p.Binned(bin)) }
+
+// New makes the model of one fit on rows. Variables with no coefficient but 0
+// are left out, so a client need not send them.
+func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64, coefficients []float64, rows []int32) *Model {
+	m := &Model{
+		Format: format, Kind: linearKind, Name: s.Name, ID: s.Columns.ID, Read: s.Read,
+		Outcome:    Outcome{s.Outcome.Column, s.Outcome.Type},
+		Intercept:  intercept + 0,
+		Predictors: []Predictor{},
+		Dropped:    append([]features.Dropped{}, f.Dropped...),
+	}
+	m.Read.Types, m.Read.Only = nil, nil // the predictors carry their own types
+	if s.Outcome.Binary() {
+		m.Scorecard = new(Scorecard(s.Scorecard))
+	}
+	var valueSD []float64
+	f.EachTerm(func(j int, v *features.Variable) {
+		t, b := f.Terms[j], coefficients[j]
+		if b == 0 {
+			return
+		}
+		if n := len(m.Predictors); n == 0 || m.Predictors[n-1].Name != v.Name {
+			m.Predictors = append(m.Predictors, Predictor{Variable: *v, Reason: s.Features.Rule(v.Name).Reason})
+			valueSD = append(valueSD, 0)
+		}
+		p := &m.Predictors[len(m.Predictors)-1]
+		p.Average += b * t.Mean
+		if t.Bin == features.ValueTerm {
+			p.Coefficient, valueSD[len(valueSD)-1] = b, t.SD
+			return
+		}
+		if p.Flags == nil {
+			p.Flags = make([]float64, len(v.Bins))
+		}
+		p.Flags[t.Bin] = b
+	})
+	m.word()
+	m.Explanation = m.explain(s, valueSD, m.inflation(e, rows))
+	m.Tests = m.testVectors()
+	return m
+}
+
+// Input is a column that the model needs.
+type Input struct {
+	Name string     `json:"name"`
+	Type table.Type `json:"type"`
+}
+
+// Inputs lists the columns that the model needs.
+func (m *Model) Inputs() []Input {
+	inputs := make([]Input, len(m.Predictors))
+	for j, p := range m.Predictors {
+		inputs[j] = Input{p.Name, p.Type}
+	}
+	return inputs
+}
+
+// ReadOptions reads a file as the development data was read, and only the
+// columns that scoring needs.
+func (m *Model) ReadOptions() formats.Options {
+	o := m.Read
+	o.Types = map[string]table.Type{}
+	if m.ID != "" {
+		o.Types[m.ID], o.Only = table.Text, []string{m.ID}
+	}
+	for _, p := range m.Predictors {
+		o.Types[p.Name], o.Only = p.Type, append(o.Only, p.Name)
+	}
+	return o
+}
+
+// prediction turns a linear score into a probability, or the number predicted.
+func (m *Model) prediction(eta float64) float64 {
+	if m.Scorecard == nil {
+		return eta
+	}
+	return metrics.Logistic(eta)
+}
+
+// Scorecard turns the risk of a bad outcome into points and a grade.
+type Scorecard spec.Scorecard
+
+// factor is the points for one unit of log odds.
+func (s *Scorecard) factor() float64 { return s.PDO / math.Ln2 }
+
+// Score returns the points for a linear score; more is safer.
+func (s *Scorecard) Score(eta float64) float64 {
+	return s.Points - s.factor()*(math.Log(s.Odds)+eta)
+}
+
+// Grade returns the index in Grades of a probability of default.
+func (s *Scorecard) Grade(pd float64) int {
+	last := len(s.Grades) - 1
+	if i := slices.IndexFunc(s.Grades[:last], func(g spec.Grade) bool { return pd < g.Below }); i >= 0 {
+		return i
+	}
+	return last
+}

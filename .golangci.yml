@@ -11,7 +11,7 @@ linters:
       rules:
         engine:
           files:
-            - "**/internal/{table,formats,kernel,metrics,features,solver,boost,model,spec,validation,results,suggest,book,parallel,nearest}/**"
+            - "**/internal/{table,formats,kernel,metrics,features,solver,boost,model,spec,validation,results,suggest,book,words,parallel,nearest}/**"
             - "**/web/{chart,report}/**"
             - "!$test"
           deny:

@@ -32,10 +32,14 @@ func must[T any](v T, err error) T {
 func numbers(name string, values ...float64) *table.Column { return table.NewNumbers(name, values) }
 
 func newFixture(t testing.TB, loss Loss, y, w []float64, columns ...*table.Column) *fixture {
+	return newRuledFixture(t, "", loss, y, w, columns...)
+}
+
+func newRuledFixture(t testing.TB, rules string, loss Loss, y, w []float64, columns ...*table.Column) *fixture {
 	if w == nil {
 		w = slices.Repeat([]float64{1}, len(y))
 	}
-	s := must(spec.Parse([]byte("name: test\noutcome: {column: outcome, type: numeric}")))
+	s := must(spec.Parse([]byte("name: test\noutcome: {column: outcome, type: numeric}\nfeatures: {rules: {" + rules + "}}")))
 	// Naming each column keeps in those that predict too well to be believed.
 	s.Features.Include = nil
 	for _, c := range columns {
@@ -63,7 +67,8 @@ func pick(data *table.Table, names ...string) (columns []*table.Column) {
 func floatsOf(data *table.Table, name string) []float64 { return must(data.Column(name)).Floats() }
 
 // problems returns one problem for each set of training rows.
-func (f *fixture) problems(trains ...[]int32) (problems []*Problem, folds []*features.Fold) {
+func (f *fixture) problems(trains ...[]int32) (problems []*Problem) {
+	var folds []*features.Fold
 	for _, rows := range trains {
 		folds = append(folds, f.encoder.Fit(rows))
 	}
@@ -71,12 +76,11 @@ func (f *fixture) problems(trains ...[]int32) (problems []*Problem, folds []*fea
 	for k, design := range f.encoder.Designs(folds) {
 		problems = append(problems, data.Problem(design, folds[k], trains[k]))
 	}
-	return problems, folds
+	return problems
 }
 
 func (f *fixture) whole() *Problem {
-	problems, _ := f.problems(kernel.Sequence(len(f.y)))
-	return problems[0]
+	return f.problems(kernel.Sequence(len(f.y)))[0]
 }
 
 func net(alpha, lambda float64) Candidate {

@@ -48,12 +48,13 @@ func uglyBook(t testing.TB, r *rand.Rand, n, columns int) *fixture {
 		}
 		all = append(all, numbers(fmt.Sprint("x", j), x...))
 	}
+	rules := "x0: {sign: positive}, x1: {sign: negative, penalty: 2}"
 	if r.IntN(3) == 0 {
 		scale := math.Pow(10, float64(r.IntN(9)-3))
 		for i := range risk {
 			risk[i] = scale * (100 + risk[i] + r.NormFloat64())
 		}
-		return newFixture(t, Squared{}, risk, w, all...)
+		return newRuledFixture(t, rules, Squared{}, risk, w, all...)
 	}
 	offset := 5 * r.Float64()
 	for i := range risk {
@@ -63,7 +64,7 @@ func uglyBook(t testing.TB, r *rand.Rand, n, columns int) *fixture {
 			risk[i] = 0
 		}
 	}
-	return newFixture(t, Logistic{}, risk, w, all...)
+	return newRuledFixture(t, rules, Logistic{}, risk, w, all...)
 }
 
 // windows returns expanding, rolling or scattered training rows.
@@ -141,14 +142,7 @@ func TestEveryFitIsCertifiedOnUglyData(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		n := int(30 * math.Pow(200, r.Float64()))
 		f := uglyBook(t, r, n, 2+r.IntN(30))
-		problems, folds := f.problems(windows(r, n)...)
-		for _, fold := range folds {
-			for j := range fold.Terms {
-				if term := &fold.Terms[j]; term.Name == "x1" && term.Twin < 0 {
-					term.Sign, term.Penalty = int(seed%3)-1, 2
-				}
-			}
-		}
+		problems := f.problems(windows(r, n)...)
 		candidates := paths(must(problems[4].LargestL1(t.Context())))
 		batch := NewBatch(candidates)
 		for k, p := range problems {
@@ -158,7 +152,7 @@ func TestEveryFitIsCertifiedOnUglyData(t *testing.T) {
 				}
 				kkt, loss := trueKKT(f, p, candidates[c], fit)
 				if fit.Status != Converged || !(kkt <= 1.02e-5*p.strictness) || math.Abs(loss-fit.TrainLoss) > 1e-5*p.nullLoss {
-					t.Fatalf("seed %d, %T, %d x %d, fold %d, %+v: %s with kkt %g, truly %g; loss %g, truly %g",
+					t.Errorf("seed %d, %T, %d x %d, fold %d, %+v: %s with kkt %g, truly %g; loss %g, truly %g",
 						seed, f.loss, n, len(p.terms), k, candidates[c], fit.Status, fit.KKT, kkt, fit.TrainLoss, loss)
 				}
 			}
@@ -170,7 +164,7 @@ func TestWarmStartEqualsCold(t *testing.T) {
 	// The flag is constant in the first fold only.
 	y := []float64{0, 1, 0, 0, 1, 0, 1, 1, 0, 1}
 	f := newFixture(t, Logistic{}, y, nil, numbers("x", 1, 5, 2, 6, 4, 3, 9, 2, 7, 8), numbers("flag", 0, 0, 0, 0, 0, 0, 1, 1, 1, 0))
-	problems, _ := f.problems(kernel.Sequence(6), kernel.Sequence(10), kernel.Sequence(6))
+	problems := f.problems(kernel.Sequence(6), kernel.Sequence(10), kernel.Sequence(6))
 	candidates := paths(0.2)
 	warm := NewBatch(candidates)
 	for _, p := range problems {
@@ -186,7 +180,7 @@ func TestThreadsChangeNoBit(t *testing.T) {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads))
 		for seed := range uint64(4) {
 			r := rand.New(rand.NewPCG(seed, 2))
-			problems, _ := uglyBook(t, r, 9000, 20).problems(windows(r, 9000)...)
+			problems := uglyBook(t, r, 9000, 20).problems(windows(r, 9000)...)
 			batch := NewBatch(paths(must(problems[4].LargestL1(t.Context()))))
 			for _, p := range problems {
 				all = append(all, must(batch.Fit(t.Context(), p)))

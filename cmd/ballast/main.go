@@ -13,6 +13,7 @@ import (
 )
 
 type commands struct {
+	Inspect inspectCmd `cmd:"" help:"Show how a data file is read."`
 }
 
 // Exit codes, as shells use them.

@@ -27,6 +27,8 @@ type Options struct {
 	HeaderRow *int `json:"header_row,omitempty" yaml:"header_row,omitempty"`
 	// Types fixes the types of columns by name.
 	Types map[string]table.Type `json:"types,omitempty" yaml:"types,omitempty"`
+	// Hints are types for columns that the file may lack. Types overrides them.
+	Hints map[string]table.Type `json:"-" yaml:"-"`
 	// Missing lists more cell values that mean "no value", in any column.
 	Missing []string `json:"missing,omitempty" yaml:"missing,omitempty"`
 	// Only, if set, names the columns to read. The others cannot cause a refusal,
@@ -39,6 +41,13 @@ type Note struct {
 	Code    string `json:"code"`
 	Column  string `json:"column,omitempty"`
 	Message string `json:"message"`
+}
+
+func (n Note) String() string {
+	if n.Column == "" {
+		return n.Message
+	}
+	return fmt.Sprintf("Column %q: %s", n.Column, n.Message)
 }
 
 // Check refuses settings that no file could be read with.
@@ -61,6 +70,15 @@ func (o Options) Check() error {
 		return fmt.Errorf("`header_row` %d must count from 1, or be 0 for a file without a header", *o.HeaderRow)
 	}
 	return nil
+}
+
+// typeOf returns the type that was declared for a column, if any.
+func (o Options) typeOf(name string) (table.Type, bool) {
+	t, ok := o.Types[name]
+	if !ok {
+		t, ok = o.Hints[name]
+	}
+	return t, ok
 }
 
 // delimiter returns the declared delimiter, or 0 if there is no valid one.

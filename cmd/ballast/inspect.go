@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/ballast-risk/ballast/internal/formats"
+	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+// readFlags are the spec's `read` settings, for commands that take a data file.
+type readFlags struct {
+	Encoding  string                `group:"Reading the file" placeholder:"NAME" help:"Text encoding, such as gbk or windows-1252."`
+	Delimiter string                `group:"Reading the file" placeholder:"MARK" help:"What separates cells: a mark such as ; or |, tab or space."`
+	Decimal   string                `group:"Reading the file" placeholder:"MARK" help:"The decimal mark: . or ,"`
+	DateOrder string                `group:"Reading the file" placeholder:"ORDER" help:"The order of dates like 02/03/2024: dmy, mdy or ymd."`
+	Sheet     string                `group:"Reading the file" placeholder:"NAME" help:"The workbook's sheet."`
+	HeaderRow *int                  `group:"Reading the file" placeholder:"N" help:"The row of column names, from 1; 0 if there is none."`
+	Types     map[string]table.Type `group:"Reading the file" placeholder:"COLUMN=TYPE" mapsep:"none" help:"A column's type: number, date or text. Repeatable."`
+	Missing   []string              `group:"Reading the file" placeholder:"VALUE" sep:"none" help:"A value that means missing. Repeatable."`
+}
+
+// over returns o with the flags that were given put in its place.
+func (f readFlags) over(o formats.Options) formats.Options {
+	o.Encoding = cmp.Or(f.Encoding, o.Encoding)
+	o.Delimiter = cmp.Or(f.Delimiter, o.Delimiter)
+	o.Decimal = cmp.Or(f.Decimal, o.Decimal)
+	o.DateOrder = cmp.Or(f.DateOrder, o.DateOrder)
+	o.Sheet = cmp.Or(f.Sheet, o.Sheet)
+	o.HeaderRow = cmp.Or(f.HeaderRow, o.HeaderRow)
+	o.Missing = slices.Concat(o.Missing, f.Missing)
+	if len(f.Types) > 0 {
+		types := map[string]table.Type{}
+		maps.Copy(types, o.Types)
+		maps.Copy(types, f.Types)
+		o.Types = types
+	}
+	return o
+}
+
+type inspectCmd struct {
+	File string    `arg:"" help:"A CSV, xlsx, Parquet or svmlight file, plain or compressed."`
+	JSON bool      `help:"Print JSON."`
+	Read readFlags `embed:""`
+}
+
+// inspection is what `ballast inspect --json` prints.
+type inspection struct {
+	Rows    int             `json:"rows"`
+	Columns []table.Summary `json:"columns"`
+	Notes   []formats.Note  `json:"notes,omitempty"`
+}
+
+func (c *inspectCmd) Run(ctx context.Context) error {
+	t, notes, err := formats.ReadFile(ctx, c.File, c.Read.over(formats.Options{}))
+	if err != nil {
+		return err
+	}
+	found := inspection{Rows: t.Rows(), Columns: t.Summarize(), Notes: notes}
+	if c.JSON {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(found)
+	}
+	if err := found.print(os.Stdout); err != nil {
+		return err
+	}
+	for _, note := range notes {
+		fmt.Fprintln(os.Stderr, "note:", note)
+	}
+	return nil
+}
+
+func (found inspection) print(out io.Writer) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "%s, %s\n\n", words.Count(found.Rows, "row"), words.Count(len(found.Columns), "column"))
+	fmt.Fprintln(w, "column\ttype\tmissing\tdistinct\tmin\tmax\tmean")
+	for _, s := range found.Columns {
+		if mean, ok := s.Mean.(float64); ok {
+			s.Mean, _ = strconv.ParseFloat(strconv.FormatFloat(mean, 'g', 6, 64), 64)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%d\t%d\t%s\t%s\t%s\n", shown(s.Name, 60), s.Type, s.Missing, s.Distinct, shown(s.Min, 24), shown(s.Max, 24), shown(s.Mean, 24))
+	}
+	return w.Flush()
+}
+
+// shown fits a value on one line, with control characters escaped for the terminal.
+func shown(value any, most int) string {
+	switch v := value.(type) {
+	case float64:
+		return table.FormatNumber(v)
+	case string:
+		if runes := []rune(v); len(runes) > most {
+			v = string(runes[:most-1]) + "…"
+		}
+		if strings.ContainsFunc(v, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+			return strconv.QuoteToGraphic(v)
+		}
+		return v
+	}
+	return ""
+}

@@ -1,0 +1,73 @@
+package formats
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// clean removes what a cell's author cannot see: padding, a second spelling of
+// an accent, and the bare separators that re-saving leaves at the end of a row.
+func clean(cell string) string {
+	cell = strings.TrimFunc(cell, func(r rune) bool {
+		return unicode.IsSpace(r) || r == 0 || r == '\x1a' || r == '\u200b' || r == '\ufeff'
+	})
+	if strings.Trim(cell, ",;") == "" {
+		return ""
+	}
+	return norm.NFC.String(cell)
+}
+
+// markers stand for "no value" among numbers or dates. Among text they are
+// levels like any other: NA may be North America.
+var markers = []string{
+	"na", "n/a", "nan", "null", "none", "nil", "nat", "n.a.", "<na>", `\n`, ".", "-", "--", "–", "—", "?",
+	"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!",
+}
+
+func isMarker(cell string) bool {
+	return slices.ContainsFunc(markers, func(m string) bool { return len(m) == len(cell) && strings.EqualFold(m, cell) })
+}
+
+// cellKind is what one clean cell looks like, before its column is settled.
+type cellKind int
+
+const (
+	emptyCell cellKind = iota // or a marker
+	valueCell                 // a number or a date
+	wordCell
+)
+
+func (o Options) kindOf(cell string) cellKind {
+	if cell == "" || isMarker(cell) || slices.Contains(o.Missing, cell) {
+		return emptyCell
+	}
+	for _, mark := range []byte{'.', ','} {
+		if n, ok := parseNumber(cell, mark); ok && n.unit == "" {
+			return valueCell
+		}
+	}
+	if _, ok := parseDate(cell); ok {
+		return valueCell
+	}
+	return wordCell
+}
+
+// quote shows the start of a cell in a message.
+func quote(cell string) string {
+	const most = 60
+	if utf8.RuneCountInString(cell) > most {
+		return fmt.Sprintf("%.*q…", most, cell)
+	}
+	return fmt.Sprintf("%q", cell)
+}
+
+func notUTF8(row int) error {
+	return fmt.Errorf("row %d is not UTF-8 text; set `encoding` to the file's, such as windows-1252, gbk or shift_jis, or save it as UTF-8", row)
+}
+
+func isDigit(b byte) bool { return b-'0' < 10 }

@@ -1,0 +1,100 @@
+package formats
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// readHead returns whole lines from the start of the file: enough to find its layout.
+func readHead(src source, rows int) (head []byte, err error) {
+	// UTF-16 has a NUL in every other byte; text has at most a few, as padding.
+	if bytes.Count(src.start, []byte{0})*4 > len(src.start) {
+		return nil, errors.New("the file is not UTF-8 text, xlsx or Parquet; if it is text, set `encoding`, such as utf-16le")
+	}
+	for size := 64 << 10; ; size *= 4 {
+		if head, err = src.lines(head, 0, size); err != nil {
+			return nil, err
+		}
+		// A very wide table makes do with fewer rows.
+		lines := bytes.Count(head, []byte{'\n'})
+		if lines > rows || size >= 1<<20 && lines > rows/10 || size >= maxRowBytes || int64(size) >= src.Size() {
+			return head, nil
+		}
+	}
+}
+
+// firstRows splits up to count rows into clean cells.
+func firstRows(head []byte, delimiter byte, count int) ([][]string, error) {
+	var c cells
+	c.split(head, delimiter)
+	var rows [][]string
+	for first := 0; len(rows) < count; {
+		row := make([]string, min(c.rowLength(first, 1), maxColumns+1))
+		if len(row) == 0 {
+			break
+		}
+		if err := checkShape(0, len(row)); err != nil {
+			return nil, err
+		}
+		for j := range row {
+			row[j] = strings.Clone(unquote(c.raw(first + j)))
+		}
+		rows, first = append(rows, row), first+len(row)
+	}
+	return rows, nil
+}
+
+// findDelimiter returns the delimiter that gives the most rows one length. On a
+// tie the comma loses, since it also occurs inside numbers and text.
+func findDelimiter(head []byte, o Options) byte {
+	if d := o.delimiter(); d != 0 {
+		return d
+	}
+	if line, ok := bytes.CutPrefix(head, []byte("sep=")); ok {
+		if d := (Options{Delimiter: string(line[:1])}).delimiter(); d != 0 {
+			return d
+		}
+	}
+	best, most := byte(','), 0
+	for _, d := range []byte("\t;|,") {
+		if agreeing, _ := commonestLength(head, d); agreeing > most {
+			best, most = d, agreeing
+		}
+	}
+	// Spaces also separate words, so they need every row to agree, and some numbers.
+	if agreeing, all := commonestLength(head, ' '); agreeing == all && most*2 < all {
+		rows, _ := firstRows(head, ' ', 2)
+		if slices.ContainsFunc(slices.Concat(rows...), func(cell string) bool { return o.kindOf(cell) == valueCell }) {
+			return ' '
+		}
+	}
+	return best
+}
+
+// commonestLength counts the first rows that share the commonest length above one,
+// and all the first rows that are not empty.
+func commonestLength(head []byte, delimiter byte) (agreeing, all int) {
+	var c cells
+	c.split(head, delimiter)
+	rowsOfLength := map[int]int{}
+	for first := 0; all < headRows; {
+		length := c.rowLength(first, 1)
+		if length == 0 {
+			break
+		}
+		first += length
+		if (delimiter == ' ' || length == 1) && trimPadding(c.raw(first-1)) == "" {
+			length--
+		}
+		if length > 0 {
+			all++
+		}
+		if length > 1 {
+			rowsOfLength[length]++
+			agreeing = max(agreeing, rowsOfLength[length])
+		}
+	}
+	return agreeing, all
+}

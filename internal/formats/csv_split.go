@@ -1,0 +1,157 @@
+package formats
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+// slack follows the data in a buffer, so that a word can be loaded at any cell.
+const slack = 64
+
+// outsideQuotes calls visit with each stretch of data that is not inside a
+// quoted cell. The data starts at a row and ends with a line end. It returns
+// false at a quote that does not close, or closes mid-cell on a later line.
+func outsideQuotes(data []byte, delimiter byte, visit func(from, to int)) bool {
+	from := 0
+	for at := 0; ; {
+		open := indexFrom(data, at, '"')
+		if open < 0 {
+			visit(from, len(data))
+			return true
+		}
+		if at = open + 1; !atCellEdge(data, open-1, -1, delimiter) {
+			continue
+		}
+		visit(from, open)
+		for {
+			if at = indexFrom(data, at, '"') + 1; at == 0 {
+				return false
+			}
+			if data[at] != '"' {
+				break
+			}
+			at++
+		}
+		if !atCellEdge(data, at, 1, delimiter) && bytes.IndexByte(data[open:at], '\n') >= 0 {
+			return false
+		}
+		from = at
+	}
+}
+
+func indexFrom(data []byte, from int, b byte) int {
+	if i := bytes.IndexByte(data[from:], b); i >= 0 {
+		return from + i
+	}
+	return -1
+}
+
+// atCellEdge reports whether only spaces lie between i and the edge of its cell.
+func atCellEdge(data []byte, i, step int, delimiter byte) bool {
+	for ; i >= 0 && data[i] != delimiter && data[i] != '\n'; i += step {
+		if data[i] != ' ' && data[i] != '\r' {
+			return false
+		}
+	}
+	return true
+}
+
+// appendEnds appends the position of each delimiter and line end in data[from:to].
+// It marks 64 bytes at a time, as branching on each byte is mispredicted at every cell.
+func appendEnds(ends []int32, data []byte, from, to int, delimiter byte) []int32 {
+	const low = 0x7f * everyByte
+	delimiters := uint64(delimiter) * everyByte
+	for base := from; base < to; base += 64 {
+		block := (*[64]byte)(data[base : base+64])
+		var marks uint64
+		for i := 0; i < 64; i += 8 {
+			word := binary.LittleEndian.Uint64(block[i:])
+			ascii := word & low
+			// A byte's top bit stays clear only where it equals one of the two.
+			found := ^((ascii^delimiters+low)&(ascii^'\n'*everyByte+low) | word) &^ low
+			marks = marks>>8 | found*0x0002040810204081&(0xff<<56)
+		}
+		if to-base < 64 {
+			marks &= 1<<(to-base) - 1
+		}
+		count := len(ends)
+		ends = slices.Grow(ends, 64)[:count+bits.OnesCount64(marks)]
+		out := (*[64]int32)(ends[count : count+64])
+		for i := 0; marks != 0; i += 8 {
+			// Writing past the last mark costs less than a branch for each.
+			eight := (*[8]int32)(out[i&56:])
+			for k := range eight {
+				eight[k] = int32(base + bits.TrailingZeros64(marks))
+				marks &= marks - 1
+			}
+		}
+	}
+	return ends
+}
+
+// cells is a run of whole rows, split but not copied.
+type cells struct {
+	data []byte  // with slack after it
+	ends []int32 // cell i lies between ends[i] and ends[i+1], both excluded
+}
+
+// split finds the cells of data, as far as its quotes allow.
+func (c *cells) split(data []byte, delimiter byte) {
+	c.data, c.ends = data[:len(data)+slack], append(c.ends[:0], -1)
+	outsideQuotes(data, delimiter, func(from, to int) {
+		c.ends = appendEnds(c.ends, c.data, from, to, delimiter)
+	})
+	if delimiter == ' ' {
+		// A run of spaces is one delimiter, so that columns may be aligned.
+		c.ends = slices.DeleteFunc(c.ends, func(end int32) bool {
+			return end >= 0 && data[end] == ' ' && (end == 0 || data[end-1] == ' ' || data[end-1] == '\n')
+		})
+	}
+}
+
+// rowLength counts the cells of the row that starts at a cell, or returns 0 past
+// the last whole row. It is quick when the row has the expected length.
+func (c *cells) rowLength(first, expected int) int {
+	if last := first + expected; last < len(c.ends) && int(c.ends[last]) == indexFrom(c.data, int(c.ends[first])+1, '\n') {
+		return expected
+	}
+	for i, end := range c.ends[first+1:] {
+		if c.data[end] == '\n' {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// raw returns a view of a cell as written, valid until the buffer is used again.
+func (c *cells) raw(i int) string {
+	b := c.data[c.ends[i]+1 : c.ends[i+1]]
+	return unsafe.String(unsafe.SliceData(b), len(b))
+}
+
+// unquote returns a raw cell's clean text.
+func unquote(cell string) string {
+	cell = trimPadding(cell)
+	if len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {
+		cell = strings.ReplaceAll(cell[1:len(cell)-1], `""`, `"`)
+	}
+	// Exports write ="0042" to stop a spreadsheet from dropping the zeros.
+	if len(cell) >= 3 && cell[:2] == `="` && strings.IndexByte(cell[2:], '"') == len(cell)-3 {
+		cell = cell[2 : len(cell)-1]
+	}
+	return clean(cell)
+}
+
+func trimPadding(cell string) string {
+	for cell != "" && cell[0] == ' ' {
+		cell = cell[1:]
+	}
+	for cell != "" && (cell[len(cell)-1] == ' ' || cell[len(cell)-1] == '\r') {
+		cell = cell[:len(cell)-1]
+	}
+	return cell
+}

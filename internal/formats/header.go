@@ -1,0 +1,244 @@
+package formats
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// headRows is how many rows are looked at to find a table's layout.
+const headRows = 200
+
+// headRows reaches past a declared header.
+func (o Options) headRows() int {
+	if o.HeaderRow == nil {
+		return headRows
+	}
+	return headRows + min(*o.HeaderRow, maxRows)
+}
+
+// layout is where a table lies in a sheet of cells, be it CSV or xlsx.
+type layout struct {
+	options Options
+	header  []string // as written; nil if there is none
+	unnamed []bool
+	valued  []bool // the columns that hold mostly numbers or dates
+	skips   [rowKinds]skipTally
+	grid
+}
+
+// headRow is one of a sheet's first rows.
+type headRow struct {
+	cells         []string
+	filled        int
+	values, words int // in the valued columns
+}
+
+// findLayout finds the header among a sheet's first rows of clean cells.
+func findLayout(cells [][]string, o Options) (*layout, error) {
+	l := &layout{options: o}
+	rows := l.survey(cells)
+	widest := 0
+	for _, row := range rows {
+		widest = max(widest, row.filled)
+	}
+	if widest == 0 {
+		return nil, errNoRows
+	}
+	top := slices.IndexFunc(rows, func(row headRow) bool { return row.filled*2 > widest })
+	at := findHeader(rows, top)
+	if o.HeaderRow != nil {
+		if at = *o.HeaderRow - 1; at >= len(rows) || at >= 0 && rows[at].filled == 0 {
+			return nil, fmt.Errorf("`header_row` is %d, but that row is empty; count rows from 1, as a spreadsheet does", at+1)
+		}
+	}
+	body := top
+	if at >= 0 {
+		l.header, top, body = rows[at].cells, at, at+1
+		if !utf8.ValidString(strings.Join(l.header, " ")) {
+			return nil, notUTF8(at + 1)
+		}
+	}
+	if title := slices.IndexFunc(rows[:top], func(row headRow) bool { return row.filled > 0 }); title >= 0 {
+		text := quote(strings.TrimSpace(strings.Join(rows[title].cells, " ")))
+		if at < 0 && o.HeaderRow == nil {
+			return nil, fmt.Errorf("row %d (%s) has too few cells to name the columns, and row %d holds values; set `delimiter`, or `header_row` (0 for none)", title+1, text, top+1)
+		}
+		l.note("title_rows", "The table starts in row %d. Skipped what is above it, from %s. Set `header_row` if that is wrong.", top+1, text)
+	}
+	if at < 0 && o.HeaderRow == nil {
+		l.note("no_header", "Row %d holds values, so the columns are named column_1 and so on. Set `header_row` if it holds names.", top+1)
+	}
+	if at >= 0 && body+1 < len(rows) && isSubheader(rows[body]) && rows[body+1].values > 0 {
+		body++
+		l.note("second_header", "Skipped row %d, which holds units or a second set of names.", body)
+	}
+	l.firstRow = body + 1
+	var groups []string
+	if at > 0 && rows[at-1].filled > 1 && rows[at-1].values == 0 {
+		groups = rows[at-1].cells
+	}
+	l.nameColumns(tableWidth(l.header, cells[body:]), groups)
+	l.valued = append(l.valued, make([]bool, max(0, len(l.names)-len(l.valued)))...)
+	l.decimal.mark = l.findDecimal(cells[body:])
+	return l, checkShape(0, len(l.names))
+}
+
+// survey finds the valued columns from the later rows, and counts each row's cells.
+func (l *layout) survey(cells [][]string) []headRow {
+	kinds := make([][]cellKind, len(cells))
+	var filled []int
+	for i, row := range cells {
+		kinds[i] = make([]cellKind, len(row))
+		for j, cell := range row {
+			kinds[i][j] = l.options.kindOf(cell)
+		}
+		if slices.Contains(kinds[i], valueCell) {
+			filled = append(filled, i)
+		}
+	}
+	var balance []int
+	if len(filled) > 0 {
+		for _, row := range kinds[filled[0]:] {
+			balance = append(balance, make([]int, max(0, len(row)-len(balance)))...)
+			for j, kind := range row {
+				balance[j] += [...]int{valueCell: 1, wordCell: -1}[kind]
+			}
+		}
+	}
+	for _, b := range balance {
+		l.valued = append(l.valued, b > 0)
+	}
+	rows := make([]headRow, len(cells))
+	for i, row := range cells {
+		rows[i].cells = row
+		for j, cell := range row {
+			if cell != "" {
+				rows[i].filled++
+			}
+			switch {
+			case j >= len(l.valued) || !l.valued[j]:
+			case kinds[i][j] == valueCell:
+				rows[i].values++
+			case kinds[i][j] == wordCell:
+				rows[i].words++
+			}
+		}
+	}
+	return rows
+}
+
+// findHeader returns the row of names, or -1. That is the first full row, unless
+// a fuller row of names follows it, as below export details or group names.
+func findHeader(rows []headRow, top int) int {
+	const reach = 20
+	at, fullest := top, rows[top].filled
+	for i := top + 1; i < min(len(rows), top+reach); i++ {
+		row := rows[i]
+		belowGroups := i == at+1 && row.words > 1 && row.filled == fullest && repeats(rows[at].cells) > repeats(row.cells)
+		if row.values == 0 && row.words > 0 && (row.filled > fullest || belowGroups) {
+			at = i
+		}
+		fullest = max(fullest, row.filled)
+	}
+	if rows[at].values > 0 && rows[at].words == 0 {
+		return -1
+	}
+	return at
+}
+
+func repeats(cells []string) int {
+	return len(cells) - len(slices.Compact(slices.Sorted(slices.Values(cells))))
+}
+
+// isSubheader wants more than one stray word in a row of data, which is refused.
+func isSubheader(row headRow) bool {
+	return row.values == 0 && (row.words > 1 || row.words == 1 && row.filled == 1 && len(row.cells) > 1)
+}
+
+// tableWidth leaves out the last columns where they have no name and no values.
+func tableWidth(header []string, body [][]string) int {
+	width := extent(header)
+	for _, row := range body {
+		if header == nil {
+			header = row
+		}
+		width = max(width, extent(row[:min(len(row), len(header))]))
+	}
+	return width
+}
+
+// extent counts the cells up to the last one that is filled.
+func extent(cells []string) int {
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return len(cells)
+}
+
+// nameColumns makes the names distinct, with the help of group names above them.
+func (l *layout) nameColumns(width int, groups []string) {
+	names, above := make([]string, width), make([]string, width)
+	copy(names, l.header)
+	copy(above, groups)
+	uses := map[string]int{}
+	for _, name := range names {
+		uses[name]++
+	}
+	l.unnamed = make([]bool, width)
+	group := ""
+	for j, name := range names {
+		switch group = strings.ToValidUTF8(cmp.Or(above[j], group), ""); {
+		case name == "" && above[j] == "":
+			name, l.unnamed[j] = fmt.Sprintf("column_%d", j+1), true
+		case name == "" || uses[name] > 1:
+			name = group + " " + name
+		}
+		// A name may be wrapped over lines.
+		names[j] = strings.Join(strings.Fields(name), " ")
+	}
+	l.setNames(names)
+}
+
+// setNames numbers any name that repeats an earlier one.
+func (g *grid) setNames(names []string) {
+	taken, last := map[string]bool{}, map[string]int{}
+	for _, name := range names {
+		taken[name] = true
+	}
+	for j, name := range names {
+		if last[name]++; last[name] == 1 {
+			continue
+		}
+		for taken[fmt.Sprintf("%s_%d", name, last[name])] {
+			last[name]++
+		}
+		names[j] = fmt.Sprintf("%s_%d", name, last[name])
+		taken[names[j]] = true
+		g.note("renamed", "Column %d repeats the name %s, so it is called %s.", j+1, quote(name), quote(names[j]))
+	}
+	g.names = names
+}
+
+// findDecimal returns the declared mark, or the only one that the first rows use, or 0.
+func (l *layout) findDecimal(body [][]string) byte {
+	if l.options.Decimal != "" {
+		return l.options.Decimal[0]
+	}
+	var found byte
+	for _, row := range body {
+		for j, cell := range row[:min(len(row), len(l.names))] {
+			if !l.valued[j] || strings.IndexByte(cell, found^'.'^',') < 0 && found != 0 {
+				continue
+			}
+			if mark := decimalEvidence(cell); found == 0 {
+				found = mark
+			} else if mark != 0 && mark != found {
+				return 0
+			}
+		}
+	}
+	return found
+}

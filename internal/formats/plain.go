@@ -1,0 +1,108 @@
+package formats
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strconv"
+	"strings"
+)
+
+// exactDigits is how many digits a float64 always holds. A longer whole number is an id.
+const exactDigits = 15
+
+// powersOfTen are exact, so dividing an exact integer by one rounds correctly.
+var powersOfTen = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// parsePlain reads a number as programs write them, with the given decimal mark,
+// or none if that is 0. It declines what may be an id, such as 0042.
+func parsePlain(cell string, mark byte) (float64, bool) {
+	digits := cell
+	if cell != "" && (cell[0] == '-' || cell[0] == '+') {
+		digits = cell[1:]
+	}
+	if len(digits) > 1 && digits[0] == '0' && isDigit(digits[1]) {
+		return 0, false
+	}
+	var mantissa uint64
+	i, point := 0, -1
+	for ; i < len(digits); i++ {
+		if b := digits[i]; isDigit(b) {
+			mantissa = mantissa*10 + uint64(b-'0')
+		} else if b == mark && mark != 0 && point < 0 {
+			point = i
+		} else {
+			break
+		}
+	}
+	count, decimals := i, 0
+	if point >= 0 {
+		count, decimals = i-1, i-1-point
+	}
+	switch exponent := digits[i:]; {
+	case count == 0, exponent == "" && point < 0 && count > exactDigits, exponent != "" && !isExponent(exponent):
+		return 0, false
+	case exponent == "" && count <= exactDigits:
+		v := float64(mantissa) / powersOfTen[decimals]
+		if cell[0] == '-' {
+			v = 0 - v
+		}
+		return v, true
+	case mark == ',':
+		cell = strings.Replace(cell, ",", ".", 1)
+	}
+	v, err := strconv.ParseFloat(cell, 64)
+	return v + 0, err == nil
+}
+
+func isExponent(s string) bool {
+	if len(s) < 2 || s[0]|0x20 != 'e' {
+		return false
+	}
+	for i := 1; i < len(s); i++ {
+		if !isDigit(s[i]) && (i > 1 || len(s) == 2 || s[i] != '-' && s[i] != '+') {
+			return false
+		}
+	}
+	return true
+}
+
+const everyByte = 0x0101010101010101
+
+// parseShort is the hot loop: parsePlain for cells of up to eight characters and
+// a sign, eight bytes at a time. It fills out[i] from the cell between
+// ends[rows[i]] and the next end, and returns the first i that it declines.
+// The data has slack after it.
+func parseShort(out []float64, data []byte, ends, rows []int32, mark byte) int {
+	out = out[:len(rows)]
+	for i, row := range rows {
+		start := int(ends[row]) + 1
+		length := int(ends[row+1]) - start
+		negative := 0
+		if data[start] == '-' {
+			negative = 1
+		}
+		length -= negative
+		if uint(length-1) >= 8 {
+			return i
+		}
+		// Each digit becomes its value, and the last character the top byte.
+		word := binary.LittleEndian.Uint64(data[start+negative:]) ^ ('0' * everyByte)
+		padded := word&0xf0ff == 0
+		word <<= uint(64-8*length) & 63
+		other := (word + 0x76*everyByte | word) & (0x80 * everyByte) >> 7
+		if padded || other&(other-1) != 0 || word&(other*0xff) != other*uint64(mark^'0') || other != 0 && (length == 1 || mark == 0) {
+			return i
+		}
+		decimals := 0
+		if other != 0 {
+			before := other - 1
+			word = word&^(before<<8|0xff) | word&before<<8
+			decimals = bits.LeadingZeros64(other) >> 3
+		}
+		word = (word * (1 + 10<<8)) >> 8 & 0x00ff00ff00ff00ff
+		word = (word * (1 + 100<<16)) >> 16 & 0x0000ffff0000ffff
+		word = (word * (1 + 10000<<32)) >> 32
+		out[i] = float64(int64(word)^-int64(negative)+int64(negative)) / powersOfTen[decimals&15]
+	}
+	return len(rows)
+}

@@ -1,0 +1,124 @@
+package formats
+
+import (
+	"slices"
+	"strings"
+)
+
+// rowKind tells data from the other rows that people put in a table.
+type rowKind uint8
+
+const (
+	dataRow rowKind = iota
+	blankRow
+	totalRow
+	headerRow
+	remarkRow
+	rowKinds
+)
+
+var skipNotes = [rowKinds]struct{ code, what string }{
+	blankRow:  {"blank_rows", "blank"},
+	totalRow:  {"total_rows", "totals"},
+	headerRow: {"repeated_header", "the header again"},
+	remarkRow: {"remark_rows", "a remark"},
+}
+
+var totalLabels = []string{
+	"total", "totals", "grand total", "subtotal", "sub-total", "sum", "summe", "gesamt", "totale", "totaal", "total général",
+	"итого", "合计", "总计", "小计", "合計", "總計", "합계",
+}
+
+// kindOf classifies a row below the header. It asks only for the clean cells that it needs.
+func (l *layout) kindOf(length int, cell func(int) string) rowKind {
+	next := func(j int) int {
+		for j < length && cell(j) == "" {
+			j++
+		}
+		return j
+	}
+	at := next(0)
+	if at == length {
+		return blankRow
+	}
+	width := len(l.names)
+	if at >= width || width == 1 {
+		return dataRow
+	}
+	label := cell(at)
+	if l.isTotal(label, at, min(length, width), cell) {
+		return totalRow
+	}
+	if at < len(l.header) && label == l.header[at] && length >= extent(l.header) {
+		j := at
+		for j < extent(l.header) && cell(j) == l.header[j] {
+			j++
+		}
+		if j == extent(l.header) {
+			return headerRow
+		}
+	}
+	alone := next(at+1) == length
+	if !alone && length*2 > width {
+		return dataRow
+	}
+	prose := strings.Contains(label, ": ") || strings.Count(label, " ") >= 3
+	remark := alone && length < width || width > 2 && (prose || alone && l.valued[at])
+	if remark && l.options.kindOf(label) == wordCell {
+		return remarkRow
+	}
+	return dataRow
+}
+
+// isTotal wants more than the word, since Total is also an employer: the word
+// stands where a number or date should, or the row has no other text.
+func (l *layout) isTotal(label string, at, length int, cell func(int) string) bool {
+	is := func(word string) bool {
+		word = strings.TrimSuffix(word, ":")
+		return slices.ContainsFunc(totalLabels, func(t string) bool { return len(t) == len(word) && strings.EqualFold(t, word) })
+	}
+	if l.valued[at] {
+		return is(label) || strings.Contains(label, " ") && slices.ContainsFunc(strings.Fields(label), is)
+	}
+	if !is(label) {
+		return false
+	}
+	for j := at + 1; j < length; j++ {
+		if l.options.kindOf(cell(j)) == wordCell {
+			return false
+		}
+	}
+	return true
+}
+
+// skippedRow is a row that holds no data.
+type skippedRow struct {
+	number int32
+	kind   rowKind
+}
+
+type skipTally struct{ count, first int }
+
+// skip records rows, which must come in the file's order.
+func (l *layout) skip(rows ...skippedRow) {
+	for _, row := range rows {
+		tally := &l.skips[row.kind]
+		if tally.count++; tally.count == 1 {
+			tally.first = int(row.number)
+		}
+		l.skipped = append(l.skipped, row.number)
+	}
+}
+
+// finish returns the grid, with a note for each kind of row that was skipped.
+func (l *layout) finish() *grid {
+	for kind, tally := range l.skips {
+		switch n := skipNotes[kind]; {
+		case tally.count == 1:
+			l.note(n.code, "Skipped row %d (%s).", tally.first, n.what)
+		case tally.count > 1:
+			l.note(n.code, "Skipped %d rows (%s), the first being row %d.", tally.count, n.what, tally.first)
+		}
+	}
+	return &l.grid
+}

@@ -1,0 +1,149 @@
+package formats
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	startBytes = 4 << 10  // enough to tell a format
+	spillBytes = 32 << 20 // a longer stream waits in a temporary file
+)
+
+// source is a whole file that can be read at any offset, by many goroutines.
+type source struct {
+	*io.SectionReader
+	start []byte
+	close func()
+}
+
+func newSource(r io.ReaderAt, offset, size int64, release func()) (source, error) {
+	s := source{io.NewSectionReader(r, offset, size), make([]byte, min(size, startBytes)), release}
+	if _, err := io.ReadFull(s.stream(), s.start); err != nil {
+		release()
+		return source{}, err
+	}
+	return s, nil
+}
+
+// stream reads the source from its beginning.
+func (s source) stream() io.Reader { return io.NewSectionReader(s, 0, s.Size()) }
+
+// open undoes any compression.
+func open(ctx context.Context, r io.Reader) (source, error) {
+	rest := restOfFile(r)
+	buffered := bufio.NewReaderSize(r, 64<<10)
+	start, err := buffered.Peek(4)
+	if err != nil && err != io.EOF {
+		return source{}, err
+	}
+	switch {
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		z, err := gzip.NewReader(buffered)
+		if err != nil {
+			return source{}, unreadable("gzip", err)
+		}
+		return spoolUnpacked(ctx, "gzip", z)
+	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
+		z, err := zstd.NewReader(buffered)
+		if err != nil {
+			return source{}, unreadable("zstd", err)
+		}
+		defer z.Close()
+		return spoolUnpacked(ctx, "zstd", z)
+	case rest == nil:
+		return spool(ctx, buffered)
+	case rest.Size() > maxBytes:
+		return source{}, tooLarge(maxBytes, "bytes")
+	}
+	return newSource(rest, 0, rest.Size(), func() {})
+}
+
+// restOfFile returns what is unread of a regular file, and nil for a stream.
+func restOfFile(r io.Reader) *io.SectionReader {
+	f, ok := r.(*os.File)
+	if !ok {
+		return nil
+	}
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	offset, err := f.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return nil
+	}
+	return io.NewSectionReader(f, offset, max(0, info.Size()-offset))
+}
+
+func spoolUnpacked(ctx context.Context, format string, r io.Reader) (source, error) {
+	s, err := spool(ctx, r)
+	if _, disk := errors.AsType[*os.PathError](err); err != nil && !disk && ctx.Err() == nil && !errors.Is(err, ErrTooLarge) {
+		err = unreadable(format, err)
+	}
+	return s, err
+}
+
+func unreadable(format string, err error) error {
+	return fmt.Errorf("the %s file is damaged or cut short (%w); copy or export it again", format, err)
+}
+
+// spool reads a stream to its end.
+func spool(ctx context.Context, r io.Reader) (source, error) {
+	data, err := io.ReadAll(io.LimitReader(r, spillBytes))
+	if err != nil {
+		return source{}, err
+	}
+	if len(data) < spillBytes {
+		return newSource(bytes.NewReader(data), 0, int64(len(data)), func() {})
+	}
+	f, err := os.CreateTemp("", "ballast-")
+	if err != nil {
+		return source{}, err
+	}
+	// Unlinked at once, so that not even a crash leaves loan data behind.
+	err = os.Remove(f.Name())
+	r = io.MultiReader(bytes.NewReader(data), r)
+	var size int64
+	for err == nil {
+		var n int64
+		n, err = io.CopyN(f, r, spillBytes)
+		if size += n; size > maxBytes {
+			err = tooLarge(maxBytes, "bytes once unzipped")
+		} else if ctx.Err() != nil {
+			err = ctx.Err()
+		}
+	}
+	if err != io.EOF {
+		f.Close()
+		return source{}, err
+	}
+	return newSource(f, 0, size, func() { f.Close() })
+}
+
+// text returns the source as UTF-8, by its byte order mark or the declared encoding.
+func (s source) text(ctx context.Context, o Options) (source, error) {
+	const bom = "\ufeff"
+	if bytes.HasPrefix(s.start, []byte(bom)) {
+		return newSource(s, int64(len(bom)), s.Size()-int64(len(bom)), func() {})
+	}
+	declared, err := htmlindex.Get(o.Encoding)
+	if err != nil {
+		declared = unicode.UTF8
+	}
+	if declared == unicode.UTF8 && !bytes.HasPrefix(s.start, []byte("\xff\xfe")) && !bytes.HasPrefix(s.start, []byte("\xfe\xff")) {
+		return source{s.SectionReader, s.start, func() {}}, nil
+	}
+	return spool(ctx, transform.NewReader(s.stream(), unicode.BOMOverride(declared.NewDecoder())))
+}

@@ -44,7 +44,8 @@ type source struct {
 }
 
 // NewEncoder prepares the spec's predictors. Rows [0, development) of t are the
-// development rows, which y and w cover; no later row is looked at.
+// development rows, which y and the positive weights w cover; no later row is
+// looked at.
 func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (*Encoder, error) {
 	names, err := s.Predictors(t)
 	if err != nil {

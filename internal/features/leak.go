@@ -29,7 +29,8 @@ type LeakTest struct {
 	rare   float64 // the rarer class
 }
 
-// NewLeakTest prepares a test on some rows; y and w are indexed by row.
+// NewLeakTest prepares a test on some rows; y and the positive weights w are
+// indexed by row.
 func NewLeakTest(y, w []float64, rows []int32, binary bool) *LeakTest {
 	var classes [2][]int32
 	for _, row := range rows {
@@ -37,9 +38,7 @@ func NewLeakTest(y, w []float64, rows []int32, binary bool) *LeakTest {
 		if binary && y[row] == 1 {
 			class = 1
 		}
-		if w[row] > 0 {
-			classes[class] = append(classes[class], row)
-		}
+		classes[class] = append(classes[class], row)
 	}
 	l := &LeakTest{binary: binary}
 	switch {

@@ -3,6 +3,8 @@ package features
 import (
 	"cmp"
 	"slices"
+
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 const (
@@ -17,7 +19,7 @@ func (f *fitted) screenLevels(t *tally) *Dropped {
 	n, rows := len(t.levels), sum(t.counts).rows/t.unit
 	switch common, _ := t.splitRare(); {
 	case n > fewLevels && float64(n) > rows/2:
-		return f.drop(CodeManyLevels, "it has %d different values in %.0f rows, like an id or free text", n, rows)
+		return f.drop(CodeManyLevels, "it has %s different values in %s rows, like an id or free text", words.Whole(n), words.Fixed(rows, 0))
 	case n > maxLevels:
 		return f.drop(CodeManyLevels, "it has %d levels, and the limit is %d; group them into fewer", n, maxLevels)
 	case n > fewLevels && len(common) == 0:

@@ -1,84 +1,5 @@
 package features
 
-import (
-	"cmp"
-	"math"
-	"slices"
-
-	"github.com/ballast-risk/ballast/internal/table"
-)
-
-// ranks numbers the distinct values of a column in order, so that a fold can
-// count its rows by value without sorting. Slots after the ordinary values are
-// the special values, then blanks.
-type ranks struct {
-	slot     []int32 // by development row
-	numbers  []float64
-	levels   []string
-	ordinary int
-	slots    int
-}
-
-func rankNumbers(x, special []float64) *ranks {
-	r := &ranks{slot: make([]int32, len(x))}
-	// First number the values as they come: blanks, special values, the rest.
-	seen := append([]float64{math.NaN()}, special...)
-	fixed := len(seen)
-	ids := map[uint64]int32{}
-	for k, v := range special {
-		ids[math.Float64bits(plainZero(v))] = int32(1 + k)
-	}
-	for i, v := range x {
-		if math.IsNaN(v) {
-			continue
-		}
-		v = plainZero(v)
-		id, found := ids[math.Float64bits(v)]
-		if !found {
-			id = int32(len(seen))
-			ids[math.Float64bits(v)], seen = id, append(seen, v)
-		}
-		r.slot[i] = id
-	}
-	r.numbers = seen[fixed:]
-	slices.Sort(r.numbers)
-	r.ordinary, r.slots = len(r.numbers), len(seen)
-
-	slotOf := make([]int32, len(seen))
-	slotOf[0] = int32(r.slots - 1)
-	for k, v := range slices.Concat(r.numbers, special) {
-		slotOf[ids[math.Float64bits(plainZero(v))]] = int32(k)
-	}
-	for i, id := range r.slot {
-		r.slot[i] = slotOf[id]
-	}
-	return r
-}
-
-// plainZero turns -0 into 0.
-func plainZero(x float64) float64 {
-	if x == 0 {
-		return 0
-	}
-	return x
-}
-
-func rankLevels(c *table.Column, rows int) *ranks {
-	levels := c.Levels()
-	order := FirstRows(len(levels))
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(levels[a], levels[b]) })
-	r := &ranks{slot: make([]int32, rows), levels: make([]string, len(levels)), ordinary: len(levels), slots: len(levels) + 1}
-	slotOf := make([]int32, r.slots) // by code + 1
-	slotOf[0] = int32(len(levels))
-	for k, code := range order {
-		r.levels[k], slotOf[code+1] = levels[code], int32(k)
-	}
-	for i, code := range c.Codes()[:rows] {
-		r.slot[i] = slotOf[code+1]
-	}
-	return r
-}
-
 // count is the weight of some rows and of the bads among them.
 type count struct{ rows, bads float64 }
 
@@ -106,25 +27,31 @@ type tally struct {
 
 func (t *training) tally(r *ranks) *tally {
 	counts := make([]count, r.slots)
+	slot, y, w := r.slot, t.y[:len(r.slot)], t.w[:len(r.slot)]
 	for _, row := range t.rows {
-		c := &counts[r.slot[row]]
-		c.rows += t.w[row]
-		c.bads += t.w[row] * t.y[row]
+		c := &counts[slot[row]]
+		*c = c.plus(count{w[row], w[row] * y[row]})
 	}
-	result := &tally{counts: counts[:0], apart: counts[r.ordinary:], total: sum(counts), unit: t.unit}
-	result.numbers = make([]float64, 0, len(r.numbers))
-	for k, c := range counts[:r.ordinary] {
-		if c.rows == 0 {
-			continue
-		}
-		result.counts = append(result.counts, c)
-		if r.levels != nil {
-			result.levels = append(result.levels, r.levels[k])
-		} else {
-			result.numbers = append(result.numbers, r.numbers[k])
-		}
+	result := &tally{apart: counts[r.ordinary:], total: sum(counts), unit: t.unit}
+	if r.levels != nil {
+		result.levels, result.counts = present(r.levels, counts)
+	} else {
+		result.numbers, result.counts = present(r.numbers, counts)
 	}
 	return result
+}
+
+// present keeps the values that have rows, and their counts in place.
+func present[T any](values []T, counts []count) ([]T, []count) {
+	kept, n := make([]T, len(values)), 0
+	for k, v := range values {
+		c := counts[k]
+		kept[n], counts[n] = v, c
+		if c.rows > 0 {
+			n++
+		}
+	}
+	return kept[:n], counts[:n]
 }
 
 // span returns the range of the ordinary numbers, if there are any.

@@ -6,7 +6,7 @@ const chunkRows = 1024
 // training is one fold's rows, arranged for the passes over each column.
 type training struct {
 	y, w   []float64
-	rows   []int32 // those with weight
+	rows   []int32
 	chunks []int   // the chunks that rows cover whole
 	loose  []int32 // the other rows
 	// unit is the weight that counts as one row: 1, unless weights were scaled
@@ -16,20 +16,9 @@ type training struct {
 
 func (e *Encoder) training(rows []int32) *training {
 	t := &training{y: e.y, w: e.w, rows: rows, unit: 1}
-	total, weightless := 0.0, 0
+	total := 0.0
 	for _, row := range rows {
 		total += e.w[row]
-		if e.w[row] == 0 {
-			weightless++
-		}
-	}
-	if weightless > 0 {
-		t.rows = make([]int32, 0, len(rows)-weightless)
-		for _, row := range rows {
-			if e.w[row] > 0 {
-				t.rows = append(t.rows, row)
-			}
-		}
 	}
 	if total > 0 {
 		t.unit = min(1, total/float64(len(t.rows)))

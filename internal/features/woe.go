@@ -142,12 +142,12 @@ func (t *tally) monotoneRanges(m merger, sign int) (groups []group, cuts []float
 // fills a run by itself stands alone.
 func (t *tally) quantileRuns(n int) (runs []group) {
 	size := sum(t.counts).rows / float64(n)
-	for i, c := range t.counts {
-		if i == 0 || runs[len(runs)-1].rows >= size || c.rows >= size {
-			runs = append(runs, group{members: []int{i}})
+	for i := 0; i < len(t.counts); {
+		first, run := i, t.counts[i]
+		for i++; i < len(t.counts) && run.rows < size && t.counts[i].rows < size; i++ {
+			run = run.plus(t.counts[i])
 		}
-		last := &runs[len(runs)-1]
-		last.count = last.plus(c)
+		runs = append(runs, group{run, []int{first}})
 	}
 	return runs
 }

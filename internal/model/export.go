@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/nearest"
@@ -57,7 +56,7 @@ func (m *Model) branches(p *Predictor) (list []branch, rest float64) {
 		}
 		return list, rest
 	}
-	for _, x := range m.blankNumbers() {
+	for _, x := range m.blankNumbers {
 		list = append(list, branch{test: isEqual, number: x, contribution: blank})
 	}
 	for _, x := range p.Special {
@@ -70,14 +69,4 @@ func (m *Model) branches(p *Predictor) (list []branch, rest float64) {
 		return list, p.Contribution(features.Input{})
 	}
 	return list, p.ofBin(len(p.Cuts))
-}
-
-// blankNumbers lists the numbers, such as -999, that were read as blanks.
-func (m *Model) blankNumbers() (numbers []float64) {
-	for _, word := range m.Read.Missing {
-		if x, err := strconv.ParseFloat(word, 64); err == nil && !tooLarge(x) {
-			numbers = append(numbers, x)
-		}
-	}
-	return numbers
 }

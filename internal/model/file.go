@@ -89,7 +89,7 @@ func (f file) check() error {
 			return fmt.Errorf("the bins of %q do not suit its encoding", p.Name)
 		}
 	}
-	f.word()
+	f.prepare()
 	return f.runTests()
 }
 

@@ -5,6 +5,7 @@ package model
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/formats"
@@ -30,6 +31,8 @@ type Model struct {
 	Explanation []Explanation      `json:"explanation"` // the largest share first
 	Dropped     []features.Dropped `json:"dropped"`
 	Tests       []TestVector       `json:"tests"`
+
+	blankNumbers []float64 // those, such as -999, that Read.Missing lists
 }
 
 const linearKind = "linear"
@@ -70,7 +73,7 @@ func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64,
 	m := &Model{
 		Format: format, Kind: linearKind, Name: s.Name, ID: s.Columns.ID, Read: s.Read,
 		Outcome:    Outcome{s.Outcome.Column, s.Outcome.Type},
-		Intercept:  intercept + 0,
+		Intercept:  intercept,
 		Predictors: []Predictor{},
 		Dropped:    append([]features.Dropped{}, f.Dropped...),
 	}
@@ -99,10 +102,22 @@ func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64,
 		}
 		p.Flags[t.Bin] = b
 	})
-	m.word()
+	m.prepare()
 	m.Explanation = m.explain(s, valueSD, m.inflation(e, rows))
 	m.Tests = m.testVectors()
 	return m
+}
+
+// prepare derives what scoring needs and the file does not hold.
+func (m *Model) prepare() {
+	for _, word := range m.Read.Missing {
+		if x, err := strconv.ParseFloat(word, 64); err == nil && !tooLarge(x) {
+			m.blankNumbers = append(m.blankNumbers, x)
+		}
+	}
+	for j := range m.Predictors {
+		m.Predictors[j].word()
+	}
 }
 
 // Input is a column that the model needs.

@@ -61,25 +61,25 @@ func (m *Model) freeName(name string) string {
 }
 
 func (m *Model) pmmlContribution(p *Predictor) *element {
-	x := tag("FieldRef", "field", p.Name)
 	branches, rest := m.branches(p)
 	expression := number(rest)
 	if p.Encoding == features.Linear {
-		value := x
+		value := tag("FieldRef", "field", p.Name)
 		if p.Clip != nil {
-			value = apply("max", number(p.Clip.Min), apply("min", number(p.Clip.Max), x))
+			value = apply("max", number(p.Clip.Min), apply("min", number(p.Clip.Max), value))
 		}
 		if expression = apply("*", number(p.Coefficient), value); rest != 0 {
 			expression = apply("+", expression, number(rest))
 		}
 	}
 	for _, b := range slices.Backward(branches) {
-		expression = apply("if", b.pmmlTest(x), number(b.contribution), expression)
+		expression = apply("if", b.pmmlTest(p.Name), number(b.contribution), expression)
 	}
 	return expression
 }
 
-func (b branch) pmmlTest(x *element) *element {
+func (b branch) pmmlTest(field string) *element {
+	x := tag("FieldRef", "field", field)
 	switch b.test {
 	case isBlank:
 		return apply("isMissing", x)
@@ -88,11 +88,12 @@ func (b branch) pmmlTest(x *element) *element {
 	case isBelow:
 		return apply("lessThan", x, number(b.number))
 	}
-	among := apply("isIn", x)
+	// Levels go in attributes: pypmml misreads an element's text if it holds an escape.
+	matches := apply("max", number(0))
 	for _, level := range b.levels {
-		among.add(constant("string", level))
+		matches.add(tag("NormDiscrete", "field", field, "value", level))
 	}
-	return among
+	return apply("equal", matches, number(1))
 }
 
 // element is any XML element; encoding/xml does the escaping.
@@ -128,10 +129,8 @@ func apply(function string, arguments ...*element) *element {
 	return tag("Apply", "function", function).add(arguments...)
 }
 
-func constant(dataType, text string) *element {
-	e := tag("Constant", "dataType", dataType)
-	e.Text = text
+func number(x float64) *element {
+	e := tag("Constant", "dataType", "double")
+	e.Text = table.FormatNumber(x)
 	return e
 }
-
-func number(x float64) *element { return constant("double", table.FormatNumber(x)) }

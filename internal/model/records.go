@@ -88,7 +88,7 @@ func (m *Model) valueOf(p *Predictor, raw any) (v value, fault string) {
 	switch {
 	case !ok:
 		return v, "must be a number or null"
-	case len(m.Read.Missing) > 0 && slices.Contains(m.Read.Missing, table.FormatNumber(x)):
+	case slices.Contains(m.blankNumbers, x):
 		return blank, ""
 	}
 	if v = (value{p.Number(x), x}); math.IsInf(x, 0) || tooLarge(p.Contribution(v.Input)) {

@@ -84,21 +84,18 @@ type wording struct {
 	unseen, blank, outside string
 }
 
-func (m *Model) word() {
-	for j := range m.Predictors {
-		p := &m.Predictors[j]
-		w := wording{unseen: p.Name + " has a level that was not seen in development"}
-		for bin := range p.Bins {
-			w.reasons = append(w.reasons, p.Name+" is "+p.state(bin))
-		}
-		if p.Bins[p.Missing()].Rows == 0 {
-			w.blank = p.Name + " is blank, as it never was in development"
-		}
-		if r := p.Range; r != nil {
-			w.outside = fmt.Sprintf("%s is far outside its development range, %s to %s", p.Name, table.FormatNumber(r.Min), table.FormatNumber(r.Max))
-		}
-		p.wording = w
+func (p *Predictor) word() {
+	w := wording{unseen: p.Name + " has a level that was not seen in development"}
+	for bin := range p.Bins {
+		w.reasons = append(w.reasons, p.Name+" is "+p.state(bin))
 	}
+	if p.Bins[p.Missing()].Rows == 0 {
+		w.blank = p.Name + " is blank, as it never was in development"
+	}
+	if r := p.Range; r != nil {
+		w.outside = fmt.Sprintf("%s is far outside its development range, %s to %s", p.Name, table.FormatNumber(r.Min), table.FormatNumber(r.Max))
+	}
+	p.wording = w
 }
 
 // state describes a bin as a reason for more risk.

@@ -1,0 +1,164 @@
+package validation
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/metrics"
+	"github.com/ballast-risk/ballast/internal/model"
+	"github.com/ballast-risk/ballast/internal/parallel"
+)
+
+// scored is a row with its linear score, and the intercept-only model's.
+type scored struct {
+	eta, baseline float64
+	row           int32
+}
+
+// sample is tested rows from the lowest score to the highest. Sorting once
+// serves every curve, and leaves every group of the rows sorted too.
+type sample struct {
+	binary                bool
+	eta, prediction, y, w []float64
+}
+
+// evidence judges the scores of rows that the model had not seen. It reorders them.
+func (p *plan) evidence(card *model.Scorecard, tested []scored) *Evidence {
+	if len(tested) == 0 {
+		return nil
+	}
+	slices.SortFunc(tested, func(a, b scored) int { return cmp.Or(cmp.Compare(a.eta, b.eta), int(a.row-b.row)) })
+	rows, eta, baseline := make([]int32, len(tested)), make([]float64, len(tested)), make([]float64, len(tested))
+	for i, t := range tested {
+		rows[i], eta[i], baseline[i] = t.row, t.eta, t.baseline
+	}
+	s := sample{binary: p.spec.Outcome.Binary(), eta: eta, prediction: eta, y: pick(p.y, rows), w: pick(p.w, rows)}
+	if s.binary {
+		s.prediction = make([]float64, len(eta))
+		for i := range eta {
+			s.prediction[i] = metrics.Logistic(eta[i])
+		}
+	}
+
+	e := &Evidence{}
+	jobs := []func(){
+		func() { e.Slice = s.slice("") },
+		func() { e.Slope, e.Intercept = s.calibrationLine() },
+		func() { e.Baseline, e.Lift, e.LiftSE = s.against(baseline) },
+		func() {
+			if e.Calibration = s.tenths(); s.binary {
+				e.ROC, e.Grades, e.Cutoffs = s.roc(), s.grades(card), s.cutoffs(card)
+			} else {
+				e.ResidualQuantiles = s.residualQuantiles()
+			}
+		},
+	}
+	if p.dated() {
+		months := pick(p.months, rows)
+		e.From, e.To = slices.Min(months), slices.Max(months)
+		jobs = append(jobs, func() { e.Months = s.by(monthValues(months, e.From, e.To)) })
+	}
+	if name := p.spec.Columns.Region; name != "" {
+		jobs = append(jobs, func() { e.Regions = s.by(labelValues(p.named(name), rows)) })
+	}
+	e.Audit = make([]Breakdown, len(p.spec.Columns.Audit))
+	for i, name := range p.spec.Columns.Audit {
+		jobs = append(jobs, func() { e.Audit[i] = Breakdown{name, s.by(auditValues(p.named(name), rows))} })
+	}
+	parallel.For(len(jobs), func(i int) { jobs[i]() })
+	return e
+}
+
+// by gives the result for each value of the rows.
+func (s sample) by(v values) []Slice {
+	var found []Slice
+	for _, g := range groupRows(v, kernel.Sequence(len(s.y))) {
+		part := sample{s.binary, pick(s.eta, g.rows), pick(s.prediction, g.rows), pick(s.y, g.rows), pick(s.w, g.rows)}
+		found = append(found, part.slice(g.name))
+	}
+	return found
+}
+
+func (s sample) slice(name string) Slice {
+	b, nan := s.band(0, len(s.y)), math.NaN()
+	result := Slice{
+		Name: name, Rows: b.Rows, Bads: b.Bads, Scores: scoresOf(s.binary, s.eta, s.y, s.w), AUCInterval: Interval{nan, nan},
+		Predicted: b.Predicted, Observed: b.Observed, Interval: b.Interval,
+	}
+	if s.binary {
+		lo, hi := metrics.DeLong(s.y, s.w, s.eta).Interval()
+		result.AUCInterval = Interval{math.Max(lo, 0), math.Min(hi, 1)}
+	}
+	return result
+}
+
+// band sums up a range of the rows. A bad rate gets Wilson's interval, which
+// stays honest where there are few bads or none.
+func (s sample) band(from, to int) Band {
+	y, w := s.y[from:to], s.w[from:to]
+	b := Band{Rows: len(y), Predicted: stat.Mean(s.prediction[from:to], w), Observed: stat.Mean(y, w)}
+	if !s.binary {
+		b.Low, b.High = estimateMean(y, w).Interval()
+		return b
+	}
+	const z = 1.959963984540054
+	n, rate := effectiveRows(w), b.Observed
+	centre, half := rate+z*z/(2*n), z*math.Sqrt(rate*(1-rate)/n+z*z/(4*n*n))
+	b.Bads, b.Low, b.High = int(floats.Sum(y)), max(0, (centre-half)/(1+z*z/n)), min(1, (centre+half)/(1+z*z/n))
+	return b
+}
+
+// effectiveRows is how many equally weighted rows would be as precise.
+func effectiveRows(w []float64) float64 {
+	total := floats.Sum(w)
+	return total * total / floats.Dot(w, w)
+}
+
+// estimateMean returns a weighted mean with its variance, which needs two rows.
+func estimateMean(x, w []float64) metrics.Estimate {
+	mean, total, n := stat.Mean(x, w), floats.Sum(w), float64(len(x))
+	if n < 2 {
+		return metrics.Estimate{Value: mean, Variance: math.NaN()}
+	}
+	squares := 0.0
+	for i := range x {
+		d := w[i] / total * (x[i] - mean)
+		squares += d * d
+	}
+	return metrics.Estimate{Value: mean, Variance: squares * n / (n - 1)}
+}
+
+// against scores the baseline, and estimates the loss that the model saves on it.
+func (s sample) against(baseline []float64) (scores Scores, lift, se float64) {
+	loss := metrics.RowLogLoss
+	if !s.binary {
+		loss = func(y, eta float64) float64 { return (y - eta) * (y - eta) }
+	}
+	saved := make([]float64, len(s.y))
+	for i, y := range s.y {
+		saved[i] = loss(y, baseline[i]) - loss(y, s.eta[i])
+	}
+	mean := estimateMean(saved, s.w)
+	return scoresOf(s.binary, baseline, s.y, s.w), mean.Value, math.Sqrt(mean.Variance)
+}
+
+func (s sample) calibrationLine() (slope, intercept float64) {
+	switch {
+	case s.binary:
+		return metrics.Calibration(s.y, s.w, s.eta)
+	case s.eta[0] == s.eta[len(s.eta)-1]:
+		return math.NaN(), math.NaN()
+	}
+	meanEta, meanY := stat.Mean(s.eta, s.w), stat.Mean(s.y, s.w)
+	var cross, square float64
+	for i, eta := range s.eta {
+		cross += s.w[i] * (eta - meanEta) * (s.y[i] - meanY)
+		square += s.w[i] * (eta - meanEta) * (eta - meanEta)
+	}
+	return cross / square, meanY - cross/square*meanEta
+}

@@ -1,0 +1,161 @@
+package validation
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/metrics"
+	"github.com/ballast-risk/ballast/internal/solver"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+// notices collects what a run has to say, in the order that it was found.
+type notices []Notice
+
+func (n *notices) note(code, column, format string, args ...any) {
+	*n = append(*n, Notice{Code: code, Column: column, Message: fmt.Sprintf(format, args...)})
+}
+
+// noteEach adds notices of one kind, or if they would crowd out the others, a
+// summary whose format takes the list of their columns.
+func (n *notices) noteEach(each notices, summary string) {
+	if len(each) <= 8 {
+		*n = append(*n, each...)
+		return
+	}
+	var columns []string
+	for _, notice := range each {
+		columns = append(columns, notice.Column)
+	}
+	n.note(each[0].Code, "", summary, words.List(slices.Compact(columns)))
+}
+
+// aside lends the notices so far to an error, which they often explain.
+func (n notices) aside() string {
+	var text strings.Builder
+	for _, notice := range n {
+		text.WriteString("\n  " + notice.Message)
+	}
+	return text.String()
+}
+
+// noteConstants tells of variables that some fit could learn nothing from.
+func (p *plan) noteConstants() {
+	folds, constantIn := len(p.splits)-1, map[string]int{}
+	var always, sometimes notices
+	for k, split := range p.splits {
+		for _, d := range split.features.Dropped {
+			switch {
+			case d.Code != features.CodeConstant:
+			case k < folds:
+				constantIn[d.Variable]++
+			default:
+				always.note(d.Code, d.Variable, "%s has no coefficient, because %s.", d.Variable, d.Reason)
+				delete(constantIn, d.Variable)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(constantIn)) {
+		sometimes.note(features.CodeConstant, name, "%s varies in only %d of %s. It has no coefficient in the rest, and its stability is judged without them.",
+			name, folds-constantIn[name], words.Count(folds, "fold"))
+	}
+	p.noteEach(always, "These do not vary in the training rows, so they have no coefficient: %s.")
+	p.noteEach(sometimes, "These vary in only some folds, and their stability is judged on those: %s.")
+}
+
+func (p *plan) noteTwins(terms []features.Term) {
+	var twins notices
+	for _, t := range terms {
+		if t.Twin >= 0 {
+			first := terms[t.Twin].Name
+			twins.note(codeTwin, t.Variable, "%s equals %s in every training row. An L2 penalty splits their effect evenly; other fits give it all to %s.", t.Name, first, first)
+		}
+	}
+	p.noteEach(twins, "These have a term that equals an earlier one in every training row: %s.")
+}
+
+var statusAdvice = map[solver.Status]string{
+	solver.Separated:      "unpenalised or forced terms split the goods from the bads, so their coefficients grow without end; add a penalty, or look for a leak",
+	solver.IterationLimit: "they did not reach the tolerance; raise the smallest lambda or the tolerance",
+	solver.Diverged:       "their loss was not finite; look for extreme values",
+	solver.NoData:         "their training rows had nothing to fit",
+}
+
+// noteContest tells of fits that failed and folds that were not compared.
+func (p *plan) noteContest(k *contest) {
+	failed := map[solver.Status]int{}
+	for _, fits := range k.fits {
+		for _, fit := range fits {
+			if !fit.Status.Selectable() {
+				failed[fit.Status]++
+			}
+		}
+	}
+	for _, status := range slices.Sorted(maps.Keys(failed)) {
+		p.note(string(status), "", "%s of %s ended as %s and cannot be selected: %s.",
+			words.Count(failed[status], "fit"), words.Whole(len(k.fits)*len(k.fits[0])), status, statusAdvice[status])
+	}
+	if folds := len(k.fits) - 1; len(k.folds) < folds {
+		p.note("undefined_folds", "", "Candidates are compared on %d of %s. The rest have no %s, and are left out for all.", len(k.folds), words.Count(folds, "fold"), k.metric.Label)
+	}
+	if len(k.folds) == 1 && k.null > 1 {
+		p.note("one_fold", "", "One fold gives no standard error, so the best candidate is taken as it is, and its lead may be luck.")
+	}
+}
+
+// Beyond these, on enough rows to rule out luck, a leak is likelier than skill.
+const (
+	implausibleAUC  = 0.95
+	implausibleR2   = 0.95
+	implausibleRows = 30 // of each class, or of a numeric outcome
+)
+
+// noteImplausible suspects a model whose variables together give the outcome
+// away, though none does alone.
+func (p *plan) noteImplausible(r *Result) {
+	for _, e := range []*Evidence{r.Holdout, r.Tested} {
+		var strength string
+		switch {
+		case e == nil:
+			continue
+		case e.AUC >= implausibleAUC && min(e.Bads, e.Rows-e.Bads) >= implausibleRows:
+			strength = fmt.Sprintf("an AUC of %.3f", e.AUC)
+		case e.R2 >= implausibleR2 && e.Rows >= implausibleRows:
+			strength = fmt.Sprintf("an R2 of %.3f", e.R2)
+		default:
+			continue
+		}
+		// The explanation lists the largest shares first.
+		var leading []string
+		covered := 0.0
+		for _, v := range r.Model.Explanation {
+			if covered < 0.95 {
+				leading, covered = append(leading, v.Variable), covered+v.Share
+			}
+		}
+		if len(leading) > 0 {
+			p.note(features.CodeLeak, leading[0], "The model is implausibly good, with %s on rows that it never saw. It leans on %s: put any that is not known when the decision is made in features.exclude.",
+				strength, words.List(leading))
+		}
+		return
+	}
+}
+
+func (p *plan) noteHoldout(r *Result) {
+	switch h := r.Holdout; {
+	case h == nil:
+		p.note("no_holdout", "", "There is no holdout, so the model itself has been tested on no rows.")
+	case p.spec.Outcome.Binary() && min(h.Bads, h.Rows-h.Bads) < windowEvents:
+		p.note("thin_holdout", "", "The holdout has only %s and %s, so its figures are loose.", words.Count(h.Bads, "bad"), words.Count(h.Rows-h.Bads, "good"))
+	}
+	score := r.Drift.Score
+	if score.Holdout.Level == string(metrics.Red) {
+		p.note("drift", "", "The holdout's scores have moved far from those of the training rows: PSI is %.2f.", score.Holdout.Value)
+	}
+	if score.Immature.Level == string(metrics.Red) {
+		p.note("drift", "", "The immature months' scores have moved far from those of the training rows: PSI is %.2f.", score.Immature.Value)
+	}
+}

@@ -1,0 +1,173 @@
+// Package validation runs an experiment: it divides the rows into folds and a
+// holdout, fits the grid, selects a candidate and gathers the evidence on it.
+// docs/validation.md has the rules.
+package validation
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/formats"
+	"github.com/ballast-risk/ballast/internal/model"
+	"github.com/ballast-risk/ballast/internal/parallel"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/table"
+)
+
+// Options is what a caller knows beyond the spec and the table. All are optional.
+type Options struct {
+	Observed map[table.Month]Observation // without it, the table is one upload
+	Notes    []formats.Note              // from reading the file; they become notices
+	Progress func(done, total int)       // counts fits
+}
+
+// Run carries out an experiment. It reorders t's rows in place, and its result
+// depends on the order of neither the rows nor a text column's levels.
+func Run(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Result, error) {
+	p, err := newPlan(s, t, o.Observed)
+	if err != nil {
+		return nil, err
+	}
+	y, w := p.y[:p.rows.Development], p.w[:p.rows.Development]
+	e, err := features.NewEncoder(t, s, y, w, len(y))
+	if err != nil {
+		return nil, err
+	}
+	if err := p.fitFeatures(ctx, e); err != nil {
+		return nil, err
+	}
+	g, err := fitGrid(ctx, s, e, y, w, p.splits, o.Progress)
+	if err != nil {
+		return nil, err
+	}
+	k, chosen, err := settle(ctx, s.Select, g)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range k.folds {
+		p.folds[f].Compared = true
+	}
+	r := &Result{
+		Spec: s, Rows: p.rows, Vintages: p.vintages, Folds: p.folds, Candidates: g.candidates, Fits: g.fits, Standings: k.standings,
+		Selected: Selection{Candidate: chosen.candidate + 1, Folds: len(k.folds), Why: chosen.why},
+	}
+	if len(k.folds) > 0 {
+		r.Selected.Best = k.best + 1
+	}
+	if err := p.describe(r, e); err != nil {
+		return nil, err
+	}
+	if err := p.test(r, e); err != nil {
+		return nil, err
+	}
+
+	if chosen.notice != "" {
+		p.note(chosen.notice, "", "%s", chosen.why)
+	}
+	p.noteContest(k)
+	p.noteImplausible(r)
+	p.noteHoldout(r)
+	for _, note := range o.Notes {
+		r.Notices = append(r.Notices, Notice(note))
+	}
+	r.Notices = append(r.Notices, p.notices...)
+	return r, ctx.Err()
+}
+
+// fitFeatures learns each split's preprocessing from its own training rows.
+func (p *plan) fitFeatures(ctx context.Context, e *features.Encoder) error {
+	for k := range p.splits {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		fold := e.Fit(p.splits[k].train)
+		p.splits[k].features = fold
+		for _, t := range fold.Terms {
+			p.folds[k].Terms = append(p.folds[k].Terms, Term{t.Name, t.Variable, t.SD})
+		}
+	}
+	for _, notice := range e.Notices {
+		p.notices = append(p.notices, Notice(notice))
+	}
+	p.noteConstants()
+	p.noteTwins(p.final().features.Terms)
+	return nil
+}
+
+// fitsOf returns one candidate's fit on each split.
+func (r *Result) fitsOf(id int) []Fit {
+	fits := make([]Fit, len(r.Fits))
+	for k := range fits {
+		fits[k] = r.Fits[k][id-1]
+	}
+	return fits
+}
+
+// describe makes the model, and says what became of each variable.
+func (p *plan) describe(r *Result, e *features.Encoder) error {
+	fits, final := r.fitsOf(r.Selected.Candidate), p.final()
+	fit := fits[len(fits)-1]
+	if !fit.Status.Selectable() {
+		return p.spec.Errorf("outcome.column", "not even an intercept can be fitted: the fit ended as %s; look for extreme outcomes or weights", fit.Status)
+	}
+	r.Model = model.New(p.spec, e, final.features, fit.Intercept, fit.Coefficients, final.train)
+	r.Model.Dropped = append(r.Model.Dropped, p.unused(e, r.Candidates[r.Selected.Candidate-1], fit)...)
+	r.Selected.Variables = make([]string, len(r.Model.Explanation))
+	for i, v := range r.Model.Explanation {
+		r.Selected.Variables[i] = v.Variable
+	}
+	r.Stability = stability(p.splits, fits, r.Selected.Variables)
+	for i := range r.Model.Explanation {
+		if frequency := r.Stability.Variables[i].Frequency; !math.IsNaN(frequency) {
+			r.Model.Explanation[i].Frequency = &frequency
+		}
+	}
+	return nil
+}
+
+// test gathers the evidence from rows that the fits have not seen.
+func (p *plan) test(r *Result, e *features.Encoder) error {
+	eta, err := r.Model.Predict(p.table, p.all[:p.rows.Read-p.rows.Filtered])
+	if err != nil {
+		return err
+	}
+	r.Drift = p.drift(eta, r.Selected.Variables)
+
+	fits, baselines := r.fitsOf(r.Selected.Candidate), r.fitsOf(len(r.Candidates))
+	last := len(fits) - 1
+	tested := make([][]scored, len(fits))
+	parallel.For(len(fits), func(k int) {
+		if rows := p.holdoutRows(); k == last {
+			tested[k] = score(rows, pick(eta, rows), baselines[k])
+		} else if s := p.splits[k]; fits[k].Status.Selectable() {
+			tested[k] = score(s.test, linearScores(e, s, fits[k]), baselines[k])
+		}
+	})
+	r.Holdout = p.evidence(r.Model.Scorecard, tested[last])
+	r.Tested = p.evidence(r.Model.Scorecard, slices.Concat(tested[:last]...))
+	return nil
+}
+
+// linearScores scores a split's test rows by one of its fits.
+func linearScores(e *features.Encoder, s split, fit Fit) []float64 {
+	eta := slices.Repeat([]float64{fit.Intercept}, len(s.test))
+	s.features.EachTerm(func(j int, v *features.Variable) {
+		if b, term := fit.Coefficients[j], &s.features.Terms[j]; b != 0 {
+			reader := e.Reader(v)
+			for i, row := range s.test {
+				eta[i] += b * term.Of(reader.At(row))
+			}
+		}
+	})
+	return eta
+}
+
+func score(rows []int32, eta []float64, baseline Fit) []scored {
+	all := make([]scored, len(rows))
+	for i, row := range rows {
+		all[i] = scored{eta[i], baseline.Intercept, row}
+	}
+	return all
+}

@@ -1,0 +1,154 @@
+package validation
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/metrics"
+	"github.com/ballast-risk/ballast/internal/table"
+)
+
+// uses is what one fit made of each variable that it could have used.
+type uses map[string]use
+
+// use holds a variable's standardised coefficients that are not 0, by term.
+type use struct {
+	effects map[string]float64
+	leading string // the term of the largest
+}
+
+func usesOf(fold *features.Fold, fit Fit) uses {
+	found := uses{}
+	if !fit.Status.Selectable() {
+		return found
+	}
+	for _, d := range fold.Dropped {
+		if d.Code != features.CodeConstant && d.Code != features.CodeDate && d.Code != features.CodeLeak {
+			found[d.Variable] = use{} // a screen's verdict is part of the selection
+		}
+	}
+	fold.EachTerm(func(j int, v *features.Variable) {
+		term, u := fold.Terms[j], found[v.Name]
+		if effect := fit.Coefficients[j] * term.SD * trend(v); effect != 0 {
+			if u.effects == nil {
+				u.effects = map[string]float64{}
+			}
+			if u.effects[term.Name] = effect; math.Abs(effect) > math.Abs(u.effects[u.leading]) || u.leading == "" {
+				u.leading = term.Name
+			}
+		}
+		found[v.Name] = u
+	})
+	return found
+}
+
+// trend is -1 where a term falls as its variable rises. A WoE coefficient is
+// never positive, so only its bins can show that a variable has turned round.
+func trend(v *features.Variable) float64 {
+	if v.Encoding == features.WoE && (v.Type == table.Text || v.Bins[len(v.Cuts)].WoE <= v.Bins[0].WoE) {
+		return -1
+	}
+	return 1
+}
+
+// stability follows one candidate through the splits, the final fit being last.
+func stability(splits []split, fits []Fit, selected []string) Stability {
+	all := make([]uses, len(splits))
+	for k, s := range splits {
+		all[k] = usesOf(s.features, fits[k])
+	}
+	folds := slices.DeleteFunc(slices.Clone(all[:len(all)-1]), func(u uses) bool { return len(u) == 0 })
+
+	names, listed := slices.Clone(selected), map[string]bool{}
+	for _, name := range selected {
+		listed[name] = true
+	}
+	for k, s := range splits {
+		for _, v := range s.features.Variables {
+			if all[k][v.Name].effects != nil && !listed[v.Name] {
+				names, listed[v.Name] = append(names, v.Name), true
+			}
+		}
+	}
+	s := Stability{Jaccard: math.NaN(), Nogueira: math.NaN(), Overlap: overlap(splits[:len(splits)-1])}
+	for i, name := range names {
+		s.Variables = append(s.Variables, history(name, i < len(selected), all))
+	}
+	if len(folds) < 2 || len(names) == 0 {
+		return s
+	}
+	var sum, pairs float64
+	for f := range folds {
+		for _, earlier := range folds[:f] {
+			sum, pairs = sum+metrics.Jaccard(choices([]uses{earlier, folds[f]})), pairs+1
+		}
+	}
+	s.Jaccard, s.Nogueira = sum/pairs, metrics.Nogueira(choices(folds))
+	return s
+}
+
+// choices says which variables each fit chose, of those that all of them could have.
+func choices(fits []uses) [][]bool {
+	chosen := make([][]bool, len(fits))
+	for _, name := range slices.Sorted(maps.Keys(fits[0])) {
+		if !slices.ContainsFunc(fits, func(u uses) bool { _, varies := u[name]; return !varies }) {
+			for f, u := range fits {
+				chosen[f] = append(chosen[f], u[name].effects != nil)
+			}
+		}
+	}
+	return chosen
+}
+
+func history(name string, selected bool, fits []uses) History {
+	var last use
+	for _, u := range fits {
+		if u[name].effects != nil {
+			last = u[name]
+		}
+	}
+	h := History{Variable: name, Selected: selected, Effects: slices.Repeat([]float64{math.NaN()}, len(fits))}
+	for k, fit := range fits {
+		u, varies := fit[name]
+		if !varies {
+			continue
+		}
+		if h.Effects[k] = u.effects[last.leading]; k == len(fits)-1 {
+			break
+		}
+		h.Folds++
+		if u.effects != nil {
+			h.Chosen++
+		}
+		if h.Effects[k]*last.effects[last.leading] < 0 {
+			h.SignFlips++
+		}
+	}
+	h.Frequency = float64(h.Chosen) / float64(h.Folds)
+	return h
+}
+
+// overlap is the mean share of a fold's training rows that the fold before had too.
+func overlap(folds []split) float64 {
+	if len(folds) < 2 {
+		return math.NaN()
+	}
+	sum := 0.0
+	for k, fold := range folds[1:] {
+		shared := 0
+		for a, b := folds[k].train, fold.train; len(a) > 0 && len(b) > 0; {
+			switch {
+			case a[0] < b[0]:
+				a = a[1:]
+			case a[0] > b[0]:
+				b = b[1:]
+			default:
+				a, b, shared = a[1:], b[1:], shared+1
+			}
+		}
+		sum += float64(shared) / float64(len(fold.train))
+	}
+	return sum / float64(len(folds)-1)
+}

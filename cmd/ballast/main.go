@@ -14,6 +14,9 @@ import (
 
 type commands struct {
 	Inspect inspectCmd `cmd:"" help:"Show how a data file is read."`
+	Run     runCmd     `cmd:"" help:"Fit, validate and select a model from a spec and a file."`
+	Score   scoreCmd   `cmd:"" help:"Score a file with a model, as CSV on standard output."`
+	Export  exportCmd  `cmd:"" help:"Write a model as SQL, PMML or a scorecard table."`
 }
 
 // Exit codes, as shells use them.
@@ -52,7 +55,7 @@ func execute(args []string) int {
 		fmt.Fprintln(os.Stderr, "ballast: interrupted")
 		return exitInterrupted
 	default:
-		fmt.Fprintln(os.Stderr, "ballast:", err)
+		fmt.Fprintln(os.Stderr, "ballast:", printable(err.Error()))
 		return exitFailed
 	}
 }

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"text/tabwriter"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/ballast-risk/ballast/internal/formats"
+	"github.com/ballast-risk/ballast/internal/results"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/web/report"
+)
+
+type runCmd struct {
+	Spec string `arg:"" help:"The experiment, in YAML or JSON."`
+	Data string `required:"" placeholder:"FILE" help:"The data to fit."`
+	Out  string `required:"" placeholder:"DIR" help:"The folder for the five result files."`
+}
+
+func (c *runCmd) Run(ctx context.Context) error {
+	text, err := readUpTo(c.Spec, spec.MaxBytes+1)
+	if err != nil {
+		return err
+	}
+	s, err := spec.Parse(text)
+	if err != nil {
+		return err
+	}
+	data, notes, err := formats.ReadFile(ctx, c.Data, s.Read)
+	if err != nil {
+		return err
+	}
+	// A bad folder should be found before the fitting, not after.
+	if err := os.MkdirAll(c.Out, 0o777); err != nil {
+		return fmt.Errorf("--out must name a folder that can be written: %w", err)
+	}
+	progress, done := progressBar()
+	r, err := validation.Run(ctx, s, data, validation.Options{Notes: notes, Progress: progress})
+	done()
+	if err != nil {
+		return err
+	}
+	files, err := results.Files(r)
+	if err != nil {
+		return err
+	}
+	if err := results.Write(c.Out, files); err != nil {
+		return err
+	}
+	first, rest := report.Notices(r)
+	for _, n := range first {
+		notice(n.Code, n.Message)
+	}
+	if len(rest) > 0 {
+		fmt.Fprintf(os.Stderr, "%s in %s\n", words.Count(len(rest), "more notice"), results.Summary)
+	}
+	return c.summarise(os.Stdout, r)
+}
+
+// readUpTo keeps a data file given in the wrong place from filling memory.
+func readUpTo(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+// progressBar draws only on a terminal, so that logs stay clean.
+func progressBar() (update func(done, total int), finish func()) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return nil, func() {}
+	}
+	bar := progressbar.NewOptions(1,
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetDescription("Fitting"),
+		progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionClearOnFinish(),
+	)
+	// A bar that cannot be drawn is no reason to stop a run.
+	return func(done, total int) {
+		bar.ChangeMax(total)
+		_ = bar.Set(done)
+	}, func() { _ = bar.Finish() }
+}
+
+func (c *runCmd) summarise(w io.Writer, r *validation.Result) error {
+	const mostVariables = 15
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, sentence := range report.Conclusion(r) {
+		fmt.Fprintln(out, printable(sentence))
+	}
+	variables := r.Model.Explanation
+	if len(variables) > 0 {
+		fmt.Fprintln(out, "\n  variable\tdirection\tshare\tfolds")
+	}
+	for _, v := range variables[:min(len(variables), mostVariables)] {
+		frequency := words.Undefined
+		if v.Frequency != nil {
+			frequency = words.Fixed(100**v.Frequency, 0) + "%"
+		}
+		fmt.Fprintf(out, "  %s\t%s\t%4s%%\t%5s\n", printable(v.Variable), v.Direction, words.Fixed(100*v.Share, 1), frequency)
+	}
+	if len(variables) > mostVariables {
+		fmt.Fprintf(out, "  and %d more\n", len(variables)-mostVariables)
+	}
+	fmt.Fprintf(out, "\nOf %s read, %s were for development and %s for the holdout.\n", words.Count(r.Rows.Read, "row"), words.Whole(r.Rows.Development), words.Whole(r.Rows.Holdout))
+	fmt.Fprintln(out, "The full report is", filepath.Join(c.Out, results.Report))
+	return out.Flush()
+}

@@ -1,0 +1,79 @@
+package results
+
+import (
+	"encoding/json"
+
+	"github.com/ballast-risk/ballast/internal/validation"
+)
+
+// object is a JSON object, which is written in the order of its keys.
+type object = map[string]any
+
+// number is null where it is undefined.
+func number(v float64) any {
+	if !defined(v) {
+		return nil
+	}
+	return v
+}
+
+// text is null where it is empty.
+func text(s string) any {
+	if s == "" {
+		return nil
+	}
+	return s
+}
+
+func summaryJSON(r *validation.Result) ([]byte, error) {
+	metrics := validation.Metrics(r.Spec.Outcome.Binary())
+	candidate := r.Candidates[r.Selected.Candidate-1]
+	folds := scores(metrics, r.Standings[r.Selected.Candidate-1].Means)
+	folds["run"], folds["compared"] = len(r.Folds)-1, r.Selected.Folds
+	data, err := json.MarshalIndent(object{
+		"name": r.Spec.Name,
+		"rows": r.Rows,
+		"selected": object{
+			"candidate": candidate.ID,
+			"method":    candidate.Method,
+			"alpha":     number(candidate.Alpha),
+			"lambda":    number(candidate.Lambda),
+			"variables": append([]string{}, r.Selected.Variables...),
+			"why":       r.Selected.Why,
+		},
+		"folds":     folds,
+		"holdout":   holdout(r, metrics),
+		"drift":     object{"holdout": index(r.Drift.Score.Holdout), "immature": index(r.Drift.Score.Immature)},
+		"stability": object{"jaccard": number(r.Stability.Jaccard), "nogueira": number(r.Stability.Nogueira), "overlap": number(r.Stability.Overlap)},
+		"notices":   append([]validation.Notice{}, r.Notices...),
+	}, "", "  ")
+	return append(data, '\n'), err
+}
+
+func scores(metrics []validation.Metric, s validation.Scores) object {
+	o := object{}
+	for _, m := range metrics {
+		o[m.Name] = number(m.Of(s))
+	}
+	return o
+}
+
+func holdout(r *validation.Result, metrics []validation.Metric) object {
+	h := r.Holdout
+	if h == nil {
+		return nil
+	}
+	o := scores(metrics, h.Scores)
+	o["from"], o["to"], o["rows"] = text(h.From.String()), text(h.To.String()), h.Rows
+	o["predicted"], o["observed"] = number(h.Predicted), number(h.Observed)
+	o["calibration"] = object{"slope": number(h.Slope), "intercept": number(h.Intercept)}
+	o["intercept_only"] = scores(metrics, h.Baseline)
+	if r.Spec.Outcome.Binary() {
+		o["bads"], o["auc_low"], o["auc_high"] = h.Bads, number(h.AUCInterval.Low), number(h.AUCInterval.High)
+	}
+	return o
+}
+
+func index(i validation.Index) object {
+	return object{"psi": number(i.Value), "level": text(i.Level)}
+}

@@ -1,0 +1,124 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/web/chart"
+)
+
+// A kind of row keeps its colour throughout the report.
+var (
+	development = chart.Key{Name: "Development", Colour: chart.Blue}
+	holdout     = chart.Key{Name: "Holdout", Colour: chart.Orange}
+	immature    = chart.Key{Name: "Not yet mature", Colour: chart.Grey}
+	training    = chart.Key{Name: "Training", Colour: chart.Blue}
+	waiting     = chart.Key{Name: "Outcomes not yet known", Colour: chart.Grey}
+	foldTest    = chart.Key{Name: "Test", Colour: chart.Green}
+)
+
+func waterfall(r *validation.Result) chart.Spans {
+	w := r.Rows
+	c := chart.Spans{Label: "From rows read to rows used", X: chart.Axis{Title: "Rows", Kind: chart.Count}}
+	step := func(name string, colour chart.Colour, from, rows int) {
+		c.Rows = append(c.Rows, chart.Row{Name: name, Note: words.Whole(rows), Spans: []chart.Span{
+			{Key: chart.Key{Colour: colour}, From: float64(from), To: float64(from + rows), Tip: name + ": " + words.Count(rows, "row")},
+		}})
+	}
+	step("Read", chart.Slate, 0, w.Read)
+	step("Filtered out", chart.Grey, w.Read-w.Filtered, w.Filtered)
+	step(immature.Name, immature.Colour, w.Development+w.Holdout+w.UnknownOutcome, w.Immature)
+	step("Outcome unknown", chart.Grey, w.Development+w.Holdout, w.UnknownOutcome)
+	step(holdout.Name, holdout.Colour, w.Development, w.Holdout)
+	step(development.Name, development.Colour, 0, w.Development)
+	return c
+}
+
+// vintages charts the rows, and the outcome, of each month.
+func vintages(r *validation.Result) (rows, outcome chart.Plot) {
+	x := monthAxis(r)
+	rows = chart.Plot{Label: "Rows by month", X: x, Y: chart.Axis{Title: "Rows", Kind: chart.Count}}
+	outcome = chart.Plot{Label: "Outcome by month", X: x, Y: levelAxis(r, capital(levelName(r)))}
+	for _, key := range []chart.Key{development, holdout, immature} {
+		counts, means := chart.Series{Key: key, Mark: chart.Bars}, chart.Series{Key: key, Mark: chart.Bars}
+		for _, v := range r.Vintages {
+			if vintageKey(v) != key {
+				continue
+			}
+			month := float64(v.Month)
+			counts.Points = append(counts.Points, chart.Point{X: month, Y: float64(v.Rows), Tip: fmt.Sprintf("%s: %s, %s with an outcome", v.Month, words.Count(v.Rows, "row"), words.Whole(v.Known))})
+			if v.Mature {
+				means.Points = append(means.Points, chart.Point{X: month, Y: v.Mean, Tip: fmt.Sprintf("%s: %s in %s", v.Month, level(r, v.Mean), words.Count(v.Known, "row"))})
+			}
+			outcome.X.Include = append(outcome.X.Include, month)
+		}
+		rows.Series, outcome.Series = append(rows.Series, counts), append(outcome.Series, means)
+	}
+	return rows, outcome
+}
+
+func vintageKey(v validation.Vintage) chart.Key {
+	switch {
+	case !v.Mature:
+		return immature
+	case v.Holdout:
+		return holdout
+	}
+	return development
+}
+
+func monthAxis(r *validation.Result) chart.Axis {
+	return chart.Axis{Title: "Month of " + r.Spec.Columns.Time, Kind: chart.Month}
+}
+
+func levelAxis(r *validation.Result, title string) chart.Axis {
+	return chart.Axis{Title: title, Kind: either(r, chart.Percent, chart.Linear)}
+}
+
+// foldsPicture lays the folds out in time, or by their rows where they ignore time.
+func foldsPicture(r *validation.Result) chart.Spans {
+	c := chart.Spans{Label: "The training and test rows of each fold", X: monthAxis(r)}
+	timed := r.Vintages != nil && r.Spec.Validation.Scheme != spec.KFold
+	if !timed {
+		c.X = chart.Axis{Title: "Rows", Kind: chart.Count}
+	}
+	for k, f := range r.Folds {
+		row, tested := chart.Row{Name: "Fold " + f.Name}, foldTest
+		if k == len(r.Folds)-1 {
+			row.Name, tested = "The model", holdout
+			if h := r.Holdout; h != nil {
+				f.TestFrom, f.TestTo, f.TestRows = h.From, h.To, h.Rows
+			}
+		}
+		row.Note = words.Whole(f.TrainRows) + " / " + words.Whole(f.TestRows)
+		if timed {
+			row.Spans = []chart.Span{months(training, f.TrainFrom, f.TrainTo), months(waiting, f.TrainTo+1, f.TestFrom-1), months(tested, f.TestFrom, f.TestTo)}
+		} else {
+			row.Spans = []chart.Span{rowSpan(training, 0, f.TrainRows), rowSpan(tested, f.TrainRows, f.TestRows)}
+		}
+		c.Rows = append(c.Rows, row)
+	}
+	return c
+}
+
+func months(key chart.Key, from, to table.Month) chart.Span {
+	if from == 0 || to < from {
+		return chart.Span{}
+	}
+	return chart.Span{Key: key, From: float64(from) - 0.5, To: float64(to) + 0.5, Tip: key.Name + ": " + words.Period(from, to)}
+}
+
+func rowSpan(key chart.Key, from, rows int) chart.Span {
+	return chart.Span{Key: key, From: float64(from), To: float64(from + rows), Tip: key.Name + ": " + words.Count(rows, "row")}
+}
+
+func foldsCaption(r *validation.Result) string {
+	return map[string]string{
+		spec.WalkForward:    "Each fold trains only on months whose outcomes were known when its test began.",
+		spec.KFold:          "Development rows are dealt at random into folds, each tested by a fit to the others.",
+		spec.LeaveRegionOut: "Each fold tests a group of regions with a fit that never saw them.",
+	}[r.Spec.Validation.Scheme] + " At the right are training and test rows."
+}

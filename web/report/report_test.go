@@ -1,0 +1,118 @@
+package report
+
+import (
+	"context"
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/ballast-risk/ballast/internal/book"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/validation"
+)
+
+func loans() *table.Table {
+	return book.Generate(book.Options{Rows: 12000, Months: 60, Seed: 1, End: table.Month(2025*12 + 11)})
+}
+
+func run(t testing.TB, text string, data *table.Table) *validation.Result {
+	t.Helper()
+	s, err := spec.Parse([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := validation.Run(context.Background(), s, data, validation.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// broken finds undefined numbers, failed formats, scripts and anything fetched from elsewhere.
+var broken = regexp.MustCompile(`.{0,60}(NaN|\bInf\b|%!|<script|https?:|src=|url\().{0,60}`)
+
+func render(t *testing.T, r *validation.Result) string {
+	t.Helper()
+	var page strings.Builder
+	if err := Write(&page, r); err != nil {
+		t.Fatal(err)
+	}
+	if text := page.String(); broken.MatchString(text) {
+		t.Errorf("the report holds %s", broken.FindString(text))
+	}
+	return page.String()
+}
+
+func TestEachKindOfRunShowsWhatItHas(t *testing.T) {
+	const (
+		dated   = "name: n\noutcome: {column: default, known_after_months: 12}\ncolumns: {time: issued, id: loan_id, region: region}\n"
+		undated = "name: n\noutcome: {column: default}\nfeatures: {include: [dti, late_30, purpose]}\n"
+		lasso   = "grid: {method: lasso, lambda: {count: 10}}\n"
+	)
+	for name, c := range map[string]struct{ spec, has, lacks string }{
+		"scorecard": {book.Spec,
+			"Selected: |Not yet mature|Outcomes not yet known|ROC curve|Validation curve|Coefficient paths|Coefficients fold by fold|WoE|Recent payments were late|Holdout by age_band|Left out", "Residuals"},
+		"numeric": {"name: n\noutcome: {column: dti, type: numeric, known_after_months: 0}\ncolumns: {time: issued}\nfeatures: {include: [utilisation, housing]}\n" + lasso,
+			"Residuals|Mean dti|a unit", "ROC|Points|bad rate"},
+		"undated":     {undated + lasso, "Fold 5|at random|ROC curve", "by month"},
+		"by region":   {dated + lasso + "validation: {scheme: leave_region_out, folds: 3}", "Folds, pooled by region|Midlands", "at random"},
+		"no signal":   {dated + lasso + "features: {include: app_logins}", "No variable was selected|no signal", `id="variables"`},
+		"nothing out": {undated + "validation: {folds: 0, holdout_fraction: 0}\ngrid: {method: unpenalized}", "There is no holdout|In the model", `id="performance"|id="selection"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			page := render(t, run(t, c.spec, loans()))
+			for want := range strings.SplitSeq(c.has, "|") {
+				if !strings.Contains(page, want) {
+					t.Errorf("the report lacks %q", want)
+				}
+			}
+			if found := regexp.MustCompile(c.lacks).FindString(page); found != "" {
+				t.Errorf("the report has %q", found)
+			}
+		})
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	const attack = `"><script>`
+	data := loans()
+	for i, column := range data.Columns {
+		if column.Type == table.Text {
+			values := make([]string, column.Len())
+			for row := range values {
+				values[row] = attack + column.String(row)
+			}
+			data.Columns[i] = table.NewStrings(column.Name, values)
+		}
+		data.Columns[i].Name += attack
+	}
+	page := render(t, run(t, strings.ReplaceAll(`name: n
+outcome: {column: 'default!', known_after_months: 12}
+columns: {time: 'issued!', id: 'loan_id!', region: 'region!', audit: 'age_band!'}
+features: {rules: {"*": {family: '!', reason: '!'}, 'purpose!': {force: true}}}
+grid: {method: lasso, lambda: {count: 10}}`, "!", attack), data))
+	if !strings.Contains(page, "&lt;script&gt;business") {
+		t.Error("a level is not shown as text")
+	}
+}
+
+func TestLeaksComeFirstAndAreNeverFolded(t *testing.T) {
+	r := &validation.Result{}
+	for range 20 {
+		r.Notices = append(r.Notices, validation.Notice{Code: "constant"}, validation.Notice{Code: "leak"})
+	}
+	if first, rest := Notices(r); len(first) != 20 || len(rest) != 20 || first[19].Code != "leak" {
+		t.Errorf("first %v, rest %v", first, rest)
+	}
+}
+
+func BenchmarkWrite(b *testing.B) {
+	r := run(b, "name: n\noutcome: {column: default, known_after_months: 12}\ncolumns: {time: issued, id: loan_id, region: region}", loans())
+	for b.Loop() {
+		if err := Write(io.Discard, r); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package report
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/web/chart"
+)
+
+// mostHistories keeps the heat map of a wide model to a page.
+const mostHistories = 40
+
+func heatmap(r *validation.Result) chart.Heatmap {
+	h := chart.Heatmap{Label: "Each variable's coefficient in each fold", Zero: "Not selected", Undefined: "Not available in the fold"}
+	for _, f := range r.Folds {
+		h.Columns = append(h.Columns, foldName(r, f))
+	}
+	for _, v := range r.Stability.Variables[:min(len(r.Stability.Variables), mostHistories)] {
+		h.Rows, h.Values = append(h.Rows, v.Variable), append(h.Values, v.Effects)
+		h.Notes = append(h.Notes, fmt.Sprintf("%d of %d", v.Chosen, v.Folds))
+	}
+	return h
+}
+
+func heatmapCaption(r *validation.Result) string {
+	text := "The standardised coefficient of each variable's leading term, under the selected settings. At the right is how many folds chose it."
+	if n := len(r.Stability.Variables); n > mostHistories {
+		text += fmt.Sprintf(" The first %d of %s are shown.", mostHistories, words.Count(n, "variable"))
+	}
+	return text
+}
+
+func stabilityText(r *validation.Result) string {
+	s := r.Stability
+	if math.IsNaN(s.Jaccard) {
+		return "There are too few folds to measure how the selection changes."
+	}
+	text := "The folds' selections have a mean Jaccard overlap of " + words.Fixed(s.Jaccard, 2)
+	if !math.IsNaN(s.Nogueira) {
+		text += " and a Nogueira index of " + words.Fixed(s.Nogueira, 2)
+	}
+	return fmt.Sprintf("%s, where 1 means that they never change. Neighbouring folds share %s of their training rows, and shared rows make a selection look steadier.", text, words.Percent(s.Overlap))
+}
+
+func driftPlot(r *validation.Result) chart.Plot {
+	plot := chart.Plot{Label: "Score PSI by month", Wide: true, X: monthAxis(r), Y: chart.Axis{Title: "PSI of the score", Include: []float64{0.1}}}
+	for _, alert := range []struct {
+		level string
+		chart.Key
+	}{
+		{"green", chart.Key{Name: "No alert", Colour: chart.Sky}},
+		{"amber", chart.Key{Name: "Amber: 0.10 or more", Colour: chart.Orange}},
+		{"red", chart.Key{Name: "Red: 0.25 or more", Colour: chart.Vermilion}},
+	} {
+		s := chart.Series{Key: alert.Key, Mark: chart.Bars}
+		for i, month := range r.Drift.Months {
+			if index := r.Drift.Score.Months[i]; index.Level == alert.level {
+				s.Points = append(s.Points, chart.Point{X: float64(month), Y: index.Value, Tip: month.String() + ": " + shift(index)})
+			}
+		}
+		plot.Series = append(plot.Series, s)
+	}
+	return plot
+}
+
+func shift(i validation.Index) string {
+	if i.Level == "" || i.Level == "green" {
+		return three(i.Value)
+	}
+	return three(i.Value) + " (" + i.Level + ")"
+}

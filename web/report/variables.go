@@ -1,0 +1,169 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/model"
+	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+// Limits that keep the report of a wide model readable.
+const (
+	mostCards = 40
+	mostBins  = 20
+)
+
+// variable gathers what the run knows of one selected variable.
+type variable struct {
+	model.Explanation
+	predictor *model.Predictor
+	history   validation.History
+	drift     validation.Index
+}
+
+// variables lists the selected variables, the largest share first.
+func variables(r *validation.Result) []variable {
+	all, byName := make([]variable, len(r.Model.Explanation)), map[string]*variable{}
+	for i, e := range r.Model.Explanation {
+		all[i] = variable{Explanation: e, drift: validation.Index{Value: math.NaN()}}
+		byName[e.Variable] = &all[i]
+	}
+	for j := range r.Model.Predictors {
+		byName[r.Model.Predictors[j].Name].predictor = &r.Model.Predictors[j]
+	}
+	for _, h := range r.Stability.Variables {
+		if v := byName[h.Variable]; v != nil {
+			v.history = h
+		}
+	}
+	for _, s := range r.Drift.Variables {
+		byName[s.Variable].drift = s.Holdout
+	}
+	return all
+}
+
+func (v variable) chosen() string {
+	if v.history.Folds == 0 {
+		return words.Undefined
+	}
+	return fmt.Sprintf("%d of %d", v.history.Chosen, v.history.Folds)
+}
+
+func (v variable) facts() []fact {
+	facts := []fact{{Name: "Share", Value: percent(v.Share)}, {Name: "Folds", Value: v.chosen()}, {Name: "Sign flips", Value: words.Whole(v.history.SignFlips)}}
+	if v.IV > 0 {
+		facts = append(facts, fact{Name: "IV", Value: three(v.IV)})
+	}
+	return append(facts, fact{Name: "VIF", Value: words.Digits(v.VIF, 3)}, fact{Name: "CSI", Value: shift(v.drift)})
+}
+
+// overview has a line for each variable, including those past the last card.
+func overview(r *validation.Result, all []variable) sheet {
+	s := sheet{Labels: 2, Head: []string{"Variable", either(r, "Risk", "Prediction"), "Share", "Effect", "VIF", "Folds", "Sign flips", "CSI"}}
+	direction := map[string]string{model.Positive: "rises with it", model.Negative: "falls with it", model.ByBin: "depends on its bin"}
+	for _, v := range all {
+		s.add(false, v.Variable, direction[v.Direction], percent(v.Share), words.Digits(v.Effect, 3), words.Digits(v.VIF, 3), v.chosen(), words.Whole(v.history.SignFlips), shift(v.drift))
+	}
+	return s
+}
+
+// bins shows what each bin that has rows adds to the score.
+func bins(m *model.Model, p *model.Predictor) sheet {
+	s := sheet{Labels: 1, Head: []string{"Value", "Rows", "Adds"}}
+	if p.Encoding == features.WoE {
+		s.Head = []string{"Value", "Rows", "Bad rate", "WoE", "Points"}
+	} else if m.Scorecard != nil {
+		s.Head[2] = "Points"
+	}
+	total, hidden := p.Weight(), 0
+	for bin, b := range p.Bins {
+		switch {
+		case b.Rows == 0:
+		case len(s.Rows) == mostBins:
+			hidden++
+		case p.Encoding == features.WoE:
+			s.add(false, b.Label, percent(b.Rows/total), percent(b.Bads/b.Rows), three(b.WoE), adds(m, p, bin))
+		default:
+			s.add(false, binLabel(p, bin), percent(b.Rows/total), adds(m, p, bin))
+		}
+	}
+	if hidden > 0 {
+		s.add(false, words.Count(hidden, "more bin")+" in model.json")
+	}
+	return s
+}
+
+func binLabel(p *model.Predictor, bin int) string {
+	switch {
+	case p.Encoding != features.Linear || bin > 0 || p.Range == nil:
+		return p.Bins[bin].Label
+	case p.Clip != nil:
+		return "clipped to " + valueRange(p.Clip)
+	}
+	return valueRange(p.Range)
+}
+
+func valueRange(r *features.Range) string {
+	return words.Trim(words.Digits(r.Min, 4)) + " to " + words.Trim(words.Digits(r.Max, 4))
+}
+
+// adds writes a bin's points, or its part of a numeric prediction.
+func adds(m *model.Model, p *model.Predictor, bin int) string {
+	fixed, perUnit, write := p.Contribution(p.Binned(bin)), p.Coefficient, func(v float64) string { return words.Digits(v, 3) }
+	if m.Scorecard != nil {
+		fixed, perUnit = m.Points(p, bin)
+		write = func(v float64) string { return words.Fixed(v, 1) }
+	}
+	if p.Encoding == features.Linear && bin == 0 && perUnit != 0 {
+		return words.Digits(perUnit, 3) + " a unit"
+	}
+	return write(fixed)
+}
+
+func scoring(m *model.Model) string {
+	s := m.Scorecard
+	if s == nil {
+		return fmt.Sprintf("A prediction starts from %s, and each variable adds to it.", words.Digits(m.Intercept, 4))
+	}
+	return fmt.Sprintf("A score starts from %s points, and each variable adds to it. %s points stand for odds of %s goods to one bad, and every %s more double the odds.",
+		words.Fixed(s.Score(m.Intercept), 1), table.FormatNumber(s.Points), table.FormatNumber(s.Odds), table.FormatNumber(s.PDO))
+}
+
+// drop is the variables that were left out for one reason.
+type drop struct {
+	Variables []string
+	Reason    string
+}
+
+func drops(m *model.Model) []drop {
+	var all []drop
+	at := map[string]int{}
+	for _, d := range leaksFirst(m.Dropped, func(d features.Dropped) string { return d.Code }) {
+		if _, seen := at[d.Reason]; !seen {
+			at[d.Reason], all = len(all), append(all, drop{Reason: d.Reason})
+		}
+		all[at[d.Reason]].Variables = append(all[at[d.Reason]].Variables, d.Variable)
+	}
+	return all
+}
+
+// Notices splits a run's notices into those that a reader must see, which
+// include every leak, and the rest of a long list.
+func Notices(r *validation.Result) (first, rest []validation.Notice) {
+	all, n := leaksFirst(r.Notices, func(n validation.Notice) string { return n.Code }), min(len(r.Notices), 12)
+	for n < len(all) && all[n].Code == features.CodeLeak {
+		n++
+	}
+	return all[:n], all[n:]
+}
+
+func leaksFirst[T any](items []T, code func(T) string) []T {
+	leak := func(item T) bool { return code(item) == features.CodeLeak }
+	leaks := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !leak(item) })
+	return append(leaks, slices.DeleteFunc(slices.Clone(items), leak)...)
+}

@@ -1,0 +1,88 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+// Conclusion says in plain words what was chosen, why, and how well it did.
+// Its first sentence is the headline.
+func Conclusion(r *validation.Result) []string {
+	c := r.Candidates[selected(r)]
+	headline := fmt.Sprintf("Selected: %s, with %s.", pathName(c), words.Count(len(r.Selected.Variables), "variable"))
+	if len(r.Selected.Variables) == 0 {
+		headline = "No variable was selected: the model predicts the same for every row."
+	}
+	sentences := []string{headline, r.Selected.Why, onHoldout(r)}
+	if m, mean := leadMetric(r), r.Standings[selected(r)].Means; !math.IsNaN(m.Of(mean)) {
+		folds := words.Count(r.Selected.Folds, "fold")
+		if r.Spec.Validation.Scheme == spec.WalkForward {
+			folds += ", each fitted only to what was known at the time"
+		}
+		sentences = append(sentences, fmt.Sprintf("Over %s, its mean %s is %s.", folds, m.Label, score(m, m.Of(mean))))
+	}
+	return sentences
+}
+
+func onHoldout(r *validation.Result) string {
+	h, m := r.Holdout, leadMetric(r)
+	if h == nil {
+		return "There is no holdout, so the model itself has not been tested on rows that it never saw."
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "On the holdout of %s", words.Count(h.Rows, "row"))
+	if h.From != 0 {
+		fmt.Fprintf(&text, " from %s", words.Period(h.From, h.To))
+	}
+	fmt.Fprintf(&text, ", which had no part in any choice, its %s is ", m.Label)
+	switch value := m.Of(h.Scores); {
+	case math.IsNaN(value):
+		text.WriteString("undefined, because every row has the same outcome")
+	case h.AUCInterval.Low < h.AUCInterval.High:
+		fmt.Fprintf(&text, "%s (95%% interval %s)", score(m, value), interval(h.AUCInterval, three))
+	default:
+		text.WriteString(score(m, value))
+	}
+	fmt.Fprintf(&text, ". It predicted a %s of %s, and %s was observed", levelName(r), level(r, h.Predicted), level(r, h.Observed))
+	switch {
+	case h.Predicted < h.Low:
+		text.WriteString(": too low by more than chance explains")
+	case h.Predicted > h.High:
+		text.WriteString(": too high by more than chance explains")
+	}
+	return text.String() + "."
+}
+
+func subtitle(r *validation.Result) string {
+	s := r.Spec
+	text := fmt.Sprintf("Predicts %s from %s", s.Outcome.Column, words.Count(r.Rows.Read, "row"))
+	if s.Dataset != "" {
+		text += " of " + s.Dataset
+	}
+	return fmt.Sprintf("%s · %s · %s", text, words.Count(len(r.Candidates), "candidate"), strings.ReplaceAll(s.Validation.Scheme, "_", "-")+" validation")
+}
+
+// headlineFacts are the figures that a reader would quote. Undefined ones are left out.
+func headlineFacts(r *validation.Result) []fact {
+	var facts []fact
+	add := func(name string, v float64, decimals int, note string) {
+		if !math.IsNaN(v) {
+			facts = append(facts, fact{name, words.Fixed(v, decimals), note})
+		}
+	}
+	m := leadMetric(r)
+	if h := r.Holdout; h != nil {
+		add("Holdout "+m.Label, m.Of(h.Scores), 3, either(r, "KS "+three(h.KS), "MAE "+words.Digits(h.MAE, 4)))
+		add("Calibration slope", h.Slope, 2, "1 is ideal")
+	}
+	add(m.Label+" over folds", m.Of(r.Standings[selected(r)].Means), 3, "mean of "+words.Count(r.Selected.Folds, "fold"))
+	add("Variables", float64(len(r.Selected.Variables)), 0, "of "+words.Whole(len(r.Selected.Variables)+len(r.Model.Dropped))+" considered")
+	add("Stability", r.Stability.Jaccard, 2, "Jaccard; 1 is no change")
+	add("Score PSI", r.Drift.Score.Holdout.Value, 3, "on the holdout: "+r.Drift.Score.Holdout.Level)
+	return facts
+}

@@ -14,7 +14,7 @@ const (
 	leakMinRows = 30   // of each class; with fewer, chance alone can separate them
 	leakBins    = 20
 
-	leakAUC, strongAUC = 0.95, 0.8
+	leakAUC, strongAUC = 0.95, 0.7 // 0.7 is about an information value of 0.5
 	leakR2, strongR2   = 0.9, 0.6
 	// A bin is pure when it holds this many times the share of one class as of the other.
 	pureRatio = 50
@@ -27,6 +27,7 @@ type LeakTest struct {
 	y, w   []float64 // by place in rows; a numeric outcome is replaced by its rank
 	binary bool
 	rare   float64 // the rarer class
+	luck   float64 // two standard errors of a sampled AUC
 }
 
 // NewLeakTest prepares a test on some rows; y and the positive weights w are
@@ -43,7 +44,8 @@ func NewLeakTest(y, w []float64, rows []int32, binary bool) *LeakTest {
 	l := &LeakTest{binary: binary}
 	switch {
 	case binary && min(len(classes[0]), len(classes[1])) >= leakMinRows:
-		l.rows = slices.Concat(Spread(classes[0], leakSample), Spread(classes[1], leakSample))
+		goods, bads := Spread(classes[0], leakSample), Spread(classes[1], leakSample)
+		l.rows, l.luck = slices.Concat(goods, bads), 2*math.Sqrt((1/float64(len(goods))+1/float64(len(bads)))/12)
 		slices.Sort(l.rows)
 		if len(classes[1]) <= len(classes[0]) {
 			l.rare = 1
@@ -85,7 +87,7 @@ func (l *LeakTest) Check(c *table.Column) (code, evidence string) {
 		counts[bin], blanks[min(bin, 1)] = counts[bin].plus(c), blanks[min(bin, 1)].plus(c)
 	}
 	if code, evidence := l.judge(blanks); code == CodeLeak {
-		return code, "whether it is blank " + evidence
+		return code, "being blank alone " + evidence
 	}
 	if code, evidence := l.judge(counts); code != "" {
 		return code, "its value alone " + evidence
@@ -175,7 +177,7 @@ func (l *LeakTest) judge(counts []count) (code, evidence string) {
 		classes := [2]string{"goods", "bads"}
 		return CodeLeak, fmt.Sprintf("singles out %.0f%% of the %s, with almost no %s among them", 100*singledOut, classes[int(l.rare)], classes[1-int(l.rare)])
 	}
-	return grade(auc, leakAUC, strongAUC), fmt.Sprintf("has an AUC of %.2f", auc)
+	return grade(auc, leakAUC, strongAUC+l.luck), fmt.Sprintf("has an AUC of %.2f", auc)
 }
 
 // explained is the share of a numeric outcome's variance that lies between bins.

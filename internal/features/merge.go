@@ -5,9 +5,6 @@ import (
 	"slices"
 )
 
-// minGain is the log-likelihood that a cut must gain to stay.
-var minGain = 1.0
-
 // poolViolators joins neighbours until the bad rate rises (sign 1) or falls
 // (sign -1) strictly from each group to the next: isotonic regression.
 func poolViolators(groups []group, sign int) []group {
@@ -29,12 +26,11 @@ func poolViolators(groups []group, sign int) []group {
 type merger struct {
 	minRows   float64
 	maxGroups int
-	unit      float64
 }
 
 // coarsen first joins each small group, the smallest first, to its likest
-// neighbour. Then it joins the likest pairs while there are too many groups or
-// the pair hardly differs. The last cut is left for the fit to judge.
+// neighbour. Then it joins the likest pairs while there are too many groups.
+// Joining pairs that merely differ little would cost AUC on later months.
 func (m merger) coarsen(groups []group) []group {
 	for len(groups) > 1 {
 		smallest := 0
@@ -43,32 +39,29 @@ func (m merger) coarsen(groups []group) []group {
 				smallest = i
 			}
 		}
-		small := groups[smallest].rows < m.minRows
 		from, to := 0, len(groups)
-		if small {
+		if groups[smallest].rows < m.minRows {
 			from, to = max(from, smallest-1), min(to, smallest+2)
-		}
-		i, gain := likestPair(groups[from:to])
-		if !small && len(groups) <= m.maxGroups && (gain >= minGain*m.unit || len(groups) == 2) {
+		} else if len(groups) <= m.maxGroups {
 			break
 		}
-		i += from
+		i := from + likestPair(groups[from:to])
 		groups = slices.Replace(groups, i, i+2, groups[i].join(groups[i+1]))
 	}
 	return groups
 }
 
 // likestPair returns the first of the two neighbours that gain the least
-// log-likelihood by being apart, and that gain.
-func likestPair(groups []group) (first int, gain float64) {
-	gain = math.Inf(1)
+// log-likelihood by being apart.
+func likestPair(groups []group) (first int) {
+	gain := math.Inf(1)
 	for i := range len(groups) - 1 {
 		a, b := groups[i], groups[i+1]
 		if g := likelihood(a, b) - likelihood(group{count: a.plus(b.count)}); g < gain {
 			first, gain = i, g
 		}
 	}
-	return first, gain
+	return first
 }
 
 // likelihood is the binomial log-likelihood of groups at their own bad rates.

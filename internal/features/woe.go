@@ -10,9 +10,9 @@ import (
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
-var (
-	fineClasses = 40   // quantiles of a number that merging starts from
-	enoughRows  = 20.0 // a bin with fewer has no evidence of its own: WoE 0
+const (
+	fineClasses = 40 // quantiles of a number that merging starts from
+	enoughRows  = 20 // a bin with fewer has no evidence of its own: WoE 0
 )
 
 // fitWoE bins the variable. Its coefficient is at most 0, so a fit cannot
@@ -41,7 +41,7 @@ func ruledDirection(sign int) string {
 // bin returns the source as a WoE variable.
 func (s *source) bin(t *tally, shape spec.Bins) Variable {
 	v := Variable{Name: s.column.Name, Type: s.column.Type, Encoding: WoE}
-	m := merger{minRows: max(shape.MinShare*t.total.rows, enoughRows*t.unit), maxGroups: shape.Max, unit: t.unit}
+	m := merger{minRows: max(shape.MinShare*t.total.rows, enoughRows*t.unit), maxGroups: shape.Max}
 	var groups []group
 	if v.Type == table.Text {
 		groups = m.coarsen(t.levelsByRate())

@@ -76,7 +76,7 @@ func TestASignAgainstTheDataLeavesNoBins(t *testing.T) {
 
 func TestLevelsAreGroupedByBadRate(t *testing.T) {
 	x, y := expand(cell[string]{"a", 900, 100}, cell[string]{"b", 600, 400}, cell[string]{"c", 895, 105}, cell[string]{"d", 5, 5})
-	v := fit(t, "features: {encoding: woe}", y, table.NewStrings("x", x)).Variables[0]
+	v := fit(t, "features: {encoding: woe, bins: {max: 2}}", y, table.NewStrings("x", x)).Variables[0]
 	if got := generate(len(v.Bins), func(i int) string { return v.Bins[i].Label }); !slices.Equal(got, []string{"a, c", "b, d", "(unseen)", "(missing)"}) {
 		t.Fatalf("bins = %q", got)
 	}

@@ -64,11 +64,13 @@ type Grade struct {
 	Below float64 `json:"below,omitempty"`
 }
 
+// defaultFeatures leaves weak and correlated variables to the penalty, which
+// judges them together and so better than a screen can.
 func defaultFeatures() Features {
 	return Features{
 		Include: []string{"*"},
-		Bins:    Bins{Max: 8, MinShare: 0.05},
-		Screen:  Screen{MaxMissing: 1, MinIV: 0, MaxCorrelation: 1},
+		Bins:    Bins{Max: 8, MinShare: 0.02},
+		Screen:  Screen{MaxMissing: 0.99, MinIV: 0, MaxCorrelation: 1},
 	}
 }
 
@@ -98,8 +100,7 @@ func (c *checker) features() {
 	c.between("features.screen.max_correlation", f.Screen.MaxCorrelation, 0, 1)
 	if !c.Outcome.Binary() {
 		c.require(f.Encoding != WoE, "features.encoding", "woe needs a binary outcome; use linear")
-		c.require(f.Screen.MinIV == 0 || !c.given("features.screen.min_iv"), "features.screen.min_iv", "needs a binary outcome")
-		f.Screen.MinIV = 0
+		c.require(f.Screen.MinIV == 0, "features.screen.min_iv", "needs a binary outcome")
 	}
 	for _, name := range sortedKeys(f.Rules) {
 		c.rule("features.rules."+name, f.Rules[name])

@@ -45,15 +45,13 @@ func (g *grid) note(code, format string, args ...any) {
 	g.notes = append(g.notes, Note{Code: code, Message: fmt.Sprintf(format, args...)})
 }
 
-// wants reports whether a column is to be read.
-func (o Options) wants(name string) bool { return o.Only == nil || slices.Contains(o.Only, name) }
-
 // pick returns the indexes of the columns to read. If none is wanted, the first
-// is read all the same, so that the table has its number of rows.
+// is read and then blanked, so that the table has its number of rows.
 func (o Options) pick(names []string) []int {
 	var picked []int
+	only := slices.Sorted(slices.Values(o.Only))
 	for j, name := range names {
-		if o.wants(name) {
+		if _, wanted := slices.BinarySearch(only, name); wanted || o.Only == nil {
 			picked = append(picked, j)
 		}
 	}
@@ -73,11 +71,14 @@ func (g *grid) table(ctx context.Context, o Options) (*table.Table, []Note, erro
 			return nil, nil, fmt.Errorf("`types`: %w", table.NoColumn(name, g.names))
 		}
 	}
+	if first := g.columns[0]; o.Only != nil && !slices.Contains(o.Only, first.Name) {
+		first.Column, first.markers = table.Blank(first.Name, table.Number, first.Len()), nil
+	}
 	settlers := make([]settler, len(g.columns))
 	failures := make([]error, len(g.columns))
 	parallel.For(len(settlers), func(j int) {
 		settlers[j] = settler{grid: g, options: o, rawColumn: *g.columns[j]}
-		if failures[j] = ctx.Err(); failures[j] == nil && o.wants(g.columns[j].Name) {
+		if failures[j] = ctx.Err(); failures[j] == nil {
 			failures[j] = settlers[j].settle()
 		}
 	})

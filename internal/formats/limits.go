@@ -12,6 +12,10 @@ const (
 	maxColumns  = 20_000
 	maxCells    = 1_000_000_000 // 8 GB as numbers
 	maxRowBytes = 16 << 20
+
+	maxSparseColumns = 1_000_000
+	maxWorkbookBytes = 2 << 30 // after decompression
+	maxWorkbookCells = 100_000_000
 )
 
 // ErrTooLarge marks a file that is past one of the limits.

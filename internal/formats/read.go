@@ -24,6 +24,9 @@ type format struct {
 
 // formats are tried in order. A file that matches none is delimited text.
 var formats = []format{
+	{startsWith("PK\x03\x04"), readXLSX},
+	{startsWith("PAR1\x15"), readParquet},
+	{svmlightStart.Match, readSvmlight},
 	{startsWith("\xd0\xcf\x11\xe0"), refuse("an old (.xls) or password-protected workbook; save it as .xlsx without a password, or as CSV")},
 }
 

@@ -1,0 +1,201 @@
+package formats
+
+import (
+	"archive/zip"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// workbook holds the parts of an xlsx file that its sheets refer to.
+type workbook struct {
+	parts   map[string]*zip.File
+	sheets  []sheet
+	strings []string
+	shows   []shown // for each cell style
+	epoch   float64 // the serial number of 1970-01-01
+}
+
+type sheet struct {
+	name, part string
+	hidden     bool
+}
+
+// shown is what a cell's number format makes of its number.
+type shown uint8
+
+const (
+	asNumber shown = iota
+	asDate
+	asTime
+)
+
+// richText is a string as xlsx stores it: whole, or in runs with their own fonts.
+type richText struct {
+	Text string   `xml:"t"`
+	Runs []string `xml:"r>t"`
+}
+
+var escapedRune = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+
+func (t richText) clean() string {
+	return clean(escapedRune.ReplaceAllStringFunc(t.Text+strings.Join(t.Runs, ""), func(escape string) string {
+		r, _ := strconv.ParseUint(escape[2:6], 16, 16) // the pattern admits only four hex digits
+		return string(rune(r))
+	}))
+}
+
+func openWorkbook(src source) (*workbook, error) {
+	archive, err := zip.NewReader(src, src.Size())
+	if err != nil {
+		return nil, unreadable("xlsx", err)
+	}
+	w := &workbook{parts: map[string]*zip.File{}, epoch: 25569}
+	var size uint64
+	for _, f := range archive.File {
+		// The zip reader fails on a part that is longer than it claims.
+		if size += min(f.UncompressedSize64, maxWorkbookBytes+1); size > maxWorkbookBytes {
+			return nil, tooLarge(maxWorkbookBytes, "bytes in an unzipped workbook")
+		}
+		w.parts[strings.ToLower(strings.ReplaceAll(f.Name, `\`, "/"))] = f
+	}
+	if w.parts["xl/workbook.xml"] == nil {
+		return nil, errors.New("the file is a zip archive but not an xlsx workbook; unzip it, or save it as .xlsx or CSV")
+	}
+	if err := errors.Join(w.readSheets(), w.readStyles(), w.readStrings()); err != nil {
+		return nil, unreadable("xlsx", err)
+	}
+	return w, nil
+}
+
+// decode reads a part into v, and leaves v alone if the workbook has no such part.
+func (w *workbook) decode(part string, v any) error {
+	if w.parts[part] == nil {
+		return nil
+	}
+	return w.read(part, func(d *xml.Decoder) error { return d.Decode(v) })
+}
+
+// read gives a part to f, and then checks the part's checksum.
+func (w *workbook) read(part string, f func(*xml.Decoder) error) error {
+	if w.parts[part] == nil {
+		return fmt.Errorf("%s is absent", quote(part))
+	}
+	r, err := w.parts[part].Open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	if err := f(xml.NewDecoder(r)); err != nil {
+		return err
+	}
+	_, err = io.Copy(io.Discard, r)
+	return err
+}
+
+func (w *workbook) readSheets() error {
+	var book struct {
+		Properties struct {
+			Date1904 bool `xml:"date1904,attr"`
+		} `xml:"workbookPr"`
+		Sheets []struct {
+			Name  string `xml:"name,attr"`
+			State string `xml:"state,attr"`
+			ID    string `xml:"id,attr"`
+		} `xml:"sheets>sheet"`
+	}
+	var links struct {
+		List []struct {
+			ID     string `xml:"Id,attr"`
+			Target string `xml:"Target,attr"`
+		} `xml:"Relationship"`
+	}
+	if err := errors.Join(w.decode("xl/workbook.xml", &book), w.decode("xl/_rels/workbook.xml.rels", &links)); err != nil {
+		return err
+	}
+	if book.Properties.Date1904 {
+		w.epoch = 24107
+	}
+	parts := map[string]string{}
+	for _, link := range links.List {
+		part, absolute := strings.CutPrefix(link.Target, "/")
+		if !absolute {
+			part = path.Join("xl", part)
+		}
+		parts[link.ID] = strings.ToLower(part)
+	}
+	for _, s := range book.Sheets {
+		w.sheets = append(w.sheets, sheet{s.Name, parts[s.ID], s.State != "" && s.State != "visible"})
+	}
+	return nil
+}
+
+func (w *workbook) readStrings() error {
+	var shared struct {
+		Items []richText `xml:"si"`
+	}
+	err := w.decode("xl/sharedstrings.xml", &shared)
+	for _, item := range shared.Items {
+		w.strings = append(w.strings, item.clean())
+	}
+	return err
+}
+
+func (w *workbook) readStyles() error {
+	type numberFormat struct {
+		ID   int    `xml:"numFmtId,attr"`
+		Code string `xml:"formatCode,attr"`
+	}
+	var styles struct {
+		Custom []numberFormat `xml:"numFmts>numFmt"`
+		Cells  []numberFormat `xml:"cellXfs>xf"`
+	}
+	err := w.decode("xl/styles.xml", &styles)
+	custom := map[int]shown{}
+	for _, f := range styles.Custom {
+		custom[f.ID] = shownByCode(f.Code)
+	}
+	for _, style := range styles.Cells {
+		s, ok := custom[style.ID]
+		if !ok {
+			s = shownByID(style.ID)
+		}
+		w.shows = append(w.shows, s)
+	}
+	return err
+}
+
+// shownByID knows the built-in formats, the East Asian ones included.
+func shownByID(id int) shown {
+	switch {
+	case slices.Contains([]int{18, 19, 20, 21, 32, 33, 45, 47}, id):
+		return asTime
+	case id >= 14 && id <= 22, id >= 27 && id <= 36, id >= 50 && id <= 58:
+		return asDate
+	}
+	return asNumber
+}
+
+// literals are the parts of a format code that stand for no digit or date part.
+var literals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general`)
+
+func shownByCode(code string) shown {
+	code = strings.ToLower(code)
+	elapsed := strings.Contains(code, "[h")
+	switch code = literals.ReplaceAllString(code, ""); {
+	case elapsed:
+	case strings.ContainsAny(code, "yd"):
+		return asDate
+	case strings.ContainsAny(code, "hs"):
+		return asTime
+	case strings.Contains(code, "m") && !strings.ContainsAny(code, "0#"):
+		return asDate
+	}
+	return asNumber
+}

@@ -103,12 +103,12 @@ func (c *runCmd) summarise(w io.Writer, r *validation.Result) error {
 	if len(variables) > 0 {
 		fmt.Fprintln(out, "\n  variable\tdirection\tshare\tfolds")
 	}
+	chosen := map[string]string{}
+	for _, h := range r.Stability.Variables {
+		chosen[h.Variable] = report.Chosen(h)
+	}
 	for _, v := range variables[:min(len(variables), mostVariables)] {
-		frequency := words.Undefined
-		if v.Frequency != nil {
-			frequency = words.Fixed(100**v.Frequency, 0) + "%"
-		}
-		fmt.Fprintf(out, "  %s\t%s\t%4s%%\t%5s\n", printable(v.Variable), v.Direction, words.Fixed(100*v.Share, 1), frequency)
+		fmt.Fprintf(out, "  %s\t%s\t%4s%%\t%s\n", printable(v.Variable), v.Direction, words.Fixed(100*v.Share, 1), chosen[v.Variable])
 	}
 	if len(variables) > mostVariables {
 		fmt.Fprintf(out, "  and %d more\n", len(variables)-mostVariables)

@@ -19,7 +19,7 @@ type Heatmap struct {
 	Zero, Undefined string
 }
 
-const zeroColour Colour = "#f4f6f8"
+const zeroColour Colour = "#f0f2f5"
 
 // Render writes the chart.
 func (h Heatmap) Render(_ context.Context, w io.Writer) error {
@@ -38,11 +38,14 @@ func (h Heatmap) Render(_ context.Context, w io.Writer) error {
 	var c canvas
 	c.open(h.Label, fullWidth, float64(top+pitch*len(h.Rows)))
 	// Labels are thinned from the right, so that the latest column keeps its own.
-	stride := max(1, int(math.Ceil((widest(h.Columns)+4)/cell)))
+	stride := max(1, int(math.Ceil(0.95*widest(h.Columns)/cell)))
 	for j := len(h.Columns) - 1; j >= 0; j -= stride {
-		c.text("middle", left+cell*(float64(j)+0.5), 14, h.Columns[j])
+		c.text("middle small", left+cell*(float64(j)+0.5), 14, h.Columns[j])
 	}
-	keys := []Key{{words.Digits(-largest, 2), Blue}, {h.Zero, zeroColour}, {"+" + words.Digits(largest, 2), Vermilion}}
+	for _, share := range []float64{-1, -0.5, 0.5, 1} {
+		c.explain(Key{words.Digits(share*largest, 2), shade(share)}, Bars)
+	}
+	c.explain(Key{h.Zero, zeroColour}, Bars)
 	for i, name := range h.Rows {
 		y := float64(top + pitch*i)
 		c.rowLabel(left-10, y+15, name)
@@ -51,14 +54,14 @@ func (h Heatmap) Render(_ context.Context, w io.Writer) error {
 			colour, value := zeroColour, h.Zero
 			if !finite(v) {
 				colour, value = Grey, h.Undefined
-				keys = append(keys, Key{value, colour})
+				c.explain(Key{value, colour}, Bars)
 			} else if v != 0 {
 				colour, value = shade(v/largest), words.Digits(v, 3)
 			}
 			c.rect(left+cell*float64(j), y+1, cell-min(2, cell/5), pitch-2, colour, fmt.Sprintf("%.60s, %s: %s", name, h.Columns[j], value))
 		}
 	}
-	return c.close(w, keys)
+	return c.close(w)
 }
 
 // shade mixes white with a sign's colour. The faintest shade still differs from 0.

@@ -46,14 +46,14 @@ func (p Point) hasInterval() bool { return p.Low < p.High && finite(p.High-p.Low
 
 // Render writes the chart.
 func (p Plot) Render(_ context.Context, w io.Writer) error {
-	const top, height = 30, 290
-	width, across := float64(halfWidth), 5.0
+	const top = 30
+	width, height, across := float64(halfWidth), 290.0, 5.0
 	if p.Wide {
-		width, across = fullWidth, 11
+		width, height, across = fullWidth, 330, 11
 	}
 	xs, ys := p.values()
 	f := frame{x: p.X.fit(xs, across), y: p.Y.fit(ys, 5)}
-	f.x.from, f.x.to = max(widest(f.y.labels)+8, 26), width-26
+	f.x.from, f.x.to = max(widest(f.y.labels)+9, 28), width-28
 	f.y.from, f.y.to = height-axisHeight, top
 
 	f.open(p.Label, width, height)
@@ -64,14 +64,13 @@ func (p Plot) Render(_ context.Context, w io.Writer) error {
 		f.text("end", f.x.from-7, y+4, f.y.labels[i])
 	}
 	f.x.drawBelow(&f.canvas, f.y.from, p.X.Title)
-	keys := make([]Key, len(p.Series))
-	for i, s := range p.Series {
-		f.draw(s)
+	for _, s := range p.Series {
 		if len(s.Points) > 0 {
-			keys[i] = s.Key
+			f.draw(s)
+			f.explain(s.Key, s.Mark)
 		}
 	}
-	return f.close(w, keys)
+	return f.close(w)
 }
 
 // values lists all that the axes must span.

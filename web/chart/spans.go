@@ -43,7 +43,6 @@ func (s Spans) Render(_ context.Context, w io.Writer) error {
 	bottom := float64(pitch*len(s.Rows) + 4)
 
 	var c canvas
-	var keys []Key
 	c.open(s.Label, fullWidth, bottom+axisHeight)
 	for _, tick := range x.ticks {
 		c.line("grid", x.pixel(tick), 0, x.pixel(tick), bottom)
@@ -55,10 +54,10 @@ func (s Spans) Render(_ context.Context, w io.Writer) error {
 		for _, span := range row.Spans {
 			if from, to := x.at(span.From), x.at(span.To); to > from {
 				c.rect(from, y+4, max(to-from, 1), pitch-8, span.Colour, span.Tip)
-				keys = append(keys, span.Key)
+				c.explain(span.Key, Bars)
 			}
 		}
 	}
 	x.drawBelow(&c, bottom, s.X.Title)
-	return c.close(w, keys)
+	return c.close(w)
 }

@@ -9,8 +9,10 @@ import (
 	"html"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // CSS styles the charts. A page that holds one includes it once.
@@ -30,13 +32,14 @@ const (
 	Vermilion Colour = "#d55e00"
 	Purple    Colour = "#cc79a7"
 	Sky       Colour = "#56b4e9"
+	Olive     Colour = "#a8a014" // their yellow, darkened to show on white
 	Ink       Colour = "#24303c"
 	Slate     Colour = "#7d8996"
 	Grey      Colour = "#c3cbd3"
 )
 
 // Palette lists the colours for series, in order of use.
-var Palette = []Colour{Blue, Orange, Green, Vermilion, Purple, Sky, Ink}
+var Palette = []Colour{Blue, Orange, Green, Vermilion, Purple, Sky, Olive}
 
 // Key is an entry of a legend.
 type Key struct {
@@ -46,13 +49,15 @@ type Key struct {
 
 // The widths of charts, in units that are pixels at full size.
 const (
-	halfWidth  = 480
-	fullWidth  = 980
-	letterSize = 6.8 // a generous mean width of a Latin letter
+	halfWidth = 480
+	fullWidth = 980
 )
 
 // canvas builds one chart's markup.
-type canvas struct{ strings.Builder }
+type canvas struct {
+	strings.Builder
+	legend []Series
+}
 
 func (c *canvas) printf(format string, args ...any) { fmt.Fprintf(c, format, args...) }
 
@@ -64,15 +69,29 @@ func (c *canvas) open(label string, width, height float64) {
 	c.printf(`<div class="%s"><svg viewBox="0 0 %s %s" role="img" aria-label="%s">`, class, px(width), px(height), html.EscapeString(label))
 }
 
-// close ends the chart with a legend of the named keys, each once.
-func (c *canvas) close(w io.Writer, keys []Key) error {
+// explain adds a named key to the legend, once, drawn like its mark.
+func (c *canvas) explain(key Key, mark Mark) {
+	if key.Name == "" || slices.ContainsFunc(c.legend, func(s Series) bool { return s.Key == key }) {
+		return
+	}
+	c.legend = append(c.legend, Series{Key: key, Mark: mark})
+}
+
+var swatches = map[Mark]string{
+	Line:   `<path d="M0 5H14" stroke-width="2.5"/>`,
+	Band:   `<path d="M0 5H14" stroke-width="2.5"/><path d="M0 5H14" stroke-width="10" opacity=".2"/>`,
+	Dashed: `<path d="M0 5H14" stroke-width="1.5" stroke-dasharray="5 4"/>`,
+	Rule:   `<path d="M9 0V10" stroke-width="1.5" stroke-dasharray="4 2"/>`,
+	Dots:   `<circle cx="9" cy="5" r="3"/>`,
+	Joined: `<circle cx="9" cy="5" r="3"/>`,
+	Bars:   `<rect x="4" width="10" height="10" rx="2" stroke="none"/>`,
+}
+
+// close ends the chart with its legend.
+func (c *canvas) close(w io.Writer) error {
 	c.WriteString(`</svg></div><ul class="legend">`)
-	seen := map[Key]bool{}
-	for _, key := range keys {
-		if key.Name != "" && !seen[key] {
-			seen[key] = true
-			c.printf(`<li><svg viewBox="0 0 10 10" aria-hidden="true"><rect width="10" height="10" rx="2" fill="%s"/></svg>%s</li>`, key.Colour, html.EscapeString(key.Name))
-		}
+	for _, s := range c.legend {
+		c.printf(`<li><svg viewBox="0 0 14 10" aria-hidden="true" fill="%s" stroke="%[1]s">%s</svg>%s</li>`, s.Colour, swatches[s.Mark], html.EscapeString(s.Name))
 	}
 	c.WriteString(`</ul>`)
 	_, err := io.WriteString(w, c.String())
@@ -116,13 +135,21 @@ func (c *canvas) rowLabel(x, y float64, name string) {
 	c.printf(`<text class="end" x="%s" y="%s">%s<title>%s</title></text>`, px(x), px(y), html.EscapeString(string(short)), html.EscapeString(name))
 }
 
-// textWidth estimates a label's width. East Asian characters are twice as wide.
+// textWidth estimates a label's width generously, since the reader's font is unknown.
 func textWidth(text string) float64 {
 	width := 0.0
 	for _, r := range text {
-		width += letterSize
-		if r >= 0x2e80 {
-			width += letterSize
+		switch {
+		case r >= 0x2e80 || strings.ContainsRune("%MWmw…", r): // East Asian characters start there
+			width += 12.5
+		case unicode.IsUpper(r):
+			width += 8.6
+		case unicode.IsDigit(r):
+			width += 7.8
+		case strings.ContainsRune(" .,:ijlt", r):
+			width += 4.2
+		default:
+			width += 7
 		}
 	}
 	return width

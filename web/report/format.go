@@ -71,6 +71,13 @@ func percent(share float64) string {
 
 func three(v float64) string { return words.Fixed(v, 3) }
 
+func pValue(p float64) string {
+	if p < 0.001 {
+		return "< 0.001"
+	}
+	return three(p)
+}
+
 func interval(i validation.Interval, write func(float64) string) string {
 	if math.IsNaN(i.Low + i.High) {
 		return words.Undefined

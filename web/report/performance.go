@@ -47,7 +47,7 @@ func overall(r *validation.Result) sheet {
 
 func againstBaseline(r *validation.Result) string {
 	t, m := tests(r)[0], validation.MetricNamed(either(r, "log_loss", "mse"))
-	return fmt.Sprintf("%s: a model with no variables has %s %s, against this one's %s. Pooling the folds mixes their fits, so its figures differ a little from their mean.",
+	return fmt.Sprintf("%s: a model with no variables has %s %s, against this one's %s.",
 		t.Key.Name, m.Label, score(m, m.Of(t.Baseline)), score(m, m.Of(t.Scores)))
 }
 
@@ -138,9 +138,22 @@ func calibration(r *validation.Result) chart.Plot {
 func grades(t test) sheet {
 	s := sheet{Labels: 1, Head: []string{"Grade", "Rows", "Bads", "Predicted", "Observed", "p"}}
 	for _, g := range t.Grades {
-		s.add(g.P < 0.05, g.Name, words.Whole(g.Rows), words.Whole(g.Bads), percent(g.Predicted), percent(g.Observed), three(g.P))
+		s.add(g.P < 0.05, g.Name, words.Whole(g.Rows), words.Whole(g.Bads), percent(g.Predicted), percent(g.Observed), pValue(g.P))
 	}
 	return s
+}
+
+func approvals(t test) chart.Plot {
+	s := chart.Series{Key: t.Key, Mark: chart.Joined}
+	for _, c := range t.Cutoffs {
+		tip := fmt.Sprintf("From a score of %s: %s approved, of which %s are bad", words.Fixed(c.Score, 0), percent(c.Approved), percent(c.BadRate))
+		s.Points = append(s.Points, chart.Point{X: c.Approved, Y: c.BadRate, Tip: tip})
+	}
+	return chart.Plot{
+		Label: "Bad rate by approval rate", Series: []chart.Series{s},
+		X: chart.Axis{Title: "Approved", Kind: chart.Percent, Include: []float64{0}},
+		Y: chart.Axis{Title: "Bad rate of the approved", Kind: chart.Percent, Include: []float64{0}},
+	}
 }
 
 func cutoffs(t test) sheet {
@@ -151,7 +164,7 @@ func cutoffs(t test) sheet {
 	return s
 }
 
-// breakdown is the results by the values of one column.
+// breakdown is a long table of results, which is shown on demand.
 type breakdown struct {
 	Title string
 	sheet
@@ -170,6 +183,9 @@ func breakdowns(r *validation.Result) []breakdown {
 		all = append(all, b)
 	}
 	t := tests(r)
+	if len(t[0].Cutoffs) > 0 {
+		all = append(all, breakdown{t[0].Key.Name + " by cut-off", cutoffs(t[0])})
+	}
 	add(t[0], r.Spec.Columns.Time, t[0].Months)
 	add(t[0], r.Spec.Columns.Region, t[0].Regions)
 	if len(t) > 1 && r.Spec.Validation.Scheme == spec.LeaveRegionOut {

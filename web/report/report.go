@@ -51,6 +51,7 @@ type sheet struct {
 	Labels int
 	Head   []string
 	Rows   []line
+	Meters []float64 // if any, drawn after the first rows
 }
 
 type line struct {

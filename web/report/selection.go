@@ -46,7 +46,7 @@ func validationCurve(r *validation.Result) chart.Plot {
 		s := r.Standings[c]
 		return chart.Point{X: r.Candidates[c].Lambda, Y: s.Mean, Tip: fmt.Sprintf("Candidate %d, %s: %s with %s", c+1, candidateName(r.Candidates[c]), score(m, s.Mean), words.Count(s.Variables, "variable"))}
 	}
-	others := chart.Palette[1 : len(chart.Palette)-1]
+	others := chart.Palette[1:]
 	main := mainPath(r)
 	for i, p := range slices.DeleteFunc(curves(r), func(p path) bool { return p[0] == main[0] }) {
 		name := capital(pathName(r.Candidates[p[0]]))
@@ -70,7 +70,7 @@ func validationCurve(r *validation.Result) chart.Plot {
 	}
 	plot.Series = append(plot.Series, band, choiceRule(r))
 	if best := r.Selected.Best - 1; best >= 0 && r.Candidates[best].Lambda > 0 {
-		plot.Series = append(plot.Series, chart.Series{Key: chart.Key{Name: "Best eligible mean (dot)", Colour: chart.Ink}, Mark: chart.Dots, Points: []chart.Point{point(best)}})
+		plot.Series = append(plot.Series, chart.Series{Key: chart.Key{Name: "Best eligible mean", Colour: chart.Ink}, Mark: chart.Dots, Points: []chart.Point{point(best)}})
 	}
 	return plot
 }
@@ -84,7 +84,7 @@ func curveCaption(r *validation.Result) string {
 
 func choiceRule(r *validation.Result) chart.Series {
 	c := r.Candidates[selected(r)]
-	s := chart.Series{Key: chart.Key{Name: "Selected lambda (dashed)", Colour: chart.Ink}, Mark: chart.Rule, Tip: "Selected: " + candidateName(c)}
+	s := chart.Series{Key: chart.Key{Name: "Selected lambda", Colour: chart.Ink}, Mark: chart.Rule, Tip: "Selected: " + candidateName(c)}
 	if c.Lambda > 0 {
 		s.Points = []chart.Point{{X: c.Lambda}}
 	}
@@ -171,7 +171,7 @@ func coefficientPaths(r *validation.Result, all []trace) chart.Plot {
 	var rest []chart.Series
 	for _, t := range all[:min(len(all), mostTraces)] {
 		group := cmp.Or(r.Spec.Features.Rule(t.Variable).Family, t.Variable)
-		if _, has := colours[group]; !has && t.selected && len(colours) < len(chart.Palette)-1 {
+		if _, has := colours[group]; !has && t.selected && len(colours) < len(chart.Palette) {
 			colours[group] = chart.Palette[len(colours)]
 		}
 		s := chart.Series{Key: chart.Key{Name: group, Colour: colours[group]}, Tip: t.Name, Points: t.points}
@@ -193,6 +193,12 @@ func pathsCaption(r *validation.Result, all []trace) string {
 	text := fmt.Sprintf("Fits to all development rows by %s.", pathName(r.Candidates[mainPath(r)[0]]))
 	if len(all) > mostTraces {
 		text += fmt.Sprintf(" The first %d of %s are drawn.", mostTraces, words.Count(len(all), "term"))
+	}
+	if r.Spec.Features.Encoding == spec.WoE {
+		text += " WoE rises with safety, so its coefficients are negative."
+	}
+	if r.Candidates[mainPath(r)[0]].Alpha == 0 {
+		return text // ridge lets every term in at once
 	}
 	seen := map[string]bool{}
 	var entered, next []string

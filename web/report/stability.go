@@ -13,19 +13,27 @@ import (
 const mostHistories = 40
 
 func heatmap(r *validation.Result) chart.Heatmap {
-	h := chart.Heatmap{Label: "Each variable's coefficient in each fold", Zero: "Not selected", Undefined: "Not available in the fold"}
+	h := chart.Heatmap{Label: "Each variable's coefficient in each fold", Zero: "Term is 0", Undefined: "Not available in the fold"}
 	for _, f := range r.Folds {
 		h.Columns = append(h.Columns, foldName(r, f))
 	}
 	for _, v := range r.Stability.Variables[:min(len(r.Stability.Variables), mostHistories)] {
 		h.Rows, h.Values = append(h.Rows, v.Variable), append(h.Values, v.Effects)
-		h.Notes = append(h.Notes, fmt.Sprintf("%d of %d", v.Chosen, v.Folds))
+		h.Notes = append(h.Notes, Chosen(v))
 	}
 	return h
 }
 
+// Chosen says how many folds chose a variable, of those in which it varies.
+func Chosen(h validation.History) string {
+	if h.Folds == 0 {
+		return words.Undefined
+	}
+	return fmt.Sprintf("%d of %d", h.Chosen, h.Folds)
+}
+
 func heatmapCaption(r *validation.Result) string {
-	text := "The standardised coefficient of each variable's leading term, under the selected settings. At the right is how many folds chose it."
+	text := "The standardised coefficient of each variable's leading term, under the selected settings. At the right is how many folds chose any of its terms."
 	if n := len(r.Stability.Variables); n > mostHistories {
 		text += fmt.Sprintf(" The first %d of %s are shown.", mostHistories, words.Count(n, "variable"))
 	}

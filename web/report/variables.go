@@ -1,9 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/model"
@@ -15,7 +19,7 @@ import (
 // Limits that keep the report of a wide model readable.
 const (
 	mostCards = 40
-	mostBins  = 20
+	mostBins  = 30
 )
 
 // variable gathers what the run knows of one selected variable.
@@ -47,15 +51,8 @@ func variables(r *validation.Result) []variable {
 	return all
 }
 
-func (v variable) chosen() string {
-	if v.history.Folds == 0 {
-		return words.Undefined
-	}
-	return fmt.Sprintf("%d of %d", v.history.Chosen, v.history.Folds)
-}
-
 func (v variable) facts() []fact {
-	facts := []fact{{Name: "Share", Value: percent(v.Share)}, {Name: "Folds", Value: v.chosen()}, {Name: "Sign flips", Value: words.Whole(v.history.SignFlips)}}
+	facts := []fact{{Name: "Share", Value: percent(v.Share)}, {Name: "Folds", Value: Chosen(v.history)}, {Name: "Sign flips", Value: words.Whole(v.history.SignFlips)}}
 	if v.IV > 0 {
 		facts = append(facts, fact{Name: "IV", Value: three(v.IV)})
 	}
@@ -67,12 +64,13 @@ func overview(r *validation.Result, all []variable) sheet {
 	s := sheet{Labels: 2, Head: []string{"Variable", either(r, "Risk", "Prediction"), "Share", "Effect", "VIF", "Folds", "Sign flips", "CSI"}}
 	direction := map[string]string{model.Positive: "rises with it", model.Negative: "falls with it", model.ByBin: "depends on its bin"}
 	for _, v := range all {
-		s.add(false, v.Variable, direction[v.Direction], percent(v.Share), words.Digits(v.Effect, 3), words.Digits(v.VIF, 3), v.chosen(), words.Whole(v.history.SignFlips), shift(v.drift))
+		s.add(false, v.Variable, direction[v.Direction], percent(v.Share), words.Digits(v.Effect, 3), words.Digits(v.VIF, 3), Chosen(v.history), words.Whole(v.history.SignFlips), shift(v.drift))
 	}
 	return s
 }
 
-// bins shows what each bin that has rows adds to the score.
+// bins shows what each bin that has rows adds to the score. Levels without a
+// coefficient share a line.
 func bins(m *model.Model, p *model.Predictor) sheet {
 	s := sheet{Labels: 1, Head: []string{"Value", "Rows", "Adds"}}
 	if p.Encoding == features.WoE {
@@ -80,17 +78,35 @@ func bins(m *model.Model, p *model.Predictor) sheet {
 	} else if m.Scorecard != nil {
 		s.Head[2] = "Points"
 	}
-	total, hidden := p.Weight(), 0
-	for bin, b := range p.Bins {
+	var plain []string
+	total, plainRows, hidden := p.Weight(), 0.0, 0
+	for _, bin := range binOrder(p) {
+		b, risk := p.Bins[bin], p.Contribution(p.Binned(bin))
 		switch {
 		case b.Rows == 0:
+		case p.Encoding == features.OneHot && risk == 0:
+			plain, plainRows = append(plain, b.Label), plainRows+b.Rows
 		case len(s.Rows) == mostBins:
 			hidden++
+		case p.Encoding == features.Linear:
+			s.add(false, binLabel(p, bin), percent(b.Rows/total), adds(m, p, bin))
 		case p.Encoding == features.WoE:
 			s.add(false, b.Label, percent(b.Rows/total), percent(b.Bads/b.Rows), three(b.WoE), adds(m, p, bin))
+			s.Meters = append(s.Meters, risk)
 		default:
-			s.add(false, binLabel(p, bin), percent(b.Rows/total), adds(m, p, bin))
+			s.add(false, b.Label, percent(b.Rows/total), adds(m, p, bin))
+			s.Meters = append(s.Meters, risk)
 		}
+	}
+	if largest := floats.Norm(s.Meters, math.Inf(1)); largest > 0 {
+		floats.Scale(1/largest, s.Meters)
+		s.Head = append(s.Head, "Risk")
+		if m.Scorecard == nil {
+			s.Head[len(s.Head)-1] = "Effect"
+		}
+	}
+	if plain != nil {
+		s.add(false, words.List(plain), percent(plainRows/total), "0", "")
 	}
 	if hidden > 0 {
 		s.add(false, words.Count(hidden, "more bin")+" in model.json")
@@ -98,9 +114,21 @@ func bins(m *model.Model, p *model.Predictor) sheet {
 	return s
 }
 
+// binOrder keeps ranges in their order, and sorts levels, which have none, by their effect.
+func binOrder(p *model.Predictor) []int {
+	order := make([]int, len(p.Bins))
+	for bin := range order {
+		order[bin] = bin
+	}
+	if p.Type == table.Text {
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Contribution(p.Binned(a)), p.Contribution(p.Binned(b))) })
+	}
+	return order
+}
+
 func binLabel(p *model.Predictor, bin int) string {
 	switch {
-	case p.Encoding != features.Linear || bin > 0 || p.Range == nil:
+	case bin > 0 || p.Range == nil:
 		return p.Bins[bin].Label
 	case p.Clip != nil:
 		return "clipped to " + valueRange(p.Clip)
@@ -120,7 +148,8 @@ func adds(m *model.Model, p *model.Predictor, bin int) string {
 		write = func(v float64) string { return words.Fixed(v, 1) }
 	}
 	if p.Encoding == features.Linear && bin == 0 && perUnit != 0 {
-		return words.Digits(perUnit, 3) + " a unit"
+		units := math.Pow(10, max(0, -1-math.Floor(math.Log10(math.Abs(perUnit)))))
+		return words.Digits(perUnit*units, 3) + " per " + words.Digits(units, 1)
 	}
 	return write(fixed)
 }
@@ -153,9 +182,14 @@ func drops(m *model.Model) []drop {
 }
 
 // Notices splits a run's notices into those that a reader must see, which
-// include every leak, and the rest of a long list.
+// include every leak, and the rest of a long list. Each message names its column.
 func Notices(r *validation.Result) (first, rest []validation.Notice) {
 	all, n := leaksFirst(r.Notices, func(n validation.Notice) string { return n.Code }), min(len(r.Notices), 12)
+	for i, notice := range all {
+		if !strings.Contains(notice.Message, notice.Column) {
+			all[i].Message = notice.Column + ": " + notice.Message
+		}
+	}
 	for n < len(all) && all[n].Code == features.CodeLeak {
 		n++
 	}

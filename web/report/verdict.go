@@ -51,16 +51,16 @@ func onHoldout(r *validation.Result) string {
 	fmt.Fprintf(&text, ". It predicted a %s of %s, and %s was observed", levelName(r), level(r, h.Predicted), level(r, h.Observed))
 	switch {
 	case h.Predicted < h.Low:
-		text.WriteString(": too low by more than chance explains")
+		text.WriteString(", which is significantly more")
 	case h.Predicted > h.High:
-		text.WriteString(": too high by more than chance explains")
+		text.WriteString(", which is significantly less")
 	}
 	return text.String() + "."
 }
 
 func subtitle(r *validation.Result) string {
 	s := r.Spec
-	text := fmt.Sprintf("Predicts %s from %s", s.Outcome.Column, words.Count(r.Rows.Read, "row"))
+	text := fmt.Sprintf("Outcome “%s” · %s", s.Outcome.Column, words.Count(r.Rows.Read, "row"))
 	if s.Dataset != "" {
 		text += " of " + s.Dataset
 	}
@@ -82,7 +82,7 @@ func headlineFacts(r *validation.Result) []fact {
 	}
 	add(m.Label+" over folds", m.Of(r.Standings[selected(r)].Means), 3, "mean of "+words.Count(r.Selected.Folds, "fold"))
 	add("Variables", float64(len(r.Selected.Variables)), 0, "of "+words.Whole(len(r.Selected.Variables)+len(r.Model.Dropped))+" considered")
-	add("Stability", r.Stability.Jaccard, 2, "Jaccard; 1 is no change")
-	add("Score PSI", r.Drift.Score.Holdout.Value, 3, "on the holdout: "+r.Drift.Score.Holdout.Level)
+	add("Stability", r.Stability.Jaccard, 2, "Jaccard; 1 is ideal")
+	add("Score PSI", r.Drift.Score.Holdout.Value, 3, "holdout: "+r.Drift.Score.Holdout.Level)
 	return facts
 }

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// clean removes what a cell's author cannot see: padding, a second spelling of
+// Clean removes what a cell's author cannot see: padding, a second spelling of
 // an accent, and the bare separators that re-saving leaves at the end of a row.
-func clean(cell string) string {
+func Clean(cell string) string {
 	cell = strings.TrimFunc(cell, func(r rune) bool {
 		return unicode.IsSpace(r) || r == 0 || r == '\x1a' || r == '\u200b' || r == '\ufeff'
 	})

@@ -143,7 +143,7 @@ func unquote(cell string) string {
 	if len(cell) >= 3 && cell[:2] == `="` && strings.IndexByte(cell[2:], '"') == len(cell)-3 {
 		cell = cell[2 : len(cell)-1]
 	}
-	return clean(cell)
+	return Clean(cell)
 }
 
 func trimPadding(cell string) string {

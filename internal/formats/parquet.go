@@ -26,7 +26,7 @@ func readParquet(ctx context.Context, src source, o Options) (g *grid, err error
 	var names []string
 	for _, c := range file.Root().Columns() {
 		if c.Leaf() && !c.Repeated() {
-			leaves, names = append(leaves, c), append(names, cmp.Or(clean(c.Name()), fmt.Sprintf("column_%d", len(names)+1)))
+			leaves, names = append(leaves, c), append(names, cmp.Or(Clean(c.Name()), fmt.Sprintf("column_%d", len(names)+1)))
 		} else {
 			g.notes = append(g.notes, Note{Code: "skipped_column", Column: c.Name(), Message: "Left out, since it is a list or a structure."})
 		}
@@ -121,7 +121,7 @@ func (c parquetColumn) readText(ctx context.Context, text func(parquet.Value) st
 		}
 	})
 	for i, level := range raw.Levels {
-		raw.Levels[i] = clean(level)
+		raw.Levels[i] = Clean(level)
 	}
 	cleaned.Recode(codes, raw.Levels)
 	return table.NewText(c.name, codes, cleaned.Levels), err

@@ -2,9 +2,11 @@ package formats
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"strconv"
 	"strings"
+	"unsafe"
 )
 
 // exactDigits is how many digits a float64 always holds. A longer whole number is an id.
@@ -68,41 +70,60 @@ func isExponent(s string) bool {
 
 const everyByte = 0x0101010101010101
 
-// parseShort is the hot loop: parsePlain for cells of up to eight characters and
-// a sign, eight bytes at a time. It fills out[i] from the cell between
-// ends[rows[i]] and the next end, and returns the first i that it declines.
-// The data has slack after it.
+// afterMark holds, for a decimal mark in each byte of a word and then for none,
+// the bytes before and after it and the power of ten that it stands for.
+var afterMark = func() (table [16]struct {
+	before, after uint64
+	scale         float64
+	_             uint64
+}) {
+	for at := range 8 {
+		table[at].before, table[at].after, table[at].scale = 1<<(8*at)-1, math.MaxUint64<<(8*at+8), powersOfTen[7-at]
+	}
+	table[8].after, table[8].scale = math.MaxUint64, 1
+	return table
+}()
+
+// parseShort is the hot loop: parsePlain for cells of up to eight characters, all
+// at once. It fills out[i] from the cell between ends[rows[i]] and the next end,
+// and returns the first i that it declines. The data has slack after it.
 func parseShort(out []float64, data []byte, ends, rows []int32, mark byte) int {
 	out = out[:len(rows)]
+	text := unsafe.Pointer(unsafe.SliceData(data))
+	marks := uint64(mark^'0') * everyByte
+	if mark == 0 {
+		marks = 0 // which only a digit equals
+	}
 	for i, row := range rows {
-		start := int(ends[row]) + 1
-		length := int(ends[row+1]) - start
-		negative := 0
-		if data[start] == '-' {
-			negative = 1
+		at := int(uint32(row))
+		end, before := ends[at+1], ends[at]
+		length := uint(end - before - 1)
+		// Each digit becomes its value, with the first character in the lowest byte.
+		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(text, before+1))[:]) ^ '0'*everyByte
+		if length == 1 && byte(word) < 10 {
+			out[i] = float64(byte(word))
+			continue
 		}
-		length -= negative
-		if uint(length-1) >= 8 {
+		var negative int64
+		if byte(word) == '-'^'0' {
+			negative, word = -1, word>>8
+		}
+		if length-1 >= 8 || word&0xf0ff == 0 {
 			return i
 		}
-		// Each digit becomes its value, and the last character the top byte.
-		word := binary.LittleEndian.Uint64(data[start+negative:]) ^ ('0' * everyByte)
-		padded := word&0xf0ff == 0
-		word <<= uint(64-8*length) & 63
-		other := (word + 0x76*everyByte | word) & (0x80 * everyByte) >> 7
-		if padded || other&(other-1) != 0 || word&(other*0xff) != other*uint64(mark^'0') || other != 0 && (length == 1 || mark == 0) {
+		length += uint(negative)
+		word <<= (64 - 8*length) & 63
+		other := (word + 0x76*everyByte | word) & (0x80 * everyByte)
+		place := &afterMark[bits.TrailingZeros64(other)>>3&15]
+		digits := place.before | place.after
+		if (word^marks)&^digits|other&digits != 0 || length <= 1 && (other != 0 || length == 0) {
 			return i
 		}
-		decimals := 0
-		if other != 0 {
-			before := other - 1
-			word = word&^(before<<8|0xff) | word&before<<8
-			decimals = bits.LeadingZeros64(other) >> 3
-		}
-		word = (word * (1 + 10<<8)) >> 8 & 0x00ff00ff00ff00ff
-		word = (word * (1 + 100<<16)) >> 16 & 0x0000ffff0000ffff
-		word = (word * (1 + 10000<<32)) >> 32
-		out[i] = float64(int64(word)^-int64(negative)+int64(negative)) / powersOfTen[decimals&15]
+		word = word&place.after | word&place.before<<8
+		word = word * (1 + 10<<8) >> 8 & 0x00ff00ff00ff00ff
+		word = word * (1 + 100<<16) >> 16 & 0x0000ffff0000ffff
+		word = word * (1 + 10000<<32) >> 32
+		out[i] = float64(int64(word)^negative-negative) / place.scale
 	}
 	return len(rows)
 }

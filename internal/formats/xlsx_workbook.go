@@ -45,7 +45,7 @@ type richText struct {
 var escapedRune = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
 func (t richText) clean() string {
-	return clean(escapedRune.ReplaceAllStringFunc(t.Text+strings.Join(t.Runs, ""), func(escape string) string {
+	return Clean(escapedRune.ReplaceAllStringFunc(t.Text+strings.Join(t.Runs, ""), func(escape string) string {
 		r, _ := strconv.ParseUint(escape[2:6], 16, 16) // the pattern admits only four hex digits
 		return string(rune(r))
 	}))

@@ -67,14 +67,20 @@ func (p *plan) noteConstants() {
 }
 
 func (p *plan) noteTwins(terms []features.Term) {
-	var twins notices
+	copies := make([][]string, len(terms))
 	for _, t := range terms {
 		if t.Twin >= 0 {
-			first := terms[t.Twin].Name
-			twins.note(codeTwin, t.Variable, "%s equals %s in every training row. An L2 penalty splits their effect evenly; other fits give it all to %s.", t.Name, first, first)
+			copies[t.Twin] = append(copies[t.Twin], t.Name)
 		}
 	}
-	p.noteEach(twins, "These have a term that equals an earlier one in every training row: %s.")
+	var twins notices
+	for j, t := range terms {
+		if copies[j] != nil {
+			twins.note(codeTwin, t.Variable, "%s are equal in every training row. An L2 penalty splits their effect evenly; other fits give it all to the first.",
+				words.List(append([]string{t.Name}, copies[j]...)))
+		}
+	}
+	p.noteEach(twins, "These have a term that another equals in every training row: %s.")
 }
 
 var statusAdvice = map[solver.Status]string{

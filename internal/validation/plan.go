@@ -62,6 +62,7 @@ func newPlan(s *spec.Spec, t *table.Table, observed map[table.Month]Observation)
 		}
 	}
 	p.arrange(order)
+	b.averageVintages()
 	if err := p.divide(regions); err != nil {
 		return nil, err
 	}

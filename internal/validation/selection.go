@@ -48,8 +48,8 @@ func (k *contest) choose() choice {
 	best, null := k.standings[k.best], k.standings[k.null]
 	// One fold gives no standard error, and then any lead has to do.
 	if best.Variables == 0 || null.Gap <= 0 || null.Gap <= 2*null.GapSE {
-		return choice{k.null, fmt.Sprintf("%sno candidate beats that by two standard errors: over %s the best mean %s is %.4g, against %.4g with no variables.",
-			fallback, over, label, best.Mean, null.Mean), "no_signal"}
+		return choice{k.null, fmt.Sprintf("%sno candidate beats that by two standard errors: over %s the best mean %s is %s, against %s with no variables.",
+			fallback, over, label, best.mean(), null.mean()), "no_signal"}
 	}
 
 	among := "the best"
@@ -58,16 +58,18 @@ func (k *contest) choose() choice {
 	}
 	c := k.simplest()
 	if c == k.best {
-		why := fmt.Sprintf("Its mean %s over %s, %.4g, is %s", label, over, best.Mean, among)
+		why := fmt.Sprintf("Its mean %s over %s, %s, is %s", label, over, best.mean(), among)
 		if k.rules.Rule != spec.Best && len(k.folds) > 1 {
 			why += ", and no simpler candidate comes within one standard error"
 		}
 		return choice{c, why + ".", ""}
 	}
 	s := k.standings[c]
-	return choice{c, fmt.Sprintf("It is the simplest candidate within one standard error of %s: a mean %s of %.4g over %s with %s, against %.4g with %d.",
-		among, label, s.Mean, over, words.Count(s.Variables, "variable"), best.Mean, best.Variables), ""}
+	return choice{c, fmt.Sprintf("It is the simplest candidate within one standard error of %s: a mean %s of %s over %s with %s, against %s with %d.",
+		among, label, s.mean(), over, words.Count(s.Variables, "variable"), best.mean(), best.Variables), ""}
 }
+
+func (s Standing) mean() string { return words.Digits(s.Mean, 4) }
 
 // simplest returns the eligible candidate with the fewest variables, and then
 // the smallest coefficients, among those that the rule counts as good as the best.

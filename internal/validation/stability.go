@@ -1,6 +1,7 @@
 package validation
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -115,14 +116,15 @@ func history(name string, selected bool, fits []uses) History {
 		if !varies {
 			continue
 		}
-		if h.Effects[k] = u.effects[last.leading]; k == len(fits)-1 {
+		effect := u.effects[last.leading]
+		if h.Effects[k] = cmp.Or(effect, u.effects[u.leading]); k == len(fits)-1 {
 			break
 		}
 		h.Folds++
 		if u.effects != nil {
 			h.Chosen++
 		}
-		if h.Effects[k]*last.effects[last.leading] < 0 {
+		if effect*last.effects[last.leading] < 0 {
 			h.SignFlips++
 		}
 	}

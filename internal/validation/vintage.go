@@ -24,6 +24,7 @@ func Vintages(s *spec.Spec, t *table.Table, observed map[table.Month]Observation
 	if err != nil {
 		return nil, Waterfall{}, err
 	}
+	b.averageVintages()
 	return b.vintages, b.waterfall(), nil
 }
 
@@ -33,11 +34,7 @@ func (b *book) mature(observed map[table.Month]Observation) {
 		return
 	}
 	o, latest := b.spec.Outcome, slices.Max(b.months)
-	type sums struct {
-		Vintage
-		y, w float64
-	}
-	byMonth := make([]*sums, latest+1)
+	byMonth := make([]*Vintage, latest+1)
 	for row, m := range b.months {
 		if b.parts[row] == filtered {
 			continue
@@ -45,17 +42,15 @@ func (b *book) mature(observed map[table.Month]Observation) {
 		v := byMonth[m]
 		if v == nil {
 			date := cmp.Or(observed[m].AsOf, o.AsOf, observed[m].Latest, latest)
-			v = &sums{Vintage: Vintage{Month: m, Observed: date, Mature: m+table.Month(o.KnownAfterMonths) <= date}}
+			v = &Vintage{Month: m, Observed: date, Mature: m+table.Month(o.KnownAfterMonths) <= date}
 			byMonth[m] = v
 		}
 		v.Rows++
-		if y := b.y[row]; !math.IsNaN(y) {
+		if b.parts[row] != unknown {
 			v.Known++
-			v.y += b.w[row] * y
-			v.w += b.w[row]
-			if o.Binary() {
-				v.Bads += int(y)
-			}
+		}
+		if o.Binary() && b.y[row] == 1 {
+			v.Bads++
 		}
 		if !v.Mature {
 			b.parts[row] = immature
@@ -63,9 +58,27 @@ func (b *book) mature(observed map[table.Month]Observation) {
 	}
 	for _, v := range byMonth {
 		if v != nil {
-			v.Mean = v.y / v.w
-			b.vintages = append(b.vintages, v.Vintage)
+			b.vintages = append(b.vintages, *v)
 		}
+	}
+}
+
+// averageVintages fills in the means. Their last digits depend on the order of
+// the rows, so a run puts that right first.
+func (b *book) averageVintages() {
+	if len(b.vintages) == 0 {
+		return
+	}
+	first, last := b.vintages[0].Month, b.vintages[len(b.vintages)-1].Month
+	sums, weights := make([]float64, last-first+1), make([]float64, last-first+1)
+	for row, m := range b.months {
+		if b.parts[row] != filtered && !math.IsNaN(b.y[row]) {
+			sums[m-first] += b.w[row] * b.y[row]
+			weights[m-first] += b.w[row]
+		}
+	}
+	for i, v := range b.vintages {
+		b.vintages[i].Mean = sums[v.Month-first] / weights[v.Month-first]
 	}
 }
 

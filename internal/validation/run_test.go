@@ -1,0 +1,219 @@
+package validation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/formats"
+	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/testkit"
+)
+
+func TestRunFindsTheSignalAndExplainsTheRest(t *testing.T) {
+	data := usualLoans()
+	x1 := columnOf(data, "x1").Floats()
+	set(data, "x6", func(row int) float64 { return x1[row] })
+	set(data, "x7", func(int) float64 { return 0.1 })
+	r := run(t, data, datedSpec, "select: {max_variables: 2}")
+
+	equal(t, "variables", fmt.Sprint(r.Selected.Variables), "[x1 x2]")
+	equal(t, "frequency", *r.Model.Explanation[0].Frequency, 1)
+	equal(t, "Jaccard", r.Stability.Jaccard > 0.7, true)
+	reasons := map[string]features.Dropped{}
+	for _, d := range r.Model.Dropped {
+		reasons[d.Variable] = d
+	}
+	equal(t, "dropped", len(reasons), 6)
+	equal(t, "x3", containsAll(reasons["x3"].Reason, []string{"shrank", "x1", "0.9"}), true) // generated at 0.9
+	equal(t, "x4", strings.Contains(reasons["x4"].Reason, "adds too little"), true)
+	equal(t, "x6", reasons["x6"].Code, codeTwin)
+	equal(t, "x7", reasons["x7"].Code, features.CodeConstant)
+	wantNotice(t, r.Notices, features.CodeConstant, "x7")
+	wantNotice(t, r.Notices, codeTwin, "x6", "x1")
+}
+
+func TestOrderOfRowsAndThreadsChangesNoByte(t *testing.T) {
+	for name, lines := range map[string]string{
+		"walk forward": datedSpec,
+		"k-fold":       undatedSpec,
+		"entities":     undatedSpec + "\ncolumns: {entity: customer, audit: [age]}",
+		"regions":      datedSpec + "\nvalidation: {scheme: leave_region_out}",
+		"bins":         datedSpec + "\nfeatures: {include: [x1, x2, purpose], encoding: woe}",
+		"numeric":      datedSpec + "\noutcome: {column: loss, type: numeric, known_after_months: 2}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			data, order := usualLoans(), kernel.Sequence(18*300)
+			rand.New(rand.NewPCG(2, 2)).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+			shuffled := data.Take(order)
+			for j, c := range shuffled.Columns {
+				if c.Type == table.Text { // number the levels as a reader of the shuffled file would
+					values := make([]string, c.Len())
+					for row := range values {
+						values[row] = c.String(row)
+					}
+					shuffled.Columns[j] = texts(c.Name, values...)
+				}
+			}
+			want := printed(run(t, data, lines))
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+			equal(t, "sameness", printed(run(t, shuffled, lines)) == want, true)
+		})
+	}
+}
+
+func TestRowHashIgnoresColumnOrderAndStorage(t *testing.T) {
+	nan, negativeZero := math.NaN(), math.Copysign(0, -1)
+	a := hashRows([]*table.Column{numbers("x", 0, 1, 0, nan), numbers("z", 1, 0, 0, 0)}, 4)
+	b := hashRows([]*table.Column{table.NewSparse("z", 4, []int32{0}, []float64{1}), numbers("x", 0, 1, negativeZero, -nan)}, 4)
+	equal(t, "hashes", fmt.Sprint(a), fmt.Sprint(b))
+	equal(t, "distinct hashes", len(slices.Compact(slices.Sorted(slices.Values(a)))), 4)
+}
+
+func TestHoldoutAffectsNoFit(t *testing.T) {
+	for _, encoding := range []string{"linear", "woe"} {
+		lines := datedSpec + "\nfeatures: {include: [\"x*\", purpose], encoding: " + encoding + "}"
+		want, data := run(t, usualLoans(), lines), usualLoans()
+		for row := 13 * 300; row < 16*300; row++ { // two immature months follow the holdout
+			columnOf(data, "bad").Floats()[row] = 1 - columnOf(data, "bad").Floats()[row]
+		}
+		columnOf(data, "x1").Floats()[14*300] = 1e9
+		got := run(t, data, lines)
+		equal(t, "same model", string(got.Model.JSON()) == string(want.Model.JSON()), true)
+		equal(t, "same fits", fmt.Sprint(got.Fits, got.Selected) == fmt.Sprint(want.Fits, want.Selected), true)
+		near(t, "backward AUC", got.Holdout.AUC, 1-want.Holdout.AUC, 0.01)
+	}
+}
+
+func TestWeightEqualsCopies(t *testing.T) {
+	const lines = datedSpec + "\nvalidation: {folds: 4}\ngrid: [{method: elastic_net, alpha: 0.5, lambda: {count: 8}, tolerance: 1e-8}]"
+	weighted := loans(3, 24, 60, -1.5, 1)
+	var copies []int32
+	set(weighted, "w", func(row int) float64 {
+		copies = append(copies, slices.Repeat([]int32{int32(row)}, row%4)...)
+		return float64(row % 4)
+	})
+	want := run(t, weighted.Take(copies), lines)
+	got := run(t, weighted, lines, "columns: {time: month, weight: w}")
+
+	equal(t, "rows of weight 0", got.Rows.Filtered, 24*60/4)
+	equal(t, "holdout", got.Holdout.From, want.Holdout.From)
+	equal(t, "candidate", got.Selected.Candidate, want.Selected.Candidate)
+	for k, fits := range got.Fits {
+		for c, fit := range fits {
+			for j, b := range fit.Coefficients {
+				near(t, "coefficient", b, want.Fits[k][c].Coefficients[j], 1e-5)
+			}
+		}
+	}
+	near(t, "AUC", got.Holdout.AUC, want.Holdout.AUC, 1e-6)
+	near(t, "log loss", got.Tested.LogLoss, want.Tested.LogLoss, 1e-6)
+	near(t, "CSI", got.Drift.Variables[0].Holdout.Value, want.Drift.Variables[0].Holdout.Value, 1e-9)
+}
+
+func TestNoSignalGivesAnInterceptOnly(t *testing.T) {
+	empty := 0
+	for seed := range uint64(20) {
+		r := run(t, loans(seed, 24, 150, -1.5, 0), datedSpec, "validation: {folds: 12}")
+		if r.Candidates[r.Selected.Candidate-1].Method == InterceptOnly {
+			empty++
+			wantNotice(t, r.Notices, "no_signal", "two standard errors")
+			equal(t, "dropped", len(r.Model.Dropped), 6)
+			equal(t, "AUC", r.Holdout.AUC, 0.5)
+		}
+	}
+	// A one-sided test at two standard errors on 11 degrees of freedom errs 3.5% of the time.
+	if empty < 18 {
+		t.Errorf("only %d of 20 runs on noise chose no variable", empty)
+	}
+}
+
+func TestUnitsOfANumericOutcomeDoNotMatter(t *testing.T) {
+	var r2 []float64
+	for _, unit := range []float64{1e6, 1} {
+		data := usualLoans()
+		loss := columnOf(data, "loss").Floats()
+		set(data, "loss", func(row int) float64 { return loss[row] * unit })
+		r2 = append(r2, run(t, data, "outcome: {column: loss, type: numeric}", `features: {include: ["x*"]}`, "grid: [{method: elastic_net, alpha: 0.5}]").Holdout.R2)
+	}
+	near(t, "R2 in dollars", r2[0], r2[1], 0.01)
+	near(t, "R2 in millions", r2[1], 1.25/2.25, 0.05) // the signal's variance is 1.25, and the noise's 1
+}
+
+func TestPopulationBadRateSetsTheLevel(t *testing.T) {
+	r := run(t, usualLoans(), datedSpec, "outcome: {column: bad, known_after_months: 2, population_bad_rate: 0.02}")
+	near(t, "intercept-only fit", finalFit(r, len(r.Candidates)-1).Intercept, math.Log(0.02/0.98), 1e-6)
+	near(t, "holdout's prediction", r.Holdout.Predicted, 0.02, 0.003)
+	near(t, "holdout's bad rate", r.Holdout.Observed, 0.02, 0.004)
+	wantNotice(t, r.Notices, "population", "2%")
+}
+
+func TestImplausibleModelIsALeak(t *testing.T) {
+	data := usualLoans()
+	bad, x4 := columnOf(data, "bad").Floats(), columnOf(data, "x4").Floats()
+	set(data, "x6", func(row int) float64 { return x4[row] + bad[row]/2 }) // weak alone; exact beside x4
+	r := run(t, data, datedSpec)
+	wantNotice(t, r.Notices, features.CodeLeak, "implausibly", "x4", "x6")
+	equal(t, "an honest model's leak", slices.ContainsFunc(run(t, usualLoans(), datedSpec).Notices, func(n Notice) bool { return n.Code == features.CodeLeak }), false)
+}
+
+func TestRunPassesOnNotesAndStopsWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	o := Options{Notes: []formats.Note{{Code: "skipped", Message: "a total row"}}}
+	r, err := Run(ctx, parse(t, datedSpec), usualLoans(), o)
+	equal(t, "error", err, nil)
+	wantNotice(t, r.Notices, "skipped", "a total row")
+
+	o.Progress = func(int, int) { cancel() }
+	_, err = Run(ctx, parse(t, datedSpec), usualLoans(), o)
+	equal(t, "cancelled", errors.Is(err, context.Canceled), true)
+}
+
+func TestLendingClub(t *testing.T) {
+	data, _, err := formats.ReadFile(t.Context(), testkit.Data(t, "lending_club.csv"), formats.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := run(t, data, `
+outcome: {column: bad, known_after_months: 12, as_of: 2017-12}
+columns: {time: issue_d, id: loan_id, region: addr_state}
+features: {exclude: [grade, sub_grade, int_rate, installment, earliest_cr_line]}
+validation: {folds: 12, holdout_months: 6}`)
+	for k, fits := range r.Fits {
+		for c, fit := range fits {
+			if !fit.Status.Selectable() {
+				t.Errorf("candidate %d ended as %s in fold %s", c+1, fit.Status, r.Folds[k].Name)
+			}
+		}
+	}
+	// glmnet's lasso reaches 0.690 at its best lambda, and 0.683 with ten variables.
+	if r.Holdout.AUC < 0.68 {
+		t.Errorf("the holdout AUC is %v", r.Holdout.AUC)
+	}
+	equal(t, "holdout", r.Holdout.From, month("2011-07"))
+	wantNotice(t, r.Notices, features.CodeConstant, "term varies in only") // every loan ran 36 months until May 2010
+	t.Log(r.Holdout.AUC, r.Selected, r.Notices)
+}
+
+// BenchmarkAroundTheGrid has so few candidates that it measures all else.
+func BenchmarkAroundTheGrid(b *testing.B) {
+	data, random := loans(1, 36, 8334, -3, 1), rand.New(rand.NewPCG(1, 1))
+	bad := columnOf(data, "bad").Floats()
+	for j := 6; j <= 100; j++ {
+		set(data, fmt.Sprint("x", j), func(row int) float64 { return random.NormFloat64() + bad[row]*float64(j%5/4)/5 })
+	}
+	for b.Loop() {
+		b.StopTimer()
+		fresh := data.Take(kernel.Sequence(data.Rows()))
+		b.StartTimer()
+		run(b, fresh, datedSpec, "validation: {folds: 12}", "grid: [{method: lasso, lambda: [0.002]}]")
+	}
+}

@@ -13,6 +13,8 @@ import (
 )
 
 type commands struct {
+	Demo    demoCmd    `cmd:"" help:"Start everything on a generated loan book, and retrain for three months."`
+	Up      upCmd      `cmd:"" help:"Start the API, a runner and a private Postgres."`
 	Inspect inspectCmd `cmd:"" help:"Show how a data file is read."`
 	Run     runCmd     `cmd:"" help:"Fit, validate and select a model from a spec and a file."`
 	Score   scoreCmd   `cmd:"" help:"Score a file with a model, as CSV on standard output."`

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/ballast-risk/ballast/internal/app"
+	"github.com/ballast-risk/ballast/internal/postgres"
+)
+
+type upCmd struct {
+	Dir      string `required:"" placeholder:"DIR" help:"The folder that keeps the database, admin.token and database.url."`
+	Listen   string `default:"127.0.0.1:8080" help:"The address to serve on."`
+	NoRunner bool   `help:"Leave runs and schedules to separate runners."`
+}
+
+func (c *upCmd) Run(ctx context.Context) error {
+	local := app.Local{Dir: c.Dir, Listen: c.Listen, NoRunner: c.NoRunner, Durability: postgres.Durable}
+	return local.Run(ctx, func(_ context.Context, _ *app.App, url string) error {
+		fmt.Fprintf(os.Stderr, "Ballast is serving %s\nThe admin's token is in %s. Press Ctrl-C to stop.\n", url, filepath.Join(c.Dir, app.AdminTokenFile))
+		return nil
+	})
+}

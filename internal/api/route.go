@@ -1,0 +1,143 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/refusal"
+)
+
+// route describes an operation. Every one needs a token and a permission.
+type route struct {
+	pattern    string // a method and a path
+	summary    string
+	permission access.Permission
+	status     int // of a success; 200 if 0
+	maxBody    int64
+	body       *huma.RequestBody // for a body that the handler decodes itself
+}
+
+type userKey struct{}
+
+// handle adds a route whose handler sets the reply's status or headers.
+func handle[In, Out any](s *server, r route, handler func(context.Context, access.User, *In) (*Out, error)) {
+	method, path, _ := strings.Cut(r.pattern, " ")
+	operation := huma.Operation{
+		OperationID: huma.GenerateOperationID(method, path, new(Out)), Method: method, Path: path,
+		Summary: r.summary, Description: "Needs the role " + r.permission.String() + ".",
+		Tags: strings.Split(path, "/")[1:2], Security: []map[string][]string{{"token": {}}},
+		DefaultStatus: r.status, MaxBodyBytes: r.maxBody, BodyReadTimeout: patience,
+		Middlewares: huma.Middlewares{s.admit(r.permission)},
+	}
+	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handler(ctx, ctx.Value(userKey{}).(access.User), in)
+		if err != nil {
+			return nil, problem(ctx, r.pattern, err)
+		}
+		return out, nil
+	})
+	if r.body != nil {
+		item := s.huma.OpenAPI().Paths[path]
+		map[string]*huma.Operation{http.MethodPost: item.Post, http.MethodPut: item.Put}[method].RequestBody = r.body
+	}
+}
+
+type reply[T any] struct{ Body T }
+
+// answer adds a route whose reply is a service's result, as JSON.
+func answer[In, Out any](s *server, r route, handler func(context.Context, access.User, *In) (Out, error)) {
+	handle(s, r, func(ctx context.Context, by access.User, in *In) (*reply[Out], error) {
+		body, err := handler(ctx, by, in)
+		return &reply[Out]{body}, err
+	})
+}
+
+// list adds a route that takes nothing but a page.
+func list[T any](s *server, r route, handler func(context.Context, access.User, page.Request) (page.Of[T], error)) {
+	answer(s, r, func(ctx context.Context, by access.User, in *page.Request) (page.Of[T], error) {
+		return handler(ctx, by, *in)
+	})
+}
+
+// named adds a route that takes nothing but a name.
+func named[T any](s *server, r route, handler func(context.Context, access.User, string) (T, error)) {
+	answer(s, r, func(ctx context.Context, by access.User, in *Named) (T, error) { return handler(ctx, by, in.Name) })
+}
+
+// listUnder adds a route that takes a name and a page.
+func listUnder[T any](s *server, r route, handler func(context.Context, access.User, string, page.Request) (page.Of[T], error)) {
+	answer(s, r, func(ctx context.Context, by access.User, in *struct {
+		Named
+		page.Request
+	}) (page.Of[T], error) {
+		return handler(ctx, by, in.Name, in.Request)
+	})
+}
+
+// remove adds a route that deletes what a name stands for.
+func remove(s *server, r route, handler func(context.Context, access.User, string) error) {
+	handle(s, r, func(ctx context.Context, by access.User, in *Named) (*struct{}, error) {
+		return nil, handler(ctx, by, in.Name)
+	})
+}
+
+// admit turns away the wrong caller before the request's body is read. The
+// service checks the permission again, and has the last word.
+func (s *server) admit(permission access.Permission) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		user, err := s.authenticate(ctx)
+		if err == nil {
+			err = user.Require(permission)
+		}
+		if err != nil {
+			writeProblem(humagin.Unwrap(ctx), err)
+			return
+		}
+		next(huma.WithValue(ctx, userKey{}, user))
+	}
+}
+
+func (s *server) authenticate(ctx huma.Context) (access.User, error) {
+	scheme, token, _ := strings.Cut(ctx.Header("Authorization"), " ")
+	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return access.User{}, refusal.Unauthenticated.Errorf("there is no token: send the header `Authorization: Bearer TOKEN`")
+	}
+	return s.Auth.Authenticate(ctx.Context(), token)
+}
+
+// Named is the {name} of a path. It and its kin are exported because huma
+// fills only exported embedded fields.
+type Named struct {
+	Name string `path:"name"`
+}
+
+// Numbered is the {name} and version {n} of a path.
+type Numbered struct {
+	Named
+	N int `path:"n" minimum:"1" maximum:"2147483647"`
+}
+
+// Aliased is the {name} and {alias} of a path.
+type Aliased struct {
+	Named
+	Alias string `path:"alias"`
+}
+
+// statusReply is a reply that says whether something was created.
+type statusReply[T any] struct {
+	Status int
+	Body   T
+}
+
+func createdIf[T any](created bool, body T) *statusReply[T] {
+	if created {
+		return &statusReply[T]{http.StatusCreated, body}
+	}
+	return &statusReply[T]{http.StatusOK, body}
+}

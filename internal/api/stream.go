@@ -1,0 +1,63 @@
+package api
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/ballast-risk/ballast/internal/refusal"
+)
+
+const (
+	maxUpload = 16 << 30
+	// patience is how long a small body may take, and how long an upload may stall.
+	patience = time.Minute
+)
+
+var errUploadTooLarge = huma.NewError(http.StatusRequestEntityTooLarge,
+	"the file is over "+strconv.Itoa(maxUpload>>30)+" GiB: compress it with gzip or zstd, or append it in parts")
+
+// Stream is a body that is read as it arrives, on which huma sets no limits.
+type Stream struct {
+	ctx  huma.Context
+	read int64
+}
+
+// Resolve is huma's way to hand over the request.
+func (s *Stream) Resolve(ctx huma.Context) []error {
+	s.ctx = ctx
+	if size, _ := strconv.ParseInt(ctx.Header("Content-Length"), 10, 64); size > maxUpload {
+		return []error{errUploadTooLarge}
+	}
+	if strings.HasPrefix(ctx.Header("Content-Type"), "multipart/") {
+		return []error{huma.Error415UnsupportedMediaType("send the file itself as the body, not a form: with curl, use --data-binary @FILE")}
+	}
+	return nil
+}
+
+func (s *Stream) Read(p []byte) (int, error) {
+	// A deadline left standing would end the request while the file is being stored.
+	_ = s.ctx.SetReadDeadline(time.Now().Add(patience))
+	n, err := s.ctx.BodyReader().Read(p)
+	_ = s.ctx.SetReadDeadline(time.Time{})
+	if s.read += int64(n); s.read > maxUpload {
+		return n, errUploadTooLarge
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		// Not wrapped: a reader might take ErrUnexpectedEOF for the end of a short file.
+		err = refusal.Invalid.Errorf("the upload broke off after %d bytes (%s): send it again", s.read, err.Error())
+	}
+	return n, err
+}
+
+// rawBody documents a body that is sent as it is.
+func rawBody(description string, mediaType string) *huma.RequestBody {
+	return &huma.RequestBody{Description: description, Required: true, Content: map[string]*huma.MediaType{
+		mediaType: {Schema: &huma.Schema{Type: "string", Format: "binary"}},
+	}}
+}

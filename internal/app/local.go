@@ -1,0 +1,70 @@
+package app
+
+import (
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ballast-risk/ballast/internal/api"
+	"github.com/ballast-risk/ballast/internal/postgres"
+)
+
+// The files that Local.Run writes.
+const (
+	AdminTokenFile  = "admin.token"
+	DatabaseURLFile = "database.url"
+)
+
+// Local is all of Ballast in one process, on a private Postgres.
+type Local struct {
+	Dir        string
+	Listen     string
+	NoRunner   bool
+	Durability postgres.Durability
+}
+
+// Run starts everything and calls ready with the API's URL. It stops when ctx
+// ends, or when ready or any part returns an error.
+func (l Local) Run(ctx context.Context, ready func(ctx context.Context, a *App, url string) error) error {
+	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
+		return err
+	}
+	server, err := postgres.Start(ctx, filepath.Join(l.Dir, "postgres"), l.Durability)
+	if err != nil {
+		return err
+	}
+	defer server.Stop()
+	database := server.URL("postgres")
+	a, err := Open(ctx, database)
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	if err := writeSecret(filepath.Join(l.Dir, DatabaseURLFile), database); err != nil {
+		return err
+	}
+	listener, err := Listen(l.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	// Last, so that a script may start its requests as soon as it sees the token.
+	if err := a.KeepAdminToken(ctx, filepath.Join(l.Dir, AdminTokenFile)); err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return server.Wait(ctx) })
+	group.Go(func() error { return a.Serve(ctx, listener) })
+	if !l.NoRunner {
+		group.Go(func() error { return a.Work(ctx) })
+	}
+	group.Go(func() error { return ready(ctx, a, URL(listener)) })
+	return group.Wait()
+}
+
+// URL returns the address of the API on a listener.
+func URL(listener net.Listener) string { return "http://" + listener.Addr().String() + api.Prefix }

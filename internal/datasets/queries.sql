@@ -1,0 +1,76 @@
+-- name: LockDataset :one
+-- Creates the dataset if it is new.
+INSERT INTO datasets (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET version = datasets.version RETURNING version;
+
+-- name: SetLatest :exec
+UPDATE datasets SET version = $2 WHERE name = $1;
+
+-- name: Dataset :one
+SELECT d.name, d.version, coalesce(v.row_count, 0)::int AS row_count, coalesce(v.created_at, d.created_at)::timestamptz AS updated_at
+FROM datasets d LEFT JOIN dataset_versions v ON v.dataset = d.name AND v.version = d.version
+WHERE d.name = $1;
+
+-- name: Datasets :many
+SELECT d.name, d.version, coalesce(v.row_count, 0)::int AS row_count, coalesce(v.created_at, d.created_at)::timestamptz AS updated_at
+FROM datasets d LEFT JOIN dataset_versions v ON v.dataset = d.name AND v.version = d.version
+WHERE d.name > @after ORDER BY d.name LIMIT @size::int;
+
+-- name: CreateVersion :one
+INSERT INTO dataset_versions (dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING created_at;
+
+-- name: Version :one
+-- Version 0 is the latest.
+SELECT * FROM dataset_versions WHERE dataset = @dataset AND @version::int IN (version, 0) ORDER BY version DESC LIMIT 1;
+
+-- name: Versions :many
+SELECT * FROM dataset_versions WHERE dataset = @dataset AND version < @before::bigint ORDER BY version DESC LIMIT @size::int;
+
+-- name: CreateParts :copyfrom
+INSERT INTO dataset_parts (dataset, version, position, month, row_count, chunks) VALUES ($1, $2, $3, $4, $5, $6);
+
+-- name: Parts :many
+SELECT month, row_count, chunks FROM dataset_parts WHERE dataset = $1 AND version = $2 ORDER BY position;
+
+-- name: StoredChunks :many
+SELECT hash FROM chunks WHERE dataset = @dataset AND hash = ANY(@hashes::bytea[]);
+
+-- name: CreateChunks :exec
+INSERT INTO chunks (dataset, hash, data) SELECT @dataset::text, unnest(@hashes::bytea[]), unnest(@data::bytea[]) ON CONFLICT DO NOTHING;
+
+-- name: Chunks :many
+SELECT hash, data FROM chunks WHERE dataset = @dataset AND hash = ANY(@hashes::bytea[]);
+
+-- name: ColumnRoles :many
+-- What the experiments on a dataset take for its outcome, time and id.
+SELECT r.outcome_column, r.time_column, r.id_column
+FROM experiments e JOIN spec_revisions r ON r.experiment = e.name AND r.revision = e.revision
+WHERE r.dataset = $1 ORDER BY e.name;
+
+-- name: SaveConnection :one
+INSERT INTO connections (name, url, address, updated_by) VALUES ($1, $2, $3, $4)
+ON CONFLICT (name) DO UPDATE SET url = $2, address = $3, updated_by = $4, updated_at = now()
+RETURNING name, address, updated_by, updated_at;
+
+-- name: Connections :many
+SELECT name, address, updated_by, updated_at FROM connections WHERE name > @after ORDER BY name LIMIT @size::int;
+
+-- name: ConnectionURL :one
+SELECT url FROM connections WHERE name = $1;
+
+-- name: ConnectionUsers :many
+SELECT dataset FROM dataset_sources WHERE connection = $1 ORDER BY dataset;
+
+-- name: DeleteConnection :one
+DELETE FROM connections WHERE name = $1 RETURNING name;
+
+-- name: SaveSource :exec
+INSERT INTO dataset_sources (dataset, connection, query, mode, time_column, id_column, updated_by) VALUES ($1, $2, $3, $4, $5, $6, $7)
+ON CONFLICT (dataset) DO UPDATE
+SET connection = $2, query = $3, mode = $4, time_column = $5, id_column = $6, updated_by = $7, updated_at = now();
+
+-- name: Source :one
+SELECT * FROM dataset_sources WHERE dataset = $1;
+
+-- name: DeleteSource :one
+DELETE FROM dataset_sources WHERE dataset = $1 RETURNING dataset;

@@ -1,0 +1,160 @@
+package experiments
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/audit"
+	"github.com/ballast-risk/ballast/internal/experiments/db"
+	"github.com/ballast-risk/ballast/internal/jobs"
+	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/refusal"
+)
+
+// The states of a run.
+const (
+	Queued    = "queued"
+	Running   = "running"
+	Succeeded = "succeeded"
+	Failed    = "failed"
+	Cancelled = "cancelled"
+)
+
+const noRun = "there is no run %d"
+
+// Run is one retrain.
+type Run struct {
+	ID             int64      `json:"id"`
+	State          string     `json:"state" enum:"queued,running,succeeded,failed,cancelled"`
+	Progress       float64    `json:"progress" doc:"From 0 to 1."`
+	Error          *string    `json:"error" doc:"Why it failed."`
+	ModelVersion   *int       `json:"model_version" doc:"The version that it registered."`
+	Experiment     string     `json:"experiment"`
+	Revision       int        `json:"revision"`
+	Dataset        string     `json:"dataset"`
+	DatasetVersion *int       `json:"dataset_version"`
+	StartedBy      string     `json:"started_by"`
+	ScheduledFor   *time.Time `json:"scheduled_for"`
+	CreatedAt      time.Time  `json:"created_at"`
+	StartedAt      *time.Time `json:"started_at"`
+	FinishedAt     *time.Time `json:"finished_at"`
+}
+
+func runOf(r db.Run) Run {
+	return Run{
+		r.ID, r.State, r.Progress, r.Error, r.ModelVersion, r.Experiment, r.Revision, r.Dataset, r.DatasetVersion,
+		r.StartedBy, r.ScheduledFor, r.CreatedAt, r.StartedAt, r.FinishedAt,
+	}
+}
+
+// Start queues a run of an experiment's latest spec on its dataset's latest version.
+func (s *Service) Start(ctx context.Context, by access.User, name string) (run Run, err error) {
+	if err := by.Require(access.Develop); err != nil {
+		return run, err
+	}
+	e, sp, err := s.latest(ctx, by, name)
+	if err != nil {
+		return run, err
+	}
+	version, err := s.datasets.Check(ctx, sp)
+	if errors.Is(err, refusal.NotFound) {
+		return run, refusal.Conflict.Wrap(err) // the experiment itself was found
+	}
+	if err != nil {
+		return run, err
+	}
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		run, err = s.start(ctx, tx, db.CreateRunParams{
+			Experiment: name, Revision: e.Revision, Dataset: e.Dataset, DatasetVersion: &version, StartedBy: by.Name,
+		})
+		return err
+	})
+	return run, err
+}
+
+func (s *Service) start(ctx context.Context, tx pgx.Tx, params db.CreateRunParams) (Run, error) {
+	row, err := db.New(tx).CreateRun(ctx, params)
+	if err != nil {
+		return Run{}, err
+	}
+	if err := s.enqueue(ctx, tx, row.ID, 0); err != nil {
+		return Run{}, err
+	}
+	return runOf(row), audit.Record(ctx, tx, row.StartedBy, "run.started", subject(row), audit.Detail{
+		"experiment": row.Experiment, "revision": row.Revision, "scheduled_for": row.ScheduledFor,
+	})
+}
+
+// enqueue hands a run to a new job. Any earlier job can no longer write to it.
+func (s *Service) enqueue(ctx context.Context, tx pgx.Tx, id int64, losses int) error {
+	inserted, err := s.queue.InsertTx(ctx, tx, jobs.Run{ID: id}, nil)
+	if err != nil {
+		return err
+	}
+	return db.New(tx).QueueRun(ctx, db.QueueRunParams{ID: id, JobID: inserted.Job.ID, Losses: losses})
+}
+
+// end gives a locked run the final state, error and model version that it carries.
+func end(ctx context.Context, tx pgx.Tx, actor string, r db.Run) (Run, error) {
+	r, err := db.New(tx).EndRun(ctx, db.EndRunParams{ID: r.ID, State: r.State, Error: r.Error, ModelVersion: r.ModelVersion, Progress: r.Progress})
+	if err != nil {
+		return Run{}, err
+	}
+	return runOf(r), audit.Record(ctx, tx, actor, "run."+r.State, subject(r), audit.Detail{"error": r.Error, "model_version": r.ModelVersion})
+}
+
+func subject(r db.Run) string { return fmt.Sprint("runs/", r.ID) }
+
+func active(r db.Run) bool { return r.State == Queued || r.State == Running }
+
+// Cancel ends a run that has not finished, and stops its job.
+func (s *Service) Cancel(ctx context.Context, by access.User, id int64) (run Run, err error) {
+	if err := by.Require(access.Develop); err != nil {
+		return run, err
+	}
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		row, err := db.New(tx).LockRun(ctx, id)
+		if err != nil {
+			return refusal.IfNoRows(err, noRun, id)
+		}
+		if !active(row) {
+			return refusal.Conflict.Errorf("run %d has already ended, as %s", id, row.State)
+		}
+		if err := s.dropJob(ctx, tx, row); err != nil {
+			return err
+		}
+		row.State = Cancelled
+		run, err = end(ctx, tx, by.Name, row)
+		return err
+	})
+	return run, err
+}
+
+// Run returns one run.
+func (s *Service) Run(ctx context.Context, by access.User, id int64) (Run, error) {
+	if err := by.Require(access.Read); err != nil {
+		return Run{}, err
+	}
+	row, err := s.q.Run(ctx, id)
+	return runOf(row), refusal.IfNoRows(err, noRun, id)
+}
+
+// Runs lists runs, newest first. An empty experiment or state means any.
+func (s *Service) Runs(ctx context.Context, by access.User, experiment, state string, r page.Request) (page.Of[Run], error) {
+	if err := by.Require(access.Read); err != nil {
+		return page.Of[Run]{}, err
+	}
+	if experiment != "" {
+		if _, err := s.Experiment(ctx, by, experiment); err != nil {
+			return page.Of[Run]{}, err
+		}
+	}
+	return page.Newest(r, func(before int64, size int) ([]db.Run, error) {
+		return s.q.Runs(ctx, db.RunsParams{Experiment: experiment, State: state, Before: before, Size: size})
+	}, func(row db.Run) (Run, int64) { return runOf(row), row.ID })
+}

@@ -1,0 +1,58 @@
+package experiments
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/validation"
+)
+
+// Vintages is a dataset by month. It belongs to an experiment, because the spec
+// says what is bad and when it is known.
+type Vintages struct {
+	Dataset        string               `json:"dataset"`
+	DatasetVersion int                  `json:"dataset_version"`
+	Rows           validation.Waterfall `json:"rows" doc:"Before any holdout is set aside."`
+	Months         []Vintage            `json:"months" doc:"Empty without a time column."`
+}
+
+// Vintage is one month of the rows that pass the spec's filter.
+type Vintage struct {
+	Month    table.Month `json:"month"`
+	Observed table.Month `json:"observed" doc:"When its outcomes were last seen."`
+	Mature   bool        `json:"mature"`
+	Rows     int         `json:"rows"`
+	Known    int         `json:"known" doc:"Rows with an outcome."`
+	Bads     int         `json:"bads" doc:"0 for a numeric outcome."`
+	BadRate  *float64    `json:"bad_rate" doc:"Weighted; for a numeric outcome, its mean. Null where no outcome is known."`
+}
+
+// Vintages tabulates a version of an experiment's dataset, or the latest, without fitting.
+func (s *Service) Vintages(ctx context.Context, by access.User, name string, version int) (Vintages, error) {
+	_, sp, err := s.latest(ctx, by, name)
+	if err != nil {
+		return Vintages{}, err
+	}
+	columns := slices.AppendSeq([]string{sp.Outcome.Column, sp.Columns.Time, sp.Columns.Weight}, maps.Keys(sp.Rows.Where))
+	data, err := s.datasets.Load(ctx, sp, version, columns...)
+	if err != nil {
+		return Vintages{}, err
+	}
+	months, rows, err := validation.Vintages(sp, data.Table, data.Observed)
+	if err != nil {
+		return Vintages{}, refusal.Invalid.Wrap(err)
+	}
+	out := Vintages{Dataset: sp.Dataset, DatasetVersion: data.Version.Version, Rows: rows, Months: make([]Vintage, len(months))}
+	for i, m := range months {
+		out.Months[i] = Vintage{Month: m.Month, Observed: m.Observed, Mature: m.Mature, Rows: m.Rows, Known: m.Known, Bads: m.Bads}
+		if !math.IsNaN(m.Mean) && !math.IsInf(m.Mean, 0) {
+			out.Months[i].BadRate = &m.Mean
+		}
+	}
+	return out, nil
+}

@@ -25,6 +25,8 @@ features:
     income: {sign: negative, family: capacity, reason: "Income is low"}
     employed_years: {sign: negative, family: capacity, reason: "Time with the employer is short"}
     history_years: {sign: negative, family: capacity, reason: "Credit history is short"}
+    purpose: {reason: "Loans for this purpose are riskier"}
+    housing: {reason: "Housing status adds to the risk"}
     promo_count: {family: marketing, reason: "Many promotional offers were taken up"}
     app_logins: {family: marketing}
 

@@ -14,7 +14,7 @@ type role struct{ key, column string }
 
 const regionKey = "columns.region"
 
-func (s *Spec) roleList() []role {
+func (s *Spec) roles() []role {
 	c := s.Columns
 	roles := []role{
 		{"outcome.column", s.Outcome.Column}, {"columns.time", c.Time}, {"columns.id", c.ID},
@@ -26,9 +26,16 @@ func (s *Spec) roleList() []role {
 	return slices.DeleteFunc(roles, func(r role) bool { return r.column == "" })
 }
 
-func (c *checker) roles() {
+// maxGlobs bounds the work of trying every glob on every column.
+const maxGlobs = 1000
+
+func (c *checker) columns() {
+	patterns := slices.Concat(c.Features.Include, c.Features.Exclude, sortedKeys(c.Features.Rules))
+	globs := len(slices.DeleteFunc(patterns, func(p string) bool { return !isGlob(p) }))
+	c.require(globs <= maxGlobs, "features", "has %d globs, and the limit is %d; use broader ones", globs, maxGlobs)
+
 	included := setOf(c.Features.Include)
-	for _, r := range c.roleList() {
+	for _, r := range c.roles() {
 		c.require(r.key == "outcome.column" || r.column != c.Outcome.Column, r.key, "%q is the outcome; name another column", r.column)
 		c.require(r.key == regionKey || !included[r.column], "features.include", "%q is named in %s, so it cannot be a predictor; take it out of one of them", r.column, r.key)
 	}
@@ -43,7 +50,7 @@ func (s *Spec) Predictors(t *table.Table) ([]string, error) {
 	c := columnChecker{checker: checker{Spec: s}, names: t.Names()}
 	c.exists = setOf(c.names)
 	barred := map[string]bool{}
-	for _, r := range s.roleList() {
+	for _, r := range s.roles() {
 		c.column(r.key, r.column)
 		barred[r.column] = barred[r.column] || r.key != regionKey || !s.Features.Names(r.column)
 	}
@@ -153,9 +160,11 @@ func (c *columnChecker) rules(t *table.Table, predictors []string) {
 // literal hides from path.Match the characters that are special only in paths.
 var literal = strings.NewReplacer("/", "\x00", `\`, "\x01")
 
+func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
+
 // matches knows *, ? and [a-z]. A malformed glob matches nothing.
 func matches(glob, name string) bool {
-	if !strings.ContainsAny(glob, "*?[") {
+	if !isGlob(glob) {
 		return false
 	}
 	ok, _ := path.Match(literal.Replace(glob), literal.Replace(name))

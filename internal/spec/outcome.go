@@ -1,10 +1,6 @@
 package spec
 
-import (
-	"slices"
-
-	"github.com/ballast-risk/ballast/internal/table"
-)
+import "github.com/ballast-risk/ballast/internal/table"
 
 // The types of outcome.
 const (
@@ -53,8 +49,9 @@ func (c *checker) outcome() {
 		o.Bad = []string{"1"}
 	}
 	c.require(len(o.Bad) > 0, "outcome.bad", "lists no value; say which values are bad")
+	bad := setOf(o.Bad)
 	for _, value := range o.Good {
-		c.require(!slices.Contains(o.Bad, value), "outcome.good", "%q is listed as bad too (outcome.bad is [1] unless given)", value)
+		c.require(!bad[value], "outcome.good", "%q is listed as bad too (outcome.bad is [1] unless given)", value)
 	}
 	c.inside("outcome.population_bad_rate", o.PopulationBadRate, 0, 1)
 }

@@ -69,7 +69,7 @@ func Parse(data []byte) (*Spec, error) {
 	c.wrap("read", s.Read.Check())
 	c.outcome()
 	c.rows()
-	c.roles()
+	c.columns()
 	c.features()
 	c.grid()
 	c.validation()

@@ -152,6 +152,7 @@ func TestRefusalsNameLineKeyAndWayOut(t *testing.T) {
 		{undated + "grid: [{method: elastic_net, lambda: {count: 2000}}]", "has 10000 candidates, and the limit is 5000"},
 		{undated + "grid: [{method: " + many + ", solver: " + many + "}]", "limit of 5000 candidates"},
 		{undated + "scorecard: {grades: [{name: A, below: 0.2}, {name: B, below: 0.1}, {name: C}]}", "grades[1].below: must be a probability above 0.2"},
+		{undated + "features: {exclude: [" + strings.Repeat("x*,", 1001) + "]}", "has 1001 globs"},
 		{strings.Repeat("#", MaxBytes+1), "limit of 1 MiB"},
 		{strings.Repeat("[", 100) + strings.Repeat("]", 100), "nested more than"},
 		{"a: &a [*a]", "nested more than"},

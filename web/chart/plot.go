@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
+	"strings"
 )
 
 // Plot is series of points against two axes.
@@ -157,11 +159,12 @@ func (f *frame) path(class string, s Series) {
 }
 
 func (f *frame) band(points []Point) {
-	var upper, lower string
+	var upper, lower []string
 	for _, p := range points {
 		if x := f.x.at(p.X); p.hasInterval() && finite(x+f.y.at(p.Low)) {
-			upper, lower = upper+" "+px(x)+","+px(f.y.at(p.High)), " "+px(x)+","+px(f.y.at(p.Low))+lower
+			upper, lower = append(upper, px(x)+","+px(f.y.at(p.High))), append(lower, px(x)+","+px(f.y.at(p.Low)))
 		}
 	}
-	f.printf(`<polygon class="band" points="%s%s"/>`, upper, lower)
+	slices.Reverse(lower)
+	f.printf(`<polygon class="band" points="%s"/>`, strings.Join(append(upper, lower...), " "))
 }

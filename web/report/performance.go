@@ -60,7 +60,7 @@ func foldSheet(r *validation.Result) sheet {
 			status += ", not compared"
 		}
 		if r.Spec.Validation.Scheme != spec.WalkForward {
-			trained, tested = words.Count(f.TrainRows, "row"), cmp.Or(words.List(f.Regions), "the other rows")
+			trained, tested = words.Count(f.TrainRows, "row"), cmp.Or(words.List(f.Regions), "its own share")
 		}
 		s.add(false, append([]string{f.Name, trained, tested, status, words.Whole(f.TestRows), words.Whole(fit.Variables)}, scoreCells(r, fit.Test)...)...)
 	}

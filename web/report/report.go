@@ -6,8 +6,11 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"fmt"
 	"io"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/a-h/templ"
 
@@ -74,7 +77,16 @@ func selected(r *validation.Result) int { return r.Selected.Candidate - 1 }
 // testedFolds leaves out the final fit.
 func testedFolds(r *validation.Result) []validation.Fold { return r.Folds[:len(r.Folds)-1] }
 
+// settings writes the spec with a line for each top-level key, which is valid YAML.
 func settings(r *validation.Result) (string, error) {
-	text, err := json.MarshalIndent(r.Spec, "", "  ")
-	return string(text), err
+	var keys map[string]json.RawMessage
+	data, err := json.Marshal(r.Spec)
+	if err == nil {
+		err = json.Unmarshal(data, &keys)
+	}
+	var text strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		fmt.Fprintf(&text, "%s: %s\n", key, keys[key])
+	}
+	return text.String(), err
 }

@@ -200,13 +200,16 @@ func pathsCaption(r *validation.Result, all []trace) string {
 	if r.Candidates[mainPath(r)[0]].Alpha == 0 {
 		return text // ridge lets every term in at once
 	}
-	seen := map[string]bool{}
+	seen, inModel := map[string]bool{}, map[string]bool{}
+	for _, name := range r.Selected.Variables {
+		inModel[name] = true
+	}
 	var entered, next []string
 	for _, t := range all {
 		if seen[t.Variable] {
 			continue
 		}
-		if seen[t.Variable] = true; slices.Contains(r.Selected.Variables, t.Variable) {
+		if seen[t.Variable] = true; inModel[t.Variable] {
 			entered = append(entered, t.Variable)
 		} else {
 			next = append(next, t.Variable)

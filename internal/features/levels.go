@@ -28,10 +28,10 @@ func (f *fitted) screenLevels(t *tally) *Dropped {
 	return nil
 }
 
-// group is a set of a tally's levels, or a run of its numbers.
+// group is a set of a tally's levels, or of neighbouring ranges.
 type group struct {
 	count
-	members []int // indices of levels; of numbers, only where each run starts
+	members []int // indices of levels, or of ranges
 }
 
 // splitRare returns a group for each common level, in order, and one of the rest.

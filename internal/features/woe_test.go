@@ -69,6 +69,15 @@ func TestCutsAreRound(t *testing.T) {
 	}
 }
 
+func TestCutsMoveToRoundNumbersButSetAMassApart(t *testing.T) {
+	x, y := risky(seeded(1), 20000, 1)
+	x = generate(len(x), func(i int) float64 { return max(0, math.Round(20000*(x[i]+0.5))) })
+	v := fit(t, "features: {encoding: woe}", y, numbers("x", x...)).Variables[0]
+	if v.Number(0).Bin == v.Number(500).Bin || slices.ContainsFunc(v.Cuts[1:], func(cut float64) bool { return math.Mod(cut, 1000) != 0 }) {
+		t.Fatalf("cuts = %v", v.Cuts)
+	}
+}
+
 func TestASignAgainstTheDataLeavesNoBins(t *testing.T) {
 	x, y := expand(cell[float64]{1, 90, 10}, cell[float64]{2, 60, 40})
 	wantDropped(t, fit(t, "features: {encoding: woe, rules: {x: {sign: negative}}}", y, numbers("x", x...)), "x:low_iv")

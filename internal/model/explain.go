@@ -100,16 +100,29 @@ func (m *Model) sentence(p *Predictor, valueSD float64) string {
 		}
 		return text
 	}
-	lowest, highest := -1, -1
+	// A handful of rows should not speak for the variable, unless nothing else does.
+	lowest, highest := p.extremes(0.01 * p.Weight())
+	if p.ofBin(lowest) == p.ofBin(highest) {
+		lowest, highest = p.extremes(0)
+	}
+	return fmt.Sprintf("A move in %s from %s to %s %s.", p.Name, p.phrase(lowest), p.phrase(highest), m.change(p.ofBin(highest)-p.ofBin(lowest)))
+}
+
+// extremes returns the bins that contribute least and most, of those with more
+// than so many rows.
+func (p *Predictor) extremes(rows float64) (lowest, highest int) {
+	lowest = max(0, slices.IndexFunc(p.Bins, func(b features.Bin) bool { return b.Rows > rows }))
+	highest = lowest
 	for bin, b := range p.Bins {
-		if b.Rows > 0 && (lowest < 0 || p.ofBin(bin) < p.ofBin(lowest)) {
+		switch {
+		case b.Rows <= rows:
+		case p.ofBin(bin) < p.ofBin(lowest):
 			lowest = bin
-		}
-		if b.Rows > 0 && (highest < 0 || p.ofBin(bin) > p.ofBin(highest)) {
+		case p.ofBin(bin) > p.ofBin(highest):
 			highest = bin
 		}
 	}
-	return fmt.Sprintf("A move in %s from %s to %s %s.", p.Name, p.phrase(lowest), p.phrase(highest), m.change(p.ofBin(highest)-p.ofBin(lowest)))
+	return lowest, highest
 }
 
 // phrase names a bin inside a sentence.
@@ -120,7 +133,7 @@ func (p *Predictor) phrase(bin int) string {
 	case p.Type == table.Text:
 		return "“" + p.Bins[bin].Label + "”"
 	case bin == 0 && len(cuts) == 0:
-		return "an ordinary value"
+		return "present"
 	case bin == 0:
 		return "under " + table.FormatNumber(cuts[0])
 	case bin == len(cuts):

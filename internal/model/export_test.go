@@ -32,7 +32,8 @@ type exportCase struct {
 func exportCases() map[string]exportCase {
 	cases := map[string]exportCase{}
 	add := func(name string, m *model.Model, data *table.Table) {
-		all := append(records(data)[2800:], map[string]any{"id": "read.missing", amountName: -1.0, "count": -1.0, kindName: "unknown"})
+		all := records(data)[2800:]
+		all = append(all, map[string]any{"id": "read.missing", amountName: -1.0, "count": -1.0, kindName: "unknown"})
 		cases[name] = exportCase{m, all, must(m.ScoreRecords(all))}
 	}
 	for name, lines := range awkwardSpecs {

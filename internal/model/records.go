@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/formats"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -113,7 +114,7 @@ func numberOf(raw any) (x float64, ok bool) {
 func (p *Predictor) levelOf(raw any) (level string, ok bool) {
 	switch raw := raw.(type) {
 	case string:
-		return strings.TrimSpace(raw), true
+		return formats.Clean(raw), true
 	case bool:
 		for _, word := range []bool{raw, !raw} {
 			if level, ok := p.findLevel(func(l string) bool { return strings.EqualFold(l, strconv.FormatBool(word)) }); ok {

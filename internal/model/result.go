@@ -18,7 +18,7 @@ type Result struct {
 	Warnings   []Reason `json:"warnings"` // inputs unlike any in development
 }
 
-// Reason says something of one variable. It never quotes the row's own value.
+// Reason says something of one variable.
 type Reason struct {
 	Variable string `json:"variable"`
 	Text     string `json:"text"`
@@ -82,6 +82,10 @@ func (m *Model) score(r *Result, values []value) {
 type wording struct {
 	reasons                []string // by bin
 	unseen, blank, outside string
+	// A number's ordinary values contribute typical on average. One that adds no
+	// more is a reason only for being present, where blanks are safer.
+	typical float64
+	present string
 }
 
 func (p *Predictor) word() {
@@ -93,6 +97,11 @@ func (p *Predictor) word() {
 		w.blank = p.Name + " is blank, as it never was in development"
 	}
 	if r := p.Range; r != nil {
+		rows := 0.0
+		for bin, b := range p.Bins[:len(p.Cuts)+1] {
+			rows, w.typical = rows+b.Rows, w.typical+b.Rows*p.ofBin(bin)
+		}
+		w.typical, w.present = w.typical/rows, p.Name+" is present"
 		w.outside = fmt.Sprintf("%s is far outside its development range, %s to %s", p.Name, table.FormatNumber(r.Min), table.FormatNumber(r.Max))
 	}
 	p.wording = w
@@ -118,14 +127,17 @@ func (p *Predictor) state(bin int) string {
 		return "low"
 	}
 	if len(p.Cuts) == 0 {
-		return "given"
+		return "present"
 	}
 	return "in " + b.Label
 }
 
 func (p *Predictor) reason(in features.Input) string {
-	if p.Reason != "" {
+	switch {
+	case p.Reason != "":
 		return p.Reason
+	case p.Range != nil && in.Bin <= len(p.Cuts) && p.Contribution(in) <= p.wording.typical:
+		return p.wording.present
 	}
 	return p.wording.reasons[in.Bin]
 }

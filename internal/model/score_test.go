@@ -46,6 +46,15 @@ func TestPointsDoubleTheOddsAndGradesIncludeTheirLowerEdge(t *testing.T) {
 	}
 }
 
+func TestALowValueIsNotCalledHighWhereOnlyBlanksAreSafer(t *testing.T) {
+	data := must(table.New(table.NewNumbers("late", []float64{1, 3, math.NaN(), math.NaN()}), table.NewNumbers("y", []float64{0, 1, 0, 1})))
+	m := build("outcome: {column: y}", data, 0, func(t features.Term) float64 { return map[string]float64{"late": 0.1, "late:missing": -2}[t.Name] })
+	results := must(m.ScoreRecords(records(data)))
+	if low, high := results[0].Reasons[0].Text, results[1].Reasons[0].Text; low != "late is present" || high != "late is high" {
+		t.Fatalf("reasons = %q and %q", low, high)
+	}
+}
+
 func TestOnlyTheFourStrongestReasonsAreGiven(t *testing.T) {
 	var columns []*table.Column
 	for _, name := range []string{"3", "1", "6", "2", "5", "4", "y"} {

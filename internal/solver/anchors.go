@@ -24,9 +24,9 @@ type anchors[T kernel.Float] struct {
 	scaled []*kernel.Matrix[T] // each anchor's Hessian over terms
 }
 
-var (
+const (
 	// closeEnough is the relative error in a blended Hessian that is not worth a new anchor.
-	closeEnough = tune("CLOSE", 0.03)
+	closeEnough = 0.1
 	// anchorMemory bounds the bytes that carried anchors hold.
 	anchorMemory = 256 << 20
 )
@@ -34,60 +34,50 @@ var (
 // capacity is how many anchors are carried to the next fold; twice as many may serve one.
 func (p *Problem) capacity() int {
 	width := p.design.Width()
-	return max(2, min(int(tune("CAP", 12)), anchorMemory/(12*width*width)))
+	return max(2, min(12, anchorMemory/(12*width*width)))
 }
 
-// serve returns a blend of Hessians for each iterate, first adding anchors at
-// the iterates that are served worst.
-func (a *anchors[T]) serve(its []*iterate) [][]share[T] {
+// serve returns a Hessian for each iterate, first adding anchors at the iterates
+// that are served worst.
+func (a *anchors[T]) serve(its []*iterate) []blend[T] {
 	if len(a.pool) == 0 {
 		a.add([][]float64{its[len(its)/2].theta})
 	}
-	mixes := make([]mix, len(its))
 	if a.p.loss == (Squared{}) {
-		for c := range mixes {
-			mixes[c].weights = []float64{1}
-		}
-	} else {
-		mixes = a.place(its)
+		return slices.Repeat([]blend[T]{exactly(a.scaled[0])}, len(its))
 	}
-	known := len(a.scaled)
-	a.scaled = append(a.scaled, make([]*kernel.Matrix[T], len(a.pool)-known)...)
-	parallel.For(len(a.pool)-known, func(i int) { a.scaled[known+i] = termHessian[T](a.p, a.pool[known+i].sums) })
-
-	blends := make([][]share[T], len(its))
+	space, mixes := a.place(its)
+	first, blends := len(space.points)-len(its), make([]blend[T], len(its))
 	for c, m := range mixes {
 		for k, weight := range m.weights {
 			if weight > 0 {
-				blends[c] = append(blends[c], share[T]{T(weight), a.scaled[k]})
+				blends[c].shares = append(blends[c].shares, share[T]{T(weight), a.scaled[k]})
 				a.pool[k].load += weight
 			}
 		}
 	}
+	parallel.For(len(its), func(c int) { blends[c].offset = a.p.gradient(space.offset(first+c, mixes[c], a.p.weight)) })
 	return blends
 }
 
 // place mixes anchors for each iterate. New anchors may cost about half as much
 // as the pass that they are meant to save.
-func (a *anchors[T]) place(its []*iterate) []mix {
+func (a *anchors[T]) place(its []*iterate) (*space, []mix) {
 	var points [][]float64
 	for _, anchor := range a.pool {
 		points = append(points, anchor.theta)
 	}
 	first := len(points)
-	for _, it := range its {
-		points = append(points, it.theta)
-	}
-	space := newSpace(points, a.pool[0].sums)
+	space := newSpace(append(points, thetas(its)...), a.pool[0].sums)
 	for k := range first {
 		space.addVertex(k)
 	}
 
 	mixes := make([]mix, len(its))
 	var fresh [][]float64
-	budget := min(1+int(tune("BUDGET", 2)*float64(len(its)))/a.p.design.Width(), 2*a.p.capacity()-first)
+	budget := min(1+2*len(its)/a.p.design.Width(), 2*a.p.capacity()-first)
 	for {
-		worst, need := -1, closeEnough*tune("X", 1)
+		worst, need := -1, closeEnough
 		for c, it := range its {
 			mixes[c] = space.mix(first + c)
 			if n := math.Ldexp(mixes[c].error, 2*it.strikes); n > need {
@@ -96,7 +86,7 @@ func (a *anchors[T]) place(its []*iterate) []mix {
 		}
 		if worst < 0 || len(fresh) >= budget {
 			a.add(fresh)
-			return mixes
+			return space, mixes
 		}
 		space.addVertex(first + worst)
 		fresh = append(fresh, its[worst].theta)
@@ -104,20 +94,26 @@ func (a *anchors[T]) place(its []*iterate) []mix {
 }
 
 func (a *anchors[T]) add(thetas [][]float64) {
-	count("hessians", len(thetas))
 	fresh := make([]*anchor, len(thetas))
 	parallel.For(len(thetas), func(i int) { fresh[i] = &anchor{theta: thetas[i], sums: hessian[T](a.p, thetas[i])} })
-	a.pool = append(a.pool, fresh...)
+	a.adopt(fresh)
+}
+
+func (a *anchors[T]) adopt(fresh []*anchor) {
+	scaled := make([]*kernel.Matrix[T], len(fresh))
+	parallel.For(len(fresh), func(k int) { scaled[k] = termHessian[T](a.p, fresh[k].sums) })
+	a.pool, a.scaled = append(a.pool, fresh...), append(a.scaled, scaled...)
 }
 
 // inherit brings the most useful of the last fold's anchors up to date.
 func (a *anchors[T]) inherit(pool []*anchor, added, removed []int32) {
 	slices.SortStableFunc(pool, func(x, y *anchor) int { return cmp.Compare(y.load, x.load) })
-	a.pool = pool[:min(len(pool), a.p.capacity())]
-	parallel.For(len(a.pool), func(k int) {
-		anchor := a.pool[k]
+	pool = slices.DeleteFunc(pool[:min(len(pool), a.p.capacity())], func(x *anchor) bool { return x != pool[0] && x.load < 2 })
+	parallel.For(len(pool), func(k int) {
+		anchor := pool[k]
 		anchor.load = 0
 		addHessian[T](a.p, anchor.sums, 1, added, anchor.theta)
 		addHessian[T](a.p, anchor.sums, -1, removed, anchor.theta)
 	})
+	a.adopt(pool)
 }

@@ -63,13 +63,11 @@ func (b *Batch) Fit(ctx context.Context, p *Problem) ([]Fit, error) {
 			stragglers = append(stragglers, it)
 		}
 	}
-	count("stragglers", len(stragglers))
 	if err := newton(ctx, &anchors[float64]{p: p}, stragglers, doubleRounds); err != nil {
 		return nil, err
 	}
 	parallel.For(len(its), func(c int) { fits[c] = p.report(its[c]) })
 	b.last, b.fits, b.iterates = p, fits, its
-	trace(-1, 0)
 	return fits, p.markSeparated(ctx, its, fits)
 }
 

@@ -82,3 +82,16 @@ func (s *space) mix(point int) mix {
 	}
 	return mix{weights, errorOf(miss, spread)}
 }
+
+// offset returns the space's Hessian times the way from a mix to a point, scaled
+// as if the Hessian's first entry were corner.
+func (s *space) offset(point int, m mix, corner float64) []float64 {
+	image := kernel.NewVector[float64](s.images.Cols)
+	kernel.Axpy(image, corner*s.scale, s.images.Row(point))
+	for k, weight := range m.weights {
+		if weight > 0 {
+			kernel.Axpy(image, -weight*corner*s.scale, s.images.Row(s.vertices[k]))
+		}
+	}
+	return image
+}

@@ -51,3 +51,21 @@ func residuals[T kernel.Float](l Loss, eta *kernel.Matrix[T], y, w, loss, square
 		}
 	}
 }
+
+// curvatures replaces a single row of scores, one for each y, by the loss's second derivatives.
+func curvatures[T kernel.Float](l Loss, eta *kernel.Matrix[T], y []T) {
+	row := eta.Row(0)[:eta.Cols]
+	if l == (Logistic{}) {
+		// The residual of a good row of weight 1 is its probability.
+		var unused [kernel.Block]T
+		kernel.Logistic(eta, []T{0}, []T{1}, unused[:], unused[:])
+		for i, p := range row {
+			row[i] = p * (1 - p)
+		}
+		return
+	}
+	for i, score := range row {
+		_, _, curvature := l.At(float64(score), float64(y[i]))
+		row[i] = T(curvature)
+	}
+}

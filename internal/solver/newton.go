@@ -23,16 +23,13 @@ type iterate struct {
 	certified bool // g is the true gradient at b
 
 	trial   []float64 // the next point to evaluate, if one is waiting
-	secants []secant
-	strikes int // setbacks with borrowed Hessians
+	secant  *secant   // the last accepted step
+	strikes int       // setbacks with borrowed Hessians
 	stalled bool
 }
 
-const (
-	// ownHessianAfter is the strikes at which a candidate stops borrowing Hessians.
-	ownHessianAfter = 3
-	keptSecants     = 3
-)
+// ownHessianAfter is the strikes at which a candidate stops borrowing Hessians.
+const ownHessianAfter = 3
 
 func (p *Problem) newIterate(c Candidate) *iterate {
 	it := &iterate{penalty: p.penalty(c), tolerance: c.Tolerance * p.strictness * p.unit}
@@ -50,7 +47,7 @@ func (it *iterate) startAt(p *Problem, b []float64) {
 		b[j] = it.penalty[j].clamp(b[j])
 	}
 	it.b, it.theta, it.trial = b, p.theta(b), b
-	it.g, it.kkt, it.certified, it.stalled, it.secants = nil, math.NaN(), false, false, nil
+	it.g, it.kkt, it.certified, it.stalled, it.secant = nil, math.NaN(), false, false, nil
 }
 
 // learn records the sums at b, whether true or estimated.
@@ -80,9 +77,6 @@ func newton[T kernel.Float](ctx context.Context, a *anchors[T], all []*iterate, 
 			return err
 		}
 		propose(a, its)
-		count("rounds", 1)
-		count("evals", len(its))
-		trace(len(its), len(a.pool))
 		thetas := make([][]float64, len(its))
 		for c, it := range its {
 			thetas[c] = p.theta(it.trial)
@@ -91,52 +85,6 @@ func newton[T kernel.Float](ctx context.Context, a *anchors[T], all []*iterate, 
 		parallel.For(len(its), func(c int) { its[c].judge(p, thetas[c], results[c], 8*epsilon[T]()) })
 	}
 	return nil
-}
-
-// propose gives a trial point to each iterate that lacks one.
-func propose[T kernel.Float](a *anchors[T], its []*iterate) {
-	var borrowers, owners []*iterate
-	for _, it := range its {
-		switch {
-		case it.trial != nil:
-		case a.p.loss != (Squared{}) && (a.p.small() || it.strikes >= ownHessianAfter):
-			owners = append(owners, it)
-		default:
-			borrowers = append(borrowers, it)
-		}
-	}
-	count("own", len(owners))
-	parallel.For(len(owners), func(c int) {
-		it := owners[c]
-		step(it, []share[T]{{1, termHessian[T](a.p, hessian[T](a.p, it.theta))}}, nil, 1e-4)
-	})
-	if len(borrowers) == 0 {
-		return
-	}
-	blends := a.serve(borrowers)
-	parallel.For(len(borrowers), func(c int) {
-		if it := borrowers[c]; a.p.loss == (Squared{}) {
-			step(it, blends[c], nil, 1e-5)
-		} else {
-			step(it, blends[c], it.secants, tune("FORCE", 3e-3))
-		}
-	})
-}
-
-// step sets the trial point. The model is minimised until the certificate has
-// fallen by the factor forcing, since more than its own accuracy would be wasted.
-func step[T kernel.Float](it *iterate, blend []share[T], secants []secant, forcing float64) {
-	s := borrow[T]()
-	defer s.release()
-	q := newQuadratic(s, blend)
-	for _, pair := range secants {
-		q.correct(pair)
-	}
-	it.trial = q.minimise(it.penalty, it.b, it.g, max(tune("INNER", 0.2)*it.goal, forcing*it.kkt))
-	if slices.ContainsFunc(it.trial, func(v float64) bool { return !finite(v) }) {
-		it.trial = it.b
-		it.strikes += ownHessianAfter
-	}
 }
 
 // judge accepts the trial point, or retreats if the objective rose by more than
@@ -152,8 +100,8 @@ func (it *iterate) judge(p *Problem, theta []float64, s sums, rounding float64) 
 		if it.stalled = !(it.kkt <= before.kkt/2); it.stalled {
 			it.strikes++
 		}
-		pair := secant{floats.SubTo(make([]float64, len(it.b)), it.b, before.b), floats.SubTo(make([]float64, len(it.b)), it.g, before.g)}
-		it.secants = append(it.secants[max(0, len(it.secants)+1-int(tune("SEC", keptSecants))):], pair)
+		n := len(it.b)
+		it.secant = &secant{floats.SubTo(make([]float64, n), it.b, before.b), floats.SubTo(make([]float64, n), it.g, before.g)}
 		return
 	}
 	*it = before

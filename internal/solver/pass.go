@@ -137,11 +137,16 @@ func addHessian[T kernel.Float](p *Problem, h *kernel.Matrix[float64], sign floa
 		done[task] = s
 		s.sums = slices.Grow(s.sums[:0], 1)[:1]
 		s.sums[0].Reset(width, width)
+		var eta kernel.Matrix[T]
 		s.eachBlock(p, tasks[task], func(x *kernel.Matrix[T], y, w []T) {
-			s.scratch.Reset(x.Rows, width)
+			eta.Reshape(1, x.Rows)
 			for i := range x.Rows {
-				_, _, curvature := p.loss.At(float64(kernel.Dot(x.Row(i), point)), float64(y[i]))
-				kernel.Axpy(s.scratch.Row(i), w[i]*T(curvature), x.Row(i))
+				eta.Row(0)[i] = kernel.Dot(x.Row(i), point)
+			}
+			curvatures(p.loss, &eta, y)
+			s.scratch.Reset(x.Rows, width)
+			for i, curvature := range eta.Row(0)[:x.Rows] {
+				kernel.Axpy(s.scratch.Row(i), w[i]*curvature, x.Row(i))
 			}
 			kernel.AddLowerCross(&s.sums[0], x, &s.scratch)
 		})

@@ -138,7 +138,7 @@ func trueKKT(f *fixture, p *Problem, c Candidate, fit Fit) (kkt, loss float64) {
 }
 
 func TestEveryFitIsCertifiedOnUglyData(t *testing.T) {
-	for seed := range uint64(seeds) {
+	for seed := range uint64(60) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		n := int(30 * math.Pow(200, r.Float64()))
 		f := uglyBook(t, r, n, 2+r.IntN(30))

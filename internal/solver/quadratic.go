@@ -2,6 +2,7 @@ package solver
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack/lapack64"
@@ -14,11 +15,28 @@ import (
 // is a blend of shared ones plus a few rank-one corrections; a row is only
 // formed when its coefficient first moves.
 type quadratic[T kernel.Float] struct {
-	blend       []share[T]
+	blend[T]
 	corrections []correction[T]
 	h           *kernel.Matrix[T]
 	formed      []bool
+
+	penalty penalty
+	z       []float64 // the best point so far
+	slope   []T       // the model's gradient at z
 }
+
+// blend is a weighted mean of Hessians that were formed at other points.
+type blend[T kernel.Float] struct {
+	shares []share[T]
+	// offset is the Hessian, over its first entry, times the way from the mean of those points to the iterate.
+	offset []float64
+}
+
+func exactly[T kernel.Float](h *kernel.Matrix[T]) blend[T] {
+	return blend[T]{shares: []share[T]{{1, h}}}
+}
+
+func (b blend[T]) exact() bool { return b.offset == nil }
 
 type share[T kernel.Float] struct {
 	weight T
@@ -34,10 +52,15 @@ type correction[T kernel.Float] struct {
 // secant is a step, and the change in gradient that came with it.
 type secant struct{ s, y []float64 }
 
-func newQuadratic[T kernel.Float](s *workspace[T], blend []share[T]) *quadratic[T] {
-	n := blend[0].h.Rows
+// newQuadratic models a loss that has gradient g at b.
+func newQuadratic[T kernel.Float](s *workspace[T], h blend[T], pen penalty, b, g []float64) *quadratic[T] {
+	n := len(b)
 	s.scratch.Reshape(n, n)
-	return &quadratic[T]{blend: blend, h: &s.scratch, formed: make([]bool, n)}
+	q := &quadratic[T]{blend: h, h: &s.scratch, formed: make([]bool, n), penalty: pen, z: slices.Clone(b), slope: kernel.NewVector[T](n)}
+	for j, v := range g {
+		q.slope[j] = T(v)
+	}
+	return q
 }
 
 func (q *quadratic[T]) row(j int) []T {
@@ -45,7 +68,7 @@ func (q *quadratic[T]) row(j int) []T {
 	if !q.formed[j] {
 		q.formed[j] = true
 		clear(row)
-		for _, part := range q.blend {
+		for _, part := range q.shares {
 			kernel.Axpy(row, part.weight, part.h.Row(j))
 		}
 		for _, c := range q.corrections {
@@ -90,28 +113,23 @@ func (q *quadratic[T]) correct(pair secant) {
 	}
 }
 
-// minimise returns the point that minimises the model plus the penalty, to
-// within tolerance, where the loss has gradient g at b.
-func (q *quadratic[T]) minimise(pen penalty, b, g []float64, tolerance float64) []float64 {
-	z, slope := append([]float64(nil), b...), kernel.NewVector[T](len(b))
-	for j, v := range g {
-		slope[j] = T(v)
-	}
+// minimise moves z until the model plus the penalty has a certificate within tolerance.
+func (q *quadratic[T]) minimise(tolerance float64) {
 	// A factorisation costs about this many sweeps.
-	patience := 10 + len(b)
+	patience := 10 + len(q.z)
 	for range 12 {
 		for range patience {
-			if !q.sweep(pen, z, slope, tolerance) {
-				return z
+			if !q.sweep(tolerance) {
+				return
 			}
 		}
-		q.leap(pen, z, slope)
+		q.leap()
 	}
-	return z
 }
 
 // sweep is one round of coordinate descent. It reports whether anything moved.
-func (q *quadratic[T]) sweep(pen penalty, z []float64, slope []T, tolerance float64) (moved bool) {
+func (q *quadratic[T]) sweep(tolerance float64) (moved bool) {
+	pen, z, slope := q.penalty, q.z, q.slope
 	for j := range pen {
 		e, g := &pen[j], float64(slope[j])
 		if !(e.violation(z[j], g) > tolerance) {
@@ -130,7 +148,8 @@ func (q *quadratic[T]) sweep(pen penalty, z []float64, slope []T, tolerance floa
 // leap solves for the coefficients that are not at zero or a bound all at once,
 // where coordinate descent would crawl along correlated terms. One that reaches
 // zero or a bound on the way stays there, and the rest are solved for again.
-func (q *quadratic[T]) leap(pen penalty, z []float64, slope []T) {
+func (q *quadratic[T]) leap() {
+	pen, z, slope := q.penalty, q.z, q.slope
 	for range 8 {
 		var active []int
 		for j, v := range z {
@@ -138,7 +157,7 @@ func (q *quadratic[T]) leap(pen penalty, z []float64, slope []T) {
 				active = append(active, j)
 			}
 		}
-		direction := q.newtonDirection(pen, z, slope, active)
+		direction := q.newtonDirection(active)
 		if direction == nil {
 			return
 		}
@@ -167,7 +186,8 @@ func (q *quadratic[T]) leap(pen penalty, z []float64, slope []T) {
 }
 
 // newtonDirection returns nil where there is no system to solve, or it is singular.
-func (q *quadratic[T]) newtonDirection(pen penalty, z []float64, slope []T, active []int) []float64 {
+func (q *quadratic[T]) newtonDirection(active []int) []float64 {
+	pen, z, slope := q.penalty, q.z, q.slope
 	n := len(active)
 	if n == 0 {
 		return nil

@@ -1,0 +1,50 @@
+// Package bench times Ballast as users run it. docs/performance.md has the figures.
+package bench
+
+import (
+	"flag"
+	"os"
+	"testing"
+
+	"github.com/ballast-risk/ballast/internal/book"
+	"github.com/ballast-risk/ballast/internal/formats"
+	"github.com/ballast-risk/ballast/internal/results"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/validation"
+)
+
+var (
+	specPath = flag.String("spec", "", "the spec to run; by default the demo's")
+	dataPath = flag.String("data", "", "its data; by default the demo's generated book")
+)
+
+// BenchmarkRun goes from a file to the five results. It is the way to profile a run:
+//
+//	go test ./bench -bench Run -benchtime 1x -cpuprofile cpu.pprof -spec SPEC -data FILE
+func BenchmarkRun(b *testing.B) {
+	check := func(err error) {
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	text, path := []byte(book.Spec), *dataPath
+	if path == "" {
+		path = b.TempDir() + "/book.csv"
+		check(os.WriteFile(path, book.CSV(book.Generate(book.Options{Rows: 60000, Months: 60, Seed: 1, End: 2024 * 12})), 0o600))
+	}
+	var err error
+	if *specPath != "" {
+		text, err = os.ReadFile(*specPath)
+		check(err)
+	}
+	s, err := spec.Parse(text)
+	check(err)
+	for b.Loop() {
+		t, _, err := formats.ReadFile(b.Context(), path, s.Read)
+		check(err)
+		result, err := validation.Run(b.Context(), s, t, validation.Options{})
+		check(err)
+		_, err = results.Files(result)
+		check(err)
+	}
+}

@@ -1,2 +1,0 @@
-package solver
-var seeds = int(tune("SEEDS", 60))

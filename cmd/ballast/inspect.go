@@ -76,7 +76,7 @@ func (c *inspectCmd) Run(ctx context.Context) error {
 		return err
 	}
 	for _, note := range notes {
-		fmt.Fprintln(os.Stderr, "note:", note)
+		notice(note.Code, note.String())
 	}
 	return nil
 }
@@ -94,7 +94,7 @@ func (found inspection) print(out io.Writer) error {
 	return w.Flush()
 }
 
-// shown fits a value on one line, with control characters escaped for the terminal.
+// shown fits a value on one line.
 func shown(value any, most int) string {
 	switch v := value.(type) {
 	case float64:
@@ -103,10 +103,7 @@ func shown(value any, most int) string {
 		if runes := []rune(v); len(runes) > most {
 			v = string(runes[:most-1]) + "…"
 		}
-		if strings.ContainsFunc(v, func(r rune) bool { return !strconv.IsGraphic(r) }) {
-			return strconv.QuoteToGraphic(v)
-		}
-		return v
+		return strings.ReplaceAll(printable(v), "\n", " ")
 	}
 	return ""
 }

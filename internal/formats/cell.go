@@ -11,7 +11,7 @@ import (
 )
 
 // Clean removes what a cell's author cannot see: padding, a second spelling of
-// an accent, and the bare separators that re-saving leaves at the end of a row.
+// an accent or a space, and the bare separators that re-saving leaves after a row.
 func Clean(cell string) string {
 	cell = strings.TrimFunc(cell, func(r rune) bool {
 		return unicode.IsSpace(r) || r == 0 || r == '\x1a' || r == '\u200b' || r == '\ufeff'
@@ -19,7 +19,7 @@ func Clean(cell string) string {
 	if strings.Trim(cell, ",;") == "" {
 		return ""
 	}
-	return norm.NFC.String(cell)
+	return norm.NFC.String(strings.ReplaceAll(cell, "\u00a0", " "))
 }
 
 // markers stand for "no value" among numbers or dates. Among text they are

@@ -81,7 +81,7 @@ func (r *csvReader) read(ctx context.Context, sample [][]string) (*grid, error) 
 	for i, j := range picked {
 		columns[i] = &csvColumn{index: j, seen: make([][]string, len(r.chunks))}
 		if r.looksPlain(sample, j) {
-			columns[i].values = newFloats(slots)
+			columns[i].values = make([]float64, slots)
 		} else {
 			columns[i].codes = make([]int32, slots)
 		}

@@ -16,7 +16,7 @@ func (o Options) headRows() int {
 	if o.HeaderRow == nil {
 		return headRows
 	}
-	return headRows + min(*o.HeaderRow, maxRows)
+	return headRows + *o.HeaderRow
 }
 
 // layout is where a table lies in a sheet of cells, be it CSV or xlsx.
@@ -81,6 +81,7 @@ func findLayout(cells [][]string, o Options) (*layout, error) {
 		groups = rows[at-1].cells
 	}
 	l.nameColumns(tableWidth(l.header, cells[body:]), groups)
+	l.header = l.header[:extent(l.header)]
 	l.valued = append(l.valued, make([]bool, max(0, len(l.names)-len(l.valued)))...)
 	l.decimal.mark = l.findDecimal(cells[body:])
 	return l, checkShape(0, len(l.names))
@@ -153,9 +154,17 @@ func repeats(cells []string) int {
 	return len(cells) - len(slices.Compact(slices.Sorted(slices.Values(cells))))
 }
 
-// isSubheader wants more than one stray word in a row of data, which is refused.
+// isSubheader finds a second row of names, or one of units with blanks or dashes
+// for the columns that have none. One stray word in a row of data is neither.
 func isSubheader(row headRow) bool {
-	return row.values == 0 && (row.words > 1 || row.words == 1 && row.filled == 1 && len(row.cells) > 1)
+	dashes := 0
+	for _, cell := range row.cells {
+		if cell == "-" {
+			dashes++
+		}
+	}
+	onlyUnits := row.filled > 0 && row.filled == row.words+dashes && len(row.cells) > 1
+	return row.values == 0 && (row.words > 1 || onlyUnits)
 }
 
 // tableWidth leaves out the last columns where they have no name and no values.

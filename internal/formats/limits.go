@@ -3,6 +3,8 @@ package formats
 import (
 	"errors"
 	"fmt"
+
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 // The limits of one file, as docs/files.md states them.
@@ -12,6 +14,11 @@ const (
 	maxColumns  = 20_000
 	maxCells    = 1_000_000_000 // 8 GB as numbers
 	maxRowBytes = 16 << 20
+
+	maxHeaderRow = 1000
+	// Loan data compresses about 5 to 20 times. A file that has grown past both
+	// of these is refused without waiting for maxBytes.
+	maxExpansion, freeExpansionBytes = 200, 256 << 20
 
 	maxSparseColumns = 1_000_000
 	maxWorkbookBytes = 2 << 30 // after decompression
@@ -23,8 +30,8 @@ var ErrTooLarge = errors.New("the file is too large")
 
 var errNoRows = errors.New("the file has no rows of data; check the export that made it")
 
-func tooLarge(limit int64, unit string) error {
-	return fmt.Errorf("%w: the limit is %d %s; split it, or leave out rows or columns", ErrTooLarge, limit, unit)
+func tooLarge(limit int, unit string) error {
+	return fmt.Errorf("%w: the limit is %s %s; split it, or leave out rows or columns", ErrTooLarge, words.Whole(limit), unit)
 }
 
 // checkShape is called before the cells are allocated.

@@ -22,7 +22,7 @@ type number struct {
 	code     bool // only digits, with leading zeros or too many to hold
 }
 
-var typography = strings.NewReplacer("−", "-", "–", "-", "’", "'", "\u00a0", " ", "\u202f", " ", "\u2009", " ")
+var typography = strings.NewReplacer("−", "-", "–", "-", "’", "'", "\u202f", " ", "\u2009", " ")
 
 // parseNumber reads a clean cell whose decimal mark is '.' or ','.
 func parseNumber(cell string, mark byte) (number, bool) {

@@ -66,8 +66,8 @@ func (o Options) Check() error {
 	if orders := []string{"dmy", "mdy", "ymd"}; o.DateOrder != "" && !slices.Contains(orders, o.DateOrder) {
 		return fmt.Errorf("`date_order` %q must be dmy, mdy or ymd; did you mean %q?", o.DateOrder, nearest.Name(o.DateOrder, orders))
 	}
-	if o.HeaderRow != nil && *o.HeaderRow < 0 {
-		return fmt.Errorf("`header_row` %d must count from 1, or be 0 for a file without a header", *o.HeaderRow)
+	if o.HeaderRow != nil && (*o.HeaderRow < 0 || *o.HeaderRow > maxHeaderRow) {
+		return fmt.Errorf("`header_row` %d must be from 1 to %d, or 0 for a file without a header", *o.HeaderRow, maxHeaderRow)
 	}
 	return nil
 }

@@ -78,7 +78,7 @@ func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, erro
 	if meaning.number == nil {
 		return c.readText(ctx, meaning.text)
 	}
-	values, isID := newFloats(c.rows)[:0], false
+	values, isID := make([]float64, 0, c.rows), false
 	err := c.each(ctx, func(batch []parquet.Value) {
 		for _, value := range batch {
 			v := math.NaN()

@@ -64,7 +64,7 @@ func (s *settler) settle() error {
 		return nil
 	}
 	if s.Type == table.Number && !isDeclared {
-		s.findCompactDates()
+		s.findNumericDates()
 	}
 	if len(s.markers) > 0 {
 		slices.Sort(s.markers)
@@ -149,6 +149,8 @@ func (s *settler) infer() error {
 	switch {
 	case best.fit == 0 && (best.stray > 0 || s.grid.typed):
 		return nil
+	case s.grid.typed && best.doubt != nil:
+		s.note("ambiguous_dates", "Kept as text, since the day or the month may come first. Set `date_order` to read it as dates.")
 	case best.stray == 0, !s.grid.typed && !idName.MatchString(s.Name) && s.straysAreErrors(best):
 		return s.adopt(kind, best)
 	case best.fit >= best.stray:

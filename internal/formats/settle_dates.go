@@ -3,7 +3,7 @@ package formats
 import (
 	"fmt"
 	"math"
-	"slices"
+	"regexp"
 
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -67,23 +67,36 @@ func (s *settler) asDates(declared bool) reading {
 	return r
 }
 
-// findCompactDates makes dates of a column in which every number reads as 202403 or 20240331.
-func (s *settler) findCompactDates() {
+// dateName matches the names of columns that surely hold dates.
+var dateName = regexp.MustCompile(`(?i:(^|[^a-z])(date|datum|issued|opened|originated)$|^date[^a-z]|_(dt?|at|on)$)|[a-z]Date$|日期`)
+
+// findNumericDates makes dates of a column in which every number reads as 202403
+// or 20240331, or, given a date's name, as a spreadsheet's day number.
+func (s *settler) findNumericDates() {
 	if _, _, sparse := s.Sparse(); sparse || s.IsBlank() || idName.MatchString(s.Name) {
 		return
 	}
+	const otherwise = " If they are not, give the column the type number in `types`."
+	if s.convertAll(compactDays) {
+		s.note("converted", "Read as dates written YYYYMM or YYYYMMDD."+otherwise)
+	} else if dateName.MatchString(s.Name) && s.convertAll(serialDays) {
+		s.note("converted", "Read as dates written as a spreadsheet's day numbers."+otherwise)
+	}
+}
+
+// convertAll turns the numbers into dates, if it can turn every one.
+func (s *settler) convertAll(toDays func(float64) (float64, bool)) bool {
 	values := s.Floats()
-	if slices.ContainsFunc(values, func(v float64) bool {
-		_, ok := compactDays(v)
-		return !ok && !math.IsNaN(v)
-	}) {
-		return
+	for _, v := range values {
+		if _, ok := toDays(v); !ok && !math.IsNaN(v) {
+			return false
+		}
 	}
 	for i, v := range values {
-		if days, ok := compactDays(v); ok {
+		if days, ok := toDays(v); ok {
 			values[i] = days
 		}
 	}
 	s.Column = table.NewDates(s.Name, values)
-	s.note("converted", "Read as dates written YYYYMM or YYYYMMDD. If they are not, give the column the type number in `types`.")
+	return true
 }

@@ -49,12 +49,12 @@ func (l *layout) kindOf(length int, cell func(int) string) rowKind {
 	if l.isTotal(label, at, min(length, width), cell) {
 		return totalRow
 	}
-	if at < len(l.header) && label == l.header[at] && length >= extent(l.header) {
+	if at < len(l.header) && length >= len(l.header) && label == l.header[at] {
 		j := at
-		for j < extent(l.header) && cell(j) == l.header[j] {
+		for j < len(l.header) && cell(j) == l.header[j] {
 			j++
 		}
-		if j == extent(l.header) {
+		if j == len(l.header) {
 			return headerRow
 		}
 	}

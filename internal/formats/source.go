@@ -43,9 +43,10 @@ func (s source) stream() io.Reader { return io.NewSectionReader(s, 0, s.Size()) 
 // open undoes any compression.
 func open(ctx context.Context, r io.Reader) (source, error) {
 	rest := restOfFile(r)
-	buffered := bufio.NewReaderSize(r, 64<<10)
+	packed := &countingReader{Reader: r}
+	buffered := bufio.NewReaderSize(packed, 64<<10)
 	start, err := buffered.Peek(4)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return source{}, err
 	}
 	switch {
@@ -54,14 +55,15 @@ func open(ctx context.Context, r io.Reader) (source, error) {
 		if err != nil {
 			return source{}, unreadable("gzip", err)
 		}
-		return spoolUnpacked(ctx, "gzip", z)
+		return spool(ctx, &unpacker{format: "gzip", from: z, packed: packed})
 	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
-		z, err := zstd.NewReader(buffered)
+		// Without goroutines of its own, the decoder never reads r after we return.
+		z, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1))
 		if err != nil {
 			return source{}, unreadable("zstd", err)
 		}
 		defer z.Close()
-		return spoolUnpacked(ctx, "zstd", z)
+		return spool(ctx, &unpacker{format: "zstd", from: z, packed: packed})
 	case rest == nil:
 		return spool(ctx, buffered)
 	case rest.Size() > maxBytes:
@@ -87,12 +89,34 @@ func restOfFile(r io.Reader) *io.SectionReader {
 	return io.NewSectionReader(f, offset, max(0, info.Size()-offset))
 }
 
-func spoolUnpacked(ctx context.Context, format string, r io.Reader) (source, error) {
-	s, err := spool(ctx, r)
-	if _, disk := errors.AsType[*os.PathError](err); err != nil && !disk && ctx.Err() == nil && !errors.Is(err, ErrTooLarge) {
-		err = unreadable(format, err)
+type countingReader struct {
+	io.Reader
+	count int64
+}
+
+func (r *countingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.count += int64(n)
+	return n, err
+}
+
+// unpacker words a decompressor's errors, and stops one that expands without end.
+type unpacker struct {
+	format   string
+	from     io.Reader
+	packed   *countingReader
+	unpacked int64
+}
+
+func (u *unpacker) Read(p []byte) (int, error) {
+	n, err := u.from.Read(p)
+	if u.unpacked += int64(n); u.unpacked > max(freeExpansionBytes, maxExpansion*u.packed.count) {
+		return n, tooLarge(maxExpansion, "times its compressed size")
 	}
-	return s, err
+	if err != nil && !errors.Is(err, io.EOF) {
+		return n, unreadable(u.format, err)
+	}
+	return n, err
 }
 
 func unreadable(format string, err error) error {
@@ -125,7 +149,7 @@ func spool(ctx context.Context, r io.Reader) (source, error) {
 			err = ctx.Err()
 		}
 	}
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		f.Close()
 		return source{}, err
 	}

@@ -32,6 +32,9 @@ type sparseColumn struct {
 }
 
 func readSvmlight(ctx context.Context, src source, o Options) (*grid, error) {
+	if o.Delimiter != "" {
+		return readDelimited(ctx, src, o)
+	}
 	var r svmlightReader
 	lines := bufio.NewScanner(src.stream())
 	lines.Buffer(make([]byte, 64<<10), maxRowBytes)

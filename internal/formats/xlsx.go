@@ -28,24 +28,39 @@ func readXLSX(ctx context.Context, src source, o Options) (*grid, error) {
 	if o.Sheet != "" && !slices.Contains(names, o.Sheet) {
 		return nil, fmt.Errorf("the workbook has no `sheet` %q; did you mean %q?", o.Sheet, nearest.Name(o.Sheet, names))
 	}
+	found, name, err := w.findTable(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if o.Sheet == "" && len(names) > 1 {
+		others := slices.DeleteFunc(names, func(other string) bool { return other == name })
+		found.note("sheet", "Read the sheet %s. Set `sheet` for another: %s.", quote(name), words.List(others))
+	}
+	return found.finish(), nil
+}
+
+// findTable passes over empty sheets and, if a later sheet has figures, over pages of notes.
+func (w *workbook) findTable(ctx context.Context, o Options) (first *layout, name string, err error) {
 	tried := map[string]bool{}
-	for i, s := range w.sheets {
+	for _, s := range w.sheets {
 		if o.Sheet == "" && s.hidden || o.Sheet != "" && s.name != o.Sheet || tried[s.part] {
 			continue
 		}
 		tried[s.part] = true
-		g, err := w.readSheet(ctx, s, o)
-		switch {
+		switch l, err := w.readSheet(ctx, s, o); {
 		case errors.Is(err, errNoRows):
-			continue
 		case err != nil:
-			return nil, fmt.Errorf("sheet %s: %w", quote(s.name), err)
-		case o.Sheet == "" && len(names) > 1:
-			g.note("sheet", "Read the sheet %s. Set `sheet` for another: %s.", quote(s.name), words.List(slices.Delete(names, i, i+1)))
+			return nil, "", fmt.Errorf("sheet %s: %w", quote(s.name), err)
+		case len(l.names) > 1 && slices.Contains(l.valued, true):
+			return l, s.name, nil
+		case first == nil:
+			first, name = l, s.name
 		}
-		return g, nil
 	}
-	return nil, errNoRows
+	if first == nil {
+		return nil, "", errNoRows
+	}
+	return first, name, nil
 }
 
 // sheetReader gathers a sheet's rows of data as text.
@@ -57,7 +72,7 @@ type sheetReader struct {
 	nextRow      int
 }
 
-func (w *workbook) readSheet(ctx context.Context, s sheet, o Options) (*grid, error) {
+func (w *workbook) readSheet(ctx context.Context, s sheet, o Options) (*layout, error) {
 	var (
 		r       sheetReader
 		refused error
@@ -91,7 +106,7 @@ func (w *workbook) readSheet(ctx context.Context, s sheet, o Options) (*grid, er
 	for i, j := range r.picked {
 		r.columns = append(r.columns, &rawColumn{Column: table.NewText(r.names[j], r.codes[i], r.dictionaries[i].Levels), unnamed: r.unnamed[j]})
 	}
-	return r.finish(), nil
+	return r.layout, nil
 }
 
 func (r *sheetReader) start(head [][]string, o Options) (err error) {
@@ -124,6 +139,9 @@ func (r *sheetReader) add(number int, row []string) error {
 	if number < r.nextRow || len(row) == 0 {
 		return nil
 	}
+	if number*len(r.names) > maxWorkbookCells {
+		return tooLarge(maxWorkbookCells, "cells in a sheet")
+	}
 	for ; r.nextRow < number; r.nextRow++ {
 		r.skip(skippedRow{int32(r.nextRow), blankRow})
 	}
@@ -143,9 +161,6 @@ func (r *sheetReader) add(number int, row []string) error {
 	}
 	for i, j := range r.picked {
 		r.codes[i] = append(r.codes[i], r.dictionaries[i].Code(cell(j)))
-	}
-	if len(r.codes[0])*len(r.picked) > maxWorkbookCells {
-		return tooLarge(maxWorkbookCells, "cells in a sheet")
 	}
 	return nil
 }

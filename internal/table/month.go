@@ -80,7 +80,7 @@ func (c *Column) Months() ([]Month, error) {
 		month, ok := seen[key]
 		if !ok {
 			if month = c.month(row); month <= 0 {
-				return nil, fmt.Errorf("column %q, data row %d: %q is not a date or a month; name a column of dates, or of months such as 2024-03 or 202403",
+				return nil, fmt.Errorf("column %q, data row %d: %q is not a date or a month; name a column of dates or of months such as 2024-03, or give this one the type date in `types`",
 					c.Name, row+1, c.String(row))
 			}
 			seen[key] = month

@@ -101,14 +101,14 @@ func (c *runCmd) summarise(w io.Writer, r *validation.Result) error {
 	}
 	variables := r.Model.Explanation
 	if len(variables) > 0 {
-		fmt.Fprintln(out, "\n  variable\tdirection\tshare\tfolds")
+		fmt.Fprintln(out, "\n  share\tdirection\tfolds\tvariable")
 	}
 	chosen := map[string]string{}
 	for _, h := range r.Stability.Variables {
 		chosen[h.Variable] = report.Chosen(h)
 	}
 	for _, v := range variables[:min(len(variables), mostVariables)] {
-		fmt.Fprintf(out, "  %s\t%s\t%4s%%\t%s\n", printable(v.Variable), v.Direction, words.Fixed(100*v.Share, 1), chosen[v.Variable])
+		fmt.Fprintf(out, "  %4s%%\t%s\t%s\t%s\n", words.Fixed(100*v.Share, 1), v.Direction, chosen[v.Variable], printable(v.Variable))
 	}
 	if len(variables) > mostVariables {
 		fmt.Fprintf(out, "  and %d more\n", len(variables)-mostVariables)

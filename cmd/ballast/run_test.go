@@ -93,7 +93,7 @@ func TestRunScoreAndExportTheGeneratedBook(t *testing.T) {
 
 func TestARefusalIsOneLineAndWritesNothing(t *testing.T) {
 	data, spec, out := generatedLoans(t, 600), save(t, "spec.yaml", book.Spec), t.TempDir()
-	misspelt := save(t, "spec.yaml", strings.Replace(book.Spec, "column: default", "column: defualt", 1))
+	misspelt := save(t, "spec.yaml", strings.Replace(book.Spec, "column: default", "column: defaults", 1))
 	for _, c := range []struct {
 		args []string
 		code int

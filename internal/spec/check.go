@@ -71,8 +71,8 @@ func (c *checker) between(key string, v, lo, hi float64) {
 	c.require(!c.given(key) || lo <= v && v <= hi, key, "must be from %v to %v, not %v", lo, hi, v)
 }
 
-func (c *checker) inside(key string, v, lo, hi float64) {
-	c.require(!c.given(key) || lo < v && v < hi, key, "must be above %v and below %v, not %v", lo, hi, v)
+func (c *checker) positiveBelow(key string, v, hi float64) {
+	c.require(!c.given(key) || 0 < v && v < hi, key, "must be above 0 and below %v, not %v", hi, v)
 }
 
 // choose requires one of the valid words. The first is the default.

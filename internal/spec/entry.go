@@ -68,7 +68,7 @@ func (c *checker) lambda(key string, l *Lambda) {
 			l.Count = 50
 		}
 		c.between(key+".count", float64(l.Count), 2, MaxCandidates)
-		c.inside(key+".min_ratio", l.MinRatio, 0, 1)
+		c.positiveBelow(key+".min_ratio", l.MinRatio, 1)
 		return
 	}
 	c.forbid("does not apply to a list of values", key+".count", key+".min_ratio")

@@ -127,8 +127,8 @@ func (c *checker) scorecard() {
 		return
 	}
 	c.between("scorecard.points", s.Points, -1e6, 1e6)
-	c.inside("scorecard.odds", s.Odds, 0, 1e6)
-	c.inside("scorecard.pdo", s.PDO, 0, 1e6)
+	c.positiveBelow("scorecard.odds", s.Odds, 1e6)
+	c.positiveBelow("scorecard.pdo", s.PDO, 1e6)
 	c.between("scorecard.grades", float64(len(s.Grades)), 1, maxGrades)
 	if c.err != nil {
 		return

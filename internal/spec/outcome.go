@@ -53,5 +53,5 @@ func (c *checker) outcome() {
 	for _, value := range o.Good {
 		c.require(!bad[value], "outcome.good", "%q is listed as bad too (outcome.bad is [1] unless given)", value)
 	}
-	c.inside("outcome.population_bad_rate", o.PopulationBadRate, 0, 1)
+	c.positiveBelow("outcome.population_bad_rate", o.PopulationBadRate, 1)
 }

@@ -40,7 +40,7 @@ func sliceCells(r *validation.Result, name string, s validation.Slice) []string 
 func overall(r *validation.Result) sheet {
 	s := sheet{Labels: 1, Head: sliceHeads(r, "Tested on")}
 	for _, t := range tests(r) {
-		s.add(false, sliceCells(r, t.Key.Name, t.Slice)...)
+		s.add(false, sliceCells(r, t.Name, t.Slice)...)
 	}
 	return s
 }
@@ -48,7 +48,7 @@ func overall(r *validation.Result) sheet {
 func againstBaseline(r *validation.Result) string {
 	t, m := tests(r)[0], validation.MetricNamed(either(r, "log_loss", "mse"))
 	return fmt.Sprintf("%s: a model with no variables has %s %s, against this one's %s.",
-		t.Key.Name, m.Label, score(m, m.Of(t.Baseline)), score(m, m.Of(t.Scores)))
+		t.Name, m.Label, score(m, m.Of(t.Baseline)), score(m, m.Of(t.Scores)))
 }
 
 func foldSheet(r *validation.Result) sheet {
@@ -176,7 +176,7 @@ func breakdowns(r *validation.Result) []breakdown {
 		if len(groups) == 0 {
 			return
 		}
-		b := breakdown{fmt.Sprintf("%s by %s (%s)", t.Key.Name, column, words.Count(len(groups), "group")), sheet{Labels: 1, Head: sliceHeads(r, column)}}
+		b := breakdown{fmt.Sprintf("%s by %s (%s)", t.Name, column, words.Count(len(groups), "group")), sheet{Labels: 1, Head: sliceHeads(r, column)}}
 		for _, g := range groups {
 			b.add(false, sliceCells(r, g.Name, g)...)
 		}
@@ -184,7 +184,7 @@ func breakdowns(r *validation.Result) []breakdown {
 	}
 	t := tests(r)
 	if len(t[0].Cutoffs) > 0 {
-		all = append(all, breakdown{t[0].Key.Name + " by cut-off", cutoffs(t[0])})
+		all = append(all, breakdown{t[0].Name + " by cut-off", cutoffs(t[0])})
 	}
 	add(t[0], r.Spec.Columns.Time, t[0].Months)
 	add(t[0], r.Spec.Columns.Region, t[0].Regions)

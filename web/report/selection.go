@@ -179,11 +179,12 @@ func coefficientPaths(r *validation.Result, all []trace) chart.Plot {
 		case !t.selected:
 			s.Key = chart.Key{Name: "Not selected", Colour: chart.Grey}
 			rest = append(rest, s)
-			continue
 		case s.Colour == "":
 			s.Key = chart.Key{Name: "Other selected terms", Colour: chart.Slate}
+			rest = append(rest, s)
+		default:
+			plot.Series = append(plot.Series, s)
 		}
-		plot.Series = append(plot.Series, s)
 	}
 	plot.Series = slices.Concat(rest, plot.Series, []chart.Series{choiceRule(r)})
 	return plot

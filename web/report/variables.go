@@ -59,7 +59,6 @@ func (v variable) facts() []fact {
 	return append(facts, fact{Name: "VIF", Value: words.Digits(v.VIF, 3)}, fact{Name: "CSI", Value: shift(v.drift)})
 }
 
-// overview has a line for each variable, including those past the last card.
 func overview(r *validation.Result, all []variable) sheet {
 	s := sheet{Labels: 2, Head: []string{"Variable", either(r, "Risk", "Prediction"), "Share", "Effect", "VIF", "Folds", "Sign flips", "CSI"}}
 	direction := map[string]string{model.Positive: "rises with it", model.Negative: "falls with it", model.ByBin: "depends on its bin"}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/internal/words"
@@ -77,7 +78,7 @@ func headlineFacts(r *validation.Result) []fact {
 	}
 	m := leadMetric(r)
 	if h := r.Holdout; h != nil {
-		add("Holdout "+m.Label, m.Of(h.Scores), 3, either(r, "KS "+three(h.KS), "MAE "+words.Digits(h.MAE, 4)))
+		add("Holdout "+m.Label, m.Of(h.Scores), 3, either(r, "Gini "+words.Fixed(metrics.Gini(h.AUC), 2)+", KS "+words.Fixed(h.KS, 2), "MAE "+words.Digits(h.MAE, 4)))
 		add("Calibration slope", h.Slope, 2, "1 is ideal")
 	}
 	add(m.Label+" over folds", m.Of(r.Standings[selected(r)].Means), 3, "mean of "+words.Count(r.Selected.Folds, "fold"))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/parallel"
+	"github.com/ballast-risk/ballast/internal/table"
 )
 
 // Design gives base columns of which each of its folds' terms is an affine
@@ -94,7 +95,7 @@ func (d *Design) newColumn() int {
 func (d *Design) addNumber(s *source, used []use) {
 	v := used[0].Variable
 	centre, scale := centreAndScale(s.numbers, v)
-	value := plainColumn{s.column.Floats(), centre, scale, d.newColumn()}
+	value := plainColumn{s.numbers, centre, scale, d.newColumn()}
 	flags := make([]int, len(v.Bins)) // by bin; 0 for none
 	for bin := 1; bin < len(flags); bin++ {
 		if s.holds(v, bin) {
@@ -215,5 +216,17 @@ func (s *source) developmentCodes() []int32 {
 func (d *Design) addWoE(s *source, u use) {
 	column := d.newColumn()
 	u.parts[0] = []Part{{column, 1}}
-	d.others = append(d.others, woeFiller(u.Reader(s.column), u.terms[0], column))
+	var values []float64
+	add := func(in Input) { values = append(values, (in.Value-u.terms[0].Mean)/u.terms[0].SD) }
+	if u.Type == table.Text {
+		for _, in := range u.Reader(s.column).levels {
+			add(in)
+		}
+		d.others = append(d.others, levelFiller(s.column.Codes(), values, column))
+		return
+	}
+	for bin := range u.Bins {
+		add(u.Binned(bin))
+	}
+	d.others = append(d.others, binFiller(u.Variable, s.ranks, values, column))
 }

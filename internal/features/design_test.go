@@ -135,7 +135,7 @@ func TestOtherRowsChangeNothingThatAFoldLearns(t *testing.T) {
 	}
 }
 
-func BenchmarkLinear(b *testing.B) {
+func BenchmarkLargeBook(b *testing.B) {
 	const n = 270_000
 	random := seeded(1)
 	_, y := risky(random, n, 1)
@@ -144,27 +144,24 @@ func BenchmarkLinear(b *testing.B) {
 		return numbers(fmt.Sprint("x", j), x...)
 	})
 	rows := FirstRows(n)
-	prepare := func(lines string) *Design {
-		e := encoder(b, lines, y, nil, columns...)
+	prepare := func(encoding string) *Design {
+		e := encoder(b, "features: {encoding: "+encoding+"}", y, nil, columns...)
 		return e.Designs(generate(13, func(k int) *Fold { return e.Fit(rows[:n-10_007*k]) }))[0]
 	}
-	b.Run("13 folds", func(b *testing.B) {
-		for b.Loop() {
-			prepare("")
-		}
-	})
-	b.Run("fill", func(b *testing.B) {
-		d := prepare("")
-		dst := make([]float64, 256*d.Width())
-		for b.Loop() {
-			for block := range slices.Chunk(rows, 256) {
-				d.Fill(dst, block)
+	for _, encoding := range []string{"linear", "woe"} {
+		b.Run(encoding+"/13 folds", func(b *testing.B) {
+			for b.Loop() {
+				prepare(encoding)
 			}
-		}
-	})
-	b.Run("13 folds of WoE", func(b *testing.B) {
-		for b.Loop() {
-			prepare("features: {encoding: woe}")
-		}
-	})
+		})
+		b.Run(encoding+"/fill", func(b *testing.B) {
+			d := prepare(encoding)
+			dst := make([]float64, 256*d.Width())
+			for b.Loop() {
+				for block := range slices.Chunk(rows, 256) {
+					d.Fill(dst, block)
+				}
+			}
+		})
+	}
 }

@@ -1,5 +1,10 @@
 package features
 
+import (
+	"math"
+	"slices"
+)
+
 // plainColumn is a number with no blanks among the development rows.
 type plainColumn struct {
 	values        []float64
@@ -10,8 +15,9 @@ type plainColumn struct {
 // filler writes one variable's base columns for some rows.
 type filler func(dst []float64, width int, rows []int32)
 
-// Fill writes the base columns of rows to dst, one row after another. It is
-// fastest on about 256 rows, allocates nothing and may be called concurrently.
+// Fill writes the base columns of development rows to dst, one row after
+// another. It is fastest on about 256 rows, allocates nothing and may be called
+// concurrently.
 func (d *Design) Fill(dst []float64, rows []int32) {
 	for i := range rows {
 		dst[i*d.width] = 1
@@ -30,13 +36,7 @@ func (d *Design) Fill(dst []float64, rows []int32) {
 	}
 }
 
-// base centres and scales x. A blank, which only a later row can be, gives 0.
-func (p *plainColumn) base(x float64) float64 {
-	if x != x {
-		return 0
-	}
-	return (x - p.centre) * p.scale
-}
+func (p *plainColumn) base(x float64) float64 { return (x - p.centre) * p.scale }
 
 // fillFour takes four columns at once, which share cache lines of dst.
 func fillFour(dst []float64, width int, rows []int32, p *[4]plainColumn) {
@@ -84,11 +84,43 @@ func classFiller(codes []int32, columnOf []int, first, end int) filler {
 	}
 }
 
-func woeFiller(r *Reader, t Term, column int) filler {
-	scale := 1 / t.SD
+// levelFiller writes the value of each row's level, which values has by code + 1.
+func levelFiller(codes []int32, values []float64, column int) filler {
 	return func(dst []float64, width int, rows []int32) {
 		for i, row := range rows {
-			dst[i*width+column] = (r.At(row).Value - t.Mean) * scale
+			dst[i*width+column] = values[codes[row]+1]
+		}
+	}
+}
+
+// binFiller writes the value of each row's bin. A number's bins rise with its
+// slots, so a small table of slots all but finds the bin, with no search.
+func binFiller(v *Variable, r *ranks, values []float64, column int) filler {
+	var ends []int32 // the first slot past each bin
+	for _, cut := range v.Cuts {
+		end, _ := slices.BinarySearch(r.numbers, cut)
+		ends = append(ends, int32(end))
+	}
+	for end := r.ordinary; end <= r.slots; end++ {
+		ends = append(ends, int32(end))
+	}
+	var start [512]uint8
+	shift, bin := max(0, math.Ilogb(float64(r.slots))-8), 0
+	for k := 0; k<<shift < r.slots; k++ {
+		for int32(k<<shift) >= ends[bin] {
+			bin++
+		}
+		start[k] = uint8(bin)
+	}
+	return func(dst []float64, width int, rows []int32) {
+		slots := r.slot
+		for i, row := range rows {
+			slot := slots[row]
+			bin := int(start[slot>>(shift&31)])
+			for slot >= ends[bin] {
+				bin++
+			}
+			dst[i*width+column] = values[bin]
 		}
 	}
 }

@@ -118,9 +118,11 @@ func (v *Variable) Weight() float64 {
 func cutsUpTo(cuts []float64, x float64) int {
 	n := 0
 	for _, cut := range cuts {
+		step := 0 // written so, this compiles without a branch
 		if cut <= x {
-			n++
+			step = 1
 		}
+		n += step
 	}
 	return n
 }

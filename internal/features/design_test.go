@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -59,8 +60,8 @@ func TestPartsGiveTermsOfMeanZeroAndVarianceOne(t *testing.T) {
 		columns, y := messy(random, n)
 		w := generate(n, func(int) float64 { return float64(1+random.IntN(4)) / 3 })
 		e := encoder(t, rapid.SampledFrom(settings).Draw(t, "settings"), y, w, columns...)
-		all := FirstRows(n)
-		sets := [][]int32{all[:n/2], all[n/4:], slices.DeleteFunc(FirstRows(n), func(row int32) bool { return row%3 == 0 })}
+		all := kernel.Sequence(n)
+		sets := [][]int32{all[:n/2], all[n/4:], slices.DeleteFunc(kernel.Sequence(n), func(row int32) bool { return row%3 == 0 })}
 		folds := generate(len(sets), func(k int) *Fold { return e.Fit(sets[k]) })
 		for k, d := range e.Designs(folds) {
 			z := standardised(d, folds[k], all)
@@ -84,11 +85,11 @@ func TestPartsGiveTermsOfMeanZeroAndVarianceOne(t *testing.T) {
 func TestLinearFoldsShareOneDesignThatFillsWithoutAllocating(t *testing.T) {
 	columns, y := messy(seeded(1), 1000)
 	e := encoder(t, "", y, nil, columns...)
-	designs := e.Designs([]*Fold{e.Fit(FirstRows(500)), e.Fit(FirstRows(1000))})
+	designs := e.Designs([]*Fold{e.Fit(kernel.Sequence(500)), e.Fit(kernel.Sequence(1000))})
 	if designs[0] != designs[1] {
 		t.Fatal("the folds have different designs")
 	}
-	rows, dst := FirstRows(256), make([]float64, 256*designs[0].Width())
+	rows, dst := kernel.Sequence(256), make([]float64, 256*designs[0].Width())
 	near(t, "allocations", testing.AllocsPerRun(3, func() { designs[0].Fill(dst, rows) }), 0, 0)
 }
 
@@ -101,7 +102,7 @@ func TestWeightKEqualsKCopies(t *testing.T) {
 		for row, k := range w {
 			copies = append(copies, repeat(int32(row), int(k))...)
 		}
-		weighted := encoder(t, lines, y, w, columns...).Fit(FirstRows(len(y)))
+		weighted := encoder(t, lines, y, w, columns...).Fit(kernel.Sequence(len(y)))
 		copied := fit(t, lines, generate(len(copies), func(i int) float64 { return y[copies[i]] }), (&table.Table{Columns: columns}).Take(copies).Columns...)
 		wantTerms(t, weighted, generate(len(copied.Terms), func(j int) string { return copied.Terms[j].Name })...)
 		for j, want := range copied.Terms {
@@ -115,20 +116,20 @@ func TestOtherRowsChangeNothingThatAFoldLearns(t *testing.T) {
 	const n, train, development = 4000, 2500, 3500
 	for _, lines := range settings {
 		columns, y := messy(seeded(3), n)
-		before := encoder(t, lines, y[:development], nil, columns...).Fit(FirstRows(train))
+		before := encoder(t, lines, y[:development], nil, columns...).Fit(kernel.Sequence(train))
 		for row := train; row < n; row++ {
 			y[row] = 1 - y[row]
 			columns[1].Floats()[row] += 0.123
 		}
 		columns[0].Floats()[train], columns[0].Floats()[n-1] = 999999999, 1e9
 		e := encoder(t, lines, y[:development], nil, columns...)
-		after := e.Fit(FirstRows(train))
+		after := e.Fit(kernel.Sequence(train))
 		if !reflect.DeepEqual(before, after) {
 			t.Fatalf("%s: the fold changed from\n%v\nto\n%v", lines, before, after)
 		}
 		// The solver works in float32, so the outlier must not move the base column either.
 		base := make([]float64, 100)
-		e.Designs([]*Fold{after, e.Fit(FirstRows(development))})[0].Fill(base, FirstRows(1))
+		e.Designs([]*Fold{after, e.Fit(kernel.Sequence(development))})[0].Fill(base, kernel.Sequence(1))
 		if size := math.Abs(base[1]); size > 10 || size < 1e-3 {
 			t.Fatalf("%s: x has the base value %v", lines, base[1])
 		}
@@ -143,7 +144,7 @@ func BenchmarkLargeBook(b *testing.B) {
 		x, _ := risky(random, n, 0)
 		return numbers(fmt.Sprint("x", j), x...)
 	})
-	rows := FirstRows(n)
+	rows := kernel.Sequence(n)
 	prepare := func(encoding string) *Design {
 		e := encoder(b, "features: {encoding: "+encoding+"}", y, nil, columns...)
 		return e.Designs(generate(13, func(k int) *Fold { return e.Fit(rows[:n-10_007*k]) }))[0]

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
@@ -65,7 +66,7 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 		e.sources, e.byName[name] = append(e.sources, src), src
 	}
 
-	leaks := NewLeakTest(e.y, e.w, FirstRows(development), s.Outcome.Binary())
+	leaks := NewLeakTest(e.y, e.w, kernel.Sequence(development), s.Outcome.Binary())
 	notices := make([]Notice, len(e.sources))
 	parallel.For(len(e.sources), func(j int) {
 		notices[j] = e.admit(e.sources[j], leaks)
@@ -79,15 +80,6 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 
 // Reader binds a fitted variable to the column that it was learned from.
 func (e *Encoder) Reader(v *Variable) *Reader { return v.Reader(e.byName[v.Name].column) }
-
-// FirstRows returns the rows from 0 to n-1.
-func FirstRows(n int) []int32 {
-	rows := make([]int32, n)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	return rows
-}
 
 func (e *Encoder) encodingOf(s *source) Encoding {
 	switch {
@@ -106,7 +98,7 @@ func (e *Encoder) encodingOf(s *source) Encoding {
 func (e *Encoder) admit(s *source, leaks *LeakTest) Notice {
 	name := s.column.Name
 	if s.column.Type == table.Date {
-		s.excluded = s.drop(CodeDate, "it is a date, and later loans fall outside any range of dates that was learned; supply an age instead")
+		s.excluded = s.drop(CodeDate, "it is a date, and later rows fall outside any range of dates that was learned; supply an age instead")
 		return Notice{}
 	}
 	code, evidence := leaks.Check(s.column)

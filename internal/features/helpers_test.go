@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -47,7 +48,7 @@ func encoder(t failer, lines string, y, w []float64, columns ...*table.Column) *
 // fit learns from every development row.
 func fit(t failer, lines string, y []float64, columns ...*table.Column) *Fold {
 	t.Helper()
-	return encoder(t, lines, y, nil, columns...).Fit(FirstRows(len(y)))
+	return encoder(t, lines, y, nil, columns...).Fit(kernel.Sequence(len(y)))
 }
 
 func numbers(name string, x ...float64) *table.Column { return table.NewNumbers(name, x) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -31,16 +32,16 @@ func TestConstantsAreFoundExactly(t *testing.T) {
 		w := generate(n, func(i int) float64 { return 0.3 + float64(i%7) })
 		e := encoder(t, "", alternating(n), w, numbers("tenth", repeat(0.1, n)...), numbers("empty", repeat(blank, n)...),
 			table.NewStrings("word", repeat("a", n)), numbers("late", append(repeat(0.0, n-1), 1)...))
-		wantDropped(t, e.Fit(FirstRows(n-1)), "tenth:constant", "empty:constant", "word:constant", "late:constant")
-		wantTerms(t, e.Fit(FirstRows(n)), "late")
+		wantDropped(t, e.Fit(kernel.Sequence(n-1)), "tenth:constant", "empty:constant", "word:constant", "late:constant")
+		wantTerms(t, e.Fit(kernel.Sequence(n)), "late")
 	}
 }
 
 func TestTinyAndOffsetNumbersVaryAsPlainOnesDo(t *testing.T) {
 	e := encoder(t, "", alternating(3), nil, numbers("tiny", 1e-12, 2e-12, 3e-12), numbers("offset", 1e9+1, 1e9+2, 1e9+3))
-	f := e.Fit(FirstRows(3))
+	f := e.Fit(kernel.Sequence(3))
 	wantTerms(t, f, "tiny", "offset")
-	for row, terms := range standardised(e.Designs([]*Fold{f})[0], f, FirstRows(3)) {
+	for row, terms := range standardised(e.Designs([]*Fold{f})[0], f, kernel.Sequence(3)) {
 		for _, got := range terms {
 			near(t, "standardised", got, float64(row-1)*math.Sqrt(1.5), 1e-12) // (x - 2)/sqrt(2/3)
 		}
@@ -95,7 +96,7 @@ func TestTwinsNeedEqualValuesAndRules(t *testing.T) {
 	e := encoder(t, "features: {rules: {forced: {force: true}}}", alternating(n), nil, numbers("x", x...), numbers("copy", x...),
 		numbers("swapped", swapped...), numbers("forced", x...), numbers("later", later...), numbers("gaps", gaps...), numbers("is_gap", isGap...))
 	for rows, want := range map[int][]int{n - 1: {-1, 0, -1, -1, 0, -1, -1, 6}, n: {-1, 0, -1, -1, -1, -1, -1, 6}} {
-		f := e.Fit(FirstRows(rows))
+		f := e.Fit(kernel.Sequence(rows))
 		if got := generate(len(f.Terms), func(j int) int { return f.Terms[j].Twin }); !slices.Equal(got, want) {
 			t.Errorf("on %d rows twins = %v, want %v", rows, got, want)
 		}

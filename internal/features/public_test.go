@@ -6,6 +6,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/formats"
+	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/testkit"
@@ -89,6 +90,6 @@ func BenchmarkBinningLendingClub(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		e.Fit(features.FirstRows(n))
+		e.Fit(kernel.Sequence(n))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -100,7 +101,7 @@ func plainZero(x float64) float64 {
 
 func rankLevels(c *table.Column, rows int) *ranks {
 	levels := c.Levels()
-	order := FirstRows(len(levels))
+	order := kernel.Sequence(len(levels))
 	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(levels[a], levels[b]) })
 	r := &ranks{slot: make([]int32, rows), levels: make([]string, len(levels)), ordinary: len(levels), slots: len(levels) + 1}
 	slotOf := make([]int32, r.slots) // by code + 1

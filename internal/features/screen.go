@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/ballast-risk/ballast/internal/kernel"
 )
 
 // screen says why a fitted variable is dropped on its own account, if it is.
@@ -52,7 +54,7 @@ func (e *Encoder) screenCorrelated(all []*fitted, train *training) {
 		// Rounded, so that of two copies the first is kept.
 		return math.Round(1e12*math.Abs(r.At(int(j), outcome))) / 1e12
 	}
-	order := FirstRows(len(valued))
+	order := kernel.Sequence(len(valued))
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(priority(b), priority(a)) })
 	var kept []int
 	for _, j := range order {

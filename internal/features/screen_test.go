@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -34,7 +35,7 @@ func TestScreensDropWithReasonsAndSpareForcedVariables(t *testing.T) {
 func TestCorrelationsAreWeighted(t *testing.T) {
 	a, b := []float64{0, 1, 2}, []float64{0, 2, 1}
 	e := encoder(t, "", alternating(3), []float64{2, 1, 1}, numbers("a", a...))
-	r := e.Correlations([]func(int32) float64{func(i int32) float64 { return a[i] }, func(i int32) float64 { return b[i] }}, FirstRows(3))
+	r := e.Correlations([]func(int32) float64{func(i int32) float64 { return a[i] }, func(i int32) float64 { return b[i] }}, kernel.Sequence(3))
 	near(t, "r", r.At(0, 1), 7.0/11, 1e-12) // of 0, 0, 1, 2 with 0, 0, 2, 1: 1.75/2.75
 }
 
@@ -62,10 +63,10 @@ func TestLeaksAreKeptOutUntilNamed(t *testing.T) {
 	if !slices.Equal(notices(e), want) || !strings.Contains(e.Notices[2].Message, "blank") {
 		t.Fatalf("notices = %v, want %v", e.Notices, want)
 	}
-	wantTerms(t, e.Fit(FirstRows(n)), "x", "bureau")
+	wantTerms(t, e.Fit(kernel.Sequence(n)), "x", "bureau")
 
 	e = encoder(t, `features: {include: ["*", recovered]}`, y, nil, columns...)
-	wantTerms(t, e.Fit(FirstRows(n)), "x", "recovered", "bureau")
+	wantTerms(t, e.Fit(kernel.Sequence(n)), "x", "recovered", "bureau")
 	if !slices.Equal(notices(e), want) {
 		t.Fatalf("a named leak lost its notice: %v", e.Notices)
 	}

@@ -21,7 +21,8 @@ func (f *fitted) fitWoE(t *tally, shape spec.Bins) {
 	for i, b := range bins {
 		woe[i], rows[i] = b.WoE, b.Rows
 	}
-	if m := momentsOf(woe, rows); m.min < m.max {
+	// Bins of equal bad rates can differ in WoE by rounding alone.
+	if m := momentsOf(woe, rows); m.max-m.min > 1e-9 {
 		f.addTerm(f.variable.Name, ValueTerm, m.mean, math.Sqrt(m.squares/m.weight), -1)
 	} else if len(t.counts) > 1 {
 		f.dropped = f.drop(CodeLowIV, "it has no bins of enough rows that differ in bad rate%s", ruledDirection(f.rule.Sign))

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -126,8 +127,14 @@ func TestWeightsThatSumToOneBinAsOnesDo(t *testing.T) {
 	x, y := risky(seeded(1), 2048, 1)
 	const lines = "features: {encoding: woe}"
 	want := fit(t, lines, y, numbers("x", x...)).Variables[0]
-	got := encoder(t, lines, y, repeat(1.0/2048, 2048), numbers("x", x...)).Fit(FirstRows(2048)).Variables[0]
+	got := encoder(t, lines, y, repeat(1.0/2048, 2048), numbers("x", x...)).Fit(kernel.Sequence(2048)).Variables[0]
 	if !slices.Equal(got.Cuts, want.Cuts) || got.IV != want.IV {
 		t.Fatalf("cuts = %v, want %v", got.Cuts, want.Cuts)
 	}
+}
+
+func TestBinsThatDifferByRoundingAloneMakeNoTerm(t *testing.T) {
+	x, y := expand(cell[float64]{1, 3, 1}, cell[float64]{2, 9, 3}, cell[float64]{3, 21, 7})
+	e := encoder(t, "features: {rules: {x: {cuts: [2, 3]}}}", y, repeat(0.1, len(y)), numbers("x", x...))
+	wantDropped(t, e.Fit(kernel.Sequence(len(y))), "x:low_iv")
 }

@@ -91,8 +91,9 @@ func (p *Predictor) spread(valueSD float64) float64 {
 func (m *Model) sentence(p *Predictor, valueSD float64) string {
 	if p.Encoding == features.Linear && p.Coefficient != 0 {
 		step := roughly(valueSD)
-		if r := p.Range; r.Max-r.Min == 1 && r.Min == math.Round(r.Min) {
-			step = 1 // a flag moves in whole steps
+		// Only a number of two values has this much variance, and it moves from one to the other.
+		if r := p.Range; valueSD*valueSD*p.Weight() > (1-1e-9)*(r.Max-p.Fill)*(p.Fill-r.Min)*p.Bins[0].Rows {
+			step = roughly(r.Max - r.Min)
 		}
 		text := fmt.Sprintf("A rise of %s in %s %s.", table.FormatNumber(step), p.Name, m.change(p.Coefficient*step))
 		if len(p.Flags) > 0 && p.Flags[p.Missing()] != 0 {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/model"
 	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/spec"
@@ -37,7 +38,7 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 // coefficient, and returns the model as read back from its file.
 func build(lines string, data *table.Table, intercept float64, coefficient func(features.Term) float64) *model.Model {
 	s := must(spec.Parse([]byte("name: test\n" + lines)))
-	y, rows := data.Columns[len(data.Columns)-1].Floats(), features.FirstRows(data.Rows())
+	y, rows := data.Columns[len(data.Columns)-1].Floats(), kernel.Sequence(data.Rows())
 	e := must(features.NewEncoder(data, s, y, slices.Repeat([]float64{1}, len(y)), len(y)))
 	fold := e.Fit(rows)
 	var coefficients []float64

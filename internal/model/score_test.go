@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/model"
 	"github.com/ballast-risk/ballast/internal/table"
@@ -111,7 +112,7 @@ func TestARowHasOneScoreHoweverItArrives(t *testing.T) {
 	for name, lines := range awkwardSpecs {
 		m, data := awkward(lines)
 		all := records(data)
-		batch, eta := must(m.ScoreRecords(all)), must(m.Predict(data, features.FirstRows(data.Rows())))
+		batch, eta := must(m.ScoreRecords(all)), must(m.Predict(data, kernel.Sequence(data.Rows())))
 		slices.Reverse(data.Columns)
 		var text bytes.Buffer
 		must(m.WriteCSV(&text, data))
@@ -170,7 +171,7 @@ func TestTheExplanationGivesDirectionSizeAndShare(t *testing.T) {
 	effects := []float64{math.Sqrt(0.53), 0.5, 0.8 * math.Sqrt(3.0/16)}
 	for j, want := range [][3]string{
 		{"dti", model.Positive, "A rise of 7.1 in dti multiplies the odds of a bad outcome by 2. A blank, against the mean, raises the odds of a bad outcome by 49%."},
-		{"income", model.Negative, "A rise of 1 in income lowers the odds of a bad outcome by 39%."},
+		{"income", model.Negative, "A rise of 2 in income lowers the odds of a bad outcome by 63%."},
 		{"purpose", model.ByBin, "A move in purpose from “home” to “car” multiplies the odds of a bad outcome by 2.2."},
 	} {
 		e := m.Explanation[j]

@@ -16,6 +16,7 @@ type commands struct {
 	Demo    demoCmd    `cmd:"" help:"Start everything on a generated loan book, and retrain for three months."`
 	Up      upCmd      `cmd:"" help:"Start the API, a runner and a private Postgres."`
 	Inspect inspectCmd `cmd:"" help:"Show how a data file is read."`
+	Init    initCmd    `cmd:"" help:"Print a commented spec for a data file."`
 	Run     runCmd     `cmd:"" help:"Fit, validate and select a model from a spec and a file."`
 	Score   scoreCmd   `cmd:"" help:"Score a file with a model, as CSV on standard output."`
 	Export  exportCmd  `cmd:"" help:"Write a model as SQL, PMML or a scorecard table."`

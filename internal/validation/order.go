@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strconv"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/parallel"
@@ -23,7 +24,7 @@ func hashRows(columns []*table.Column, rows int) []uint64 {
 		salts[j] = hashText(c.Name) | 1
 		levels[j] = append(levels[j], hashNumber(math.NaN(), salts[j]))
 		for _, level := range c.Levels() {
-			levels[j] = append(levels[j], scramble(hashText(level), salts[j]))
+			levels[j] = append(levels[j], hashLevel(level, salts[j]))
 		}
 	})
 	const block = 4096 // hashes that stay in the first cache while the columns stream past
@@ -60,6 +61,16 @@ func hashNumber(v float64, salt uint64) uint64 {
 		pattern = math.MaxUint64 >> 1
 	}
 	return scramble(pattern, salt)
+}
+
+// hashLevel agrees with hashNumber, so that reading codes as text moves no row.
+func hashLevel(level string, salt uint64) uint64 {
+	if level != "" && level[0] <= '9' {
+		if v, err := strconv.ParseFloat(level, 64); err == nil && table.FormatNumber(v) == level {
+			return hashNumber(v, salt)
+		}
+	}
+	return scramble(hashText(level), salt)
 }
 
 func hashText(s string) uint64 {

@@ -20,14 +20,20 @@ type plan struct {
 	splits []split
 }
 
-// Preview says how Run would use the rows, without fitting anything. It
-// reorders t as Run does. The last fold is the final fit.
-func Preview(s *spec.Spec, t *table.Table) (Waterfall, []Fold, error) {
+// Layout is how a run would use a table's rows.
+type Layout struct {
+	Rows     Waterfall
+	Folds    []Fold    // the last is the final fit
+	Outcomes []float64 // of the development rows, which now come first
+}
+
+// Preview lays out a run without fitting anything. It reorders t as Run does.
+func Preview(s *spec.Spec, t *table.Table) (Layout, error) {
 	p, err := newPlan(s, t, nil)
 	if err != nil {
-		return Waterfall{}, nil, err
+		return Layout{}, err
 	}
-	return p.rows, p.folds, nil
+	return Layout{p.rows, p.folds, p.y[:p.rows.Development]}, nil
 }
 
 func newPlan(s *spec.Spec, t *table.Table, observed map[table.Month]Observation) (*plan, error) {

@@ -75,6 +75,7 @@ func TestRowHashIgnoresColumnOrderAndStorage(t *testing.T) {
 	a := hashRows([]*table.Column{numbers("x", 0, 1, 0, nan), numbers("z", 1, 0, 0, 0)}, 4)
 	b := hashRows([]*table.Column{table.NewSparse("z", 4, []int32{0}, []float64{1}), numbers("x", 0, 1, negativeZero, -nan)}, 4)
 	equal(t, "hashes", fmt.Sprint(a), fmt.Sprint(b))
+	equal(t, "hashes of text", fmt.Sprint(hashRows([]*table.Column{texts("x", "0", "1", "0", ""), texts("z", "1", "0", "0", "0")}, 4)), fmt.Sprint(a))
 	equal(t, "distinct hashes", len(slices.Compact(slices.Sorted(slices.Values(a)))), 4)
 }
 

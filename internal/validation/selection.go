@@ -65,8 +65,12 @@ func (k *contest) choose() choice {
 		return choice{c, why + ".", ""}
 	}
 	s := k.standings[c]
-	return choice{c, fmt.Sprintf("It is the simplest candidate within one standard error of %s: a mean %s of %s over %s with %s, against %s with %d.",
-		among, label, s.mean(), over, words.Count(s.Variables, "variable"), best.mean(), best.Variables), ""}
+	rival := words.Whole(best.Variables)
+	if best.Variables == s.Variables {
+		rival = "as many but larger coefficients"
+	}
+	return choice{c, fmt.Sprintf("It is the simplest candidate within one standard error of %s: a mean %s of %s over %s with %s, against %s with %s.",
+		among, label, s.mean(), over, words.Count(s.Variables, "variable"), best.mean(), rival), ""}
 }
 
 func (s Standing) mean() string { return words.Digits(s.Mean, 4) }

@@ -1,0 +1,56 @@
+package suggest
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// findCategories reads as text the small whole numbers that are labels rather
+// than amounts: by their name, or because the outcome does not follow their order.
+func (d *draft) findCategories() {
+	const widestRange = 31
+	for j, c := range d.columns {
+		if _, typed := d.Read.Types[c.Name]; typed || d.decided[c.Name] || c.Distinct < 3 || c.Distinct > mostCodes {
+			continue
+		}
+		column := d.table.Columns[j]
+		least, most, whole := d.wholeRange(c)
+		var why string
+		switch {
+		case !whole:
+			continue
+		case code(c.Name) || kind(c.Name) && most-least < widestRange:
+			why = "by its name, its numbers are labels"
+		case most-least < widestRange && risesAndFalls(column.Floats(), d.layout.Outcomes, least, int(most-least)+1):
+			why = "the outcome both rises and falls along its few values"
+		default:
+			continue
+		}
+		d.table.Columns[j], d.categories = column.AsText(), append(d.categories, remark{c.Name, why})
+	}
+}
+
+// risesAndFalls reports whether the mean outcome clearly goes up between some
+// two values of x and clearly down between some two. y covers the first rows of x.
+func risesAndFalls(x, y []float64, least float64, values int) bool {
+	const clearly, fewestRows = 4, 30 // standard errors: many pairs are compared
+	rows, sums := make([]float64, values), make([]float64, values)
+	for i := range y {
+		if !math.IsNaN(x[i]) {
+			rows[int(x[i]-least)]++
+			sums[int(x[i]-least)] += y[i]
+		}
+	}
+	variance := stat.Variance(y, nil)
+	var rises, falls bool
+	for b := range values {
+		for a := range b {
+			if min(rows[a], rows[b]) >= fewestRows {
+				z := (sums[b]/rows[b] - sums[a]/rows[a]) / math.Sqrt(variance*(1/rows[a]+1/rows[b]))
+				rises, falls = rises || z > clearly, falls || z < -clearly
+			}
+		}
+	}
+	return rises && falls
+}

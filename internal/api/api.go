@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"reflect"
 	"regexp"
 	"runtime/debug"
@@ -50,7 +51,7 @@ func New(services Services) *gin.Engine {
 	router.ForwardedByClientIP = false // Gin would believe any caller's X-Forwarded-For
 	router.RedirectTrailingSlash = false
 	router.HandleMethodNotAllowed = true
-	router.Use(guard)
+	router.Use(guard, normalise)
 	router.NoRoute(func(c *gin.Context) {
 		writeProblem(c, refusal.NotFound.Errorf("there is no such route: %s/openapi.json lists them", Prefix))
 	})
@@ -83,6 +84,7 @@ func config() huma.Config {
 	// A misspelt as_of must not be ignored.
 	c.RejectUnknownQueryParameters = true
 	c.Formats = map[string]huma.Format{"application/json": strictJSON, "json": strictJSON}
+	c.Transformers = []huma.Transformer{reword}
 	return c
 }
 
@@ -103,16 +105,25 @@ func schemaName(t reflect.Type, hint string) string {
 func guard(c *gin.Context) {
 	c.Header("X-Content-Type-Options", "nosniff")
 	c.Header("Cache-Control", "no-store")
-	// Every body that huma decodes is JSON, and curl -d calls it a form.
-	if !strings.HasPrefix(c.ContentType(), "multipart/") {
-		c.Request.Header.Set("Content-Type", "application/json")
-	}
 	defer func() {
 		if p := recover(); p != nil && !c.Writer.Written() {
 			writeProblem(c, fmt.Errorf("panic: %v\n%s", p, debug.Stack()))
 		}
 	}()
 	c.Next()
+}
+
+// normalise takes requests as curl sends them.
+func normalise(c *gin.Context) {
+	// Every body that huma decodes is JSON, and curl -d calls it a form.
+	if !strings.HasPrefix(c.ContentType(), "multipart/") {
+		c.Request.Header.Set("Content-Type", "application/json")
+	}
+	// Go would silently drop delimiter=; and any parameter with a stray %.
+	c.Request.URL.RawQuery = strings.ReplaceAll(c.Request.URL.RawQuery, ";", "%3B")
+	if _, err := url.ParseQuery(c.Request.URL.RawQuery); err != nil {
+		writeProblem(c, refusal.Invalid.Errorf("the query string cannot be read (%w): write %% as %%25", err))
+	}
 }
 
 func (s *server) health(c *gin.Context) {

@@ -15,8 +15,16 @@ import (
 
 // Extract is what an upload and a refresh both say of their rows.
 type Extract struct {
-	AsOf    table.Month `query:"as_of" doc:"YYYY-MM: when the outcomes were observed."`
-	Confirm bool        `query:"confirm" doc:"Accept fewer rows in a month, or a change of columns."`
+	AsOf    string `query:"as_of" doc:"YYYY-MM: when the outcomes were observed."`
+	Confirm bool   `query:"confirm" doc:"Accept fewer rows in a month, or a change of columns."`
+}
+
+// asOf parses the month here, because huma would take a table.Month for an integer.
+func (e Extract) asOf() (month table.Month, err error) {
+	if err := month.UnmarshalText([]byte(e.AsOf)); err != nil {
+		return 0, refusal.Invalid.Errorf("as_of: %w", err)
+	}
+	return month, nil
 }
 
 type uploadInput struct {
@@ -53,7 +61,8 @@ func (in *uploadInput) upload() (datasets.Upload, error) {
 		}
 		read.Types[entry[:colon]] = t
 	}
-	return datasets.Upload{Mode: in.Mode, Time: in.Time, ID: in.ID, AsOf: in.AsOf, Confirm: in.Confirm, Read: read}, nil
+	asOf, err := in.asOf()
+	return datasets.Upload{Mode: in.Mode, Time: in.Time, ID: in.ID, AsOf: asOf, Confirm: in.Confirm, Read: read}, err
 }
 
 func (s *server) datasetRoutes() {
@@ -108,7 +117,11 @@ func (s *server) sourceRoutes() {
 		Named
 		Extract
 	}) (*statusReply[datasets.Result], error) {
-		result, err := s.Datasets.Refresh(ctx, by, in.Name, in.AsOf, in.Confirm)
+		asOf, err := in.asOf()
+		if err != nil {
+			return nil, err
+		}
+		result, err := s.Datasets.Refresh(ctx, by, in.Name, asOf, in.Confirm)
 		return createdIf(result.Changed, result), err
 	})
 }

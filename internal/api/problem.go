@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
@@ -60,6 +61,20 @@ func faults(err error) (details []error) {
 		}
 	}
 	return details
+}
+
+// reword puts the first fault in the detail of huma's own problems, and takes
+// out the values that they quote, which may be secrets.
+func reword(_ huma.Context, _ string, body any) (any, error) {
+	if p, ok := body.(*huma.ErrorModel); ok && len(p.Errors) > 0 {
+		for _, detail := range p.Errors {
+			detail.Value = nil
+		}
+		if p.Detail == "validation failed" {
+			p.Detail = strings.TrimPrefix(p.Errors[0].Location+": "+p.Errors[0].Message, ": ")
+		}
+	}
+	return body, nil
 }
 
 // writeProblem answers from outside a handler.

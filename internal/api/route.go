@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
@@ -23,20 +24,28 @@ type route struct {
 	body       *huma.RequestBody // for a body that the handler decodes itself
 }
 
-type userKey struct{}
+// caller is what admit leaves in a request's context.
+type caller struct {
+	user access.User
+	conn *http.ResponseController
+}
+
+type callerKey struct{}
 
 // handle adds a route whose handler sets the reply's status or headers.
 func handle[In, Out any](s *server, r route, handler func(context.Context, access.User, *In) (*Out, error)) {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	operation := huma.Operation{
-		OperationID: huma.GenerateOperationID(method, path, new(Out)), Method: method, Path: path,
+		OperationID: huma.GenerateOperationID(method, path, struct{}{}), Method: method, Path: path,
 		Summary: r.summary, Description: "Needs the role " + r.permission.String() + ".",
 		Tags: strings.Split(path, "/")[1:2], Security: []map[string][]string{{"token": {}}},
-		DefaultStatus: r.status, MaxBodyBytes: r.maxBody, BodyReadTimeout: patience,
+		DefaultStatus: r.status, MaxBodyBytes: r.maxBody, BodyReadTimeout: Patience,
 		Middlewares: huma.Middlewares{s.admit(r.permission)},
 	}
 	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handler(ctx, ctx.Value(userKey{}).(access.User), in)
+		c := ctx.Value(callerKey{}).(caller)
+		out, err := handler(ctx, c.user, in)
+		_ = c.conn.SetWriteDeadline(time.Now().Add(Patience)) // only a closed connection refuses
 		if err != nil {
 			return nil, problem(ctx, r.pattern, err)
 		}
@@ -99,7 +108,7 @@ func (s *server) admit(permission access.Permission) func(huma.Context, func(hum
 			writeProblem(humagin.Unwrap(ctx), err)
 			return
 		}
-		next(huma.WithValue(ctx, userKey{}, user))
+		next(huma.WithValue(ctx, callerKey{}, caller{user, connection(ctx)}))
 	}
 }
 

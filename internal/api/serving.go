@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/conditional"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/refusal"
@@ -23,7 +24,7 @@ func (a Aliased) ref() registry.Ref  { return registry.Ref{Model: a.Name, Alias:
 
 // Cached is the copy that a caller already has.
 type Cached struct {
-	IfNoneMatch []string `header:"If-None-Match" doc:"The reply is 304 if one of these is still the ETag."`
+	IfNoneMatch string `header:"If-None-Match" doc:"The reply is 304 if this holds the current ETag."`
 }
 
 type fetchReply struct {
@@ -76,10 +77,10 @@ func (s *server) fetch(ctx context.Context, by access.User, ref registry.Ref, ca
 	if err != nil {
 		return nil, err
 	}
-	tag := fmt.Sprintf("%d-%s-%.16s", v.Version.Version, v.State, v.SHA256)
+	tag := fmt.Sprintf(`"%d-%s-%.16s"`, v.Version.Version, v.State, v.SHA256)
 	// A copy may be kept, but must be checked before each use: it may have been revoked.
-	out := &fetchReply{Status: http.StatusOK, ETag: `"` + tag + `"`, Cache: "private, no-cache", Body: v}
-	if (&conditional.Params{IfNoneMatch: cached.IfNoneMatch}).PreconditionFailed(tag, v.CreatedAt) != nil {
+	out := &fetchReply{Status: http.StatusOK, ETag: tag, Cache: "private, no-cache", Body: v}
+	if cached.IfNoneMatch == "*" || strings.Contains(cached.IfNoneMatch, tag) {
 		out.Status = http.StatusNotModified
 	}
 	return out, nil
@@ -90,12 +91,12 @@ func (s *server) score(ctx context.Context, by access.User, ref registry.Ref, bo
 	var request scoreRequest
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
-	const shape = `the body must be one JSON object, {"records": [{...}, ...]}`
-	if err := decoder.Decode(&request); err != nil {
-		return registry.Scores{}, refusal.Invalid.Errorf("%s: %w", shape, err)
+	err := decoder.Decode(&request)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return registry.Scores{}, refusal.Invalid.Errorf("the body is not JSON at byte %d (%w); write a missing value as null", syntax.Offset, err)
 	}
-	if request.Records == nil || decoder.More() {
-		return registry.Scores{}, refusal.Invalid.Errorf(shape)
+	if err != nil || request.Records == nil || decoder.More() {
+		return registry.Scores{}, refusal.Invalid.Errorf(`the body must be one JSON object, {"records": [{...}, ...]}`)
 	}
 	return s.Registry.Score(ctx, by, ref, request.Records)
 }

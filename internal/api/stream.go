@@ -15,8 +15,8 @@ import (
 
 const (
 	maxUpload = 16 << 30
-	// patience is how long a small body may take, and how long an upload may stall.
-	patience = time.Minute
+	// Patience is how long a request or a reply may take to send, and an upload may stall.
+	Patience = 2 * time.Minute
 )
 
 var errUploadTooLarge = huma.NewError(http.StatusRequestEntityTooLarge,
@@ -24,13 +24,14 @@ var errUploadTooLarge = huma.NewError(http.StatusRequestEntityTooLarge,
 
 // Stream is a body that is read as it arrives, on which huma sets no limits.
 type Stream struct {
-	ctx  huma.Context
+	body io.Reader
+	conn *http.ResponseController
 	read int64
 }
 
 // Resolve is huma's way to hand over the request.
 func (s *Stream) Resolve(ctx huma.Context) []error {
-	s.ctx = ctx
+	s.body, s.conn = ctx.BodyReader(), connection(ctx)
 	if size, _ := strconv.ParseInt(ctx.Header("Content-Length"), 10, 64); size > maxUpload {
 		return []error{errUploadTooLarge}
 	}
@@ -42,9 +43,9 @@ func (s *Stream) Resolve(ctx huma.Context) []error {
 
 func (s *Stream) Read(p []byte) (int, error) {
 	// A deadline left standing would end the request while the file is being stored.
-	_ = s.ctx.SetReadDeadline(time.Now().Add(patience))
-	n, err := s.ctx.BodyReader().Read(p)
-	_ = s.ctx.SetReadDeadline(time.Time{})
+	_ = s.conn.SetReadDeadline(time.Now().Add(Patience))
+	n, err := s.body.Read(p)
+	_ = s.conn.SetReadDeadline(time.Time{})
 	if s.read += int64(n); s.read > maxUpload {
 		return n, errUploadTooLarge
 	}
@@ -53,6 +54,12 @@ func (s *Stream) Read(p []byte) (int, error) {
 		err = refusal.Invalid.Errorf("the upload broke off after %d bytes (%s): send it again", s.read, err.Error())
 	}
 	return n, err
+}
+
+// connection reaches past Gin's writer, which goes to another request when this
+// one ends, while a decompressor may still be reading ahead.
+func connection(ctx huma.Context) *http.ResponseController {
+	return http.NewResponseController(ctx.BodyWriter().(interface{ Unwrap() http.ResponseWriter }).Unwrap())
 }
 
 // rawBody documents a body that is sent as it is.

@@ -68,8 +68,8 @@ func Listen(address string) (net.Listener, error) {
 
 // Serve answers requests until ctx ends.
 func (a *App) Serve(ctx context.Context, listener net.Listener) error {
-	// Bodies have deadlines by route, since an upload may rightly take an hour.
-	server := &http.Server{Handler: api.New(a.Services), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	// An upload renews its own deadline, and a reply's starts when its handler ends.
+	server := &http.Server{Handler: api.New(a.Services), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: api.Patience}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 var seed = maphash.MakeSeed()
@@ -116,8 +117,8 @@ func uniqueRows(c *table.Column) map[uint64]int32 {
 func (d *draft) noteRevisions() {
 	for _, c := range d.next.Columns {
 		if n := d.revised[c.Name]; n > 0 && !d.reshaped[c.Name] && !slices.Contains(d.outcomes, c.Name) {
-			d.note(pastChanged, c.Name, "Version %d changed %d of the past values of %q. Unless it is the outcome, it may hold what was learned after the decision, and as a predictor would leak.",
-				d.next.Version, n, c.Name)
+			d.note(pastChanged, c.Name, "Version %d changed %s of %q. Unless it is the outcome, it may hold what was learned after the decision, and as a predictor would leak.",
+				d.next.Version, words.Count(n, "past value"), c.Name)
 		}
 	}
 }
@@ -145,7 +146,7 @@ func (d *draft) noteDuplicates(ctx context.Context) error {
 		}
 	}
 	if len(repeated) > 0 {
-		d.note("duplicate_ids", d.next.ID, "More than one row has the same id, for %d of the ids: %s. Every row was kept.", len(repeated), some(repeated, ", "))
+		d.note("duplicate_ids", d.next.ID, "Found %s on more than one row: %s. Every row was kept.", words.Count(len(repeated), "id"), some(repeated, ", "))
 	}
 	return nil
 }

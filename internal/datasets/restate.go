@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 // restate puts each of the file's months in the place of the dataset's. An
@@ -32,7 +33,7 @@ func (d *draft) restate(ctx context.Context) error {
 			continue
 		}
 		if newer.size < old.size {
-			d.doubts = append(d.doubts, fmt.Sprintf("%s would go from %d rows to %d", d.describe(month), old.size, newer.size))
+			d.doubts = append(d.doubts, fmt.Sprintf("%s would go from %s to %s", d.describe(month), words.Count(old.size, "row"), words.Whole(newer.size)))
 		}
 		if !restated {
 			delete(d.blocks, month)

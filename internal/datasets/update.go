@@ -8,6 +8,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 // patch is a file of ids and the new values of their rows.
@@ -39,7 +40,7 @@ func (d *draft) update(ctx context.Context) error {
 		return refusal.Invalid.Errorf("none of the file's ids (%s) is in column %q of the dataset: check the column, or add new rows with mode=append", some(unknown, ", "), ids.Name)
 	}
 	if len(unknown) > 0 {
-		d.note("unknown_ids", ids.Name, "Skipped the ids that the dataset lacks, %d of the file's %d: %s.", len(unknown), len(p.rowOf), some(unknown, ", "))
+		d.note("unknown_ids", ids.Name, "Skipped %s that the dataset lacks: %s.", words.Count(len(unknown), "id"), some(unknown, ", "))
 	}
 	if p.stamp == 0 {
 		d.note("observed_unchanged", "", "No month's observation date moved, because the update gave no as_of.")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync/atomic"
@@ -32,11 +31,14 @@ import (
 type Worker struct {
 	river.WorkerDefaults[jobs.Run]
 	*Service
+	build  string
 	engine func(context.Context, *spec.Spec, *table.Table, validation.Options) (*validation.Result, error)
 }
 
 // Worker returns a worker that fits as `ballast run` does.
-func (s *Service) Worker() *Worker { return &Worker{Service: s, engine: validation.Run} }
+func (s *Service) Worker() *Worker {
+	return &Worker{Service: s, build: build(), engine: validation.Run}
+}
 
 // Timeout lets a run take as long as it needs while it renews its lease.
 func (*Worker) Timeout(*river.Job[jobs.Run]) time.Duration { return -1 }
@@ -62,7 +64,11 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[jobs.Run]) error {
 	slog.Info("run started", "run", r.ID, "experiment", r.Experiment)
 	began := time.Now()
 	out, failure := w.fitUnderLease(ctx, r)
-	slog.Info("run ended", "run", r.ID, "seconds", time.Since(began).Round(time.Millisecond).Seconds(), "error", failure)
+	if failure == nil {
+		slog.Info("run fitted", "run", r.ID, "took", time.Since(began).Round(time.Millisecond))
+	} else {
+		slog.Warn("run stopped", "run", r.ID, "reason", failure)
+	}
 
 	return w.ifHeld(steady, r, func(tx pgx.Tx, r db.Run) (err error) {
 		if _, err := river.JobCompleteTx[*riverpgxv5.Driver](steady, tx, job); err != nil {
@@ -124,7 +130,7 @@ func (w *Worker) fit(ctx context.Context, r db.Run, progress func(done, total in
 	out.contributors = access.Union(data.Version.Contributors, authors, []string{r.StartedBy})
 	out.lineage = registry.Lineage{
 		Run: r.ID, Dataset: r.Dataset, DatasetVersion: data.Version.Version, DataSHA256: data.Version.SHA256,
-		SpecRevision: r.Revision, SpecSHA256: revision.SHA256, Build: build(),
+		SpecRevision: r.Revision, SpecSHA256: revision.SHA256, Build: w.build,
 	}
 	return out, nil
 }
@@ -155,13 +161,4 @@ func succeed(ctx context.Context, tx pgx.Tx, r db.Run, out outcome) error {
 	r.State, r.Progress, r.ModelVersion = Succeeded, 1, &version
 	_, err = end(ctx, tx, access.Runner, r)
 	return err
-}
-
-// build names the code that fitted a model. Go stamps the module's version with the commit.
-func build() string {
-	version := "unknown"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		version = cmp.Or(info.Main.Version, version)
-	}
-	return fmt.Sprintf("%s %s %s/%s", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

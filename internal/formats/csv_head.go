@@ -57,14 +57,14 @@ func findDelimiter(head []byte, o Options) byte {
 			return d
 		}
 	}
-	best, most := byte(','), 0
+	best, most := byte(','), 0.0
 	for _, d := range []byte("\t;|,") {
-		if agreeing, _ := commonestLength(head, d); agreeing > most {
-			best, most = d, agreeing
+		if share := agreement(head, d); share > most {
+			best, most = d, share
 		}
 	}
 	// Spaces also separate words, so they need every row to agree, and some numbers.
-	if agreeing, all := commonestLength(head, ' '); agreeing == all && most*2 < all {
+	if most < 0.5 && agreement(head, ' ') == 1 {
 		rows, _ := firstRows(head, ' ', 2)
 		if slices.ContainsFunc(slices.Concat(rows...), func(cell string) bool { return o.kindOf(cell) == valueCell }) {
 			return ' '
@@ -73,9 +73,10 @@ func findDelimiter(head []byte, o Options) byte {
 	return best
 }
 
-// commonestLength counts the first rows that share the commonest length above one,
-// and all the first rows that are not empty.
-func commonestLength(head []byte, delimiter byte) (agreeing, all int) {
+// agreement returns the share of the first rows, empty ones aside, that have
+// the commonest length above one.
+func agreement(head []byte, delimiter byte) float64 {
+	agreeing, all := 0, 0
 	var c cells
 	c.split(head, delimiter)
 	rowsOfLength := map[int]int{}
@@ -96,5 +97,5 @@ func commonestLength(head []byte, delimiter byte) (agreeing, all int) {
 			agreeing = max(agreeing, rowsOfLength[length])
 		}
 	}
-	return agreeing, all
+	return float64(agreeing) / float64(max(1, all))
 }

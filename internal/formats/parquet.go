@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -26,7 +27,8 @@ func readParquet(ctx context.Context, src source, o Options) (g *grid, err error
 	var names []string
 	for _, c := range file.Root().Columns() {
 		if c.Leaf() && !c.Repeated() {
-			leaves, names = append(leaves, c), append(names, cmp.Or(Clean(c.Name()), fmt.Sprintf("column_%d", len(names)+1)))
+			name := cmp.Or(Clean(strings.ToValidUTF8(c.Name(), "?")), fmt.Sprintf("column_%d", len(names)+1))
+			leaves, names = append(leaves, c), append(names, name)
 		} else {
 			g.notes = append(g.notes, Note{Code: "skipped_column", Column: c.Name(), Message: "Left out, since it is a list or a structure."})
 		}

@@ -27,6 +27,7 @@ type sheetCursor struct {
 	decoder    *xml.Decoder
 	mark       byte // the decimal mark that numbers are written with
 	number     int  // of the last row read
+	depth      int  // of open elements, which RawToken leaves unchecked
 	uncomputed int  // formulas that were saved without a value
 }
 
@@ -48,11 +49,15 @@ func (c *sheetCursor) next() ([]string, error) {
 	)
 	for {
 		token, err := c.decoder.RawToken()
+		if errors.Is(err, io.EOF) && c.depth != 0 {
+			err = io.ErrUnexpectedEOF
+		}
 		if err != nil {
 			return nil, err
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
+			c.depth++
 			switch t.Name.Local {
 			case "row":
 				err = c.startRow(t)
@@ -70,7 +75,8 @@ func (c *sheetCursor) next() ([]string, error) {
 				cell.value = append(cell.value, t...)
 			}
 		case xml.EndElement:
-			switch inValue = false; t.Name.Local {
+			c.depth, inValue = c.depth-1, false
+			switch t.Name.Local {
 			case "row":
 				return row, nil
 			case "rPh":

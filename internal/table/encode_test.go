@@ -1,0 +1,137 @@
+package table
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestEncodingRoundTrips(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := anyColumn(t, rapid.String().Draw(t, "name"), rapid.IntRange(0, 40).Draw(t, "rows"))
+		got, err := Decode(Encode(c))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got.Name != c.Name || got.Type != c.Type || got.sparse != c.sparse || !slices.Equal(cellsOf(got), cellsOf(c)) || got.Hash() != c.Hash() {
+			t.Fatalf("got %q, want %q", cellsOf(got), cellsOf(c))
+		}
+	})
+}
+
+func amounts(rows int) *Column {
+	random := rand.New(rand.NewPCG(1, 2))
+	values := make([]float64, rows)
+	for i := range values {
+		values[i] = math.Round(100*math.Exp(7+0.8*random.NormFloat64())) / 100
+	}
+	return NewNumbers("amount", values)
+}
+
+func TestLongColumnsRoundTripSmall(t *testing.T) {
+	c := amounts(10_001)
+	data := Encode(c)
+	got, err := Decode(data)
+	// The amounts are under 2^24 cents, so each takes at most three bytes.
+	if err != nil || !slices.Equal(got.Floats(), c.Floats()) || len(data) > 3*c.Len() {
+		t.Errorf("%d bytes, %v", len(data), err)
+	}
+}
+
+// Stored hashes depend on these bytes, which follow the layout in docs/files.md.
+func TestContentIsAsDocumented(t *testing.T) {
+	for _, c := range []struct {
+		column *Column
+		want   string
+	}{
+		// One decimal; the least is 15, which is 30 zigzagged; words 1, 0 and 1+3000-15 = 0x0baa.
+		{NewNumbers("x", []float64{1.5, nan, 300}), "\x01x\x00\x03\x00" + "\x01\x1e" + "\x02\x01\x00\xaa\x00\x00\x0b"},
+		{NewSparse("x", 9, []int32{2, 7}, []float64{1, 2}), "\x01x\x00\x09\x01" + "\x02\x01\x02\x04" + "\x00\x02\x01\x01\x02"},
+		{NewStrings("x", []string{"b", "", "a", "b"}), "\x01x\x02\x04" + "\x02\x01b\x01a" + "\x01\x01\x00\x02\x01"},
+	} {
+		if got := string(c.column.content()); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+func TestEqualValuesEncodeAlike(t *testing.T) {
+	for _, pair := range [][2]*Column{
+		{NewStrings("x", []string{"a", "b"}), NewText("x", []int32{2, 0}, []string{"b", "unused", "a"})},
+		{NewNumbers("x", []float64{0, nan, math.Pi}), NewNumbers("x", []float64{math.Copysign(0, -1), math.Float64frombits(0xfff8 << 48), math.Pi})},
+	} {
+		if !bytes.Equal(Encode(pair[0]), Encode(pair[1])) {
+			t.Errorf("%q encodes in two ways", cellsOf(pair[0]))
+		}
+	}
+	if NewNumbers("x", []float64{1}).Hash() == NewDates("x", []float64{1}).Hash() {
+		t.Error("the hash ignores the type")
+	}
+}
+
+func TestDamageIsFound(t *testing.T) {
+	data := Encode(amounts(50))
+	for i := range data {
+		if _, err := Decode(data[:i]); !errors.Is(err, ErrDamaged) {
+			t.Fatalf("cut at %d: %v", i, err)
+		}
+		for bit := range 8 {
+			flipped := slices.Clone(data)
+			flipped[i] ^= 1 << bit
+			if _, err := Decode(flipped); !errors.Is(err, ErrDamaged) {
+				t.Fatalf("byte %d, bit %d: %v", i, bit, err)
+			}
+		}
+	}
+}
+
+func TestLaterVersionIsRefused(t *testing.T) {
+	data := Encode(amounts(1))
+	data = data[:len(data)-crc32.Size]
+	data[len(magic)]++
+	_, err := Decode(binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, castagnoli)))
+	wantError(t, err, "version 2", "upgrade")
+}
+
+// Content under a valid checksum is refused or gives a column that is safe to use.
+func FuzzDecode(f *testing.F) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, c := range []*Column{amounts(3), NewNumbers("x", []float64{math.Pi}), NewStrings("x", []string{"a", "", "b"}), NewSparse("x", 9, []int32{2, 7}, []float64{1, 2})} {
+		for range 100 {
+			content := c.content()
+			content[random.IntN(len(content))] = byte(random.Uint32()) >> random.IntN(8)
+			f.Add(content)
+		}
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if c, err := Decode(seal(content)); err == nil && c.Len() < 1000 {
+			cellsOf(c.AsText())
+		}
+	})
+}
+
+func BenchmarkEncode(b *testing.B) {
+	c := amounts(300_000)
+	b.SetBytes(int64(8 * c.Len()))
+	for b.Loop() {
+		Encode(c)
+	}
+}
+
+func BenchmarkDecode(b *testing.B) {
+	c := amounts(300_000)
+	data := Encode(c)
+	b.SetBytes(int64(8 * c.Len()))
+	for b.Loop() {
+		if _, err := Decode(data); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -3,7 +3,6 @@ package validation
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -106,6 +105,9 @@ func (b *book) filter() error {
 	return nil
 }
 
+// Sums of squared weights must stay well inside the range of a float.
+const leastWeight, mostWeight = 1e-20, 1e20
+
 func (b *book) readWeights() error {
 	const key = "columns.weight"
 	name := b.spec.Columns.Weight
@@ -122,14 +124,15 @@ func (b *book) readWeights() error {
 	}
 	b.w = slices.Clone(c.Floats())
 	for row, w := range b.w {
-		if b.parts[row] == filtered || w >= 0 && !math.IsInf(w, 1) {
+		if b.parts[row] == filtered || w == 0 || w >= leastWeight && w <= mostWeight {
 			continue
 		}
 		found := "blank"
 		if !c.Missing(row) {
 			found = c.String(row)
 		}
-		return b.spec.Errorf(key, "column %q, data row %d: the weight is %s; give every row a positive weight, or 0 to leave it out", name, row+1, found)
+		return b.spec.Errorf(key, "column %q, data row %d: the weight is %s; give every row a positive weight (from %g to %g), or 0 to leave it out",
+			name, row+1, found, leastWeight, mostWeight)
 	}
 	if n := b.drop(func(row int) bool { return b.w[row] == 0 }); n > 0 {
 		b.note("zero_weight", name, "Left out %s with a weight of 0.", words.Count(n, "row"))

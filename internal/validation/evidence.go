@@ -11,7 +11,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/parallel"
 )
 
 // scored is a row with its linear score, and the intercept-only model's.
@@ -28,11 +27,11 @@ type sample struct {
 }
 
 // evidence judges the scores of rows that the model had not seen. It reorders them.
-func (p *plan) evidence(card *model.Scorecard, tested []scored) *Evidence {
+func (p *plan) evidence(tested []scored) *Evidence {
 	if len(tested) == 0 {
 		return nil
 	}
-	slices.SortFunc(tested, func(a, b scored) int { return cmp.Or(cmp.Compare(a.eta, b.eta), int(a.row-b.row)) })
+	slices.SortFunc(tested, func(a, b scored) int { return cmp.Compare(a.eta, b.eta) })
 	rows, eta, baseline := make([]int32, len(tested)), make([]float64, len(tested)), make([]float64, len(tested))
 	for i, t := range tested {
 		rows[i], eta[i], baseline[i] = t.row, t.eta, t.baseline
@@ -45,7 +44,7 @@ func (p *plan) evidence(card *model.Scorecard, tested []scored) *Evidence {
 		}
 	}
 
-	e := &Evidence{}
+	e, card := &Evidence{}, new(model.Scorecard(p.spec.Scorecard))
 	jobs := []func(){
 		func() { e.Slice = s.slice("") },
 		func() { e.Slope, e.Intercept = s.calibrationLine() },
@@ -70,7 +69,7 @@ func (p *plan) evidence(card *model.Scorecard, tested []scored) *Evidence {
 	for i, name := range p.spec.Columns.Audit {
 		jobs = append(jobs, func() { e.Audit[i] = Breakdown{name, s.by(auditValues(p.named(name), rows))} })
 	}
-	parallel.For(len(jobs), func(i int) { jobs[i]() })
+	together(jobs...)
 	return e
 }
 

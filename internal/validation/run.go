@@ -56,10 +56,12 @@ func Run(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Result,
 	if len(k.folds) > 0 {
 		r.Selected.Best = k.best + 1
 	}
-	if err := p.describe(r, e); err != nil {
-		return nil, err
-	}
-	if err := p.test(r, e); err != nil {
+	together(func() { p.testFolds(r, e) }, func() {
+		if err = p.describe(r, e); err == nil {
+			err = p.testModel(r)
+		}
+	})
+	if err != nil {
 		return nil, err
 	}
 
@@ -127,27 +129,27 @@ func (p *plan) describe(r *Result, e *features.Encoder) error {
 	return nil
 }
 
-// test gathers the evidence from rows that the fits have not seen.
-func (p *plan) test(r *Result, e *features.Encoder) error {
+// testModel scores every row that passes the filter, for drift and the holdout.
+func (p *plan) testModel(r *Result) error {
 	eta, err := r.Model.Predict(p.table, p.all[:p.rows.Read-p.rows.Filtered])
 	if err != nil {
 		return err
 	}
-	r.Drift = p.drift(eta, r.Selected.Variables)
+	rows, baseline := p.holdoutRows(), r.Fits[len(r.Fits)-1][len(r.Candidates)-1]
+	r.Drift, r.Holdout = p.drift(eta, r.Selected.Variables), p.evidence(score(rows, pick(eta, rows), baseline))
+	return nil
+}
 
+// testFolds pools the selected candidate's scores on each fold's test rows.
+func (p *plan) testFolds(r *Result, e *features.Encoder) {
 	fits, baselines := r.fitsOf(r.Selected.Candidate), r.fitsOf(len(r.Candidates))
-	last := len(fits) - 1
-	tested := make([][]scored, len(fits))
-	parallel.For(len(fits), func(k int) {
-		if rows := p.holdoutRows(); k == last {
-			tested[k] = score(rows, pick(eta, rows), baselines[k])
-		} else if s := p.splits[k]; fits[k].Status.Selectable() {
+	tested := make([][]scored, len(fits)-1)
+	parallel.For(len(tested), func(k int) {
+		if s := p.splits[k]; fits[k].Status.Selectable() {
 			tested[k] = score(s.test, linearScores(e, s, fits[k]), baselines[k])
 		}
 	})
-	r.Holdout = p.evidence(r.Model.Scorecard, tested[last])
-	r.Tested = p.evidence(r.Model.Scorecard, slices.Concat(tested[:last]...))
-	return nil
+	r.Tested = p.evidence(slices.Concat(tested...))
 }
 
 // linearScores scores a split's test rows by one of its fits.
@@ -171,3 +173,6 @@ func score(rows []int32, eta []float64, baseline Fit) []scored {
 	}
 	return all
 }
+
+// together does independent jobs on every core.
+func together(jobs ...func()) { parallel.For(len(jobs), func(i int) { jobs[i]() }) }

@@ -80,7 +80,11 @@ func TestWeightedPathStart(t *testing.T) {
 func TestFlagConstantInOneFold(t *testing.T) {
 	data := usualLoans()
 	set(data, "x6", func(row int) float64 { return float64(min(row/(7*300), 1) * (row % 2)) })
-	r := run(t, data, datedSpec, "grid: [{method: ridge, lambda: [0.01]}]")
+	const grid = "grid: [{method: ridge, lambda: [0.01]}]"
+	r, cold := run(t, data, datedSpec, grid), run(t, data, datedSpec, grid, "validation: {folds: 0, holdout_months: 3}")
+	for j, b := range finalFit(r, 0).Coefficients {
+		near(t, "coefficient after warm starts", b, finalFit(cold, 0).Coefficients[j], 1e-6)
+	}
 	wantNotice(t, r.Notices, features.CodeConstant, "x6 varies in only 3 of 4 folds")
 	h := r.Stability.Variables[slices.Index(r.Selected.Variables, "x6")]
 	equal(t, "history", [3]float64{float64(h.Folds), h.Frequency, r.Stability.Jaccard}, [3]float64{3, 1, 1})

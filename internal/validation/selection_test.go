@@ -24,7 +24,8 @@ func fitsOf(entrants ...entrant) [][]Fit {
 	fits := make([][]Fit, len(null.aucs)+1)
 	for _, e := range append(entrants, null) {
 		for f := range fits {
-			fit := Fit{Fit: solver.Fit{Status: solver.Converged, Size: e.size}, Variables: e.variables, Test: noScores()}
+			fit := Fit{Fit: solver.Fit{Status: solver.Converged, Size: e.size}, Test: noScores()}
+			fit.Variables = e.variables
 			if f < len(e.aucs) {
 				fit.Test.AUC = e.aucs[f]
 			}

@@ -151,7 +151,7 @@ func TestUnitsOfANumericOutcomeDoNotMatter(t *testing.T) {
 
 func TestPopulationBadRateSetsTheLevel(t *testing.T) {
 	r := run(t, usualLoans(), datedSpec, "outcome: {column: bad, known_after_months: 2, population_bad_rate: 0.02}")
-	near(t, "intercept-only fit", finalFit(r, len(r.Candidates)-1).Intercept, math.Log(0.02/0.98), 1e-6)
+	near(t, "intercept-only fit", finalFit(r, len(r.Candidates)-1).Intercept, math.Log(0.02/0.98), 2e-4) // the tolerance, 20e-5 p (1-p), over the curvature p (1-p)
 	near(t, "holdout's prediction", r.Holdout.Predicted, 0.02, 0.003)
 	near(t, "holdout's bad rate", r.Holdout.Observed, 0.02, 0.004)
 	wantNotice(t, r.Notices, "population", "2%")

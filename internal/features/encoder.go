@@ -21,10 +21,11 @@ type Encoder struct {
 	// Notices are the suspected leaks and very strong variables, in column order.
 	Notices []Notice
 
-	settings spec.Features
-	y, w     []float64
-	sources  []*source
-	byName   map[string]*source
+	settings   spec.Features
+	measuresIV bool // of linear and one-hot variables too
+	y, w       []float64
+	sources    []*source
+	byName     map[string]*source
 }
 
 // Notice is a finding about one variable.
@@ -56,6 +57,7 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 		return nil, fmt.Errorf("there are %d predictors, and the limit is %d; narrow features.include", len(names), maxPredictors)
 	}
 	e := &Encoder{settings: s.Features, y: y[:development], w: w[:development], byName: map[string]*source{}}
+	e.measuresIV = s.Features.Screen.MinIV > 0 || slices.ContainsFunc(s.Grid, func(g spec.Entry) bool { return g.IVWeighted })
 	for _, name := range names {
 		c, err := t.Column(name)
 		if err != nil {
@@ -120,7 +122,7 @@ func (e *Encoder) prepare(s *source) {
 		return
 	}
 	s.numbers = s.column.Floats()[:len(e.w)]
-	if s.encoding == Linear && len(s.rule.Special) == 0 && e.settings.Clip == 0 && e.settings.Screen.MinIV == 0 {
+	if s.encoding == Linear && len(s.rule.Special) == 0 && e.settings.Clip == 0 && !e.measuresIV {
 		s.chunks = chunkMoments(s.numbers, e.w)
 	} else {
 		s.ranks = rankNumbers(s.numbers, s.rule.Special)

@@ -25,7 +25,9 @@ type Term struct {
 	Mean, SD float64 // weighted, with divisor n; SD is above 0
 	Penalty  float64 // 0 when forced
 	Sign     int
-	Twin     int // the first earlier term with the same values and rules, or -1
+	MaxAbs   float64 // bounds the standardised coefficient; 0 for none
+	IV       float64 // its variable's, where that was measured
+	Twin     int     // the first earlier term with the same values and rules, or -1
 }
 
 // Of returns the term's value for an input of its variable.
@@ -81,6 +83,9 @@ func (e *Encoder) Fit(rows []int32) *Fold {
 			fold.Dropped = append(fold.Dropped, *f.dropped)
 			continue
 		}
+		for j := range f.terms {
+			f.terms[j].IV = f.variable.IV
+		}
 		fold.Variables = append(fold.Variables, f.variable)
 		fold.Terms = append(fold.Terms, f.terms...)
 	}
@@ -129,7 +134,7 @@ func (e *Encoder) fitTally(f *fitted, t *tally) {
 	case Linear:
 		f.fitClipped(t, e.settings.Clip)
 	}
-	if e.settings.Screen.MinIV > 0 {
+	if e.measuresIV {
 		f.variable.IV = f.bin(t, e.settings.Bins).IV
 	}
 }
@@ -146,7 +151,7 @@ func (f *fitted) addTerm(name string, bin int, mean, sd float64, sign int) {
 	if f.rule.Force {
 		penalty = 0
 	}
-	f.terms = append(f.terms, Term{name, f.variable.Name, bin, mean, sd, penalty, sign, -1})
+	f.terms = append(f.terms, Term{name, f.variable.Name, bin, mean, sd, penalty, sign, f.rule.MaxAbs, 0, -1})
 }
 
 // addFlag adds the term that is 1 in a bin. No sign rule bounds it.

@@ -13,7 +13,7 @@ import (
 func TestBlanksTakeTheMeanAndAFlagThatNoSignBounds(t *testing.T) {
 	f := fit(t, "features: {rules: {x: {sign: positive, penalty: 2}}}", alternating(4), numbers("x", 1, blank, 2, 6))
 	// Filled, x is 1, 3, 2, 6: mean 3 and variance (4 + 0 + 1 + 9)/4.
-	want := []Term{{"x", "x", ValueTerm, 3, math.Sqrt(3.5), 2, 1, -1}, {"x:missing", "x", 1, 0.25, math.Sqrt(3.0 / 16), 2, 0, -1}}
+	want := []Term{{"x", "x", ValueTerm, 3, math.Sqrt(3.5), 2, 1, 0, 0, -1}, {"x:missing", "x", 1, 0.25, math.Sqrt(3.0 / 16), 2, 0, 0, 0, -1}}
 	if !slices.Equal(f.Terms, want) {
 		t.Fatalf("terms = %v, want %v", f.Terms, want)
 	}

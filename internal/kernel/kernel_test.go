@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -143,4 +144,26 @@ func BenchmarkPass(b *testing.B) {
 			}
 		})
 	})
+}
+
+func TestCholeskyInverts(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	for _, n := range []int{1, 7, 8, 9, 40} {
+		x, a := random[float64](r, 100, n), NewMatrix[float64](n, n)
+		AddCross(&a, &x, &x)
+		var factor Cholesky
+		if !factor.Factor(&a, slices.Repeat([]float64{2}, n)) {
+			t.Fatal("a Gram matrix plus 2 I is positive definite")
+		}
+		inverse := factor.Inverse()
+		for i := range n {
+			for j := range n {
+				want := map[bool]float64{true: 1}[i == j]
+				near(t, "product with the inverse", Dot(a.Row(i), inverse.Row(j))+2*inverse.Row(j)[i], want, 100)
+			}
+		}
+		if factor.Factor(&a, slices.Repeat([]float64{-1000}, n)) {
+			t.Error("factored an indefinite matrix")
+		}
+	}
 }

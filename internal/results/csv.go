@@ -30,10 +30,10 @@ func fitsCSV(r *validation.Result) []byte {
 	}
 	return byCandidate(r, header, func(b row, c int) row {
 		candidate := r.Candidates[c]
-		lead := row(nil).whole(candidate.ID).text(candidate.Method, candidate.Solver).number(candidate.Alpha).number(candidate.Lambda)
+		lead := row(nil).whole(candidate.ID).text(candidate.Method, candidate.Solver).number(candidate.Alpha)
 		for k, fold := range folds {
 			fit := &r.Fits[k][c]
-			b = append(append(b, lead...), fold...)
+			b = append(append(b, lead...).number(candidate.Lambda*fit.Scale), fold...)
 			b = b.text(string(fit.Status)).number(fit.KKT).whole(fit.Variables).number(fit.TrainLoss)
 			for _, m := range metrics {
 				b = b.number(m.Of(fit.Test))

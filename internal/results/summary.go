@@ -37,15 +37,18 @@ func summaryJSON(r *validation.Result) ([]byte, error) {
 			"candidate": candidate.ID,
 			"method":    candidate.Method,
 			"alpha":     number(candidate.Alpha),
-			"lambda":    number(candidate.Lambda),
+			"lambda":    number(candidate.Lambda * r.Fits[len(r.Fits)-1][candidate.ID-1].Scale),
+			"solver":    candidate.Solver,
 			"variables": append([]string{}, r.Selected.Variables...),
 			"why":       r.Selected.Why,
 		},
-		"folds":     folds,
-		"holdout":   holdout(r, metrics),
-		"drift":     object{"holdout": index(r.Drift.Score.Holdout), "immature": index(r.Drift.Score.Immature)},
-		"stability": object{"jaccard": number(r.Stability.Jaccard), "nogueira": number(r.Stability.Nogueira), "overlap": number(r.Stability.Overlap)},
-		"notices":   append([]validation.Notice{}, r.Notices...),
+		"grid":            grid(r),
+		"standard_errors": standardErrors(r),
+		"folds":           folds,
+		"holdout":         holdout(r, metrics),
+		"drift":           object{"holdout": index(r.Drift.Score.Holdout), "immature": index(r.Drift.Score.Immature)},
+		"stability":       object{"jaccard": number(r.Stability.Jaccard), "nogueira": number(r.Stability.Nogueira), "overlap": number(r.Stability.Overlap)},
+		"notices":         append([]validation.Notice{}, r.Notices...),
 	}, "", "  ")
 	return append(data, '\n'), err
 }
@@ -76,4 +79,31 @@ func holdout(r *validation.Result, metrics []validation.Metric) object {
 
 func index(i validation.Index) object {
 	return object{"psi": number(i.Value), "level": text(i.Level)}
+}
+
+// grid says which candidates each of the spec's entries became.
+func grid(r *validation.Result) []object {
+	entries := make([]object, len(r.Spec.Grid))
+	for _, c := range r.Candidates[:len(r.Candidates)-1] {
+		if entries[c.Entry] == nil {
+			entries[c.Entry] = object{"first": c.ID, "settings": r.Spec.Grid[c.Entry]}
+		}
+		entries[c.Entry]["last"] = c.ID
+	}
+	return entries
+}
+
+// standardErrors lists the terms of the final fits that have them.
+func standardErrors(r *validation.Result) []object {
+	rows, final := []object{}, len(r.Fits)-1
+	for c, fit := range r.Fits[final] {
+		for j, se := range fit.StandardErrors {
+			term, value := "(intercept)", fit.Intercept
+			if j > 0 {
+				term, value = r.Folds[final].Terms[j-1].Name, fit.Coefficients[j-1]
+			}
+			rows = append(rows, object{"candidate": c + 1, "term": term, "value": number(value), "standard_error": number(se)})
+		}
+	}
+	return rows
 }

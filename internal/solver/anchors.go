@@ -68,7 +68,7 @@ func (a *anchors[T]) place(its []*iterate) (*space, []mix) {
 		points = append(points, anchor.theta)
 	}
 	first := len(points)
-	space := newSpace(append(points, thetas(its)...), a.pool[0].sums)
+	space := newSpace(append(points, thetas(its)...), a.pool[0].sums, a.p.unit)
 	for k := range first {
 		space.addVertex(k)
 	}

@@ -3,6 +3,7 @@ package solver
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -10,13 +11,14 @@ import (
 	"github.com/ballast-risk/ballast/internal/parallel"
 )
 
-// Batch fits the same candidates on one fold after another. Each fold starts
-// from the last one's coefficients, gradients and Hessians.
+// Batch is the proximal Newton solver. Each fold starts from the last one's
+// coefficients, gradients and Hessians.
 type Batch struct {
-	candidates []Candidate
+	convex
+	inner  minimiser // nil for coordinate descent
+	budget int       // of inner's iterations for each fit; 0 for none
 
-	last     *Problem
-	fits     []Fit
+	history
 	iterates []*iterate
 	pool     []*anchor
 }
@@ -24,26 +26,15 @@ type Batch struct {
 // The most passes in each precision. Most fits need one or two.
 const singleRounds, doubleRounds = 25, 200
 
-// NewBatch returns a batch that has seen no fold.
-func NewBatch(candidates []Candidate) *Batch { return &Batch{candidates: candidates} }
-
-// Fit returns each candidate's fit on p. It fails only if ctx ends.
-func (b *Batch) Fit(ctx context.Context, p *Problem) ([]Fit, error) {
-	fits := make([]Fit, len(b.candidates))
-	if !p.varies {
-		for c := range fits {
-			fits[c] = p.failed(NoData)
-		}
-		return fits, nil
-	}
-	p.use(p.design)
-	its, single := make([]*iterate, len(b.candidates)), p.wellCentred() && !p.small()
-	for c, candidate := range b.candidates {
+// Fit implements Solver.
+func (b *Batch) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error) {
+	its := make([]*iterate, len(candidates))
+	for c, candidate := range candidates {
 		its[c] = p.newIterate(candidate)
-		single = single && candidate.Tolerance >= 1e-6
+		its[c].budget = b.budget
 	}
 	solve := advance[float64]
-	if single {
+	if p.singleServes(candidates) {
 		solve = advance[float32]
 	}
 	if err := solve(ctx, b, p, its); err != nil {
@@ -53,7 +44,7 @@ func (b *Batch) Fit(ctx context.Context, p *Problem) ([]Fit, error) {
 	// What float32 or borrowed Hessians could not finish gets neither.
 	var stragglers []*iterate
 	for _, it := range its {
-		if !it.converged() {
+		if !it.converged() && !it.exhausted() {
 			start := it.b
 			if !(it.objective() <= p.nullLoss) {
 				start = p.null()
@@ -63,18 +54,16 @@ func (b *Batch) Fit(ctx context.Context, p *Problem) ([]Fit, error) {
 			stragglers = append(stragglers, it)
 		}
 	}
-	if err := newton(ctx, &anchors[float64]{p: p}, stragglers, doubleRounds); err != nil {
+	if err := newton(ctx, &anchors[float64]{p: p}, b.inner, stragglers, doubleRounds); err != nil {
 		return nil, err
 	}
-	parallel.For(len(its), func(c int) { fits[c] = p.report(its[c]) })
-	b.last, b.fits, b.iterates = p, fits, its
-	return fits, p.markSeparated(ctx, its, fits)
+	fits, err := p.conclude(ctx, candidates, its)
+	b.history, b.iterates = history{p, slices.Clone(fits)}, its
+	return fits, err
 }
 
 func advance[T kernel.Float](ctx context.Context, b *Batch, p *Problem, its []*iterate) error {
-	if isSingle[T]() && p.loss != (Squared{}) {
-		p.cast()
-	}
+	prepare[T](p)
 	a := &anchors[T]{p: p}
 	if b.last != nil {
 		resume(b, a, its)
@@ -90,7 +79,7 @@ func advance[T kernel.Float](ctx context.Context, b *Batch, p *Problem, its []*i
 			it.learn(p, null[0], true)
 		}
 	}
-	err := newton(ctx, a, its, singleRounds)
+	err := newton(ctx, a, b.inner, its, singleRounds)
 	b.pool = a.pool
 	return err
 }
@@ -98,11 +87,11 @@ func advance[T kernel.Float](ctx context.Context, b *Batch, p *Problem, its []*i
 // resume starts each candidate from its last fit, if that converged. Where the
 // folds share their design and most of their rows, only the rows that differ are read.
 func resume[T kernel.Float](b *Batch, a *anchors[T], all []*iterate) {
-	p, from := a.p, b.last.positions(a.p)
+	p, starts := a.p, b.starts(a.p, len(all))
 	var its, olds []*iterate
 	for c, it := range all {
-		if b.fits[c].Status == Converged {
-			it.startAt(p, p.standardise(b.fits[c], from))
+		if starts[c] != nil {
+			it.startAt(p, starts[c])
 			its, olds = append(its, it), append(olds, b.iterates[c])
 		}
 	}
@@ -135,25 +124,31 @@ func resume[T kernel.Float](b *Batch, a *anchors[T], all []*iterate) {
 	})
 }
 
-func thetas(its []*iterate) [][]float64 {
-	all := make([][]float64, len(its))
-	for c, it := range its {
-		all[c] = it.theta
-	}
-	return all
+// history is the last fold that a solver fitted.
+type history struct {
+	last *Problem
+	fits []Fit
 }
 
-// positions finds each of next's terms among p's, or gives -1.
-func (p *Problem) positions(next *Problem) []int32 {
-	index := make(map[string]int32, len(p.terms))
-	for j, term := range p.terms {
+// starts returns each candidate's last fit on the terms of p, or nil where it did not converge.
+func (h history) starts(p *Problem, candidates int) [][]float64 {
+	starts := make([][]float64, candidates)
+	if h.last == nil {
+		return starts
+	}
+	index, from := make(map[string]int32, len(h.last.terms)), make([]int32, len(p.terms))
+	for j, term := range h.last.terms {
 		index[term.Name] = int32(j + 1)
 	}
-	from := make([]int32, len(next.terms))
-	for j, term := range next.terms {
+	for j, term := range p.terms {
 		from[j] = index[term.Name] - 1
 	}
-	return from
+	for c, fit := range h.fits {
+		if fit.Status == Converged {
+			starts[c] = p.standardise(fit, from)
+		}
+	}
+	return starts
 }
 
 // difference returns the rows of a that b lacks. Both are sorted.

@@ -10,12 +10,12 @@ import (
 // difference of their scores. For logistic loss that is about the relative
 // difference of their Hessians.
 type space struct {
-	points   [][]float64
-	images   *kernel.Matrix[float64]
-	scale    float64
-	norms    []float64
-	vertices []int       // the points that have a Hessian
-	products [][]float64 // of each vertex with every point
+	points      [][]float64
+	images      *kernel.Matrix[float64]
+	scale, unit float64
+	norms       []float64
+	vertices    []int       // the points that have a Hessian
+	products    [][]float64 // of each vertex with every point
 }
 
 // mix is a weighted mean of the vertices that lies near a point.
@@ -24,15 +24,17 @@ type mix struct {
 	error   float64 // the likely relative error of the Hessian blended so
 }
 
-func newSpace(points [][]float64, hessian *kernel.Matrix[float64]) *space {
-	s := &space{points: points, images: times(points, hessian), scale: 1 / hessian.Row(0)[0]}
+func newSpace(points [][]float64, hessian *kernel.Matrix[float64], unit float64) *space {
+	s := &space{points: points, images: times(points, hessian), scale: 1 / hessian.Row(0)[0], unit: unit}
 	for i := range points {
 		s.norms = append(s.norms, s.product(i, i))
 	}
 	return s
 }
 
-func (s *space) product(i, j int) float64 { return s.scale * kernel.Dot(s.points[i], s.images.Row(j)) }
+func (s *space) product(i, j int) float64 {
+	return s.scale / (s.unit * s.unit) * kernel.Dot(s.points[i], s.images.Row(j))
+}
 
 func (s *space) addVertex(i int) {
 	products := make([]float64, len(s.points))

@@ -69,9 +69,9 @@ func materialise[T kernel.Float](x *kernel.Matrix[T], design *features.Design, r
 	})
 }
 
-// cast prepares the float32 copy of the design that single-precision passes read.
-func (p *Problem) cast() {
-	if p.single.Rows == 0 {
+// prepare makes the float32 copy of the design that single-precision passes read.
+func prepare[T kernel.Float](p *Problem) {
+	if isSingle[T]() && p.loss != (Squared{}) && p.single.Rows == 0 {
 		materialise(&p.single, p.design, kernel.Sequence(len(p.y)))
 	}
 }

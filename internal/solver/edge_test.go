@@ -62,7 +62,7 @@ func TestSeparation(t *testing.T) {
 	} {
 		p := newFixture(t, Logistic{}, c.y, nil, numbers("x", c.x...)).whole()
 		p.terms[0].Penalty, p.terms[0].Sign = c.penalty, c.sign
-		if fit := must(NewBatch([]Candidate{c.candidate}).Fit(t.Context(), p))[0]; fit.Status != c.want {
+		if fit := must(auto(p).Fit(t.Context(), p, []Candidate{c.candidate}))[0]; fit.Status != c.want {
 			t.Errorf("%s: status %s, want %s", name, fit.Status, c.want)
 		}
 	}
@@ -76,7 +76,7 @@ func TestLossOfAHopelessScore(t *testing.T) {
 func TestWeightedPathStartsAtTheCovariance(t *testing.T) {
 	// cov(x, y) = 1/3 and sd(x) = sqrt(4/3).
 	p := newFixture(t, Squared{}, []float64{0, 1, 0, 1}, []float64{3, 1, 1, 1}, numbers("x", 0, 1, 2, 3)).whole()
-	top := must(p.LargestL1(t.Context()))
+	top := must(p.LargestL1(t.Context(), false))
 	expect(t, []float64{top}, []float64{0.288675}, 1e-6, 0)
 	if at, below := solve(t, p, net(1, top)), solve(t, p, net(1, top*0.999)); at.Size != 0 || below.Size == 0 {
 		t.Errorf("sizes %g at the top and %g just below", at.Size, below.Size)
@@ -96,7 +96,7 @@ func TestStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	p := newFixture(t, Logistic{}, []float64{0, 1, 0, 1}, nil, numbers("x", 1, 2, 3, 4)).whole()
-	if _, err := NewBatch([]Candidate{net(1, 0.01)}).Fit(ctx, p); !errors.Is(err, context.Canceled) {
+	if _, err := auto(p).Fit(ctx, p, []Candidate{net(1, 0.01)}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

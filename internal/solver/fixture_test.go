@@ -74,7 +74,7 @@ func (f *fixture) problems(trains ...[]int32) (problems []*Problem) {
 	}
 	data := NewData(f.loss, f.y, f.w)
 	for k, design := range f.encoder.Designs(folds) {
-		problems = append(problems, data.Problem(design, folds[k], trains[k]))
+		problems = append(problems, data.Problem(design, folds[k], trains[k], true))
 	}
 	return problems
 }
@@ -87,14 +87,16 @@ func net(alpha, lambda float64) Candidate {
 	return Candidate{L1: alpha * lambda, L2: (1 - alpha) * lambda, Tolerance: 1e-5}
 }
 
+func auto(p *Problem) Solver { return New(spec.Entry{}, p.loss, 1) }
+
 // solve returns a candidate's fit as it would be registered.
 func solve(t testing.TB, p *Problem, c Candidate) Fit {
 	t.Helper()
-	fit := must(NewBatch([]Candidate{c}).Fit(t.Context(), p))[0]
+	fit := must(auto(p).Fit(t.Context(), p, []Candidate{c}))[0]
 	if fit.Status != Converged {
 		t.Fatalf("status %s, kkt %g", fit.Status, fit.KKT)
 	}
-	return must(p.Polish(t.Context(), c, fit))
+	return must(auto(p).Polish(t.Context(), p, c, fit))
 }
 
 func (f Fit) all() []float64 { return append([]float64{f.Intercept}, f.Coefficients...) }

@@ -10,23 +10,15 @@ import (
 // Squared loss needs no pass over the rows: its loss, gradient and Hessian all
 // follow from the Gram matrix of the base columns with the outcome beside them.
 
-// gramCache keeps the Gram matrix of each aligned chunk of rows. A fold's is a
-// sum of these, and never a difference, which one outlier would ruin.
-type gramCache struct {
-	centre float64 // a typical outcome, taken off to save digits
-	chunks map[int32]*kernel.Matrix[float64]
-}
-
 // squaredGram returns the Gram matrix of the training rows. Its last row and
-// column are the centred outcome's.
+// column are the centred outcome's. It is a sum over aligned chunks of rows, which
+// folds share, and never a difference, which one outlier would ruin.
 func (p *Problem) squaredGram() *kernel.Matrix[float64] {
 	if p.gram != nil {
 		return p.gram
 	}
-	cache, width := &p.grams, p.design.Width()
-	if cache.chunks == nil {
-		*cache = gramCache{typical(p.y), map[int32]*kernel.Matrix[float64]{}}
-	}
+	p.use(p.design)
+	width := p.design.Width()
 	// A chunk's matrix stays far smaller than its rows.
 	size := int32(max(2048, 16*width))
 	var pieces [][]int32
@@ -36,14 +28,14 @@ func (p *Problem) squaredGram() *kernel.Matrix[float64] {
 	}
 	grams := make([]*kernel.Matrix[float64], len(pieces))
 	parallel.For(len(pieces), func(i int) {
-		if grams[i] = cache.chunks[pieces[i][0]]; grams[i] == nil || len(pieces[i]) < int(size) {
+		if grams[i] = p.grams[pieces[i][0]]; grams[i] == nil || len(pieces[i]) < int(size) {
 			grams[i] = p.lowerGram(pieces[i])
 		}
 	})
 	total := kernel.NewMatrix[float64](width+1, width+1)
 	for i, gram := range grams {
 		if len(pieces[i]) == int(size) {
-			cache.chunks[pieces[i][0]] = gram
+			p.grams[pieces[i][0]] = gram
 		}
 		addLower(&total, 1, gram)
 	}
@@ -63,7 +55,7 @@ func (p *Problem) lowerGram(rows []int32) *kernel.Matrix[float64] {
 		weighted.Reset(x.Rows, width+1)
 		for i := range x.Rows {
 			copy(joined.Row(i), x.Row(i)[:width])
-			joined.Row(i)[width] = y[i] - p.grams.centre
+			joined.Row(i)[width] = y[i] - p.centre
 			kernel.Axpy(weighted.Row(i), w[i], joined.Row(i))
 		}
 		kernel.AddLowerCross(&gram, joined, weighted)
@@ -89,7 +81,7 @@ func (p *Problem) squaredSums(thetas [][]float64) []sums {
 	for c, theta := range thetas {
 		vs[c] = kernel.NewVector[float64](width + 1)
 		copy(vs[c], theta)
-		vs[c][0] -= p.grams.centre
+		vs[c][0] -= p.centre
 		vs[c][width] = -1
 	}
 	product, all := times(vs, gram), make([]sums, len(thetas))

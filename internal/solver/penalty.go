@@ -1,40 +1,77 @@
 package solver
 
-import "math"
+import (
+	"cmp"
+	"math"
+
+	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/spec"
+)
 
 // elasticNet is the penalty on one coefficient: l1 |b| + l2 b^2 / 2, with b
 // kept from lower to upper.
 type elasticNet struct{ l1, l2, lower, upper float64 }
+
+// regulariser is any penalty that gradient descent can work with.
+type regulariser interface {
+	value(b []float64) float64
+	// kkt is the distance from optimality at b, where the loss has gradient g.
+	kkt(b, g []float64) float64
+	// descend takes a proximal gradient step of length 1/curvature.
+	descend(b, g []float64, curvature float64) []float64
+}
 
 // penalty has one entry per coefficient, the intercept's first.
 type penalty []elasticNet
 
 // penalty applies each term's rules to a candidate's strengths.
 func (p *Problem) penalty(c Candidate) penalty {
-	free := elasticNet{lower: math.Inf(-1), upper: math.Inf(1)}
-	all := make(penalty, 1, len(p.parts))
-	all[0] = free
-	for _, term := range p.terms {
-		e := free
-		if term.Penalty > 0 {
-			e.l1, e.l2 = c.L1*term.Penalty, c.L2*term.Penalty
+	all := make(penalty, len(p.parts))
+	all[0] = elasticNet{lower: math.Inf(-1), upper: math.Inf(1)}
+	for j := range p.terms {
+		term, e := &p.terms[j], &all[j+1]
+		if c.InterceptOnly || c.Only != nil && !c.Only[j] {
+			continue
 		}
-		switch {
-		// Without L2, nothing says how identical terms should share a coefficient.
-		case c.InterceptOnly, math.IsInf(e.l1, 1), term.Twin >= 0 && e.l2 == 0:
-			e = elasticNet{}
-		case term.Sign > 0:
+		e.upper = min(cmp.Or(c.MaxAbs, math.Inf(1)), cmp.Or(term.MaxAbs, math.Inf(1)))
+		if e.lower = -e.upper; term.Sign > 0 {
 			e.lower = 0
-		case term.Sign < 0:
+		} else if term.Sign < 0 {
 			e.upper = 0
 		}
-		all = append(all, e)
+		if weight := p.penaltyWeight(c, term); weight > 0 {
+			e.l1, e.l2 = weight*strength(c.L1, c.L1By, term), weight*strength(c.L2, c.L2By, term)
+		}
+		// Without L2, nothing says how identical terms should share a coefficient.
+		if twin := term.Twin + 1; math.IsInf(e.l1, 1) || twin > 0 && e.l2 == 0 && all[twin] == *e && e.unbounded() {
+			*e = elasticNet{}
+		}
 	}
 	return all
 }
 
-// free reports whether nothing but the data holds the coefficient back.
-func (e *elasticNet) free() bool { return e.l1 == 0 && e.l2 == 0 && e.lower < e.upper }
+func strength(all float64, by spec.Strength, term *features.Term) float64 {
+	if by == nil {
+		return all
+	}
+	return all * by.Of(term.Variable)
+}
+
+// penaltyWeight under IVWeighted doubles the penalty of a variable with no
+// information value, and keeps that of an average one.
+func (p *Problem) penaltyWeight(c Candidate, term *features.Term) float64 {
+	if c.IVWeighted && p.meanIV > 0 {
+		return term.Penalty * 2 / (1 + term.IV/p.meanIV)
+	}
+	return term.Penalty
+}
+
+func (e *elasticNet) pinned() bool { return e.lower == e.upper }
+
+func (e *elasticNet) unbounded() bool { return math.IsInf(e.upper-e.lower, 1) }
+
+// free reports whether nothing but the data keeps the coefficient finite.
+func (e *elasticNet) free() bool { return e.l1 == 0 && e.l2 == 0 && e.unbounded() }
 
 func (e *elasticNet) clamp(b float64) float64 {
 	if b < e.lower {
@@ -84,4 +121,12 @@ func (p penalty) kkt(b, g []float64) (worst float64) {
 		worst = max(worst, p[j].violation(b[j], g[j]))
 	}
 	return worst
+}
+
+func (p penalty) descend(b, g []float64, curvature float64) []float64 {
+	z := make([]float64, len(b))
+	for j := range p {
+		z[j] = p[j].prox(curvature*b[j]-g[j], curvature)
+	}
+	return z
 }

@@ -22,10 +22,9 @@ type Prediction struct {
 func (p *Problem) Predict(fits []Fit, rows []int32, visit func(fit int, prediction Prediction)) {
 	var scored []int
 	var thetas [][]float64
-	same := kernel.Sequence(len(p.terms))
 	for c, f := range fits {
 		if finite(f.Intercept) {
-			scored, thetas = append(scored, c), append(thetas, p.theta(p.standardise(f, same)))
+			scored, thetas = append(scored, c), append(thetas, p.theta(p.coefficients(f)))
 		}
 	}
 	if len(scored) == 0 || len(rows) == 0 {

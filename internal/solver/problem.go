@@ -2,6 +2,7 @@ package solver
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/kernel"
@@ -10,13 +11,15 @@ import (
 // Data is the outcome of the development rows, and whatever the folds of one
 // run can share. Its problems are solved one at a time.
 type Data struct {
-	loss Loss
-	y, w []float64
+	loss   Loss
+	y, w   []float64
+	centre float64 // a typical outcome, taken off to save digits
+	others map[Loss]*Data
 
 	design *features.Design
-	single kernel.Matrix[float32] // the design's base columns, once a pass has needed them
-	grams  gramCache
-	tested kernel.Matrix[float64] // the base columns of the rows being scored
+	single kernel.Matrix[float32]            // the design's base columns, once a pass has needed them
+	grams  map[int32]*kernel.Matrix[float64] // by first row: see squaredGram
+	tested kernel.Matrix[float64]            // the base columns of the rows being scored
 }
 
 // NewData takes positive weights, and keeps y without copying it.
@@ -27,7 +30,7 @@ func NewData(loss Loss, y, w []float64) *Data {
 		largest = max(largest, v)
 	}
 	_, exponent := math.Frexp(largest)
-	d, scale := &Data{loss: loss, y: y, w: make([]float64, len(w))}, math.Ldexp(1, 1-exponent)
+	d, scale := &Data{loss: loss, y: y, w: make([]float64, len(w)), centre: typical(y), others: map[Loss]*Data{}}, math.Ldexp(1, 1-exponent)
 	for i, v := range w {
 		d.w[i] = v * scale
 	}
@@ -37,7 +40,7 @@ func NewData(loss Loss, y, w []float64) *Data {
 // use drops what was kept for another design.
 func (d *Data) use(design *features.Design) {
 	if d.design != design {
-		d.design, d.single.Rows, d.grams = design, 0, gramCache{}
+		d.design, d.single.Rows, d.grams = design, 0, map[int32]*kernel.Matrix[float64]{}
 	}
 }
 
@@ -57,13 +60,44 @@ type Problem struct {
 	unit         float64 // what the certificate is divided by
 	strictness   float64 // what the tolerance is multiplied by
 
-	gram *kernel.Matrix[float64] // for squared loss, once needed
+	meanIV float64
+	final  bool
+
+	under  map[Loss]*Problem
+	gram   *kernel.Matrix[float64] // for squared loss, once needed
+	forced *iterate                // the fit with no penalised term, once needed
+	// Sets of free terms that are known to leave bads and goods mixed, or to split them.
+	overlapping, separating [][]int32
 }
 
-// Problem describes the fit of a fold's terms on its training rows.
-func (d *Data) Problem(design *features.Design, fold *features.Fold, rows []int32) *Problem {
-	p := &Problem{Data: d, design: design, terms: fold.Terms, rows: rows, unit: 1, strictness: 1}
-	p.parts = append([][]features.Part{{{Column: 0, Weight: 1}}}, design.Parts(fold)...)
+// Problem describes the fit of a fold's terms on its training rows. Only the
+// final one gets standard errors.
+func (d *Data) Problem(design *features.Design, fold *features.Fold, rows []int32, final bool) *Problem {
+	p := d.problem(design, fold.Terms, append([][]features.Part{{{Column: 0, Weight: 1}}}, design.Parts(fold)...), rows)
+	for _, v := range fold.Variables {
+		p.meanIV += v.IV / float64(len(fold.Variables))
+	}
+	p.final = final
+	return p
+}
+
+// Under returns the same problem with another loss.
+func (p *Problem) Under(loss Loss) *Problem {
+	if loss == p.loss {
+		return p
+	}
+	if p.others[loss] == nil {
+		p.others[loss] = NewData(loss, p.y, p.w)
+	}
+	if p.under[loss] == nil {
+		other := p.others[loss].problem(p.design, p.terms, p.parts, p.rows)
+		other.meanIV, other.final, p.under[loss] = p.meanIV, p.final, other
+	}
+	return p.under[loss]
+}
+
+func (d *Data) problem(design *features.Design, terms []features.Term, parts [][]features.Part, rows []int32) *Problem {
+	p := &Problem{Data: d, design: design, terms: terms, parts: parts, rows: rows, unit: 1, strictness: 1, under: map[Loss]*Problem{}}
 	for _, i := range rows {
 		p.weight += d.w[i]
 		p.mean += d.w[i] * d.y[i]
@@ -100,8 +134,14 @@ func (p *Problem) Curvature() float64 {
 	return curvature
 }
 
-// small reports whether exact Newton steps cost next to nothing.
-func (p *Problem) small() bool { return len(p.rows)*len(p.parts)*len(p.parts) <= 1<<19 }
+// small reports whether fitting to the last digit costs next to nothing.
+func (p *Problem) small() bool { return len(p.rows)*len(p.parts) <= 1<<13 }
+
+// singleServes reports whether float32 is accurate enough for the candidates.
+func (p *Problem) singleServes(candidates []Candidate) bool {
+	_, huber := p.loss.(Huber) // its outcome need not fit in float32
+	return !huber && !p.small() && p.wellCentred() && !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Tolerance < 1e-6 })
+}
 
 // wellCentred reports whether float32 base columns keep the digits in which
 // this fold's terms vary.
@@ -114,48 +154,4 @@ func (p *Problem) wellCentred() bool {
 		}
 	}
 	return true
-}
-
-// theta returns the base coefficients that give the same scores as b.
-func (p *Problem) theta(b []float64) []float64 {
-	theta := kernel.NewVector[float64](p.design.Width())
-	for j, parts := range p.parts {
-		if b[j] != 0 {
-			for _, part := range parts {
-				theta[part.Column] += b[j] * part.Weight
-			}
-		}
-	}
-	return theta
-}
-
-// gradient turns sums over base columns into means over terms.
-func (p *Problem) gradient(sums []float64) []float64 {
-	g := make([]float64, len(p.parts))
-	toTerms(p, g, sums)
-	return g
-}
-
-func toTerms[T kernel.Float](p *Problem, g []T, sums []float64) {
-	scale := 1 / p.weight
-	for j, parts := range p.parts {
-		sum := 0.0
-		for _, part := range parts {
-			sum += part.Weight * sums[part.Column]
-		}
-		g[j] = T(sum * scale)
-	}
-}
-
-// termHessian turns second derivatives summed over base columns into means over terms.
-func termHessian[T kernel.Float](p *Problem, sums *kernel.Matrix[float64]) *kernel.Matrix[T] {
-	h, half := kernel.NewMatrix[T](len(p.parts), len(p.parts)), kernel.NewVector[float64](sums.Cols)
-	for j, parts := range p.parts {
-		clear(half)
-		for _, part := range parts {
-			kernel.Axpy(half, part.Weight, sums.Row(part.Column))
-		}
-		toTerms(p, h.Row(j), half)
-	}
-	return &h
 }

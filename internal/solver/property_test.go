@@ -143,10 +143,10 @@ func TestEveryFitIsCertifiedOnUglyData(t *testing.T) {
 		n := int(30 * math.Pow(200, r.Float64()))
 		f := uglyBook(t, r, n, 2+r.IntN(30))
 		problems := f.problems(windows(r, n)...)
-		candidates := paths(must(problems[4].LargestL1(t.Context())))
-		batch := NewBatch(candidates)
+		candidates := paths(must(problems[4].LargestL1(t.Context(), false)))
+		batch := auto(problems[0])
 		for k, p := range problems {
-			for c, fit := range must(batch.Fit(t.Context(), p)) {
+			for c, fit := range must(batch.Fit(t.Context(), p, candidates)) {
 				if !p.varies {
 					continue
 				}
@@ -166,10 +166,10 @@ func TestWarmStartEqualsCold(t *testing.T) {
 	f := newFixture(t, Logistic{}, y, nil, numbers("x", 1, 5, 2, 6, 4, 3, 9, 2, 7, 8), numbers("flag", 0, 0, 0, 0, 0, 0, 1, 1, 1, 0))
 	problems := f.problems(kernel.Sequence(6), kernel.Sequence(10), kernel.Sequence(6))
 	candidates := paths(0.2)
-	warm := NewBatch(candidates)
+	warm := auto(problems[0])
 	for _, p := range problems {
-		cold := must(NewBatch(candidates).Fit(t.Context(), p))
-		for c, fit := range must(warm.Fit(t.Context(), p)) {
+		cold := must(auto(p).Fit(t.Context(), p, candidates))
+		for c, fit := range must(warm.Fit(t.Context(), p, candidates)) {
 			expect(t, fit.all(), cold[c].all(), 1e-8, 0)
 		}
 	}
@@ -181,9 +181,9 @@ func TestThreadsChangeNoBit(t *testing.T) {
 		for seed := range uint64(4) {
 			r := rand.New(rand.NewPCG(seed, 2))
 			problems := uglyBook(t, r, 9000, 20).problems(windows(r, 9000)...)
-			batch := NewBatch(paths(must(problems[4].LargestL1(t.Context()))))
+			batch, candidates := auto(problems[0]), paths(must(problems[4].LargestL1(t.Context(), false)))
 			for _, p := range problems {
-				all = append(all, must(batch.Fit(t.Context(), p)))
+				all = append(all, must(batch.Fit(t.Context(), p, candidates)))
 			}
 		}
 		return all

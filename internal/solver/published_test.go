@@ -92,11 +92,11 @@ func TestDiabetesPath(t *testing.T) {
 	data := readPublic(t, "papers/diabetes.csv")
 	p := newFixture(t, Squared{}, floatsOf(data, "y"), nil, data.Columns[:10]...).whole()
 	var path []Candidate
-	for lambda := must(p.LargestL1(t.Context())); lambda > 0.05; lambda *= 0.99 {
+	for lambda := must(p.LargestL1(t.Context(), false)); lambda > 0.05; lambda *= 0.99 {
 		path = append(path, net(1, lambda))
 	}
 	var order []int
-	for _, fit := range must(NewBatch(path).Fit(t.Context(), p)) {
+	for _, fit := range must(auto(p).Fit(t.Context(), p, path)) {
 		for j, b := range fit.Coefficients {
 			if b != 0 && !slices.Contains(order, j+1) {
 				order = append(order, j+1)

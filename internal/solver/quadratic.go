@@ -1,12 +1,7 @@
 package solver
 
 import (
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/lapack/lapack64"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
 )
@@ -116,8 +111,8 @@ func (q *quadratic[T]) correct(pair secant) {
 // minimise moves z until the model plus the penalty has a certificate within tolerance.
 func (q *quadratic[T]) minimise(tolerance float64) {
 	// A factorisation costs about this many sweeps.
-	patience := 10 + len(q.z)
-	for range 12 {
+	patience := 10 + len(q.z)/2
+	for range 20 {
 		for range patience {
 			if !q.sweep(tolerance) {
 				return
@@ -149,63 +144,9 @@ func (q *quadratic[T]) sweep(tolerance float64) (moved bool) {
 // where coordinate descent would crawl along correlated terms. One that reaches
 // zero or a bound on the way stays there, and the rest are solved for again.
 func (q *quadratic[T]) leap() {
-	pen, z, slope := q.penalty, q.z, q.slope
-	for range 8 {
-		var active []int
-		for j, v := range z {
-			if v != 0 && v > pen[j].lower && v < pen[j].upper {
-				active = append(active, j)
-			}
-		}
-		direction := q.newtonDirection(active)
-		if direction == nil {
-			return
-		}
-		length, blocker, stop := 1.0, -1, 0.0
-		for k, j := range active {
-			to := pen[j].clamp(z[j] + direction[k])
-			if pen[j].l1 > 0 && to*z[j] < 0 {
-				to = 0
-			}
-			if reach := (to - z[j]) / direction[k]; to != z[j]+direction[k] && reach < length {
-				length, blocker, stop = reach, j, to
-			}
-		}
-		for k, j := range active {
-			next := pen[j].clamp(z[j] + length*direction[k])
-			if j == blocker {
-				next = stop
-			}
-			kernel.Axpy(slope, T(next-z[j]), q.row(j))
-			z[j] = next
-		}
-		if blocker < 0 {
-			return
-		}
+	inside := func(e *elasticNet, z float64) bool { return z != 0 && z > e.lower && z < e.upper }
+	for tries, blocked := 0, true; blocked && tries < 8; tries++ {
+		blocked = false
+		q.restrict(inside, func(s *system) { blocked = s.newtonStep() })
 	}
-}
-
-// newtonDirection returns nil where there is no system to solve, or it is singular.
-func (q *quadratic[T]) newtonDirection(active []int) []float64 {
-	pen, z, slope := q.penalty, q.z, q.slope
-	n := len(active)
-	if n == 0 {
-		return nil
-	}
-	h, downhill := mat.NewSymDense(n, nil), mat.NewVecDense(n, nil)
-	for k, j := range active {
-		row := q.row(j)
-		for l := k + 1; l < n; l++ {
-			h.SetSym(k, l, float64(row[active[l]]))
-		}
-		h.SetSym(k, k, float64(row[j])*(1+math.Sqrt(float64(n))*4*epsilon[T]())+pen[j].l2)
-		downhill.SetVec(k, -float64(slope[j])-pen[j].slope(z[j]))
-	}
-	factor, ok := lapack64.Potrf(h.RawSymmetric())
-	if !ok {
-		return nil
-	}
-	direction := downhill.RawVector().Data
-	lapack64.Potrs(factor, blas64.General{Rows: n, Cols: 1, Stride: 1, Data: direction})
-	return direction
 }

@@ -8,13 +8,16 @@ import (
 	"github.com/ballast-risk/ballast/internal/parallel"
 )
 
+// fewRows is the size under which Hessians differ too much to be borrowed.
+const fewRows = 200
+
 // propose gives a trial point to each iterate that lacks one.
-func propose[T kernel.Float](a *anchors[T], its []*iterate) {
+func propose[T kernel.Float](a *anchors[T], inner minimiser, its []*iterate) {
 	var borrowers, owners []*iterate
 	for _, it := range its {
 		switch {
 		case it.trial != nil:
-		case a.p.loss != (Squared{}) && (a.p.small() || it.strikes >= ownHessianAfter):
+		case a.p.loss != (Squared{}) && (a.p.small() && len(a.p.rows) < fewRows || it.strikes >= ownHessianAfter):
 			owners = append(owners, it)
 		default:
 			borrowers = append(borrowers, it)
@@ -23,31 +26,33 @@ func propose[T kernel.Float](a *anchors[T], its []*iterate) {
 	parallel.For(len(owners), func(c int) {
 		it := owners[c]
 		it.secant = nil
-		step(a.p, it, exactly(termHessian[T](a.p, hessian[T](a.p, it.theta))))
+		step(a.p, inner, it, exactly(termHessian[T](a.p, hessian[T](a.p, it.theta))))
 	})
 	if len(borrowers) > 0 {
 		blends := a.serve(borrowers)
-		parallel.For(len(borrowers), func(c int) { step(a.p, borrowers[c], blends[c]) })
+		parallel.For(len(borrowers), func(c int) { step(a.p, inner, borrowers[c], blends[c]) })
 	}
 }
 
-// step sets the trial point to the minimum of the iterate's quadratic model.
-func step[T kernel.Float](p *Problem, it *iterate, h blend[T]) {
+// step sets the trial point to the minimum of the iterate's quadratic model,
+// found by inner or else by coordinate descent.
+func step[T kernel.Float](p *Problem, inner minimiser, it *iterate, h blend[T]) {
 	s := borrow[T]()
 	defer s.release()
-	q := newQuadratic(s, h, it.penalty, it.b, it.g)
-	if h.exact() {
-		q.minimise(max(it.goal/5, 1e-5*it.kkt))
-	} else {
-		if it.secant != nil {
+	q, steps := newQuadratic(s, h, it.penalty, it.b, it.g), it.steps
+	tolerance := max(it.goal/5, 1e-5*it.kkt)
+	if !h.exact() {
+		// Solving a model far past its own accuracy would be wasted.
+		if tolerance = max(tolerance, 3e-3*it.kkt); it.secant != nil {
 			q.correct(*it.secant)
 		}
-		// Solving a model far past its own accuracy would be wasted.
-		tolerance := max(it.goal/5, 3e-3*it.kkt)
-		if q.minimise(tolerance); tilt(p, it, q) {
-			q.minimise(tolerance)
-		}
 	}
+	if inner != nil {
+		q.restrict(func(e *elasticNet, _ float64) bool { return !e.pinned() }, func(s *system) { inner(s, it, tolerance) })
+	} else if q.minimise(tolerance); !h.exact() && tilt(p, it, q) {
+		q.minimise(tolerance)
+	}
+	it.steps = max(it.steps, steps+1)
 	it.trial = q.z
 	if slices.ContainsFunc(it.trial, func(v float64) bool { return !finite(v) }) {
 		it.trial = it.b

@@ -65,6 +65,14 @@ func (s *Spec) Predictors(t *table.Table) ([]string, error) {
 	})
 	c.require(len(predictors) > 0, "features.include", "leaves no predictor once excluded columns and those with a role are taken out")
 	c.rules(t, predictors)
+	for _, e := range s.Grid {
+		for _, pattern := range sortedKeys(e.L1) {
+			c.match(e.key+".l1."+pattern, pattern)
+		}
+		for _, pattern := range sortedKeys(e.L2) {
+			c.match(e.key+".l2."+pattern, pattern)
+		}
+	}
 	if c.err != nil {
 		return nil, c.err
 	}
@@ -77,7 +85,7 @@ func (f Features) Names(column string) bool { return slices.Contains(f.Include, 
 // Rule returns the rule under the column's exact name, or else under the
 // longest glob that matches it, or else the default rule.
 func (f Features) Rule(column string) Rule {
-	if key, ok := f.ruleKey(column); ok {
+	if key, ok := bestKey(f.Rules, column); ok {
 		return f.Rules[key]
 	}
 	var r Rule
@@ -85,11 +93,12 @@ func (f Features) Rule(column string) Rule {
 	return r
 }
 
-func (f Features) ruleKey(column string) (key string, ok bool) {
-	if _, ok := f.Rules[column]; ok {
+// bestKey finds the column's exact name, or else the longest glob that matches it.
+func bestKey[V any](byName map[string]V, column string) (key string, ok bool) {
+	if _, ok := byName[column]; ok {
 		return column, true
 	}
-	for glob := range f.Rules {
+	for glob := range byName {
 		if (len(glob) > len(key) || len(glob) == len(key) && glob < key) && matches(glob, column) {
 			key, ok = glob, true
 		}
@@ -144,7 +153,7 @@ func (c *columnChecker) rules(t *table.Table, predictors []string) {
 		c.require(!f.Rules[pattern].Force || !c.exists[pattern] || predicts[pattern], key+".force", "%q is not a predictor; include it, or drop force", pattern)
 	}
 	for _, column := range t.Columns {
-		pattern, ok := f.ruleKey(column.Name)
+		pattern, ok := bestKey(f.Rules, column.Name)
 		if !ok || !predicts[column.Name] {
 			continue
 		}

@@ -30,6 +30,13 @@ func (d *decoder) value(v reflect.Value, n *yaml.Node, key string) error {
 	switch target := v.Addr().Interface().(type) {
 	case *Grid:
 		return d.grid(target, n, key)
+	case *Strength:
+		if n.Kind != yaml.MappingNode {
+			var all float64
+			err := d.into(&all, n, key)
+			*target = Strength{"*": all}
+			return err
+		}
 	case interface{ shorthand() any }:
 		if n.Kind != yaml.MappingNode {
 			return d.into(target.shorthand(), n, key)

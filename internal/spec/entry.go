@@ -1,6 +1,9 @@
 package spec
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // The methods of a grid entry.
 const (
@@ -8,17 +11,51 @@ const (
 	Ridge       = "ridge"
 	ElasticNet  = "elastic_net"
 	Unpenalized = "unpenalized"
+	L1MinusL2   = "l1_minus_l2"
+	BestSubset  = "best_subset"
+	RLS         = "rls"
+)
+
+// The losses.
+const (
+	Logistic = "logistic"
+	Squared  = "squared"
+	Huber    = "huber"
 )
 
 // Entry is one method with its settings. It stands for a candidate at each
-// Alpha and each lambda.
+// Alpha and each lambda, or for one candidate where it has neither.
 type Entry struct {
 	Method string `json:"method"`
 	Solver string `json:"solver"`
-	// Alpha is [1] for the lasso, [0] for ridge and empty without a penalty.
-	Alpha     []float64 `json:"alpha,omitempty"`
-	Lambda    Lambda    `json:"lambda,omitzero"`
-	Tolerance float64   `json:"tolerance"`
+	Loss   string `json:"loss,omitempty"`
+	// HuberDelta is in the outcome's units; 0 sets it from the data.
+	HuberDelta float64 `json:"huber_delta,omitempty"`
+
+	// Alpha is [1] for the lasso, [0] for ridge, and empty without a lambda.
+	Alpha           []float64 `json:"alpha,omitempty"`
+	Lambda          Lambda    `json:"lambda,omitzero"`
+	L1              Strength  `json:"l1,omitempty"`
+	L2              Strength  `json:"l2,omitempty"`
+	MaxAbs          float64   `json:"max_abs,omitempty"`
+	IVWeighted      bool      `json:"iv_weighted,omitempty"`
+	TargetVariables int       `json:"target_variables,omitempty"`
+	Refit           bool      `json:"refit,omitempty"`
+	Size            int       `json:"size,omitempty"`
+	Forgetting      float64   `json:"forgetting,omitempty"`
+
+	Tolerance     float64 `json:"tolerance,omitempty"`
+	MaxIterations int     `json:"max_iterations,omitempty"`
+	Anneal        bool    `json:"anneal,omitempty"`
+
+	Preset    string `json:"preset,omitempty"`
+	BatchSize int    `json:"batch_size,omitempty"`
+	// LearningRate and Epochs are set from the data where they are 0.
+	LearningRate  float64 `json:"learning_rate,omitempty"`
+	Epochs        int     `json:"epochs,omitempty"`
+	RateSchedule  string  `json:"rate_schedule,omitempty"`
+	Momentum      float64 `json:"momentum,omitempty"`
+	EarlyStopping int     `json:"early_stopping,omitempty"` // patience; 0 for none
 
 	key string // where the text gives it, as grid[2]
 }
@@ -32,50 +69,21 @@ type Lambda struct {
 
 func (l *Lambda) shorthand() any { return &l.Values }
 
-func (c *checker) entry(e *Entry) {
-	c.require(e.Method != "", e.key+".method", "is required, as in `method: lasso`")
-	c.choose(e.key+".method", &e.Method, Lasso, Ridge, ElasticNet, Unpenalized)
-	c.choose(e.key+".solver", &e.Solver, "auto")
-	if !c.given(e.key + ".tolerance") {
-		e.Tolerance = 1e-5
-	}
-	c.between(e.key+".tolerance", e.Tolerance, 1e-12, 0.1)
-	if e.Method == Unpenalized {
-		c.forbid("does not apply to unpenalized", e.key+".alpha", e.key+".lambda")
-		return
-	}
-	c.alpha(e)
-	c.lambda(e.key+".lambda", &e.Lambda)
+// Strength is a penalty by variable name or glob. A plain number stands under "*".
+type Strength map[string]float64
+
+// Of returns a variable's strength, which is 0 where nothing matches it.
+func (s Strength) Of(variable string) float64 {
+	key, _ := bestKey(s, variable)
+	return s[key]
 }
 
-func (c *checker) alpha(e *Entry) {
-	key := e.key + ".alpha"
-	usual := map[string][]float64{Lasso: {1}, Ridge: {0}, ElasticNet: {0.1, 0.3, 0.5, 0.7, 0.9}}[e.Method]
-	if !c.given(key) {
-		e.Alpha = usual
-	}
-	c.require(e.Method == ElasticNet || slices.Equal(e.Alpha, usual), key, "is fixed at %v for %s; use elastic_net to choose it", usual, e.Method)
-	c.require(len(e.Alpha) > 0, key, "lists no value")
-	e.Alpha = distinct(e.Alpha)
-	for _, alpha := range e.Alpha {
-		c.between(key, alpha, 0, 1)
-	}
+// Uniform returns the strength that all variables have, if they have one.
+func (s Strength) Uniform() (float64, bool) {
+	v, ok := s["*"]
+	return v, len(s) == 0 || ok && len(s) == 1
 }
 
-func (c *checker) lambda(key string, l *Lambda) {
-	if l.Values == nil {
-		if !c.given(key + ".count") {
-			l.Count = 50
-		}
-		c.between(key+".count", float64(l.Count), 2, MaxCandidates)
-		c.positiveBelow(key+".min_ratio", l.MinRatio, 1)
-		return
-	}
-	c.forbid("does not apply to a list of values", key+".count", key+".min_ratio")
-	c.require(len(l.Values) > 0, key, "lists no value")
-	l.Values = distinct(l.Values)
-	slices.Reverse(l.Values)
-	for _, lambda := range l.Values {
-		c.atLeast(key, lambda, 0)
-	}
+func (s Strength) negative() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s)), func(v float64) bool { return v < 0 })
 }

@@ -41,6 +41,7 @@ type Rule struct {
 	Sign    int       `json:"sign,omitempty" words:"positive=1,negative=-1,any=0"`
 	Force   bool      `json:"force,omitempty"`
 	Penalty float64   `json:"penalty"`
+	MaxAbs  float64   `json:"max_abs,omitempty"` // on the standardised scale; 0: no bound
 	Special []float64 `json:"special,omitempty"`
 	Cuts    []float64 `json:"cuts,omitempty"`
 	Family  string    `json:"family,omitempty"`
@@ -110,6 +111,7 @@ func (c *checker) features() {
 func (c *checker) rule(key string, r Rule) {
 	c.require(r.Sign >= -1 && r.Sign <= 1, key+".sign", "must be positive, negative or any")
 	c.between(key+".penalty", r.Penalty, 0, 1e6)
+	c.positiveBelow(key+".max_abs", r.MaxAbs, 1e100)
 	c.require(len(r.Cuts) == 0 || c.Outcome.Binary(), key+".cuts", "make WoE bins, which need a binary outcome")
 	c.require(len(r.Cuts) < maxBins, key+".cuts", "has %d cuts, and the limit is %d", len(r.Cuts), maxBins-1)
 	for i := 1; i < len(r.Cuts); i++ {

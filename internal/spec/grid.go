@@ -14,11 +14,13 @@ const MaxCandidates = 5000
 // Grid lists the methods to compare.
 type Grid []Entry
 
+var entryKeys = sortedKeys(fieldsOf(reflect.TypeFor[Entry]()))
+
 // Candidates counts the models that the grid stands for.
 func (g Grid) Candidates() int {
 	total := 0
 	for _, e := range g {
-		total += max(1, len(e.Alpha)*(e.Lambda.Count+len(e.Lambda.Values)))
+		total += max(1, len(e.Alpha)*max(1, e.Lambda.Count+len(e.Lambda.Values)))
 	}
 	return total
 }

@@ -57,7 +57,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, s.Validation, Validation{Scheme: WalkForward, Folds: 12, Seed: 1})
 	equal(t, s.Select, Select{Metric: "log_loss", Rule: OneSE})
 	equal(t, s.Grid.Candidates(), 50+50+5*50)
-	equal(t, s.Grid[1], Entry{Method: Ridge, Solver: "auto", Alpha: []float64{0}, Lambda: Lambda{Count: 50}, Tolerance: 1e-5})
+	equal(t, s.Grid[1], Entry{Method: Ridge, Solver: "auto", Loss: Logistic, Alpha: []float64{0}, Lambda: Lambda{Count: 50}, Tolerance: 1e-5})
 
 	s = parse(t, "name: n\noutcome: {column: y, type: numeric}")
 	equal(t, s.Validation, Validation{Scheme: KFold, Folds: 5, HoldoutFraction: 0.2, Seed: 1})

@@ -37,6 +37,8 @@ type Select struct {
 	Metric       string `json:"metric"`
 	Rule         string `json:"rule"`
 	MaxVariables int    `json:"max_variables,omitempty"` // 0: no limit
+	// MinStability is the least mean Jaccard index of a candidate's variables between folds.
+	MinStability float64 `json:"min_stability,omitempty"`
 }
 
 func (c *checker) validation() {
@@ -92,4 +94,6 @@ func (c *checker) selection() {
 	}
 	c.choose("select.rule", &s.Rule, OneSE, Best, OneSEUnpaired)
 	c.atLeast("select.max_variables", float64(s.MaxVariables), 1)
+	c.between("select.min_stability", s.MinStability, 0, 1)
+	c.require(s.MinStability == 0 || c.Validation.Folds > 1, "select.min_stability", "needs at least two folds")
 }

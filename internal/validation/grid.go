@@ -2,8 +2,10 @@ package validation
 
 import (
 	"context"
-	"math"
+	"slices"
 
+	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/solver"
 	"github.com/ballast-risk/ballast/internal/spec"
 )
@@ -11,64 +13,124 @@ import (
 // InterceptOnly is the method of the candidate that every grid ends with.
 const InterceptOnly = "intercept_only"
 
-// Candidate is one model of the grid. Alpha and Lambda are NaN where they do not apply.
+// Candidate is one model of the grid. Alpha and Lambda are NaN where they do not
+// apply. Under a target, Lambda times a fit's Scale is the lambda that was found.
 type Candidate struct {
 	ID             int // from 1
+	Entry          int // its place in the spec's grid; the intercept-only model's is past the end
 	Method, Solver string
 	Alpha, Lambda  float64
 
 	setting solver.Candidate
 }
 
-// expand lists the grid's candidates. Paths are set by the final problem, so
-// that all folds share them.
-func expand(ctx context.Context, entries spec.Grid, final *solver.Problem) ([]Candidate, error) {
-	var candidates []Candidate
-	add := func(e spec.Entry, alpha, lambda float64, setting solver.Candidate) {
-		setting.Tolerance = e.Tolerance
-		candidates = append(candidates, Candidate{len(candidates) + 1, e.Method, e.Solver, alpha, lambda, setting})
+// Fit is one candidate on one fold.
+type Fit struct {
+	solver.Fit
+	Test Scores
+}
+
+// split is a fold's rows and its fitted preprocessing.
+type split struct {
+	train, test []int32
+	features    *features.Fold
+}
+
+// task is what every fitter works on. The last split is the final fit, and y
+// and w cover the development rows.
+type task struct {
+	spec     *spec.Spec
+	encoder  *features.Encoder
+	y, w     []float64
+	splits   []split
+	problems []*solver.Problem // by split
+}
+
+func (t *task) final() *solver.Problem { return t.problems[len(t.problems)-1] }
+
+func (t *task) judge(k int) judge {
+	return newJudge(t.spec.Outcome.Binary(), pick(t.y, t.splits[k].test), pick(t.w, t.splits[k].test))
+}
+
+// fitter fits and tests some of the grid's candidates.
+type fitter interface {
+	// fit is called for each split in turn, and returns a fit for each of its candidates.
+	fit(ctx context.Context, split int) ([]Fit, error)
+	// polish refines the final fit of its candidate c, which is about to become the model.
+	polish(ctx context.Context, c int, fit *Fit) error
+}
+
+// grid is every candidate fitted on every split.
+type grid struct {
+	*task
+	candidates []Candidate
+	fits       [][]Fit // by split, then candidate
+	fitters    []fitter
+	members    map[fitter][]int // each fitter's candidates
+}
+
+// add appends a candidate of the spec's entry at index, as f's next.
+func (g *grid) add(f fitter, index int, e spec.Entry, c Candidate) {
+	if g.members[f] == nil {
+		g.fitters = append(g.fitters, f)
 	}
-	largestL1, err := final.LargestL1(ctx)
-	if err != nil {
-		return nil, err
+	g.members[f] = append(g.members[f], len(g.candidates))
+	c.ID, c.Entry, c.Method, c.Solver = len(g.candidates)+1, index, e.Method, e.Solver
+	g.candidates = append(g.candidates, c)
+}
+
+// fitGrid fits and tests the spec's candidates.
+func fitGrid(ctx context.Context, s *spec.Spec, e *features.Encoder, y, w []float64, splits []split, progress func(done, total int)) (*grid, error) {
+	g := &grid{task: &task{spec: s, encoder: e, y: y, w: w, splits: splits}, members: map[fitter][]int{}}
+	null := spec.Entry{Method: InterceptOnly, Solver: spec.Auto, Loss: spec.Squared, Tolerance: 1e-5}
+	var loss solver.Loss = solver.Squared{}
+	if s.Outcome.Binary() {
+		loss, null.Loss = solver.Logistic{}, spec.Logistic
 	}
-	nan := math.NaN()
-	for _, e := range entries {
-		if e.Method == spec.Unpenalized {
-			add(e, nan, nan, solver.Candidate{})
+	g.pose(loss)
+	for index, entry := range append(slices.Clone(s.Grid), null) {
+		if err := g.addLinear(ctx, index, entry); err != nil {
+			return nil, err
 		}
-		for _, alpha := range e.Alpha {
-			for _, lambda := range path(e.Lambda, alpha, largestL1, final.Curvature()) {
-				add(e, alpha, lambda, solver.Candidate{L1: lambda * alpha, L2: lambda * (1 - alpha)})
+	}
+
+	done := 0
+	for k := range splits {
+		g.fits = append(g.fits, make([]Fit, len(g.candidates)))
+		for _, f := range g.fitters {
+			fits, err := f.fit(ctx, k)
+			if err != nil {
+				return nil, err
+			}
+			for i, c := range g.members[f] {
+				g.fits[k][c] = fits[i]
+			}
+			if done += len(fits); progress != nil {
+				progress(done, len(splits)*len(g.candidates))
 			}
 		}
 	}
-	add(spec.Entry{Method: InterceptOnly, Solver: "auto", Tolerance: 1e-5}, nan, nan, solver.Candidate{InterceptOnly: true})
-	return candidates, nil
+	return g, nil
 }
 
-// path returns the lambdas to try at one alpha, falling log-evenly.
-func path(l spec.Lambda, alpha, largestL1, curvature float64) []float64 {
-	if l.Values != nil {
-		return l.Values
+// pose makes each split's problem.
+func (t *task) pose(loss solver.Loss) {
+	folds := make([]*features.Fold, len(t.splits))
+	for k, split := range t.splits {
+		folds[k] = split.features
 	}
-	top, ratio := largestL1/alpha, 1e-3
-	if alpha == 0 {
-		// No L2 zeroes a coefficient, so span from a hundredth of each to nearly all of it.
-		top, ratio = 100*curvature, 1e-5
+	data, designs := solver.NewData(loss, t.y, t.w), t.encoder.Designs(folds)
+	t.problems = make([]*solver.Problem, len(folds))
+	parallel.For(len(folds), func(k int) {
+		t.problems[k] = data.Problem(designs[k], folds[k], t.splits[k].train, k == len(folds)-1)
+	})
+}
+
+func (g *grid) polish(ctx context.Context, c int) error {
+	for f, members := range g.members {
+		if i := slices.Index(members, c); i >= 0 {
+			return f.polish(ctx, i, &g.fits[len(g.fits)-1][c])
+		}
 	}
-	if !(top > 0) {
-		top = 1 // there is nothing to penalise, so any path will do
-	}
-	if l.MinRatio > 0 {
-		ratio = l.MinRatio
-	} else if l2 := top * (1 - alpha); l2*ratio > 1e-3 {
-		// L2 does not scale with the outcome: one in dollars would never be fitted.
-		ratio = 1e-3 / l2
-	}
-	lambdas := make([]float64, l.Count)
-	for i := range lambdas {
-		lambdas[i] = top * math.Pow(ratio, float64(i)/float64(l.Count-1))
-	}
-	return lambdas
+	return nil
 }

@@ -1,0 +1,54 @@
+package kernel
+
+import "math"
+
+// Cholesky is the factor L of a positive definite matrix L L'. Solvers factor
+// thousands of small matrices, on which this is several times faster than gonum.
+type Cholesky struct {
+	lower    Matrix[float64] // without the diagonal, so that whole lines can be multiplied
+	diagonal []float64
+}
+
+// Factor reads the lower triangle of a, with shift added to its diagonal. It
+// reports whether that matrix is positive definite.
+func (c *Cholesky) Factor(a *Matrix[float64], shift []float64) bool {
+	c.lower.Reset(a.Rows, a.Rows)
+	c.diagonal = c.diagonal[:0]
+	for i := range a.Rows {
+		from, row := a.Row(i), c.lower.Row(i)
+		for j, pivot := range c.diagonal {
+			row[j] = (from[j] - Dot(c.head(j), row)) / pivot
+		}
+		square := from[i] + shift[i] - Dot(c.head(i), row)
+		if !(square > 0) {
+			return false
+		}
+		c.diagonal = append(c.diagonal, math.Sqrt(square))
+	}
+	return true
+}
+
+// head returns the lines of row i that can hold anything.
+func (c *Cholesky) head(i int) []float64 { return c.lower.Row(i)[:padded[float64](i+1)] }
+
+// Solve replaces the padded b with the solution of L L' x = b.
+func (c *Cholesky) Solve(b []float64) {
+	for i, pivot := range c.diagonal {
+		b[i] = (b[i] - Dot(c.head(i), b)) / pivot
+	}
+	for i := len(c.diagonal) - 1; i >= 0; i-- {
+		b[i] /= c.diagonal[i]
+		head := c.head(i)
+		Axpy(b[:len(head)], -b[i], head)
+	}
+}
+
+// Inverse returns the inverse of L L'.
+func (c *Cholesky) Inverse() *Matrix[float64] {
+	inverse := NewMatrix[float64](len(c.diagonal), len(c.diagonal))
+	for i := range c.diagonal {
+		inverse.Row(i)[i] = 1
+		c.Solve(inverse.Row(i))
+	}
+	return &inverse
+}

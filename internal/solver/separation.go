@@ -1,0 +1,107 @@
+package solver
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/parallel"
+)
+
+// markSeparated finds the fits whose unpenalised terms split bads from goods.
+// They pass the certificate, since the gradient fades as the coefficients grow.
+func (p *Problem) markSeparated(ctx context.Context, its []*iterate, fits []Fit) error {
+	if p.loss != (Logistic{}) {
+		return nil
+	}
+	type suspect struct {
+		fit  int
+		free []int32
+	}
+	var suspects []suspect
+	for c, it := range its {
+		s := suspect{fit: c}
+		for j := range it.penalty {
+			if it.penalty[j].free() {
+				s.free = append(s.free, int32(j))
+			}
+		}
+		if len(s.free) > 1 && fits[c].Status != Diverged {
+			suspects = append(suspects, s)
+		}
+	}
+	// A verdict on a large set clears its subsets, and one on a few terms condemns all sets that have them.
+	slices.SortStableFunc(suspects, func(a, b suspect) int { return cmp.Compare(len(b.free), len(a.free)) })
+	for _, s := range suspects {
+		within := func(set []int32) bool { return len(difference(s.free, set)) == 0 }
+		contains := func(set []int32) bool { return len(difference(set, s.free)) == 0 }
+		if !slices.ContainsFunc(p.overlapping, within) && !slices.ContainsFunc(p.separating, contains) {
+			if err := p.testSeparation(ctx, its[s.fit], s.free); err != nil {
+				return err
+			}
+		}
+		if slices.ContainsFunc(p.separating, contains) {
+			fits[s.fit].Status = Separated
+		}
+	}
+	return nil
+}
+
+// testSeparation fits the free terms alone, and files them as overlapping or
+// separating. A Newton step that moves every score by less than 1 proves that
+// an optimum exists, for it gives weights of the right signs under which the
+// gradient is 0. Under separation the gradient fades with no such step.
+func (p *Problem) testSeparation(ctx context.Context, fitted *iterate, free []int32) error {
+	pen := make(penalty, len(fitted.penalty))
+	for _, j := range free {
+		pen[j] = fitted.penalty[j]
+	}
+	it, start := &iterate{penalty: pen, regulariser: pen}, p.null()
+	if fitted.converged() && pen.value(fitted.b) == fitted.penalty.value(fitted.b) {
+		start = slices.Clone(fitted.b)
+	}
+	it.startAt(p, start)
+	a := &anchors[float64]{p: p}
+	for round := 0; ; round++ {
+		if it.strikes = ownHessianAfter; it.trial == nil {
+			propose(a, nil, []*iterate{it})
+			move := floats.SubTo(make([]float64, len(it.b)), it.trial, it.b)
+			if p.largestScore(move) < 0.5 {
+				p.overlapping = append(p.overlapping, free)
+				return nil
+			}
+			if it.kkt < 1e-10 || round > doubleRounds {
+				// By now only the coefficients that run off to infinity still move.
+				least := 1e-4 * floats.Norm(move, math.Inf(1))
+				p.separating = append(p.separating, slices.DeleteFunc(slices.Clone(free), func(j int32) bool { return math.Abs(move[j]) < least }))
+				return nil
+			}
+		}
+		if err := newton(ctx, a, nil, []*iterate{it}, 1); err != nil {
+			return err
+		}
+		if it.finished() {
+			it.trial = nil
+		}
+	}
+}
+
+// largestScore is the largest absolute score that b gives to a training row.
+func (p *Problem) largestScore(b []float64) float64 {
+	theta, tasks := p.theta(b), divide(p.rows, 64)
+	largest := make([]float64, len(tasks))
+	parallel.For(len(tasks), func(task int) {
+		s := borrow[float64]()
+		defer s.release()
+		s.eachBlock(p, tasks[task], func(x *kernel.Matrix[float64], _, _ []float64) {
+			for i := range x.Rows {
+				largest[task] = max(largest[task], math.Abs(kernel.Dot(x.Row(i), theta)))
+			}
+		})
+	})
+	return slices.Max(largest)
+}

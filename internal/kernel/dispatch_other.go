@@ -15,3 +15,5 @@ func logistic[T Float](eta *Matrix[T], y, w, loss, square []T) {
 func axpy[T Float](y []T, a T, x []T) { portableAxpy(y, a, x) }
 
 func dot[T Float](x, y []T) T { return portableDot(x, y) }
+
+func histogramHead(*Table, []Cells, []int32, []int64) int { return 0 }

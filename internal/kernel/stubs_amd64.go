@@ -69,3 +69,6 @@ func axpyF64AVX512(y *byte, a float64, x *byte, lines int)
 
 //go:noescape
 func dotF64AVX512(sums *byte, x *byte, y *byte, lines int)
+
+//go:noescape
+func histogramAMD64(table *int64, cells *uint16, rows *int32, later *int32, values *int64, count int)

@@ -31,6 +31,7 @@ func main() {
 			t.dot()
 		}
 	}
+	histogram()
 	build.Generate()
 }
 

@@ -1,0 +1,200 @@
+package boost
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/kernel"
+)
+
+// longestStep bounds a leaf's weight in log odds. Where bads are rare, Hessians
+// are small, and a Newton step can overshoot by far.
+const longestStep = 10
+
+// grower grows one tree after another, reusing its storage.
+type grower struct {
+	Settings
+	objective
+	*layout
+	limit float64
+
+	pairs []pair   // by training row; the caller fills them in
+	leaf  []uint16 // by row: where it ended in the last tree
+
+	nodes      Tree
+	drawn      []int32 // the columns that this tree may use
+	histograms []histogram
+	all        []int32
+	order      []int32 // the rows, grouped by node
+	spare      []int32
+	picked     []pair
+	spread     []uint8 // zeros, but while a sparse column is spread out in it
+}
+
+// node is the rows that reach one place in a tree, each list ascending.
+type node struct {
+	drawn, others []int32 // only the drawn rows count in histograms
+	total         pair
+	bounds        bounds
+	histogram     histogram
+}
+
+func newGrower(p Problem, s Settings) *grower {
+	n := len(p.Y)
+	g := &grower{
+		Settings: s, objective: objective{l2: s.L2, gamma: s.Gamma, minChildWeight: s.MinChildWeight},
+		layout: newLayout(p.Columns, p.Train, s.Depth), limit: math.Inf(1),
+		pairs: make([]pair, p.Train), picked: make([]pair, p.Train), leaf: make([]uint16, n), spread: make([]uint8, n),
+		all: kernel.Sequence(n), order: make([]int32, n), spare: make([]int32, n), drawn: kernel.Sequence(len(p.Columns)),
+	}
+	if p.Binary {
+		g.limit = longestStep
+	}
+	for range s.Depth {
+		g.histograms = append(g.histograms, g.newHistogram())
+	}
+	return g
+}
+
+func (g *grower) tree(random *rand.Rand) Tree {
+	g.drawColumns(random)
+	drawn := g.drawRows(random)
+	root := node{drawn: g.order[:drawn], others: g.order[drawn:], bounds: bounds{-g.limit, g.limit}, histogram: g.histograms[0]}
+	pairs := g.pairsOf(root.drawn)
+	root.total = sum(pairs)
+	g.count(root.histogram, root.drawn, pairs, root.total)
+	g.nodes = g.nodes[:0]
+	g.grow(root, 1)
+	return slices.Clone(g.nodes)
+}
+
+func (g *grower) drawColumns(random *rand.Rand) {
+	if g.ColumnShare < 1 {
+		all := kernel.Sequence(len(g.columns))
+		random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+		g.drawn = all[:int(math.Ceil(g.ColumnShare*float64(len(all))))]
+		slices.Sort(g.drawn)
+	}
+}
+
+// drawRows puts this tree's training rows first in order, and counts them.
+func (g *grower) drawRows(random *rand.Rand) int {
+	copy(g.order, g.all)
+	if g.RowShare >= 1 {
+		return len(g.pairs)
+	}
+	defer clear(g.spread)
+	for row := range g.pairs {
+		// The sign bit of the difference is the draw.
+		g.spread[row] = uint8(math.Float64bits(random.Float64()-g.RowShare) >> 63)
+	}
+	return g.partition(g.order, g.spread, &[MaxBins]uint8{1: 1})
+}
+
+func (g *grower) pairsOf(rows []int32) []pair {
+	if len(rows) == len(g.pairs) {
+		return g.pairs
+	}
+	picked, pairs := g.picked[:len(rows)], g.pairs
+	for i, row := range rows {
+		picked[i] = pairs[row]
+	}
+	return picked
+}
+
+// grow appends a node and its descendants. The root is at level 1.
+func (g *grower) grow(n node, level int) {
+	var best candidate
+	if level <= g.Depth {
+		best = g.bestSplit(n)
+	}
+	if best.Gain == 0 {
+		g.addLeaf(n)
+		return
+	}
+	children := g.divide(n, &best)
+	if level < g.Depth {
+		g.shareHistogram(n.histogram, &children, g.histograms[level])
+	}
+	split := new(best.Split)
+	g.nodes = append(g.nodes, Node{Split: split})
+	g.grow(children[0], level+1)
+	split.Right = len(g.nodes)
+	g.grow(children[1], level+1)
+}
+
+func (g *grower) bestSplit(n node) candidate {
+	s := newSearch(&g.objective, n.total, n.bounds)
+	for _, j := range g.drawn {
+		s.column(int(j), &g.columns[j], g.binsOf(n.histogram, int(j)))
+	}
+	if j := s.best.Variable; s.best.Gain > 0 {
+		s.best.placeEmpty(&g.columns[j], g.binsOf(n.histogram, j))
+	}
+	return s.best
+}
+
+func (g *grower) addLeaf(n node) {
+	leaf, at := g.leaf, uint16(len(g.nodes))
+	for _, rows := range [][]int32{n.drawn, n.others} {
+		for _, row := range rows {
+			leaf[row] = at
+		}
+	}
+	weight, _ := g.objective.leaf(n.total, n.bounds)
+	// Adding 0 turns -0, which a file would not keep, into 0.
+	g.nodes = append(g.nodes, Node{Value: g.LearningRate*weight + 0})
+}
+
+// shareHistogram counts the smaller child, and leaves the rest to the larger.
+func (g *grower) shareHistogram(parent histogram, children *[2]node, spare histogram) {
+	small, large := &children[0], &children[1]
+	if len(small.drawn) > len(large.drawn) {
+		small, large = large, small
+	}
+	g.count(spare, small.drawn, g.pairsOf(small.drawn), small.total)
+	for i, p := range spare {
+		parent[i] -= p
+	}
+	small.histogram, large.histogram = spare, parent
+}
+
+func (g *grower) divide(n node, c *candidate) [2]node {
+	column := &g.columns[c.Variable]
+	codes, usual := column.Codes, uint8(0)
+	if column.Sparse {
+		// Bins are stored as their difference from the usual one, so that is 0.
+		codes, usual = g.spread, column.Usual
+		for i, row := range column.Rows {
+			codes[row] = column.Codes[i] - usual
+		}
+		defer func() {
+			for _, row := range column.Rows {
+				codes[row] = 0
+			}
+		}()
+	}
+	var left [MaxBins]uint8
+	set := c.leftBins()
+	for bin := range column.Bins {
+		left[uint8(bin)-usual] = uint8(set.has(uint8(bin)))
+	}
+	drawn, others := g.partition(n.drawn, codes, &left), g.partition(n.others, codes, &left)
+	return [2]node{
+		{drawn: n.drawn[:drawn], others: n.others[:others], total: c.sums[0], bounds: c.bounds[0]},
+		{drawn: n.drawn[drawn:], others: n.others[others:], total: c.sums[1], bounds: c.bounds[1]},
+	}
+}
+
+// partition moves to the front, and counts, the rows whose codes have a 1 in
+// left. Both parts keep their order. It has no branch to mispredict.
+func (g *grower) partition(rows []int32, codes []uint8, left *[MaxBins]uint8) (front int) {
+	back := g.spare[:len(rows)]
+	for i, row := range rows {
+		rows[front], back[i-front] = row, row
+		front += int(left[codes[row]])
+	}
+	copy(rows[front:], back)
+	return front
+}

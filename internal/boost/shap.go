@@ -1,0 +1,115 @@
+package boost
+
+import "gonum.org/v1/gonum/integrate/quad"
+
+// Explainer shares a score among the variables by path-dependent TreeSHAP: an
+// unknown variable goes down both sides of a split, as the training rows did.
+//
+// On the path to a leaf of value v, let z[j] be the share of rows that variable
+// j's splits let through, and o[j] be 1 if they let this row through, else 0.
+// With f[j](t) = z[j](1-t) + o[j]t, the leaf gives variable i the Shapley value
+//
+//	v (o[i] - z[i]) times the integral from 0 to 1 of the product of f[j], j ≠ i.
+//
+// The product is a polynomial, so Gauss-Legendre quadrature is exact, and one
+// pass down a tree and one up serve all its leaves.
+//
+// An Explainer is safe for concurrent use.
+type Explainer struct {
+	trees   [][]edge
+	largest int
+}
+
+// points is how many points of the quadrature one pass takes. It is exact for
+// trees twice as deep, and a deeper tree is listed once for each further pass.
+const points = 2
+
+// edge leads to a node from its parent.
+type edge struct {
+	bins     binSet // those that take it
+	variable int32
+	parent   int32
+	earlier  int32   // the last edge above with the same variable, or the root
+	value    float64 // of a leaf
+	// These go by how many of this edge and the earlier one the row gets through.
+	// factor replaces the earlier f by this one; credit does so for (o - z)/f.
+	factor, credit [3][points]float64
+}
+
+// NewExplainer prepares well-formed trees.
+func NewExplainer(trees []Tree) *Explainer {
+	e := &Explainer{}
+	for _, tree := range trees {
+		passes := (newWalk(tree).depth + 2*points - 1) / (2 * points)
+		if passes == 0 {
+			continue
+		}
+		t, weights := make([]float64, passes*points), make([]float64, passes*points)
+		quad.Legendre{}.FixedLocations(t, weights, 0, 1)
+		for k := 0; k < len(t); k += points {
+			e.trees = append(e.trees, edgesOf(tree, t[k:k+points], weights[k:]))
+		}
+		e.largest = max(e.largest, len(tree))
+	}
+	return e
+}
+
+func edgesOf(tree Tree, t, weights []float64) []edge {
+	edges, z := make([]edge, len(tree)), make([]float64, len(tree))
+	z[0] = 1
+	for parent, n := range tree {
+		if n.Split == nil {
+			edges[parent].value = n.Value
+			continue
+		}
+		earlier, bins := int32(parent), n.leftBins()
+		for earlier != 0 && int(edges[earlier].variable) != n.Variable {
+			earlier = edges[earlier].parent
+		}
+		for _, child := range []int{parent + 1, n.Right} {
+			z[child] = z[earlier] * tree[child].Rows / n.Rows
+			e := edge{bins: bins, variable: int32(n.Variable), parent: int32(parent), earlier: earlier}
+			for through, o := range [3]struct{ before, now float64 }{{0, 0}, {1, 0}, {1, 1}} {
+				for k, t := range t {
+					before, now := z[earlier]*(1-t)+o.before*t, z[child]*(1-t)+o.now*t
+					e.factor[through][k] = now / before
+					e.credit[through][k] = weights[k] * ((o.now-z[child])/now - (o.before-z[earlier])/before)
+				}
+			}
+			edges[child], bins = e, binSet{^bins[0], ^bins[1], ^bins[2], ^bins[3]}
+		}
+	}
+	return edges
+}
+
+// visit is a node's part in explaining one row.
+type visit struct {
+	product, below [points]float64 // of f on the way down; of v times that, over its leaves
+	open, through  int
+}
+
+// Explain sets each variable's contribution to a row's score. They add up to
+// the score less its mean over the training rows.
+func (e *Explainer) Explain(contributions []float64, bins []uint8) {
+	clear(contributions)
+	visits := make([]visit, e.largest)
+	for _, edges := range e.trees {
+		visits[0] = visit{product: [points]float64{1, 1}, open: 1}
+		for at := 1; at < len(edges); at++ {
+			edge, v := &edges[at], &visits[at]
+			before := visits[edge.earlier].open
+			v.open = before & edge.bins.has(bins[edge.variable])
+			v.through = before + v.open
+			above, factor := &visits[edge.parent].product, &edge.factor[v.through]
+			p0, p1 := above[0]*factor[0], above[1]*factor[1]
+			v.product[0], v.product[1], v.below[0], v.below[1] = p0, p1, edge.value*p0, edge.value*p1
+		}
+		for at := len(edges) - 1; at > 0; at-- {
+			edge, v := &edges[at], &visits[at]
+			above, credit := &visits[edge.parent].below, &edge.credit[v.through]
+			contributions[edge.variable] += v.below[0]*credit[0] + v.below[1]*credit[1]
+			above[0] += v.below[0]
+			above[1] += v.below[1]
+		}
+	}
+}

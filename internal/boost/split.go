@@ -1,0 +1,131 @@
+package boost
+
+import (
+	"cmp"
+	"slices"
+)
+
+// bounds limit the weights of a node's leaves.
+type bounds struct{ low, high float64 }
+
+// objective is the second-order approximation of the loss, with its penalties.
+type objective struct {
+	units
+	l2, gamma, minChildWeight float64
+}
+
+// leaf returns the best weight for some rows, -G/(H + l2) within the bounds,
+// and how far it lowers the objective.
+func (o *objective) leaf(p pair, b bounds) (weight, fall float64) {
+	g, h := o.of(p)
+	if !hasWeight(p) {
+		return 0, 0
+	}
+	weight = min(max(-g/(h+o.l2), b.low), b.high)
+	return weight, -weight * (g + (h+o.l2)*weight/2)
+}
+
+// candidate is a split with the sums and bounds of its children.
+type candidate struct {
+	Split
+	sums   [2]pair
+	bounds [2]bounds
+}
+
+// search finds the best split of one node.
+type search struct {
+	*objective
+	total     pair
+	bounds    bounds
+	toBeat    float64 // the fall in the objective that has no gain
+	best      candidate
+	unordered []int
+}
+
+func newSearch(o *objective, total pair, b bounds) *search {
+	_, fall := o.leaf(total, b)
+	return &search{objective: o, total: total, bounds: b, toBeat: fall + o.gamma}
+}
+
+// column tries each cut between ordered bins, with each run of the unordered
+// bins on its left. Sorted by their own weights, the best set of those is a run.
+func (s *search) column(j int, c *Column, bins []pair) {
+	order := s.unordered[:0]
+	for bin := c.Ordered; bin < len(bins); bin++ {
+		if hasWeight(bins[bin]) {
+			order = append(order, bin)
+		}
+	}
+	s.unordered = order
+	slices.SortStableFunc(order, func(a, b int) int {
+		wa, _ := s.leaf(bins[a], s.bounds)
+		wb, _ := s.leaf(bins[b], s.bounds)
+		return cmp.Compare(wa, wb)
+	})
+	s.cuts(j, c, bins, nil, 0)
+	var first, last pair
+	for k := range order {
+		first += bins[order[k]]
+		s.cuts(j, c, bins, order[:k+1], first)
+		if from := len(order) - 1 - k; from > 0 && c.Ordered > 0 {
+			last += bins[order[from]]
+			s.cuts(j, c, bins, order[from:], last)
+		}
+	}
+}
+
+// cuts tries each cut with the bins in also, which sum to left, on its left.
+func (s *search) cuts(j int, c *Column, bins []pair, also []int, left pair) {
+	for below := 0; below <= c.Ordered; below++ {
+		if below > 0 {
+			if bins[below-1] == 0 {
+				continue
+			}
+			left += bins[below-1]
+		}
+		// Bounds can only lower a gain, so most cuts fail without them, or a division.
+		gl, hl := s.of(left)
+		gr, hr := s.of(s.total - left)
+		if gl*gl*(hr+s.l2)+gr*gr*(hl+s.l2) > 2*(s.toBeat+s.best.Gain)*(hl+s.l2)*(hr+s.l2) && min(hl, hr) >= s.minChildWeight {
+			s.try(Split{Variable: j, Below: below, Also: also}, c, left)
+		}
+	}
+}
+
+func (s *search) try(split Split, c *Column, left pair) {
+	const rounding = 1e-12
+	right := s.total - left
+	wl, fl := s.leaf(left, s.bounds)
+	wr, fr := s.leaf(right, s.bounds)
+	split.Gain = fl + fr - s.toBeat
+	if !hasWeight(left) || !hasWeight(right) || !(split.Gain > s.best.Gain+rounding*s.toBeat) {
+		return
+	}
+	b := [2]bounds{s.bounds, s.bounds}
+	// Under a sign, no leaf on one side of a cut may pass any leaf on the other.
+	if middle := wl/2 + wr/2; c.Sign != 0 && 0 < split.Below && split.Below < c.Ordered {
+		switch {
+		case float64(c.Sign)*(wr-wl) < 0:
+			return
+		case c.Sign > 0:
+			b[0].high, b[1].low = middle, middle
+		default:
+			b[0].low, b[1].high = middle, middle
+		}
+	}
+	split.Also = slices.Clone(split.Also)
+	s.best = candidate{split, [2]pair{left, right}, b}
+}
+
+// placeEmpty sends the unordered bins that the node has no rows of, such as
+// blanks where training had none, to the heavier child.
+func (c *candidate) placeEmpty(column *Column, bins []pair) {
+	if int32(c.sums[0]) > int32(c.sums[1]) {
+		for bin := column.Ordered; bin < len(bins); bin++ {
+			if bins[bin] == 0 {
+				c.Also = append(c.Also, bin)
+			}
+		}
+	}
+	slices.Sort(c.Also)
+}

@@ -94,7 +94,9 @@ func (s *Service) Users(ctx context.Context, by access.User, r page.Request) (pa
 	}
 	return page.ByName(r, func(after string, size int) ([]db.User, error) {
 		return s.q.Users(ctx, db.UsersParams{After: after, Size: size})
-	}, func(row db.User) (access.User, string) { return access.User{Name: row.Name, Roles: row.Roles}, row.Name })
+	}, func(row db.User) (access.User, string) {
+		return access.User{Name: row.Name, Roles: row.Roles}, row.Name
+	})
 }
 
 // issue gives a user a token, in one transaction with the change that calls for it.

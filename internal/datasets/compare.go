@@ -116,7 +116,7 @@ func uniqueRows(c *table.Column) map[uint64]int32 {
 // noteRevisions reports the columns, outcomes apart, whose past values changed.
 func (d *draft) noteRevisions() {
 	for _, c := range d.next.Columns {
-		if n := d.revised[c.Name]; n > 0 && !d.reshaped[c.Name] && !slices.Contains(d.outcomes, c.Name) {
+		if n := d.revised[c.Name]; n > 0 && !d.reread && !d.reshaped[c.Name] && !slices.Contains(d.outcomes, c.Name) {
 			d.note(pastChanged, c.Name, "Version %d changed %s of %q. Unless it is the outcome, it may hold what was learned after the decision, and as a predictor would leak.",
 				d.next.Version, words.Count(n, "past value"), c.Name)
 		}

@@ -285,6 +285,8 @@ func TestDuplicateIDsAndChangedPastsAreReported(t *testing.T) {
 	f.upload(appending(""), header+january)
 	f.upload(appending(""), header+"a1,2024-01-05,20,0 a2,2024-01-20,10,1 a3,2024-01-21,5,0")
 	wantNotices(t, f.data(Latest).Notes, "past_values_changed dti")
+	wantNotices(t, f.upload(appending(""), header+february).Notices)
+	wantNotices(t, f.data(Latest).Notes, "past_values_changed dti")
 
 	f.dataset = "without"
 	f.upload(Upload{}, header+january)

@@ -26,6 +26,7 @@ type draft struct {
 	outcomes       []string
 
 	changed  bool
+	reread   bool            // the file is read with other options, which explains changed values
 	doubts   []string        // what must be confirmed
 	reshaped map[string]bool // columns that are new, gone or of another type
 	revised  map[string]int  // how many past values of each column changed
@@ -63,7 +64,8 @@ func (d *draft) followPrevious() {
 	}
 	if d.upload.Mode == Replace {
 		// Even where no value differs, a spec's `read` is checked against these.
-		d.changed = d.changed || asQuery(d.upload.Read).Encode() != asQuery(d.previous.Read).Encode()
+		d.reread = asQuery(d.upload.Read).Encode() != asQuery(d.previous.Read).Encode()
+		d.changed = d.changed || d.reread
 		return
 	}
 	d.next.Read = d.previous.Read

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/datasets/db"
 	"github.com/ballast-risk/ballast/internal/formats"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/spec"
@@ -81,8 +82,24 @@ func (s *Service) Load(ctx context.Context, sp *spec.Spec, version int, only ...
 	if err != nil {
 		return nil, refusal.Invalid.Wrap(sp.Errorf("columns.time", "%v", err))
 	}
-	uploaded := slices.DeleteFunc(slices.Clone(v.Notices), func(n formats.Note) bool {
-		return n.Code == pastChanged && n.Column == sp.Outcome.Column
-	})
-	return &Data{Version: v, Table: t, Observed: observations(months, stamps), Notes: append(uploaded, notes...)}, nil
+	uploaded, err := s.uploadNotes(ctx, v, sp.Outcome.Column)
+	return &Data{Version: v, Table: t, Observed: observations(months, stamps), Notes: append(uploaded, notes...)}, err
+}
+
+// uploadNotes returns a version's notices, and the earlier ones about changed
+// values: a later upload does not make such a column safe.
+func (s *Service) uploadNotes(ctx context.Context, v Version, outcome string) ([]formats.Note, error) {
+	earlier, err := s.q.EarlierNotices(ctx, db.EarlierNoticesParams{Dataset: v.Dataset, Version: v.Version, Code: pastChanged})
+	notes, present := slices.Clone(v.Notices), positions(v.Columns)
+	for _, e := range earlier {
+		_, kept := present[e.ColumnName]
+		if kept && !slices.ContainsFunc(v.Notices, changedPast(e.ColumnName)) {
+			notes = append(notes, formats.Note{Code: pastChanged, Column: e.ColumnName, Message: e.Message})
+		}
+	}
+	return slices.DeleteFunc(notes, changedPast(outcome)), err
+}
+
+func changedPast(column string) func(formats.Note) bool {
+	return func(n formats.Note) bool { return n.Code == pastChanged && n.Column == column }
 }

@@ -26,6 +26,13 @@ SELECT * FROM dataset_versions WHERE dataset = @dataset AND @version::int IN (ve
 -- name: Versions :many
 SELECT * FROM dataset_versions WHERE dataset = @dataset AND version < @before::bigint ORDER BY version DESC LIMIT @size::int;
 
+-- name: EarlierNotices :many
+-- Each column's last notice with a code, before a version.
+SELECT DISTINCT ON (notice->>'column') (notice->>'column')::text AS column_name, (notice->>'message')::text AS message
+FROM dataset_versions, jsonb_array_elements(notices) notice
+WHERE dataset = @dataset AND version < @version AND notice->>'code' = @code::text
+ORDER BY notice->>'column', version DESC;
+
 -- name: CreateParts :copyfrom
 INSERT INTO dataset_parts (dataset, version, position, month, row_count, chunks) VALUES ($1, $2, $3, $4, $5, $6);
 

@@ -305,6 +305,45 @@ func (q *Queries) DeleteSource(ctx context.Context, dataset string) (string, err
 	return dataset_2, err
 }
 
+const earlierNotices = `-- name: EarlierNotices :many
+SELECT DISTINCT ON (notice->>'column') (notice->>'column')::text AS column_name, (notice->>'message')::text AS message
+FROM dataset_versions, jsonb_array_elements(notices) notice
+WHERE dataset = $1 AND version < $2 AND notice->>'code' = $3::text
+ORDER BY notice->>'column', version DESC
+`
+
+type EarlierNoticesParams struct {
+	Dataset string
+	Version int
+	Code    string
+}
+
+type EarlierNoticesRow struct {
+	ColumnName string
+	Message    string
+}
+
+// Each column's last notice with a code, before a version.
+func (q *Queries) EarlierNotices(ctx context.Context, arg EarlierNoticesParams) ([]EarlierNoticesRow, error) {
+	rows, err := q.db.Query(ctx, earlierNotices, arg.Dataset, arg.Version, arg.Code)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []EarlierNoticesRow
+	for rows.Next() {
+		var i EarlierNoticesRow
+		if err := rows.Scan(&i.ColumnName, &i.Message); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockDataset = `-- name: LockDataset :one
 INSERT INTO datasets (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET version = datasets.version RETURNING version
 `

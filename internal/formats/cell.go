@@ -13,6 +13,9 @@ import (
 // Clean removes what a cell's author cannot see: padding, a second spelling of
 // an accent or a space, and the bare separators that re-saving leaves after a row.
 func Clean(cell string) string {
+	if isBare(cell) {
+		return cell
+	}
 	cell = strings.TrimFunc(cell, func(r rune) bool {
 		return unicode.IsSpace(r) || r == 0 || r == '\x1a' || r == '\u200b' || r == '\ufeff'
 	})
@@ -20,6 +23,16 @@ func Clean(cell string) string {
 		return ""
 	}
 	return norm.NFC.String(strings.ReplaceAll(cell, "\u00a0", " "))
+}
+
+// isBare is a quick test that passes most cells that are clean already.
+func isBare(cell string) bool {
+	for i := range len(cell) {
+		if cell[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return cell == "" || cell[0] > ',' && cell[0] != ';' && cell[len(cell)-1] > ' '
 }
 
 // markers stand for "no value" among numbers or dates. Among text they are

@@ -64,7 +64,7 @@ func readDelimited(ctx context.Context, file source, o Options) (*grid, error) {
 		return nil, err
 	}
 	// Semicolons are what spreadsheets write where the comma is the decimal mark.
-	if r.decimal.pointIsDot = r.delimiter != ';'; r.delimiter == ',' {
+	if r.decimal.trustPoint = r.delimiter != ';'; r.delimiter == ',' {
 		r.decimal.mark = cmp.Or(r.decimal.mark, '.')
 	}
 	return r.read(ctx, rows[r.firstRow-1:])

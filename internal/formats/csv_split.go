@@ -63,6 +63,9 @@ func atCellEdge(data []byte, i, step int, delimiter byte) bool {
 // appendEnds appends the position of each delimiter and line end in data[from:to].
 // It marks 64 bytes at a time, as branching on each byte is mispredicted at every cell.
 func appendEnds(ends []int32, data []byte, from, to int, delimiter byte) []int32 {
+	if to-from == 1 && data[from] == delimiter {
+		return append(ends, int32(from)) // between two quoted cells
+	}
 	const low = 0x7f * everyByte
 	delimiters := uint64(delimiter) * everyByte
 	for base := from; base < to; base += 64 {
@@ -137,7 +140,9 @@ func (c *cells) raw(i int) string {
 func unquote(cell string) string {
 	cell = trimPadding(cell)
 	if len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {
-		cell = strings.ReplaceAll(cell[1:len(cell)-1], `""`, `"`)
+		if cell = cell[1 : len(cell)-1]; strings.IndexByte(cell, '"') >= 0 {
+			cell = strings.ReplaceAll(cell, `""`, `"`)
+		}
 	}
 	// Exports write ="0042" to stop a spreadsheet from dropping the zeros.
 	if len(cell) >= 3 && cell[:2] == `="` && strings.IndexByte(cell[2:], '"') == len(cell)-3 {

@@ -57,7 +57,9 @@ func TestAgreesWithEncodingCSV(t *testing.T) {
 			records = append(records, []string{strconv.FormatFloat(v, 'e', -1, 64), text})
 			numbers, texts = append(numbers, fmt.Sprint(v+0)), append(texts, text)
 		}
-		w.WriteAll(records)
+		if err := w.WriteAll(records); err != nil {
+			t.Fatal(err)
+		}
 		got, _, err := Read(t.Context(), &file, Options{})
 		if err != nil || got.Rows() != len(texts) {
 			t.Fatal(err)

@@ -24,7 +24,7 @@ type date struct {
 const twoDigitYears = 1950
 
 var (
-	timeOfDay = regexp.MustCompile(`(?i)(?:T|,? +|:)(\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:[AP]M)? ?(?:Z|UTC|GMT|[A-Z]{1,3}[SDE]T)? ?(?:[+-]\d\d(?::?\d\d)?)?$`)
+	timeOfDay = regexp.MustCompile(`^\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?[ A-Za-z]{0,9}(?:[+-]\d\d:?(?:\d\d)?(?: [A-Z]{3,4})?)?$`)
 	// fillers are the words of a date that carry no part of it.
 	fillers = map[string]bool{
 		"st": true, "nd": true, "rd": true, "th": true, "of": true, "m": true,
@@ -51,12 +51,18 @@ func parseDate(cell string) (date, bool) {
 		return d, false
 	}
 	cell = width.Fold.String(cell)
-	if strings.Contains(cell, ":") {
-		at := timeOfDay.FindStringSubmatchIndex(cell)
-		if at == nil {
+	if colon := strings.IndexByte(cell, ':'); colon >= 0 {
+		// The time follows a T or a space, or in SAS's 01MAR2024:10:30:00 a colon.
+		start := colon
+		if at := len(strings.TrimRight(cell[:colon], "0123456789")) - 1; at >= 0 && (cell[at] == 'T' || cell[at] == ' ') && colon-at <= 3 {
+			start = at
+		}
+		clock := cell[start+1:]
+		if !timeOfDay.MatchString(clock) {
 			return d, false
 		}
-		cell, d.timed = cell[:at[0]], strings.Trim(cell[at[2]:at[3]], "0:.,") != ""
+		rest := strings.TrimLeft(clock, "0:.,")
+		cell, d.timed = cell[:start], rest != "" && isDigit(rest[0])
 	}
 	numbers, month, ok := dateWords(cell)
 	if !ok {
@@ -74,7 +80,7 @@ func parseDate(cell string) (date, bool) {
 		d.parts[i], _ = strconv.Atoi(s)
 	}
 	switch p := d.parts; {
-	case month > 0 && len(numbers) == 1:
+	case month > 0 && len(numbers) == 1 && (long(0) || !isDigit(cell[0])): // 15-Mar may lack the year, not the day
 		d.parts, d.order = [3]int{p[0], month, 1}, "ymd"
 	case month > 0 && len(numbers) == 2:
 		d.parts, d.order = [3]int{p[year], month, p[1-year]}, "ymd"
@@ -92,6 +98,7 @@ func parseDate(cell string) (date, bool) {
 
 // dateWords splits a cell into at most three numbers and a named month, or 0.
 func dateWords(cell string) (numbers []string, month int, ok bool) {
+	numbers = make([]string, 0, 3)
 	for cell != "" {
 		end := strings.IndexFunc(cell, func(r rune) bool { return r < '0' || r > '9' })
 		if end == 0 {

@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,6 +24,7 @@ type layout struct {
 	header  []string // as written; nil if there is none
 	unnamed []bool
 	valued  []bool // the columns that hold mostly numbers or dates
+	level   string // a word for "total" that this table uses as a category
 	skips   [rowKinds]skipTally
 	grid
 }
@@ -83,7 +83,10 @@ func findLayout(cells [][]string, o Options) (*layout, error) {
 	l.nameColumns(tableWidth(l.header, cells[body:]), groups)
 	l.header = l.header[:extent(l.header)]
 	l.valued = append(l.valued, make([]bool, max(0, len(l.names)-len(l.valued)))...)
-	l.decimal.mark = l.findDecimal(cells[body:])
+	l.findTotalLevel(cells[body:])
+	if l.decimal.mark = l.findDecimal(cells[body:]); l.decimal.mark == ',' && o.Decimal == "" {
+		l.note("decimal_comma", "Read the comma as the decimal mark. Set `decimal` if that is wrong.")
+	}
 	return l, checkShape(0, len(l.names))
 }
 
@@ -132,14 +135,15 @@ func (l *layout) survey(cells [][]string) []headRow {
 }
 
 // findHeader returns the row of names, or -1. That is the first full row, unless
-// a fuller row of names follows it, as below export details or group names.
+// a better row of names follows it, as below export details or group names.
 func findHeader(rows []headRow, top int) int {
 	const reach = 20
 	at, fullest := top, rows[top].filled
 	for i := top + 1; i < min(len(rows), top+reach); i++ {
 		row := rows[i]
-		belowGroups := i == at+1 && row.words > 1 && row.filled == fullest && repeats(rows[at].cells) > repeats(row.cells)
-		if row.values == 0 && row.words > 0 && (row.filled > fullest || belowGroups) {
+		belowGroups := i == at+1 && row.words > 1 && (repeats(rows[at].cells) > repeats(row.cells) || areNumbered(rows[at].cells) && repeats(row.cells) == 0)
+		belowDetails := rows[i-1].filled == 0 && (row.words > 1 || rows[at].words == 0) && !slices.Equal(row.cells, rows[at].cells)
+		if row.values == 0 && row.words > 0 && (row.filled > fullest || row.filled == fullest && (belowGroups || belowDetails)) {
 			at = i
 		}
 		fullest = max(fullest, row.filled)
@@ -152,6 +156,15 @@ func findHeader(rows []headRow, top int) int {
 
 func repeats(cells []string) int {
 	return len(cells) - len(slices.Compact(slices.Sorted(slices.Values(cells))))
+}
+
+// areNumbered reports whether most names are stand-ins such as X1, X2 and X3.
+func areNumbered(names []string) bool {
+	stems := make([]string, len(names))
+	for j, name := range names {
+		stems[j] = strings.TrimRight(name, "0123456789")
+	}
+	return repeats(stems)*2 >= len(names)
 }
 
 // isSubheader finds a second row of names, or one of units with blanks or dashes
@@ -185,69 +198,4 @@ func extent(cells []string) int {
 		cells = cells[:len(cells)-1]
 	}
 	return len(cells)
-}
-
-// nameColumns makes the names distinct, with the help of group names above them.
-func (l *layout) nameColumns(width int, groups []string) {
-	names, above := make([]string, width), make([]string, width)
-	copy(names, l.header)
-	copy(above, groups)
-	uses := map[string]int{}
-	for _, name := range names {
-		uses[name]++
-	}
-	l.unnamed = make([]bool, width)
-	group := ""
-	for j, name := range names {
-		switch group = strings.ToValidUTF8(cmp.Or(above[j], group), ""); {
-		case name == "" && above[j] == "":
-			name, l.unnamed[j] = fmt.Sprintf("column_%d", j+1), true
-		case name == "" || uses[name] > 1:
-			name = group + " " + name
-		}
-		// A name may be wrapped over lines.
-		names[j] = strings.Join(strings.Fields(name), " ")
-	}
-	l.setNames(names)
-}
-
-// setNames numbers any name that repeats an earlier one.
-func (g *grid) setNames(names []string) {
-	taken, last := map[string]bool{}, map[string]int{}
-	for _, name := range names {
-		taken[name] = true
-	}
-	for j, name := range names {
-		if last[name]++; last[name] == 1 {
-			continue
-		}
-		for taken[fmt.Sprintf("%s_%d", name, last[name])] {
-			last[name]++
-		}
-		names[j] = fmt.Sprintf("%s_%d", name, last[name])
-		taken[names[j]] = true
-		g.note("renamed", "Column %d repeats the name %s, so it is called %s.", j+1, quote(name), quote(names[j]))
-	}
-	g.names = names
-}
-
-// findDecimal returns the declared mark, or the only one that the first rows use, or 0.
-func (l *layout) findDecimal(body [][]string) byte {
-	if l.options.Decimal != "" {
-		return l.options.Decimal[0]
-	}
-	var found byte
-	for _, row := range body {
-		for j, cell := range row[:min(len(row), len(l.names))] {
-			if !l.valued[j] || strings.IndexByte(cell, found^'.'^',') < 0 && found != 0 {
-				continue
-			}
-			if mark := decimalEvidence(cell); found == 0 {
-				found = mark
-			} else if mark != 0 && mark != found {
-				return 0
-			}
-		}
-	}
-	return found
 }

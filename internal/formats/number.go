@@ -112,17 +112,18 @@ func isCurrencyCode(s string) bool {
 // readDigits reads from a number's first digit to its last.
 func (n *number) readDigits(s string, mark byte) bool {
 	exponent := 0
-	if at := strings.IndexAny(s, "eE"); at >= 0 {
-		e, err := strconv.ParseInt(s[at+1:], 10, 16)
+	s, power, scientific := strings.Cut(strings.ToLower(s), "e")
+	if scientific {
+		e, err := strconv.ParseInt(power, 10, 16)
 		if err != nil {
 			return false
 		}
-		s, exponent = s[:at], int(e)
+		exponent = int(e)
 	}
 	whole, fraction, marked := strings.Cut(s, string(rune(mark)))
 	if at := strings.IndexAny(whole, ".,' "); at >= 0 {
 		groups := strings.Split(whole, whole[at:at+1])
-		if !areThousands(groups) {
+		if scientific || !areThousands(groups) {
 			return false
 		}
 		whole, n.grouped = strings.Join(groups, ""), true
@@ -130,7 +131,7 @@ func (n *number) readDigits(s string, mark byte) bool {
 	if !allDigits(whole) || !allDigits(fraction) {
 		return false
 	}
-	n.code = !marked && !n.grouped && exponent == 0 && (len(whole) > exactDigits || len(whole) > 1 && whole[0] == '0')
+	n.code = !marked && !n.grouped && !scientific && (len(whole) > exactDigits || len(whole) > 1 && whole[0] == '0')
 	if n.percent {
 		// Moving the exponent rounds once, where dividing by 100 would round twice.
 		exponent -= 2
@@ -152,16 +153,3 @@ func areThousands(groups []string) bool {
 }
 
 func allDigits(s string) bool { return strings.Trim(s, "0123456789") == "" }
-
-// decimalEvidence returns the only mark with which the cell is a number, or 0.
-func decimalEvidence(cell string) byte {
-	_, point := parseNumber(cell, '.')
-	_, comma := parseNumber(cell, ',')
-	switch {
-	case point == comma:
-		return 0
-	case point:
-		return '.'
-	}
-	return ','
-}

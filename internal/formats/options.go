@@ -15,7 +15,7 @@ import (
 type Options struct {
 	// Encoding is a WHATWG label, such as gbk or windows-1252. A byte order mark overrides it.
 	Encoding string `json:"encoding,omitempty" yaml:"encoding,omitempty"`
-	// Delimiter is one ASCII character, "tab" or "space".
+	// Delimiter is one mark such as ; or |, "tab" or "space".
 	Delimiter string `json:"delimiter,omitempty" yaml:"delimiter,omitempty"`
 	// Decimal is "." or ",".
 	Decimal string `json:"decimal,omitempty" yaml:"decimal,omitempty"`
@@ -58,7 +58,7 @@ func (o Options) Check() error {
 		}
 	}
 	if o.Delimiter != "" && o.delimiter() == 0 {
-		return fmt.Errorf("`delimiter` %q must be tab, space or one ASCII mark such as ; or |", o.Delimiter)
+		return fmt.Errorf("`delimiter` %q must be tab, space or one of , ; | : ~ ^ ! #", o.Delimiter)
 	}
 	if o.Decimal != "" && o.Decimal != "." && o.Decimal != "," {
 		return fmt.Errorf("`decimal` %q must be \".\" or \",\"", o.Decimal)
@@ -88,7 +88,7 @@ func (o Options) delimiter() byte {
 		return '\t'
 	case d == "space":
 		return ' '
-	case len(d) == 1 && strings.Contains(",;\t| :~^!#\x01\x1f", d):
+	case len(d) == 1 && strings.ContainsAny(d, ",;\t| :~^!#\x01\x1f"):
 		return d[0]
 	}
 	return 0

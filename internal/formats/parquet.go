@@ -22,7 +22,7 @@ func readParquet(ctx context.Context, src source, o Options) (g *grid, err error
 	if err != nil {
 		return nil, unreadable("Parquet", err)
 	}
-	g = &grid{firstRow: 1, typed: true, decimal: decimalHint{pointIsDot: true}}
+	g = &grid{firstRow: 1, typed: true, decimal: decimalHint{trustPoint: true}}
 	var leaves []*parquet.Column
 	var names []string
 	for _, c := range file.Root().Columns() {
@@ -80,20 +80,19 @@ func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, erro
 	if meaning.number == nil {
 		return c.readText(ctx, meaning.text)
 	}
-	values, isID := make([]float64, 0, c.rows), false
-	err := c.each(ctx, func(batch []parquet.Value) {
-		for _, value := range batch {
-			v := math.NaN()
-			if !value.IsNull() {
-				v = meaning.number(value)
+	values := make([]float64, c.rows)
+	err := c.each(ctx, func(row int, batch []parquet.Value) {
+		out := values[row:][:len(batch)]
+		for i := range batch {
+			if out[i] = math.NaN(); !batch[i].IsNull() {
+				out[i] = meaning.number(batch[i])
 			}
-			values, isID = append(values, v), isID || meaning.text != nil && math.Abs(v) >= powersOfTen[exactDigits]
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	if isID {
+	if meaning.text != nil && slices.ContainsFunc(values, func(v float64) bool { return math.Abs(v) >= powersOfTen[exactDigits] }) {
 		return c.readText(ctx, meaning.text)
 	}
 	if meaning.date {
@@ -112,52 +111,50 @@ func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, erro
 
 func (c parquetColumn) readText(ctx context.Context, text func(parquet.Value) string) (*table.Column, error) {
 	var raw, cleaned table.Dictionary
-	codes := make([]int32, 0, c.rows)
-	err := c.each(ctx, func(batch []parquet.Value) {
-		for _, value := range batch {
-			code := int32(-1)
-			if !value.IsNull() {
-				code = raw.Code(text(value))
+	codes := make([]int32, c.rows)
+	err := c.each(ctx, func(row int, batch []parquet.Value) {
+		for i, value := range batch {
+			if codes[row+i] = -1; !value.IsNull() {
+				codes[row+i] = raw.Code(text(value))
 			}
-			codes = append(codes, code)
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
 	for i, level := range raw.Levels {
 		raw.Levels[i] = Clean(level)
 	}
 	cleaned.Recode(codes, raw.Levels)
-	return table.NewText(c.name, codes, cleaned.Levels), err
+	return table.NewText(c.name, codes, cleaned.Levels), nil
 }
 
-// each passes the column's values to f in batches, and checks their number.
-func (c parquetColumn) each(ctx context.Context, f func([]parquet.Value)) error {
+// each passes the column's values to f in batches, with the row of the first.
+func (c parquetColumn) each(ctx context.Context, f func(row int, batch []parquet.Value)) error {
 	pages := c.leaf.Pages()
 	defer pages.Close()
 	batch := make([]parquet.Value, 1024)
-	count := 0
-	for count < c.rows {
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
+	for row := 0; row < c.rows && ctx.Err() == nil; {
 		page, err := pages.ReadPage()
 		if err != nil {
-			return unreadable("Parquet", fmt.Errorf("column %s: %w", quote(c.name), err))
+			return c.damaged(err)
 		}
-		for values := page.Values(); err == nil && count <= c.rows; {
+		for values := page.Values(); err == nil; {
 			var n int
-			n, err = values.ReadValues(batch)
-			if count += n; n == 0 && err == nil {
-				err = io.ErrNoProgress
+			if n, err = values.ReadValues(batch); row+n > c.rows || n == 0 && err == nil {
+				return c.damaged(errors.New("its values do not match the number of rows"))
 			}
-			f(batch[:n])
+			f(row, batch[:n])
+			row += n
 		}
 		parquet.Release(page)
-		if count > c.rows {
-			err = errors.New("it has more values than the file has rows")
-		}
 		if !errors.Is(err, io.EOF) {
-			return unreadable("Parquet", fmt.Errorf("column %s: %w", quote(c.name), err))
+			return c.damaged(err)
 		}
 	}
-	return nil
+	return ctx.Err()
+}
+
+func (c parquetColumn) damaged(err error) error {
+	return unreadable("Parquet", fmt.Errorf("column %s: %w", quote(c.name), err))
 }

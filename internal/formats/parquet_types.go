@@ -60,8 +60,13 @@ func physicalMeaning(kind parquet.Kind) meaning {
 	switch kind {
 	case parquet.Boolean:
 		return meaning{text: func(v parquet.Value) string { return strconv.FormatBool(v.Boolean()) }}
-	case parquet.Int32, parquet.Int64:
-		return decimalMeaning(0)
+	case parquet.Int32:
+		return meaning{number: func(v parquet.Value) float64 { return float64(v.Int32()) }}
+	case parquet.Int64:
+		return meaning{
+			number: func(v parquet.Value) float64 { return float64(v.Int64()) },
+			text:   func(v parquet.Value) string { return strconv.FormatInt(v.Int64(), 10) },
+		}
 	case parquet.Int96:
 		// Spark's and Impala's timestamps end with a Julian day.
 		const julianEpoch = 2440588
@@ -123,11 +128,12 @@ func smallUnscaled(v parquet.Value) (n int64, ok bool) {
 		return integer(v), true
 	}
 	for i, b := range v.ByteArray() {
-		if i == 0 {
+		switch {
+		case i == 0:
 			n = int64(int8(b))
-		} else if n<<8>>8 == n {
+		case n<<8>>8 == n:
 			n = n<<8 | int64(b)
-		} else {
+		default:
 			return 0, false
 		}
 	}

@@ -81,7 +81,7 @@ func declare(name string, kind table.Type) Options {
 func gzipped(text string) string {
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
-	io.WriteString(w, text)
+	fmt.Fprint(w, text)
 	w.Close()
 	return out.String()
 }

@@ -219,7 +219,11 @@ func (s *settler) refusal(level int, format string, args ...any) error {
 // adopt replaces the text with a reading of it, unless a cell does not fit.
 func (s *settler) adopt(kind table.Type, r reading) error {
 	if r.stray > 0 {
-		return s.refusal(s.firstStray(r), "is not %s; correct the cell, list it in `missing`, or give the column the type text in `types`", r.expected)
+		stray, ifHeader := s.firstStray(r), ""
+		if row := s.rowOf(stray); row == s.grid.firstRow && row > 1 {
+			ifHeader = fmt.Sprintf(" (if this row holds the names, set `header_row` to %d)", row)
+		}
+		return s.refusal(stray, "is not %s; correct the cell, list it in `missing`, or give the column the type text in `types`%s", r.expected, ifHeader)
 	}
 	if r.doubt != nil {
 		return r.doubt

@@ -5,20 +5,6 @@ import (
 	"strings"
 )
 
-// decimalHint decides a column in which every cell, like 1,234, fits either mark.
-type decimalHint struct {
-	mark       byte // or 0 where the file gives no reason to prefer one
-	pointIsDot bool // with no mark, 1.234 is still taken as written
-}
-
-// plainMark returns the mark that a reader may parse by, or 0 for whole numbers only.
-func (h decimalHint) plainMark() byte {
-	if h.mark == 0 && h.pointIsDot {
-		return '.'
-	}
-	return h.mark
-}
-
 // firstCode returns a level that must stay text, such as 0042, unless other
 // cells show that the column is a quantity.
 func (s *settler) firstCode() string {
@@ -56,7 +42,7 @@ func (s *settler) asNumbers() reading {
 		}
 	case hint.mark == ',':
 		return comma
-	case hint.mark == 0 && !(hint.pointIsDot && strings.Contains(s.Levels()[level], ".")):
+	case hint.mark == 0 && (!hint.trustPoint || !strings.Contains(s.Levels()[level], ".")):
 		point.doubt = s.refusal(level, "may be %v or %v; set `decimal` to \".\" or \",\"", point.values[level], comma.values[level])
 	}
 	return point

@@ -37,10 +37,10 @@ func TestNumbers(t *testing.T) {
 	const converted = "converted"
 	checkCells(t, []cellsCase{
 		{cells: "1|-2.50|+3|.5|5.|1e3|-0|0.30000000000000004", want: "number=1|-2.5|3|0.5|5|1000|0|0.30000000000000004"},
-		{cells: "3,5|1,234|2", delimiter: ";", want: "number=3.5|1.234|2"},
+		{cells: "3,5|1,234|2", delimiter: ";", want: "number=3.5|1.234|2", notes: "decimal_comma"},
 		{cells: "1,234.50|7|12,34,567", want: "number=1234.5|7|1234567", notes: converted},
-		{cells: "1.234,5|1.000|0,5", delimiter: ";", want: "number=1234.5|1000|0.5", notes: converted},
-		{cells: "1\u00a0234,5|2 000", delimiter: ";", want: "number=1234.5|2000", notes: converted},
+		{cells: "1.234,5|1.000|0,5", delimiter: ";", want: "number=1234.5|1000|0.5", notes: "decimal_comma converted"},
+		{cells: "1\u00a0234,5|2 000", delimiter: ";", want: "number=1234.5|2000", notes: "decimal_comma converted"},
 		{cells: "1'234.5", want: "number=1234.5", notes: converted},
 		{cells: "1,234|12,500", want: "number=1234|12500", notes: converted},
 		{cells: "$1,200|-$5|($7.50)|$ -|3", want: "number=1200|-5|-7.5|0|3", notes: converted},
@@ -55,14 +55,16 @@ func TestNumbers(t *testing.T) {
 		{cells: "1.234|2.500", delimiter: ";", refusal: says("`decimal`")},
 		{cells: "1.234|2.500", delimiter: "\t", want: "number=1.234|2.5"},
 		{cells: "1.234|2.500", delimiter: ";", options: Options{Decimal: ","}, want: "number=1234|2500", notes: converted},
+		{cells: "1.200|965", delimiter: "\t", want: "number=1200|965", notes: "decimal_comma converted"},
 		{cells: "1.5|2.5|3,5", delimiter: ";", refusal: says("row 4", `"3,5"`)},
 		{cells: "5%|6%|0.07", refusal: says("row 4", "percent sign")},
 		{cells: "$5|$6|€7", refusal: says("row 4", "in $")},
 		{cells: "1|2|1e999", refusal: says("row 4")},
 	})
-	example{
-		name: "another column decides the mark", file: "a;b\n1,234;0,5\n", want: "a:number=1.234 b:number=0.5",
-	}.check(t)
+	checkAll(t, []example{
+		{name: "another column decides the mark", file: "a;b\n1,234;0,5\n", want: "a:number=1.234 b:number=0.5", notes: "decimal_comma"},
+		{name: "columns disagree", file: "a;b\n1,200;0,5\n965;1\n", refusal: says(`column "a"`, "`decimal`")},
+	})
 }
 
 func TestMissingValues(t *testing.T) {
@@ -85,6 +87,7 @@ func TestTextStaysText(t *testing.T) {
 		{cells: "1.0|1", options: declare("x", table.Text), want: "text=1.0|1"},
 		{cells: "1 year|2 years|10+ years", want: "text=1 year|2 years|10+ years"},
 		{cells: "CAD-100|CAD-101", want: "text=CAD-100|CAD-101"},
+		{cells: "15-Mar|16-Mar", want: "text=15-Mar|16-Mar"},
 		{cells: "0-30|31-60|1-2", want: "text=0-30|31-60|1-2"},
 		{cells: "0|1|2|3+|3+", want: "text=0|1|2|3+|3+", notes: "mixed"},
 		{cells: "1|2|see note|4", refusal: says("row 4", `column "x"`, `"see note"`, "`missing`", "`types`")},

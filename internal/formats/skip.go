@@ -80,7 +80,7 @@ func (l *layout) isTotal(label string, at, length int, cell func(int) string) bo
 	if l.valued[at] {
 		return is(label) || strings.Contains(label, " ") && slices.ContainsFunc(strings.Fields(label), is)
 	}
-	if !is(label) {
+	if !is(label) || label == l.level {
 		return false
 	}
 	for j := at + 1; j < length; j++ {
@@ -89,6 +89,21 @@ func (l *layout) isTotal(label string, at, length int, cell func(int) string) bo
 		}
 	}
 	return true
+}
+
+// findTotalLevel looks for a full row that starts with Total and has data below
+// it. There the word is a category, as a loss may be Total or Partial.
+func (l *layout) findTotalLevel(body [][]string) {
+	label := ""
+	for _, row := range body {
+		switch kind := l.kindOf(len(row), func(j int) string { return row[j] }); {
+		case kind == dataRow && label != "":
+			l.level = label
+			return
+		case kind == totalRow && strings.EqualFold(row[0], "total") && !slices.Contains(row[:min(len(row), len(l.names))], ""):
+			label = row[0]
+		}
+	}
 }
 
 // skippedRow is a row that holds no data.

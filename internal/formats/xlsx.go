@@ -121,7 +121,7 @@ func (r *sheetReader) start(head [][]string, o Options) (err error) {
 	if r.layout, err = findLayout(head, o); err != nil {
 		return err
 	}
-	r.decimal.pointIsDot = true
+	r.decimal.trustPoint = true
 	r.picked, r.nextRow = o.pick(r.names), r.firstRow
 	r.codes, r.dictionaries = make([][]int32, len(r.picked)), make([]table.Dictionary, len(r.picked))
 	for i, row := range head {

@@ -4,7 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
-	"io"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -71,7 +71,7 @@ func withSheetXML(rows string) string {
 		"xl/s.xml":                   "<worksheet><sheetData>" + rows + "</sheetData></worksheet>",
 	} {
 		part, _ := archive.CreateHeader(&zip.FileHeader{Name: name})
-		io.WriteString(part, text)
+		fmt.Fprint(part, text)
 	}
 	archive.Close()
 	return out.String()

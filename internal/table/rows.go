@@ -63,27 +63,47 @@ func (t *Table) Reorder(order []int32) {
 	for i, row := range order {
 		place[row] = int32(i)
 	}
-	columns := t.distinctStorage()
+	columns, ends := t.distinctStorage(), closedRuns(order)
 	workers := min(len(columns), runtime.GOMAXPROCS(0))
 	parallel.For(workers, func(worker int) {
 		values, codes := make([]float64, len(order)), make([]int32, len(order))
 		for j := worker; j < len(columns); j += workers {
 			switch c := columns[j]; {
 			case c.Type == Text:
-				permute(c.codes, codes, order)
+				permute(c.codes, codes, order, ends)
 			case c.sparse:
 				c.moveSparse(place)
 			default:
-				permute(c.values, values, order)
+				permute(c.values, values, order, ends)
 			}
 		}
 	})
 }
 
-// permute copies first, so that the random reads find the column in cache.
-func permute[T any](values, scratch []T, order []int32) {
-	copy(scratch, values)
-	gather(values, scratch, order)
+// closedRuns returns the ends of runs of rows that trade places only among
+// themselves, as the months of a file sorted by date do.
+func closedRuns(order []int32) []int {
+	var ends []int
+	furthest := int32(0)
+	for i, row := range order {
+		if furthest = max(furthest, row); int(furthest) == i {
+			ends = append(ends, i+1)
+		}
+	}
+	return ends
+}
+
+// permute copies a run first, so that the random reads find it in cache.
+func permute[T any](values, scratch []T, order []int32, ends []int) {
+	from := 0
+	for _, to := range ends {
+		run := values[from:to]
+		copy(scratch, run)
+		for i, row := range order[from:to] {
+			run[i] = scratch[int(row)-from]
+		}
+		from = to
+	}
 }
 
 // distinctStorage leaves out a column made from the same slice as an earlier

@@ -148,7 +148,7 @@ func TestMonths(t *testing.T) {
 
 func TestSafeCell(t *testing.T) {
 	for cell, want := range map[string]string{
-		"=1+1": "'=1+1", "+A1": "'+A1", "-1+1": "'-1+1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t=1", " =1": "' =1", "-Inf": "'-Inf",
+		"=1+1": "'=1+1", "+A1": "'+A1", "-1+1": "'-1+1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t=1", "  =1": "'  =1", "-Inf": "'-Inf",
 		"-1.5": "-1.5", "<script>": "<script>", "a=b": "a=b", "": "",
 	} {
 		if got := SafeCell(cell); got != want {

@@ -13,7 +13,9 @@ type Dictionary struct {
 
 // Code returns the index of s in Levels, adding it if new, or -1 if s is empty.
 // It keeps a copy of s, never s itself.
-func (d *Dictionary) Code(s string) int32 {
+func (d *Dictionary) Code(s string) int32 { return d.code(s, true) }
+
+func (d *Dictionary) code(s string, borrowed bool) int32 {
 	if s == "" {
 		return -1
 	}
@@ -23,9 +25,11 @@ func (d *Dictionary) Code(s string) int32 {
 	if d.codes == nil {
 		d.codes = map[string]int32{}
 	}
-	level, code := strings.Clone(s), int32(len(d.Levels))
-	d.codes[level] = code
-	d.Levels = append(d.Levels, level)
+	if borrowed {
+		s = strings.Clone(s)
+	}
+	code := int32(len(d.Levels))
+	d.codes[s], d.Levels = code, append(d.Levels, s)
 	return code
 }
 
@@ -34,7 +38,7 @@ func (d *Dictionary) Recode(codes []int32, levels []string) {
 	to := make([]int32, 1+len(levels))
 	to[0] = -1
 	for i, level := range levels {
-		to[1+i] = d.Code(level)
+		to[1+i] = d.code(level, false)
 	}
 	for i, code := range codes {
 		codes[i] = to[1+code]

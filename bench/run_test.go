@@ -18,33 +18,35 @@ var (
 	dataPath = flag.String("data", "", "its data; by default the demo's generated book")
 )
 
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
 // BenchmarkRun goes from a file to the five results. It is the way to profile a run:
 //
 //	go test ./bench -bench Run -benchtime 1x -cpuprofile cpu.pprof -spec SPEC -data FILE
 func BenchmarkRun(b *testing.B) {
-	check := func(err error) {
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
 	text, path := []byte(book.Spec), *dataPath
 	if path == "" {
 		path = b.TempDir() + "/book.csv"
-		check(os.WriteFile(path, book.CSV(book.Generate(book.Options{Rows: 60000, Months: 60, Seed: 1, End: 2024 * 12})), 0o600))
+		check(b, os.WriteFile(path, book.CSV(book.Generate(book.Options{Rows: 60000, Months: 60, Seed: 1, End: 2024 * 12})), 0o600))
 	}
 	var err error
 	if *specPath != "" {
 		text, err = os.ReadFile(*specPath)
-		check(err)
+		check(b, err)
 	}
 	s, err := spec.Parse(text)
-	check(err)
+	check(b, err)
 	for b.Loop() {
 		t, _, err := formats.ReadFile(b.Context(), path, s.Read)
-		check(err)
+		check(b, err)
 		result, err := validation.Run(b.Context(), s, t, validation.Options{})
-		check(err)
+		check(b, err)
 		_, err = results.Files(result)
-		check(err)
+		check(b, err)
 	}
 }

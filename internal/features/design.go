@@ -30,7 +30,8 @@ type Part struct {
 func (e *Encoder) Designs(folds []*Fold) []*Design {
 	designs := make([]*Design, len(folds))
 	differs := func(v Variable) bool { return v.Encoding == WoE || v.Clip != nil }
-	if slices.ContainsFunc(folds, func(f *Fold) bool { return slices.ContainsFunc(f.Variables, differs) }) {
+	overflows := func(d Dropped) bool { return d.Code == CodeTooLarge } // in shared sums it would spoil every term
+	if slices.ContainsFunc(folds, func(f *Fold) bool { return slices.ContainsFunc(f.Variables, differs) || slices.ContainsFunc(f.Dropped, overflows) }) {
 		parallel.For(len(folds), func(i int) { designs[i] = e.design(folds[i : i+1]) })
 		return designs
 	}

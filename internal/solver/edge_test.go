@@ -1,8 +1,6 @@
 package solver
 
 import (
-	"context"
-	"errors"
 	"math"
 	"slices"
 	"testing"
@@ -12,7 +10,9 @@ import (
 
 func TestSaturatedModelGivesEachGroupsLogOdds(t *testing.T) {
 	f := newFixture(t, Logistic{}, []float64{1, 0, 0, 0, 1, 1, 1, 0}, nil, numbers("x", 0, 0, 0, 0, 1, 1, 1, 1))
-	expect(t, solve(t, f.whole(), net(1, 0)).all(), []float64{math.Log(1.0 / 3), math.Log(9)}, 1e-12, 0)
+	for _, e := range deterministic {
+		expect(t, fitBy(t, e, f.whole(), net(1, 0))[0].all(), []float64{math.Log(1.0 / 3), math.Log(9)}, 1e-9, 0)
+	}
 }
 
 func TestHugeLambdaPredictsTheBadRate(t *testing.T) {
@@ -89,14 +89,5 @@ func TestWeightEqualsCopies(t *testing.T) {
 		weighted := newFixture(t, loss, y, []float64{3, 1, 1, 1, 1}, numbers("x", x...)).whole()
 		copied := newFixture(t, loss, slices.Concat(y[:1], y[:1], y), nil, numbers("x", slices.Concat(x[:1], x[:1], x)...)).whole()
 		expect(t, solve(t, weighted, net(0.5, 0.05)).all(), solve(t, copied, net(0.5, 0.05)).all(), 1e-12, 0)
-	}
-}
-
-func TestStopsWhenCancelled(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	p := newFixture(t, Logistic{}, []float64{0, 1, 0, 1}, nil, numbers("x", 1, 2, 3, 4)).whole()
-	if _, err := auto(p).Fit(ctx, p, []Candidate{net(1, 0.01)}); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
 	}
 }

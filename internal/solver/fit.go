@@ -59,6 +59,8 @@ type Fit struct {
 	Scale float64
 	// StandardErrors, the intercept's first, are in the data's units. A term held at a bound has NaN.
 	StandardErrors []float64
+	// Separating lists the terms that ran off to infinity, by their place in Coefficients.
+	Separating []int
 	// Outliers counts the rows that a recursive fit all but ignored.
 	Outliers int
 	Trace    []TracePoint

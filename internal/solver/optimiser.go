@@ -84,7 +84,7 @@ func schedule(name string, done float64) float64 {
 		return 1 - done
 	case spec.Cyclic:
 		_, phase := math.Modf(done * cycles)
-		return 1 - math.Abs(2*phase-1)
+		return 1 - 0.98*math.Abs(2*phase-1)
 	}
 	return 1
 }

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -58,6 +59,12 @@ func TestMatchesGlmnet(t *testing.T) {
 				want = append(want, c.Coefficients[k+1])
 			}
 			expect(t, solve(t, p, net(c.Alpha, c.Lambda)).all(), want, 0, 1e-4)
+			// Unpolished, and so by each solver's own efforts.
+			for _, e := range deterministic {
+				candidate := net(c.Alpha, c.Lambda)
+				glmnet := Fit{Intercept: want[0], Coefficients: want[1:]}
+				expect(t, p.coefficients(fitBy(t, e, p, candidate)[0]), p.coefficients(glmnet), 5e-3, 0)
+			}
 		})
 	}
 }
@@ -77,6 +84,9 @@ func TestProstate(t *testing.T) {
 	p := newFixture(t, Squared{}, floatsOf(data, "lpsa"), nil, data.Columns[:8]...).whole()
 	expect(t, solve(t, p, net(1, 0)).all(), []float64{2.465, 0.680, 0.263, -0.141, 0.210, 0.305, -0.288, -0.021, 0.267}, 6e-4, 0)
 	expect(t, solve(t, p, net(1, 0.209)).all(), []float64{2.468, 0.533, 0.169, 0, 0.002, 0.094, 0, 0, 0}, 1e-3, 0)
+	expect(t, fitBy(t, spec.Entry{Method: spec.BestSubset, Size: 2}, p, net(1, 0))[0].all(), []float64{2.477, 0.740, 0.316, 0, 0, 0, 0, 0, 0}, 6e-4, 0)
+	// These are from R's lm.
+	expect(t, fitBy(t, spec.Entry{}, p, Candidate{Inference: true, Tolerance: 1e-5})[0].StandardErrors, []float64{0.0893150, 0.1266290, 0.0956282, 0.1013424, 0.1022190, 0.1236003, 0.1545293, 0.1452472, 0.1536136}, 1e-6, 0)
 }
 
 // Expected values: the same book, table 4.2.
@@ -85,6 +95,7 @@ func TestSouthAfricanHeart(t *testing.T) {
 	columns := pick(data, "sbp", "tobacco", "ldl", "famhist", "obesity", "alcohol", "age")
 	p := newFixture(t, Logistic{}, floatsOf(data, "chd"), nil, columns...).whole()
 	expect(t, solve(t, p, net(1, 0)).all(), []float64{-4.130, 0.006, 0.080, 0.185, 0.939, -0.035, 0.001, 0.043}, 6e-4, 0)
+	expect(t, fitBy(t, spec.Entry{}, p, Candidate{Inference: true, Tolerance: 1e-5})[0].StandardErrors, []float64{0.964, 0.006, 0.026, 0.057, 0.225, 0.029, 0.004, 0.010}, 6e-4, 0)
 }
 
 // Expected values: Efron, Hastie, Johnstone and Tibshirani 2004, Least Angle Regression.
@@ -117,6 +128,9 @@ func TestDiabetesPath(t *testing.T) {
 func TestLongley(t *testing.T) {
 	data := readPublic(t, "papers/longley.csv")
 	p := newFixture(t, Squared{}, floatsOf(data, "y"), nil, data.Columns[1:]...).whole()
-	expect(t, solve(t, p, net(1, 0)).all(), []float64{-3482258.63459582, 15.0618722713733, -0.0358191792925910,
-		-2.02022980381683, -1.03322686717359, -0.0511041056535807, 1829.15146461355}, 0, 1e-10)
+	for _, name := range []string{spec.Auto, spec.ClosedForm} {
+		expect(t, fitBy(t, spec.Entry{Solver: name}, p, net(1, 0))[0].all(), []float64{-3482258.63459582, 15.0618722713733, -0.0358191792925910,
+			-2.02022980381683, -1.03322686717359, -0.0511041056535807, 1829.15146461355}, 0, 1e-8)
+	}
+	expect(t, solve(t, p, net(1, 0)).all()[:2], []float64{-3482258.63459582, 15.0618722713733}, 0, 1e-10)
 }

@@ -44,8 +44,12 @@ func (p *Problem) markSeparated(ctx context.Context, its []*iterate, fits []Fit)
 				return err
 			}
 		}
-		if slices.ContainsFunc(p.separating, contains) {
-			fits[s.fit].Status = Separated
+		if k := slices.IndexFunc(p.separating, contains); k >= 0 {
+			f := &fits[s.fit]
+			f.Status = Separated
+			for _, j := range difference(p.separating[k], []int32{0}) {
+				f.Separating = append(f.Separating, int(j-1))
+			}
 		}
 	}
 	return nil

@@ -78,14 +78,10 @@ func (s stochastic) plan(p *Problem) *course {
 	}
 	k.stride = (k.trained + s.BatchSize - 1) / s.BatchSize
 	k.epochs = cmp.Or(s.Epochs, max(usualEpochs, (fewestSteps+k.stride-1)/k.stride))
-	if k.rate = optimisers[s.Solver].rate; k.rate == 0 {
+	if usual := optimisers[s.Solver].rate; usual > 0 {
+		k.rate = p.unit * cmp.Or(s.LearningRate, usual)
+	} else if k.rate = s.LearningRate; k.rate == 0 {
 		k.rate = (1 - s.Momentum) / k.smoothness()
-		if s.LearningRate > 0 {
-			k.rate = s.LearningRate
-		}
-	} else {
-		// Smaller batches take more steps, and noisier ones.
-		k.rate = p.unit * cmp.Or(s.LearningRate, k.rate*math.Sqrt(min(1, float64(s.BatchSize)/kernel.Block)))
 	}
 	return k
 }

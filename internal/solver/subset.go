@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/kernel"
 )
 
@@ -15,7 +16,7 @@ type subset struct {
 	batch Batch
 }
 
-const subsetRounds = 10
+const subsetRounds = 20
 
 func (s *subset) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error) {
 	fits := make([]Fit, len(candidates))
@@ -24,7 +25,8 @@ func (s *subset) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([
 		at := p.newIterate(candidate)
 		at.b = p.null()
 		p.certify([]*iterate{at})
-		all, tried := at.penalty, [][]bool{}
+		all, tried := slices.Clone(at.penalty), [][]bool{}
+		fits[c] = p.failed(Separated)
 		for range subsetRounds {
 			candidate.Only = newSearch(p, all, at).find(ctx, s.size)
 			if slices.ContainsFunc(tried, func(only []bool) bool { return slices.Equal(only, candidate.Only) }) {
@@ -35,6 +37,9 @@ func (s *subset) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([
 			if err != nil {
 				return nil, err
 			}
+			if p.withoutFlags(all, found[0].Separating) {
+				continue
+			}
 			if at = s.batch.iterates[0]; best != nil && !(at.objective() < best.objective()) {
 				break
 			}
@@ -44,6 +49,18 @@ func (s *subset) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([
 		}
 	}
 	return fits, nil
+}
+
+// withoutFlags pins those of the terms that are flags, and reports whether there
+// were any. A rare level with no bads has no finite coefficient, but that should
+// not bar its variable from the search.
+func (p *Problem) withoutFlags(pen penalty, terms []int) (pinned bool) {
+	for _, j := range terms {
+		if p.terms[j].Bin != features.ValueTerm && p.terms[j].Penalty > 0 {
+			pen[j+1], pinned = elasticNet{}, true
+		}
+	}
+	return pinned
 }
 
 func (s *subset) Polish(ctx context.Context, p *Problem, c Candidate, f Fit) (Fit, error) {

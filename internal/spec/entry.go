@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 )
@@ -82,6 +83,13 @@ func (s Strength) Of(variable string) float64 {
 func (s Strength) Uniform() (float64, bool) {
 	v, ok := s["*"]
 	return v, len(s) == 0 || ok && len(s) == 1
+}
+
+func (s Strength) String() string {
+	if v, ok := s.Uniform(); ok {
+		return fmt.Sprint(v)
+	}
+	return "by variable"
 }
 
 func (s Strength) negative() bool {

@@ -14,7 +14,10 @@ const MaxCandidates = 5000
 // Grid lists the methods to compare.
 type Grid []Entry
 
-var entryKeys = sortedKeys(fieldsOf(reflect.TypeFor[Entry]()))
+var (
+	entryFields = fieldsOf(reflect.TypeFor[Entry]())
+	entryKeys   = sortedKeys(entryFields)
+)
 
 // Candidates counts the models that the grid stands for.
 func (g Grid) Candidates() int {
@@ -71,13 +74,12 @@ func (d *decoder) entries(g *Grid, n *yaml.Node, key string) error {
 // firstList finds a list of plain values given for a single-valued setting, or
 // returns -1. What is malformed is left for the decoder to refuse.
 func firstList(n *yaml.Node) int {
-	fields := fieldsOf(reflect.TypeFor[Entry]())
-	if n.Kind != yaml.MappingNode || len(n.Content) > 2*len(fields) {
+	if n.Kind != yaml.MappingNode || len(n.Content) > 2*len(entryFields) {
 		return -1
 	}
 	nested := func(n *yaml.Node) bool { return resolve(n).Kind != yaml.ScalarNode }
 	for i := 1; i < len(n.Content); i += 2 {
-		field, known := fields[n.Content[i-1].Value]
+		field, known := entryFields[n.Content[i-1].Value]
 		value := resolve(n.Content[i])
 		if known && field.Type.Kind() != reflect.Slice && field.Type.Kind() != reflect.Struct &&
 			value.Kind == yaml.SequenceNode && len(value.Content) > 0 && !slices.ContainsFunc(value.Content, nested) {
@@ -85,4 +87,27 @@ func firstList(n *yaml.Node) int {
 		}
 	}
 	return -1
+}
+
+// Distinguish lists the settings of entry i that are not the same in all
+// entries of its method, but for alpha and lambda.
+func (g Grid) Distinguish(i int) (settings []string) {
+	if i >= len(g) {
+		return nil
+	}
+	for _, key := range entryKeys {
+		of := func(e Entry) reflect.Value { return reflect.ValueOf(e).FieldByIndex(entryFields[key].Index) }
+		own := of(g[i])
+		differs := func(e Entry) bool {
+			return e.Method == g[i].Method && !reflect.DeepEqual(of(e).Interface(), own.Interface())
+		}
+		if key == "alpha" || key == "lambda" || own.IsZero() || !slices.ContainsFunc(g, differs) {
+			continue
+		}
+		if own.Kind() != reflect.Bool {
+			key += fmt.Sprint(" ", own)
+		}
+		settings = append(settings, key)
+	}
+	return settings
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/spec"
 )
 
 // The reasons for which a fit, and not a screen, leaves a variable out.
@@ -52,7 +53,9 @@ func (p *plan) unused(e *features.Encoder, candidate Candidate, fit Fit) []featu
 		case twins:
 			d.Code, d.Reason = codeTwin, "it equals "+fold.Terms[first.Twin].Name+" in every training row"
 		default:
-			if p.spec.Features.Rule(first.Variable).Sign != 0 {
+			if candidate.Method == spec.BestSubset {
+				d.Reason = "it is not in the best subset that was found"
+			} else if p.spec.Features.Rule(first.Variable).Sign != 0 {
 				d.Reason = "the penalty or its sign rule holds it at zero"
 			}
 			if math.Abs(k.r) >= kinCorrelation {

@@ -19,7 +19,9 @@ type Candidate struct {
 	ID             int // from 1
 	Entry          int // its place in the spec's grid; the intercept-only model's is past the end
 	Method, Solver string
-	Alpha, Lambda  float64
+	// Settings are those that tell its entry from others, such as "batch_size 32".
+	Settings      []string
+	Alpha, Lambda float64
 
 	setting solver.Candidate
 }
@@ -76,6 +78,11 @@ func (g *grid) add(f fitter, index int, e spec.Entry, c Candidate) {
 	}
 	g.members[f] = append(g.members[f], len(g.candidates))
 	c.ID, c.Entry, c.Method, c.Solver = len(g.candidates)+1, index, e.Method, e.Solver
+	if last := len(g.candidates) - 1; last >= 0 && g.candidates[last].Entry == index {
+		c.Settings = g.candidates[last].Settings
+	} else {
+		c.Settings = g.spec.Grid.Distinguish(index)
+	}
 	g.candidates = append(g.candidates, c)
 }
 

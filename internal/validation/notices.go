@@ -85,16 +85,20 @@ func (p *plan) noteTwins(terms []features.Term) {
 
 var statusAdvice = map[solver.Status]string{
 	solver.Separated:      "unpenalised or forced terms split the goods from the bads, so their coefficients grow without end; add a penalty, or look for a leak",
-	solver.IterationLimit: "they did not reach the tolerance; raise the smallest lambda or the tolerance",
-	solver.Diverged:       "their loss was not finite; look for extreme values",
+	solver.IterationLimit: "they did not reach the tolerance; raise max_iterations, the smallest lambda or the tolerance",
+	solver.Diverged:       "their loss ran away; lower any learning_rate, and look for extreme values",
 	solver.NoData:         "their training rows had nothing to fit",
 }
 
 // noteContest tells of fits that failed and folds that were not compared.
 func (p *plan) noteContest(k *contest) {
-	failed := map[solver.Status]int{}
-	for _, fits := range k.fits {
+	failed, separating, outliers := map[solver.Status]int{}, map[string]bool{}, 0
+	for f, fits := range k.fits {
 		for _, fit := range fits {
+			for _, j := range fit.Separating {
+				separating[p.folds[f].Terms[j].Name] = true
+			}
+			outliers = max(outliers, fit.Outliers)
 			if !fit.Status.Selectable() {
 				failed[fit.Status]++
 			}
@@ -103,6 +107,12 @@ func (p *plan) noteContest(k *contest) {
 	for _, status := range slices.Sorted(maps.Keys(failed)) {
 		p.note(string(status), "", "%s of %s ended as %s and cannot be selected: %s.",
 			words.Count(failed[status], "fit"), words.Whole(len(k.fits)*len(k.fits[0])), status, statusAdvice[status])
+	}
+	if len(separating) > 0 {
+		p.note(string(solver.Separated), "", "The terms with no finite coefficient are %s. A rare level or blank with no bads is enough; a small `l2` cures it.", words.List(slices.Sorted(maps.Keys(separating))))
+	}
+	if outliers > 0 {
+		p.note("outliers", "", "Recursive least squares met up to %s with an error over three times Huber's delta, and gave them little weight.", words.Count(outliers, "row"))
 	}
 	if folds := len(k.fits) - 1; len(k.folds) < folds {
 		p.note("undefined_folds", "", "Candidates are compared on %d of %s. The rest have no %s, and are left out for all.", len(k.folds), words.Count(folds, "fold"), k.metric.Label)

@@ -99,17 +99,17 @@ func (p *plan) fitFeatures(ctx context.Context, e *features.Encoder) error {
 }
 
 // fitsOf returns one candidate's fit on each split.
-func (r *Result) fitsOf(id int) []Fit {
-	fits := make([]Fit, len(r.Fits))
+func fitsOf(all [][]Fit, c int) []Fit {
+	fits := make([]Fit, len(all))
 	for k := range fits {
-		fits[k] = r.Fits[k][id-1]
+		fits[k] = all[k][c]
 	}
 	return fits
 }
 
 // describe makes the model, and says what became of each variable.
 func (p *plan) describe(r *Result, e *features.Encoder) error {
-	fits, final := r.fitsOf(r.Selected.Candidate), p.final()
+	fits, final := fitsOf(r.Fits, r.Selected.Candidate-1), p.final()
 	fit := fits[len(fits)-1]
 	if !fit.Status.Selectable() {
 		return p.spec.Errorf("outcome.column", "not even an intercept can be fitted: the fit ended as %s; look for extreme outcomes or weights", fit.Status)
@@ -142,7 +142,7 @@ func (p *plan) testModel(r *Result) error {
 
 // testFolds pools the selected candidate's scores on each fold's test rows.
 func (p *plan) testFolds(r *Result, e *features.Encoder) {
-	fits, baselines := r.fitsOf(r.Selected.Candidate), r.fitsOf(len(r.Candidates))
+	fits, baselines := fitsOf(r.Fits, r.Selected.Candidate-1), fitsOf(r.Fits, len(r.Candidates)-1)
 	tested := make([][]scored, len(fits)-1)
 	parallel.For(len(tested), func(k int) {
 		if s := p.splits[k]; fits[k].Status.Selectable() {

@@ -20,9 +20,9 @@ type choice struct {
 // settle chooses a candidate and polishes it. Polishing can change a fit's
 // variables or status, so the choice is made again until it stands.
 func settle(ctx context.Context, rules spec.Select, g *grid) (*contest, choice, error) {
-	polished := map[int]bool{}
+	polished, jaccards := map[int]bool{}, g.jaccards()
 	for {
-		k := newContest(rules, g.fits)
+		k := newContest(rules, g.fits, jaccards...)
 		chosen := k.choose()
 		if polished[chosen.candidate] {
 			return k, chosen, nil
@@ -55,6 +55,9 @@ func (k *contest) choose() choice {
 	among := "the best"
 	if k.rules.MaxVariables > 0 {
 		among = fmt.Sprintf("the best with at most %s", words.Count(k.rules.MaxVariables, "variable"))
+	}
+	if k.rules.MinStability > 0 {
+		among += fmt.Sprintf(" of those with a stability of at least %v", k.rules.MinStability)
 	}
 	c := k.simplest()
 	if c == k.best {

@@ -15,8 +15,8 @@ type entrant struct {
 	aucs      []float64
 }
 
-// fitsOf lays out the entrants' fits, and the intercept-only model's at 0.5.
-func fitsOf(entrants ...entrant) [][]Fit {
+// layOut lays out the entrants' fits, and the intercept-only model's at 0.5.
+func layOut(entrants ...entrant) [][]Fit {
 	null := entrant{}
 	for _, auc := range entrants[0].aucs {
 		null.aucs = append(null.aucs, 0.5+0*auc)
@@ -36,7 +36,7 @@ func fitsOf(entrants ...entrant) [][]Fit {
 }
 
 func TestRules(t *testing.T) {
-	fits := fitsOf(
+	fits := layOut(
 		entrant{2, 1, []float64{0.68, 0.78, 0.73}}, // 0.02 behind in every fold
 		entrant{5, 3, []float64{0.71, 0.78, 0.75}}, // 0.003 behind, with a paired error of 0.009
 		entrant{5, 2, []float64{0.71, 0.78, 0.75}},
@@ -64,13 +64,13 @@ func TestLeadMustBeTwoStandardErrors(t *testing.T) {
 	rules := spec.Select{Metric: "auc", Rule: spec.Best}
 	weak := entrant{1, 1, []float64{0.52, 0.58}}  // leads by 0.05, with an error of 0.03
 	sound := entrant{1, 1, []float64{0.53, 0.57}} // and of 0.02
-	equal(t, "weak", newContest(rules, fitsOf(weak, weak)).choose().notice, "no_signal")
-	equal(t, "sound", newContest(rules, fitsOf(sound, sound)).choose().candidate, 0)
-	equal(t, "alone", newContest(rules, fitsOf(weak)).choose().candidate, 0)
+	equal(t, "weak", newContest(rules, layOut(weak, weak)).choose().notice, "no_signal")
+	equal(t, "sound", newContest(rules, layOut(sound, sound)).choose().candidate, 0)
+	equal(t, "alone", newContest(rules, layOut(weak)).choose().candidate, 0)
 }
 
 func TestUndefinedFoldIsLeftOut(t *testing.T) {
-	k := newContest(spec.Select{Metric: "auc"}, fitsOf(entrant{1, 1, []float64{0.8, 0.7, math.NaN()}}))
+	k := newContest(spec.Select{Metric: "auc"}, layOut(entrant{1, 1, []float64{0.8, 0.7, math.NaN()}}))
 	near(t, "mean", k.standings[0].Mean, 0.75, 1e-15)
 
 	data := usualLoans()

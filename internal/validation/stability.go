@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/metrics"
+	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -88,6 +89,16 @@ func stability(splits []split, fits []Fit, selected []string) Stability {
 	}
 	s.Jaccard, s.Nogueira = sum/pairs, metrics.Nogueira(choices(folds))
 	return s
+}
+
+// jaccards returns each candidate's mean Jaccard index, if selection needs them.
+func (g *grid) jaccards() []float64 {
+	if g.spec.Select.MinStability == 0 {
+		return nil
+	}
+	all := make([]float64, len(g.candidates))
+	parallel.For(len(all), func(c int) { all[c] = stability(g.splits, fitsOf(g.fits, c), nil).Jaccard })
+	return all
 }
 
 // choices says which variables each fit chose, of those that all of them could have.

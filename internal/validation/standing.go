@@ -15,15 +15,16 @@ import (
 type contest struct {
 	rules     spec.Select
 	metric    Metric
-	fits      [][]Fit // by fold, then candidate; the last of each is the final fit and the intercept-only model
-	null      int     // the intercept-only candidate
-	folds     []int   // those compared
+	fits      [][]Fit   // by fold, then candidate; the last of each is the final fit and the intercept-only model
+	null      int       // the intercept-only candidate
+	folds     []int     // those compared
+	jaccards  []float64 // by candidate, where the rules need them
 	standings []Standing
 	best      int // -1 if nothing but the intercept-only model is eligible
 }
 
-func newContest(rules spec.Select, fits [][]Fit) *contest {
-	k := &contest{rules: rules, metric: MetricNamed(rules.Metric), fits: fits, null: len(fits[0]) - 1, best: -1}
+func newContest(rules spec.Select, fits [][]Fit, jaccards ...float64) *contest {
+	k := &contest{rules: rules, jaccards: jaccards, metric: MetricNamed(rules.Metric), fits: fits, null: len(fits[0]) - 1, best: -1}
 	for f, row := range fits[:len(fits)-1] {
 		if slices.ContainsFunc(row[:k.null], k.scored) && k.scored(row[k.null]) {
 			k.folds = append(k.folds, f)
@@ -77,6 +78,9 @@ func (k *contest) objection(c int) string {
 	}
 	if most := k.rules.MaxVariables; most > 0 && final.Variables > most {
 		return fmt.Sprintf("it has %d variables, and select.max_variables is %d", final.Variables, most)
+	}
+	if least := k.rules.MinStability; least > 0 && k.jaccards[c] < least {
+		return fmt.Sprintf("its variables have a mean Jaccard index of %.2f between folds, and select.min_stability is %v", k.jaccards[c], least)
 	}
 	for _, f := range k.folds {
 		if fit := k.fits[f][c]; !fit.Status.Selectable() {

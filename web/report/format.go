@@ -95,12 +95,13 @@ func capital(s string) string {
 
 func spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
 
-// pathName names a candidate's method and, where it has a choice of one, its alpha.
+// pathName names a candidate's method, with what tells it from others of that method.
 func pathName(c validation.Candidate) string {
-	if c.Method == spec.ElasticNet {
-		return "elastic net, alpha " + words.Trim(words.Digits(c.Alpha, 3))
+	parts := []string{spaced(c.Method)}
+	if c.Method == spec.ElasticNet && !math.IsNaN(c.Alpha) {
+		parts = append(parts, "alpha "+words.Trim(words.Digits(c.Alpha, 3)))
 	}
-	return spaced(c.Method)
+	return strings.Join(append(parts, c.Settings...), ", ")
 }
 
 func candidateName(c validation.Candidate) string {

@@ -103,21 +103,26 @@ func methods(r *validation.Result) sheet {
 				}
 			}
 		}
-		best := slices.MinFunc(p, func(a, b int) int {
-			x, y := r.Standings[a], r.Standings[b]
-			return cmp.Or(cmp.Compare(min(len(x.Ineligible), 1), min(len(y.Ineligible), 1)), cmp.Compare(x.Gap, y.Gap))
-		})
+		best := p.best(r)
 		for _, c := range p {
 			if c != best && c != selected(r) {
 				continue
 			}
 			candidate, standing := r.Candidates[c], r.Standings[c]
 			s.add(c == selected(r), slices.Concat(
-				[]string{capital(pathName(candidate)), standingNote(r, c), words.Whole(candidate.ID), words.Digits(candidate.Lambda, 3), words.Whole(standing.Variables)},
+				[]string{capital(pathName(candidate)), standingNote(r, c), words.Whole(candidate.ID), words.Digits(candidate.Lambda*finalFit(r, c).Scale, 3), words.Whole(standing.Variables)},
 				scoreCells(r, standing.Means), []string{words.Whole(converged) + " of " + words.Whole(len(p)*len(r.Fits))})...)
 		}
 	}
 	return s
+}
+
+// best is the path's best candidate, an eligible one if there is any.
+func (p path) best(r *validation.Result) int {
+	return slices.MinFunc(p, func(a, b int) int {
+		x, y := r.Standings[a], r.Standings[b]
+		return cmp.Or(cmp.Compare(min(len(x.Ineligible), 1), min(len(y.Ineligible), 1)), cmp.Compare(x.Gap, y.Gap))
+	})
 }
 
 func standingNote(r *validation.Result, c int) string {

@@ -61,6 +61,7 @@ type Round struct {
 type Result struct {
 	Intercept float64
 	Trees     []Tree
+	TrainLoss float64 // the mean log loss, or half the mean squared error
 	Used      []int   // the columns that some tree splits on, ascending
 	Rounds    []Round // with those that early stopping dropped
 }
@@ -72,6 +73,7 @@ func Fit(ctx context.Context, p Problem, s Settings) (*Result, error) {
 	g, r := newGrower(p, s), &Result{Intercept: scores.intercept}
 	random := rand.New(rand.NewPCG(s.Seed, 0))
 	kept, lowest := 0, scores.watchedLoss()
+	best := slices.Clone(scores.now)
 	for len(r.Trees) < s.Rounds && (s.Patience == 0 || len(r.Trees)-kept < s.Patience) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -81,11 +83,17 @@ func Fit(ctx context.Context, p Problem, s Settings) (*Result, error) {
 		scores.add(tree, g.leaf)
 		round := tree.round(scores.watchedLoss())
 		r.Trees, r.Rounds = append(r.Trees, tree), append(r.Rounds, round)
-		if s.Patience == 0 || round.WatchedLoss < lowest {
+		if s.Patience > 0 && round.WatchedLoss < lowest {
 			kept, lowest = len(r.Trees), round.WatchedLoss
+			copy(best, scores.now)
 		}
 	}
-	r.Trees = r.Trees[:kept]
+	if s.Patience > 0 {
+		r.Trees, scores.now = r.Trees[:kept], best
+	}
+	if r.TrainLoss = scores.loss(0, p.Train); !p.Binary {
+		r.TrainLoss /= 2
+	}
 	r.renumber()
 	return r, nil
 }

@@ -96,8 +96,11 @@ func (s *scores) add(tree Tree, leaf []uint16) {
 	}
 }
 
-func (s *scores) watchedLoss() float64 {
-	y, w, now := s.Y[s.Train:], s.W[s.Train:], s.now[s.Train:]
+func (s *scores) watchedLoss() float64 { return s.loss(s.Train, len(s.Y)) }
+
+// loss is the log loss or the mean squared error of a run of rows.
+func (s *scores) loss(from, to int) float64 {
+	y, w, now := s.Y[from:to], s.W[from:to], s.now[from:to]
 	if !s.Binary {
 		return metrics.MSE(y, w, now)
 	}

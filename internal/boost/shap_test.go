@@ -19,7 +19,7 @@ func (t Tree) expected(at int, bins []uint8, known uint) float64 {
 		return n.Value
 	case known>>n.Variable&1 == 0:
 		return (t[at+1].Rows*t.expected(at+1, bins, known) + t[n.Right].Rows*t.expected(n.Right, bins, known)) / n.Rows
-	case n.Left(int(bins[n.Variable])):
+	case int(bins[n.Variable]) < n.Below || slices.Contains(n.Also, int(bins[n.Variable])):
 		return t.expected(at+1, bins, known)
 	default:
 		return t.expected(n.Right, bins, known)

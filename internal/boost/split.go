@@ -101,17 +101,19 @@ func (s *search) try(split Split, c *Column, left pair) {
 	if !hasWeight(left) || !hasWeight(right) || !(split.Gain > s.best.Gain+rounding*s.toBeat) {
 		return
 	}
-	b := [2]bounds{s.bounds, s.bounds}
+	if 0 < split.Below && split.Below < c.Ordered {
+		split.Trend = cmp.Compare(wr, wl)
+	}
 	// Under a sign, no leaf on one side of a cut may pass any leaf on the other.
-	if middle := wl/2 + wr/2; c.Sign != 0 && 0 < split.Below && split.Below < c.Ordered {
-		switch {
-		case float64(c.Sign)*(wr-wl) < 0:
-			return
-		case c.Sign > 0:
-			b[0].high, b[1].low = middle, middle
-		default:
-			b[0].low, b[1].high = middle, middle
-		}
+	b, middle := [2]bounds{s.bounds, s.bounds}, wl/2+wr/2
+	switch {
+	case c.Sign == 0 || split.Below == 0 || split.Below == c.Ordered:
+	case split.Trend != c.Sign:
+		return
+	case c.Sign > 0:
+		b[0].high, b[1].low = middle, middle
+	default:
+		b[0].low, b[1].high = middle, middle
 	}
 	split.Also = slices.Clone(split.Also)
 	s.best = candidate{split, [2]pair{left, right}, b}

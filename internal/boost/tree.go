@@ -20,15 +20,15 @@ type Node struct {
 
 // Split sends left the bins under Below and those in Also.
 type Split struct {
-	Variable int     `json:"variable"`
-	Below    int     `json:"below,omitempty"`
-	Also     []int   `json:"also,omitempty"`
-	Right    int     `json:"right"` // the right child's place in the tree
-	Gain     float64 `json:"-"`
-}
+	Variable int   `json:"variable"`
+	Below    int   `json:"below,omitempty"`
+	Also     []int `json:"also,omitempty"`
+	Right    int   `json:"right"` // the right child's place in the tree
 
-// Left says whether a bin goes to the left child.
-func (s *Split) Left(bin int) bool { return bin < s.Below || slices.Contains(s.Also, bin) }
+	// Only a fit knows these.
+	Gain  float64 `json:"-"`
+	Trend int     `json:"-"` // 1 or -1 as the score rises or falls across a cut between ranges
+}
 
 // binSet has a bit for each bin.
 type binSet [MaxBins / 64]uint64
@@ -57,6 +57,25 @@ func Splits(trees []Tree) iter.Seq[*Split] {
 			}
 		}
 	}
+}
+
+// Renumber returns a copy of the trees for bins that have new numbers in the same order.
+func Renumber(trees []Tree, number func(variable, bin int) int) []Tree {
+	copies := make([]Tree, len(trees))
+	for k, tree := range trees {
+		copies[k] = slices.Clone(tree)
+		for at, n := range tree {
+			if n.Split == nil {
+				continue
+			}
+			s := &Split{Variable: n.Variable, Below: number(n.Variable, n.Below), Right: n.Right}
+			for _, bin := range n.Also {
+				s.Also = append(s.Also, number(n.Variable, bin))
+			}
+			copies[k][at].Split = s
+		}
+	}
+	return copies
 }
 
 // WellFormed says whether a tree from outside is safe to score, given each

@@ -17,6 +17,7 @@ const (
 	Linear Encoding = "linear"  // the number itself, and a flag for each special value and for blanks
 	OneHot Encoding = "one_hot" // a flag for each bin but the commonest
 	WoE    Encoding = "woe"     // the bin's weight of evidence
+	Binned Encoding = "binned"  // the bin alone, for trees
 )
 
 // Variable is a fitted transform of one column. Every raw value falls in one
@@ -75,7 +76,7 @@ func (v *Variable) Number(x float64) Input {
 	if k := slices.Index(v.Special, x); k >= 0 {
 		return v.Binned(len(v.Cuts) + 1 + k)
 	}
-	if v.Encoding == WoE {
+	if v.Encoding != Linear {
 		return v.Binned(cutsUpTo(v.Cuts, x))
 	}
 	if v.Clip != nil {
@@ -117,12 +118,12 @@ func (v *Variable) Weight() float64 {
 // cutsUpTo counts the cuts at or below x, which makes ranges [lo, hi).
 func cutsUpTo(cuts []float64, x float64) int {
 	n := 0
-	for _, cut := range cuts {
-		step := 0 // written so, this compiles without a branch
-		if cut <= x {
-			step = 1
+	for open := len(cuts); open > 0; open /= 2 {
+		passed := 0 // written so, this compiles without a branch
+		if cuts[n+open/2] <= x {
+			passed = 1
 		}
-		n += step
+		n += (open - open/2) & -passed
 	}
 	return n
 }
@@ -130,7 +131,7 @@ func cutsUpTo(cuts []float64, x float64) int {
 // Reader encodes the rows of a column by a variable.
 type Reader struct {
 	variable *Variable
-	numbers  []float64
+	numbers  *table.Column
 	codes    []int32
 	levels   []Input // by code + 1, so that blanks come first
 }
@@ -138,7 +139,7 @@ type Reader struct {
 // Reader binds the variable to a column of its own type.
 func (v *Variable) Reader(c *table.Column) *Reader {
 	if v.Type == table.Number {
-		return &Reader{variable: v, numbers: c.Floats()}
+		return &Reader{variable: v, numbers: c}
 	}
 	r := &Reader{variable: v, codes: c.Codes(), levels: make([]Input, 1+len(c.Levels()))}
 	r.levels[0] = v.Binned(v.Missing())
@@ -153,7 +154,7 @@ func (r *Reader) At(row int32) Input {
 	if r.levels != nil {
 		return r.levels[r.codes[row]+1]
 	}
-	return r.variable.Number(r.numbers[row])
+	return r.variable.Number(r.numbers.Float(int(row)))
 }
 
 const (

@@ -22,8 +22,8 @@ const blockRows = 2048
 type batch struct {
 	*Model
 	id      *table.Column // nil if the model or the table has none
+	columns []*table.Column
 	readers []*features.Reader
-	numbers [][]float64 // nil for text
 }
 
 func (m *Model) bind(t *table.Table) (*batch, error) {
@@ -50,7 +50,7 @@ func (m *Model) bind(t *table.Table) (*batch, error) {
 		case c.Type != table.Number:
 			return nil, fmt.Errorf("column %q is of type %s, and the model needs numbers", p.Name, c.Type)
 		}
-		b.readers, b.numbers = append(b.readers, p.Reader(c)), append(b.numbers, c.Floats())
+		b.columns, b.readers = append(b.columns, c), append(b.readers, p.Reader(c))
 	}
 	if absent != nil {
 		return nil, fmt.Errorf("the data lacks %s, which the model needs; names must match exactly, and a column may be blank", strings.Join(absent, ", "))
@@ -58,11 +58,14 @@ func (m *Model) bind(t *table.Table) (*batch, error) {
 	return b, nil
 }
 
-// Predict returns the linear score of the given rows.
+// Predict returns the linear score of the given ascending rows.
 func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 	b, err := m.bind(t)
 	if err != nil {
 		return nil, err
+	}
+	if m.Kind == treesKind {
+		return b.predictTrees(rows), nil
 	}
 	eta := slices.Repeat([]float64{m.Intercept}, len(rows))
 	blocks := slices.Collect(slices.Chunk(rows, blockRows))
@@ -80,9 +83,9 @@ func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 
 // checkSizes refuses a number that would overflow its row's score.
 func (b *batch) checkSizes() error {
-	for j, numbers := range b.numbers {
+	for j, c := range b.columns {
 		p := &b.Predictors[j]
-		for row, x := range numbers {
+		for row, x := range c.Floats() {
 			if tooLarge(p.Coefficient*x) && tooLarge(p.Contribution(p.Number(x))) {
 				return fmt.Errorf("data row %d, column %q: the number is too large to score; correct it or leave it blank", row+1, p.Name)
 			}
@@ -95,8 +98,8 @@ func (b *batch) checkSizes() error {
 func (b *batch) scoreRow(r *Result, row int, values []value) {
 	for j, reader := range b.readers {
 		values[j].Input = reader.At(int32(row))
-		if b.numbers[j] != nil {
-			values[j].number = b.numbers[j][row]
+		if c := b.columns[j]; c.Type == table.Number {
+			values[j].number = c.Float(row)
 		}
 	}
 	b.score(r, values)

@@ -65,6 +65,9 @@ func (p *Predictor) direction() string {
 		step := p.ofBin(bin+1) - p.ofBin(bin)
 		rises, falls = rises || step > 0, falls || step < 0
 	}
+	if p.Profile != nil {
+		rises, falls = p.trend()
+	}
 	switch {
 	case rises == falls:
 		return ByBin
@@ -75,15 +78,19 @@ func (p *Predictor) direction() string {
 }
 
 // spread is the standard deviation of the contribution: that between bins,
-// and that of a linear term within its own.
+// and that within them. valueSD is of a linear term, or under trees of the
+// contribution about its bin's mean.
 func (p *Predictor) spread(valueSD float64) float64 {
 	variance, total := 0.0, p.Weight()
 	for bin, b := range p.Bins {
 		d := p.ofBin(bin) - p.Average
 		variance += b.Rows / total * d * d
 	}
-	if p.Encoding == features.Linear {
+	switch p.Encoding {
+	case features.Linear:
 		return math.Hypot(math.Sqrt(variance), p.Coefficient*valueSD)
+	case features.Binned:
+		return math.Hypot(math.Sqrt(variance), valueSD)
 	}
 	return math.Sqrt(variance)
 }
@@ -106,7 +113,11 @@ func (m *Model) sentence(p *Predictor, valueSD float64) string {
 	if p.ofBin(lowest) == p.ofBin(highest) {
 		lowest, highest = p.extremes(0)
 	}
-	return fmt.Sprintf("A move in %s from %s to %s %s.", p.Name, p.phrase(lowest), p.phrase(highest), m.change(p.ofBin(highest)-p.ofBin(lowest)))
+	change := m.change(p.ofBin(highest) - p.ofBin(lowest))
+	if p.Profile != nil {
+		change += " on average"
+	}
+	return fmt.Sprintf("A move in %s from %s to %s %s.", p.Name, p.phrase(lowest), p.phrase(highest), change)
 }
 
 // extremes returns the bins that contribute least and most, of those with more

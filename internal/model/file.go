@@ -79,8 +79,10 @@ func (f file) check() error {
 	switch {
 	case f.Checksum != f.checksum():
 		return errors.New("its checksum does not match its contents")
-	case f.Kind != linearKind:
+	case f.Kind != linearKind && f.Kind != treesKind:
 		return fmt.Errorf("its kind %q is not known", f.Kind)
+	case !f.treesAreSound():
+		return errors.New("its trees do not suit its kind or its predictors")
 	case binary != (f.Scorecard != nil), binary && len(f.Scorecard.Grades) == 0:
 		return errors.New("its scorecard does not suit its outcome")
 	}
@@ -99,11 +101,11 @@ func (p *Predictor) wellFormed() bool {
 	if len(p.Flags) != 0 && len(p.Flags) != bins {
 		return false
 	}
-	woe := p.Encoding == features.WoE
+	binned := p.Encoding == features.WoE || p.Encoding == features.Binned
 	if p.Type == table.Text {
-		return (woe || p.Encoding == features.OneHot) && p.Unseen >= 0 && p.Unseen < bins &&
+		return (binned || p.Encoding == features.OneHot) && p.Unseen >= 0 && p.Unseen < bins &&
 			!slices.ContainsFunc(p.Bins, func(b features.Bin) bool { return !slices.IsSorted(b.Levels) })
 	}
-	return p.Type == table.Number && (woe || p.Encoding == features.Linear && len(p.Cuts) == 0) &&
+	return p.Type == table.Number && (binned || p.Encoding == features.Linear && len(p.Cuts) == 0) &&
 		bins == len(p.Cuts)+len(p.Special)+2 && slices.IsSorted(p.Cuts)
 }

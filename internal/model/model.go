@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ballast-risk/ballast/internal/boost"
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/formats"
 	"github.com/ballast-risk/ballast/internal/metrics"
@@ -23,19 +24,25 @@ type Model struct {
 	ID      string          `json:"id,omitempty"` // the column that names a row
 	Read    formats.Options `json:"read,omitzero"`
 
-	// The linear score is Intercept plus each predictor's contribution.
-	Intercept  float64     `json:"intercept"`
-	Predictors []Predictor `json:"predictors"`
-	Scorecard  *Scorecard  `json:"scorecard,omitempty"` // nil for a numeric outcome
+	// The linear score is Intercept plus each predictor's contribution, or a leaf of each tree.
+	Intercept  float64      `json:"intercept"`
+	Predictors []Predictor  `json:"predictors"`
+	Trees      []boost.Tree `json:"trees,omitempty"`
+	Scorecard  *Scorecard   `json:"scorecard,omitempty"` // nil for a numeric outcome
 
 	Explanation []Explanation      `json:"explanation"` // the largest share first
 	Dropped     []features.Dropped `json:"dropped"`
 	Tests       []TestVector       `json:"tests"`
 
 	blankNumbers []float64 // those, such as -999, that Read.Missing lists
+	scorer       *boost.Scorer
+	explainer    *boost.Explainer
 }
 
-const linearKind = "linear"
+const (
+	linearKind = "linear"
+	treesKind  = "trees"
+)
 
 // Outcome is what the model predicts.
 type Outcome struct {
@@ -46,16 +53,20 @@ type Outcome struct {
 // Predictor is a selected variable with its coefficients, in the data's units.
 type Predictor struct {
 	features.Variable
-	Coefficient float64   `json:"coefficient"`     // of the value
-	Flags       []float64 `json:"flags,omitempty"` // the coefficient of each bin's flag
-	Average     float64   `json:"average"`         // the mean contribution in development
+	Coefficient float64   `json:"coefficient"`       // of the value
+	Flags       []float64 `json:"flags,omitempty"`   // the coefficient of each bin's flag
+	Profile     []float64 `json:"profile,omitempty"` // under trees, the mean contribution of each bin
+	Average     float64   `json:"average"`           // the mean contribution in development
 	Reason      string    `json:"reason,omitempty"`
 
 	wording wording
 }
 
-// Contribution is what an input adds to the linear score.
+// Contribution is what an input adds to the linear score; under trees, on average.
 func (p *Predictor) Contribution(in features.Input) float64 {
+	if p.Profile != nil {
+		return p.Profile[in.Bin]
+	}
 	// The conversion forbids a fused multiply-add, so processors agree.
 	c := float64(p.Coefficient * in.Value)
 	if len(p.Flags) > 0 {
@@ -67,11 +78,9 @@ func (p *Predictor) Contribution(in features.Input) float64 {
 // ofBin is the contribution of a bin; of a linear variable's first, at its mean.
 func (p *Predictor) ofBin(bin int) float64 { return p.Contribution(p.Binned(bin)) }
 
-// New makes the model of one fit on rows. Variables with no coefficient but 0
-// are left out, so a client need not send them.
-func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64, coefficients []float64, rows []int32) *Model {
+func newModel(s *spec.Spec, f *features.Fold, kind string, intercept float64) *Model {
 	m := &Model{
-		Format: format, Kind: linearKind, Name: s.Name, ID: s.Columns.ID, Read: s.Read,
+		Format: format, Kind: kind, Name: s.Name, ID: s.Columns.ID, Read: s.Read,
 		Outcome:    Outcome{s.Outcome.Column, s.Outcome.Type},
 		Intercept:  intercept,
 		Predictors: []Predictor{},
@@ -81,6 +90,13 @@ func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64,
 	if s.Outcome.Binary() {
 		m.Scorecard = new(Scorecard(s.Scorecard))
 	}
+	return m
+}
+
+// New makes the model of one fit on rows. Variables with no coefficient but 0
+// are left out, so a client need not send them.
+func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64, coefficients []float64, rows []int32) *Model {
+	m := newModel(s, f, linearKind, intercept)
 	var valueSD []float64
 	f.EachTerm(func(j int, v *features.Variable) {
 		t, b := f.Terms[j], coefficients[j]
@@ -102,10 +118,14 @@ func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64,
 		}
 		p.Flags[t.Bin] = b
 	})
+	m.finish(s, e, valueSD, rows)
+	return m
+}
+
+func (m *Model) finish(s *spec.Spec, e *features.Encoder, valueSD []float64, rows []int32) {
 	m.prepare()
 	m.Explanation = m.explain(s, valueSD, m.inflation(e, rows))
 	m.Tests = m.testVectors()
-	return m
 }
 
 // prepare derives what scoring needs and the file does not hold.
@@ -117,6 +137,9 @@ func (m *Model) prepare() {
 	}
 	for j := range m.Predictors {
 		m.Predictors[j].word()
+	}
+	if m.Kind == treesKind {
+		m.scorer, m.explainer = boost.NewScorer(m.Intercept, m.Trees), boost.NewExplainer(m.Trees)
 	}
 }
 

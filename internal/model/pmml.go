@@ -5,27 +5,41 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 
+	"github.com/ballast-risk/ballast/internal/boost"
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
 // writePMML writes a PMML 4.4 regression on one derived field for each
-// predictor: its contribution.
+// predictor's contribution, or for each tree's leaf.
 func (m *Model) writePMML(w io.Writer) error {
 	dictionary, schema, derived := tag("DataDictionary"), tag("MiningSchema"), tag("LocalTransformations")
 	regression := tag("RegressionTable", "intercept", table.FormatNumber(m.Intercept))
+	addTerm := func(name string, expression *element) {
+		name = m.freeName(name)
+		derived.add(continuous("DerivedField", name).add(expression))
+		regression.add(tag("NumericPredictor", "name", name, "coefficient", "1"))
+	}
+	var bins []string
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
 		field := continuous("DataField", p.Name)
 		if p.Type == table.Text {
 			field = tag("DataField", "name", p.Name, "optype", "categorical", "dataType", "string")
 		}
-		name := m.freeName("contribution of " + p.Name)
 		dictionary.add(field)
 		schema.add(tag("MiningField", "name", p.Name))
-		derived.add(continuous("DerivedField", name).add(m.pmmlContribution(p)))
-		regression.add(tag("NumericPredictor", "name", name, "coefficient", "1"))
+		if m.Kind == linearKind {
+			addTerm("contribution of "+p.Name, m.pmmlContribution(p))
+		} else {
+			bins = append(bins, m.freeName("bin of "+p.Name))
+			derived.add(continuous("DerivedField", bins[j]).add(m.pmmlContribution(p.numbered())))
+		}
+	}
+	for k, tree := range m.Trees {
+		addTerm("tree "+strconv.Itoa(k+1), pmmlNode(tree, 0, bins))
 	}
 	schema.add(tag("MiningField", "name", m.Outcome.Column, "usageType", "target"))
 
@@ -76,6 +90,21 @@ func (m *Model) pmmlContribution(p *Predictor) *element {
 		expression = apply("if", b.pmmlTest(p.Name), number(b.contribution), expression)
 	}
 	return expression
+}
+
+func pmmlNode(tree boost.Tree, at int, bins []string) *element {
+	n := tree[at]
+	if n.Split == nil {
+		return number(n.Value)
+	}
+	left := branch{test: isBelow, number: float64(n.Below)}.pmmlTest(bins[n.Variable])
+	if len(n.Also) > 0 {
+		left = apply("or", left)
+		for _, bin := range n.Also {
+			left.add(branch{test: isEqual, number: float64(bin)}.pmmlTest(bins[n.Variable]))
+		}
+	}
+	return apply("if", left, pmmlNode(tree, at+1, bins), pmmlNode(tree, n.Right, bins))
 }
 
 func (b branch) pmmlTest(field string) *element {

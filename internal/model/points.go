@@ -25,6 +25,9 @@ func (m *Model) Points(p *Predictor, bin int) (points, perUnit float64) {
 // writeScorecard writes a CSV row for each bin. Points are not rounded, so
 // they add up to the model's own score.
 func (m *Model) writeScorecard(w io.Writer) error {
+	if m.Kind == treesKind {
+		return errors.New("trees have no points scorecard, as what one variable adds depends on the others; export the model as sql or pmml")
+	}
 	if m.Scorecard == nil {
 		return errors.New("a points scorecard needs a binary outcome, and this model's is numeric; export it as sql or pmml")
 	}

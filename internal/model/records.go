@@ -92,7 +92,7 @@ func (m *Model) valueOf(p *Predictor, raw any) (v value, fault string) {
 	case slices.Contains(m.blankNumbers, x):
 		return blank, ""
 	}
-	if v = (value{p.Number(x), x}); math.IsInf(x, 0) || tooLarge(p.Contribution(v.Input)) {
+	if v = (value{Input: p.Number(x), number: x}); math.IsInf(x, 0) || tooLarge(p.Contribution(v.Input)) {
 		return v, "is too large to score"
 	}
 	return v, ""

@@ -29,11 +29,24 @@ const maxReasons = 4
 // value is one input of one row, with its raw number if it has one.
 type value struct {
 	features.Input
-	number float64
+	number, contribution float64
 }
 
 // tooLarge says whether a contribution could overflow the score.
 func tooLarge(contribution float64) bool { return !(math.Abs(contribution) < 1e290) }
+
+// linearScore adds up a row, and gives each value its contribution.
+func (m *Model) linearScore(values []value) float64 {
+	if m.Kind == treesKind {
+		return m.scoreTrees(values)
+	}
+	eta := m.Intercept
+	for j := range values {
+		values[j].contribution = m.Predictors[j].Contribution(values[j].Input)
+		eta += values[j].contribution
+	}
+	return eta
+}
 
 // score fills in r from one value for each predictor, reusing r's storage.
 func (m *Model) score(r *Result, values []value) {
@@ -41,15 +54,13 @@ func (m *Model) score(r *Result, values []value) {
 		predictor int
 		excess    float64
 	}
-	eta := m.Intercept
+	eta := m.linearScore(values)
 	if r.Reasons == nil {
 		r.Reasons, r.Warnings = make([]Reason, 0, maxReasons), []Reason{}
 	}
 	r.Reasons, r.Warnings = r.Reasons[:0], r.Warnings[:0]
 	for j, v := range values {
-		p := &m.Predictors[j]
-		c := p.Contribution(v.Input)
-		eta += c
+		p, c := &m.Predictors[j], v.contribution
 		if text := p.warning(v); text != "" {
 			r.Warnings = append(r.Warnings, Reason{p.Name, text})
 		}
@@ -120,10 +131,11 @@ func (p *Predictor) state(bin int) string {
 	case p.Type == table.Text, bin > len(p.Cuts):
 		return b.Label
 	}
-	switch p.direction() {
-	case Positive:
-		return "high"
-	case Negative:
+	if direction := p.direction(); direction != ByBin {
+		// Under trees, an interaction can make a reason of a value on the safer side.
+		if p.Profile == nil && direction == Positive || p.Profile != nil && p.isHigh(bin) {
+			return "high"
+		}
 		return "low"
 	}
 	if len(p.Cuts) == 0 {
@@ -136,7 +148,7 @@ func (p *Predictor) reason(in features.Input) string {
 	switch {
 	case p.Reason != "":
 		return p.Reason
-	case p.Range != nil && in.Bin <= len(p.Cuts) && p.Contribution(in) <= p.wording.typical:
+	case p.Profile == nil && p.Range != nil && in.Bin <= len(p.Cuts) && p.Contribution(in) <= p.wording.typical:
 		return p.wording.present
 	}
 	return p.wording.reasons[in.Bin]

@@ -3,8 +3,10 @@ package model
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/boost"
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -22,26 +24,63 @@ func (m *Model) writeSQL(w io.Writer) error {
 		prediction = "1 / (1 + exp(-greatest(-700, least(700, s.eta))))"
 		outputs = append(outputs, fmt.Sprintf("%s - %s * s.eta AS score", sqlNumber(s.Score(0)), sqlNumber(s.factor())), s.sqlGrade()+" AS grade")
 	}
-	terms := []string{sqlNumber(m.Intercept)}
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
 		cast := "nullif(a.%s::float8, 'NaN') AS %[1]s"
 		if p.Type == table.Text {
 			cast = "btrim(a.%s::text) AS %[1]s"
 		}
-		inputs, terms = append(inputs, fmt.Sprintf(cast, sqlName(p.Name))), append(terms, m.sqlContribution(p))
+		inputs = append(inputs, fmt.Sprintf(cast, sqlName(p.Name)))
 	}
+	bins, terms := m.sqlTerms()
 	_, err := fmt.Fprintf(w, `SELECT
   %s
 FROM applications AS a,
 LATERAL (SELECT
   %s
-) AS x,
+) AS x,%s
 LATERAL (SELECT %s
   AS eta OFFSET 0) AS s,
 LATERAL (SELECT %s AS prediction) AS p
-`, strings.Join(outputs, ",\n  "), strings.Join(inputs, ",\n  "), strings.Join(terms, "\n  + "), prediction)
+`, strings.Join(outputs, ",\n  "), strings.Join(inputs, ",\n  "), bins, strings.Join(terms, "\n  + "), prediction)
 	return err
+}
+
+// sqlTerms returns the terms of the linear score, and for trees the subquery
+// that finds each predictor's bin.
+func (m *Model) sqlTerms() (subquery string, terms []string) {
+	terms = []string{sqlNumber(m.Intercept)}
+	if m.Kind == linearKind {
+		for j := range m.Predictors {
+			terms = append(terms, m.sqlContribution(&m.Predictors[j]))
+		}
+		return "", terms
+	}
+	bins := make([]string, len(m.Predictors))
+	for j := range bins {
+		bins[j] = fmt.Sprintf("(%s)::int AS v%d", m.sqlContribution(m.Predictors[j].numbered()), j)
+	}
+	// One long sum would nest too deeply for the server's stack.
+	for trees := range slices.Chunk(m.Trees, 100) {
+		var leaves []string
+		for _, tree := range trees {
+			leaves = append(leaves, sqlNode(tree, 0))
+		}
+		terms = append(terms, "("+strings.Join(leaves, "\n  + ")+")")
+	}
+	return "\nLATERAL (SELECT\n  " + strings.Join(bins, ",\n  ") + "\n  OFFSET 0) AS b,", terms
+}
+
+func sqlNode(tree boost.Tree, at int) string {
+	n := tree[at]
+	if n.Split == nil {
+		return sqlNumber(n.Value)
+	}
+	left := fmt.Sprintf("b.v%d < %d", n.Variable, n.Below)
+	for _, bin := range n.Also {
+		left += fmt.Sprintf(" OR b.v%d = %d", n.Variable, bin)
+	}
+	return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", left, sqlNode(tree, at+1), sqlNode(tree, n.Right))
 }
 
 func (m *Model) sqlContribution(p *Predictor) string {

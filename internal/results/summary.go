@@ -42,6 +42,7 @@ func summaryJSON(r *validation.Result) ([]byte, error) {
 			"variables": append([]string{}, r.Selected.Variables...),
 			"why":       r.Selected.Why,
 		},
+		"benchmark":       benchmark(r, metrics),
 		"grid":            grid(r),
 		"standard_errors": standardErrors(r),
 		"folds":           folds,
@@ -75,6 +76,25 @@ func holdout(r *validation.Result, metrics []validation.Metric) object {
 		o["bads"], o["auc_low"], o["auc_high"] = h.Bads, number(h.AUCInterval.Low), number(h.AUCInterval.High)
 	}
 	return o
+}
+
+// benchmark gives the trees' figures, and the rounds of their final fit.
+func benchmark(r *validation.Result, metrics []validation.Metric) object {
+	b := r.Benchmark
+	if b == nil {
+		return nil
+	}
+	rounds := []object{}
+	for _, round := range b.Rounds {
+		rounds = append(rounds, object{
+			"leaves": round.Leaves, "gain": number(round.Gain), "largest_gain": number(round.LargestGain),
+			"lowest_leaf": number(round.LowestLeaf), "highest_leaf": number(round.HighestLeaf), "validation_loss": number(round.WatchedLoss),
+		})
+	}
+	return object{
+		"candidate": b.Candidate, "folds": scores(metrics, r.Standings[b.Candidate-1].Means), "holdout": scores(metrics, b.Holdout),
+		"auc_lead_low": number(b.AUCLead.Low), "auc_lead_high": number(b.AUCLead.High), "trees": b.Trees, "rounds": rounds,
+	}
 }
 
 func index(i validation.Index) object {

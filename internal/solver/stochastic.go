@@ -23,8 +23,6 @@ type stochastic struct {
 const (
 	// By default, training lasts for so many epochs and at least so many steps.
 	usualEpochs, fewestSteps = 10, 2000
-	// watchedShare is the part of the training rows, the latest, that early stopping watches.
-	watchedShare = 0.1
 	// crew is how many candidates train together: one cache line of float32.
 	crew = 16
 )
@@ -74,7 +72,7 @@ func (s stochastic) plan(p *Problem) *course {
 		k.y, k.w = append(k.y, float32(p.y[row]-k.level)), append(k.w, float32(p.w[row]*float64(n)/p.weight))
 	}
 	if s.EarlyStopping > 0 {
-		k.trained = max(1, n-int(math.Ceil(watchedShare*float64(n))))
+		k.trained = Unwatched(n)
 	}
 	k.stride = (k.trained + s.BatchSize - 1) / s.BatchSize
 	k.epochs = cmp.Or(s.Epochs, max(usualEpochs, (fewestSteps+k.stride-1)/k.stride))
@@ -211,3 +209,6 @@ func (b *batches) evaluate(rows []int32) []float64 {
 	}
 	return losses
 }
+
+// Unwatched is how many of n training rows are fitted when early stopping watches the latest tenth.
+func Unwatched(n int) int { return min(n, max(1, n*9/10)) }

@@ -138,7 +138,7 @@ func (d *decoder) list(v reflect.Value, n *yaml.Node, key string) error {
 
 func fieldsOf(t reflect.Type) map[string]reflect.StructField {
 	fields := map[string]reflect.StructField{}
-	for field := range t.Fields() {
+	for _, field := range reflect.VisibleFields(t) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			fields[name] = field
 		}

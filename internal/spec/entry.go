@@ -58,6 +58,8 @@ type Entry struct {
 	Momentum      float64 `json:"momentum,omitempty"`
 	EarlyStopping int     `json:"early_stopping,omitempty"` // patience; 0 for none
 
+	Boosting
+
 	key string // where the text gives it, as grid[2]
 }
 

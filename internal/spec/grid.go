@@ -105,7 +105,7 @@ func (g Grid) Distinguish(i int) (settings []string) {
 			continue
 		}
 		if own.Kind() != reflect.Bool {
-			key += fmt.Sprint(" ", own)
+			key += fmt.Sprint(" ", reflect.Indirect(own))
 		}
 		settings = append(settings, key)
 	}

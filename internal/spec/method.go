@@ -22,6 +22,7 @@ var (
 		Unpenalized: {slices.Concat(convexSolvers, []string{ClosedForm}), nil, slices.Concat(lossKeys, []string{"max_abs"})},
 		L1MinusL2:   {[]string{Auto, PG, PDCAE, NPG}, []float64{1}, slices.Concat(lossKeys, []string{"alpha", "lambda", "refit", "max_iterations"})},
 		BestSubset:  {[]string{Auto}, nil, slices.Concat(lossKeys, []string{"size", "l2", "max_abs", "refit"})},
+		Trees:       {},
 		RLS:         {[]string{Auto}, []float64{0}, slices.Concat(lossKeys, []string{"alpha", "lambda", "max_abs", "forgetting"})},
 	}
 )
@@ -30,6 +31,10 @@ func (c *checker) entry(e *Entry) {
 	c.require(e.Method != "", e.key+".method", "is required, as in `method: lasso`")
 	c.choose(e.key+".method", &e.Method, sortedKeys(methods)...)
 	if c.err != nil {
+		return
+	}
+	if e.Method == Trees {
+		c.trees(e)
 		return
 	}
 	m := methods[e.Method]

@@ -74,6 +74,7 @@ func Parse(data []byte) (*Spec, error) {
 	c.grid()
 	c.validation()
 	c.selection()
+	c.treesInGrid()
 	c.scorecard()
 	c.schedule()
 	if c.err != nil {

@@ -39,6 +39,8 @@ type Select struct {
 	MaxVariables int    `json:"max_variables,omitempty"` // 0: no limit
 	// MinStability is the least mean Jaccard index of a candidate's variables between folds.
 	MinStability float64 `json:"min_stability,omitempty"`
+	// AllowTrees lets trees be more than a benchmark. It is set where the grid has nothing else.
+	AllowTrees bool `json:"allow_trees,omitempty"`
 }
 
 func (c *checker) validation() {

@@ -10,8 +10,9 @@ import (
 
 // The reasons for which a fit, and not a screen, leaves a variable out.
 const (
-	codeTwin   = "twin"
-	codeShrunk = "shrunk"
+	codeTwin    = "twin"
+	codeShrunk  = "shrunk"
+	codeUnsplit = "unsplit"
 )
 
 // A dropped variable's closest kin is found on a sample of rows, which is

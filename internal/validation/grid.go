@@ -29,7 +29,8 @@ type Candidate struct {
 // Fit is one candidate on one fold.
 type Fit struct {
 	solver.Fit
-	Test Scores
+	Test  Scores
+	Trees *Ensemble // nil but for trees, whose coefficients are all 0
 }
 
 // split is a fold's rows and its fitted preprocessing.
@@ -96,7 +97,9 @@ func fitGrid(ctx context.Context, s *spec.Spec, e *features.Encoder, y, w []floa
 	}
 	g.pose(loss)
 	for index, entry := range append(slices.Clone(s.Grid), null) {
-		if err := g.addLinear(ctx, index, entry); err != nil {
+		if entry.Method == spec.Trees {
+			g.addTrees(index, entry)
+		} else if err := g.addLinear(ctx, index, entry); err != nil {
 			return nil, err
 		}
 	}

@@ -19,6 +19,7 @@ type Result struct {
 	Standings  []Standing // by candidate
 	Selected   Selection
 	Model      *model.Model
+	Benchmark  *Benchmark // nil without trees
 
 	// Holdout tests the model itself. Tested pools the folds' test rows, each
 	// scored by its own fold's fit. Either is nil where it has no rows.

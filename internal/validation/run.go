@@ -58,7 +58,7 @@ func Run(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Result,
 	}
 	together(func() { p.testFolds(r, e) }, func() {
 		if err = p.describe(r, e); err == nil {
-			err = p.testModel(r)
+			err = p.testModel(r, e)
 		}
 	})
 	if err != nil {
@@ -114,8 +114,13 @@ func (p *plan) describe(r *Result, e *features.Encoder) error {
 	if !fit.Status.Selectable() {
 		return p.spec.Errorf("outcome.column", "not even an intercept can be fitted: the fit ended as %s; look for extreme outcomes or weights", fit.Status)
 	}
-	r.Model = model.New(p.spec, e, final.features, fit.Intercept, fit.Coefficients, final.train)
-	r.Model.Dropped = append(r.Model.Dropped, p.unused(e, r.Candidates[r.Selected.Candidate-1], fit)...)
+	if n := fit.Trees; n != nil {
+		r.Model = model.NewTrees(p.spec, e, final.features, n.Result, n.variables, final.train, p.w)
+		r.Model.Dropped = append(r.Model.Dropped, n.unused(final.features)...)
+	} else {
+		r.Model = model.New(p.spec, e, final.features, fit.Intercept, fit.Coefficients, final.train)
+		r.Model.Dropped = append(r.Model.Dropped, p.unused(e, r.Candidates[r.Selected.Candidate-1], fit)...)
+	}
 	r.Selected.Variables = make([]string, len(r.Model.Explanation))
 	for i, v := range r.Model.Explanation {
 		r.Selected.Variables[i] = v.Variable
@@ -130,13 +135,14 @@ func (p *plan) describe(r *Result, e *features.Encoder) error {
 }
 
 // testModel scores every row that passes the filter, for drift and the holdout.
-func (p *plan) testModel(r *Result) error {
+func (p *plan) testModel(r *Result, e *features.Encoder) error {
 	eta, err := r.Model.Predict(p.table, p.all[:p.rows.Read-p.rows.Filtered])
 	if err != nil {
 		return err
 	}
 	rows, baseline := p.holdoutRows(), r.Fits[len(r.Fits)-1][len(r.Candidates)-1]
 	r.Drift, r.Holdout = p.drift(eta, r.Selected.Variables), p.evidence(score(rows, pick(eta, rows), baseline))
+	r.Benchmark = p.benchmark(r, e, pick(eta, rows))
 	return nil
 }
 
@@ -154,6 +160,9 @@ func (p *plan) testFolds(r *Result, e *features.Encoder) {
 
 // linearScores scores a split's test rows by one of its fits.
 func linearScores(e *features.Encoder, s split, fit Fit) []float64 {
+	if fit.Trees != nil {
+		return fit.Trees.scores(e, s.test)
+	}
 	eta := slices.Repeat([]float64{fit.Intercept}, len(s.test))
 	s.features.EachTerm(func(j int, v *features.Variable) {
 		if b, term := fit.Coefficients[j], &s.features.Terms[j]; b != 0 {

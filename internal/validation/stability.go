@@ -43,6 +43,9 @@ func usesOf(fold *features.Fold, fit Fit) uses {
 		}
 		found[v.Name] = u
 	})
+	if fit.Trees != nil {
+		fit.Trees.addUses(found)
+	}
 	return found
 }
 

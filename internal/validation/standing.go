@@ -25,8 +25,9 @@ type contest struct {
 
 func newContest(rules spec.Select, fits [][]Fit, jaccards ...float64) *contest {
 	k := &contest{rules: rules, jaccards: jaccards, metric: MetricNamed(rules.Metric), fits: fits, null: len(fits[0]) - 1, best: -1}
+	competes := func(f Fit) bool { return k.scored(f) && !k.onlyBenchmark(f) }
 	for f, row := range fits[:len(fits)-1] {
-		if slices.ContainsFunc(row[:k.null], k.scored) && k.scored(row[k.null]) {
+		if slices.ContainsFunc(row[:k.null], competes) && k.scored(row[k.null]) {
 			k.folds = append(k.folds, f)
 		}
 	}
@@ -62,6 +63,8 @@ func (k *contest) scored(f Fit) bool {
 	return f.Status.Selectable() && !math.IsNaN(v) && !math.IsInf(v, 0)
 }
 
+func (k *contest) onlyBenchmark(f Fit) bool { return f.Trees != nil && !k.rules.AllowTrees }
+
 func (k *contest) values(c int, m Metric) []float64 {
 	values := make([]float64, len(k.folds))
 	for i, f := range k.folds {
@@ -75,6 +78,9 @@ func (k *contest) objection(c int) string {
 	final := k.final(c)
 	if !final.Status.Selectable() {
 		return fmt.Sprintf("its final fit ended as %s", final.Status)
+	}
+	if k.onlyBenchmark(final) {
+		return "trees are only a benchmark without select.allow_trees"
 	}
 	if most := k.rules.MaxVariables; most > 0 && final.Variables > most {
 		return fmt.Sprintf("it has %d variables, and select.max_variables is %d", final.Variables, most)

@@ -1,0 +1,114 @@
+package features
+
+import (
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/boost"
+	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/parallel"
+	"github.com/ballast-risk/ballast/internal/table"
+)
+
+// Binned returns a fold's variables as trees need them. A number is cut as its
+// rule says, or else into about so many ranges that share equally the positive
+// weights of the rows. Text keeps its groups of levels. No bin is counted yet.
+func (e *Encoder) Binned(variables []Variable, rows []int32, weights []float64, ranges int) []Variable {
+	binned := make([]Variable, len(variables))
+	total := momentsOf(weights, weights).weight
+	parallel.For(len(binned), func(j int) {
+		from, s := &variables[j], e.byName[variables[j].Name]
+		v := Variable{Name: from.Name, Type: from.Type, Encoding: Binned, Special: from.Special, Unseen: from.Unseen, Range: from.Range}
+		if v.Type == table.Text {
+			for _, b := range from.Bins {
+				v.Bins = append(v.Bins, Bin{Label: b.Label, Levels: b.Levels})
+			}
+		} else if v.Cuts = s.rule.Cuts; len(v.Cuts) == 0 {
+			v = v.WithCuts(s.tallyOf(rows, weights, total).quantileCuts(ranges))
+		} else {
+			v = v.WithCuts(v.Cuts)
+		}
+		binned[j] = v
+	})
+	return binned
+}
+
+// WithCuts returns a number with other cuts, and empty bins.
+func (v Variable) WithCuts(cuts []float64) Variable {
+	v.Cuts, v.Bins = cuts, numberBins(cuts, v.Special)
+	return v
+}
+
+// tallyOf weighs a number's values in some rows. All the zeros of a sparse
+// column stand as one row.
+func (s *source) tallyOf(rows []int32, weights []float64, total float64) *tally {
+	var x []float64
+	if places, values, sparse := nonZeros(s.column, rows); sparse {
+		w := make([]float64, len(places), len(places)+1)
+		for i, place := range places {
+			w[i], total = weights[place], total-weights[place]
+		}
+		if x, weights = values, w; len(places) < len(rows) {
+			x, weights = append(x, 0), append(w, total)
+		}
+	} else {
+		x = make([]float64, len(rows))
+		for i, row := range rows {
+			x[i] = s.column.Float(int(row))
+		}
+	}
+	t := &training{y: make([]float64, len(x)), w: weights, rows: kernel.Sequence(len(x))}
+	return t.tally(rankNumbers(x, s.rule.Special))
+}
+
+// nonZeros finds a sparse column's values among ascending rows, with their places there.
+func nonZeros(c *table.Column, rows []int32) (places []int32, values []float64, sparse bool) {
+	at, stored, sparse := c.Sparse()
+	for i, row := range at {
+		if place, found := slices.BinarySearch(rows, row); found {
+			places, values = append(places, int32(place)), append(values, stored[i])
+		}
+	}
+	return places, values, sparse
+}
+
+// Columns gives the binned variables' bins in some lists of rows, one list after another.
+func (e *Encoder) Columns(variables []Variable, lists ...[]int32) []boost.Column {
+	columns := make([]boost.Column, len(variables))
+	parallel.For(len(columns), func(j int) {
+		s := e.byName[variables[j].Name]
+		columns[j] = variables[j].Column(s.column, lists...)
+		columns[j].Sign = s.rule.Sign
+	})
+	return columns
+}
+
+// Column gives a binned variable's bins in some lists of c's rows, one list
+// after another. A sparse column stays sparse.
+func (v *Variable) Column(c *table.Column, lists ...[]int32) boost.Column {
+	column, reader, before := boost.Column{Bins: len(v.Bins)}, v.Reader(c), 0
+	if v.Type == table.Number {
+		column.Ordered, column.Usual = len(v.Cuts)+1, uint8(v.Number(0).Bin)
+	}
+	for _, rows := range lists {
+		var places []int32
+		var values []float64
+		if places, values, column.Sparse = nonZeros(c, rows); !column.Sparse {
+			column.Codes = reader.appendBins(column.Codes, rows)
+		}
+		for i, x := range values {
+			if bin := uint8(v.Number(x).Bin); bin != column.Usual {
+				column.Rows, column.Codes = append(column.Rows, int32(before)+places[i]), append(column.Codes, bin)
+			}
+		}
+		before += len(rows)
+	}
+	return column
+}
+
+func (r *Reader) appendBins(bins []uint8, rows []int32) []uint8 {
+	bins = slices.Grow(bins, len(rows))
+	for _, row := range rows {
+		bins = append(bins, uint8(r.At(row).Bin))
+	}
+	return bins
+}

@@ -1,7 +1,10 @@
 package features
 
 import (
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-risk/ballast/internal/boost"
 	"github.com/ballast-risk/ballast/internal/kernel"
@@ -14,7 +17,7 @@ import (
 // weights of the rows. Text keeps its groups of levels. No bin is counted yet.
 func (e *Encoder) Binned(variables []Variable, rows []int32, weights []float64, ranges int) []Variable {
 	binned := make([]Variable, len(variables))
-	total := momentsOf(weights, weights).weight
+	total := floats.Sum(weights)
 	parallel.For(len(binned), func(j int) {
 		from, s := &variables[j], e.byName[variables[j].Name]
 		v := Variable{Name: from.Name, Type: from.Type, Encoding: Binned, Special: from.Special, Unseen: from.Unseen, Range: from.Range}
@@ -107,8 +110,32 @@ func (v *Variable) Column(c *table.Column, lists ...[]int32) boost.Column {
 
 func (r *Reader) appendBins(bins []uint8, rows []int32) []uint8 {
 	bins = slices.Grow(bins, len(rows))
-	for _, row := range rows {
-		bins = append(bins, uint8(r.At(row).Bin))
+	if r.numbers == nil || len(r.variable.Special) > 0 {
+		for _, row := range rows {
+			bins = append(bins, uint8(r.At(row).Bin))
+		}
+		return bins
+	}
+	// Many searches take each step together, so that none waits for its last.
+	var x [256]float64
+	var passed [len(x)]int
+	cuts, missing := r.variable.Cuts, r.variable.Missing()
+	for block := range slices.Chunk(rows, len(x)) {
+		for i, row := range block {
+			x[i] = r.numbers[row]
+		}
+		clear(passed[:])
+		for open := len(cuts); open > 0; open /= 2 {
+			for i := range x {
+				passed[i] = bisect(cuts, passed[i], open, x[i])
+			}
+		}
+		for i, bin := range passed[:len(block)] {
+			if math.IsNaN(x[i]) {
+				bin = missing
+			}
+			bins = append(bins, uint8(bin))
+		}
 	}
 	return bins
 }

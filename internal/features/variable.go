@@ -119,27 +119,36 @@ func (v *Variable) Weight() float64 {
 func cutsUpTo(cuts []float64, x float64) int {
 	n := 0
 	for open := len(cuts); open > 0; open /= 2 {
-		passed := 0 // written so, this compiles without a branch
-		if cuts[n+open/2] <= x {
-			passed = 1
-		}
-		n += (open - open/2) & -passed
+		n = bisect(cuts, n, open, x)
 	}
 	return n
+}
+
+// bisect is one step of a search: n cuts are passed, and the next few are open.
+func bisect(cuts []float64, n, open int, x float64) int {
+	passed := 0 // written so, this compiles without a branch
+	if cuts[n+open/2] <= x {
+		passed = 1
+	}
+	return n + (open-open/2)&-passed
 }
 
 // Reader encodes the rows of a column by a variable.
 type Reader struct {
 	variable *Variable
-	numbers  *table.Column
+	numbers  []float64
+	sparse   *table.Column // in place of numbers
 	codes    []int32
 	levels   []Input // by code + 1, so that blanks come first
 }
 
 // Reader binds the variable to a column of its own type.
 func (v *Variable) Reader(c *table.Column) *Reader {
+	if _, _, sparse := c.Sparse(); sparse {
+		return &Reader{variable: v, sparse: c}
+	}
 	if v.Type == table.Number {
-		return &Reader{variable: v, numbers: c}
+		return &Reader{variable: v, numbers: c.Floats()}
 	}
 	r := &Reader{variable: v, codes: c.Codes(), levels: make([]Input, 1+len(c.Levels()))}
 	r.levels[0] = v.Binned(v.Missing())
@@ -154,7 +163,10 @@ func (r *Reader) At(row int32) Input {
 	if r.levels != nil {
 		return r.levels[r.codes[row]+1]
 	}
-	return r.variable.Number(r.numbers.Float(int(row)))
+	if r.sparse != nil {
+		return r.variable.Number(r.sparse.Float(int(row)))
+	}
+	return r.variable.Number(r.numbers[row])
 }
 
 const (

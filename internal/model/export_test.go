@@ -39,6 +39,8 @@ func exportCases() map[string]exportCase {
 	for name, lines := range awkwardSpecs {
 		m, data := awkward(lines)
 		add(name, m, data)
+		m, _ = grow(lines, data)
+		add(name+" trees", m, data)
 	}
 	_, data := awkward(awkwardSpecs["linear"])
 	add("intercept only", build(awkwardSpecs["linear"], data, -2, func(features.Term) float64 { return 0 }), data)

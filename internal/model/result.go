@@ -138,8 +138,8 @@ func (p *Predictor) state(bin int) string {
 		}
 		return "low"
 	}
-	if len(p.Cuts) == 0 {
-		return "present"
+	if bin == 0 || bin == len(p.Cuts) {
+		return p.phrase(bin)
 	}
 	return "in " + b.Label
 }

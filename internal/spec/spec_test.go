@@ -29,6 +29,7 @@ grid:
   - {method: [lasso, ridge], lambda: [0.01, 0.1], tolerance: 1e-7}
   - {method: elastic_net, solver: auto, alpha: 0.5, lambda: {count: 20, min_ratio: 0.01}}
   - method: unpenalized
+  - {method: trees, depth: [2, 3], l2: 0, min_child_weight: [0, 5]}
 select: {metric: auc, rule: best, max_variables: 10}
 scorecard: {points: 0, grades: [{name: low, below: 0.05}, {name: high}]}
 schedule: {cron: "0 2 L * *", zone: Europe/London}
@@ -118,6 +119,10 @@ func TestRefusalsNameLineKeyAndWayOut(t *testing.T) {
 		{"name: ../pd", `line 1: name: "../pd" is not a valid name`},
 		{undated + "feature: {}", `line 3: unknown key "feature"; did you mean "features"?`},
 		{"{\"name\": \"pd\",\n\"outcome\": {\n\"colum\": \"y\"}}", `line 3: outcome: unknown key "colum"; did you mean "column"?`},
+		{undated + "grid: {method: trees, lambda: 0.1}", "grid[0].lambda: does not apply to trees"},
+		{undated + "grid: {method: lasso, depth: 3}", "grid[0].depth: does not apply to lasso"},
+		{undated + "grid: {method: trees, l2: {dti: 1}}", "grid[0].l2: is one number for trees"},
+		{undated + "grid: {method: trees, rounds: 5000, depth: 10}", "try less depth"},
 		{undated + "name: other", "line 3: name: is given already on line 1"},
 		{undated + "---\n" + undated, "a second document"},
 		{undated + "features:\n  include: [*]", "line 4: is not valid YAML"},

@@ -42,6 +42,7 @@ func sections(r *validation.Result) []section {
 		{"data", "Data and folds", dataSection, true},
 		{"performance", "Performance", performanceSection, len(tests(r)) > 0},
 		{"selection", "Selection", selectionSection, len(r.Folds) > 1},
+		{"trees", "Boosted trees", treesSection, r.Benchmark != nil},
 		{"stability", "Stability", stabilitySection, len(r.Folds) > 1 && len(r.Stability.Variables) > 0},
 		{"variables", "Variables", variablesSection, len(r.Model.Predictors) > 0},
 		{"dropped", "Left out", droppedSection, len(r.Model.Dropped) > 0},

@@ -56,6 +56,8 @@ func TestEachKindOfRunShowsWhatItHas(t *testing.T) {
 			"Selected: |Not yet mature|Outcomes not yet known|ROC curve|Validation curve|Coefficient paths|Coefficients fold by fold|WoE|Recent payments were late|Holdout by age_band|Left out", "Residuals"},
 		"numeric": {"name: n\noutcome: {column: dti, type: numeric, known_after_months: 0}\ncolumns: {time: issued}\nfeatures: {include: [utilisation, housing]}\n" + lasso,
 			"Residuals|Mean dti| per 1", "ROC|Points|bad rate"},
+		"benchmark":   {dated + "validation: {folds: 3}\ngrid: [{method: ridge, lambda: 0.1}, {method: trees, rounds: 20}]", "as a benchmark|Beside the model|Validation loss by round|only a benchmark", "TreeSHAP"},
+		"trees":       {undated + "grid: {method: trees, early_stopping: 3}", "Selected: trees|Early stopping dropped 3|Gains fold by fold|TreeSHAP", "Beside the model|more bin"},
 		"undated":     {undated + lasso, "Fold 5|at random|ROC curve", "by month"},
 		"by region":   {dated + lasso + "validation: {scheme: leave_region_out, folds: 3}", "Folds, pooled by region|Midlands", "at random"},
 		"no signal":   {dated + lasso + "features: {include: app_logins}", "No variable was selected|no signal", `id="variables"`},

@@ -13,7 +13,7 @@ import (
 const mostHistories = 40
 
 func heatmap(r *validation.Result) chart.Heatmap {
-	h := chart.Heatmap{Label: "Each variable's coefficient in each fold", Zero: "Term is 0", Undefined: "Not available in the fold"}
+	h := chart.Heatmap{Label: "Each variable's part in each fold", Zero: "Not used", Undefined: "Not available in the fold"}
 	for _, f := range r.Folds {
 		h.Columns = append(h.Columns, foldName(r, f))
 	}
@@ -32,8 +32,18 @@ func Chosen(h validation.History) string {
 	return fmt.Sprintf("%d of %d", h.Chosen, h.Folds)
 }
 
+func heatmapTitle(r *validation.Result) string {
+	if treesSelected(r) {
+		return "Gains fold by fold"
+	}
+	return "Coefficients fold by fold"
+}
+
 func heatmapCaption(r *validation.Result) string {
 	text := "The standardised coefficient of each variable's leading term, under the selected settings. At the right is how many folds chose any of its terms."
+	if treesSelected(r) {
+		text = "Each variable's share of the trees' gain, negative where larger values mostly lower the prediction. At the right is how many folds split on it."
+	}
 	if n := len(r.Stability.Variables); n > mostHistories {
 		text += fmt.Sprintf(" The first %d of %s are shown.", mostHistories, words.Count(n, "variable"))
 	}

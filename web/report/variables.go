@@ -38,7 +38,7 @@ func variables(r *validation.Result) []variable {
 		byName[e.Variable] = &all[i]
 	}
 	for j := range r.Model.Predictors {
-		byName[r.Model.Predictors[j].Name].predictor = &r.Model.Predictors[j]
+		byName[r.Model.Predictors[j].Name].predictor = pooled(&r.Model.Predictors[j])
 	}
 	for _, h := range r.Stability.Variables {
 		if v := byName[h.Variable]; v != nil {
@@ -154,6 +154,9 @@ func adds(m *model.Model, p *model.Predictor, bin int) string {
 }
 
 func scoring(m *model.Model) string {
+	if m.Trees != nil {
+		return "What a variable adds under trees depends on the others. Each card shows the mean for a range or level, by TreeSHAP, against the average row."
+	}
 	s := m.Scorecard
 	if s == nil {
 		return fmt.Sprintf("A prediction starts from %s, and each variable adds to it.", words.Digits(m.Intercept, 4))

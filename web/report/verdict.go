@@ -27,7 +27,7 @@ func Conclusion(r *validation.Result) []string {
 		}
 		sentences = append(sentences, fmt.Sprintf("Over %s, its mean %s is %s.", folds, m.Label, score(m, m.Of(mean))))
 	}
-	return sentences
+	return append(sentences, againstTrees(r)...)
 }
 
 func onHoldout(r *validation.Result) string {

@@ -1,0 +1,154 @@
+package validation
+
+import (
+	"math"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/formats"
+	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/solver"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/testkit"
+)
+
+const (
+	onlyTrees = "grid: [{method: trees, rounds: 30, learning_rate: 0.2}]"
+	withTrees = "grid: [{method: lasso, lambda: {count: 12}}, {method: trees, rounds: 30, depth: [1, 3], learning_rate: 0.2}]"
+)
+
+// bentLoans has the same risk at both ends of x4, which no line can follow.
+func bentLoans() *table.Table {
+	data := usualLoans()
+	bad, x4 := columnOf(data, "bad").Floats(), columnOf(data, "x4").Floats()
+	set(data, "bad", func(row int) float64 {
+		if math.Abs(x4[row]) > 1.3 && row%3 > 0 {
+			return 1
+		}
+		return bad[row]
+	})
+	return data
+}
+
+// LightGBM and XGBoost reach 0.693 and 0.695 with these settings, rows and variables.
+func TestTreesOnLendingClub(t *testing.T) {
+	data, _, err := formats.ReadFile(t.Context(), testkit.Data(t, "lending_club.csv"), formats.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := run(t, data, `
+outcome: {column: bad, known_after_months: 12, as_of: 2017-12}
+columns: {time: issue_d, id: loan_id, region: addr_state}
+features: {exclude: [grade, sub_grade, int_rate, installment, earliest_cr_line]}
+validation: {folds: 0, holdout_months: 6}
+grid: [{method: trees, rounds: 200, depth: 4, learning_rate: 0.05}]`)
+	if r.Holdout.AUC < 0.69 {
+		t.Errorf("the holdout's AUC is %.4f", r.Holdout.AUC)
+	}
+}
+
+func TestTreesAreSelectedOnlyWhereAllowed(t *testing.T) {
+	alone, r := run(t, bentLoans(), datedSpec), run(t, bentLoans(), datedSpec, withTrees)
+	equal(t, "the model beside a benchmark", string(r.Model.JSON()), string(alone.Model.JSON()))
+	if b := r.Benchmark; b.AUCLead.Low <= 0 || r.Standings[b.Candidate-1].Mean >= r.Standings[r.Selected.Candidate-1].Mean {
+		t.Errorf("the trees do not lead: %+v", b.AUCLead)
+	}
+
+	r = run(t, bentLoans(), datedSpec, withTrees, "select: {allow_trees: true}")
+	equal(t, "method", r.Candidates[r.Selected.Candidate-1].Method, spec.Trees)
+	equal(t, "status", finalFit(r, r.Selected.Candidate-1).Status, solver.Stopped)
+	equal(t, "the file's holdout AUC", r.Holdout.AUC, r.Benchmark.Holdout.AUC)
+	near(t, "the last round's loss", r.Benchmark.Rounds[29].WatchedLoss, r.Standings[r.Selected.Candidate-1].Means.LogLoss, 1e-12)
+	equal(t, "variables with drift", len(r.Drift.Variables), len(r.Model.Predictors))
+	for name, sign := range map[string]float64{"x1": 1, "x2": -1} {
+		h := r.Stability.Variables[slices.Index(r.Selected.Variables, name)]
+		if h.Chosen != 4 || h.SignFlips != 0 || h.Effects[0]*sign <= 0 {
+			t.Errorf("history = %+v", h)
+		}
+	}
+}
+
+func TestTreesSeeNoLeakAuditOrExcludedColumn(t *testing.T) {
+	data := usualLoans()
+	bad := columnOf(data, "bad").Floats()
+	set(data, "x5", func(row int) float64 { return bad[row] })
+	r := run(t, data, datedSpec, onlyTrees, "columns: {time: month, audit: [x2]}", `features: {include: ["x*"], exclude: [x1]}`)
+	if got := slices.Sorted(slices.Values(r.Selected.Variables)); !slices.Equal(got, []string{"x3", "x4"}) {
+		t.Errorf("the trees use %v", got)
+	}
+	wantNotice(t, r.Notices, features.CodeLeak, "x5")
+}
+
+func TestTreesLearnNothingFromTestRows(t *testing.T) {
+	const grid = "grid: [{method: trees, learning_rate: 0.3, early_stopping: 5, bin_top: 1}]"
+	data := usualLoans()
+	want := run(t, data, datedSpec, grid)
+	// The run left the rows in order, so all that follow the first fold's training can be spoilt.
+	for _, name := range []string{"x1", "x2", "x3"} {
+		x := columnOf(data, name).Floats()
+		for row := want.Folds[0].TrainRows; row < len(x); row++ {
+			x[row] *= -3
+		}
+	}
+	a, b := want.Fits[0][0].Trees, run(t, data, datedSpec, grid).Fits[0][0].Trees
+	if !slices.Equal(a.Rounds, b.Rounds) || len(a.Rounds) != len(a.Trees)+5 {
+		t.Errorf("%d trees of %d rounds, and then %d of %d", len(a.Trees), len(a.Rounds), len(b.Trees), len(b.Rounds))
+	}
+}
+
+func TestTreesFollowRulesAndBinTop(t *testing.T) {
+	r := run(t, bentLoans(), datedSpec, "grid: [{method: trees, bin_top: 1}]", `features: {include: ["x*"], rules: {x4: {sign: negative}, x2: {cuts: [-1, 1]}}}`)
+	cuts := map[string]int{}
+	for _, v := range finalFit(r, 0).Trees.variables {
+		cuts[v.Name] = len(v.Cuts)
+	}
+	if cuts["x1"] != topRanges-1 || cuts["x2"] != 2 || cuts["x5"] < treeRanges-2 {
+		t.Errorf("cuts = %v", cuts)
+	}
+	probe := tableOf(numbers("x4", -3, -2, -1, 0, 1, 2, 3))
+	for _, name := range []string{"x1", "x2", "x3", "x5"} {
+		probe.Columns = append(probe.Columns, numbers(name, make([]float64, 7)...))
+	}
+	eta, err := r.Model.Predict(probe, kernel.Sequence(7))
+	if slices.Reverse(eta); err != nil || !slices.IsSorted(eta) || eta[0] == eta[6] {
+		t.Errorf("as x4 falls, the scores are %v (%v)", eta, err)
+	}
+}
+
+// With 5% bad, Hessians grow with the risk, so cuts crowd towards high x1.
+func TestCutsFollowTheHessian(t *testing.T) {
+	r := run(t, loans(1, 18, 600, -3.5, 1), undatedSpec, allRows, onlyTrees)
+	variables := finalFit(r, 0).Trees.variables
+	cuts := variables[slices.IndexFunc(variables, func(v features.Variable) bool { return v.Name == "x1" })].Cuts
+	if middle := cuts[len(cuts)/2]; middle < 0.3 {
+		t.Errorf("the middle cut is %v, and the median is 0", middle)
+	}
+}
+
+func TestTreesIgnoreThreadsAndSparseStorage(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	modelOf := func(sparse bool) string {
+		data := usualLoans()
+		c := columnOf(data, "x1")
+		var rows []int32
+		var values []float64
+		for row, x := range c.Floats() {
+			if math.Abs(x) < 1 {
+				c.Floats()[row] = 0
+			} else {
+				rows, values = append(rows, int32(row)), append(values, x)
+			}
+		}
+		if sparse {
+			*c = *table.NewSparse(c.Name, c.Len(), rows, values)
+		}
+		return string(run(t, data, undatedSpec, "grid: [{method: trees, rounds: 20, subsample: 0.7, column_subsample: 0.7}]").Model.JSON())
+	}
+	want := modelOf(false)
+	runtime.GOMAXPROCS(5)
+	equal(t, "the model on five threads", modelOf(false) == want, true)
+	equal(t, "the model of a sparse column", modelOf(true) == want, true)
+}

@@ -1,0 +1,125 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/boost"
+	"github.com/ballast-risk/ballast/internal/model"
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/web/chart"
+)
+
+// treesSelected says whether the model is the benchmark itself.
+func treesSelected(r *validation.Result) bool {
+	return r.Benchmark != nil && r.Benchmark.Candidate == r.Selected.Candidate
+}
+
+// againstTrees says in a sentence how the benchmark did, if there is one to compare.
+func againstTrees(r *validation.Result) (sentences []string) {
+	b, m := r.Benchmark, leadMetric(r)
+	if b == nil || treesSelected(r) || r.Holdout == nil {
+		return nil
+	}
+	text := fmt.Sprintf("Boosted trees, as a benchmark, have a holdout %s of %s", m.Label, score(m, m.Of(b.Holdout)))
+	switch lead := b.AUCLead; {
+	case lead.Low > 0:
+		text += ", which is significantly higher than the model's"
+	case lead.High < 0:
+		text += ", which is significantly lower than the model's"
+	case lead.Low <= lead.High:
+		text += ", which does not differ significantly from the model's"
+	}
+	return []string{text + "."}
+}
+
+func benchmarkSheet(r *validation.Result) sheet {
+	s := sheet{Labels: 2, Head: slices.Concat([]string{"Model", "Rows", "Variables"}, scoreHeads(r))}
+	add := func(rows string, c int, scores validation.Scores) {
+		lead := []string{capital(candidateName(r.Candidates[c])), rows, words.Whole(r.Standings[c].Variables)}
+		s.add(c == selected(r), append(lead, scoreCells(r, scores)...)...)
+	}
+	trees := r.Benchmark.Candidate - 1
+	if r.Selected.Folds > 0 {
+		add("Mean of the folds", selected(r), r.Standings[selected(r)].Means)
+		add("Mean of the folds", trees, r.Standings[trees].Means)
+	}
+	if r.Holdout != nil {
+		add("Holdout", selected(r), r.Holdout.Scores)
+		add("Holdout", trees, r.Benchmark.Holdout)
+	}
+	return s
+}
+
+func benchmarkCaption(r *validation.Result) string {
+	text := "The selected model is marked. The trees are those with the best mean over the folds."
+	if lead := r.Benchmark.AUCLead; lead.Low <= lead.High {
+		text += " The 95% interval of their lead in holdout AUC is " + interval(lead, three) + "."
+	}
+	return text
+}
+
+func treesText(r *validation.Result) string {
+	b := r.Benchmark
+	e := r.Spec.Grid[r.Candidates[b.Candidate-1].Entry]
+	text := fmt.Sprintf("The final fit has %s of depth %d or less, at a learning rate of %v.", words.Count(b.Trees, "tree"), e.Depth, e.LearningRate)
+	if b.Trees < len(b.Rounds) {
+		text += fmt.Sprintf(" Early stopping dropped %d more.", len(b.Rounds)-b.Trees)
+	}
+	return text
+}
+
+func watchedCaption(r *validation.Result) string {
+	if r.Spec.Grid[r.Candidates[r.Benchmark.Candidate-1].Entry].EarlyStopping > 0 {
+		return "On the latest tenth of the training rows, which early stopping held back."
+	}
+	return "The mean over the folds' test rows, which the fits never used. A rise means too many rounds."
+}
+
+// roundPlots charts the benchmark's validation loss, gains and leaves.
+func roundPlots(r *validation.Result) (loss, gains, leaves chart.Plot) {
+	line := func(name string, colour chart.Colour, of func(boost.Round) float64) chart.Series {
+		s := chart.Series{Key: chart.Key{Name: name, Colour: colour}}
+		for i, round := range r.Benchmark.Rounds {
+			s.Points = append(s.Points, chart.Point{X: float64(i + 1), Y: of(round)})
+		}
+		return s
+	}
+	plot := func(label, title string, series ...chart.Series) chart.Plot {
+		return chart.Plot{Label: label, X: chart.Axis{Title: "Round", Kind: chart.Count}, Y: chart.Axis{Title: title}, Series: series}
+	}
+	loss = plot("Validation loss by round", either(r, "Log loss", "MSE"), line("", chart.Green, func(r boost.Round) float64 { return r.WatchedLoss }))
+	loss.Wide = true
+	gains = plot("Gain by round", "Fall in the training objective",
+		line("All splits", chart.Blue, func(r boost.Round) float64 { return r.Gain }),
+		line("Best split", chart.Orange, func(r boost.Round) float64 { return r.LargestGain }))
+	leaves = plot("Leaves by round", either(r, "Log odds", r.Spec.Outcome.Column),
+		line("Highest leaf", chart.Vermilion, func(r boost.Round) float64 { return r.HighestLeaf }),
+		line("Lowest leaf", chart.Blue, func(r boost.Round) float64 { return r.LowestLeaf }))
+	return loss, gains, leaves
+}
+
+// pooled joins the many ranges that trees make of a number into about ten.
+func pooled(p *model.Predictor) *model.Predictor {
+	if p.Profile == nil || len(p.Cuts) < 10 {
+		return p
+	}
+	var cuts []float64
+	into, rows, enough := make([]int, len(p.Bins)), 0.0, p.Weight()/12
+	for bin, b := range p.Bins {
+		into[bin] = len(cuts) + max(0, bin-len(p.Cuts))
+		if rows += b.Rows; bin < len(p.Cuts) && rows >= enough {
+			cuts, rows = append(cuts, p.Cuts[bin]), 0
+		}
+	}
+	q := &model.Predictor{Variable: p.WithCuts(cuts)}
+	q.Profile = make([]float64, len(q.Bins))
+	for bin, b := range p.Bins {
+		if to := into[bin]; b.Rows > 0 {
+			q.Bins[to].Rows += b.Rows
+			q.Profile[to] += (p.Profile[bin] - q.Profile[to]) * b.Rows / q.Bins[to].Rows
+		}
+	}
+	return q
+}

@@ -25,7 +25,7 @@ func Instructions() string {
 	return "portable"
 }
 
-type tileFunc func(c *byte, cRow int, a *byte, aRow, aInner int, b *byte, bRow int, inner *int32, count, add int)
+type tileFunc func(c *byte, cRow int, a *byte, aRow, aInner int, b *byte, bRow int, inner *int32, count, add, ahead int)
 
 // These are indexed by precision, and then by width in cache lines.
 var (
@@ -41,13 +41,14 @@ var (
 func address[T Float](s []T, i int) *byte { return (*byte)(unsafe.Pointer(&s[i])) }
 
 func (p *product[T]) tile(i, j, lines int) {
-	n, add := size[T](), 0
+	n, add, ahead := size[T](), 0, 0
 	if p.add {
-		add = 1
+		// The next block of rows usually follows this one, and can load meanwhile.
+		add, ahead = 1, len(p.inner)*p.aInner*n
 	}
 	call := func(f tileFunc, j int) {
 		f(address(p.c, i*p.cRow+j), p.cRow*n, address(p.a, i*p.aRow), p.aRow*n, p.aInner*n,
-			address(p.b, j), p.bRow*n, &p.inner[0], len(p.inner), add)
+			address(p.b, j), p.bRow*n, &p.inner[0], len(p.inner), add, ahead)
 	}
 	switch {
 	case useAVX512:

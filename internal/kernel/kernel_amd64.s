@@ -4,16 +4,17 @@
 
 #include "textflag.h"
 
-// func tile1F32AVX2(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
-// Requires: AVX, FMA3
-TEXT ·tile1F32AVX2(SB), NOSPLIT, $0-80
+// func tile1F32AVX2(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile1F32AVX2(SB), NOSPLIT, $0-88
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aInner+32(FP), DX
 	MOVQ   b+40(FP), BX
 	MOVQ   bRow+48(FP), SI
 	MOVQ   inner+56(FP), DI
-	LEAQ   (CX)(CX*2), R8
+	MOVQ   ahead+80(FP), R8
+	LEAQ   (CX)(CX*2), R9
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -26,38 +27,39 @@ TEXT ·tile1F32AVX2(SB), NOSPLIT, $0-80
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ   count+64(FP), R9
+	MOVQ   count+64(FP), R10
 
 loop:
-	MOVLQSX      (DI), R10
-	MOVQ         R10, R12
-	IMULQ        DX, R10
-	IMULQ        SI, R12
-	ADDQ         AX, R10
-	ADDQ         BX, R12
-	LEAQ         (R10)(R8*1), R11
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	VBROADCASTSS (R10), Y14
+	MOVLQSX      (DI), R11
+	MOVQ         R11, R13
+	IMULQ        DX, R11
+	IMULQ        SI, R13
+	ADDQ         AX, R11
+	ADDQ         BX, R13
+	LEAQ         (R11)(R9*1), R12
+	PREFETCHT1   (R11)(R8*1)
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VBROADCASTSS (R11), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R10)(CX*1), Y14
+	VBROADCASTSS (R11)(CX*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R10)(CX*2), Y14
+	VBROADCASTSS (R11)(CX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R11), Y14
+	VBROADCASTSS (R12), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R11)(CX*1), Y14
+	VBROADCASTSS (R12)(CX*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R11)(CX*2), Y14
+	VBROADCASTSS (R12)(CX*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x04, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          loop
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
@@ -119,47 +121,49 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile1F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile1F32AVX512(SB), NOSPLIT, $0-80
+// func tile1F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile1F32AVX512(SB), NOSPLIT, $0-88
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aInner+32(FP), DX
 	MOVQ   b+40(FP), BX
 	MOVQ   bRow+48(FP), SI
 	MOVQ   inner+56(FP), DI
-	LEAQ   (CX)(CX*2), R8
+	MOVQ   ahead+80(FP), R8
+	LEAQ   (CX)(CX*2), R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ   count+64(FP), R9
+	MOVQ   count+64(FP), R10
 
 loop:
-	MOVLQSX      (DI), R10
-	MOVQ         R10, R12
-	IMULQ        DX, R10
-	IMULQ        SI, R12
-	ADDQ         AX, R10
-	ADDQ         BX, R12
-	LEAQ         (R10)(R8*1), R11
-	VMOVUPS      (R12), Z6
-	VBROADCASTSS (R10), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R10)(CX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R10)(CX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
+	MOVLQSX      (DI), R11
+	MOVQ         R11, R13
+	IMULQ        DX, R11
+	IMULQ        SI, R13
+	ADDQ         AX, R11
+	ADDQ         BX, R13
+	LEAQ         (R11)(R9*1), R12
+	PREFETCHT1   (R11)(R8*1)
+	VMOVUPS      (R13), Z6
 	VBROADCASTSS (R11), Z7
-	VFMADD231PS  Z6, Z7, Z3
+	VFMADD231PS  Z6, Z7, Z0
 	VBROADCASTSS (R11)(CX*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
+	VFMADD231PS  Z6, Z7, Z1
 	VBROADCASTSS (R11)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R12), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R12)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R12)(CX*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         $0x04, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          loop
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
@@ -203,16 +207,17 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile2F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile2F32AVX512(SB), NOSPLIT, $0-80
+// func tile2F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile2F32AVX512(SB), NOSPLIT, $0-88
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aInner+32(FP), DX
 	MOVQ   b+40(FP), BX
 	MOVQ   bRow+48(FP), SI
 	MOVQ   inner+56(FP), DI
-	LEAQ   (CX)(CX*2), R8
+	MOVQ   ahead+80(FP), R8
+	LEAQ   (CX)(CX*2), R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -225,38 +230,39 @@ TEXT ·tile2F32AVX512(SB), NOSPLIT, $0-80
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ   count+64(FP), R9
+	MOVQ   count+64(FP), R10
 
 loop:
-	MOVLQSX      (DI), R10
-	MOVQ         R10, R12
-	IMULQ        DX, R10
-	IMULQ        SI, R12
-	ADDQ         AX, R10
-	ADDQ         BX, R12
-	LEAQ         (R10)(R8*1), R11
-	VMOVUPS      (R12), Z12
-	VMOVUPS      64(R12), Z13
-	VBROADCASTSS (R10), Z14
+	MOVLQSX      (DI), R11
+	MOVQ         R11, R13
+	IMULQ        DX, R11
+	IMULQ        SI, R13
+	ADDQ         AX, R11
+	ADDQ         BX, R13
+	LEAQ         (R11)(R9*1), R12
+	PREFETCHT1   (R11)(R8*1)
+	VMOVUPS      (R13), Z12
+	VMOVUPS      64(R13), Z13
+	VBROADCASTSS (R11), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R10)(CX*1), Z14
+	VBROADCASTSS (R11)(CX*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R10)(CX*2), Z14
+	VBROADCASTSS (R11)(CX*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R11), Z14
+	VBROADCASTSS (R12), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R11)(CX*1), Z14
+	VBROADCASTSS (R12)(CX*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R11)(CX*2), Z14
+	VBROADCASTSS (R12)(CX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x04, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          loop
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
@@ -318,16 +324,17 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile3F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile3F32AVX512(SB), NOSPLIT, $0-80
+// func tile3F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile3F32AVX512(SB), NOSPLIT, $0-88
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aInner+32(FP), DX
 	MOVQ   b+40(FP), BX
 	MOVQ   bRow+48(FP), SI
 	MOVQ   inner+56(FP), DI
-	LEAQ   (CX)(CX*2), R8
+	MOVQ   ahead+80(FP), R8
+	LEAQ   (CX)(CX*2), R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -346,45 +353,46 @@ TEXT ·tile3F32AVX512(SB), NOSPLIT, $0-80
 	VXORPS Z15, Z15, Z15
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
-	MOVQ   count+64(FP), R9
+	MOVQ   count+64(FP), R10
 
 loop:
-	MOVLQSX      (DI), R10
-	MOVQ         R10, R12
-	IMULQ        DX, R10
-	IMULQ        SI, R12
-	ADDQ         AX, R10
-	ADDQ         BX, R12
-	LEAQ         (R10)(R8*1), R11
-	VMOVUPS      (R12), Z18
-	VMOVUPS      64(R12), Z19
-	VMOVUPS      128(R12), Z20
-	VBROADCASTSS (R10), Z21
+	MOVLQSX      (DI), R11
+	MOVQ         R11, R13
+	IMULQ        DX, R11
+	IMULQ        SI, R13
+	ADDQ         AX, R11
+	ADDQ         BX, R13
+	LEAQ         (R11)(R9*1), R12
+	PREFETCHT1   (R11)(R8*1)
+	VMOVUPS      (R13), Z18
+	VMOVUPS      64(R13), Z19
+	VMOVUPS      128(R13), Z20
+	VBROADCASTSS (R11), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (R10)(CX*1), Z21
+	VBROADCASTSS (R11)(CX*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (R10)(CX*2), Z21
+	VBROADCASTSS (R11)(CX*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (R11), Z21
+	VBROADCASTSS (R12), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R11)(CX*1), Z21
+	VBROADCASTSS (R12)(CX*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R11)(CX*2), Z21
+	VBROADCASTSS (R12)(CX*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x04, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          loop
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
@@ -464,16 +472,17 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile4F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile4F32AVX512(SB), NOSPLIT, $0-80
+// func tile4F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile4F32AVX512(SB), NOSPLIT, $0-88
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aInner+32(FP), DX
 	MOVQ   b+40(FP), BX
 	MOVQ   bRow+48(FP), SI
 	MOVQ   inner+56(FP), DI
-	LEAQ   (CX)(CX*2), R8
+	MOVQ   ahead+80(FP), R8
+	LEAQ   (CX)(CX*2), R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -498,52 +507,53 @@ TEXT ·tile4F32AVX512(SB), NOSPLIT, $0-80
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	MOVQ   count+64(FP), R9
+	MOVQ   count+64(FP), R10
 
 loop:
-	MOVLQSX      (DI), R10
-	MOVQ         R10, R12
-	IMULQ        DX, R10
-	IMULQ        SI, R12
-	ADDQ         AX, R10
-	ADDQ         BX, R12
-	LEAQ         (R10)(R8*1), R11
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	VBROADCASTSS (R10), Z28
+	MOVLQSX      (DI), R11
+	MOVQ         R11, R13
+	IMULQ        DX, R11
+	IMULQ        SI, R13
+	ADDQ         AX, R11
+	ADDQ         BX, R13
+	LEAQ         (R11)(R9*1), R12
+	PREFETCHT1   (R11)(R8*1)
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VMOVUPS      192(R13), Z27
+	VBROADCASTSS (R11), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R10)(CX*1), Z28
+	VBROADCASTSS (R11)(CX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R10)(CX*2), Z28
+	VBROADCASTSS (R11)(CX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R11), Z28
+	VBROADCASTSS (R12), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R11)(CX*1), Z28
+	VBROADCASTSS (R12)(CX*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R11)(CX*2), Z28
+	VBROADCASTSS (R12)(CX*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x04, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          loop
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
@@ -1063,16 +1073,17 @@ loop:
 	VZEROUPPER
 	RET
 
-// func tile1F64AVX2(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
-// Requires: AVX, FMA3
-TEXT ·tile1F64AVX2(SB), NOSPLIT, $0-80
+// func tile1F64AVX2(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile1F64AVX2(SB), NOSPLIT, $0-88
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aInner+32(FP), DX
 	MOVQ   b+40(FP), BX
 	MOVQ   bRow+48(FP), SI
 	MOVQ   inner+56(FP), DI
-	LEAQ   (CX)(CX*2), R8
+	MOVQ   ahead+80(FP), R8
+	LEAQ   (CX)(CX*2), R9
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1085,38 +1096,39 @@ TEXT ·tile1F64AVX2(SB), NOSPLIT, $0-80
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ   count+64(FP), R9
+	MOVQ   count+64(FP), R10
 
 loop:
-	MOVLQSX      (DI), R10
-	MOVQ         R10, R12
-	IMULQ        DX, R10
-	IMULQ        SI, R12
-	ADDQ         AX, R10
-	ADDQ         BX, R12
-	LEAQ         (R10)(R8*1), R11
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	VBROADCASTSD (R10), Y14
+	MOVLQSX      (DI), R11
+	MOVQ         R11, R13
+	IMULQ        DX, R11
+	IMULQ        SI, R13
+	ADDQ         AX, R11
+	ADDQ         BX, R13
+	LEAQ         (R11)(R9*1), R12
+	PREFETCHT1   (R11)(R8*1)
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VBROADCASTSD (R11), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (R10)(CX*1), Y14
+	VBROADCASTSD (R11)(CX*1), Y14
 	VFMADD231PD  Y12, Y14, Y2
 	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (R10)(CX*2), Y14
+	VBROADCASTSD (R11)(CX*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (R11), Y14
+	VBROADCASTSD (R12), Y14
 	VFMADD231PD  Y12, Y14, Y6
 	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (R11)(CX*1), Y14
+	VBROADCASTSD (R12)(CX*1), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R11)(CX*2), Y14
+	VBROADCASTSD (R12)(CX*2), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x04, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          loop
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
@@ -1178,47 +1190,49 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile1F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile1F64AVX512(SB), NOSPLIT, $0-80
+// func tile1F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile1F64AVX512(SB), NOSPLIT, $0-88
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aInner+32(FP), DX
 	MOVQ   b+40(FP), BX
 	MOVQ   bRow+48(FP), SI
 	MOVQ   inner+56(FP), DI
-	LEAQ   (CX)(CX*2), R8
+	MOVQ   ahead+80(FP), R8
+	LEAQ   (CX)(CX*2), R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ   count+64(FP), R9
+	MOVQ   count+64(FP), R10
 
 loop:
-	MOVLQSX      (DI), R10
-	MOVQ         R10, R12
-	IMULQ        DX, R10
-	IMULQ        SI, R12
-	ADDQ         AX, R10
-	ADDQ         BX, R12
-	LEAQ         (R10)(R8*1), R11
-	VMOVUPS      (R12), Z6
-	VBROADCASTSD (R10), Z7
-	VFMADD231PD  Z6, Z7, Z0
-	VBROADCASTSD (R10)(CX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
-	VBROADCASTSD (R10)(CX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
+	MOVLQSX      (DI), R11
+	MOVQ         R11, R13
+	IMULQ        DX, R11
+	IMULQ        SI, R13
+	ADDQ         AX, R11
+	ADDQ         BX, R13
+	LEAQ         (R11)(R9*1), R12
+	PREFETCHT1   (R11)(R8*1)
+	VMOVUPS      (R13), Z6
 	VBROADCASTSD (R11), Z7
-	VFMADD231PD  Z6, Z7, Z3
+	VFMADD231PD  Z6, Z7, Z0
 	VBROADCASTSD (R11)(CX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
+	VFMADD231PD  Z6, Z7, Z1
 	VBROADCASTSD (R11)(CX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (R12), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (R12)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (R12)(CX*2), Z7
 	VFMADD231PD  Z6, Z7, Z5
 	ADDQ         $0x04, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          loop
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
@@ -1262,16 +1276,17 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile2F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile2F64AVX512(SB), NOSPLIT, $0-80
+// func tile2F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile2F64AVX512(SB), NOSPLIT, $0-88
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aInner+32(FP), DX
 	MOVQ   b+40(FP), BX
 	MOVQ   bRow+48(FP), SI
 	MOVQ   inner+56(FP), DI
-	LEAQ   (CX)(CX*2), R8
+	MOVQ   ahead+80(FP), R8
+	LEAQ   (CX)(CX*2), R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1284,38 +1299,39 @@ TEXT ·tile2F64AVX512(SB), NOSPLIT, $0-80
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ   count+64(FP), R9
+	MOVQ   count+64(FP), R10
 
 loop:
-	MOVLQSX      (DI), R10
-	MOVQ         R10, R12
-	IMULQ        DX, R10
-	IMULQ        SI, R12
-	ADDQ         AX, R10
-	ADDQ         BX, R12
-	LEAQ         (R10)(R8*1), R11
-	VMOVUPS      (R12), Z12
-	VMOVUPS      64(R12), Z13
-	VBROADCASTSD (R10), Z14
+	MOVLQSX      (DI), R11
+	MOVQ         R11, R13
+	IMULQ        DX, R11
+	IMULQ        SI, R13
+	ADDQ         AX, R11
+	ADDQ         BX, R13
+	LEAQ         (R11)(R9*1), R12
+	PREFETCHT1   (R11)(R8*1)
+	VMOVUPS      (R13), Z12
+	VMOVUPS      64(R13), Z13
+	VBROADCASTSD (R11), Z14
 	VFMADD231PD  Z12, Z14, Z0
 	VFMADD231PD  Z13, Z14, Z1
-	VBROADCASTSD (R10)(CX*1), Z14
+	VBROADCASTSD (R11)(CX*1), Z14
 	VFMADD231PD  Z12, Z14, Z2
 	VFMADD231PD  Z13, Z14, Z3
-	VBROADCASTSD (R10)(CX*2), Z14
+	VBROADCASTSD (R11)(CX*2), Z14
 	VFMADD231PD  Z12, Z14, Z4
 	VFMADD231PD  Z13, Z14, Z5
-	VBROADCASTSD (R11), Z14
+	VBROADCASTSD (R12), Z14
 	VFMADD231PD  Z12, Z14, Z6
 	VFMADD231PD  Z13, Z14, Z7
-	VBROADCASTSD (R11)(CX*1), Z14
+	VBROADCASTSD (R12)(CX*1), Z14
 	VFMADD231PD  Z12, Z14, Z8
 	VFMADD231PD  Z13, Z14, Z9
-	VBROADCASTSD (R11)(CX*2), Z14
+	VBROADCASTSD (R12)(CX*2), Z14
 	VFMADD231PD  Z12, Z14, Z10
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x04, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          loop
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
@@ -1377,16 +1393,17 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile3F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile3F64AVX512(SB), NOSPLIT, $0-80
+// func tile3F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile3F64AVX512(SB), NOSPLIT, $0-88
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aInner+32(FP), DX
 	MOVQ   b+40(FP), BX
 	MOVQ   bRow+48(FP), SI
 	MOVQ   inner+56(FP), DI
-	LEAQ   (CX)(CX*2), R8
+	MOVQ   ahead+80(FP), R8
+	LEAQ   (CX)(CX*2), R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1405,45 +1422,46 @@ TEXT ·tile3F64AVX512(SB), NOSPLIT, $0-80
 	VXORPS Z15, Z15, Z15
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
-	MOVQ   count+64(FP), R9
+	MOVQ   count+64(FP), R10
 
 loop:
-	MOVLQSX      (DI), R10
-	MOVQ         R10, R12
-	IMULQ        DX, R10
-	IMULQ        SI, R12
-	ADDQ         AX, R10
-	ADDQ         BX, R12
-	LEAQ         (R10)(R8*1), R11
-	VMOVUPS      (R12), Z18
-	VMOVUPS      64(R12), Z19
-	VMOVUPS      128(R12), Z20
-	VBROADCASTSD (R10), Z21
+	MOVLQSX      (DI), R11
+	MOVQ         R11, R13
+	IMULQ        DX, R11
+	IMULQ        SI, R13
+	ADDQ         AX, R11
+	ADDQ         BX, R13
+	LEAQ         (R11)(R9*1), R12
+	PREFETCHT1   (R11)(R8*1)
+	VMOVUPS      (R13), Z18
+	VMOVUPS      64(R13), Z19
+	VMOVUPS      128(R13), Z20
+	VBROADCASTSD (R11), Z21
 	VFMADD231PD  Z18, Z21, Z0
 	VFMADD231PD  Z19, Z21, Z1
 	VFMADD231PD  Z20, Z21, Z2
-	VBROADCASTSD (R10)(CX*1), Z21
+	VBROADCASTSD (R11)(CX*1), Z21
 	VFMADD231PD  Z18, Z21, Z3
 	VFMADD231PD  Z19, Z21, Z4
 	VFMADD231PD  Z20, Z21, Z5
-	VBROADCASTSD (R10)(CX*2), Z21
+	VBROADCASTSD (R11)(CX*2), Z21
 	VFMADD231PD  Z18, Z21, Z6
 	VFMADD231PD  Z19, Z21, Z7
 	VFMADD231PD  Z20, Z21, Z8
-	VBROADCASTSD (R11), Z21
+	VBROADCASTSD (R12), Z21
 	VFMADD231PD  Z18, Z21, Z9
 	VFMADD231PD  Z19, Z21, Z10
 	VFMADD231PD  Z20, Z21, Z11
-	VBROADCASTSD (R11)(CX*1), Z21
+	VBROADCASTSD (R12)(CX*1), Z21
 	VFMADD231PD  Z18, Z21, Z12
 	VFMADD231PD  Z19, Z21, Z13
 	VFMADD231PD  Z20, Z21, Z14
-	VBROADCASTSD (R11)(CX*2), Z21
+	VBROADCASTSD (R12)(CX*2), Z21
 	VFMADD231PD  Z18, Z21, Z15
 	VFMADD231PD  Z19, Z21, Z16
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x04, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          loop
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
@@ -1523,16 +1541,17 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile4F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile4F64AVX512(SB), NOSPLIT, $0-80
+// func tile4F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile4F64AVX512(SB), NOSPLIT, $0-88
 	MOVQ   a+16(FP), AX
 	MOVQ   aRow+24(FP), CX
 	MOVQ   aInner+32(FP), DX
 	MOVQ   b+40(FP), BX
 	MOVQ   bRow+48(FP), SI
 	MOVQ   inner+56(FP), DI
-	LEAQ   (CX)(CX*2), R8
+	MOVQ   ahead+80(FP), R8
+	LEAQ   (CX)(CX*2), R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1557,52 +1576,53 @@ TEXT ·tile4F64AVX512(SB), NOSPLIT, $0-80
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	MOVQ   count+64(FP), R9
+	MOVQ   count+64(FP), R10
 
 loop:
-	MOVLQSX      (DI), R10
-	MOVQ         R10, R12
-	IMULQ        DX, R10
-	IMULQ        SI, R12
-	ADDQ         AX, R10
-	ADDQ         BX, R12
-	LEAQ         (R10)(R8*1), R11
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	VBROADCASTSD (R10), Z28
+	MOVLQSX      (DI), R11
+	MOVQ         R11, R13
+	IMULQ        DX, R11
+	IMULQ        SI, R13
+	ADDQ         AX, R11
+	ADDQ         BX, R13
+	LEAQ         (R11)(R9*1), R12
+	PREFETCHT1   (R11)(R8*1)
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VMOVUPS      192(R13), Z27
+	VBROADCASTSD (R11), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
 	VFMADD231PD  Z26, Z28, Z2
 	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (R10)(CX*1), Z28
+	VBROADCASTSD (R11)(CX*1), Z28
 	VFMADD231PD  Z24, Z28, Z4
 	VFMADD231PD  Z25, Z28, Z5
 	VFMADD231PD  Z26, Z28, Z6
 	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD (R10)(CX*2), Z28
+	VBROADCASTSD (R11)(CX*2), Z28
 	VFMADD231PD  Z24, Z28, Z8
 	VFMADD231PD  Z25, Z28, Z9
 	VFMADD231PD  Z26, Z28, Z10
 	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD (R11), Z28
+	VBROADCASTSD (R12), Z28
 	VFMADD231PD  Z24, Z28, Z12
 	VFMADD231PD  Z25, Z28, Z13
 	VFMADD231PD  Z26, Z28, Z14
 	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD (R11)(CX*1), Z28
+	VBROADCASTSD (R12)(CX*1), Z28
 	VFMADD231PD  Z24, Z28, Z16
 	VFMADD231PD  Z25, Z28, Z17
 	VFMADD231PD  Z26, Z28, Z18
 	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (R11)(CX*2), Z28
+	VBROADCASTSD (R12)(CX*2), Z28
 	VFMADD231PD  Z24, Z28, Z20
 	VFMADD231PD  Z25, Z28, Z21
 	VFMADD231PD  Z26, Z28, Z22
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x04, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          loop
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX

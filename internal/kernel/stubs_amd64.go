@@ -5,19 +5,19 @@
 package kernel
 
 //go:noescape
-func tile1F32AVX2(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
+func tile1F32AVX2(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 
 //go:noescape
-func tile1F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
+func tile1F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 
 //go:noescape
-func tile2F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
+func tile2F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 
 //go:noescape
-func tile3F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
+func tile3F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 
 //go:noescape
-func tile4F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
+func tile4F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 
 //go:noescape
 func logisticF32AVX2(eta *byte, row int, y *byte, w *byte, loss *byte, square *byte, rows int)
@@ -38,19 +38,19 @@ func axpyF32AVX512(y *byte, a float32, x *byte, lines int)
 func dotF32AVX512(sums *byte, x *byte, y *byte, lines int)
 
 //go:noescape
-func tile1F64AVX2(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
+func tile1F64AVX2(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 
 //go:noescape
-func tile1F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
+func tile1F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 
 //go:noescape
-func tile2F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
+func tile2F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 
 //go:noescape
-func tile3F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
+func tile3F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 
 //go:noescape
-func tile4F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int)
+func tile4F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 
 //go:noescape
 func logisticF64AVX2(eta *byte, row int, y *byte, w *byte, loss *byte, square *byte, rows int)

@@ -14,13 +14,14 @@ const (
 )
 
 // tile adds a product to six rows of C, or overwrites them. The sums stay in
-// registers, which is what brings the product near the processor's peak.
+// registers, which is what brings the product near the processor's peak. What
+// lies ahead bytes past each element of A is fetched into cache meanwhile.
 func (t target) tile(vectors int) {
 	t.begin(fmt.Sprintf("tile%d", vectors*t.vector/line),
-		"c *byte, cRow int, a *byte, aRow, aInner int, b *byte, bRow int, inner *int32, count, add int")
+		"c *byte, cRow int, a *byte, aRow, aInner int, b *byte, bRow int, inner *int32, count, add, ahead int")
 	a, aRow, aInner := argument("a"), argument("aRow"), argument("aInner")
 	b, bRow, inner := argument("b"), argument("bRow"), pointer("inner")
-	threeRows := build.GP64()
+	ahead, threeRows := argument("ahead"), build.GP64()
 	build.LEAQ(operand.Mem{Base: aRow, Index: aRow, Scale: 2}, threeRows)
 
 	var sums [tileRows][]reg.VecVirtual
@@ -38,6 +39,7 @@ func (t target) tile(vectors int) {
 		build.ADDQ(a, upper)
 		build.ADDQ(b, row)
 		build.LEAQ(operand.Mem{Base: upper, Index: threeRows, Scale: 1}, lower)
+		build.PREFETCHT1(operand.Mem{Base: upper, Index: ahead, Scale: 1})
 		right := make([]reg.VecVirtual, vectors)
 		for v := range right {
 			right[v] = t.load(operand.Mem{Base: row, Disp: v * t.vector})

@@ -47,6 +47,17 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 
 // New returns the router of the API.
 func New(services Services) *gin.Engine {
+	router, _ := build(services)
+	return router
+}
+
+// OpenAPI returns the document that describes the routes.
+func OpenAPI() *huma.OpenAPI {
+	_, s := build(Services{})
+	return s.huma.OpenAPI()
+}
+
+func build(services Services) (*gin.Engine, *server) {
 	router := gin.New()
 	router.ForwardedByClientIP = false // Gin would believe any caller's X-Forwarded-For
 	router.RedirectTrailingSlash = false
@@ -71,7 +82,7 @@ func New(services Services) *gin.Engine {
 	s.modelRoutes()
 	s.servingRoutes()
 	s.auditRoutes()
-	return router
+	return router, s
 }
 
 func config() huma.Config {

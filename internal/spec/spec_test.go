@@ -74,7 +74,7 @@ func TestValuesAreKeptAsWritten(t *testing.T) {
 	equal(t, s.Features.Rule("dti").Penalty, 0)
 	equal(t, s.Grid[1].Method, Ridge)
 	equal(t, s.Grid[1].Lambda, Lambda{Values: []float64{0.1, 0.01}})
-	equal(t, s.Grid.Candidates(), 2+2+20+1)
+	equal(t, s.Grid.Candidates(), 2+2+20+1+4)
 	equal(t, s.Scorecard, Scorecard{Odds: 50, PDO: 20, Grades: []Grade{{"low", 0.05}, {Name: "high"}}})
 
 	// As Python's json module writes it: YAML parsers refuse the surrogate pair.

@@ -10,7 +10,7 @@ type method struct {
 }
 
 var (
-	convexSolvers = slices.Concat([]string{Auto, ADMM, GD, FISTA}, stochasticSolvers)
+	convexSolvers = slices.Concat([]string{Auto, CD, ADMM, GD, FISTA}, stochasticSolvers)
 	lossKeys      = []string{"loss", "huber_delta"}
 	pathKeys      = slices.Concat(lossKeys, []string{"alpha", "lambda", "max_abs", "iv_weighted"})
 	sparseKeys    = []string{"l1", "target_variables", "refit"}

@@ -10,6 +10,7 @@ import (
 const (
 	Auto       = "auto"
 	ClosedForm = "closed_form"
+	CD         = "cd"
 	ADMM       = "admm"
 	GD         = "gd"
 	FISTA      = "fista"

@@ -8,11 +8,13 @@ import (
 // Trees is the method of gradient-boosted trees.
 const Trees = "trees"
 
-// Limits on trees. A run keeps every candidate's trees in every fold.
+// Limits on trees. Explaining a row visits each leaf of a fit, and a run keeps
+// every candidate's trees in every fold.
 const (
 	maxRounds    = 5000
 	maxTreeDepth = 10
-	maxLeaves    = 20_000_000
+	maxFitLeaves = 1 << 18
+	maxLeaves    = 5_000_000
 )
 
 // Boosting is the settings that only trees have. They also take an Entry's L2,
@@ -45,6 +47,7 @@ func (c *checker) trees(e *Entry) {
 	c.atLeast(e.key+".early_stopping", float64(e.EarlyStopping), 0)
 	c.atLeast(e.key+".bin_top", float64(e.BinTop), 0)
 	e.Rounds, e.Depth, e.LearningRate = cmp.Or(e.Rounds, 200), cmp.Or(e.Depth, 4), cmp.Or(e.LearningRate, 0.05)
+	c.require(c.err != nil || e.Rounds<<e.Depth <= maxFitLeaves, e.key+".depth", "could grow more than %d leaves in %d rounds; try less depth or fewer rounds", maxFitLeaves, e.Rounds)
 	e.Subsample, e.ColumnSubsample = cmp.Or(e.Subsample, 1), cmp.Or(e.ColumnSubsample, 1)
 	e.MinChildWeight = cmp.Or(e.MinChildWeight, new(1.0))
 	c.atLeast(e.key+".min_child_weight", *e.MinChildWeight, 0)

@@ -70,7 +70,9 @@ func (k *contest) choose() choice {
 	s := k.standings[c]
 	rival := words.Whole(best.Variables)
 	if best.Variables == s.Variables {
-		rival = "as many but larger coefficients"
+		if rival = "as many but larger coefficients"; k.final(k.best).Trees != nil {
+			rival = "as many but more splits"
+		}
 	}
 	return choice{c, fmt.Sprintf("It is the simplest candidate within one standard error of %s: a mean %s of %s over %s with %s, against %s with %s.",
 		among, label, s.mean(), over, words.Count(s.Variables, "variable"), best.mean(), rival), ""}

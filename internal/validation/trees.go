@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	treeRanges = 64 // how finely trees see a number
-	topRanges  = 10 // and one that bin_top picks
-	topL1      = 0.02
+	treeRanges = 64   // how finely trees see a number
+	topRanges  = 10   // and one that bin_top picks
+	topL1      = 0.02 // the strength of its lasso, against that which zeroes every term
 )
 
 // pilot is a quick fit whose Hessians say where finer cuts are worth most.

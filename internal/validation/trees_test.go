@@ -6,9 +6,12 @@ import (
 	"slices"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/formats"
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/model"
 	"github.com/ballast-risk/ballast/internal/solver"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
@@ -151,4 +154,27 @@ func TestTreesIgnoreThreadsAndSparseStorage(t *testing.T) {
 	runtime.GOMAXPROCS(5)
 	equal(t, "the model on five threads", modelOf(false) == want, true)
 	equal(t, "the model of a sparse column", modelOf(true) == want, true)
+}
+
+func TestTreesOnTinyUglyTablesGiveAModelOrARefusal(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		n := rapid.IntRange(2, 60).Draw(r, "rows")
+		column := func(name string, values ...float64) *table.Column {
+			return numbers(name, rapid.SliceOfN(rapid.SampledFrom(values), n, n).Draw(r, name)...)
+		}
+		y, outcome := column("y", 0, 1), "outcome: {column: y}"
+		if rapid.Bool().Draw(r, "numeric") {
+			y, outcome = column("y", 0, 1, rapid.SampledFrom([]float64{-3, 1e-300, 1e12, 1e150}).Draw(r, "outlier")), "outcome: {column: y, type: numeric}"
+		}
+		data := tableOf(y, column("w", 1, 1e-6, 1e6), column("a", 0, 1, math.NaN(), -1, 1e100, 5e-324), column("b", 7, math.NaN()),
+			texts("c", rapid.SliceOfN(rapid.SampledFrom([]string{"", "p", "q"}), n, n).Draw(r, "c")...))
+		settings := rapid.SampledFrom([]string{"l2: 0, min_child_weight: 0, learning_rate: 1", "early_stopping: 1", "subsample: 0.01", "bin_top: 2", "gamma: 1e9"})
+		result, err := Run(t.Context(), parse(t, outcome, "columns: {weight: w}", "features: {rules: {a: {special: [-1], sign: positive}}}",
+			"validation: {folds: 2}", "grid: {method: trees, rounds: 10, "+settings.Draw(r, "settings")+"}"), data, Options{})
+		if err == nil {
+			if _, err := model.Parse(result.Model.JSON()); err != nil {
+				r.Fatal(err)
+			}
+		}
+	})
 }

@@ -1,0 +1,42 @@
+package gates
+
+// How a challenger stands against the champion, by a paired test at 5%.
+const (
+	Better = "better"
+	Worse  = "worse"
+	Level  = "level" // no significant difference
+)
+
+// Comparison sets a challenger against the champion.
+type Comparison struct {
+	Version   int      `json:"version" doc:"The champion's."`
+	Added     []string `json:"added" doc:"Variables that only the challenger uses."`
+	Removed   []string `json:"removed" doc:"Variables that only the champion uses."`
+	SignFlips []string `json:"sign_flips" doc:"Variables whose directions are opposite."`
+	Test      *Test    `json:"test,omitempty"`
+	Untested  string   `json:"untested,omitempty" doc:"Why there is no test."`
+}
+
+// Test is a paired test on the challenger's holdout, less any row that the champion was trained on.
+type Test struct {
+	Period     string  `json:"period,omitempty"`
+	Rows       int     `json:"rows"`
+	Metric     string  `json:"metric" enum:"auc,mse" doc:"AUC by DeLong's test, or for a numeric outcome the mean squared error."`
+	Challenger float64 `json:"challenger"`
+	Champion   float64 `json:"champion"`
+	Gain       Figure  `json:"gain" doc:"AUC gained or squared error saved: positive where the challenger is better."`
+	P          float64 `json:"p" doc:"Two-sided."`
+	Result     string  `json:"result" enum:"better,worse,level"`
+	Swaps      []Swap  `json:"swaps,omitempty" doc:"For a binary outcome."`
+}
+
+// Swap is who changes places when each model accepts the same share of the
+// rows, those that it thinks safest. Rows tied at the cut are taken in part.
+type Swap struct {
+	Accepted          float64  `json:"accepted"`
+	Swapped           float64  `json:"swapped" doc:"The share of all rows that only the challenger accepts. As many go out."`
+	InBadRate         *float64 `json:"in_bad_rate" doc:"Among those that only the challenger accepts."`
+	OutBadRate        *float64 `json:"out_bad_rate" doc:"Among those that only the champion accepts."`
+	ChallengerBadRate float64  `json:"challenger_bad_rate" doc:"Among all that it accepts."`
+	ChampionBadRate   float64  `json:"champion_bad_rate"`
+}

@@ -1,0 +1,29 @@
+-- name: SaveWebhook :one
+INSERT INTO webhooks (name, url, events, secret) VALUES ($1, $2, $3, $4)
+ON CONFLICT (name) DO UPDATE SET url = $2, events = $3 RETURNING *;
+
+-- name: Webhook :one
+SELECT * FROM webhooks WHERE name = $1;
+
+-- name: Webhooks :many
+SELECT * FROM webhooks WHERE name > @after ORDER BY name LIMIT @size::int;
+
+-- name: DeleteWebhook :one
+DELETE FROM webhooks WHERE name = $1 RETURNING name;
+
+-- name: CreateDeliveries :many
+-- The lock keeps a webhook that is being deleted from failing the change that emits.
+INSERT INTO webhook_deliveries (webhook, event, payload)
+SELECT name, @event::text, @payload::json FROM webhooks
+WHERE CASE @target::text WHEN '' THEN events = '{}' OR @event::text = ANY (events) ELSE name = @target::text END
+FOR KEY SHARE
+RETURNING id;
+
+-- name: PendingDelivery :one
+SELECT message_id, payload, url, secret FROM webhook_deliveries JOIN webhooks ON name = webhook WHERE id = $1 AND state = 'pending';
+
+-- name: RecordAttempt :exec
+UPDATE webhook_deliveries SET state = $2, outcome = $3, attempts = attempts + 1, attempted_at = now() WHERE id = $1;
+
+-- name: Deliveries :many
+SELECT * FROM webhook_deliveries WHERE webhook = @webhook AND id < @before ORDER BY id DESC LIMIT @size::int;

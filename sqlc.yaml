@@ -26,3 +26,4 @@ sql:
   - {<<: *service, queries: internal/datasets/queries.sql, gen: {go: {<<: *go, out: internal/datasets/db}}}
   - {<<: *service, queries: internal/experiments/queries.sql, gen: {go: {<<: *go, out: internal/experiments/db}}}
   - {<<: *service, queries: internal/registry/queries.sql, gen: {go: {<<: *go, out: internal/registry/db}}}
+  - {<<: *service, queries: internal/monitoring/queries.sql, gen: {go: {<<: *go, out: internal/monitoring/db}}}

@@ -51,7 +51,7 @@ func TestEachStumpIsTheBestOfAll(t *testing.T) {
 					g[side], h[side] = g[side]+p.W[i]*slope, h[side]+p.W[i]*curvature
 				}
 				if min(h[0], h[1]) >= 1 {
-					best = max(best, (g[0]*g[0]/(h[0]+1)+g[1]*g[1]/(h[1]+1)-math.Pow(g[0]+g[1], 2)/(h[0]+h[1]+1))/2-0.01)
+					best = max(best, (g[0]*g[0]/(h[0]+1)+g[1]*g[1]/(h[1]+1)-(g[0]+g[1])*(g[0]+g[1])/(h[0]+h[1]+1))/2-0.01)
 				}
 			}
 		}

@@ -44,8 +44,8 @@ func (p *plan) benchmark(r *Result, e *features.Encoder, eta []float64) *Benchma
 			b.Rounds[i].WatchedLoss = meanTestLoss(fitsOf(r.Fits[:len(r.Fits)-1], best), i)
 		}
 	}
-	if rows := p.holdoutRows(); len(rows) > 0 {
-		y, w, scores := pick(p.y, rows), pick(p.w, rows), final[best].Trees.scores(e, rows)
+	if rows, y, w := r.HoldoutRows(); len(rows) > 0 {
+		scores := final[best].Trees.scores(e, rows)
 		if b.Holdout = scoresOf(p.spec.Outcome.Binary(), scores, y, w); p.spec.Outcome.Binary() {
 			b.AUCLead.Low, b.AUCLead.High = metrics.PairedDeLong(y, w, scores, eta).Interval()
 		}

@@ -31,7 +31,7 @@ func (b *book) unitKeys(order []int32, hashes []uint64) ([]uint64, error) {
 		if err != nil {
 			return nil, err
 		}
-		for row, hash := range hashRows([]*table.Column{c}, len(keys)) {
+		for row, hash := range HashRows([]*table.Column{c}, len(keys)) {
 			if !c.Missing(row) {
 				keys[row] = mix(hash + seed)
 			}

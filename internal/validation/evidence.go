@@ -102,7 +102,7 @@ func (s sample) band(from, to int) Band {
 	y, w := s.y[from:to], s.w[from:to]
 	b := Band{Rows: len(y), Predicted: stat.Mean(s.prediction[from:to], w), Observed: stat.Mean(y, w)}
 	if !s.binary {
-		b.Low, b.High = estimateMean(y, w).Interval()
+		b.Low, b.High = EstimateMean(y, w).Interval()
 		return b
 	}
 	const z = 1.959963984540054
@@ -118,8 +118,8 @@ func effectiveRows(w []float64) float64 {
 	return total * total / floats.Dot(w, w)
 }
 
-// estimateMean returns a weighted mean with its variance, which needs two rows.
-func estimateMean(x, w []float64) metrics.Estimate {
+// EstimateMean returns a weighted mean with its variance, which needs two rows.
+func EstimateMean(x, w []float64) metrics.Estimate {
 	mean, total, n := stat.Mean(x, w), floats.Sum(w), float64(len(x))
 	if n < 2 {
 		return metrics.Estimate{Value: mean, Variance: math.NaN()}
@@ -142,7 +142,7 @@ func (s sample) against(baseline []float64) (scores Scores, lift, se float64) {
 	for i, y := range s.y {
 		saved[i] = loss(y, baseline[i]) - loss(y, s.eta[i])
 	}
-	mean := estimateMean(saved, s.w)
+	mean := EstimateMean(saved, s.w)
 	return scoresOf(s.binary, baseline, s.y, s.w), mean.Value, math.Sqrt(mean.Variance)
 }
 

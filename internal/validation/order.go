@@ -13,9 +13,10 @@ import (
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
-// hashRows hashes each row's content. A row's hash is a sum over its cells, so
+// HashRows hashes each row's content. A row's hash is a sum over its cells, so
 // it depends on neither the columns' order nor the numbering of their levels.
-func hashRows(columns []*table.Column, rows int) []uint64 {
+// The registry stores these hashes, so they must not change.
+func HashRows(columns []*table.Column, rows int) []uint64 {
 	hashes := make([]uint64, rows)
 	salts := make([]uint64, len(columns))
 	levels := make([][]uint64, len(columns))
@@ -98,7 +99,7 @@ func (b *book) contentOrder() (order []int32, hashes []uint64) {
 	columns := slices.DeleteFunc(slices.Clone(b.table.Columns), func(c *table.Column) bool {
 		return c.Name == b.spec.Outcome.Column || c.Name == b.spec.Columns.Weight
 	})
-	hashes = hashRows(columns, len(b.parts))
+	hashes = HashRows(columns, len(b.parts))
 	return sortByHash(kernel.Sequence(len(hashes)), hashes, func(i, j int32) int {
 		return cmp.Or(cmp.Compare(b.y[i], b.y[j]), cmp.Compare(b.w[i], b.w[j]))
 	}), hashes

@@ -27,7 +27,18 @@ type Result struct {
 	Drift           Drift
 	Stability       Stability
 	Notices         []Notice
+
+	held labelled
 }
+
+type labelled struct {
+	rows []int32
+	y, w []float64
+}
+
+// HoldoutRows returns the holdout's rows in the table that Run reordered, with
+// their outcomes and weights. A stored Result has none.
+func (r *Result) HoldoutRows() (rows []int32, y, w []float64) { return r.held.rows, r.held.y, r.held.w }
 
 // Waterfall accounts for every row: the other five counts add up to Read.
 type Waterfall struct {

@@ -142,6 +142,7 @@ func (p *plan) testModel(r *Result, e *features.Encoder) error {
 	}
 	rows, baseline := p.holdoutRows(), r.Fits[len(r.Fits)-1][len(r.Candidates)-1]
 	r.Drift, r.Holdout = p.drift(eta, r.Selected.Variables), p.evidence(score(rows, pick(eta, rows), baseline))
+	r.held = labelled{rows, pick(p.y, rows), pick(p.w, rows)}
 	r.Benchmark = p.benchmark(r, e, pick(eta, rows))
 	return nil
 }

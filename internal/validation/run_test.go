@@ -72,10 +72,10 @@ func TestOrderOfRowsAndThreadsChangesNoByte(t *testing.T) {
 
 func TestRowHashIgnoresColumnOrderAndStorage(t *testing.T) {
 	nan, negativeZero := math.NaN(), math.Copysign(0, -1)
-	a := hashRows([]*table.Column{numbers("x", 0, 1, 0, nan), numbers("z", 1, 0, 0, 0)}, 4)
-	b := hashRows([]*table.Column{table.NewSparse("z", 4, []int32{0}, []float64{1}), numbers("x", 0, 1, negativeZero, -nan)}, 4)
+	a := HashRows([]*table.Column{numbers("x", 0, 1, 0, nan), numbers("z", 1, 0, 0, 0)}, 4)
+	b := HashRows([]*table.Column{table.NewSparse("z", 4, []int32{0}, []float64{1}), numbers("x", 0, 1, negativeZero, -nan)}, 4)
 	equal(t, "hashes", fmt.Sprint(a), fmt.Sprint(b))
-	equal(t, "hashes of text", fmt.Sprint(hashRows([]*table.Column{texts("x", "0", "1", "0", ""), texts("z", "1", "0", "0", "0")}, 4)), fmt.Sprint(a))
+	equal(t, "hashes of text", fmt.Sprint(HashRows([]*table.Column{texts("x", "0", "1", "0", ""), texts("z", "1", "0", "0", "0")}, 4)), fmt.Sprint(a))
 	equal(t, "distinct hashes", len(slices.Compact(slices.Sorted(slices.Values(a)))), 4)
 }
 
@@ -178,16 +178,20 @@ func TestRunPassesOnNotesAndStopsWhenCancelled(t *testing.T) {
 	equal(t, "cancelled", errors.Is(err, context.Canceled), true)
 }
 
-func TestLendingClub(t *testing.T) {
+func runLendingClub(t *testing.T, lines ...string) *Result {
+	t.Helper()
 	data, _, err := formats.ReadFile(t.Context(), testkit.Data(t, "lending_club.csv"), formats.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := run(t, data, `
+	return run(t, data, append(lines, `
 outcome: {column: bad, known_after_months: 12, as_of: 2017-12}
 columns: {time: issue_d, id: loan_id, region: addr_state}
-features: {exclude: [grade, sub_grade, int_rate, installment, earliest_cr_line]}
-validation: {folds: 12, holdout_months: 6}`)
+features: {exclude: [grade, sub_grade, int_rate, installment, earliest_cr_line]}`)...)
+}
+
+func TestLendingClub(t *testing.T) {
+	r := runLendingClub(t, "validation: {folds: 12, holdout_months: 6}")
 	for k, fits := range r.Fits {
 		for c, fit := range fits {
 			if !fit.Status.Selectable() {

@@ -9,13 +9,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ballast-risk/ballast/internal/features"
-	"github.com/ballast-risk/ballast/internal/formats"
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/model"
 	"github.com/ballast-risk/ballast/internal/solver"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/testkit"
 )
 
 const (
@@ -38,16 +36,7 @@ func bentLoans() *table.Table {
 
 // LightGBM and XGBoost reach 0.693 and 0.695 with these settings, rows and variables.
 func TestTreesOnLendingClub(t *testing.T) {
-	data, _, err := formats.ReadFile(t.Context(), testkit.Data(t, "lending_club.csv"), formats.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	r := run(t, data, `
-outcome: {column: bad, known_after_months: 12, as_of: 2017-12}
-columns: {time: issue_d, id: loan_id, region: addr_state}
-features: {exclude: [grade, sub_grade, int_rate, installment, earliest_cr_line]}
-validation: {folds: 0, holdout_months: 6}
-grid: [{method: trees, rounds: 200, depth: 4, learning_rate: 0.05}]`)
+	r := runLendingClub(t, "validation: {folds: 0, holdout_months: 6}", "grid: [{method: trees, rounds: 200, depth: 4, learning_rate: 0.05}]")
 	if r.Holdout.AUC < 0.69 {
 		t.Errorf("the holdout's AUC is %.4f", r.Holdout.AUC)
 	}

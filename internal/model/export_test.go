@@ -39,10 +39,12 @@ func exportCases() map[string]exportCase {
 	for name, lines := range awkwardSpecs {
 		m, data := awkward(lines)
 		add(name, m, data)
-		m, _ = grow(lines, data)
+		m, _ = grow(lines, data, 12)
 		add(name+" trees", m, data)
 	}
 	_, data := awkward(awkwardSpecs["linear"])
+	long, _ := grow(awkwardSpecs["linear"], data, 250)
+	add("many trees", long, data)
 	add("intercept only", build(awkwardSpecs["linear"], data, -2, func(features.Term) float64 { return 0 }), data)
 	return cases
 }

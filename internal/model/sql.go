@@ -11,12 +11,29 @@ import (
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
-// writeSQL writes one Postgres SELECT over the table applications.
+// writeSQL writes one Postgres SELECT over the table applications. Its steps
+// are nested, not lateral: Postgres fails on thousands of lateral references.
 func (m *Model) writeSQL(w io.Writer) error {
-	var outputs, inputs []string
+	var inputs, id, outputs []string
 	if m.ID != "" {
-		outputs = append(outputs, "a."+sqlName(m.ID))
+		inputs, id, outputs = []string{"a." + sqlName(m.ID)}, []string{"x." + sqlName(m.ID) + " AS id"}, []string{"s.id AS " + sqlName(m.ID)}
 	}
+	for _, p := range m.Predictors {
+		cast := "nullif(a.%s::float8, 'NaN') AS %[1]s"
+		if p.Type == table.Text {
+			cast = "btrim(a.%s::text) AS %[1]s"
+		}
+		inputs = append(inputs, fmt.Sprintf(cast, sqlName(p.Name)))
+	}
+	from := "(" + sqlSelect(inputs, "applications AS a") + ") AS x"
+	if m.Kind == treesKind {
+		from = "(" + sqlSelect(slices.Concat(id, m.sqlBins()), from) + " OFFSET 0) AS b"
+		if m.ID != "" {
+			id = []string{"b.id"}
+		}
+	}
+	from = "(" + sqlSelect(append(id, sqlSum(m.sqlTerms())+" AS eta"), from) + " OFFSET 0) AS s"
+
 	outputs = append(outputs, "p.prediction")
 	prediction := "s.eta"
 	if s := m.Scorecard; s != nil {
@@ -24,51 +41,46 @@ func (m *Model) writeSQL(w io.Writer) error {
 		prediction = "1 / (1 + exp(-greatest(-700, least(700, s.eta))))"
 		outputs = append(outputs, fmt.Sprintf("%s - %s * s.eta AS score", sqlNumber(s.Score(0)), sqlNumber(s.factor())), s.sqlGrade()+" AS grade")
 	}
-	for j := range m.Predictors {
-		p := &m.Predictors[j]
-		cast := "nullif(a.%s::float8, 'NaN') AS %[1]s"
-		if p.Type == table.Text {
-			cast = "btrim(a.%s::text) AS %[1]s"
-		}
-		inputs = append(inputs, fmt.Sprintf(cast, sqlName(p.Name)))
-	}
-	bins, terms := m.sqlTerms()
-	_, err := fmt.Fprintf(w, `SELECT
-  %s
-FROM applications AS a,
-LATERAL (SELECT
-  %s
-) AS x,%s
-LATERAL (SELECT %s
-  AS eta OFFSET 0) AS s,
-LATERAL (SELECT %s AS prediction) AS p
-`, strings.Join(outputs, ",\n  "), strings.Join(inputs, ",\n  "), bins, strings.Join(terms, "\n  + "), prediction)
+	_, err := fmt.Fprintf(w, "%s,\nLATERAL (SELECT %s AS prediction) AS p\n", sqlSelect(outputs, from), prediction)
 	return err
 }
 
-// sqlTerms returns the terms of the linear score, and for trees the subquery
-// that finds each predictor's bin.
-func (m *Model) sqlTerms() (subquery string, terms []string) {
-	terms = []string{sqlNumber(m.Intercept)}
+func sqlSelect(columns []string, from string) string {
+	return "SELECT\n  " + strings.Join(columns, ",\n  ") + "\nFROM " + from
+}
+
+// sqlSum brackets a long sum, which would else nest too deeply for the server's stack.
+func sqlSum(terms []string) string {
+	const longest = 100
+	if len(terms) <= longest {
+		return strings.Join(terms, "\n  + ")
+	}
+	var parts []string
+	for part := range slices.Chunk(terms, longest) {
+		parts = append(parts, "("+sqlSum(part)+")")
+	}
+	return sqlSum(parts)
+}
+
+// sqlTerms returns the terms of the linear score.
+func (m *Model) sqlTerms() []string {
+	terms := []string{sqlNumber(m.Intercept)}
+	for _, tree := range m.Trees {
+		terms = append(terms, sqlNode(tree, 0))
+	}
 	if m.Kind == linearKind {
 		for j := range m.Predictors {
 			terms = append(terms, m.sqlContribution(&m.Predictors[j]))
 		}
-		return "", terms
 	}
-	bins := make([]string, len(m.Predictors))
-	for j := range bins {
-		bins[j] = fmt.Sprintf("(%s)::int AS v%d", m.sqlContribution(m.Predictors[j].numbered()), j)
+	return terms
+}
+
+func (m *Model) sqlBins() (bins []string) {
+	for j := range m.Predictors {
+		bins = append(bins, fmt.Sprintf("(%s)::int AS v%d", m.sqlContribution(m.Predictors[j].numbered()), j))
 	}
-	// One long sum would nest too deeply for the server's stack.
-	for trees := range slices.Chunk(m.Trees, 100) {
-		var leaves []string
-		for _, tree := range trees {
-			leaves = append(leaves, sqlNode(tree, 0))
-		}
-		terms = append(terms, "("+strings.Join(leaves, "\n  + ")+")")
-	}
-	return "\nLATERAL (SELECT\n  " + strings.Join(bins, ",\n  ") + "\n  OFFSET 0) AS b,", terms
+	return bins
 }
 
 func sqlNode(tree boost.Tree, at int) string {

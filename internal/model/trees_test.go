@@ -18,7 +18,7 @@ import (
 
 // grow fits trees to a table whose last column is the outcome. It returns the
 // model as read back from its file, and the fit's own score of each row.
-func grow(lines string, data *table.Table) (*model.Model, []float64) {
+func grow(lines string, data *table.Table, rounds int) (*model.Model, []float64) {
 	s := must(spec.Parse([]byte("name: test\n" + lines)))
 	y, rows := data.Columns[len(data.Columns)-1].Floats(), kernel.Sequence(data.Rows())
 	w := slices.Repeat([]float64{1}, len(y))
@@ -26,7 +26,7 @@ func grow(lines string, data *table.Table) (*model.Model, []float64) {
 	fold := e.Fit(rows)
 	variables := e.Binned(fold.Variables, rows, w, 64)
 	fit := must(boost.Fit(context.Background(), boost.Problem{Columns: e.Columns(variables, rows), Y: y, W: w, Train: len(y), Binary: s.Outcome.Binary()},
-		boost.Settings{Rounds: 12, Depth: 3, LearningRate: 0.3, L2: 1, MinChildWeight: 1, RowShare: 1, ColumnShare: 1}))
+		boost.Settings{Rounds: rounds, Depth: 3, LearningRate: 0.3, L2: 1, MinChildWeight: 1, RowShare: 1, ColumnShare: 1}))
 	var used []features.Variable
 	for _, j := range fit.Used {
 		used = append(used, variables[j])
@@ -38,7 +38,7 @@ func grow(lines string, data *table.Table) (*model.Model, []float64) {
 func TestTheFileScoresAsTheTreesDid(t *testing.T) {
 	for name, lines := range awkwardSpecs {
 		_, data := awkward(lines)
-		m, want := grow(lines, data)
+		m, want := grow(lines, data, 12)
 		if got := must(m.Predict(data, kernel.Sequence(data.Rows()))); !slices.Equal(got, want) {
 			t.Errorf("%s: the model's scores are not the fit's", name)
 		}
@@ -65,7 +65,7 @@ func TestTreesGiveReasonsAndAnExplanation(t *testing.T) {
 		dti, housing, y = append(dti, float64(10+20*high)), append(housing, []string{"own", "rent"}[rents]), append(y, bad)
 	}
 	m, _ := grow("outcome: {column: y}\nfeatures: {rules: {housing: {reason: Rents the home}}}",
-		must(table.New(table.NewNumbers("dti", dti), table.NewStrings("housing", housing), table.NewNumbers("y", y))))
+		must(table.New(table.NewNumbers("dti", dti), table.NewStrings("housing", housing), table.NewNumbers("y", y))), 12)
 	results := must(m.ScoreRecords(decode(`[{"dti": 30, "housing": "rent"}, {"dti": 30, "housing": "own"}, {"dti": 10, "housing": "own"}]`)))
 	for i, want := range [][]string{{"Rents the home", "dti is high"}, {"dti is high"}, nil} {
 		var got []string

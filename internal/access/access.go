@@ -3,6 +3,7 @@
 package access
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -32,6 +33,21 @@ const (
 type User struct {
 	Name  string   `json:"name"`
 	Roles []string `json:"roles" minItems:"1" nullable:"false" doc:"Any of admin, modeller, validator, viewer and client."`
+	// Credential describes the token or session that proved it, and who issued that.
+	Credential string `json:"-"`
+}
+
+type userKey struct{}
+
+// NewContext returns the context of a request that u makes.
+func NewContext(ctx context.Context, u User) context.Context {
+	return context.WithValue(ctx, userKey{}, u)
+}
+
+// FromContext returns who makes a request, or the zero User outside one.
+func FromContext(ctx context.Context) User {
+	u, _ := ctx.Value(userKey{}).(User)
+	return u
 }
 
 // Permission lists the roles that hold it.

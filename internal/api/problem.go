@@ -15,6 +15,8 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/ballast-risk/ballast/internal/auth"
+	"github.com/ballast-risk/ballast/internal/fresh"
 	"github.com/ballast-risk/ballast/internal/model"
 	"github.com/ballast-risk/ballast/internal/refusal"
 )
@@ -27,14 +29,15 @@ var statuses = map[refusal.Kind]int{
 	refusal.Gone:            http.StatusGone,
 	refusal.TooLarge:        http.StatusRequestEntityTooLarge,
 	refusal.Invalid:         http.StatusUnprocessableEntity,
+	auth.Throttled:          http.StatusTooManyRequests,
 }
 
 // badCharacter is Postgres's code for a NUL, or bytes that are not UTF-8, in text.
 const badCharacter = "22021"
 
-// problem turns an error into an RFC 9457 problem. Only a refusal's words reach
+// Problem turns an error into an RFC 9457 problem. Only a refusal's words reach
 // the caller; anything else goes to the log.
-func problem(ctx context.Context, route string, err error) huma.StatusError {
+func Problem(ctx context.Context, route string, err error) huma.StatusError {
 	if status, ok := errors.AsType[huma.StatusError](err); ok {
 		return status
 	}
@@ -47,7 +50,7 @@ func problem(ctx context.Context, route string, err error) huma.StatusError {
 	if ctx.Err() == nil {
 		slog.Error("a request failed", "route", route, "error", err)
 	}
-	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok || errors.Is(err, fresh.ErrUnknown) {
 		return huma.Error503ServiceUnavailable("the database cannot be reached: try again shortly")
 	}
 	return huma.Error500InternalServerError("the server failed, and its log says why")
@@ -79,7 +82,7 @@ func reword(_ huma.Context, _ string, body any) (any, error) {
 
 // writeProblem answers from outside a handler.
 func writeProblem(c *gin.Context, err error) {
-	p := problem(c.Request.Context(), c.Request.Method+" "+c.FullPath(), err)
+	p := Problem(c.Request.Context(), c.Request.Method+" "+c.FullPath(), err)
 	if p.GetStatus() == http.StatusUnauthorized {
 		c.Header("WWW-Authenticate", "Bearer")
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 
 	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/fresh"
 	"github.com/ballast-risk/ballast/internal/page"
 	"github.com/ballast-risk/ballast/internal/refusal"
 )
@@ -24,13 +25,7 @@ type route struct {
 	body       *huma.RequestBody // for a body that the handler decodes itself
 }
 
-// caller is what admit leaves in a request's context.
-type caller struct {
-	user access.User
-	conn *http.ResponseController
-}
-
-type callerKey struct{}
+type connKey struct{}
 
 // handle adds a route whose handler sets the reply's status or headers.
 func handle[In, Out any](s *server, r route, handler func(context.Context, access.User, *In) (*Out, error)) {
@@ -43,11 +38,10 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, acces
 		Middlewares: huma.Middlewares{s.admit(r.permission)},
 	}
 	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
-		c := ctx.Value(callerKey{}).(caller)
-		out, err := handler(ctx, c.user, in)
-		_ = c.conn.SetWriteDeadline(time.Now().Add(Patience)) // only a closed connection refuses
+		out, err := handler(ctx, access.FromContext(ctx), in)
+		_ = ctx.Value(connKey{}).(*http.ResponseController).SetWriteDeadline(time.Now().Add(Patience)) // only a closed connection refuses
 		if err != nil {
-			return nil, problem(ctx, r.pattern, err)
+			return nil, Problem(ctx, r.pattern, err)
 		}
 		return out, nil
 	})
@@ -100,7 +94,8 @@ func remove(s *server, r route, handler func(context.Context, access.User, strin
 // service checks the permission again, and has the last word.
 func (s *server) admit(permission access.Permission) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
-		user, err := s.authenticate(ctx)
+		request := fresh.Share(ctx.Context())
+		user, err := s.authenticate(request, ctx.Header("Authorization"))
 		if err == nil {
 			err = user.Require(permission)
 		}
@@ -108,16 +103,17 @@ func (s *server) admit(permission access.Permission) func(huma.Context, func(hum
 			writeProblem(humagin.Unwrap(ctx), err)
 			return
 		}
-		next(huma.WithValue(ctx, callerKey{}, caller{user, connection(ctx)}))
+		request = context.WithValue(access.NewContext(request, user), connKey{}, connection(ctx.BodyWriter()))
+		next(huma.WithContext(ctx, request))
 	}
 }
 
-func (s *server) authenticate(ctx huma.Context) (access.User, error) {
-	scheme, token, _ := strings.Cut(ctx.Header("Authorization"), " ")
+func (s *server) authenticate(ctx context.Context, header string) (access.User, error) {
+	scheme, token, _ := strings.Cut(header, " ")
 	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
 		return access.User{}, refusal.Unauthenticated.Errorf("there is no token: send the header `Authorization: Bearer TOKEN`")
 	}
-	return s.Auth.Authenticate(ctx.Context(), token)
+	return s.Auth.Authenticate(ctx, token)
 }
 
 // Named is the {name} of a path. It and its kin are exported because huma

@@ -31,7 +31,7 @@ type Stream struct {
 
 // Resolve is huma's way to hand over the request.
 func (s *Stream) Resolve(ctx huma.Context) []error {
-	s.body, s.conn = ctx.BodyReader(), connection(ctx)
+	s.body, s.conn = ctx.BodyReader(), connection(ctx.BodyWriter())
 	if size, _ := strconv.ParseInt(ctx.Header("Content-Length"), 10, 64); size > maxUpload {
 		return []error{errUploadTooLarge}
 	}
@@ -39,6 +39,11 @@ func (s *Stream) Resolve(ctx huma.Context) []error {
 		return []error{huma.Error415UnsupportedMediaType("send the file itself as the body, not a form: with curl, use --data-binary @FILE")}
 	}
 	return nil
+}
+
+// Patient returns a request's body under an upload's limits. w is Gin's writer.
+func Patient(w http.ResponseWriter, r *http.Request) io.ReadCloser {
+	return io.NopCloser(&Stream{body: r.Body, conn: connection(w)})
 }
 
 func (s *Stream) Read(p []byte) (int, error) {
@@ -58,8 +63,8 @@ func (s *Stream) Read(p []byte) (int, error) {
 
 // connection reaches past Gin's writer, which goes to another request when this
 // one ends, while a decompressor may still be reading ahead.
-func connection(ctx huma.Context) *http.ResponseController {
-	return http.NewResponseController(ctx.BodyWriter().(interface{ Unwrap() http.ResponseWriter }).Unwrap())
+func connection(w io.Writer) *http.ResponseController {
+	return http.NewResponseController(w.(interface{ Unwrap() http.ResponseWriter }).Unwrap())
 }
 
 // rawBody documents a body that is sent as it is.

@@ -7,7 +7,9 @@ import (
 )
 
 type User struct {
-	Name      string
-	Roles     []string
-	CreatedAt time.Time
+	Name         string
+	Roles        []string
+	Disabled     bool
+	PasswordHash []byte
+	CreatedAt    time.Time
 }

@@ -5,20 +5,86 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
-const createToken = `-- name: CreateToken :exec
-INSERT INTO tokens (user_name, hash) VALUES ($1, $2)
+const countAttempt = `-- name: CountAttempt :one
+INSERT INTO password_attempts AS a (name_hash, attempts, resets_at) VALUES ($1, 1, now() + make_interval(secs => $2))
+ON CONFLICT (name_hash) DO UPDATE SET attempts = a.attempts + 1 RETURNING attempts, resets_at
+`
+
+type CountAttemptParams struct {
+	NameHash []byte
+	Seconds  float64
+}
+
+type CountAttemptRow struct {
+	Attempts int
+	ResetsAt time.Time
+}
+
+func (q *Queries) CountAttempt(ctx context.Context, arg CountAttemptParams) (CountAttemptRow, error) {
+	row := q.db.QueryRow(ctx, countAttempt, arg.NameHash, arg.Seconds)
+	var i CountAttemptRow
+	err := row.Scan(&i.Attempts, &i.ResetsAt)
+	return i, err
+}
+
+const createSession = `-- name: CreateSession :one
+WITH lapsed AS (DELETE FROM sessions WHERE user_name = $1 AND expires_at < now())
+INSERT INTO sessions (user_name, hash, link_from, recovering, expires_at)
+VALUES ($1, $2, $3, $4, now() + make_interval(secs => $5)) RETURNING id, expires_at
+`
+
+type CreateSessionParams struct {
+	UserName   string
+	Hash       []byte
+	LinkFrom   *string
+	Recovering bool
+	Seconds    float64
+}
+
+type CreateSessionRow struct {
+	ID        int64
+	ExpiresAt time.Time
+}
+
+func (q *Queries) CreateSession(ctx context.Context, arg CreateSessionParams) (CreateSessionRow, error) {
+	row := q.db.QueryRow(ctx, createSession,
+		arg.UserName,
+		arg.Hash,
+		arg.LinkFrom,
+		arg.Recovering,
+		arg.Seconds,
+	)
+	var i CreateSessionRow
+	err := row.Scan(&i.ID, &i.ExpiresAt)
+	return i, err
+}
+
+const createToken = `-- name: CreateToken :one
+INSERT INTO tokens (user_name, name, hash, issued_by, expires_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING id
 `
 
 type CreateTokenParams struct {
-	UserName string
-	Hash     []byte
+	UserName  string
+	Name      string
+	Hash      []byte
+	IssuedBy  string
+	ExpiresAt *time.Time
 }
 
-func (q *Queries) CreateToken(ctx context.Context, arg CreateTokenParams) error {
-	_, err := q.db.Exec(ctx, createToken, arg.UserName, arg.Hash)
-	return err
+func (q *Queries) CreateToken(ctx context.Context, arg CreateTokenParams) (int64, error) {
+	row := q.db.QueryRow(ctx, createToken,
+		arg.UserName,
+		arg.Name,
+		arg.Hash,
+		arg.IssuedBy,
+		arg.ExpiresAt,
+	)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
 }
 
 const createUser = `-- name: CreateUser :execrows
@@ -38,15 +104,126 @@ func (q *Queries) CreateUser(ctx context.Context, arg CreateUserParams) (int64, 
 	return result.RowsAffected(), nil
 }
 
+const endRecovery = `-- name: EndRecovery :execrows
+UPDATE sessions SET recovering = false WHERE id = $1
+`
+
+func (q *Queries) EndRecovery(ctx context.Context, id int64) (int64, error) {
+	result, err := q.db.Exec(ctx, endRecovery, id)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const endSession = `-- name: EndSession :exec
+DELETE FROM sessions WHERE hash = $1
+`
+
+func (q *Queries) EndSession(ctx context.Context, hash []byte) error {
+	_, err := q.db.Exec(ctx, endSession, hash)
+	return err
+}
+
+const endSessionsAndLinks = `-- name: EndSessionsAndLinks :exec
+WITH links AS (DELETE FROM sign_in_links WHERE sign_in_links.user_name = $1)
+DELETE FROM sessions WHERE sessions.user_name = $1 AND id <> $2
+`
+
+type EndSessionsAndLinksParams struct {
+	UserName string
+	Spare    int64
+}
+
+func (q *Queries) EndSessionsAndLinks(ctx context.Context, arg EndSessionsAndLinksParams) error {
+	_, err := q.db.Exec(ctx, endSessionsAndLinks, arg.UserName, arg.Spare)
+	return err
+}
+
+const forgetAttempts = `-- name: ForgetAttempts :exec
+DELETE FROM password_attempts WHERE name_hash = $1
+`
+
+func (q *Queries) ForgetAttempts(ctx context.Context, nameHash []byte) error {
+	_, err := q.db.Exec(ctx, forgetAttempts, nameHash)
+	return err
+}
+
+const forgetOldAttempts = `-- name: ForgetOldAttempts :exec
+DELETE FROM password_attempts WHERE resets_at < now()
+`
+
+func (q *Queries) ForgetOldAttempts(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, forgetOldAttempts)
+	return err
+}
+
+const linkOwner = `-- name: LinkOwner :one
+SELECT user_name FROM sign_in_links WHERE hash = $1
+`
+
+func (q *Queries) LinkOwner(ctx context.Context, hash []byte) (string, error) {
+	row := q.db.QueryRow(ctx, linkOwner, hash)
+	var user_name string
+	err := row.Scan(&user_name)
+	return user_name, err
+}
+
+const lockAdmins = `-- name: LockAdmins :many
+SELECT name FROM users WHERE 'admin' = ANY (roles) AND NOT disabled ORDER BY name FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockAdmins(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, lockAdmins)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockUser = `-- name: LockUser :one
-SELECT name, roles, created_at FROM users WHERE name = $1 FOR UPDATE
+SELECT name, roles, disabled, password_hash, created_at FROM users WHERE name = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockUser(ctx context.Context, name string) (User, error) {
 	row := q.db.QueryRow(ctx, lockUser, name)
 	var i User
-	err := row.Scan(&i.Name, &i.Roles, &i.CreatedAt)
+	err := row.Scan(
+		&i.Name,
+		&i.Roles,
+		&i.Disabled,
+		&i.PasswordHash,
+		&i.CreatedAt,
+	)
 	return i, err
+}
+
+const revokeToken = `-- name: RevokeToken :one
+UPDATE tokens SET revoked_at = now() WHERE user_name = $1 AND name = $2 AND revoked_at IS NULL RETURNING id
+`
+
+type RevokeTokenParams struct {
+	UserName string
+	Name     string
+}
+
+func (q *Queries) RevokeToken(ctx context.Context, arg RevokeTokenParams) (int64, error) {
+	row := q.db.QueryRow(ctx, revokeToken, arg.UserName, arg.Name)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
 }
 
 const revokeTokens = `-- name: RevokeTokens :exec
@@ -58,19 +235,203 @@ func (q *Queries) RevokeTokens(ctx context.Context, userName string) error {
 	return err
 }
 
-const tokenOwner = `-- name: TokenOwner :one
-SELECT users.name, users.roles, users.created_at FROM tokens JOIN users ON users.name = tokens.user_name WHERE hash = $1 AND revoked_at IS NULL
+const saveLink = `-- name: SaveLink :one
+INSERT INTO sign_in_links (user_name, hash, issued_by, expires_at) VALUES ($1, $2, $3, now() + make_interval(secs => $4))
+ON CONFLICT (user_name) DO UPDATE SET hash = $2, issued_by = $3, expires_at = excluded.expires_at RETURNING expires_at
 `
 
-func (q *Queries) TokenOwner(ctx context.Context, hash []byte) (User, error) {
+type SaveLinkParams struct {
+	UserName string
+	Hash     []byte
+	IssuedBy string
+	Seconds  float64
+}
+
+func (q *Queries) SaveLink(ctx context.Context, arg SaveLinkParams) (time.Time, error) {
+	row := q.db.QueryRow(ctx, saveLink,
+		arg.UserName,
+		arg.Hash,
+		arg.IssuedBy,
+		arg.Seconds,
+	)
+	var expires_at time.Time
+	err := row.Scan(&expires_at)
+	return expires_at, err
+}
+
+const session = `-- name: Session :one
+SELECT name, roles, password_hash, id, link_from, recovering FROM sessions JOIN users ON name = user_name
+WHERE hash = $1 AND expires_at > now() AND NOT disabled
+`
+
+type SessionRow struct {
+	Name         string
+	Roles        []string
+	PasswordHash []byte
+	ID           int64
+	LinkFrom     *string
+	Recovering   bool
+}
+
+func (q *Queries) Session(ctx context.Context, hash []byte) (SessionRow, error) {
+	row := q.db.QueryRow(ctx, session, hash)
+	var i SessionRow
+	err := row.Scan(
+		&i.Name,
+		&i.Roles,
+		&i.PasswordHash,
+		&i.ID,
+		&i.LinkFrom,
+		&i.Recovering,
+	)
+	return i, err
+}
+
+const setPassword = `-- name: SetPassword :exec
+UPDATE users SET password_hash = $2 WHERE name = $1
+`
+
+type SetPasswordParams struct {
+	Name         string
+	PasswordHash []byte
+}
+
+func (q *Queries) SetPassword(ctx context.Context, arg SetPasswordParams) error {
+	_, err := q.db.Exec(ctx, setPassword, arg.Name, arg.PasswordHash)
+	return err
+}
+
+const takeLink = `-- name: TakeLink :one
+DELETE FROM sign_in_links WHERE hash = $1 AND expires_at > now() RETURNING issued_by
+`
+
+func (q *Queries) TakeLink(ctx context.Context, hash []byte) (string, error) {
+	row := q.db.QueryRow(ctx, takeLink, hash)
+	var issued_by string
+	err := row.Scan(&issued_by)
+	return issued_by, err
+}
+
+const tokenOwner = `-- name: TokenOwner :one
+SELECT users.name, roles, id, issued_by, expires_at FROM tokens JOIN users ON users.name = user_name
+WHERE hash = $1 AND revoked_at IS NULL AND coalesce(expires_at > now(), true) AND NOT disabled
+`
+
+type TokenOwnerRow struct {
+	Name      string
+	Roles     []string
+	ID        int64
+	IssuedBy  string
+	ExpiresAt *time.Time
+}
+
+func (q *Queries) TokenOwner(ctx context.Context, hash []byte) (TokenOwnerRow, error) {
 	row := q.db.QueryRow(ctx, tokenOwner, hash)
+	var i TokenOwnerRow
+	err := row.Scan(
+		&i.Name,
+		&i.Roles,
+		&i.ID,
+		&i.IssuedBy,
+		&i.ExpiresAt,
+	)
+	return i, err
+}
+
+const tokens = `-- name: Tokens :many
+SELECT name, issued_by, created_at, expires_at FROM tokens
+WHERE user_name = $1 AND revoked_at IS NULL AND name > $2 ORDER BY name LIMIT $3::int
+`
+
+type TokensParams struct {
+	UserName string
+	After    string
+	Size     int
+}
+
+type TokensRow struct {
+	Name      string
+	IssuedBy  string
+	CreatedAt time.Time
+	ExpiresAt *time.Time
+}
+
+func (q *Queries) Tokens(ctx context.Context, arg TokensParams) ([]TokensRow, error) {
+	rows, err := q.db.Query(ctx, tokens, arg.UserName, arg.After, arg.Size)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TokensRow
+	for rows.Next() {
+		var i TokensRow
+		if err := rows.Scan(
+			&i.Name,
+			&i.IssuedBy,
+			&i.CreatedAt,
+			&i.ExpiresAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const updateUser = `-- name: UpdateUser :exec
+UPDATE users SET roles = $2, disabled = $3 WHERE name = $1
+`
+
+type UpdateUserParams struct {
+	Name     string
+	Roles    []string
+	Disabled bool
+}
+
+func (q *Queries) UpdateUser(ctx context.Context, arg UpdateUserParams) error {
+	_, err := q.db.Exec(ctx, updateUser, arg.Name, arg.Roles, arg.Disabled)
+	return err
+}
+
+const user = `-- name: User :one
+SELECT name, roles, disabled, password_hash, created_at FROM users WHERE name = $1
+`
+
+func (q *Queries) User(ctx context.Context, name string) (User, error) {
+	row := q.db.QueryRow(ctx, user, name)
 	var i User
-	err := row.Scan(&i.Name, &i.Roles, &i.CreatedAt)
+	err := row.Scan(
+		&i.Name,
+		&i.Roles,
+		&i.Disabled,
+		&i.PasswordHash,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const userInAnyCase = `-- name: UserInAnyCase :one
+SELECT name, roles, disabled, password_hash, created_at FROM users WHERE lower(name) = lower($1) AND NOT disabled
+`
+
+func (q *Queries) UserInAnyCase(ctx context.Context, name string) (User, error) {
+	row := q.db.QueryRow(ctx, userInAnyCase, name)
+	var i User
+	err := row.Scan(
+		&i.Name,
+		&i.Roles,
+		&i.Disabled,
+		&i.PasswordHash,
+		&i.CreatedAt,
+	)
 	return i, err
 }
 
 const users = `-- name: Users :many
-SELECT name, roles, created_at FROM users WHERE name > $1 ORDER BY name LIMIT $2::int
+SELECT name, roles, disabled, password_hash, created_at FROM users WHERE name > $1 ORDER BY name LIMIT $2::int
 `
 
 type UsersParams struct {
@@ -87,7 +448,13 @@ func (q *Queries) Users(ctx context.Context, arg UsersParams) ([]User, error) {
 	var items []User
 	for rows.Next() {
 		var i User
-		if err := rows.Scan(&i.Name, &i.Roles, &i.CreatedAt); err != nil {
+		if err := rows.Scan(
+			&i.Name,
+			&i.Roles,
+			&i.Disabled,
+			&i.PasswordHash,
+			&i.CreatedAt,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

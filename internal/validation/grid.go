@@ -47,6 +47,7 @@ type task struct {
 	y, w     []float64
 	splits   []split
 	problems []*solver.Problem // by split
+	density  float64           // the share of the table's cells that are stored
 }
 
 func (t *task) final() *solver.Problem { return t.problems[len(t.problems)-1] }
@@ -61,6 +62,11 @@ type fitter interface {
 	fit(ctx context.Context, split int) ([]Fit, error)
 	// polish refines the final fit of its candidate c, which is about to become the model.
 	polish(ctx context.Context, c int, fit *Fit) error
+	// part returns a fresh fitter of some of its candidates, for a chain of splits.
+	part(candidates, splits interval) fitter
+	grain() grain
+	// cost is roughly the CPU-seconds of one fit of its candidate c.
+	cost(c int, rows, terms float64) float64
 }
 
 // grid is every candidate fitted on every split.
@@ -87,9 +93,9 @@ func (g *grid) add(f fitter, index int, e spec.Entry, c Candidate) {
 	g.candidates = append(g.candidates, c)
 }
 
-// fitGrid fits and tests the spec's candidates.
-func fitGrid(ctx context.Context, s *spec.Spec, e *features.Encoder, y, w []float64, splits []split, progress func(done, total int)) (*grid, error) {
-	g := &grid{task: &task{spec: s, encoder: e, y: y, w: w, splits: splits}, members: map[fitter][]int{}}
+// newGrid lists the spec's candidates.
+func newGrid(ctx context.Context, t *task) (*grid, error) {
+	g, s := &grid{task: t, members: map[fitter][]int{}}, t.spec
 	null := spec.Entry{Method: InterceptOnly, Solver: spec.Auto, Loss: spec.Squared, Tolerance: 1e-5}
 	var loss solver.Loss = solver.Squared{}
 	if s.Outcome.Binary() {
@@ -103,22 +109,8 @@ func fitGrid(ctx context.Context, s *spec.Spec, e *features.Encoder, y, w []floa
 			return nil, err
 		}
 	}
-
-	done := 0
-	for k := range splits {
+	for range g.splits {
 		g.fits = append(g.fits, make([]Fit, len(g.candidates)))
-		for _, f := range g.fitters {
-			fits, err := f.fit(ctx, k)
-			if err != nil {
-				return nil, err
-			}
-			for i, c := range g.members[f] {
-				g.fits[k][c] = fits[i]
-			}
-			if done += len(fits); progress != nil {
-				progress(done, len(splits)*len(g.candidates))
-			}
-		}
 	}
 	return g, nil
 }
@@ -139,6 +131,7 @@ func (t *task) pose(loss solver.Loss) {
 func (g *grid) polish(ctx context.Context, c int) error {
 	for f, members := range g.members {
 		if i := slices.Index(members, c); i >= 0 {
+			g.final().Forget()
 			return f.polish(ctx, i, &g.fits[len(g.fits)-1][c])
 		}
 	}

@@ -11,6 +11,7 @@ import (
 // linear is the fitter of the methods whose model is a coefficient for each term.
 type linear struct {
 	entry    spec.Entry
+	loss     solver.Loss
 	solver   solver.Solver
 	settings []solver.Candidate
 	*task
@@ -47,7 +48,7 @@ func (g *grid) addLinear(ctx context.Context, index int, e spec.Entry) error {
 	if err != nil {
 		return err
 	}
-	l := &linear{entry: e, solver: solver.New(e, loss, g.spec.Validation.Seed), task: g.task}
+	l := &linear{entry: e, loss: loss, solver: solver.New(e, loss, g.spec.Validation.Seed), task: g.task}
 	for _, f := range g.fitters {
 		if other, ok := f.(*linear); ok && solver.Shares(other.entry, e) {
 			l = other

@@ -26,6 +26,27 @@ type Options struct {
 // Run carries out an experiment. It reorders t's rows in place, and its result
 // depends on the order of neither the rows nor a text column's levels.
 func Run(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Result, error) {
+	r, err := Prepare(ctx, s, t, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.FitAll(ctx, o.Progress); err != nil {
+		return nil, err
+	}
+	return r.Conclude(ctx)
+}
+
+// Prepared is a run that is ready to be fitted: all at once, or task by task on
+// several machines, with the same result.
+type Prepared struct {
+	plan  *plan
+	grid  *grid
+	tasks [][]piece
+	notes []formats.Note
+}
+
+// Prepare does what comes before the fitting. It reorders t as Run does.
+func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Prepared, error) {
 	p, err := newPlan(s, t, o.Observed)
 	if err != nil {
 		return nil, err
@@ -38,10 +59,17 @@ func Run(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Result,
 	if err := p.fitFeatures(ctx, e); err != nil {
 		return nil, err
 	}
-	g, err := fitGrid(ctx, s, e, y, w, p.splits, o.Progress)
+	g, err := newGrid(ctx, &task{spec: s, encoder: e, y: y, w: w, splits: p.splits, density: density(t)})
 	if err != nil {
 		return nil, err
 	}
+	return &Prepared{plan: p, grid: g, tasks: g.cut(taskSeconds), notes: o.Notes}, nil
+}
+
+// Conclude selects a candidate and gathers the evidence. It may be called once,
+// when every task's fits are in.
+func (run *Prepared) Conclude(ctx context.Context) (*Result, error) {
+	p, g, s, e := run.plan, run.grid, run.grid.spec, run.grid.encoder
 	k, chosen, err := settle(ctx, s.Select, g)
 	if err != nil {
 		return nil, err
@@ -71,7 +99,7 @@ func Run(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Result,
 	p.noteContest(k)
 	p.noteImplausible(r)
 	p.noteHoldout(r)
-	for _, note := range o.Notes {
+	for _, note := range run.notes {
 		r.Notices = append(r.Notices, Notice(note))
 	}
 	r.Notices = append(r.Notices, p.notices...)

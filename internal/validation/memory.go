@@ -1,0 +1,100 @@
+package validation
+
+import (
+	"github.com/ballast-risk/ballast/internal/solver"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/table"
+)
+
+// Memory estimates the bytes that a run holds at its peak, by what they are for.
+type Memory struct {
+	Rows  int64 // the table, and the solvers' copies of it
+	Terms int64 // matrices with a row and a column for each term
+	Fits  int64 // every fit, and its lines in the run's files
+}
+
+// Total is the sum of the parts.
+func (m Memory) Total() int64 { return m.Rows + m.Terms + m.Fits }
+
+// TableBytes is the memory that a table's cells take.
+func TableBytes(t *table.Table) (bytes int64) {
+	for _, c := range t.Columns {
+		if rows, _, ok := c.Sparse(); ok {
+			bytes += 12 * int64(len(rows))
+		} else if c.Type == table.Text {
+			bytes += 4 * int64(c.Len())
+			for _, level := range c.Levels() {
+				bytes += 16 + int64(len(level))
+			}
+		} else {
+			bytes += 8 * int64(c.Len())
+		}
+	}
+	return bytes
+}
+
+// density is the share of a table's cells that are stored.
+func density(t *table.Table) float64 {
+	stored := 0
+	for _, c := range t.Columns {
+		if rows, _, ok := c.Sparse(); ok {
+			stored += len(rows)
+		} else {
+			stored += c.Len()
+		}
+	}
+	return float64(stored) / float64(t.Rows()*len(t.Columns))
+}
+
+// Memory estimates what fitting the run and writing its files will take.
+func (run *Prepared) Memory() Memory {
+	const (
+		perRow      = 150 // outcome, weight, month, order, scores and the like
+		perFit      = 700 // the Fit, and its line of fits.csv
+		perLine     = 80  // of coefficients.csv, which is built in parts and then joined
+		perIterate  = 200 // for each term: a candidate's point, gradient, penalty and steps
+		hessianPool = 100 // for each pair of terms: a dozen Hessians in float32, and a few in float64
+	)
+	g, final := run.grid, run.plan.final().features
+	rows, terms := float64(len(g.y)), float64(len(final.Terms)+1)
+	cells, pairs := rows*terms*g.density, terms*terms*g.density
+
+	copies, squares := 0.0, 0.0
+	if g.spec.Features.Encoding == spec.WoE {
+		copies += 4 * cells // each value's rank
+	}
+	var cast, shuffled, binned float64
+	for _, f := range g.fitters {
+		switch l, ok := f.(*linear); {
+		case !ok:
+			binned = 2 * rows * float64(len(final.Variables)) * g.density
+		case l.entry.Method == InterceptOnly && len(g.fitters) > 1:
+		case l.loss == (solver.Squared{}):
+			// A Gram matrix for each split, and for each chunk of rows.
+			squares = max(squares, 8*pairs*(float64(len(g.splits))+rows/max(2048, 16*terms)))
+			fallthrough
+		default:
+			squares += hessianPool * pairs
+			if l.loss != (solver.Squared{}) {
+				cast = 4 * cells
+			}
+			if l.entry.BatchSize > 0 {
+				shuffled = 4 * cells
+			}
+		}
+	}
+
+	fits := 0.0
+	for _, c := range g.candidates {
+		lines := terms
+		if c.Method == spec.Trees {
+			e := g.spec.Grid[c.Entry]
+			lines = float64(e.Rounds) * min(rows, float64(int(2)<<e.Depth)) // a node takes about as much
+		} else if c.Alpha > 0 {
+			lines = min(terms, rows) * 2 / 3 // an L1 path starts with none
+		}
+		fits += perIterate*terms + float64(len(g.splits))*(perFit+8*terms+perLine*lines)
+	}
+	t := run.plan.table
+	return Memory{Rows: TableBytes(t) + int64(perRow*float64(t.Rows())+copies+cast+shuffled+binned), Terms: int64(squares), Fits: int64(fits)}
+}

@@ -38,11 +38,20 @@ func Count(bins int, w []float64, bin func(row int) int) Histogram {
 }
 
 // PSI returns the population stability index of a sample against the reference
-// whose bins it shares. An alert needs both the usual threshold and
-// significance at 5%: on small samples, noise alone passes the threshold.
+// whose bins it shares, with its level at the usual thresholds and 5%.
 func PSI(reference, sample Histogram) (float64, Level) {
+	s := Compare(reference, sample, 0.05)
+	return s.Index, s.Level(0.10, 0.25)
+}
+
+// Shift is a population stability index, and the value that noise alone seldom passes.
+type Shift struct{ Index, Critical float64 }
+
+// Compare measures a sample against its reference. Where nothing has moved, the
+// index passes the critical value with probability alpha.
+func Compare(reference, sample Histogram, alpha float64) Shift {
 	if reference.Rows == 0 || sample.Rows == 0 {
-		return math.NaN(), ""
+		return Shift{math.NaN(), math.NaN()}
 	}
 	referenceTotal, sampleTotal := floats.Sum(reference.Weights), floats.Sum(sample.Weights)
 	var psi, bins float64
@@ -53,13 +62,21 @@ func PSI(reference, sample Histogram) (float64, Level) {
 			bins++
 		}
 	}
+	return Shift{psi, distuv.ChiSquared{K: max(bins-1, 1)}.Quantile(1-alpha) * (1/reference.Rows + 1/sample.Rows)}
+}
+
+// Level needs both a threshold and significance for an alert: on small samples,
+// noise alone passes the threshold.
+func (s Shift) Level(amber, red float64) Level {
 	switch {
-	case psi < 0.10 || psi <= distuv.ChiSquared{K: bins - 1}.Quantile(0.95)*(1/reference.Rows+1/sample.Rows):
-		return psi, Green
-	case psi < 0.25:
-		return psi, Amber
+	case math.IsNaN(s.Index):
+		return ""
+	case s.Index < amber || s.Index <= s.Critical:
+		return Green
+	case s.Index < red:
+		return Amber
 	}
-	return psi, Red
+	return Red
 }
 
 // share counts an empty bin as half a row.
@@ -102,37 +119,43 @@ func Deciles(x, w []float64) Cuts {
 	return slices.Compact(cuts)
 }
 
+// Bin returns the bin of a value.
+func (c Cuts) Bin(x float64) int {
+	if math.IsNaN(x) {
+		return len(c) + 1
+	}
+	bin := 0
+	for _, cut := range c {
+		bin += count(x >= cut)
+	}
+	return bin
+}
+
 // Count builds the histogram of x in these bins.
 func (c Cuts) Count(x, w []float64) Histogram {
-	return Count(len(c)+2, w, func(row int) int {
-		if math.IsNaN(x[row]) {
-			return len(c) + 1
-		}
-		bin := 0
-		for _, cut := range c {
-			bin += count(x[row] >= cut)
-		}
-		return bin
-	})
+	return Count(len(c)+2, w, func(row int) int { return c.Bin(x[row]) })
 }
 
 // Levels are the bins of a category, frozen from a reference: one for each of
-// its levels, then one for unseen levels and one for missing values.
+// its levels, which are sorted, then one for unseen levels and one for missing values.
 type Levels []string
+
+// Bin returns the bin of a level; the empty one is missing.
+func (l Levels) Bin(level string) int {
+	if level == "" {
+		return len(l) + 1
+	}
+	if bin, seen := slices.BinarySearch(l, level); seen {
+		return bin
+	}
+	return len(l)
+}
 
 // Count builds the histogram of a column whose codes index names, with -1 for missing.
 func (l Levels) Count(codes []int32, names []string, w []float64) Histogram {
-	known := make(map[string]int, len(l))
-	for bin, name := range l {
-		known[name] = bin
-	}
-	bins := []int{len(l) + 1}
+	bins := []int{l.Bin("")}
 	for _, name := range names {
-		bin, seen := known[name]
-		if !seen {
-			bin = len(l)
-		}
-		bins = append(bins, bin)
+		bins = append(bins, l.Bin(name))
 	}
 	return Count(len(l)+2, w, func(row int) int { return bins[codes[row]+1] })
 }

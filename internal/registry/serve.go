@@ -26,6 +26,7 @@ type Fetched struct {
 	Inputs      []model.Input       `json:"inputs"`
 	Explanation []model.Explanation `json:"explanation"`
 	Model       json.RawMessage     `json:"model" doc:"The content of model.json."`
+	Parsed      *model.Model        `json:"-"`
 }
 
 // Scores are the results for a request's records, in their order.
@@ -45,7 +46,7 @@ func (s *Service) Fetch(ctx context.Context, by access.User, ref Ref) (Fetched, 
 	if !staff {
 		v.Contributors = nil
 	}
-	return Fetched{Version: v, Inputs: m.Inputs(), Explanation: m.Explanation, Model: m.document}, nil
+	return Fetched{Version: v, Inputs: m.Inputs(), Explanation: m.Explanation, Model: m.document, Parsed: m.Model}, nil
 }
 
 // Score scores records whose numbers are json.Number. A refusal of their fields
@@ -60,6 +61,15 @@ func (s *Service) Score(ctx context.Context, by access.User, ref Ref, records []
 	}
 	results, err := m.ScoreRecords(records)
 	return Scores{Version: v.Version, SHA256: v.SHA256, Results: results}, refusal.Invalid.Wrap(err)
+}
+
+// Open returns a version to score with, if by may do so now.
+func (s *Service) Open(ctx context.Context, by access.User, ref Ref) (Version, *model.Model, error) {
+	v, m, err := s.open(ctx, by, ref, false)
+	if err != nil {
+		return v, nil, err
+	}
+	return v, m.Model, nil
 }
 
 // open is the one gate through which a model leaves the registry.

@@ -50,8 +50,9 @@ func (s *source) tallyOf(rows []int32, weights []float64, total float64) *tally 
 		for i, place := range places {
 			w[i], total = weights[place], total-weights[place]
 		}
-		if x, weights = values, w; len(places) < len(rows) {
-			x, weights = append(x, 0), append(w, total)
+		x, weights = values, w
+		if len(places) < len(rows) {
+			x, weights = append(x, 0), append(weights, total)
 		}
 	} else {
 		x = make([]float64, len(rows))
@@ -66,10 +67,8 @@ func (s *source) tallyOf(rows []int32, weights []float64, total float64) *tally 
 // nonZeros finds a sparse column's values among ascending rows, with their places there.
 func nonZeros(c *table.Column, rows []int32) (places []int32, values []float64, sparse bool) {
 	at, stored, sparse := c.Sparse()
-	for i, row := range at {
-		if place, found := slices.BinarySearch(rows, row); found {
-			places, values = append(places, int32(place)), append(values, stored[i])
-		}
+	for place, x := range (entries{at, stored}).among(rows) {
+		places, values = append(places, int32(place)), append(values, x)
 	}
 	return places, values, sparse
 }

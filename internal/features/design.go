@@ -17,6 +17,9 @@ type Design struct {
 	plain  []plainColumn
 	others []filler
 	parts  map[*Fold][][]Part
+
+	encoder *Encoder
+	zeros   int // the cells that sparse columns leave out
 }
 
 // Part is a base column's share in a standardised term.
@@ -31,7 +34,9 @@ func (e *Encoder) Designs(folds []*Fold) []*Design {
 	designs := make([]*Design, len(folds))
 	differs := func(v Variable) bool { return v.Encoding == WoE || v.Clip != nil }
 	overflows := func(d Dropped) bool { return d.Code == CodeTooLarge } // in shared sums it would spoil every term
-	if slices.ContainsFunc(folds, func(f *Fold) bool { return slices.ContainsFunc(f.Variables, differs) || slices.ContainsFunc(f.Dropped, overflows) }) {
+	if slices.ContainsFunc(folds, func(f *Fold) bool {
+		return slices.ContainsFunc(f.Variables, differs) || slices.ContainsFunc(f.Dropped, overflows)
+	}) {
 		parallel.For(len(folds), func(i int) { designs[i] = e.design(folds[i : i+1]) })
 		return designs
 	}
@@ -57,7 +62,7 @@ type use struct {
 }
 
 func (e *Encoder) design(folds []*Fold) *Design {
-	d := &Design{width: 1, parts: map[*Fold][][]Part{}}
+	d := &Design{encoder: e, width: 1, parts: map[*Fold][][]Part{}}
 	uses := map[string][]use{}
 	for _, f := range folds {
 		parts := make([][]Part, len(f.Terms))
@@ -75,6 +80,8 @@ func (e *Encoder) design(folds []*Fold) *Design {
 	for _, s := range e.sources {
 		switch used := uses[s.column.Name]; {
 		case len(used) == 0:
+		case s.sparse != nil:
+			d.addSparse(s, used)
 		case s.encoding == Linear:
 			d.addNumber(s, used)
 		case s.encoding == OneHot:

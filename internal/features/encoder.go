@@ -12,9 +12,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
-// maxPredictors bounds the work on pairs of terms, which grows as the square.
-const maxPredictors = 5000
-
 // Encoder holds what the folds of a run can share without learning from each
 // other: moments of chunks of rows, and each column's values in order.
 type Encoder struct {
@@ -40,6 +37,7 @@ type source struct {
 	encoding Encoding
 	excluded *Dropped // set when no fold may use it
 
+	sparse  *entries // of a column that stays sparse, which needs none of the rest
 	numbers []float64
 	chunks  []moments // of a linear number that needs no ranks
 	ranks   *ranks
@@ -53,26 +51,24 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 	if err != nil {
 		return nil, err
 	}
-	if len(names) > maxPredictors {
-		return nil, fmt.Errorf("there are %d predictors, and the limit is %d; narrow features.include", len(names), maxPredictors)
-	}
 	e := &Encoder{settings: s.Features, y: y[:development], w: w[:development], byName: map[string]*source{}}
 	e.measuresIV = s.Features.Screen.MinIV > 0 || slices.ContainsFunc(s.Grid, func(g spec.Entry) bool { return g.IVWeighted })
+	columns := t.ByName()
 	for _, name := range names {
-		c, err := t.Column(name)
-		if err != nil {
-			return nil, err
-		}
-		src := &source{column: c, rule: s.Features.Rule(name)}
+		src := &source{column: columns[name], rule: s.Features.Rule(name)}
 		src.encoding = e.encodingOf(src)
+		e.keepSparse(src)
 		e.sources, e.byName[name] = append(e.sources, src), src
+	}
+	if err := e.checkSize(); err != nil {
+		return nil, err
 	}
 
 	leaks := NewLeakTest(e.y, e.w, kernel.Sequence(development), s.Outcome.Binary())
 	notices := make([]Notice, len(e.sources))
 	parallel.For(len(e.sources), func(j int) {
 		notices[j] = e.admit(e.sources[j], leaks)
-		if e.sources[j].excluded == nil {
+		if e.sources[j].excluded == nil && e.sources[j].sparse == nil {
 			e.prepare(e.sources[j])
 		}
 	})
@@ -116,13 +112,18 @@ func (e *Encoder) admit(s *source, leaks *LeakTest) Notice {
 	return Notice{}
 }
 
+// plain reports whether moments are all that a fold needs of a column.
+func (e *Encoder) plain(s *source) bool {
+	return s.encoding == Linear && len(s.rule.Special) == 0 && e.settings.Clip == 0 && !e.measuresIV
+}
+
 func (e *Encoder) prepare(s *source) {
 	if s.column.Type == table.Text {
 		s.ranks = rankLevels(s.column, len(e.w))
 		return
 	}
 	s.numbers = s.column.Floats()[:len(e.w)]
-	if s.encoding == Linear && len(s.rule.Special) == 0 && e.settings.Clip == 0 && !e.measuresIV {
+	if e.plain(s) {
 		s.chunks = chunkMoments(s.numbers, e.w)
 	} else {
 		s.ranks = rankNumbers(s.numbers, s.rule.Special)

@@ -77,7 +77,7 @@ func (e *Encoder) Fit(rows []int32) *Fold {
 	parallel.For(len(all), func(j int) { all[j] = e.fitOne(e.sources[j], train) })
 	e.screenCorrelated(all, train)
 
-	fold := &Fold{}
+	fold := &Fold{Variables: make([]Variable, 0, len(all)), Terms: make([]Term, 0, len(all))}
 	for _, f := range all {
 		if f.dropped != nil {
 			fold.Dropped = append(fold.Dropped, *f.dropped)
@@ -98,7 +98,7 @@ func (e *Encoder) Fit(rows []int32) *Fold {
 		}
 		taken[*name] = true
 	}
-	e.markTwins(fold, train.rows)
+	e.markTwins(fold, train)
 	return fold
 }
 

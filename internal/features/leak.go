@@ -24,6 +24,8 @@ const (
 // blanks as a value. It looks at an even sample of rows, so it is cheap.
 type LeakTest struct {
 	rows   []int32
+	places []int32   // of each row among rows
+	spread moments   // of y
 	y, w   []float64 // by place in rows; a numeric outcome is replaced by its rank
 	binary bool
 	rare   float64 // the rarer class
@@ -65,6 +67,7 @@ func NewLeakTest(y, w []float64, rows []int32, binary bool) *LeakTest {
 			l.y[i] = float64(below + upTo)
 		}
 	}
+	l.places, l.spread = placesOf(l.rows, len(y)), momentsOf(l.y, l.w)
 	return l
 }
 
@@ -72,7 +75,7 @@ func NewLeakTest(y, w []float64, rows []int32, binary bool) *LeakTest {
 // CodeStrong for one that is merely very strong, each with its evidence, and
 // otherwise nothing. It is safe to call concurrently.
 func (l *LeakTest) Check(c *table.Column) (code, evidence string) {
-	if len(l.rows) == 0 {
+	if len(l.rows) == 0 || l.tooSparse(c) {
 		return "", ""
 	}
 	var bins []int
@@ -93,6 +96,26 @@ func (l *LeakTest) Check(c *table.Column) (code, evidence string) {
 		return code, "its value alone " + evidence
 	}
 	return "", ""
+}
+
+// tooSparse reports whether a sparse column would tell little even if each of its
+// non-zeros were a bin. Most are cleared so, without a look at their zeros.
+func (l *LeakTest) tooSparse(c *table.Column) bool {
+	rows, values, sparse := c.Sparse()
+	if !sparse {
+		return false
+	}
+	counts := []count{{l.spread.weight, l.spread.weight * l.spread.mean}}
+	for i := range (entries{rows, values}).placed(l.places) {
+		own := count{l.w[i], l.w[i] * l.y[i]}
+		counts[0] = count{counts[0].rows - own.rows, counts[0].bads - own.bads}
+		counts = append(counts, own)
+	}
+	if 2*len(counts) > len(l.rows) {
+		return false
+	}
+	code, _ := l.judge(counts)
+	return code == ""
 }
 
 // smallestBin is the fewest sampled rows that may speak for themselves.
@@ -182,7 +205,7 @@ func (l *LeakTest) judge(counts []count) (code, evidence string) {
 
 // explained is the share of a numeric outcome's variance that lies between bins.
 func (l *LeakTest) explained(counts []count) float64 {
-	all, between := momentsOf(l.y, l.w), 0.0
+	all, between := l.spread, 0.0
 	for _, c := range counts {
 		between += c.rows * (c.rate() - all.mean) * (c.rate() - all.mean)
 	}

@@ -66,6 +66,9 @@ func chunkMoments(x, w []float64) []moments {
 }
 
 func (t *training) moments(s *source) moments {
+	if s.sparse != nil {
+		return t.sparseMoments(s.sparse)
+	}
 	var m moments
 	for _, k := range t.chunks {
 		m.add(s.chunks[k])

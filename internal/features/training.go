@@ -1,5 +1,7 @@
 package features
 
+import "sync"
+
 // chunkRows is the length of the aligned chunks whose moments folds share.
 const chunkRows = 1024
 
@@ -12,6 +14,9 @@ type training struct {
 	// unit is the weight that counts as one row: 1, unless weights were scaled
 	// to average less. Rules on "enough rows" then still hold.
 	unit float64
+
+	weight float64
+	places func() []int32 // of each development row among rows
 }
 
 func (e *Encoder) training(rows []int32) *training {
@@ -20,6 +25,7 @@ func (e *Encoder) training(rows []int32) *training {
 	for _, row := range rows {
 		total += e.w[row]
 	}
+	t.weight, t.places = total, sync.OnceValue(func() []int32 { return placesOf(rows, len(e.w)) })
 	if total > 0 {
 		t.unit = min(1, total/float64(len(t.rows)))
 	}

@@ -1,6 +1,8 @@
 package features
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"math"
 	"slices"
 )
@@ -8,19 +10,29 @@ import (
 // markTwins points each term at the first one with equal rules and equal values
 // on every row. Only terms that agree on a few rows, and nearly in their
 // moments, are compared in full.
-func (e *Encoder) markTwins(f *Fold, rows []int32) {
+func (e *Encoder) markTwins(f *Fold, train *training) {
 	const probes = 16
 	type key struct {
 		values  [probes]float64
 		penalty float64
 		sign    int
 	}
+	rows := train.rows
 	sample := Spread(rows, probes)
 	readers := make([]*Reader, len(f.Terms))
-	alike := map[key][]int{}
+	alike, sparse := map[key][]int{}, map[sparseKey]int{}
 	f.EachTerm(func(j int, v *Variable) {
 		t := &f.Terms[j]
-		if j > 0 && readers[j-1].variable == v {
+		if s := e.byName[v.Name].sparse; s != nil {
+			k := sparseKey{s.digest(train.places()), t.Penalty, t.Sign}
+			if first, found := sparse[k]; found {
+				t.Twin = first
+			} else {
+				sparse[k] = j
+			}
+			return
+		}
+		if j > 0 && f.Terms[j-1].Variable == v.Name {
 			readers[j] = readers[j-1]
 		} else {
 			readers[j] = e.Reader(v)
@@ -40,4 +52,19 @@ func (e *Encoder) markTwins(f *Fold, rows []int32) {
 		}
 		alike[k] = append(alike[k], j)
 	})
+}
+
+// sparseKey tells sparse terms apart, which a few rows cannot.
+type sparseKey struct {
+	digest  [sha256.Size]byte
+	penalty float64
+	sign    int
+}
+
+func (e entries) digest(places []int32) [sha256.Size]byte {
+	text := make([]byte, 0, 1024)
+	for place, x := range e.placed(places) {
+		text = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(text, uint32(place)), math.Float64bits(x))
+	}
+	return sha256.Sum256(text)
 }

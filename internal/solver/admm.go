@@ -21,16 +21,16 @@ const (
 
 func (a admm) minimise(s *system, it *iterate, tolerance float64) {
 	n := len(s.z)
-	start, rho := slices.Clone(s.z), s.h.Row(0)[0]/2
+	start, rho := slices.Clone(s.z), s.h.diagonal(0)/2
 	// The b step solves (H + l2 + rho) b = H start - g + rho (z - u).
 	pull, b, u := kernel.NewVector[float64](n), kernel.NewVector[float64](n), make([]float64, n)
-	s.addProduct(pull, start, make([]float64, n))
+	s.h.addProduct(pull, start, make([]float64, n))
 	for j, e := range s.penalty {
 		pull[j] -= s.slope[j]
 		// This multiplier makes the start a fixed point if it is optimal.
 		u[j] = -(s.slope[j] + e.l2*start[j]) / rho
 	}
-	var factor kernel.Cholesky
+	var solve func(b []float64)
 	shift, before := make([]float64, n), slices.Clone(start)
 	for k, stale := 0, true; k < admmPatience && !it.exhausted(); k++ {
 		heat := 1.0
@@ -45,14 +45,16 @@ func (a admm) minimise(s *system, it *iterate, tolerance float64) {
 			for j, e := range s.penalty {
 				shift[j] = heat*e.l2 + rho
 			}
-			if stale = false; !factor.Factor(&s.h, shift) {
+			var ok bool
+			if solve, ok = s.h.invert(shift, tolerance); !ok {
 				return
 			}
+			stale = false
 		}
 		for j := range n {
 			b[j] = pull[j] + rho*(s.z[j]-u[j])
 		}
-		factor.Solve(b)
+		solve(b)
 		var primal, dual float64
 		for j, e := range s.penalty {
 			e.l1, e.l2 = heat*e.l1, 0
@@ -61,12 +63,12 @@ func (a admm) minimise(s *system, it *iterate, tolerance float64) {
 			u[j] += b[j] - z
 			s.z[j] = z
 		}
-		s.addProduct(s.slope, s.z, before)
+		s.h.addProduct(s.slope, s.z, before)
 		if copy(before, s.z); heat == 1 && s.penalty.kkt(s.z, s.slope) <= tolerance {
 			return
 		}
 		// Balance the residuals, both in the units of a gradient.
-		if ratio := s.h.Row(0)[0] * math.Sqrt(primal/dual) / rho; k%10 == 9 && k < 500 && (ratio > 5 || ratio < 0.2) {
+		if ratio := s.h.diagonal(0) * math.Sqrt(primal/dual) / rho; k%10 == 9 && k < 500 && (ratio > 5 || ratio < 0.2) {
 			change := min(max(math.Sqrt(ratio), 0.2), 5)
 			rho, stale = rho*change, true
 			for j := range u {

@@ -16,7 +16,7 @@ import (
 
 // deterministic lists the solvers that must reach the optimum of every convex problem.
 var deterministic = []spec.Entry{
-	{Solver: spec.Auto}, {Solver: spec.ADMM}, {Solver: spec.ADMM, Anneal: true}, {Solver: spec.GD}, {Solver: spec.FISTA},
+	{Solver: spec.Auto}, {Solver: spec.CD}, {Solver: spec.ADMM}, {Solver: spec.ADMM, Anneal: true}, {Solver: spec.GD}, {Solver: spec.FISTA},
 }
 
 func fitBy(t testing.TB, e spec.Entry, p *Problem, candidates ...Candidate) []Fit {

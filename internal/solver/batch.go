@@ -28,6 +28,9 @@ const singleRounds, doubleRounds = 25, 200
 
 // Fit implements Solver.
 func (b *Batch) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error) {
+	if p.route == byColumn {
+		return b.followPaths(ctx, p, candidates)
+	}
 	its := make([]*iterate, len(candidates))
 	for c, candidate := range candidates {
 		its[c] = p.newIterate(candidate)

@@ -116,7 +116,7 @@ func (p *Problem) conclude(ctx context.Context, candidates []Candidate, its []*i
 	err := p.markSeparated(ctx, its, fits)
 	for c, it := range its {
 		if p.final && candidates[c].Inference && fits[c].Status == Converged {
-			fits[c].StandardErrors = p.standardErrors(it)
+			fits[c].StandardErrors = p.via(byRow).standardErrors(it)
 		}
 	}
 	return fits, err

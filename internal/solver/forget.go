@@ -4,6 +4,9 @@ package solver
 // that a problem keeps which could change a later fit, and not just hasten it.
 func (p *Problem) Forget() {
 	p.overlapping, p.separating = nil, nil
+	if p.detour != nil {
+		p.detour.overlapping, p.detour.separating = nil, nil
+	}
 	for _, other := range p.under {
 		other.Forget()
 	}

@@ -86,7 +86,7 @@ func (p *Problem) squaredSums(thetas [][]float64) []sums {
 	}
 	product, all := times(vs, gram), make([]sums, len(thetas))
 	for c, v := range vs {
-		all[c] = sums{max(0, kernel.Dot(v, product.Row(c))/2), product.Row(c)}
+		all[c] = sums{loss: max(0, kernel.Dot(v, product.Row(c))/2), gradient: product.Row(c)}
 	}
 	return all
 }

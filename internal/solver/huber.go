@@ -47,7 +47,7 @@ func (p *Problem) huberDelta(ctx context.Context) (float64, error) {
 	var loss Loss = Squared{}
 	delta := 1.0
 	for round := 0; round < 3 && p.varies; round++ {
-		fits, err := underLoss{&Batch{}, loss}.Fit(ctx, p, []Candidate{{L2: 1e-3, Tolerance: 1e-5}})
+		fits, err := underLoss{&Batch{}, loss, fastest}.Fit(ctx, p, []Candidate{{L2: 1e-3, Tolerance: 1e-5}})
 		if err != nil {
 			return 0, err
 		}

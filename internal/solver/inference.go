@@ -12,8 +12,8 @@ import (
 // collinear. Weights say how rows were sampled, not how many there were, so the
 // covariance is H^-1 M H^-1, where M is H with the weights squared.
 func (p *Problem) standardErrors(it *iterate) []float64 {
-	n, estimated := len(it.b), 0.0
-	bread := termHessian[float64](p, hessian[float64](p, it.theta))
+	n, estimated, theta := len(it.b), 0.0, p.theta(it.b)
+	bread := termHessian[float64](p, hessian[float64](p, theta))
 	held := make([]bool, n)
 	for j, e := range it.penalty {
 		if held[j] = it.b[j] <= e.lower || it.b[j] >= e.upper; !held[j] {
@@ -31,7 +31,7 @@ func (p *Problem) standardErrors(it *iterate) []float64 {
 	}
 	squares := floats.MulTo(make([]float64, len(p.w)), p.w, p.w)
 	twice := NewData(p.loss, p.y, squares).problem(p.design, p.terms, p.parts, p.rows)
-	meat := termHessian[float64](twice, hessian[float64](twice, it.theta))
+	meat := termHessian[float64](twice, hessian[float64](twice, theta))
 	sumOfSquares := 0.0
 	for _, row := range p.rows {
 		sumOfSquares += squares[row]

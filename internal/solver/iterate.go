@@ -21,6 +21,7 @@ type iterate struct {
 
 	steps, budget int // a budget of 0 has no end
 	trace         []TracePoint
+	cancelled     func() error // if set, it can end a step that takes long
 }
 
 // ownHessianAfter is the strikes at which a candidate stops borrowing Hessians.
@@ -58,7 +59,9 @@ func (it *iterate) finished() bool {
 	return it.certified && (it.kkt <= it.goal || !finite(it.kkt+it.loss) || it.stalled && it.converged() || it.exhausted())
 }
 
-func (it *iterate) exhausted() bool { return it.budget > 0 && it.steps >= it.budget }
+func (it *iterate) exhausted() bool {
+	return it.budget > 0 && it.steps >= it.budget || it.cancelled != nil && it.cancelled() != nil
+}
 
 func (it *iterate) record() {
 	it.trace = thinned(it.trace, TracePoint{it.steps, it.objective(), it.kkt})

@@ -47,8 +47,9 @@ func (it *iterate) judge(p *Problem, theta []float64, s sums, rounding float64) 
 			it.strikes++
 		}
 		it.record()
-		n := len(it.b)
-		it.secant = &secant{floats.SubTo(make([]float64, n), it.b, before.b), floats.SubTo(make([]float64, n), it.g, before.g)}
+		if n := len(it.b); p.route == byRow {
+			it.secant = &secant{floats.SubTo(make([]float64, n), it.b, before.b), floats.SubTo(make([]float64, n), it.g, before.g)}
+		}
 		return
 	}
 	*it = before

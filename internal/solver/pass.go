@@ -13,6 +13,8 @@ import (
 type sums struct {
 	loss     float64
 	gradient []float64
+	// By column, the gradient is a mean over terms already, and each row's weighted curvature is kept.
+	curvatures []float64
 }
 
 // panel holds the base coefficients of a few points side by side.
@@ -62,6 +64,9 @@ func (s *workspace[T]) scores(x *kernel.Matrix[T], q *panel[T]) *kernel.Matrix[T
 
 // evaluate returns the sums at each point over the training rows.
 func evaluate[T kernel.Float](p *Problem, thetas [][]float64) []sums {
+	if p.route == byColumn {
+		return p.columnSums(thetas)
+	}
 	if p.loss == (Squared{}) {
 		return p.squaredSums(thetas)
 	}

@@ -73,6 +73,9 @@ func (e *elasticNet) unbounded() bool { return math.IsInf(e.upper-e.lower, 1) }
 // free reports whether nothing but the data keeps the coefficient finite.
 func (e *elasticNet) free() bool { return e.l1 == 0 && e.l2 == 0 && e.unbounded() }
 
+// inside reports whether b is clear of zero and of the bounds.
+func (e *elasticNet) inside(b float64) bool { return b != 0 && b > e.lower && b < e.upper }
+
 func (e *elasticNet) clamp(b float64) float64 {
 	if b < e.lower {
 		return e.lower

@@ -20,6 +20,10 @@ type Prediction struct {
 // Predict scores development rows with every fit that has coefficients, in
 // float64. It calls visit concurrently, and reuses Eta afterwards.
 func (p *Problem) Predict(fits []Fit, rows []int32, visit func(fit int, prediction Prediction)) {
+	if p.route == byColumn && len(rows) > 0 {
+		p.predictByColumn(fits, rows, visit)
+		return
+	}
 	var scored []int
 	var thetas [][]float64
 	for c, f := range fits {

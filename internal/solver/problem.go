@@ -20,6 +20,9 @@ type Data struct {
 	single kernel.Matrix[float32]            // the design's base columns, once a pass has needed them
 	grams  map[int32]*kernel.Matrix[float64] // by first row: see squaredGram
 	tested kernel.Matrix[float64]            // the base columns of the rows being scored
+
+	loaded   *Problem // the one that went by column last
+	standard []features.Column
 }
 
 // NewData takes positive weights, and keeps y without copying it.
@@ -53,6 +56,9 @@ type Problem struct {
 	terms  []features.Term
 	parts  [][]features.Part
 	rows   []int32
+	fold   *features.Fold
+	route  route
+	detour *Problem // the same on the other route, once needed
 
 	weight, mean float64
 	varies       bool
@@ -77,7 +83,7 @@ func (d *Data) Problem(design *features.Design, fold *features.Fold, rows []int3
 	for _, v := range fold.Variables {
 		p.meanIV += v.IV / float64(len(fold.Variables))
 	}
-	p.final = final
+	p.final, p.fold, p.route = final, fold, fastestRoute(design, len(fold.Terms))
 	return p
 }
 
@@ -92,6 +98,7 @@ func (p *Problem) Under(loss Loss) *Problem {
 	if p.under[loss] == nil {
 		other := p.others[loss].problem(p.design, p.terms, p.parts, p.rows)
 		other.meanIV, other.final, p.under[loss] = p.meanIV, p.final, other
+		other.fold, other.route = p.fold, p.route
 	}
 	return p.under[loss]
 }
@@ -140,7 +147,7 @@ func (p *Problem) small() bool { return len(p.rows)*len(p.parts) <= 1<<13 }
 // singleServes reports whether float32 is accurate enough for the candidates.
 func (p *Problem) singleServes(candidates []Candidate) bool {
 	_, huber := p.loss.(Huber) // its outcome need not fit in float32
-	return !huber && !p.small() && p.wellCentred() && !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Tolerance < 1e-6 })
+	return !huber && p.route == byRow && !p.small() && p.wellCentred() && !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Tolerance < 1e-6 })
 }
 
 // wellCentred reports whether float32 base columns keep the digits in which

@@ -144,9 +144,8 @@ func (q *quadratic[T]) sweep(tolerance float64) (moved bool) {
 // where coordinate descent would crawl along correlated terms. One that reaches
 // zero or a bound on the way stays there, and the rest are solved for again.
 func (q *quadratic[T]) leap() {
-	inside := func(e *elasticNet, z float64) bool { return z != 0 && z > e.lower && z < e.upper }
 	for tries, blocked := 0, true; blocked && tries < 8; tries++ {
 		blocked = false
-		q.restrict(inside, func(s *system) { blocked = s.newtonStep() })
+		q.restrict((*elasticNet).inside, func(s *system) { blocked = s.newtonStep(0) })
 	}
 }

@@ -13,9 +13,9 @@ type refit struct {
 // binary outcome has to give probabilities.
 func (r *refit) second(p *Problem) Solver {
 	if p.loss == (Logistic{}) {
-		return underLoss{&r.batch, p.loss}
+		return underLoss{&r.batch, p.loss, fastest}
 	}
-	return underLoss{&r.batch, r.loss}
+	return underLoss{&r.batch, r.loss, fastest}
 }
 
 // relaxed is c on the terms of f alone.

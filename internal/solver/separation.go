@@ -96,6 +96,9 @@ func (p *Problem) testSeparation(ctx context.Context, fitted *iterate, free []in
 
 // largestScore is the largest absolute score that b gives to a training row.
 func (p *Problem) largestScore(b []float64) float64 {
+	if p.route == byColumn {
+		return floats.Norm(combine(p.columns(), b, len(p.rows)), math.Inf(1))
+	}
 	theta, tasks := p.theta(b), divide(p.rows, 64)
 	largest := make([]float64, len(tasks))
 	parallel.For(len(tasks), func(task int) {

@@ -20,7 +20,7 @@ type Solver interface {
 
 // New returns the solver that a grid entry asks for, with the loss from LossOf.
 func New(e spec.Entry, loss Loss, seed uint64) Solver {
-	var s Solver = underLoss{base(e, seed), loss}
+	var s Solver = underLoss{base(e, seed), loss, routeOf(e)}
 	if e.TargetVariables > 0 {
 		s = target{s, e.TargetVariables}
 	}
@@ -57,17 +57,18 @@ func Shares(a, b spec.Entry) bool {
 		batch, ok := base(e, 0).(*Batch)
 		return ok && batch.inner == nil && e.TargetVariables == 0 && !e.Refit
 	}
-	return plain(a) && plain(b) && a.Loss == b.Loss && a.HuberDelta == b.HuberDelta
+	return plain(a) && plain(b) && routeOf(a) == routeOf(b) && a.Loss == b.Loss && a.HuberDelta == b.HuberDelta
 }
 
 // underLoss has a solver minimise its own loss in place of the outcome's.
 type underLoss struct {
 	solver Solver
 	loss   Loss
+	route  route
 }
 
 func (u underLoss) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error) {
-	if p = p.Under(u.loss); !p.varies {
+	if p = p.Under(u.loss).via(u.route); !p.varies {
 		fits := make([]Fit, len(candidates))
 		for c := range fits {
 			fits[c] = p.failed(NoData)
@@ -82,7 +83,7 @@ func (u underLoss) Polish(ctx context.Context, p *Problem, c Candidate, f Fit) (
 	if f.Status != Converged {
 		return f, nil
 	}
-	p = p.Under(u.loss)
+	p = p.Under(u.loss).via(u.route)
 	p.use(p.design)
 	polished, err := u.solver.Polish(ctx, p, c, f)
 	polished.Trace, polished.StandardErrors = f.Trace, f.StandardErrors

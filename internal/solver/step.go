@@ -13,6 +13,15 @@ const fewRows = 200
 
 // propose gives a trial point to each iterate that lacks one.
 func propose[T kernel.Float](a *anchors[T], inner minimiser, its []*iterate) {
+	if a.p.route == byColumn {
+		columns := a.p.columns()
+		parallel.For(len(its), func(c int) {
+			if its[c].trial == nil {
+				a.p.stepByColumn(columns, inner, its[c])
+			}
+		})
+		return
+	}
 	var borrowers, owners []*iterate
 	for _, it := range its {
 		switch {
@@ -52,8 +61,13 @@ func step[T kernel.Float](p *Problem, inner minimiser, it *iterate, h blend[T]) 
 	} else if q.minimise(tolerance); !h.exact() && tilt(p, it, q) {
 		q.minimise(tolerance)
 	}
+	it.offer(q.z, steps)
+}
+
+// offer ends a step that began after so many.
+func (it *iterate) offer(trial []float64, steps int) {
 	it.steps = max(it.steps, steps+1)
-	it.trial = q.z
+	it.trial = trial
 	if slices.ContainsFunc(it.trial, func(v float64) bool { return !finite(v) }) {
 		it.trial = it.b
 		it.strikes += ownHessianAfter

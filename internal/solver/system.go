@@ -6,13 +6,27 @@ import (
 	"github.com/ballast-risk/ballast/internal/kernel"
 )
 
-// system is a quadratic model over some of the coefficients, written out in
-// float64 for the methods that factor it.
+// system is a quadratic model over some of the coefficients, in float64.
 type system struct {
 	penalty  penalty
-	h        kernel.Matrix[float64]
+	h        operator
 	z, slope []float64
 	rounding float64 // the relative error of h
+}
+
+// operator is a Hessian, whether written out or not.
+type operator interface {
+	diagonal(j int) float64
+	// addProduct adds H (to - from) to sum.
+	addProduct(sum, to, from []float64)
+	// invert returns a function that divides by H plus a diagonal, in place, leaving residuals of about tolerance.
+	invert(shift []float64, tolerance float64) (solve func(b []float64), ok bool)
+}
+
+// explicit is a Hessian that is written out, and can be factored.
+type explicit struct {
+	kernel.Matrix[float64]
+	factor kernel.Cholesky
 }
 
 // minimiser moves a system's z, and its slope with it, until its certificate is within tolerance.
@@ -30,9 +44,10 @@ func (q *quadratic[T]) restrict(keep func(e *elasticNet, z float64) bool, solve 
 	if len(moving) == 0 {
 		return
 	}
-	s.h, s.slope = kernel.NewMatrix[float64](len(moving), len(moving)), kernel.NewVector[float64](len(moving))
+	h := &explicit{Matrix: kernel.NewMatrix[float64](len(moving), len(moving))}
+	s.h, s.slope = h, kernel.NewVector[float64](len(moving))
 	for k, j := range moving {
-		from, to := q.row(j), s.h.Row(k)
+		from, to := q.row(j), h.Row(k)
 		for l, i := range moving {
 			to[l] = float64(from[i])
 		}
@@ -47,30 +62,34 @@ func (q *quadratic[T]) restrict(keep func(e *elasticNet, z float64) bool, solve 
 	}
 }
 
-// addProduct adds H (to - from) to sum.
-func (s *system) addProduct(sum, to, from []float64) {
+func (h *explicit) diagonal(j int) float64 { return h.Row(j)[j] }
+
+func (h *explicit) invert(shift []float64, _ float64) (solve func(b []float64), ok bool) {
+	return h.factor.Solve, h.factor.Factor(&h.Matrix, shift)
+}
+
+func (h *explicit) addProduct(sum, to, from []float64) {
 	for j := range to {
 		if d := to[j] - from[j]; d != 0 {
-			kernel.Axpy(sum, d, s.h.Row(j))
+			kernel.Axpy(sum, d, h.Row(j))
 		}
 	}
 }
 
-// factor factors the Hessian with L2. A little more on the diagonal keeps
+// invert inverts the Hessian with L2. A little more on the diagonal keeps
 // collinear terms from making it singular.
-func (s *system) factor() (*kernel.Cholesky, bool) {
-	var factor kernel.Cholesky
+func (s *system) invert(tolerance float64) (solve func(b []float64), ok bool) {
 	shift := make([]float64, len(s.z))
 	for j, e := range s.penalty {
-		shift[j] = e.l2 + s.h.Row(j)[j]*4*math.Sqrt(float64(len(s.z)))*s.rounding
+		shift[j] = e.l2 + s.h.diagonal(j)*4*math.Sqrt(float64(len(s.z)))*s.rounding
 	}
-	return &factor, factor.Factor(&s.h, shift)
+	return s.h.invert(shift, tolerance)
 }
 
 // newtonStep moves towards the minimum with no coefficient changing sign or
 // crossing a bound. It reports whether one of them cut the step short.
-func (s *system) newtonStep() (blocked bool) {
-	factor, ok := s.factor()
+func (s *system) newtonStep(tolerance float64) (blocked bool) {
+	solve, ok := s.invert(tolerance)
 	if !ok {
 		return false
 	}
@@ -78,7 +97,7 @@ func (s *system) newtonStep() (blocked bool) {
 	for j, z := range s.z {
 		direction[j] = -s.slope[j] - s.penalty[j].slope(z)
 	}
-	factor.Solve(direction)
+	solve(direction)
 	length, blocker, stop := 1.0, -1, 0.0
 	for j, z := range s.z {
 		to := s.penalty[j].clamp(z + direction[j])
@@ -100,4 +119,4 @@ func (s *system) newtonStep() (blocked bool) {
 
 // closedForm solves the normal equations. The rounds that follow refine the
 // answer against the true gradient, to the accuracy of a QR factorisation.
-func closedForm(s *system, _ *iterate, _ float64) { s.newtonStep() }
+func closedForm(s *system, _ *iterate, tolerance float64) { s.newtonStep(tolerance) }

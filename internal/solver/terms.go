@@ -6,6 +6,9 @@ import "github.com/ballast-risk/ballast/internal/kernel"
 
 // theta returns the base coefficients that give the same scores as b.
 func (p *Problem) theta(b []float64) []float64 {
+	if p.route == byColumn {
+		return b
+	}
 	theta := kernel.NewVector[float64](p.design.Width())
 	for j, parts := range p.parts {
 		if b[j] != 0 {
@@ -19,6 +22,9 @@ func (p *Problem) theta(b []float64) []float64 {
 
 // gradient turns sums over base columns into means over terms.
 func (p *Problem) gradient(sums []float64) []float64 {
+	if p.route == byColumn {
+		return sums
+	}
 	g := make([]float64, len(p.parts))
 	toTerms(p, g, sums, 1/p.weight)
 	return g

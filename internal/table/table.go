@@ -53,6 +53,15 @@ func (t *Table) Column(name string) (*Column, error) {
 	return nil, NoColumn(name, t.Names())
 }
 
+// ByName indexes the columns, for a caller that will look up many.
+func (t *Table) ByName() map[string]*Column {
+	columns := make(map[string]*Column, len(t.Columns))
+	for _, c := range t.Columns {
+		columns[c.Name] = c
+	}
+	return columns
+}
+
 // NoColumn is the error for a name that is not among names.
 func NoColumn(name string, names []string) error {
 	if len(names) == 0 {

@@ -1,0 +1,71 @@
+package solver
+
+import (
+	"fmt"
+
+	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+// route is how a solver reads the data.
+type route int
+
+const (
+	fastest  route = iota
+	byRow          // in dense blocks, with a matrix of terms by terms
+	byColumn       // one term's non-zeros at a time, with no such matrix
+)
+
+const (
+	// mostPaired is the most terms for which a matrix of terms by terms is formed.
+	mostPaired = 2000
+	// Going by column was measured to win from so many terms at such a density.
+	fewestSparse, sparseDensity = 200, 0.1
+)
+
+func fastestRoute(design *features.Design, terms int) route {
+	if terms > mostPaired || terms >= fewestSparse && design.Density() <= sparseDensity {
+		return byColumn
+	}
+	return byRow
+}
+
+// routeOf returns the route that an entry's solver must take, if it has no choice.
+func routeOf(e spec.Entry) route {
+	switch {
+	case e.Solver == spec.CD:
+		return byColumn
+	case e.Method == spec.BestSubset, e.Method == spec.RLS, e.Solver == spec.ClosedForm, optimisers[e.Solver].update != nil:
+		return byRow
+	}
+	return fastest
+}
+
+// via returns the same problem on a route.
+func (p *Problem) via(r route) *Problem {
+	if r == fastest || r == p.route {
+		return p
+	}
+	if p.detour == nil {
+		other := *p
+		other.route, other.forced, other.overlapping, other.separating = r, nil, nil, nil
+		p.detour = &other
+	}
+	return p.detour
+}
+
+// Admit refuses an entry that cannot fit the problem in reasonable time and memory.
+func (p *Problem) Admit(e spec.Entry) error {
+	if routeOf(e) != byRow && e.Method != spec.Unpenalized {
+		return nil
+	}
+	const wayOut = "use lasso, ridge or elastic_net with solver auto, or narrow features.include"
+	switch terms, cells := len(p.terms), len(p.terms)*len(p.y); {
+	case terms > mostPaired:
+		return fmt.Errorf("%s with solver %s takes up to %s terms, and there are %s; %s", e.Method, e.Solver, words.Whole(mostPaired), words.Whole(terms), wayOut)
+	case p.route == byColumn && cells > features.MaxCells:
+		return fmt.Errorf("%s with solver %s would write sparse columns out to %s cells, and the limit is %s; %s", e.Method, e.Solver, words.Whole(cells), words.Whole(features.MaxCells), wayOut)
+	}
+	return nil
+}

@@ -31,6 +31,7 @@ type book struct {
 	months   []table.Month // nil without a time column
 	y, w     []float64     // y is NaN where unknown
 	vintages []Vintage
+	goods    float64 // how many times each good counts, to match a stated bad rate; 0 without one
 	notices
 }
 
@@ -149,13 +150,18 @@ func (b *book) matchPopulation(developed int) {
 	}
 	have := stat.Mean(b.y[:developed], b.w[:developed])
 	factor := have / (1 - have) * (1 - want) / want
+	b.weighGoods(factor)
+	b.note("population", b.spec.Outcome.Column, "Each good counts %.4g times, which takes the development bad rate from %s to the stated %s.",
+		factor, words.Percent(have), words.Percent(want))
+}
+
+func (b *book) weighGoods(factor float64) {
+	b.goods = factor
 	for row, y := range b.y {
 		if y == 0 {
 			b.w[row] *= factor
 		}
 	}
-	b.note("population", b.spec.Outcome.Column, "Each good counts %.4g times, which takes the development bad rate from %s to the stated %s.",
-		factor, words.Percent(have), words.Percent(want))
 }
 
 func (b *book) waterfall() Waterfall {

@@ -84,15 +84,21 @@ func (s sample) grades(card *model.Scorecard) []Grade {
 	for g, grade := range card.Grades {
 		to := sort.Search(len(s.y), func(i int) bool { return card.Grade(s.prediction[i]) > g })
 		if to > from {
-			b, n := s.band(from, to), effectiveRows(s.w[from:to])
-			grades, from = append(grades, Grade{grade.Name, b, metrics.Jeffreys(n, n*b.Observed, b.Predicted)}), to
+			grades, from = append(grades, s.grade(grade.Name, from, to)), to
 		}
 	}
 	return grades
 }
 
+func (s sample) grade(name string, from, to int) Grade {
+	b, n := s.band(from, to), effectiveRows(s.w[from:to])
+	return Grade{name, b, metrics.Jeffreys(n, n*b.Observed, b.Predicted)}
+}
+
+func (s sample) residuals() []float64 { return floats.SubTo(make([]float64, len(s.y)), s.y, s.eta) }
+
 func (s sample) residualQuantiles() []Point {
-	residuals, order := floats.SubTo(make([]float64, len(s.y)), s.y, s.eta), make([]int, len(s.y))
+	residuals, order := s.residuals(), make([]int, len(s.y))
 	floats.Argsort(residuals, order)
 	w := make([]float64, len(order))
 	for i, row := range order {

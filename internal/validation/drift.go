@@ -23,12 +23,10 @@ type block struct {
 	trained  bool
 }
 
-// histogram counts the rows of a block in bins frozen from the training rows.
-type histogram func(b block) metrics.Histogram
-
-// drift measures the model's score, which covers the rows that pass the filter, and its variables.
-func (p *plan) drift(eta []float64, variables []string) Drift {
-	d := Drift{Variables: make([]Shift, len(variables))}
+// drift measures the model's score, which covers the rows that pass the filter,
+// and its variables. It also returns what they were measured against.
+func (p *plan) drift(eta []float64, variables []string) (Drift, Reference) {
+	var d Drift
 	for _, v := range p.vintages {
 		d.Months = append(d.Months, v.Month)
 	}
@@ -47,58 +45,43 @@ func (p *plan) drift(eta []float64, variables []string) Drift {
 	}
 
 	few := features.Spread(train, cutRows)
-	parallel.For(1+len(variables), func(j int) {
-		if j == 0 {
-			d.Score = shift("", blocks, len(d.Months), p.byDeciles(eta, train))
-			return
+	columns := []*table.Column{table.NewNumbers("", predictions(p.spec.Outcome.Binary(), eta))}
+	for _, name := range variables {
+		columns = append(columns, p.named(name))
+	}
+	shifts, frozen := make([]Shift, len(columns)), make([]Distribution, len(columns))
+	parallel.For(len(columns), func(j int) {
+		c, rows := columns[j], train
+		if j > 0 && c.Type != table.Text {
+			rows = few
 		}
-		c := p.named(variables[j-1])
-		if c.Type == table.Text {
-			d.Variables[j-1] = shift(c.Name, blocks, len(d.Months), p.byLevels(c, train))
-		} else {
-			d.Variables[j-1] = shift(c.Name, blocks, len(d.Months), p.byDeciles(c.Floats(), few))
-		}
+		frozen[j] = freeze(c, p.w, rows)
+		shifts[j] = p.shift(&frozen[j], c, blocks, len(d.Months))
 	})
-	return d
+	d.Score, d.Variables = shifts[0], shifts[1:]
+	return d, Reference{Distributions: frozen}
 }
 
-func (p *plan) byDeciles(x []float64, reference []int32) histogram {
-	cuts := metrics.Deciles(pick(x, reference), pick(p.w, reference))
-	return func(b block) metrics.Histogram { return cuts.Count(x[b.from:b.to], p.w[b.from:b.to]) }
-}
-
-func (p *plan) byLevels(c *table.Column, reference []int32) histogram {
-	seen := make([]bool, len(c.Levels()))
-	var levels metrics.Levels
-	for _, row := range reference {
-		if code := c.Codes()[row]; code >= 0 && !seen[code] {
-			seen[code], levels = true, append(levels, c.Levels()[code])
-		}
-	}
-	return func(b block) metrics.Histogram {
-		return levels.Count(c.Codes()[b.from:b.to], c.Levels(), p.w[b.from:b.to])
-	}
-}
-
-func shift(variable string, blocks []block, months int, count histogram) Shift {
-	var reference metrics.Histogram
+// shift counts the training rows into d, and compares the others with them.
+func (p *plan) shift(d *Distribution, c *table.Column, blocks []block, months int) Shift {
+	count := d.counter(c, p.w)
 	var byPart [filtered]metrics.Histogram
 	byMonth := make([]metrics.Histogram, months)
 	for _, b := range blocks {
-		h := count(b)
+		h := count(b.from, b.to)
 		byPart[b.part] = merge(byPart[b.part], h)
 		if b.trained {
-			reference = merge(reference, h)
+			d.Histogram = merge(d.Histogram, h)
 		}
 		if months > 0 {
 			byMonth[b.month] = merge(byMonth[b.month], h)
 		}
 	}
 	index := func(h metrics.Histogram) Index {
-		value, level := metrics.PSI(reference, h)
+		value, level := metrics.PSI(d.Histogram, h)
 		return Index{value, string(level)}
 	}
-	s := Shift{Variable: variable, Holdout: index(byPart[holdout]), Immature: index(byPart[immature])}
+	s := Shift{Variable: d.Variable, Holdout: index(byPart[holdout]), Immature: index(byPart[immature])}
 	for _, h := range byMonth {
 		s.Months = append(s.Months, index(h))
 	}

@@ -26,6 +26,23 @@ type sample struct {
 	eta, prediction, y, w []float64
 }
 
+func (b *book) sample(rows []int32, eta []float64) sample {
+	binary := b.spec.Outcome.Binary()
+	return sample{binary, eta, predictions(binary, eta), pick(b.y, rows), pick(b.w, rows)}
+}
+
+// predictions turns linear scores into probabilities, or leaves them as the numbers predicted.
+func predictions(binary bool, eta []float64) []float64 {
+	if !binary {
+		return eta
+	}
+	pd := make([]float64, len(eta))
+	for i := range eta {
+		pd[i] = metrics.Logistic(eta[i])
+	}
+	return pd
+}
+
 // evidence judges the scores of rows that the model had not seen. It reorders them.
 func (p *plan) evidence(tested []scored) *Evidence {
 	if len(tested) == 0 {
@@ -36,17 +53,12 @@ func (p *plan) evidence(tested []scored) *Evidence {
 	for i, t := range tested {
 		rows[i], eta[i], baseline[i] = t.row, t.eta, t.baseline
 	}
-	s := sample{binary: p.spec.Outcome.Binary(), eta: eta, prediction: eta, y: pick(p.y, rows), w: pick(p.w, rows)}
-	if s.binary {
-		s.prediction = make([]float64, len(eta))
-		for i := range eta {
-			s.prediction[i] = metrics.Logistic(eta[i])
-		}
-	}
+	s := p.sample(rows, eta)
 
 	e, card := &Evidence{}, new(model.Scorecard(p.spec.Scorecard))
 	jobs := []func(){
 		func() { e.Slice = s.slice("") },
+		func() { e.Performance = s.performance() },
 		func() { e.Slope, e.Intercept = s.calibrationLine() },
 		func() { e.Baseline, e.Lift, e.LiftSE = s.against(baseline) },
 		func() {

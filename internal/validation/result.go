@@ -1,6 +1,7 @@
 package validation
 
 import (
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/model"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
@@ -25,6 +26,7 @@ type Result struct {
 	// scored by its own fold's fit. Either is nil where it has no rows.
 	Holdout, Tested *Evidence
 	Drift           Drift
+	Reference       Reference
 	Stability       Stability
 	Notices         []Notice
 
@@ -104,8 +106,9 @@ type Selection struct {
 type Evidence struct {
 	Slice             // all of the rows; Name is empty
 	From, To          table.Month
-	Baseline          Scores  // of the intercept-only model on the same rows
-	Lift, LiftSE      float64 // the mean loss saved against the baseline: log loss, or squared error
+	Performance       metrics.Estimate // the AUC, or the mean squared error
+	Baseline          Scores           // of the intercept-only model on the same rows
+	Lift, LiftSE      float64          // the mean loss saved against the baseline: log loss, or squared error
 	Months            []Slice
 	Regions           []Slice
 	Audit             []Breakdown

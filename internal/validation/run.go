@@ -93,6 +93,8 @@ func (run *Prepared) Conclude(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 
+	p.completeReference(r)
+
 	if chosen.notice != "" {
 		p.note(chosen.notice, "", "%s", chosen.why)
 	}
@@ -169,7 +171,8 @@ func (p *plan) testModel(r *Result, e *features.Encoder) error {
 		return err
 	}
 	rows, baseline := p.holdoutRows(), r.Fits[len(r.Fits)-1][len(r.Candidates)-1]
-	r.Drift, r.Holdout = p.drift(eta, r.Selected.Variables), p.evidence(score(rows, pick(eta, rows), baseline))
+	r.Holdout = p.evidence(score(rows, pick(eta, rows), baseline))
+	r.Drift, r.Reference = p.drift(eta, r.Selected.Variables)
 	r.held = labelled{rows, pick(p.y, rows), pick(p.w, rows)}
 	r.Benchmark = p.benchmark(r, e, pick(eta, rows))
 	return nil

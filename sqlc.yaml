@@ -27,3 +27,4 @@ sql:
   - {<<: *service, queries: internal/experiments/queries.sql, gen: {go: {<<: *go, out: internal/experiments/db}}}
   - {<<: *service, queries: internal/registry/queries.sql, gen: {go: {<<: *go, out: internal/registry/db}}}
   - {<<: *service, queries: internal/monitoring/queries.sql, gen: {go: {<<: *go, out: internal/monitoring/db}}}
+  - {<<: *service, queries: internal/webhooks/queries.sql, gen: {go: {<<: *go, out: internal/webhooks/db}}}

@@ -23,6 +23,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/internal/serving"
+	"github.com/ballast-risk/ballast/internal/webhooks"
 )
 
 // Prefix is the path that the API is under.
@@ -35,6 +37,8 @@ type Services struct {
 	Datasets    *datasets.Service
 	Experiments *experiments.Service
 	Registry    *registry.Service
+	Serving     *serving.Service
+	Webhooks    *webhooks.Service
 	Ping        func(context.Context) error // reaches the database
 }
 
@@ -127,7 +131,7 @@ func guard(c *gin.Context) {
 // normalise takes requests as curl sends them.
 func normalise(c *gin.Context) {
 	// Every body that huma decodes is JSON, and curl -d calls it a form.
-	if !strings.HasPrefix(c.ContentType(), "multipart/") {
+	if t := c.ContentType(); !strings.HasPrefix(t, "multipart/") && t != "text/csv" {
 		c.Request.Header.Set("Content-Type", "application/json")
 	}
 	// Go would silently drop delimiter=; and any parameter with a stray %.

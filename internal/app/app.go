@@ -25,6 +25,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/postgres"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/internal/serving"
+	"github.com/ballast-risk/ballast/internal/webhooks"
 )
 
 // grace is how long requests in flight have to finish when the API stops.
@@ -47,10 +49,11 @@ func Open(ctx context.Context, url string) (*App, error) {
 		pool.Close()
 		return nil, err
 	}
-	data := datasets.New(pool)
+	data, models := datasets.New(pool), registry.New(pool)
 	return &App{pool: pool, Services: api.Services{
 		Audit: audit.New(pool), Auth: auth.New(pool), Datasets: data,
-		Experiments: experiments.New(pool, queue, data), Registry: registry.New(pool), Ping: pool.Ping,
+		Experiments: experiments.New(pool, queue, data), Registry: models,
+		Serving: serving.New(pool, models, nil), Webhooks: webhooks.New(pool), Ping: pool.Ping,
 	}}, nil
 }
 

@@ -99,6 +99,7 @@ func (c *runCmd) summarise(w io.Writer, r *validation.Result) error {
 	for _, sentence := range report.Conclusion(r) {
 		fmt.Fprintln(out, printable(sentence))
 	}
+	fmt.Fprintln(out, report.GateSummary(report.Alone(r)))
 	variables := r.Model.Explanation
 	if len(variables) > 0 {
 		fmt.Fprintln(out, "\n  share\tdirection\tfolds\tvariable")

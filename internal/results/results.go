@@ -3,7 +3,6 @@
 package results
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -27,25 +26,36 @@ const (
 	Report       = "report.html"
 )
 
-// Files returns the contents of a run's files, by name.
+// Packed names the file that a server keeps in place of the report.
+const Packed = "result.bin"
+
+// Files returns the contents of a run's five files, by name.
 func Files(r *validation.Result) (map[string][]byte, error) {
+	return filesWith(r, Report, func(r *validation.Result) ([]byte, error) { return report.HTML(report.Alone(r)) })
+}
+
+// Kept returns the files that a server stores. It draws the report from Packed
+// when asked, with the reviews up to then.
+func Kept(r *validation.Result) (map[string][]byte, error) { return filesWith(r, Packed, pack) }
+
+// filesWith makes the four files that every run has, and one more.
+func filesWith(r *validation.Result, name string, fifth func(*validation.Result) ([]byte, error)) (map[string][]byte, error) {
 	var (
-		fits, coefficients, summary, model []byte
-		page                               bytes.Buffer
-		summaryErr, reportErr              error
+		fits, coefficients, summary, model, last []byte
+		summaryErr, lastErr                      error
 	)
 	jobs := []func(){
-		func() { reportErr = report.Write(&page, r) },
+		func() { last, lastErr = fifth(r) },
 		func() { coefficients = coefficientsCSV(r) },
 		func() { fits = fitsCSV(r) },
 		func() { summary, summaryErr = summaryJSON(r) },
 		func() { model = r.Model.JSON() },
 	}
 	parallel.For(len(jobs), func(i int) { jobs[i]() })
-	if err := errors.Join(summaryErr, reportErr); err != nil {
+	if err := errors.Join(summaryErr, lastErr); err != nil {
 		return nil, fmt.Errorf("writing the results: %w", err)
 	}
-	return map[string][]byte{Fits: fits, Coefficients: coefficients, Summary: summary, Model: model, Report: page.Bytes()}, nil
+	return map[string][]byte{Fits: fits, Coefficients: coefficients, Summary: summary, Model: model, name: last}, nil
 }
 
 // Write puts the files in dir. All are on disk before any takes its name, so a

@@ -17,9 +17,8 @@ const (
 	Percent      // shares, written as percentages
 	Count        // whole numbers
 	Month        // values of table.Month
-	// Falling is logarithmic, from large on the left to small, as a path of
-	// penalties runs. It leaves out values that are not positive.
-	Falling
+	Log          // leaves out values that are not positive
+	Falling      // Log from large to small, as a path of penalties runs
 )
 
 // Axis is an axis whose range and ticks follow the data.
@@ -40,7 +39,10 @@ type scale struct {
 
 // straighten gives the coordinate in which the axis is linear.
 func (k Kind) straighten(v float64) float64 {
-	if k == Falling {
+	switch k {
+	case Log:
+		return math.Log10(v)
+	case Falling:
 		return -math.Log10(v)
 	}
 	return v
@@ -62,7 +64,7 @@ func (a Axis) fit(values []float64, ticks float64) scale {
 	case Month:
 		s.lo, s.hi = math.Round(s.lo+0.01)-0.5, math.Round(s.hi-0.01)+0.5
 		step = monthStep((s.hi - s.lo) / ticks)
-	case Falling:
+	case Log, Falling:
 		s.lo, s.hi = min(s.lo, math.Ceil(s.lo))-0.05, max(s.hi, math.Ceil(s.lo))+0.05
 		step = math.Ceil((s.hi - s.lo) / (ticks + 1))
 	default:
@@ -105,6 +107,8 @@ func (k Kind) label(tick, step float64) string {
 	switch {
 	case k == Month:
 		return table.Month(tick).String()
+	case k == Log:
+		return words.Trim(words.Digits(math.Pow(10, tick), 1))
 	case k == Falling:
 		return words.Trim(words.Digits(math.Pow(10, -tick), 1))
 	case k == Percent:

@@ -24,6 +24,7 @@ func TestTicksAreRoundAndSpanTheData(t *testing.T) {
 		{Count, []float64{1, 3}, "1 2 3"},
 		{Percent, []float64{0, 0.023, math.NaN()}, "0.0% 0.5% 1.0% 1.5% 2.0% 2.5%"},
 		{Month, []float64{2007*12 + 5, 2011*12 + 11}, "2008-01 2009-01 2010-01 2011-01"},
+		{Log, []float64{1, 2500, 0}, "1 10 100 1,000"},
 		{Falling, []float64{0.2, 0.0002, 0}, "0.1 0.01 0.001"},
 	} {
 		if got := strings.Join(Axis{Kind: c.kind}.fit(c.values, 5).labels, " "); got != c.want {
@@ -44,6 +45,7 @@ func TestAnyValuesAndTextGiveSoundMarkup(t *testing.T) {
 		for _, v := range rapid.SliceOfN(rapid.SliceOfN(value, 4, 4), 0, 4).Draw(t, "values") {
 			series.Points = append(series.Points, Point{v[0], v[1], v[2], v[3], hostile})
 			row.Spans = append(row.Spans, Span{key, v[0], v[1], hostile})
+			row.Dots = append(row.Dots, Dot{key, Point{v[0], v[1], v[2], v[3], hostile}})
 			heatmap.Rows, heatmap.Notes, heatmap.Values = append(heatmap.Rows, hostile), append(heatmap.Notes, hostile), append(heatmap.Values, v)
 		}
 		for _, render := range []func(context.Context, io.Writer) error{

@@ -26,11 +26,11 @@ func (h Heatmap) Render(_ context.Context, w io.Writer) error {
 	const pitch, top = 22, 22
 	left := min(widest(h.Rows), 220) + 12
 	cell := (fullWidth - left - widest(h.Notes) - 8) / float64(len(h.Columns))
-	largest := 0.0
+	largest, signed := 0.0, false
 	for _, row := range h.Values {
 		for _, v := range row {
 			if finite(v) {
-				largest = max(largest, math.Abs(v))
+				largest, signed = max(largest, math.Abs(v)), signed || v < 0
 			}
 		}
 	}
@@ -43,7 +43,9 @@ func (h Heatmap) Render(_ context.Context, w io.Writer) error {
 		c.text("middle small", left+cell*(float64(j)+0.5), 14, h.Columns[j])
 	}
 	for _, share := range []float64{-1, -0.5, 0.5, 1} {
-		c.explain(Key{words.Digits(share*largest, 2), shade(share)}, Bars)
+		if signed || share > 0 {
+			c.explain(Key{words.Digits(share*largest, 2), shade(share)}, Bars)
+		}
 	}
 	c.explain(Key{h.Zero, zeroColour}, Bars)
 	for i, name := range h.Rows {

@@ -101,7 +101,7 @@ type frame struct {
 }
 
 func (f *frame) draw(s Series) {
-	f.printf(`<g stroke="%s" fill="%s">`, s.Colour, s.Colour)
+	f.group(s.Colour)
 	if s.Mark == Band {
 		f.band(s.Points)
 	}
@@ -135,11 +135,6 @@ func (f *frame) draw(s Series) {
 		}
 	}
 	f.WriteString("</g>")
-}
-
-func (f *frame) dot(class string, x, y float64, tip string) {
-	f.printf(`<circle class="%s" cx="%s" cy="%s" r="3.5"`, class, px(x), px(y))
-	f.end("circle", tip)
 }
 
 // path joins the points, breaking where one is undefined.

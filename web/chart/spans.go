@@ -5,9 +5,10 @@ import (
 	"io"
 )
 
-// Spans is named rows of horizontal bars, such as a timeline or a waterfall.
+// Spans is named rows of horizontal bars or dots, such as a timeline, a waterfall or estimates by group.
 type Spans struct {
 	Label string // what a screen reader says
+	Half  bool   // takes half of a row
 	X     Axis
 	Rows  []Row
 }
@@ -16,6 +17,13 @@ type Spans struct {
 type Row struct {
 	Name, Note string
 	Spans      []Span
+	Dots       []Dot
+}
+
+// Dot is a Point at its X, whose interval lies along the row.
+type Dot struct {
+	Key
+	Point
 }
 
 // Span is a bar between two values. An empty one is left out.
@@ -37,24 +45,44 @@ func (s Spans) Render(_ context.Context, w io.Writer) error {
 				values = append(values, span.From, span.To)
 			}
 		}
+		for _, dot := range row.Dots {
+			if values = append(values, dot.X); dot.hasInterval() {
+				values = append(values, dot.Low, dot.High)
+			}
+		}
 	}
-	x := s.X.fit(values, 9)
-	x.from, x.to = min(widest(names), 220)+12, fullWidth-widest(notes)-26
+	width, ticks := float64(fullWidth), 9.0
+	if s.Half {
+		width, ticks = halfWidth, 4
+	}
+	x := s.X.fit(values, ticks)
+	x.from, x.to = min(widest(names), width/4)+12, width-widest(notes)-26
 	bottom := float64(pitch*len(s.Rows) + 4)
 
 	var c canvas
-	c.open(s.Label, fullWidth, bottom+axisHeight)
+	c.open(s.Label, width, bottom+axisHeight)
 	for _, tick := range x.ticks {
 		c.line("grid", x.pixel(tick), 0, x.pixel(tick), bottom)
 	}
 	for i, row := range s.Rows {
 		y := float64(pitch * i)
 		c.rowLabel(x.from-10, y+15, row.Name)
-		c.text("end", fullWidth, y+15, row.Note)
+		c.text("end", width, y+15, row.Note)
 		for _, span := range row.Spans {
 			if from, to := x.at(span.From), x.at(span.To); to > from {
 				c.rect(from, y+4, max(to-from, 1), pitch-8, span.Colour, span.Tip)
 				c.explain(span.Key, Bars)
+			}
+		}
+		for _, dot := range row.Dots {
+			if at := x.at(dot.X); finite(at) {
+				c.group(dot.Colour)
+				if dot.hasInterval() {
+					c.line("whisker", x.at(dot.Low), y+11, x.at(dot.High), y+11)
+				}
+				c.dot("dot", at, y+11, dot.Tip)
+				c.WriteString("</g>")
+				c.explain(dot.Key, Dots)
 			}
 		}
 	}

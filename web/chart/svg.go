@@ -115,6 +115,14 @@ func (c *canvas) rect(x, y, width, height float64, fill Colour, tip string) {
 	c.end("rect", tip)
 }
 
+// group opens a group of marks in one colour.
+func (c *canvas) group(colour Colour) { c.printf(`<g stroke="%s" fill="%s">`, colour, colour) }
+
+func (c *canvas) dot(class string, x, y float64, tip string) {
+	c.printf(`<circle class="%s" cx="%s" cy="%s" r="3.5"`, class, px(x), px(y))
+	c.end("circle", tip)
+}
+
 func (c *canvas) line(class string, x1, y1, x2, y2 float64) {
 	if !finite(x1 + y1 + x2 + y2) {
 		return

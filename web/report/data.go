@@ -17,6 +17,7 @@ var (
 	immature    = chart.Key{Name: "Not yet mature", Colour: chart.Grey}
 	training    = chart.Key{Name: "Training", Colour: chart.Blue}
 	waiting     = chart.Key{Name: "Outcomes not yet known", Colour: chart.Grey}
+	predicted   = chart.Key{Name: "Predicted", Colour: chart.Ink}
 	foldTest    = chart.Key{Name: "Test", Colour: chart.Green}
 )
 
@@ -41,7 +42,7 @@ func waterfall(r *validation.Result) chart.Spans {
 func vintages(r *validation.Result) (rows, outcome chart.Plot) {
 	x := monthAxis(r)
 	rows = chart.Plot{Label: "Rows by month", X: x, Y: chart.Axis{Title: "Rows", Kind: chart.Count}}
-	outcome = chart.Plot{Label: "Outcome by month", X: x, Y: levelAxis(r, capital(levelName(r)))}
+	outcome = chart.Plot{Label: "Outcome by month", X: x, Y: levelAxis(r, Capital(levelName(r)))}
 	for _, key := range []chart.Key{development, holdout, immature} {
 		counts, means := chart.Series{Key: key, Mark: chart.Bars}, chart.Series{Key: key, Mark: chart.Bars}
 		for _, v := range r.Vintages {
@@ -120,5 +121,12 @@ func foldsCaption(r *validation.Result) string {
 		spec.WalkForward:    "Each fold trains only on months whose outcomes were known when its test began.",
 		spec.KFold:          "Development rows are dealt at random into folds, each tested by a fit to the others.",
 		spec.LeaveRegionOut: "Each fold tests a group of regions with a fit that never saw them.",
-	}[r.Spec.Validation.Scheme] + " At the right are training and test rows."
+	}[r.Spec.Validation.Scheme] + purging(r) + " At the right are training and test rows."
+}
+
+func purging(r *validation.Result) string {
+	if r.Spec.Columns.Entity == "" {
+		return ""
+	}
+	return " No " + r.Spec.Columns.Entity + " is on both sides of a fold."
 }

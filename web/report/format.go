@@ -3,6 +3,7 @@ package report
 import (
 	"math"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -11,19 +12,37 @@ import (
 	"github.com/ballast-risk/ballast/internal/words"
 )
 
-// score writes a metric as finely as differences in it matter.
-func score(m validation.Metric, v float64) string {
-	switch m.Name {
-	case "auc", "ks", "r2":
-		return words.Fixed(v, 3)
+// Score writes a metric as finely as differences in it matter.
+func Score(m validation.Metric, v float64) string {
+	if isLoss(m) {
+		return words.Digits(v, 4)
 	}
-	return words.Digits(v, 4)
+	return three(v)
+}
+
+// isLoss says whether lower is better.
+func isLoss(m validation.Metric) bool { return m.Name != "auc" && m.Name != "ks" && m.Name != "r2" }
+
+// scoreWithInterval adds the 95% interval of an AUC, where there is one.
+func scoreWithInterval(m validation.Metric, s validation.Slice) string {
+	if m.Name == "auc" && s.AUCInterval.Low < s.AUCInterval.High {
+		return three(s.AUC) + " (95% interval " + interval(s.AUCInterval, three) + ")"
+	}
+	return Score(m, m.Of(s.Scores))
+}
+
+// heldOut says how many rows some evidence has, and of which months.
+func heldOut(e *validation.Evidence) string {
+	if e.From == 0 {
+		return words.Count(e.Rows, "row")
+	}
+	return words.Count(e.Rows, "row") + " from " + words.Period(e.From, e.To)
 }
 
 func scoreCells(r *validation.Result, s validation.Scores) []string {
 	var cells []string
 	for _, m := range metricsOf(r) {
-		cells = append(cells, score(m, m.Of(s)))
+		cells = append(cells, Score(m, m.Of(s)))
 	}
 	return cells
 }
@@ -31,7 +50,7 @@ func scoreCells(r *validation.Result, s validation.Scores) []string {
 func scoreHeads(r *validation.Result) []string {
 	var heads []string
 	for _, m := range metricsOf(r) {
-		heads = append(heads, capital(m.Label))
+		heads = append(heads, Capital(m.Label))
 	}
 	return heads
 }
@@ -39,6 +58,11 @@ func scoreHeads(r *validation.Result) []string {
 // leadMetric is the figure that people ask for first.
 func leadMetric(r *validation.Result) validation.Metric {
 	return validation.MetricNamed(either(r, "auc", "r2"))
+}
+
+// secondMetric is the one that they ask for next.
+func secondMetric(r *validation.Result) validation.Metric {
+	return validation.MetricNamed(either(r, "ks", "mae"))
 }
 
 // either picks by the type of outcome.
@@ -51,15 +75,15 @@ func either[T any](r *validation.Result, binary, numeric T) T {
 
 // level writes a bad rate, or a mean outcome.
 func level(r *validation.Result, v float64) string {
-	return either(r, percent(v), words.Digits(v, 4))
+	return either(r, Percent(v), words.Digits(v, 4))
 }
 
 func levelName(r *validation.Result) string {
 	return either(r, "bad rate", "mean "+r.Spec.Outcome.Column)
 }
 
-// percent keeps its decimals, so that a column of them lines up.
-func percent(share float64) string {
+// Percent keeps its decimals, so that a column of them lines up.
+func Percent(share float64) string {
 	if math.IsNaN(share) {
 		return words.Undefined
 	}
@@ -85,7 +109,8 @@ func interval(i validation.Interval, write func(float64) string) string {
 	return write(i.Low) + " to " + write(i.High)
 }
 
-func capital(s string) string {
+// Capital starts a text with a capital letter.
+func Capital(s string) string {
 	if s == "" {
 		return s
 	}
@@ -93,11 +118,12 @@ func capital(s string) string {
 	return string(unicode.ToUpper(first)) + s[size:]
 }
 
-func spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
+// Spaced writes a key such as elastic_net as words.
+func Spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
 
 // pathName names a candidate's method, with what tells it from others of that method.
 func pathName(c validation.Candidate) string {
-	parts := []string{spaced(c.Method)}
+	parts := []string{Spaced(c.Method)}
 	if c.Method == spec.ElasticNet && !math.IsNaN(c.Alpha) {
 		parts = append(parts, "alpha "+words.Trim(words.Digits(c.Alpha, 3)))
 	}
@@ -115,9 +141,12 @@ func candidateName(c validation.Candidate) string {
 func foldName(r *validation.Result, f validation.Fold) string {
 	switch {
 	case f.TestRows == 0:
-		return capital(f.Name)
+		return Capital(f.Name)
 	case r.Spec.Validation.Scheme == spec.WalkForward:
 		return f.TestFrom.String()
 	}
 	return "Fold " + f.Name
 }
+
+// Moment writes a time alike for every reader.
+func Moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }

@@ -37,8 +37,8 @@ func sliceCells(r *validation.Result, name string, s validation.Slice) []string 
 		scoreCells(r, s.Scores), either(r, []string{interval(s.AUCInterval, three)}, nil))
 }
 
-func overall(r *validation.Result) sheet {
-	s := sheet{Labels: 1, Head: sliceHeads(r, "Tested on")}
+func overall(r *validation.Result) Sheet {
+	s := Sheet{Labels: 1, Head: sliceHeads(r, "Tested on")}
 	for _, t := range tests(r) {
 		s.add(false, sliceCells(r, t.Name, t.Slice)...)
 	}
@@ -48,45 +48,100 @@ func overall(r *validation.Result) sheet {
 func againstBaseline(r *validation.Result) string {
 	t, m := tests(r)[0], validation.MetricNamed(either(r, "log_loss", "mse"))
 	return fmt.Sprintf("%s: a model with no variables has %s %s, against this one's %s.",
-		t.Name, m.Label, score(m, m.Of(t.Baseline)), score(m, m.Of(t.Scores)))
+		t.Name, m.Label, Score(m, m.Of(t.Baseline)), Score(m, m.Of(t.Scores)))
 }
 
-func foldSheet(r *validation.Result) sheet {
-	s := sheet{Labels: 4, Head: slices.Concat([]string{"Fold", "Trained on", "Tested on", "Status", "Test rows", "Variables"}, scoreHeads(r))}
+// foldSheet follows one candidate through the folds.
+func foldSheet(r *validation.Result, c int) Sheet {
+	s := Sheet{Labels: 4, Head: slices.Concat([]string{"Fold", "Trained on", "Tested on", "Status", "Test rows"}, either(r, []string{"Bads"}, nil), []string{"Variables"}, scoreHeads(r))}
 	for k, f := range testedFolds(r) {
-		fit := r.Fits[k][selected(r)]
-		status, trained, tested := spaced(string(fit.Status)), words.Period(f.TrainFrom, f.TrainTo), words.Period(f.TestFrom, f.TestTo)
+		fit := r.Fits[k][c]
+		status, trained, tested := Spaced(string(fit.Status)), words.Period(f.TrainFrom, f.TrainTo), words.Period(f.TestFrom, f.TestTo)
 		if !f.Compared {
 			status += ", not compared"
 		}
 		if r.Spec.Validation.Scheme != spec.WalkForward {
 			trained, tested = words.Count(f.TrainRows, "row"), cmp.Or(words.List(f.Regions), "its own share")
 		}
-		s.add(false, append([]string{f.Name, trained, tested, status, words.Whole(f.TestRows), words.Whole(fit.Variables)}, scoreCells(r, fit.Test)...)...)
+		if f.Purged > 0 {
+			trained += ", less " + words.Whole(f.Purged) + " purged"
+		}
+		s.add(false, slices.Concat([]string{f.Name, trained, tested, status, words.Whole(f.TestRows)},
+			either(r, []string{words.Whole(f.TestBads)}, nil), []string{words.Whole(fit.Variables)}, scoreCells(r, fit.Test))...)
 	}
-	s.add(true, append([]string{"Mean", "", "", "", "", ""}, scoreCells(r, r.Standings[selected(r)].Means)...)...)
+	means := make([]string, len(s.Head)-len(metricsOf(r)))
+	means[0] = "Mean"
+	s.add(true, append(means, scoreCells(r, r.Standings[c].Means)...)...)
 	return s
 }
 
-// byMonth charts how well the model ranks, and how near its level is, in each tested month.
-func byMonth(r *validation.Result) (quality, levels chart.Plot) {
-	m, x := leadMetric(r), monthAxis(r)
-	quality = chart.Plot{Label: m.Label + " by month", X: x, Y: chart.Axis{Title: m.Label, Include: []float64{either(r, 0.5, 0)}}}
-	levels = chart.Plot{Label: "Predicted and observed by month", X: x, Y: levelAxis(r, capital(levelName(r)))}
+// monthDots has a series of dots for each test, and one for the thin months of either.
+func monthDots(r *validation.Result, point func(validation.Slice) chart.Point) (all []chart.Series) {
+	few := chart.Series{Key: chart.Key{Name: Capital(thinName(r)), Colour: chart.Slate}, Mark: chart.Dots}
 	for _, t := range tests(r) {
-		scores, observed := chart.Series{Key: t.Key, Mark: chart.Dots}, chart.Series{Key: t.Key, Mark: chart.Dots}
-		predicted := chart.Series{Key: chart.Key{Name: "Predicted", Colour: chart.Ink}}
+		dots := chart.Series{Key: t.Key, Mark: chart.Dots}
 		for _, s := range t.Months {
-			month, _ := table.ParseMonth(s.Name) // a slice by month is named by it
-			at, lead := float64(month), s.Name+", "+words.Count(s.Rows, "row")+": "
-			tip := lead + "predicted " + level(r, s.Predicted) + ", observed " + level(r, s.Observed)
-			scores.Points = append(scores.Points, chart.Point{X: at, Y: m.Of(s.Scores), Low: s.AUCInterval.Low, High: s.AUCInterval.High, Tip: lead + score(m, m.Of(s.Scores))})
-			observed.Points = append(observed.Points, chart.Point{X: at, Y: s.Observed, Low: s.Low, High: s.High, Tip: tip})
-			predicted.Points = append(predicted.Points, chart.Point{X: at, Y: s.Predicted})
+			if isThin(r, s) {
+				few.Points = append(few.Points, point(s))
+			} else {
+				dots.Points = append(dots.Points, point(s))
+			}
 		}
-		quality.Series, levels.Series = append(quality.Series, scores), append(levels.Series, observed, predicted)
+		all = append(all, dots)
 	}
-	return quality, levels
+	return append(all, few)
+}
+
+func scoreByMonth(r *validation.Result, m validation.Metric) chart.Plot {
+	return chart.Plot{
+		Label: m.Label + " by month", X: monthAxis(r), Y: scoreAxis(m),
+		Series: monthDots(r, func(s validation.Slice) chart.Point { return scorePoint(m, s) }),
+	}
+}
+
+// scoreAxis keeps in view what a model of no worth would score, or a loss of 0.
+func scoreAxis(m validation.Metric) chart.Axis {
+	if m.Name == "auc" {
+		return chart.Axis{Title: m.Label, Include: []float64{0.5}}
+	}
+	return chart.Axis{Title: m.Label, Include: []float64{0}}
+}
+
+func levelByMonth(r *validation.Result) chart.Plot {
+	plot := chart.Plot{Label: "Predicted and observed by month", X: monthAxis(r), Y: levelAxis(r, Capital(levelName(r)))}
+	for _, t := range tests(r) {
+		line := chart.Series{Key: predicted, Mark: chart.Joined}
+		if len(t.Months) > 1 {
+			line.Mark = chart.Line
+		}
+		for _, s := range t.Months {
+			line.Points = append(line.Points, chart.Point{X: monthOf(s), Y: s.Predicted})
+		}
+		plot.Series = append(plot.Series, line)
+	}
+	plot.Series = append(plot.Series, monthDots(r, func(s validation.Slice) chart.Point {
+		return chart.Point{X: monthOf(s), Y: s.Observed, Low: s.Low, High: s.High, Tip: levelTip(r, s)}
+	})...)
+	return plot
+}
+
+func levelTip(r *validation.Result, s validation.Slice) string {
+	return s.Name + ", " + words.Count(s.Rows, "row") + ": predicted " + level(r, s.Predicted) + ", observed " + level(r, s.Observed)
+}
+
+// monthOf places a slice by month, which is named by it.
+func monthOf(s validation.Slice) float64 {
+	month, _ := table.ParseMonth(s.Name)
+	return float64(month)
+}
+
+// scorePoint is one month's score, with its interval if it is an AUC.
+func scorePoint(m validation.Metric, s validation.Slice) chart.Point {
+	p := chart.Point{X: monthOf(s), Y: m.Of(s.Scores), Tip: s.Name + ", " + words.Count(s.Rows, "row") + ": " + scoreWithInterval(m, s)}
+	if m.Name == "auc" {
+		p.Low, p.High = s.AUCInterval.Low, s.AUCInterval.High
+	}
+	return p
 }
 
 func diagonal(name string, from, to float64) chart.Series {
@@ -135,10 +190,10 @@ func calibration(r *validation.Result) chart.Plot {
 	}
 }
 
-func grades(t test) sheet {
-	s := sheet{Labels: 1, Head: []string{"Grade", "Rows", "Bads", "Predicted", "Observed", "p"}}
+func grades(t test) Sheet {
+	s := Sheet{Labels: 1, Head: []string{"Grade", "Rows", "Bads", "Predicted", "Observed", "95% interval", "p"}}
 	for _, g := range t.Grades {
-		s.add(g.P < 0.05, g.Name, words.Whole(g.Rows), words.Whole(g.Bads), percent(g.Predicted), percent(g.Observed), pValue(g.P))
+		s.add(g.P < 0.05, g.Name, words.Whole(g.Rows), words.Whole(g.Bads), Percent(g.Predicted), Percent(g.Observed), interval(g.Interval, Percent), pValue(g.P))
 	}
 	return s
 }
@@ -146,7 +201,7 @@ func grades(t test) sheet {
 func approvals(t test) chart.Plot {
 	s := chart.Series{Key: t.Key, Mark: chart.Joined}
 	for _, c := range t.Cutoffs {
-		tip := fmt.Sprintf("From a score of %s: %s approved, of which %s are bad", words.Fixed(c.Score, 0), percent(c.Approved), percent(c.BadRate))
+		tip := fmt.Sprintf("From a score of %s: %s approved, of which %s are bad", words.Fixed(c.Score, 0), Percent(c.Approved), Percent(c.BadRate))
 		s.Points = append(s.Points, chart.Point{X: c.Approved, Y: c.BadRate, Tip: tip})
 	}
 	return chart.Plot{
@@ -156,43 +211,10 @@ func approvals(t test) chart.Plot {
 	}
 }
 
-func cutoffs(t test) sheet {
-	s := sheet{Head: []string{"Score from", "PD up to", "Approved", "Bad rate", "Bads declined"}}
+func cutoffs(t test) Sheet {
+	s := Sheet{Head: []string{"Score from", "PD up to", "Approved", "Bad rate", "Bads declined"}}
 	for _, c := range t.Cutoffs {
-		s.add(false, words.Fixed(c.Score, 0), percent(c.PD), percent(c.Approved), percent(c.BadRate), percent(c.BadsCaught))
+		s.add(false, words.Fixed(c.Score, 0), Percent(c.PD), Percent(c.Approved), Percent(c.BadRate), Percent(c.BadsCaught))
 	}
 	return s
-}
-
-// breakdown is a long table of results, which is shown on demand.
-type breakdown struct {
-	Title string
-	sheet
-}
-
-func breakdowns(r *validation.Result) []breakdown {
-	var all []breakdown
-	add := func(t test, column string, groups []validation.Slice) {
-		if len(groups) == 0 {
-			return
-		}
-		b := breakdown{fmt.Sprintf("%s by %s (%s)", t.Name, column, words.Count(len(groups), "group")), sheet{Labels: 1, Head: sliceHeads(r, column)}}
-		for _, g := range groups {
-			b.add(false, sliceCells(r, g.Name, g)...)
-		}
-		all = append(all, b)
-	}
-	t := tests(r)
-	if len(t[0].Cutoffs) > 0 {
-		all = append(all, breakdown{t[0].Name + " by cut-off", cutoffs(t[0])})
-	}
-	add(t[0], r.Spec.Columns.Time, t[0].Months)
-	add(t[0], r.Spec.Columns.Region, t[0].Regions)
-	if len(t) > 1 && r.Spec.Validation.Scheme == spec.LeaveRegionOut {
-		add(t[1], r.Spec.Columns.Region, t[1].Regions)
-	}
-	for _, audit := range t[0].Audit {
-		add(t[0], audit.Column, audit.Groups)
-	}
-	return all
 }

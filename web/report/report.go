@@ -3,70 +3,92 @@
 package report
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"encoding/json"
-	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 
+	"github.com/ballast-risk/ballast/internal/gates"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 
-//go:embed report.css
-var ownCSS string
+var (
+	//go:embed report.css
+	ownCSS string
+	//go:embed document.css
+	documentCSS string
+)
 
-// CSS styles the sections and their charts.
+// CSS styles every component, inside an element of class "report". They have no
+// inline style and no script, so a page can forbid both.
 var CSS = ownCSS + chart.CSS
 
-// Write writes the whole report. The same result gives the same bytes.
-func Write(w io.Writer, r *validation.Result) error {
-	return document(r).Render(context.Background(), w)
+// Run is a result with what is known of it beyond the fitting.
+type Run struct {
+	*validation.Result
+	Gates    []gates.Gate
+	Champion *gates.Comparison // nil if there was none
+	Version  *Version          // nil away from a server
+}
+
+// Version is the record that a server has of a run's model.
+type Version struct {
+	Number  int
+	State   string
+	Lineage []Fact
+	Reviews []Review
+}
+
+// Review is one validator's decision. Override is their reason for approving over a failed gate.
+type Review struct {
+	At                              time.Time
+	By, Decision, Comment, Override string
+}
+
+// Alone is a run that no server has seen, judged by the default policy.
+func Alone(r *validation.Result) Run {
+	return Run{Result: r, Gates: gates.Check(gates.Default(), gates.Gather(r))}
+}
+
+// HTML returns the whole report. The same run gives the same bytes.
+func HTML(run Run) ([]byte, error) {
+	page := bytes.NewBuffer(make([]byte, 0, 256<<10))
+	err := document(run).Render(context.Background(), page)
+	return page.Bytes(), err
 }
 
 type section struct {
 	id, title string
-	body      func(*validation.Result) templ.Component
+	body      templ.Component
 	shown     bool
 }
 
 // sections lists the parts that this run has something to say in.
-func sections(r *validation.Result) []section {
+func sections(run Run) []section {
+	r := run.Result
 	return slices.DeleteFunc([]section{
-		{"verdict", "Verdict", verdictSection, true},
-		{"data", "Data and folds", dataSection, true},
-		{"performance", "Performance", performanceSection, len(tests(r)) > 0},
-		{"selection", "Selection", selectionSection, len(r.Folds) > 1},
-		{"trees", "Boosted trees", treesSection, r.Benchmark != nil},
-		{"stability", "Stability", stabilitySection, len(r.Folds) > 1 && len(r.Stability.Variables) > 0},
-		{"variables", "Variables", variablesSection, len(r.Model.Predictors) > 0},
-		{"dropped", "Left out", droppedSection, len(r.Model.Dropped) > 0},
-		{"limits", "Limits and settings", limitsSection, true},
+		{"verdict", "Verdict", Verdict(run), true},
+		{"champion", "Against the champion", championSection(r, run.Champion), run.Champion != nil},
+		{"data", "Data and folds", dataSection(r), true},
+		{"performance", "Performance", performanceSection(r), len(tests(r)) > 0},
+		{"groups", "Regions and groups", groupsSection(r), len(groupings(r)) > 0},
+		{"selection", "Selection", selectionSection(r), len(r.Folds) > 1},
+		{"solvers", "Solvers", solversSection(r), len(traced(r))+len(withErrors(r)) > 0},
+		{"trees", "Boosted trees", treesSection(r), r.Benchmark != nil},
+		{"stability", "Stability", stabilitySection(r), len(r.Stability.Variables) > 0 && (len(r.Folds) > 1 || len(r.Drift.Months) > 0)},
+		{"variables", "Variables", variablesSection(r), len(r.Model.Predictors) > 0},
+		{"dropped", "Left out", droppedSection(r), len(r.Model.Dropped) > 0},
+		{"limits", "Limits and settings", limitsSection(r), true},
+		{"record", "Lineage and reviews", recordSection(run.Version), run.Version != nil},
 	}, func(s section) bool { return !s.shown })
 }
-
-// sheet is a table of text. Its first Labels columns are words, and the rest figures.
-type sheet struct {
-	Labels int
-	Head   []string
-	Rows   []line
-	Meters []float64 // if any, drawn after the first rows
-}
-
-type line struct {
-	Cells  []string
-	Marked bool
-}
-
-func (s *sheet) add(marked bool, cells ...string) { s.Rows = append(s.Rows, line{cells, marked}) }
-
-// fact is a named figure, with a note on how to read it.
-type fact struct{ Name, Value, Note string }
 
 func metricsOf(r *validation.Result) []validation.Metric {
 	return validation.Metrics(r.Spec.Outcome.Binary())
@@ -78,16 +100,28 @@ func selected(r *validation.Result) int { return r.Selected.Candidate - 1 }
 // testedFolds leaves out the final fit.
 func testedFolds(r *validation.Result) []validation.Fold { return r.Folds[:len(r.Folds)-1] }
 
-// settings writes the spec with a line for each top-level key, which is valid YAML.
-func settings(r *validation.Result) (string, error) {
+// settings lists the keys of a spec, or of a part of one, with their values as JSON.
+func settings(part any) []Fact {
 	var keys map[string]json.RawMessage
-	data, err := json.Marshal(r.Spec)
+	data, err := json.Marshal(part)
 	if err == nil {
 		err = json.Unmarshal(data, &keys)
 	}
-	var text strings.Builder
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		fmt.Fprintf(&text, "%s: %s\n", key, keys[key])
+	if err != nil {
+		return []Fact{{Name: "error", Value: err.Error()}}
 	}
-	return text.String(), err
+	var facts []Fact
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		facts = append(facts, Fact{Name: key, Value: string(keys[key])})
+	}
+	return facts
+}
+
+// asYAML writes a line for each setting.
+func asYAML(settings []Fact) string {
+	var text strings.Builder
+	for _, s := range settings {
+		text.WriteString(s.Name + ": " + s.Value + "\n")
+	}
+	return text.String()
 }

@@ -2,10 +2,11 @@ package report
 
 import (
 	"context"
-	"io"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/a-h/templ"
 
 	"github.com/ballast-risk/ballast/internal/book"
 	"github.com/ballast-risk/ballast/internal/spec"
@@ -30,17 +31,22 @@ func run(t testing.TB, text string, data *table.Table) *validation.Result {
 	return r
 }
 
-// broken finds undefined numbers, failed formats, scripts and anything fetched from elsewhere.
-var broken = regexp.MustCompile(`.{0,60}(NaN|\bInf\b|%!|<script|https?:|src=|url\().{0,60}`)
+// broken finds undefined numbers, failed formats, scripts, inline styles and anything fetched from elsewhere.
+var broken = regexp.MustCompile(`NaN|\bInf\b|%!|<script|https?:|src=|url\(| style=`)
 
 func render(t *testing.T, r *validation.Result) string {
 	t.Helper()
+	return markup(t, document(Alone(r)))
+}
+
+func markup(t *testing.T, c templ.Component) string {
+	t.Helper()
 	var page strings.Builder
-	if err := Write(&page, r); err != nil {
+	if err := c.Render(t.Context(), &page); err != nil {
 		t.Fatal(err)
 	}
-	if text := page.String(); broken.MatchString(text) {
-		t.Errorf("the report holds %s", broken.FindString(text))
+	if found := broken.FindStringIndex(page.String()); found != nil {
+		t.Errorf("the markup holds %.80s", page.String()[max(0, found[0]-40):])
 	}
 	return page.String()
 }
@@ -113,7 +119,7 @@ func TestLeaksComeFirstAndAreNeverFolded(t *testing.T) {
 func BenchmarkWrite(b *testing.B) {
 	r := run(b, "name: n\noutcome: {column: default, known_after_months: 12}\ncolumns: {time: issued, id: loan_id, region: region}", loans())
 	for b.Loop() {
-		if err := Write(io.Discard, r); err != nil {
+		if _, err := HTML(Alone(r)); err != nil {
 			b.Fatal(err)
 		}
 	}

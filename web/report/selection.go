@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/spec"
@@ -18,12 +17,16 @@ type path []int
 func paths(r *validation.Result) []path {
 	var all []path
 	for c, candidate := range r.Candidates {
-		if c == 0 || pathName(candidate) != pathName(r.Candidates[c-1]) || !(candidate.Lambda < r.Candidates[c-1].Lambda) {
+		if c == 0 || !follows(candidate, r.Candidates[c-1]) {
 			all = append(all, nil)
 		}
 		all[len(all)-1] = append(all[len(all)-1], c)
 	}
 	return all
+}
+
+func follows(c, before validation.Candidate) bool {
+	return c.Entry == before.Entry && c.Alpha == before.Alpha && c.Lambda < before.Lambda
 }
 
 // curves leaves out the paths of one candidate, which have nothing to draw.
@@ -44,12 +47,12 @@ func validationCurve(r *validation.Result) chart.Plot {
 	plot := chart.Plot{Label: "Validation curve", Wide: true, X: lambdaAxis, Y: chart.Axis{Title: "Mean " + m.Label + " over the folds"}}
 	point := func(c int) chart.Point {
 		s := r.Standings[c]
-		return chart.Point{X: r.Candidates[c].Lambda, Y: s.Mean, Tip: fmt.Sprintf("Candidate %d, %s: %s with %s", c+1, candidateName(r.Candidates[c]), score(m, s.Mean), words.Count(s.Variables, "variable"))}
+		return chart.Point{X: r.Candidates[c].Lambda, Y: s.Mean, Tip: fmt.Sprintf("Candidate %d, %s: %s with %s", c+1, candidateName(r.Candidates[c]), Score(m, s.Mean), words.Count(s.Variables, "variable"))}
 	}
 	others := chart.Palette[1:]
 	main := mainPath(r)
 	for i, p := range slices.DeleteFunc(curves(r), func(p path) bool { return p[0] == main[0] }) {
-		name := capital(pathName(r.Candidates[p[0]]))
+		name := Capital(pathName(r.Candidates[p[0]]))
 		s := chart.Series{Key: chart.Key{Name: name, Colour: others[i%len(others)]}, Mark: chart.Line, Tip: name}
 		if i >= len(others) {
 			s.Key = chart.Key{Name: "Other paths", Colour: chart.Grey}
@@ -59,7 +62,7 @@ func validationCurve(r *validation.Result) chart.Plot {
 		}
 		plot.Series = append(plot.Series, s)
 	}
-	band := chart.Series{Key: chart.Key{Name: capital(pathName(r.Candidates[main[0]])), Colour: chart.Blue}, Mark: chart.Band}
+	band := chart.Series{Key: chart.Key{Name: Capital(pathName(r.Candidates[main[0]])), Colour: chart.Blue}, Mark: chart.Band}
 	for _, c := range main {
 		p, margin := point(c), r.Standings[c].GapSE
 		if r.Spec.Select.Rule == spec.OneSEUnpaired {
@@ -91,15 +94,18 @@ func choiceRule(r *validation.Result) chart.Series {
 	return s
 }
 
+// mostMethods keeps the tables of a grid with many paths to a page.
+const mostMethods = 30
+
 // methods sets the best candidate of each path beside the selected one.
-func methods(r *validation.Result) sheet {
-	s := sheet{Labels: 2, Head: slices.Concat([]string{"Method", "Note", "Candidate", "Lambda", "Variables"}, scoreHeads(r), []string{"Converged"})}
-	for _, p := range paths(r) {
-		converged := 0
+func methods(r *validation.Result) Sheet {
+	s := Sheet{Labels: 2, Head: slices.Concat([]string{"Method", "Note", "Candidate", "Lambda", "Variables"}, scoreHeads(r), []string{"Sound fits"})}
+	for _, p := range leadingPaths(r) {
+		sound := 0
 		for _, fits := range r.Fits {
 			for _, c := range p {
 				if fits[c].Status.Selectable() {
-					converged++
+					sound++
 				}
 			}
 		}
@@ -110,19 +116,47 @@ func methods(r *validation.Result) sheet {
 			}
 			candidate, standing := r.Candidates[c], r.Standings[c]
 			s.add(c == selected(r), slices.Concat(
-				[]string{capital(pathName(candidate)), standingNote(r, c), words.Whole(candidate.ID), words.Digits(candidate.Lambda*finalFit(r, c).Scale, 3), words.Whole(standing.Variables)},
-				scoreCells(r, standing.Means), []string{words.Whole(converged) + " of " + words.Whole(len(p)*len(r.Fits))})...)
+				[]string{Capital(pathName(candidate)), standingNote(r, c), words.Whole(candidate.ID), words.Digits(finalLambda(r, c), 3), words.Whole(standing.Variables)},
+				scoreCells(r, standing.Means), []string{words.Whole(sound) + " of " + words.Whole(len(p)*len(r.Fits))})...)
 		}
 	}
 	return s
 }
 
-// best is the path's best candidate, an eligible one if there is any.
-func (p path) best(r *validation.Result) int {
-	return slices.MinFunc(p, func(a, b int) int {
-		x, y := r.Standings[a], r.Standings[b]
-		return cmp.Or(cmp.Compare(min(len(x.Ineligible), 1), min(len(y.Ineligible), 1)), cmp.Compare(x.Gap, y.Gap))
+// leadingPaths keeps the best paths, the selected candidate's and the intercept-only model, in the grid's order.
+func leadingPaths(r *validation.Result) []path {
+	all := paths(r)
+	if len(all) <= mostMethods {
+		return all
+	}
+	bests := make(path, len(all))
+	for i, p := range all {
+		bests[i] = p.best(r)
+	}
+	slices.SortStableFunc(bests, byStanding(r))
+	kept := append(bests[:mostMethods-2], selected(r), len(r.Candidates)-1)
+	return slices.DeleteFunc(all, func(p path) bool {
+		return !slices.ContainsFunc(kept, func(c int) bool { return p[0] <= c && c <= p[len(p)-1] })
 	})
+}
+
+func methodsCaption(r *validation.Result) string {
+	text := "The best candidate of each method, by its means over the same folds."
+	if n := len(paths(r)); n > mostMethods {
+		text += fmt.Sprintf(" These are the best of %s; fits.csv has them all.", words.Whole(n))
+	}
+	return text
+}
+
+// best is the path's best candidate, an eligible one if there is any.
+func (p path) best(r *validation.Result) int { return slices.MinFunc(p, byStanding(r)) }
+
+// byStanding puts eligible candidates first, and those with no mean last.
+func byStanding(r *validation.Result) func(a, b int) int {
+	return func(a, b int) int {
+		x, y := &r.Standings[a], &r.Standings[b]
+		return cmp.Or(min(len(x.Ineligible), 1)-min(len(y.Ineligible), 1), cmp.Compare(-y.Gap, -x.Gap))
+	}
 }
 
 func standingNote(r *validation.Result, c int) string {
@@ -135,97 +169,4 @@ func standingNote(r *validation.Result, c int) string {
 		return "Not eligible: " + r.Standings[c].Ineligible
 	}
 	return ""
-}
-
-// trace is one term along a path of final fits.
-type trace struct {
-	validation.Term
-	entry    int // the first step at which it is not 0
-	size     float64
-	selected bool
-	points   []chart.Point
-}
-
-// traces lists the terms that enter the main path, in their order of entry.
-func traces(r *validation.Result) []trace {
-	final, p := len(r.Folds)-1, mainPath(r)
-	var all []trace
-	for j, term := range r.Folds[final].Terms {
-		t := trace{Term: term, selected: r.Fits[final][selected(r)].Coefficients[j] != 0, points: make([]chart.Point, len(p))}
-		for step, c := range p {
-			b := r.Fits[final][c].Coefficients[j] * term.SD
-			if t.points[step] = (chart.Point{X: r.Candidates[c].Lambda, Y: b}); t.size == 0 {
-				t.entry, t.size = step, math.Abs(b)
-			}
-		}
-		if t.size > 0 {
-			all = append(all, t)
-		}
-	}
-	slices.SortStableFunc(all, func(a, b trace) int { return cmp.Or(a.entry-b.entry, cmp.Compare(b.size, a.size)) })
-	return all
-}
-
-// mostTraces keeps the chart of a wide model readable.
-const mostTraces = 60
-
-// coefficientPaths colours the leading selected terms by family, or else by variable.
-func coefficientPaths(r *validation.Result, all []trace) chart.Plot {
-	plot := chart.Plot{Label: "Coefficient paths", Wide: true, X: lambdaAxis, Y: chart.Axis{Title: "Standardised coefficient", Include: []float64{0}}}
-	colours := map[string]chart.Colour{}
-	var rest []chart.Series
-	for _, t := range all[:min(len(all), mostTraces)] {
-		group := cmp.Or(r.Spec.Features.Rule(t.Variable).Family, t.Variable)
-		if _, has := colours[group]; !has && t.selected && len(colours) < len(chart.Palette) {
-			colours[group] = chart.Palette[len(colours)]
-		}
-		s := chart.Series{Key: chart.Key{Name: group, Colour: colours[group]}, Tip: t.Name, Points: t.points}
-		switch {
-		case !t.selected:
-			s.Key = chart.Key{Name: "Not selected", Colour: chart.Grey}
-			rest = append(rest, s)
-		case s.Colour == "":
-			s.Key = chart.Key{Name: "Other selected terms", Colour: chart.Slate}
-			rest = append(rest, s)
-		default:
-			plot.Series = append(plot.Series, s)
-		}
-	}
-	plot.Series = slices.Concat(rest, plot.Series, []chart.Series{choiceRule(r)})
-	return plot
-}
-
-func pathsCaption(r *validation.Result, all []trace) string {
-	text := fmt.Sprintf("Fits to all development rows by %s.", pathName(r.Candidates[mainPath(r)[0]]))
-	if len(all) > mostTraces {
-		text += fmt.Sprintf(" The first %d of %s are drawn.", mostTraces, words.Count(len(all), "term"))
-	}
-	if r.Spec.Features.Encoding == spec.WoE {
-		text += " WoE rises with safety, so its coefficients are negative."
-	}
-	if r.Candidates[mainPath(r)[0]].Alpha == 0 {
-		return text // ridge lets every term in at once
-	}
-	seen, inModel := map[string]bool{}, map[string]bool{}
-	for _, name := range r.Selected.Variables {
-		inModel[name] = true
-	}
-	var entered, next []string
-	for _, t := range all {
-		if seen[t.Variable] {
-			continue
-		}
-		if seen[t.Variable] = true; inModel[t.Variable] {
-			entered = append(entered, t.Variable)
-		} else {
-			next = append(next, t.Variable)
-		}
-	}
-	if len(entered) > 0 {
-		text += " In order of entry: " + words.List(entered) + "."
-	}
-	if len(next) > 0 {
-		text += " Next would come " + words.List(next[:min(len(next), 3)]) + "."
-	}
-	return text
 }

@@ -1,10 +1,8 @@
 package report
 
 import (
-	"fmt"
 	"math"
-
-	"gonum.org/v1/gonum/stat/distuv"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -12,44 +10,73 @@ import (
 	"github.com/ballast-risk/ballast/web/chart"
 )
 
-func finalFit(r *validation.Result, c int) *validation.Fit { return &r.Fits[len(r.Fits)-1][c] }
-
-// convergence draws the solvers that the spec chose by name, as many as there are colours.
-func convergence(r *validation.Result) chart.Plot {
-	plot := chart.Plot{Label: "Convergence", Wide: true, X: chart.Axis{Title: "Steps or epochs", Kind: chart.Count}, Y: chart.Axis{Title: "Objective"}}
+// traced lists the best candidate of each path whose solver the spec chose by name.
+func traced(r *validation.Result) (candidates []int) {
 	for _, p := range paths(r) {
-		c := p.best(r)
-		candidate, trace := r.Candidates[c], finalFit(r, c).Trace
-		if candidate.Solver == spec.Auto || len(trace) == 0 || len(plot.Series) == len(chart.Palette) {
-			continue
+		if c := p.best(r); r.Candidates[c].Solver != spec.Auto && len(finalFit(r, c).Trace) > 0 {
+			candidates = append(candidates, c)
 		}
-		series := chart.Series{Key: chart.Key{Name: pathName(candidate), Colour: chart.Palette[len(plot.Series)]}, Mark: chart.Joined}
+	}
+	return candidates
+}
+
+const convergenceCaption = "How far the objective is above the lowest that the solver reached, in the final fit. " +
+	"Newton and gradient solvers start from the last fold's fit; stochastic ones start afresh, and count epochs."
+
+// convergence draws as many of the candidates as it can tell apart. Objectives
+// differ with the penalty, so each is measured from its own lowest.
+func convergence(r *validation.Result, candidates ...int) chart.Plot {
+	plot := chart.Plot{Label: "Convergence", Wide: true, X: chart.Axis{Title: "Steps or epochs", Kind: chart.Log}, Y: chart.Axis{Title: "Objective still to lose", Kind: chart.Log}}
+	colours := len(chart.Palette)
+	for _, c := range candidates {
+		n, trace, lowest := len(plot.Series), finalFit(r, c).Trace, math.Inf(1)
+		s := chart.Series{Key: chart.Key{Name: solverName(r.Candidates[c]), Colour: chart.Palette[n%colours]}}
+		if s.Tip = s.Name; n >= colours {
+			s.Mark = chart.Dashed
+		}
 		for _, t := range trace {
-			tip := fmt.Sprintf("Candidate %d by %s, step %d: %s", c+1, candidate.Solver, t.Step, words.Digits(t.Objective, 7))
-			series.Points = append(series.Points, chart.Point{X: float64(t.Step), Y: t.Objective, Tip: tip})
+			if t.Objective < lowest {
+				lowest = t.Objective
+			}
 		}
-		plot.Series = append(plot.Series, series)
+		for _, t := range trace {
+			// What is left below this is rounding.
+			if left := t.Objective - lowest; t.Step > 0 && left > 1e-12*math.Abs(lowest) {
+				s.Points = append(s.Points, chart.Point{X: float64(t.Step), Y: left})
+			}
+		}
+		if len(s.Points) > 1 && n < 2*colours {
+			plot.Series = append(plot.Series, s)
+		}
 	}
 	return plot
 }
 
-// standardErrors has a table for each unpenalised final fit.
-func standardErrors(r *validation.Result) (tables []breakdown) {
-	terms := r.Folds[len(r.Folds)-1].Terms
-	for c := range r.Candidates {
-		fit := finalFit(r, c)
-		if fit.StandardErrors == nil {
-			continue
-		}
-		s := sheet{Labels: 1, Head: []string{"Term", "Coefficient", "Standard error", "z", "p"}}
-		for j, se := range fit.StandardErrors {
-			name, b := "(intercept)", fit.Intercept
-			if j > 0 {
-				name, b = terms[j-1].Name, fit.Coefficients[j-1]
-			}
-			s.add(false, name, words.Digits(b, 4), words.Digits(se, 3), words.Fixed(b/se, 2), words.Fixed(2*distuv.UnitNormal.Survival(math.Abs(b/se)), 4))
-		}
-		tables = append(tables, breakdown{fmt.Sprintf("Standard errors of candidate %d, %s", c+1, pathName(r.Candidates[c])), s})
+// solverName is pathName, with the solver even where it tells nothing apart.
+func solverName(c validation.Candidate) string {
+	if named := "solver " + c.Solver; !slices.Contains(c.Settings, named) {
+		c.Settings = slices.Concat([]string{named}, c.Settings)
 	}
-	return tables
+	return Capital(pathName(c))
+}
+
+func solverSheet(r *validation.Result, candidates []int) Sheet {
+	s := Sheet{Labels: 2, Head: []string{"Method", "Status", "Candidate", "Lambda", "Steps or epochs", "Objective", "KKT"}}
+	for _, c := range candidates[:min(len(candidates), mostMethods)] {
+		fit := finalFit(r, c)
+		end := fit.Trace[len(fit.Trace)-1]
+		s.add(c == selected(r), solverName(r.Candidates[c]), Spaced(string(fit.Status)), words.Whole(c+1), words.Digits(finalLambda(r, c), 3),
+			words.Whole(end.Step), words.Digits(end.Objective, 6), words.Digits(fit.KKT, 2))
+	}
+	return s
+}
+
+// withErrors lists the model if it has standard errors, and the first few other candidates that do.
+func withErrors(r *validation.Result) (candidates []int) {
+	for c := range r.Candidates {
+		if finalFit(r, c).StandardErrors != nil && (c == selected(r) || len(candidates) < 3) {
+			candidates = append(candidates, c)
+		}
+	}
+	return candidates
 }

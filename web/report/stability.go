@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/internal/words"
@@ -19,7 +20,11 @@ func heatmap(r *validation.Result) chart.Heatmap {
 	}
 	for _, v := range r.Stability.Variables[:min(len(r.Stability.Variables), mostHistories)] {
 		h.Rows, h.Values = append(h.Rows, v.Variable), append(h.Values, v.Effects)
-		h.Notes = append(h.Notes, Chosen(v))
+		note := Chosen(v)
+		if v.SignFlips > 0 {
+			note = words.Count(v.SignFlips, "flip") + ", " + note
+		}
+		h.Notes = append(h.Notes, note)
 	}
 	return h
 }
@@ -40,7 +45,7 @@ func heatmapTitle(r *validation.Result) string {
 }
 
 func heatmapCaption(r *validation.Result) string {
-	text := "The standardised coefficient of each variable's leading term, under the selected settings. At the right is how many folds chose any of its terms."
+	text := "The standardised coefficient of each variable's leading term, under the selected settings. At the right is how many folds chose any of its terms, and how many flip its sign."
 	if treesSelected(r) {
 		text = "Each variable's share of the trees' gain, negative where larger values mostly lower the prediction. At the right is how many folds split on it."
 	}
@@ -83,8 +88,34 @@ func driftPlot(r *validation.Result) chart.Plot {
 	return plot
 }
 
+// mostMonths is how far back the drift of variables is drawn.
+const mostMonths = 24
+
+// inputDrift colours only alerts, since a thin month has a large CSI by chance.
+func inputDrift(r *validation.Result) chart.Heatmap {
+	h := chart.Heatmap{Label: "CSI by variable and month", Zero: "No alert"}
+	from := max(0, len(r.Drift.Months)-mostMonths)
+	for _, month := range r.Drift.Months[from:] {
+		h.Columns = append(h.Columns, month.String())
+	}
+	for _, v := range r.Drift.Variables {
+		if months := v.Months[from:]; slices.ContainsFunc(months, alerts) && len(h.Rows) < mostHistories {
+			values := make([]float64, len(months))
+			for i, index := range months {
+				if alerts(index) {
+					values[i] = index.Value
+				}
+			}
+			h.Rows, h.Values, h.Notes = append(h.Rows, v.Variable), append(h.Values, values), append(h.Notes, shift(v.Holdout))
+		}
+	}
+	return h
+}
+
+func alerts(i validation.Index) bool { return i.Level != "" && i.Level != "green" }
+
 func shift(i validation.Index) string {
-	if i.Level == "" || i.Level == "green" {
+	if !alerts(i) {
 		return three(i.Value)
 	}
 	return three(i.Value) + " (" + i.Level + ")"

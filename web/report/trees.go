@@ -22,7 +22,7 @@ func againstTrees(r *validation.Result) (sentences []string) {
 	if b == nil || treesSelected(r) || r.Holdout == nil {
 		return nil
 	}
-	text := fmt.Sprintf("Boosted trees, as a benchmark, have a holdout %s of %s", m.Label, score(m, m.Of(b.Holdout)))
+	text := fmt.Sprintf("Boosted trees, as a benchmark, have a holdout %s of %s", m.Label, Score(m, m.Of(b.Holdout)))
 	switch lead := b.AUCLead; {
 	case lead.Low > 0:
 		text += ", which is significantly higher than the model's"
@@ -34,10 +34,10 @@ func againstTrees(r *validation.Result) (sentences []string) {
 	return []string{text + "."}
 }
 
-func benchmarkSheet(r *validation.Result) sheet {
-	s := sheet{Labels: 2, Head: slices.Concat([]string{"Model", "Rows", "Variables"}, scoreHeads(r))}
+func benchmarkSheet(r *validation.Result) Sheet {
+	s := Sheet{Labels: 2, Head: slices.Concat([]string{"Model", "Rows", "Variables"}, scoreHeads(r))}
 	add := func(rows string, c int, scores validation.Scores) {
-		lead := []string{capital(candidateName(r.Candidates[c])), rows, words.Whole(r.Standings[c].Variables)}
+		lead := []string{Capital(candidateName(r.Candidates[c])), rows, words.Whole(r.Standings[c].Variables)}
 		s.add(c == selected(r), append(lead, scoreCells(r, scores)...)...)
 	}
 	trees := r.Benchmark.Candidate - 1

@@ -33,12 +33,6 @@ func treesSection(r *validation.Result) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		loss, gains, leaves := roundPlots(r)
-		if !treesSelected(r) {
-			templ_7745c5c3_Err = figure("Beside the model", benchmarkCaption(r), sheetTable(benchmarkSheet(r))).Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
-		}
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -46,7 +40,7 @@ func treesSection(r *validation.Result) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(treesText(r))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/trees.templ`, Line: 14, Col: 18}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `trees.templ`, Line: 11, Col: 18}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 		if templ_7745c5c3_Err != nil {
@@ -56,8 +50,14 @@ func treesSection(r *validation.Result) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
+		if !treesSelected(r) {
+			templ_7745c5c3_Err = Figure("Beside the model", benchmarkCaption(r), Table(benchmarkSheet(r))).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		if !math.IsNaN(r.Benchmark.Rounds[0].WatchedLoss) {
-			templ_7745c5c3_Err = figure(loss.Label, watchedCaption(r), loss).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Figure(loss.Label, watchedCaption(r), loss).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -66,11 +66,11 @@ func treesSection(r *validation.Result) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = figure(gains.Label, "What each tree's splits gained, after gamma.", gains).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Figure(gains.Label, "What each tree's splits gained, after gamma.", gains).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = figure(leaves.Label, "The most and least that each tree adds to a row.", leaves).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Figure(leaves.Label, "The most and least that each tree adds to a row.", leaves).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -51,27 +51,28 @@ func variables(r *validation.Result) []variable {
 	return all
 }
 
-func (v variable) facts() []fact {
-	facts := []fact{{Name: "Share", Value: percent(v.Share)}, {Name: "Folds", Value: Chosen(v.history)}, {Name: "Sign flips", Value: words.Whole(v.history.SignFlips)}}
+func (v variable) facts() []Fact {
+	facts := []Fact{{Name: "Share", Value: Percent(v.Share)}, {Name: "Folds", Value: Chosen(v.history)}, {Name: "Sign flips", Value: words.Whole(v.history.SignFlips)}}
 	if v.IV > 0 {
-		facts = append(facts, fact{Name: "IV", Value: three(v.IV)})
+		facts = append(facts, Fact{Name: "IV", Value: three(v.IV)})
 	}
-	return append(facts, fact{Name: "VIF", Value: words.Digits(v.VIF, 3)}, fact{Name: "CSI", Value: shift(v.drift)})
+	return append(facts, Fact{Name: "VIF", Value: words.Digits(v.VIF, 3)}, Fact{Name: "CSI", Value: shift(v.drift)})
 }
 
-func overview(r *validation.Result, all []variable) sheet {
-	s := sheet{Labels: 2, Head: []string{"Variable", either(r, "Risk", "Prediction"), "Share", "Effect", "VIF", "Folds", "Sign flips", "CSI"}}
-	direction := map[string]string{model.Positive: "rises with it", model.Negative: "falls with it", model.ByBin: "depends on its bin"}
+var directions = map[string]string{model.Positive: "rises with it", model.Negative: "falls with it", model.ByBin: "depends on its bin"}
+
+func overview(r *validation.Result, all []variable) Sheet {
+	s := Sheet{Labels: 2, Head: []string{"Variable", either(r, "Risk", "Prediction"), "Share", "Effect", "VIF", "Folds", "Sign flips", "CSI"}}
 	for _, v := range all {
-		s.add(false, v.Variable, direction[v.Direction], percent(v.Share), words.Digits(v.Effect, 3), words.Digits(v.VIF, 3), Chosen(v.history), words.Whole(v.history.SignFlips), shift(v.drift))
+		s.add(false, v.Variable, directions[v.Direction], Percent(v.Share), words.Digits(v.Effect, 3), words.Digits(v.VIF, 3), Chosen(v.history), words.Whole(v.history.SignFlips), shift(v.drift))
 	}
 	return s
 }
 
 // bins shows what each bin that has rows adds to the score. Levels without a
 // coefficient share a line.
-func bins(m *model.Model, p *model.Predictor) sheet {
-	s := sheet{Labels: 1, Head: []string{"Value", "Rows", "Adds"}}
+func bins(m *model.Model, p *model.Predictor) Sheet {
+	s := Sheet{Labels: 1, Head: []string{"Value", "Rows", "Adds"}}
 	if p.Encoding == features.WoE {
 		s.Head = []string{"Value", "Rows", "Bad rate", "WoE", "Points"}
 	} else if m.Scorecard != nil {
@@ -88,24 +89,24 @@ func bins(m *model.Model, p *model.Predictor) sheet {
 		case len(s.Rows) == mostBins:
 			hidden++
 		case p.Encoding == features.Linear:
-			s.add(false, binLabel(p, bin), percent(b.Rows/total), adds(m, p, bin))
+			s.add(false, binLabel(p, bin), Percent(b.Rows/total), adds(m, p, bin))
 		case p.Encoding == features.WoE:
-			s.add(false, b.Label, percent(b.Rows/total), percent(b.Bads/b.Rows), three(b.WoE), adds(m, p, bin))
-			s.Meters = append(s.Meters, risk)
+			s.add(false, b.Label, Percent(b.Rows/total), Percent(b.Bads/b.Rows), three(b.WoE), adds(m, p, bin))
+			s.meters = append(s.meters, risk)
 		default:
-			s.add(false, b.Label, percent(b.Rows/total), adds(m, p, bin))
-			s.Meters = append(s.Meters, risk)
+			s.add(false, b.Label, Percent(b.Rows/total), adds(m, p, bin))
+			s.meters = append(s.meters, risk)
 		}
 	}
-	if largest := floats.Norm(s.Meters, math.Inf(1)); largest > 0 {
-		floats.Scale(1/largest, s.Meters)
+	if largest := floats.Norm(s.meters, math.Inf(1)); largest > 0 {
+		floats.Scale(1/largest, s.meters)
 		s.Head = append(s.Head, "Risk")
 		if m.Scorecard == nil {
 			s.Head[len(s.Head)-1] = "Effect"
 		}
 	}
 	if plain != nil {
-		s.add(false, words.List(plain), percent(plainRows/total), "0", "")
+		s.add(false, words.List(plain), Percent(plainRows/total), "0", "")
 	}
 	if hidden > 0 {
 		s.add(false, words.Count(hidden, "more bin")+" in model.json")
@@ -186,7 +187,7 @@ func drops(m *model.Model) []drop {
 // Notices splits a run's notices into those that a reader must see, which
 // include every leak, and the rest of a long list. Each message names its column.
 func Notices(r *validation.Result) (first, rest []validation.Notice) {
-	all, n := leaksFirst(r.Notices, func(n validation.Notice) string { return n.Code }), min(len(r.Notices), 12)
+	all, n := leaksFirst(r.Notices, noticeCode), min(len(r.Notices), 12)
 	for i, notice := range all {
 		if !strings.Contains(notice.Message, notice.Column) {
 			all[i].Message = notice.Column + ": " + notice.Message
@@ -203,3 +204,5 @@ func leaksFirst[T any](items []T, code func(T) string) []T {
 	leaks := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !leak(item) })
 	return append(leaks, slices.DeleteFunc(slices.Clone(items), leak)...)
 }
+
+func noticeCode(n validation.Notice) string { return n.Code }

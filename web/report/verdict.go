@@ -3,8 +3,10 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/gates"
 	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -25,7 +27,7 @@ func Conclusion(r *validation.Result) []string {
 		if r.Spec.Validation.Scheme == spec.WalkForward {
 			folds += ", each fitted only to what was known at the time"
 		}
-		sentences = append(sentences, fmt.Sprintf("Over %s, its mean %s is %s.", folds, m.Label, score(m, m.Of(mean))))
+		sentences = append(sentences, fmt.Sprintf("Over %s, its mean %s is %s.", folds, m.Label, Score(m, m.Of(mean))))
 	}
 	return append(sentences, againstTrees(r)...)
 }
@@ -36,18 +38,11 @@ func onHoldout(r *validation.Result) string {
 		return "There is no holdout, so the model itself has not been tested on rows that it never saw."
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "On the holdout of %s", words.Count(h.Rows, "row"))
-	if h.From != 0 {
-		fmt.Fprintf(&text, " from %s", words.Period(h.From, h.To))
-	}
-	fmt.Fprintf(&text, ", which had no part in any choice, its %s is ", m.Label)
-	switch value := m.Of(h.Scores); {
-	case math.IsNaN(value):
+	fmt.Fprintf(&text, "On the holdout of %s, which had no part in any choice, its %s is ", heldOut(h), m.Label)
+	if math.IsNaN(m.Of(h.Scores)) {
 		text.WriteString("undefined, because every row has the same outcome")
-	case h.AUCInterval.Low < h.AUCInterval.High:
-		fmt.Fprintf(&text, "%s (95%% interval %s)", score(m, value), interval(h.AUCInterval, three))
-	default:
-		text.WriteString(score(m, value))
+	} else {
+		text.WriteString(scoreWithInterval(m, h.Slice))
 	}
 	fmt.Fprintf(&text, ". It predicted a %s of %s, and %s was observed", levelName(r), level(r, h.Predicted), level(r, h.Observed))
 	switch {
@@ -69,11 +64,11 @@ func subtitle(r *validation.Result) string {
 }
 
 // headlineFacts are the figures that a reader would quote. Undefined ones are left out.
-func headlineFacts(r *validation.Result) []fact {
-	var facts []fact
+func headlineFacts(r *validation.Result) []Fact {
+	var facts []Fact
 	add := func(name string, v float64, decimals int, note string) {
 		if !math.IsNaN(v) {
-			facts = append(facts, fact{name, words.Fixed(v, decimals), note})
+			facts = append(facts, Fact{name, words.Fixed(v, decimals), note})
 		}
 	}
 	m := leadMetric(r)
@@ -86,4 +81,35 @@ func headlineFacts(r *validation.Result) []fact {
 	add("Stability", r.Stability.Jaccard, 2, "Jaccard; 1 is ideal")
 	add("Score PSI", r.Drift.Score.Holdout.Value, 3, "holdout: "+r.Drift.Score.Holdout.Level)
 	return facts
+}
+
+// GateSummary says in a sentence how many gates pass, and which fail.
+func GateSummary(run Run) string {
+	var failed []string
+	applied, policy := 0, ""
+	for _, g := range run.Gates {
+		if g.Status == gates.Failed {
+			failed = append(failed, g.Title)
+		}
+		if g.Status != gates.NotApplicable {
+			applied++
+		}
+	}
+	if run.Version == nil {
+		policy = " under the default policy"
+	}
+	if failed != nil {
+		return fmt.Sprintf("It fails %d of %s%s: %s.", len(failed), words.Count(applied, "gate"), policy, words.List(failed))
+	}
+	return fmt.Sprintf("It passes every gate that applies%s, %d in all.", policy, applied)
+}
+
+var gateLabels = map[string]string{gates.Passed: "✓ Passed", gates.Failed: "✕ Failed", gates.NotApplicable: "n/a"}
+
+// gatesInOrder puts failures first, and keeps apart those that do not apply.
+func gatesInOrder(all []gates.Gate) (applied, others []gates.Gate) {
+	with := func(status string) []gates.Gate {
+		return slices.DeleteFunc(slices.Clone(all), func(g gates.Gate) bool { return g.Status != status })
+	}
+	return append(with(gates.Failed), with(gates.Passed)...), with(gates.NotApplicable)
 }

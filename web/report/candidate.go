@@ -1,0 +1,85 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/web/chart"
+)
+
+func finalFit(r *validation.Result, c int) *validation.Fit { return &r.Fits[len(r.Fits)-1][c] }
+
+// finalLambda is the lambda of the final fit, which a target may have moved.
+func finalLambda(r *validation.Result, c int) float64 {
+	return r.Candidates[c].Lambda * finalFit(r, c).Scale
+}
+
+func candidateFacts(r *validation.Result, c int) []Fact {
+	s, fit, lead, judged := r.Standings[c], finalFit(r, c), leadMetric(r), validation.MetricNamed(r.Spec.Select.Metric)
+	facts := []Fact{{lead.Label + " over folds", Score(lead, lead.Of(s.Means)), "mean of " + words.Count(r.Selected.Folds, "fold")}}
+	if judged.Name != lead.Name {
+		facts = append(facts, Fact{Capital(judged.Label), Score(judged, s.Mean), "what selection judged"})
+	}
+	return append(facts,
+		Fact{"Behind the best", words.Fixed(errorsBehind(s), 1), "standard errors"},
+		Fact{"Variables", words.Whole(s.Variables), "in its final fit"},
+		Fact{"Final fit", Capital(Spaced(string(fit.Status))), "KKT " + words.Digits(fit.KKT, 2)})
+}
+
+// besideSelected charts a candidate's score in each fold.
+func besideSelected(r *validation.Result, c int) chart.Plot {
+	m := leadMetric(r)
+	plot := chart.Plot{Label: m.Label + " by fold", Wide: true, X: chart.Axis{Title: "Fold", Kind: chart.Count}, Y: chart.Axis{Title: m.Label}}
+	add := func(key chart.Key, c int) {
+		s := chart.Series{Key: key, Mark: chart.Joined}
+		for k, f := range testedFolds(r) {
+			v := m.Of(r.Fits[k][c].Test)
+			s.Points = append(s.Points, chart.Point{X: float64(k + 1), Y: v, Tip: foldName(r, f) + ": " + Score(m, v)})
+		}
+		plot.Series = append(plot.Series, s)
+	}
+	if c != selected(r) {
+		add(chart.Key{Name: "The selected candidate", Colour: chart.Slate}, selected(r))
+	}
+	add(chart.Key{Name: fmt.Sprint("Candidate ", c+1), Colour: chart.Blue}, c)
+	return plot
+}
+
+// coefficients lists the intercept of a final fit and up to so many of its terms, the strongest first.
+func coefficients(r *validation.Result, c, most int) Sheet {
+	terms, fit := r.Folds[len(r.Folds)-1].Terms, finalFit(r, c)
+	s := Sheet{Labels: 1, Head: []string{"Term", "Coefficient", "Standardised"}}
+	if fit.StandardErrors != nil {
+		s.Head = append(s.Head, "Standard error", "z", "p")
+	}
+	add := func(name string, place int, b, standardised float64) {
+		cells := []string{name, words.Digits(b, 4), words.Digits(standardised, 3)}
+		if fit.StandardErrors != nil {
+			se := fit.StandardErrors[place]
+			cells = append(cells, words.Digits(se, 3), words.Fixed(b/se, 2), pValue(2*distuv.UnitNormal.Survival(math.Abs(b/se))))
+		}
+		s.add(false, cells...)
+	}
+	var used []int
+	for j, b := range fit.Coefficients {
+		if b != 0 {
+			used = append(used, j)
+		}
+	}
+	effect := func(j int) float64 { return fit.Coefficients[j] * terms[j].SD }
+	slices.SortStableFunc(used, func(i, j int) int { return cmp.Compare(math.Abs(effect(j)), math.Abs(effect(i))) })
+	add("(intercept)", 0, fit.Intercept, math.NaN())
+	for _, j := range used[:min(len(used), most)] {
+		add(terms[j].Name, j+1, fit.Coefficients[j], effect(j))
+	}
+	if len(used) > most {
+		s.add(false, words.Count(len(used)-most, "more term")+" in coefficients.csv")
+	}
+	return s
+}

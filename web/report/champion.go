@@ -1,0 +1,74 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ballast-risk/ballast/internal/gates"
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+// changes says in two sentences how the model differs from the champion.
+func changes(c *gates.Comparison) string {
+	if c == nil {
+		return "There was no champion to compare it with."
+	}
+	var parts []string
+	add := func(verb string, variables []string) {
+		if len(variables) > 0 {
+			parts = append(parts, verb+" "+words.List(variables))
+		}
+	}
+	add("adds", c.Added)
+	add("drops", c.Removed)
+	add("reverses the sign of", c.SignFlips)
+	if parts == nil {
+		parts = []string{"has the same variables and signs"}
+	}
+	return fmt.Sprintf("Against the champion, version %d, it %s. %s", c.Version, strings.Join(parts, "; "), c)
+}
+
+func championFacts(c *gates.Comparison) []Fact {
+	t, m := c.Test, validation.MetricNamed(c.Test.Metric)
+	gain := func(v float64) string { return words.Digits(v, 2) }
+	return []Fact{
+		{"This model", Score(m, t.Challenger), m.Label},
+		{"The champion", Score(m, t.Champion), fmt.Sprintf("%s of version %d", m.Label, c.Version)},
+		{"Gain", gain(t.Gain.Value), "95% interval " + interval(validation.Interval{Low: t.Gain.Low, High: t.Gain.High}, gain)},
+		{"Rows", words.Whole(t.Rows), t.Period},
+	}
+}
+
+func changedVariables(r *validation.Result, c *gates.Comparison) Sheet {
+	s, share := Sheet{Labels: 2, Head: []string{"Variable", "Change", "Share"}}, map[string]string{}
+	for _, v := range r.Model.Explanation {
+		share[v.Variable] = Percent(v.Share)
+	}
+	add := func(change string, variables []string) {
+		for _, name := range variables[:min(len(variables), mostCards)] {
+			s.add(false, name, change, share[name])
+		}
+		if more := len(variables) - mostCards; more > 0 {
+			s.add(false, words.Count(more, "other"), change, "")
+		}
+	}
+	add("Sign reversed", c.SignFlips)
+	add("Added", c.Added)
+	add("Dropped", c.Removed)
+	return s
+}
+
+func swaps(c *gates.Comparison) Sheet {
+	s := Sheet{Labels: 1, Head: []string{"Accepted", "Swapped", "Swapped in", "Swapped out", "This model", "The champion"}}
+	rate := func(v *float64) string {
+		if v == nil {
+			return words.Undefined
+		}
+		return Percent(*v)
+	}
+	for _, swap := range c.Test.Swaps {
+		s.add(false, words.Percent(swap.Accepted), Percent(swap.Swapped), rate(swap.InBadRate), rate(swap.OutBadRate), Percent(swap.ChallengerBadRate), Percent(swap.ChampionBadRate))
+	}
+	return s
+}

@@ -1,0 +1,139 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/web/chart"
+)
+
+// trace is one term along a path of final fits.
+type trace struct {
+	validation.Term
+	place    int // among the coefficients
+	entry    int // the first candidate in which it is not 0
+	size     float64
+	selected bool
+}
+
+// traces lists the terms that enter a path, in their order of entry.
+func traces(r *validation.Result, p path) []trace {
+	var all []trace
+	for j, term := range r.Folds[len(r.Folds)-1].Terms {
+		for _, c := range p {
+			if size := math.Abs(finalFit(r, c).Coefficients[j] * term.SD); size > 0 {
+				all = append(all, trace{term, j, c, size, finalFit(r, selected(r)).Coefficients[j] != 0})
+				break
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b trace) int { return cmp.Or(a.entry-b.entry, cmp.Compare(b.size, a.size)) })
+	return all
+}
+
+// mostTraces keeps the chart of a wide model readable.
+const mostTraces = 60
+
+// coefficientPaths colours the leading selected terms by family, or else by variable.
+func coefficientPaths(r *validation.Result, all []trace) chart.Plot {
+	plot := chart.Plot{Label: "Coefficient paths", Wide: true, X: lambdaAxis, Y: chart.Axis{Title: "Standardised coefficient", Include: []float64{0}}}
+	colours, p := map[string]chart.Colour{}, mainPath(r)
+	var rest []chart.Series
+	for _, t := range all[:min(len(all), mostTraces)] {
+		group := cmp.Or(r.Spec.Features.Rule(t.Variable).Family, t.Variable)
+		if _, has := colours[group]; !has && t.selected && len(colours) < len(chart.Palette) {
+			colours[group] = chart.Palette[len(colours)]
+		}
+		s := chart.Series{Key: chart.Key{Name: group, Colour: colours[group]}, Tip: t.Name}
+		for _, c := range p {
+			s.Points = append(s.Points, chart.Point{X: r.Candidates[c].Lambda, Y: finalFit(r, c).Coefficients[t.place] * t.SD})
+		}
+		switch {
+		case !t.selected:
+			s.Key = chart.Key{Name: "Not selected", Colour: chart.Grey}
+			rest = append(rest, s)
+		case s.Colour == "":
+			s.Key = chart.Key{Name: "Other selected terms", Colour: chart.Slate}
+			rest = append(rest, s)
+		default:
+			plot.Series = append(plot.Series, s)
+		}
+	}
+	plot.Series = slices.Concat(rest, plot.Series, []chart.Series{choiceRule(r)})
+	return plot
+}
+
+func pathsCaption(r *validation.Result, all []trace) string {
+	text := fmt.Sprintf("Fits to all development rows by %s.", pathName(r.Candidates[mainPath(r)[0]]))
+	if len(all) > mostTraces {
+		text += fmt.Sprintf(" The first %d of %s are drawn.", mostTraces, words.Count(len(all), "term"))
+	}
+	if r.Spec.Features.Encoding == spec.WoE {
+		text += " WoE rises with safety, so its coefficients are negative."
+	}
+	return text
+}
+
+// entrant is a variable where its first term enters a path.
+type entrant struct {
+	trace
+	inModel bool
+	next    bool // it enters at a weaker penalty than the selected one
+}
+
+// entrants follows the main path, or if that is ridge, which lets every term in at once, a sparse one.
+func entrants(r *validation.Result) (all []entrant) {
+	sparse := slices.DeleteFunc(append([]path{mainPath(r)}, curves(r)...), func(p path) bool { return r.Candidates[p[0]].Alpha == 0 })
+	if len(sparse) == 0 {
+		return nil
+	}
+	seen, inModel, onPath := map[string]bool{}, map[string]bool{}, slices.Contains(sparse[0], selected(r))
+	for _, name := range r.Selected.Variables {
+		inModel[name] = true
+	}
+	for _, t := range traces(r, sparse[0]) {
+		if name := t.Variable; !seen[name] {
+			seen[name], all = true, append(all, entrant{t, inModel[name], !inModel[name] && (!onPath || t.entry > selected(r))})
+		}
+	}
+	return all
+}
+
+// The most variables that the order of entry lists: of the first to enter, and of those to come.
+const mostEntered, mostNext = 15, 5
+
+func entrySheet(r *validation.Result, all []entrant) Sheet {
+	m := validation.MetricNamed(r.Spec.Select.Metric)
+	s, next := Sheet{Labels: 2, Head: []string{"Variable", "In the model", "Enters at lambda", "Mean " + m.Label + " there"}}, 0
+	for i, e := range all {
+		standing := "No"
+		switch {
+		case e.next && next < mostNext:
+			standing, next = "Would come next", next+1
+		case e.next || i >= mostEntered:
+			continue
+		case e.inModel:
+			standing = "Yes"
+		}
+		name := fmt.Sprintf("%d. %s", i+1, e.Variable)
+		if family := r.Spec.Features.Rule(e.Variable).Family; family != "" {
+			name += " (" + family + ")"
+		}
+		s.add(false, name, standing, words.Digits(r.Candidates[e.entry].Lambda, 3), Score(m, r.Standings[e.entry].Mean))
+		s.last().faint = !e.inModel
+	}
+	return s
+}
+
+func entryCaption(r *validation.Result, all []entrant) string {
+	text := "As the penalty of " + pathName(r.Candidates[all[0].entry]) + " weakens."
+	if len(all) > mostEntered {
+		text += fmt.Sprintf(" Of %s, the first to enter and the next to come are listed.", words.Count(len(all), "variable"))
+	}
+	return text
+}

@@ -1,0 +1,88 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+// worries gathers from the whole report what a careful reader would stop at,
+// and that neither a gate nor a notice tells.
+func worries(r *validation.Result) []validation.Notice {
+	var found []validation.Notice
+	for _, check := range []func(*validation.Result, worry){performanceWorries, groupWorries, variableWorries} {
+		check(r, func(code, format string, names []string) {
+			if len(names) > 0 {
+				found = append(found, validation.Notice{Code: code, Message: fmt.Sprintf(format, words.List(names))})
+			}
+		})
+	}
+	return found
+}
+
+// worry tells of the names, if there are any, through a format with one verb.
+type worry func(code, format string, names []string)
+
+func performanceWorries(r *validation.Result, add worry) {
+	h := r.Holdout
+	if h == nil || isThin(r, h.Slice) {
+		return
+	}
+	// The folds are an estimate too, so the two intervals must not even meet.
+	if r.Tested != nil && h.AUCInterval.High < r.Tested.AUCInterval.Low {
+		add("ranking", "It ranks the holdout significantly worse than the folds did: AUC %s.", []string{three(h.AUC) + " against " + three(r.Tested.AUC)})
+	}
+	var low []string
+	for _, g := range h.Grades {
+		if g.P < 0.05/float64(len(h.Grades)) {
+			low = append(low, fmt.Sprintf("%s (%s predicted, %s observed)", g.Name, Percent(g.Predicted), Percent(g.Observed)))
+		}
+	}
+	add("grades", "On the holdout it predicts significantly too few bads in grade %s.", low)
+}
+
+func groupWorries(r *validation.Result, add worry) {
+	all := slices.CompactFunc(groupings(r), func(a, b grouping) bool { return a.column == b.column })
+	var strays []string
+	for _, g := range all {
+		for _, s := range g.groups {
+			if g.strays(r, s) {
+				strays = append(strays, fmt.Sprintf("%s %s (%s predicted, %s observed)", g.column, s.Name, level(r, s.Predicted), level(r, s.Observed)))
+			}
+		}
+	}
+	add("groups", "Its predictions miss significantly more than elsewhere for %s.", strays)
+}
+
+const (
+	// leastShare is the share under which a variable's faults hardly reach the score.
+	leastShare = 0.02
+	highVIF    = 10
+)
+
+func variableWorries(r *validation.Result, add worry) {
+	var flips, rare, shifted, inflated []string
+	for _, v := range variables(r) {
+		if v.Share < leastShare {
+			continue
+		}
+		if v.history.SignFlips > 0 {
+			flips = append(flips, fmt.Sprintf("%s (%s)", v.Variable, words.Count(v.history.SignFlips, "fold")))
+		}
+		if v.history.Frequency < 0.5 {
+			rare = append(rare, fmt.Sprintf("%s (%s)", v.Variable, Chosen(v.history)))
+		}
+		if v.drift.Level == "red" {
+			shifted = append(shifted, fmt.Sprintf("%s (CSI %s)", v.Variable, words.Fixed(v.drift.Value, 2)))
+		}
+		if v.VIF > highVIF {
+			inflated = append(inflated, fmt.Sprintf("%s (VIF %s)", v.Variable, words.Fixed(v.VIF, 0)))
+		}
+	}
+	add("sign_flips", "Some folds give the opposite sign to %s.", flips)
+	add("rarely_chosen", "Fewer than half of the folds chose %s.", rare)
+	add("shifted", "The holdout differs much from the training rows in %s.", shifted)
+	add("collinear", "Other variables nearly repeat %s, so read no effect of these alone.", inflated)
+}

@@ -20,6 +20,14 @@ type commands struct {
 	Run     runCmd     `cmd:"" help:"Fit, validate and select a model from a spec and a file."`
 	Score   scoreCmd   `cmd:"" help:"Score a file with a model, as CSV on standard output."`
 	Export  exportCmd  `cmd:"" help:"Write a model as SQL, PMML or a scorecard table."`
+
+	Upload  uploadCmd  `cmd:"" group:"On a server" help:"Upload a file as a dataset's next version."`
+	Apply   applyCmd   `cmd:"" group:"On a server" help:"Save a spec as an experiment."`
+	Start   startCmd   `cmd:"" group:"On a server" help:"Start a run of an experiment, and wait for it."`
+	Wait    waitCmd    `cmd:"" group:"On a server" help:"Wait for a run to end."`
+	Review  reviewCmd  `cmd:"" group:"On a server" help:"Show a version's gates, or approve, reject or revoke it."`
+	Promote promoteCmd `cmd:"" group:"On a server" help:"Point an alias at an approved version."`
+	Fetch   fetchCmd   `cmd:"" group:"On a server" help:"Fetch a model, as model.json, SQL, PMML or a scorecard."`
 }
 
 // Exit codes, as shells use them.

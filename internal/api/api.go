@@ -118,6 +118,7 @@ func schemaName(t reflect.Type, hint string) string {
 
 // guard sets the headers of every reply, and answers a panic with a problem.
 func guard(c *gin.Context) {
+	c.Request.Pattern = c.FullPath() // for the metrics and the log
 	c.Header("X-Content-Type-Options", "nosniff")
 	c.Header("Cache-Control", "no-store")
 	defer func() {

@@ -4,13 +4,10 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/google/renameio/v2"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -28,9 +25,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/serving"
 	"github.com/ballast-risk/ballast/internal/webhooks"
 )
-
-// grace is how long requests in flight have to finish when the API stops.
-const grace = 10 * time.Second
 
 // App is the services on one database.
 type App struct {
@@ -60,33 +54,8 @@ func Open(ctx context.Context, url string) (*App, error) {
 // Close closes the connections to the database.
 func (a *App) Close() { a.pool.Close() }
 
-// Listen opens the API's address.
-func Listen(address string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with --listen", err)
-	}
-	return listener, nil
-}
-
-// Serve answers requests until ctx ends.
-func (a *App) Serve(ctx context.Context, listener net.Listener) error {
-	// An upload renews its own deadline, and a reply's starts when its handler ends.
-	server := &http.Server{Handler: api.New(a.Services), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: api.Patience}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
-	defer cancel()
-	if server.Shutdown(ctx) != nil {
-		return server.Close()
-	}
-	return nil
-}
+// Handler is the API and the pages.
+func (a *App) Handler() http.Handler { return api.New(a.Services) }
 
 // CreateAdmin adds the first admin and returns the token, or "" if that user exists.
 func (a *App) CreateAdmin(ctx context.Context) (string, error) {

@@ -53,24 +53,26 @@ func (p Policy) Validate() error {
 	)
 }
 
-// Thresholds are what an approved model is held to as new months arrive.
+// Thresholds say when monitoring raises an alert. Each applies only to a significant change.
 type Thresholds struct {
-	PSIAmber float64 `json:"psi_amber"`
-	PSIRed   float64 `json:"psi_red"`
-	Ratio    float64 `json:"max_ratio" doc:"A calibration alert is red where observed over expected bads is above this, or under its reciprocal."`
-	AUCDrop  float64 `json:"max_auc_drop" doc:"A significant fall from the holdout's AUC is red where it is larger than this."`
+	PSIAmber         float64 `json:"psi_amber" doc:"For CSI too."`
+	PSIRed           float64 `json:"psi_red"`
+	AUCDrop          float64 `json:"auc_drop" doc:"Red from this fall since approval."`
+	CalibrationRatio float64 `json:"calibration_ratio" doc:"Red where observed over expected bads passes this, or its reciprocal."`
+	ErrorRise        float64 `json:"error_rise" doc:"For a numeric outcome: red where the RMSE has risen by this share."`
+	Bias             float64 `json:"bias" doc:"For a numeric outcome: red where the mean residual passes this share of the RMSE."`
 }
 
 // DefaultThresholds returns those of a model whose validators have set none.
 func DefaultThresholds() Thresholds {
-	return Thresholds{PSIAmber: 0.1, PSIRed: 0.25, Ratio: 1.5, AUCDrop: 0.05}
+	return Thresholds{PSIAmber: 0.1, PSIRed: 0.25, AUCDrop: 0.05, CalibrationRatio: 1.5, ErrorRise: 0.25, Bias: 0.5}
 }
 
 // Validate refuses thresholds that are out of range or out of order.
 func (t Thresholds) Validate() error {
 	return Within(
-		Range{"psi_amber", t.PSIAmber, 0.01, 10}, Range{"psi_red", t.PSIRed, t.PSIAmber, 10},
-		Range{"max_ratio", t.Ratio, 1, 100}, Range{"max_auc_drop", t.AUCDrop, 0, 0.5},
+		Range{"psi_amber", t.PSIAmber, 0.01, 10}, Range{"psi_red", t.PSIRed, t.PSIAmber, 10}, Range{"auc_drop", t.AUCDrop, 0.001, 0.5},
+		Range{"calibration_ratio", t.CalibrationRatio, 1.01, 100}, Range{"error_rise", t.ErrorRise, 0.01, 100}, Range{"bias", t.Bias, 0.01, 100},
 	)
 }
 

@@ -26,6 +26,9 @@ const (
 	Report       = "report.html"
 )
 
+// Names lists the five.
+var Names = []string{Fits, Coefficients, Summary, Model, Report}
+
 // Packed names the file that a server keeps in place of the report.
 const Packed = "result.bin"
 

@@ -1,0 +1,80 @@
+package experiments
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/internal/results"
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/web/report"
+)
+
+// Result returns what a run found, as results.Unpack gives it.
+func (s *Service) Result(ctx context.Context, by access.User, id int64) (*validation.Result, error) {
+	data, err := s.File(ctx, by, id, results.Packed)
+	if err != nil {
+		return nil, err
+	}
+	return results.Unpack(data)
+}
+
+// Report returns a run's result with its version's gates, lineage and reviews as they are now.
+func (s *Service) Report(ctx context.Context, by access.User, id int64) (report.Run, error) {
+	result, err := s.Result(ctx, by, id)
+	if err != nil {
+		return report.Run{}, err
+	}
+	run, err := s.Run(ctx, by, id)
+	if err != nil || run.ModelVersion == nil {
+		return report.Alone(result), err
+	}
+	models := registry.New(s.pool)
+	v, err := models.Fetch(ctx, by, registry.Ref{Model: run.Experiment, Version: *run.ModelVersion})
+	if err != nil {
+		return report.Run{}, err
+	}
+	shown := report.Alone(result)
+	shown.Version = &report.Version{Number: v.Version.Version, State: v.State, Lineage: lineage(run, v.Version)}
+	shown.Version.Reviews, err = reviews(ctx, by, models, v.Version)
+	return shown, err
+}
+
+func (s *Service) reportFile(ctx context.Context, by access.User, id int64) ([]byte, error) {
+	run, err := s.Report(ctx, by, id)
+	if err != nil {
+		return nil, err
+	}
+	return report.HTML(run)
+}
+
+func lineage(run Run, v registry.Version) []report.Fact {
+	l := v.Lineage
+	return []report.Fact{
+		{Name: "Run", Value: fmt.Sprintf("%d, started by %s", l.Run, run.StartedBy)},
+		{Name: "Registered", Value: report.Moment(v.CreatedAt)},
+		{Name: "Model", Value: fmt.Sprintf("%s, version %d", v.Name, v.Version), Note: "SHA-256 " + v.SHA256},
+		{Name: "Data", Value: fmt.Sprintf("%s, version %d", l.Dataset, l.DatasetVersion), Note: "SHA-256 " + l.DataSHA256},
+		{Name: "Spec", Value: fmt.Sprint("Revision ", l.SpecRevision), Note: "SHA-256 " + l.SpecSHA256},
+		{Name: "Build", Value: l.Build},
+		{Name: "Had a hand in it", Value: words.List(v.Contributors)},
+	}
+}
+
+// reviews lists all of a version's, the newest first.
+func reviews(ctx context.Context, by access.User, models *registry.Service, v registry.Version) (all []report.Review, err error) {
+	for next := new(string); next != nil; {
+		found, err := models.Reviews(ctx, by, v.Name, v.Version, page.Request{Cursor: *next})
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range found.Items {
+			all = append(all, report.Review{At: r.CreatedAt, By: r.Reviewer, Decision: r.Decision, Comment: r.Comment})
+		}
+		next = found.Next
+	}
+	return all, nil
+}

@@ -3,66 +3,15 @@ package api
 import (
 	"context"
 	"net/http"
-	"strconv"
-	"strings"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/datasets"
-	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/refusal"
-	"github.com/ballast-risk/ballast/internal/table"
 )
-
-// Extract is what an upload and a refresh both say of their rows.
-type Extract struct {
-	AsOf    string `query:"as_of" doc:"YYYY-MM: when the outcomes were observed."`
-	Confirm bool   `query:"confirm" doc:"Accept fewer rows in a month, or a change of columns."`
-}
-
-// asOf parses the month here, because huma would take a table.Month for an integer.
-func (e Extract) asOf() (month table.Month, err error) {
-	if err := month.UnmarshalText([]byte(e.AsOf)); err != nil {
-		return 0, refusal.Invalid.Errorf("as_of: %w", err)
-	}
-	return month, nil
-}
 
 type uploadInput struct {
 	Named
-	Extract
 	Stream
-	Mode string `query:"mode" enum:"replace,append,update" default:"replace"`
-	Time string `query:"time" doc:"The column that gives each row's month."`
-	ID   string `query:"id" doc:"The column that gives each row's id."`
-
-	Encoding  string   `query:"encoding"`
-	Delimiter string   `query:"delimiter"`
-	Decimal   string   `query:"decimal"`
-	DateOrder string   `query:"date_order"`
-	Sheet     string   `query:"sheet"`
-	HeaderRow string   `query:"header_row" pattern:"^[0-9]{1,9}$" patternDescription:"a row's number, or 0 for no header"`
-	Types     []string `query:"types,explode" doc:"COLUMN:TYPE, once for each column."`
-	Missing   []string `query:"missing,explode" doc:"A value that means no value, once for each."`
-}
-
-func (in *uploadInput) upload() (datasets.Upload, error) {
-	read := formats.Options{
-		Encoding: in.Encoding, Delimiter: in.Delimiter, Decimal: in.Decimal, DateOrder: in.DateOrder, Sheet: in.Sheet,
-		Missing: in.Missing, Types: map[string]table.Type{},
-	}
-	if row, err := strconv.Atoi(in.HeaderRow); err == nil {
-		read.HeaderRow = &row
-	}
-	for _, entry := range in.Types {
-		var t table.Type
-		colon := strings.LastIndexByte(entry, ':')
-		if colon < 0 || t.UnmarshalText([]byte(entry[colon+1:])) != nil {
-			return datasets.Upload{}, refusal.Invalid.Errorf("types=%s must be a column, a colon, and number, date or text", entry)
-		}
-		read.Types[entry[:colon]] = t
-	}
-	asOf, err := in.asOf()
-	return datasets.Upload{Mode: in.Mode, Time: in.Time, ID: in.ID, AsOf: asOf, Confirm: in.Confirm, Read: read}, err
+	datasets.Settings
 }
 
 func (s *server) datasetRoutes() {
@@ -77,7 +26,7 @@ func (s *server) datasetRoutes() {
 		pattern: "POST /datasets/{name}/versions", summary: "Upload a file; 200 if it changes nothing", permission: access.Develop,
 		status: http.StatusCreated, body: rawBody("The file, in any format that Ballast reads.", "application/octet-stream"),
 	}, func(ctx context.Context, by access.User, in *uploadInput) (*statusReply[datasets.Result], error) {
-		upload, err := in.upload()
+		upload, err := in.Upload()
 		if err != nil {
 			return nil, err
 		}
@@ -115,9 +64,9 @@ func (s *server) sourceRoutes() {
 		permission: access.Develop, status: http.StatusCreated,
 	}, func(ctx context.Context, by access.User, in *struct {
 		Named
-		Extract
+		datasets.Extract
 	}) (*statusReply[datasets.Result], error) {
-		asOf, err := in.asOf()
+		asOf, err := in.Month()
 		if err != nil {
 			return nil, err
 		}

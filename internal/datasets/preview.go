@@ -1,0 +1,56 @@
+package datasets
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/formats"
+	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/suggest"
+	"github.com/ballast-risk/ballast/internal/table"
+)
+
+const previewRows = 5
+
+// Preview is how a file would be read.
+type Preview struct {
+	Rows    int
+	Columns []table.Summary
+	Head    [][]string // the first values of each column
+	Notes   []formats.Note
+}
+
+// Preview reads a file as Upload would, and stores nothing.
+func (s *Service) Preview(ctx context.Context, by access.User, name string, u Upload, file io.Reader) (Preview, error) {
+	if err := cmp.Or(by.Require(access.Develop), checkMode(u.Mode), refusal.Invalid.Wrap(u.Read.Check())); err != nil {
+		return Preview{}, err
+	}
+	t, notes, err := s.readFile(ctx, name, u, file)
+	if err != nil {
+		return Preview{}, err
+	}
+	p := Preview{Rows: t.Rows(), Columns: t.Summarize(), Head: make([][]string, len(t.Columns)), Notes: notes}
+	for j, c := range t.Columns {
+		for row := range min(t.Rows(), previewRows) {
+			p.Head[j] = append(p.Head[j], c.String(row))
+		}
+	}
+	return p, nil
+}
+
+// Suggest drafts a spec for a dataset's latest version, as `ballast init` does for a file.
+func (s *Service) Suggest(ctx context.Context, by access.User, name string, r suggest.Request) ([]byte, error) {
+	if err := by.Require(access.Develop); err != nil {
+		return nil, err
+	}
+	data, err := s.Load(ctx, &spec.Spec{Dataset: name}, Latest)
+	if err != nil {
+		return nil, err
+	}
+	r.Dataset, r.Read = name, data.Version.Read
+	text, err := suggest.Spec(ctx, data.Table, r)
+	return text, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
+}

@@ -3,8 +3,10 @@
 CREATE TABLE experiments (
     name        text PRIMARY KEY,
     revision    integer NOT NULL DEFAULT 0, -- the latest
-    next_firing timestamptz
+    paused      boolean NOT NULL DEFAULT false,
+    next_firing timestamptz -- null while paused
 );
+CREATE INDEX ON experiments (next_firing);
 
 CREATE TABLE spec_revisions (
     experiment     text NOT NULL REFERENCES experiments,
@@ -34,9 +36,8 @@ CREATE TABLE runs (
     model_version   integer,
     started_by      text NOT NULL,
     scheduled_for   timestamptz,
-    job_id          bigint NOT NULL DEFAULT 0, -- the one job that may write to this run
-    lease_until     timestamptz,
-    losses          integer NOT NULL DEFAULT 0, -- runners that died on it
+    same_as         bigint REFERENCES runs, -- for a firing with nothing new: the run that it would repeat
+    split_by        text NOT NULL DEFAULT '', -- the build that cut it into tasks
     created_at      timestamptz NOT NULL DEFAULT now(),
     started_at      timestamptz,
     finished_at     timestamptz,
@@ -45,7 +46,22 @@ CREATE TABLE runs (
     UNIQUE (experiment, scheduled_for)
 );
 CREATE INDEX ON runs (experiment, id);
-CREATE INDEX ON runs (id) WHERE state IN ('queued', 'running');
+CREATE INDEX ON runs (state, id);
+
+-- Task 0 leads a run: it fits a small one itself, and cuts a large one into
+-- tasks 1 to n and concludes it after them. A run's tasks go when it ends.
+CREATE TABLE run_tasks (
+    run_id      bigint NOT NULL REFERENCES runs,
+    number      integer NOT NULL,
+    state       text NOT NULL CHECK (state IN ('queued', 'running', 'done')),
+    job_id      bigint NOT NULL, -- the one job that may write to this task
+    lease_until timestamptz,
+    losses      integer NOT NULL, -- tries that came to nothing
+    progress    double precision NOT NULL DEFAULT 0,
+    fits        bytea, -- zstd
+    PRIMARY KEY (run_id, number)
+);
+ALTER TABLE run_tasks ALTER fits SET STORAGE EXTERNAL;
 
 CREATE TABLE run_files (
     run_id bigint NOT NULL REFERENCES runs,

@@ -14,12 +14,23 @@ type upCmd struct {
 	Dir      string `required:"" placeholder:"DIR" help:"The folder that keeps the database, admin.token and database.url."`
 	Listen   string `default:"127.0.0.1:8080" help:"The address to serve on."`
 	NoRunner bool   `help:"Leave runs and schedules to separate runners."`
+
+	Front   app.Front   `embed:""`
+	Runner  app.Runner  `embed:""`
+	Process app.Process `embed:""`
 }
 
 func (c *upCmd) Run(ctx context.Context) error {
-	local := app.Local{Dir: c.Dir, Listen: c.Listen, NoRunner: c.NoRunner, Durability: postgres.Durable}
-	return local.Run(ctx, func(_ context.Context, _ *app.App, url string) error {
+	c.Process.SetUp()
+	local := app.Local{
+		Dir: c.Dir, Listen: c.Listen, NoRunner: c.NoRunner, Durability: postgres.Durable, Front: c.Front, Runner: c.Runner, Process: c.Process,
+	}
+	return local.Run(ctx, func(ctx context.Context, a *app.App, url string) error {
 		fmt.Fprintf(os.Stderr, "Ballast is serving %s\nThe admin's token is in %s. Press Ctrl-C to stop.\n", url, filepath.Join(c.Dir, app.AdminTokenFile))
-		return nil
+		link, err := a.SetUpLink(ctx, url)
+		if err == nil && link != "" {
+			fmt.Fprintln(os.Stderr, "To use the pages, choose the admin's password at", link)
+		}
+		return err
 	})
 }

@@ -4,13 +4,19 @@ package main
 import (
 	"context"
 	"log/slog"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/ballast-risk/ballast/internal/app"
 )
 
 func main() {
-	app.Daemon("Fire schedules and carry out runs.", &struct{}{}, func(ctx context.Context, a *app.App) error {
-		slog.Info("waiting for runs")
-		return a.Work(ctx)
+	var flags struct {
+		app.Runner  `embed:""`
+		app.Process `embed:""`
+	}
+	app.Daemon("Fire schedules and carry out runs.", &flags, &flags.Process, func(ctx context.Context, a *app.App) error {
+		slog.Info("waiting for runs", "cores", runtime.GOMAXPROCS(0), "memory", debug.SetMemoryLimit(-1))
+		return flags.Run(ctx, a)
 	})
 }

@@ -25,6 +25,8 @@ func (s *server) experimentRoutes() {
 		saved, created, err := s.Experiments.Save(ctx, by, in.Name, in.RawBody)
 		return createdIf(created, saved), err
 	})
+	named(s, route{pattern: "POST /experiments/{name}/pause", summary: "Pause an experiment's schedule", permission: access.Develop}, s.Experiments.Pause)
+	named(s, route{pattern: "POST /experiments/{name}/resume", summary: "Resume an experiment's schedule", permission: access.Develop}, s.Experiments.Resume)
 	answer(s, route{pattern: "GET /experiments/{name}/vintages", summary: "Get rows, bad rate and maturity by month", permission: access.Read},
 		func(ctx context.Context, by access.User, in *struct {
 			Named

@@ -2,13 +2,14 @@ package app
 
 import (
 	"context"
-	"net"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ballast-risk/ballast/internal/api"
+	"github.com/ballast-risk/ballast/internal/auth"
 	"github.com/ballast-risk/ballast/internal/postgres"
 )
 
@@ -24,6 +25,9 @@ type Local struct {
 	Listen     string
 	NoRunner   bool
 	Durability postgres.Durability
+	Front      Front
+	Runner     Runner
+	Process    Process
 }
 
 // Run starts everything and calls ready with the API's URL. It stops when ctx
@@ -46,7 +50,7 @@ func (l Local) Run(ctx context.Context, ready func(ctx context.Context, a *App, 
 	if err := writeSecret(filepath.Join(l.Dir, DatabaseURLFile), database); err != nil {
 		return err
 	}
-	listener, err := Listen(l.Listen)
+	listener, err := l.Front.Listen(l.Listen)
 	if err != nil {
 		return err
 	}
@@ -57,14 +61,24 @@ func (l Local) Run(ctx context.Context, ready func(ctx context.Context, a *App, 
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return server.Wait(ctx) })
-	group.Go(func() error { return a.Serve(ctx, listener) })
+	group.Go(func() error { return server.Keep(ctx) })
+	group.Go(func() error {
+		return l.Process.run(ctx, a, func(ctx context.Context) error { return a.Serve(ctx, listener) })
+	})
 	if !l.NoRunner {
-		group.Go(func() error { return a.Work(ctx) })
+		group.Go(func() error { return l.Runner.Run(ctx, a) })
 	}
-	group.Go(func() error { return ready(ctx, a, URL(listener)) })
+	group.Go(func() error { return ready(ctx, a, listener.URL()) })
 	return group.Wait()
 }
 
-// URL returns the address of the API on a listener.
-func URL(listener net.Listener) string { return "http://" + listener.Addr().String() + api.Prefix }
+// SetUpLink returns a one-time link by which the first admin chooses a password,
+// or "" once that user has one. url is the API's.
+func (a *App) SetUpLink(ctx context.Context, url string) (string, error) {
+	admin, err := a.Auth.User(ctx, auth.Operator, auth.FirstAdmin)
+	if err != nil || admin.HasPassword || admin.Disabled {
+		return "", err
+	}
+	link, err := a.Auth.CreateLink(ctx, auth.Operator, auth.FirstAdmin)
+	return strings.TrimSuffix(url, api.Prefix) + link.Path, err
+}

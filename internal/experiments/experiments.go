@@ -24,6 +24,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/spec"
 )
 
+const noExperiment = "there is no experiment named %q: save a spec under that name first"
+
 // Service manages experiments and their runs.
 type Service struct {
 	pool     *pgxpool.Pool
@@ -39,11 +41,17 @@ func New(pool *pgxpool.Pool, queue *jobs.Queue, data *datasets.Service) *Service
 
 // Experiment is the latest revision of a spec.
 type Experiment struct {
-	Name       string     `json:"name"`
-	Revision   int        `json:"revision"`
-	Dataset    string     `json:"dataset"`
-	Spec       string     `json:"spec"`
-	NextFiring *time.Time `json:"next_firing" doc:"Null without a schedule."`
+	Name        string      `json:"name"`
+	Revision    int         `json:"revision"`
+	Dataset     string      `json:"dataset"`
+	Spec        string      `json:"spec"`
+	Paused      bool        `json:"paused"`
+	NextFiring  *time.Time  `json:"next_firing" doc:"Null without a schedule, and while it is paused."`
+	NextFirings []time.Time `json:"next_firings" nullable:"false" doc:"The next five."`
+}
+
+func experimentOf(row db.ExperimentRow) Experiment {
+	return Experiment{row.Name, row.Revision, row.Dataset, row.Spec, row.Paused, row.NextFiring, firingsFrom(row.NextFiring, row.Spec)}
 }
 
 // Revision is a spec as it was once saved.
@@ -59,10 +67,7 @@ type Revision struct {
 // Save makes a spec an experiment's next revision, unless it is the latest
 // already, and reports whether the experiment is new.
 func (s *Service) Save(ctx context.Context, by access.User, name string, text []byte) (saved Experiment, created bool, err error) {
-	if err := by.Require(access.Develop); err != nil {
-		return saved, false, err
-	}
-	sp, err := s.check(ctx, name, text)
+	sp, err := s.Check(ctx, by, name, text)
 	if err != nil {
 		return saved, false, err
 	}
@@ -73,14 +78,17 @@ func (s *Service) Save(ctx context.Context, by access.User, name string, text []
 		}
 		old, err := q.Experiment(ctx, name)
 		if created = errors.Is(err, pgx.ErrNoRows); !created && (err != nil || old.Spec == string(text)) {
-			saved = Experiment(old)
+			saved = experimentOf(old)
 			return err
 		}
-		saved = Experiment{name, old.Revision + 1, sp.Dataset, string(text), nextFiring(sp.Schedule, time.Now())}
-		// An edit that leaves the schedule alone must not lose a firing that is due.
-		if before := scheduleOf(old.Spec); before != nil && sp.Schedule != nil && *before == *sp.Schedule {
-			saved.NextFiring = cmp.Or(old.NextFiring, saved.NextFiring)
+		next := nextFiring(sp.Schedule, time.Now())
+		if before := scheduleOf(old.Spec); old.Paused {
+			next = nil
+		} else if before != nil && sp.Schedule != nil && *before == *sp.Schedule {
+			// An edit that leaves the schedule alone must not lose a firing that is due.
+			next = cmp.Or(old.NextFiring, next)
 		}
+		saved = experimentOf(db.ExperimentRow{Name: name, Revision: old.Revision + 1, Dataset: sp.Dataset, Spec: string(text), Paused: old.Paused, NextFiring: next})
 		hash := fmt.Sprintf("%x", sha256.Sum256(text))
 		if err := q.CreateRevision(ctx, db.CreateRevisionParams{
 			Experiment: name, Revision: saved.Revision, Spec: saved.Spec, SHA256: hash, Dataset: sp.Dataset,
@@ -88,7 +96,7 @@ func (s *Service) Save(ctx context.Context, by access.User, name string, text []
 		}); err != nil {
 			return err
 		}
-		if err := q.UpdateExperiment(ctx, db.UpdateExperimentParams{Name: name, Revision: saved.Revision, NextFiring: saved.NextFiring}); err != nil {
+		if err := q.UpdateExperiment(ctx, db.UpdateExperimentParams{Name: name, Revision: saved.Revision, Paused: old.Paused, NextFiring: next}); err != nil {
 			return err
 		}
 		return audit.Record(ctx, tx, by.Name, "spec.saved", "experiments/"+name, audit.Detail{"revision": saved.Revision, "sha256": hash})
@@ -96,8 +104,11 @@ func (s *Service) Save(ctx context.Context, by access.User, name string, text []
 	return saved, created, err
 }
 
-// check parses a spec, and sets it against its dataset if that has data yet.
-func (s *Service) check(ctx context.Context, name string, text []byte) (*spec.Spec, error) {
+// Check parses a spec, and sets it against its dataset if that has data yet. It saves nothing.
+func (s *Service) Check(ctx context.Context, by access.User, name string, text []byte) (*spec.Spec, error) {
+	if err := by.Require(access.Develop); err != nil {
+		return nil, err
+	}
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		return nil, refusal.Invalid.Errorf("the spec is not UTF-8 text: save it as UTF-8")
 	}
@@ -106,7 +117,7 @@ func (s *Service) check(ctx context.Context, name string, text []byte) (*spec.Sp
 	case err != nil:
 		return nil, err
 	case sp.Name != name:
-		return nil, refusal.Invalid.Wrap(sp.Errorf("name", "is %q, but the URL names %q; make them the same", sp.Name, name))
+		return nil, refusal.Invalid.Wrap(sp.Errorf("name", "is %q, but the experiment is %q; make them the same", sp.Name, name))
 	case sp.Dataset == "":
 		return nil, refusal.Invalid.Wrap(sp.Errorf("dataset", "is required on a server; name the dataset to fit, as in `dataset: loans`"))
 	}
@@ -128,7 +139,7 @@ func (s *Service) Experiments(ctx context.Context, by access.User, r page.Reques
 	}
 	return page.ByName(r, func(after string, size int) ([]db.ExperimentsRow, error) {
 		return s.q.Experiments(ctx, db.ExperimentsParams{After: after, Size: size})
-	}, func(row db.ExperimentsRow) (Experiment, string) { return Experiment(row), row.Name })
+	}, func(row db.ExperimentsRow) (Experiment, string) { return experimentOf(db.ExperimentRow(row)), row.Name })
 }
 
 // Experiment returns one experiment.
@@ -137,7 +148,7 @@ func (s *Service) Experiment(ctx context.Context, by access.User, name string) (
 		return Experiment{}, err
 	}
 	row, err := s.q.Experiment(ctx, name)
-	return Experiment(row), refusal.IfNoRows(err, "there is no experiment named %q: save its spec with PUT /experiments/%[1]s", name)
+	return experimentOf(row), refusal.IfNoRows(err, noExperiment, name)
 }
 
 // latest returns an experiment and its spec.

@@ -51,10 +51,15 @@ func newFixture(t *testing.T, text string) fixture {
 	queue, err := jobs.NewQueue(pool)
 	f := fixture{New(pool, queue, datasets.New(pool)), t}
 	f.must(err)
-	file := book.CSV(book.Generate(book.Options{Rows: 2000, Months: 40, Seed: 1, End: 2024 * 12}))
-	_, err = f.datasets.Upload(t.Context(), modeller("uploader"), "loans", datasets.Upload{}, bytes.NewReader(file))
-	f.must(errors.Join(err, f.save("author", text)))
+	f.upload(1)
+	f.must(f.save("author", text))
 	return f
+}
+
+func (f fixture) upload(seed uint64) {
+	file := book.CSV(book.Generate(book.Options{Rows: 2000, Months: 40, Seed: seed, End: 2024 * 12}))
+	_, err := f.datasets.Upload(f.t.Context(), modeller("uploader"), "loans", datasets.Upload{}, bytes.NewReader(file))
+	f.must(err)
 }
 
 func (f fixture) must(err error) {
@@ -100,19 +105,24 @@ func (f fixture) finished(id int64) Run {
 	return run
 }
 
-// runner starts a runner that calls before, if given, as each fit begins. The
-// fit runs under the context that before returns.
+// runner starts a runner that calls before, if given, as it prepares each run,
+// which it does under the context that before returns.
 func (f fixture) runner(before func(context.Context) context.Context) (stop func()) {
-	worker := &Worker{Service: f.Service, engine: validation.Run}
+	worker := &Worker{Service: f.Service, build: "test", memory: 1 << 30, engine: validation.Prepare}
 	if before != nil {
-		worker.engine = func(ctx context.Context, s *spec.Spec, t *table.Table, o validation.Options) (*validation.Result, error) {
-			return validation.Run(before(ctx), s, t, o)
+		worker.engine = func(ctx context.Context, s *spec.Spec, t *table.Table, o validation.Options) (*validation.Prepared, error) {
+			return validation.Prepare(before(ctx), s, t, o)
 		}
 	}
+	return f.work(worker)
+}
+
+func (f fixture) work(worker *Worker) (stop func()) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, worker)
 	client, err := river.NewClient(riverpgxv5.New(f.pool), &river.Config{
-		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1}}, Logger: slog.Default(),
+		Workers: workers, Queues: map[string]river.QueueConfig{jobs.TaskQueue: {MaxWorkers: 1}},
+		Logger: slog.Default(), FetchCooldown: time.Millisecond,
 	})
 	f.must(err)
 	f.must(client.Start(f.t.Context()))
@@ -128,7 +138,7 @@ func TestSpecsAreCheckedWhenSaved(t *testing.T) {
 		small + "schedule: {cron: '0 0 30 2 *'}":          "never fires",
 		small + "# \xff":                                  "UTF-8",
 		strings.Replace(small, "[dti]", "[dtii]", 1):      `did you mean "dti"`,
-		strings.Replace(small, "pd", "other", 1):          "the URL names",
+		strings.Replace(small, "pd", "other", 1):          "make them the same",
 		strings.Replace(small, "dataset: loans\n", "", 1): "required on a server",
 	} {
 		if err := f.save("author", text); !errors.Is(err, refusal.Invalid) || !strings.Contains(err.Error(), words) {
@@ -263,11 +273,11 @@ func TestAnotherRunnerFinishesALostRun(t *testing.T) {
 	f.startRun()
 	<-fitting
 	f.must(f.Sweep(t.Context()))
-	if f.count("runs WHERE losses > 0") != 0 {
+	if f.count("run_tasks WHERE losses > 0") != 0 {
 		t.Fatal("a run with a live lease was swept")
 	}
-	for f.count("runs WHERE losses = 1") == 0 { // a renewal may slip between the two steps
-		pgtest.Exec(t, f.pool, "UPDATE runs SET lease_until = now() - interval '1 second'")
+	for f.count("run_tasks WHERE losses = 1") == 0 { // a renewal may slip between the two steps
+		pgtest.Exec(t, f.pool, "UPDATE run_tasks SET lease_until = now() - interval '1 second'")
 		f.must(f.Sweep(t.Context()))
 	}
 	f.runner(nil)
@@ -285,13 +295,14 @@ func TestAnotherRunnerFinishesALostRun(t *testing.T) {
 func TestARunWhoseRunnersKeepDyingFails(t *testing.T) {
 	f := newFixture(t, small)
 	f.startRun()
+	f.await("now() WHERE now > pg_postmaster_start_time() + interval '2 seconds'")
 	for range maxLosses {
 		f.must(f.Sweep(t.Context())) // a job that is only waiting is left alone
 		// Its runner dies between taking the job and claiming the run.
 		pgtest.Exec(t, f.pool, "UPDATE river_job SET state = 'running', attempted_at = now() - interval '1 minute' WHERE state = 'available'")
 		f.must(f.Sweep(t.Context()))
 	}
-	if run := f.finished(1); run.State != Failed || !strings.Contains(*run.Error, "tried 3 times") || f.count("river_job") != maxLosses {
+	if run := f.finished(1); run.State != Failed || !strings.Contains(*run.Error, "tried 5 times") || f.count("river_job") != maxLosses {
 		t.Errorf("got %+v", run)
 	}
 }
@@ -313,7 +324,7 @@ func TestStoppingARunnerRequeuesItsRunAndCancellingEndsIt(t *testing.T) {
 	f.startRun()
 	start()()
 	<-stopped
-	if f.count("runs WHERE state = 'queued' AND losses = 0") != 1 {
+	if f.count("run_tasks WHERE state = 'queued' AND losses = 0") != 1 {
 		t.Fatal("the run did not go back to the queue")
 	}
 

@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -37,6 +38,7 @@ func (s *Service) File(ctx context.Context, by access.User, id int64, name strin
 	if run.State != Succeeded {
 		return nil, refusal.NotFound.Errorf("run %d has no files, because its state is %s", id, run.State)
 	}
+	id = *cmp.Or(run.SameAs, &id)
 	data, err := s.q.File(ctx, db.FileParams{RunID: id, Name: name})
 	if errors.Is(err, pgx.ErrNoRows) {
 		var names []string

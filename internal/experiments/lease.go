@@ -5,106 +5,163 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
-	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
+	"github.com/ballast-risk/ballast/internal/jobs"
 )
 
-// A runner holds a run by renewing a lease on its row. River alone would take
+// A runner holds a task by renewing a lease on its row. River alone would take
 // an hour to notice that a runner had died.
 const (
-	lease     = 20 * time.Second
+	lease     = 10 * time.Second
 	renewal   = 500 * time.Millisecond // also how often progress is written
-	maxLosses = 3
+	maxLosses = 5
 )
 
-// keepLease renews a run's lease until ctx ends, or calls lost if the run has
-// been cancelled or handed to another job.
-func (s *Service) keepLease(ctx context.Context, r db.Run, progress func() float64, lost func()) {
-	for {
+// lead is the number of the task that begins and ends a run.
+const lead = 0
+
+// claim is a task in the hands of one job.
+type claim struct {
+	jobs.Task
+	job int64
+}
+
+// enqueue hands a task to a new job. Any earlier job can no longer write to it.
+func (s *Service) enqueue(ctx context.Context, tx pgx.Tx, t jobs.Task, losses int) error {
+	inserted, err := s.queue.InsertTx(ctx, tx, t, nil)
+	if err != nil {
+		return err
+	}
+	return db.New(tx).QueueTask(ctx, db.QueueTaskParams{RunID: t.Run, Number: t.Number, JobID: inserted.Job.ID, Losses: losses})
+}
+
+func renew(ctx context.Context, q *db.Queries, c claim, progress float64) (held bool, err error) {
+	rows, err := q.RenewLease(ctx, db.RenewLeaseParams{RunID: c.Run, Number: c.Number, JobID: c.job, Progress: progress, LeaseSeconds: lease.Seconds()})
+	return rows > 0, err
+}
+
+// keepLease renews a lease until ctx ends, or calls lost if the run has ended
+// or the task has gone to another job.
+func (s *Service) keepLease(ctx context.Context, c claim, progress func() float64, lost func()) {
+	for failing := false; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(renewal):
 		}
-		held, err := s.q.RenewLease(ctx, db.RenewLeaseParams{ID: r.ID, JobID: r.JobID, Progress: progress(), LeaseSeconds: lease.Seconds()})
-		switch {
-		case err == nil && held == 0:
+		// A connection that has gone silent must not outlast the lease.
+		attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), lease/3)
+		held, err := renew(attempt, s.q, c, progress())
+		if held {
+			err = s.q.UpdateProgress(attempt, c.Run)
+		} else if err == nil {
 			lost()
-		case err != nil && ctx.Err() == nil:
-			slog.Warn("could not renew a lease", "run", r.ID, "error", err)
 		}
+		cancel()
+		if err != nil && !failing {
+			slog.Warn("could not renew a lease", "run", c.Run, "task", c.Number, "error", err)
+		}
+		failing = err != nil
 	}
 }
 
-// ifHeld calls f with the run locked, provided that it is still active under
-// the same job. So a late result changes nothing.
-func (s *Service) ifHeld(ctx context.Context, r db.Run, f func(pgx.Tx, db.Run) error) error {
+// ifHeld calls f with the run and the task locked, provided that the task is
+// unfinished and still the job's. So a late result changes nothing.
+func (s *Service) ifHeld(ctx context.Context, c claim, f func(pgx.Tx, db.Run, db.LockTaskRow) error) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		current, err := db.New(tx).LockRun(ctx, r.ID)
-		if err != nil || current.JobID != r.JobID || !active(current) {
+		// Else a machine that vanished here would hold the locks until TCP gave up.
+		if _, err := tx.Exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = '20s'"); err != nil {
 			return err
 		}
-		return f(tx, current)
-	})
-}
-
-// Sweep queues again each run whose runner has died. Any number of runners may call it at once.
-func (s *Service) Sweep(ctx context.Context) error {
-	runs, err := s.q.UnleasedRuns(ctx)
-	for _, r := range runs {
-		err = errors.Join(err, s.sweep(ctx, r))
-	}
-	return err
-}
-
-func (s *Service) sweep(ctx context.Context, r db.Run) error {
-	if r.State == Queued {
-		// A runner may have taken the job and died before it could claim the run.
-		job, err := s.queue.JobGet(ctx, r.JobID)
-		if err != nil && !errors.Is(err, river.ErrNotFound) {
+		q := db.New(tx)
+		r, err := q.LockRun(ctx, c.Run)
+		if err != nil {
 			return err
 		}
-		if err == nil && (job.State == rivertype.JobStateAvailable || job.AttemptedAt != nil && time.Since(*job.AttemptedAt) < lease) {
+		t, err := q.LockTask(ctx, db.LockTaskParams{RunID: c.Run, Number: c.Number})
+		switch {
+		case errors.Is(err, pgx.ErrNoRows):
 			return nil
-		}
-	}
-	return s.ifHeld(ctx, r, func(tx pgx.Tx, current db.Run) error {
-		if current.State != r.State || r.State == Running && current.LeaseUntil.After(*r.LeaseUntil) {
-			return nil // its runner is alive after all
-		}
-		if err := s.dropJob(ctx, tx, current); err != nil {
+		case err != nil || t.JobID != c.job || t.State == "done":
 			return err
 		}
-		return s.retry(ctx, tx, current, "its runner stopped answering, as one does that runs out of memory; see the runners' logs, and try fewer rows, columns or candidates")
+		return f(tx, r, t)
 	})
 }
 
-// retry queues a locked run again, unless it has been lost too often.
-func (s *Service) retry(ctx context.Context, tx pgx.Tx, r db.Run, reason string) error {
-	slog.Warn("a run was interrupted", "run", r.ID, "times", r.Losses+1, "reason", reason)
-	if r.Losses+1 < maxLosses {
-		return s.enqueue(ctx, tx, r.ID, r.Losses+1)
+// Sweep queues again each task whose runner has died. Any number of runners may call it at once.
+func (s *Service) Sweep(ctx context.Context) error {
+	tasks, err := s.q.UnleasedTasks(ctx)
+	for batch := range slices.Chunk(tasks, 1000) {
+		err = errors.Join(err, s.sweep(ctx, batch))
 	}
-	return fail(ctx, tx, r, fmt.Sprintf("the run was tried %d times, and the last time %s", maxLosses, reason))
-}
-
-func fail(ctx context.Context, tx pgx.Tx, r db.Run, reason string) error {
-	// Postgres refuses such bytes in text, and the run must end whatever its reason quotes.
-	reason = strings.ReplaceAll(strings.ToValidUTF8(reason, "?"), "\x00", "?")
-	r.State, r.Error = Failed, &reason
-	_, err := end(ctx, tx, access.Runner, r)
 	return err
 }
 
-func (s *Service) dropJob(ctx context.Context, tx pgx.Tx, r db.Run) error {
-	if _, err := s.queue.JobCancelTx(ctx, tx, r.JobID); !errors.Is(err, river.ErrNotFound) {
+func (s *Service) sweep(ctx context.Context, tasks []db.UnleasedTasksRow) error {
+	ids := make([]int64, len(tasks))
+	for i, t := range tasks {
+		ids[i] = t.JobID
+	}
+	listed, err := s.queue.JobList(ctx, river.NewJobListParams().IDs(ids...).First(len(ids)))
+	if err != nil {
+		return err
+	}
+	// A runner may have taken a job and died before it could claim the task.
+	waiting := map[int64]bool{}
+	for _, job := range listed.Jobs {
+		waiting[job.ID] = job.State == rivertype.JobStateAvailable || job.AttemptedAt != nil && time.Since(*job.AttemptedAt) < lease
+	}
+	for _, seen := range tasks {
+		if seen.State == Queued && waiting[seen.JobID] {
+			continue
+		}
+		c := claim{jobs.Task{Run: seen.RunID, Number: seen.Number}, seen.JobID}
+		err = errors.Join(err, s.ifHeld(ctx, c, func(tx pgx.Tx, r db.Run, t db.LockTaskRow) error {
+			if t.State == Running && !t.Lapsed {
+				return nil // its runner is alive after all
+			}
+			if err := s.dropJob(ctx, tx, c.job); err != nil {
+				return err
+			}
+			return s.retry(ctx, tx, r, t, "its runner stopped answering, as one does that runs out of memory; see the runners' logs, and try fewer rows, columns or candidates")
+		}))
+	}
+	return err
+}
+
+// retry queues a locked task again, unless it has been lost too often.
+func (s *Service) retry(ctx context.Context, tx pgx.Tx, r db.Run, t db.LockTaskRow, reason string) error {
+	slog.Warn("a task was interrupted", "run", r.ID, "task", t.Number, "times", t.Losses+1, "reason", reason)
+	interruptions.Inc()
+	if t.Losses+1 < maxLosses {
+		return s.enqueue(ctx, tx, jobs.Task{Run: r.ID, Number: t.Number}, t.Losses+1)
+	}
+	return s.fail(ctx, tx, r, fmt.Sprintf("the run was tried %d times, and the last time %s", maxLosses, reason))
+}
+
+// dropTasks stops and forgets all the tasks of a locked run.
+func (s *Service) dropTasks(ctx context.Context, tx pgx.Tx, run int64) error {
+	q := db.New(tx)
+	ids, err := q.UnfinishedJobs(ctx, run)
+	for i := 0; i < len(ids) && err == nil; i++ {
+		err = s.dropJob(ctx, tx, ids[i])
+	}
+	if err != nil {
+		return err
+	}
+	return q.DeleteTasks(ctx, run)
+}
+
+func (s *Service) dropJob(ctx context.Context, tx pgx.Tx, id int64) error {
+	if _, err := s.queue.JobCancelTx(ctx, tx, id); !errors.Is(err, river.ErrNotFound) {
 		return err
 	}
 	return nil

@@ -3,17 +3,22 @@
 INSERT INTO experiments (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET revision = experiments.revision;
 
 -- name: UpdateExperiment :exec
-UPDATE experiments SET revision = $2, next_firing = $3 WHERE name = $1;
+UPDATE experiments SET revision = $2, paused = $3, next_firing = $4 WHERE name = $1;
 
 -- name: Experiment :one
-SELECT e.name, e.revision, r.dataset, r.spec, e.next_firing
+SELECT e.name, e.revision, r.dataset, r.spec, e.paused, e.next_firing
 FROM experiments e JOIN spec_revisions r ON r.experiment = e.name AND r.revision = e.revision
 WHERE e.name = $1;
 
 -- name: Experiments :many
-SELECT e.name, e.revision, r.dataset, r.spec, e.next_firing
+SELECT e.name, e.revision, r.dataset, r.spec, e.paused, e.next_firing
 FROM experiments e JOIN spec_revisions r ON r.experiment = e.name AND r.revision = e.revision
 WHERE e.name > @after ORDER BY e.name LIMIT @size::int;
+
+-- name: Upcoming :many
+SELECT e.name, e.revision, r.dataset, r.spec, e.paused, e.next_firing
+FROM experiments e JOIN spec_revisions r ON r.experiment = e.name AND r.revision = e.revision
+WHERE e.next_firing IS NOT NULL ORDER BY e.next_firing, e.name LIMIT @size::int;
 
 -- name: LockDueExperiment :one
 SELECT name FROM experiments WHERE next_firing <= @now::timestamptz ORDER BY next_firing LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
@@ -46,26 +51,89 @@ SELECT * FROM runs WHERE id = $1 FOR NO KEY UPDATE;
 SELECT * FROM runs WHERE @experiment::text IN (experiment, '') AND @state::text IN (state, '') AND id < @before
 ORDER BY id DESC LIMIT @size::int;
 
--- name: QueueRun :exec
-UPDATE runs SET state = 'queued', job_id = $2, losses = $3, progress = 0, lease_until = NULL WHERE id = $1;
+-- name: Failing :many
+SELECT runs.* FROM experiments e JOIN runs ON runs.id = (
+    SELECT id FROM runs last WHERE last.experiment = e.name AND last.state IN ('succeeded', 'failed') ORDER BY id DESC LIMIT 1
+) WHERE runs.state = 'failed' ORDER BY runs.id DESC LIMIT @size::int;
 
--- name: ClaimRun :one
-UPDATE runs SET state = 'running', started_at = now(), lease_until = now() + make_interval(secs => @lease_seconds::float)
-WHERE id = @id AND job_id = @job_id AND state = 'queued' RETURNING *;
+-- name: SameRun :one
+SELECT id FROM runs WHERE experiment = $1 AND revision = $2 AND dataset_version = $3 AND model_version IS NOT NULL ORDER BY id DESC LIMIT 1;
 
--- name: RenewLease :execrows
-UPDATE runs SET progress = @progress, lease_until = now() + make_interval(secs => @lease_seconds::float)
-WHERE id = @id AND job_id = @job_id AND state = 'running';
+-- name: BeginRun :one
+UPDATE runs SET state = 'running', started_at = coalesce(started_at, now()) WHERE id = $1 RETURNING *;
 
--- name: PinDataset :exec
-UPDATE runs SET dataset_version = $3 WHERE id = $1 AND job_id = $2 AND state = 'running';
+-- name: PinDataset :one
+UPDATE runs SET dataset_version = coalesce(dataset_version, $2) WHERE id = $1 RETURNING dataset_version;
+
+-- name: SplitRun :exec
+UPDATE runs SET split_by = $2 WHERE id = $1;
+
+-- name: UpdateProgress :exec
+-- The last hundredth stands for storing the result.
+UPDATE runs SET progress = greatest(runs.progress, (
+    SELECT floor(99 * avg(t.progress)) / 100 FROM run_tasks t WHERE t.run_id = runs.id
+)) WHERE runs.id = (SELECT r.id FROM runs r WHERE r.id = $1 AND r.state = 'running' FOR NO KEY UPDATE SKIP LOCKED);
 
 -- name: EndRun :one
-UPDATE runs SET state = $2, error = $3, model_version = $4, progress = $5, finished_at = now(), lease_until = NULL
+UPDATE runs SET state = $2, error = $3, model_version = $4, same_as = $5, progress = $6, finished_at = now()
 WHERE id = $1 RETURNING *;
 
--- name: UnleasedRuns :many
-SELECT * FROM runs WHERE state = 'queued' OR state = 'running' AND lease_until < now() ORDER BY id;
+-- name: QueueTask :exec
+INSERT INTO run_tasks (run_id, number, state, job_id, losses) VALUES ($1, $2, 'queued', $3, $4)
+ON CONFLICT (run_id, number) DO UPDATE SET state = 'queued', job_id = $3, losses = $4, lease_until = NULL;
+
+-- name: LockTask :one
+SELECT run_id, number, state, job_id, losses, coalesce(lease_until < now(), false)::boolean AS lapsed
+FROM run_tasks WHERE run_id = $1 AND number = $2 FOR UPDATE;
+
+-- name: RenewLease :execrows
+UPDATE run_tasks SET state = 'running', progress = greatest(progress, @progress), lease_until = now() + make_interval(secs => @lease_seconds::float)
+WHERE run_id = @run_id AND number = @number AND job_id = @job_id AND state <> 'done';
+
+-- name: FinishTask :exec
+UPDATE run_tasks SET state = 'done', progress = 1, lease_until = NULL, fits = $3 WHERE run_id = $1 AND number = $2;
+
+-- name: UnfinishedJobs :many
+SELECT job_id FROM run_tasks WHERE run_id = $1 AND state <> 'done';
+
+-- name: TaskFits :one
+SELECT fits FROM run_tasks WHERE run_id = $1 AND number = $2 AND state = 'done';
+
+-- name: DeleteTasks :exec
+DELETE FROM run_tasks WHERE run_id = $1;
+
+-- name: UnleasedTasks :many
+-- No lease could be renewed while Postgres was down, so runners get a moment after it starts.
+SELECT run_id, number, state, job_id FROM run_tasks
+WHERE (state = 'queued' OR state = 'running' AND lease_until < now()) AND now() > pg_postmaster_start_time() + interval '2 seconds'
+ORDER BY run_id, number;
+
+-- name: Backlog :one
+SELECT (SELECT count(*) FROM runs WHERE state = 'queued') AS queued,
+       (SELECT count(*) FROM runs WHERE state = 'running') AS running,
+       (SELECT count(*) FROM run_tasks WHERE state = 'queued') AS tasks,
+       (SELECT coalesce(extract(epoch FROM now() - min(created_at)), 0) FROM runs WHERE state = 'queued')::float AS wait_seconds,
+       (SELECT greatest(extract(epoch FROM now() - min(next_firing)), 0) FROM experiments)::float AS overdue_seconds;
+
+-- name: DatasetNames :many
+SELECT name FROM datasets ORDER BY name;
+
+-- name: LockDataset :exec
+SELECT name FROM datasets WHERE name = $1 FOR NO KEY UPDATE;
+
+-- name: DeleteStaleParts :many
+WITH deleted AS (
+    DELETE FROM dataset_parts p WHERE p.dataset = @dataset AND p.version IN (
+        SELECT version - 1 FROM dataset_versions successor WHERE successor.dataset = @dataset AND successor.created_at < @before
+        EXCEPT SELECT dataset_version FROM runs WHERE runs.dataset = @dataset AND runs.state NOT IN ('failed', 'cancelled')
+        EXCEPT SELECT (lineage->>'dataset_version')::int FROM model_versions WHERE lineage->>'dataset' = @dataset
+    ) RETURNING p.version
+) SELECT DISTINCT version FROM deleted ORDER BY version;
+
+-- name: DeleteUnusedChunks :exec
+DELETE FROM chunks c WHERE c.dataset = @dataset AND NOT EXISTS (
+    SELECT FROM dataset_parts p, unnest(p.chunks) AS used WHERE p.dataset = @dataset AND used = c.hash
+);
 
 -- name: CreateFile :exec
 INSERT INTO run_files (run_id, name, data) VALUES ($1, $2, $3);

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -14,6 +15,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/jobs"
 	"github.com/ballast-risk/ballast/internal/page"
 	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/webhooks"
 )
 
 // The states of a run.
@@ -25,7 +27,10 @@ const (
 	Cancelled = "cancelled"
 )
 
-const noRun = "there is no run %d"
+const (
+	noRun       = "there is no run %d"
+	mostFailing = 100
+)
 
 // Run is one retrain.
 type Run struct {
@@ -34,6 +39,7 @@ type Run struct {
 	Progress       float64    `json:"progress" doc:"From 0 to 1."`
 	Error          *string    `json:"error" doc:"Why it failed."`
 	ModelVersion   *int       `json:"model_version" doc:"The version that it registered."`
+	SameAs         *int64     `json:"same_as" doc:"For a firing with no new data and no new spec: the run that it would have repeated."`
 	Experiment     string     `json:"experiment"`
 	Revision       int        `json:"revision"`
 	Dataset        string     `json:"dataset"`
@@ -47,7 +53,7 @@ type Run struct {
 
 func runOf(r db.Run) Run {
 	return Run{
-		r.ID, r.State, r.Progress, r.Error, r.ModelVersion, r.Experiment, r.Revision, r.Dataset, r.DatasetVersion,
+		r.ID, r.State, r.Progress, r.Error, r.ModelVersion, r.SameAs, r.Experiment, r.Revision, r.Dataset, r.DatasetVersion,
 		r.StartedBy, r.ScheduledFor, r.CreatedAt, r.StartedAt, r.FinishedAt,
 	}
 }
@@ -82,7 +88,7 @@ func (s *Service) start(ctx context.Context, tx pgx.Tx, params db.CreateRunParam
 	if err != nil {
 		return Run{}, err
 	}
-	if err := s.enqueue(ctx, tx, row.ID, 0); err != nil {
+	if err := s.enqueue(ctx, tx, jobs.Task{Run: row.ID, Number: lead}, 0); err != nil {
 		return Run{}, err
 	}
 	return runOf(row), audit.Record(ctx, tx, row.StartedBy, "run.started", subject(row), audit.Detail{
@@ -90,29 +96,33 @@ func (s *Service) start(ctx context.Context, tx pgx.Tx, params db.CreateRunParam
 	})
 }
 
-// enqueue hands a run to a new job. Any earlier job can no longer write to it.
-func (s *Service) enqueue(ctx context.Context, tx pgx.Tx, id int64, losses int) error {
-	inserted, err := s.queue.InsertTx(ctx, tx, jobs.Run{ID: id}, nil)
-	if err != nil {
-		return err
+// end gives a locked run the final state, error and result that it carries, and stops its tasks.
+func (s *Service) end(ctx context.Context, tx pgx.Tx, actor string, r db.Run) (Run, error) {
+	if err := s.dropTasks(ctx, tx, r.ID); err != nil {
+		return Run{}, err
 	}
-	return db.New(tx).QueueRun(ctx, db.QueueRunParams{ID: id, JobID: inserted.Job.ID, Losses: losses})
-}
-
-// end gives a locked run the final state, error and model version that it carries.
-func end(ctx context.Context, tx pgx.Tx, actor string, r db.Run) (Run, error) {
-	r, err := db.New(tx).EndRun(ctx, db.EndRunParams{ID: r.ID, State: r.State, Error: r.Error, ModelVersion: r.ModelVersion, Progress: r.Progress})
+	r, err := db.New(tx).EndRun(ctx, db.EndRunParams{ID: r.ID, State: r.State, Error: r.Error, ModelVersion: r.ModelVersion, SameAs: r.SameAs, Progress: r.Progress})
 	if err != nil {
 		return Run{}, err
 	}
-	return runOf(r), audit.Record(ctx, tx, actor, "run."+r.State, subject(r), audit.Detail{"error": r.Error, "model_version": r.ModelVersion})
+	return runOf(r), audit.Record(ctx, tx, actor, "run."+r.State, subject(r), audit.Detail{"error": r.Error, "model_version": r.ModelVersion, "same_as": r.SameAs})
+}
+
+func (s *Service) fail(ctx context.Context, tx pgx.Tx, r db.Run, reason string) error {
+	// Postgres refuses such bytes in text, and the run must end whatever its reason quotes.
+	reason = strings.ReplaceAll(strings.ToValidUTF8(reason, "?"), "\x00", "?")
+	r.State, r.Error = Failed, &reason
+	// The reason stays out of the event, since it may quote cells of the data.
+	if err := webhooks.Emit(ctx, tx, webhooks.RunFailed, map[string]any{"run": r.ID, "experiment": r.Experiment}); err != nil {
+		return err
+	}
+	_, err := s.end(ctx, tx, access.Runner, r)
+	return err
 }
 
 func subject(r db.Run) string { return fmt.Sprint("runs/", r.ID) }
 
-func active(r db.Run) bool { return r.State == Queued || r.State == Running }
-
-// Cancel ends a run that has not finished, and stops its job.
+// Cancel ends a run that has not finished, and stops its tasks.
 func (s *Service) Cancel(ctx context.Context, by access.User, id int64) (run Run, err error) {
 	if err := by.Require(access.Develop); err != nil {
 		return run, err
@@ -122,14 +132,11 @@ func (s *Service) Cancel(ctx context.Context, by access.User, id int64) (run Run
 		if err != nil {
 			return refusal.IfNoRows(err, noRun, id)
 		}
-		if !active(row) {
+		if row.FinishedAt != nil {
 			return refusal.Conflict.Errorf("run %d has already ended, as %s", id, row.State)
 		}
-		if err := s.dropJob(ctx, tx, row); err != nil {
-			return err
-		}
 		row.State = Cancelled
-		run, err = end(ctx, tx, by.Name, row)
+		run, err = s.end(ctx, tx, by.Name, row)
 		return err
 	})
 	return run, err
@@ -157,4 +164,16 @@ func (s *Service) Runs(ctx context.Context, by access.User, experiment, state st
 	return page.Newest(r, func(before int64, size int) ([]db.Run, error) {
 		return s.q.Runs(ctx, db.RunsParams{Experiment: experiment, State: state, Before: before, Size: size})
 	}, func(row db.Run) (Run, int64) { return runOf(row), row.ID })
+}
+
+// Failing lists the newest of the failed runs whose experiments have not succeeded since.
+func (s *Service) Failing(ctx context.Context, by access.User) (runs []Run, err error) {
+	if err := by.Require(access.Read); err != nil {
+		return nil, err
+	}
+	rows, err := s.q.Failing(ctx, mostFailing)
+	for _, row := range rows {
+		runs = append(runs, runOf(row))
+	}
+	return runs, err
 }

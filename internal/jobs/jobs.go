@@ -17,13 +17,27 @@ func NewQueue(pool *pgxpool.Pool) (*Queue, error) {
 	return river.NewClient(riverpgxv5.New(pool), &river.Config{})
 }
 
-// Run asks a runner to carry out one run of an experiment.
-type Run struct {
-	ID int64 `json:"id"`
+// TaskQueue holds the tasks of runs. A runner takes one at a time, since each uses every core.
+const TaskQueue = "tasks"
+
+// Task asks a runner to carry out one task of a run.
+type Task struct {
+	Run    int64 `json:"run"`
+	Number int   `json:"number"`
 }
 
 // Kind names the job in River's table.
-func (Run) Kind() string { return "run" }
+func (Task) Kind() string { return "task" }
 
-// InsertOpts turns River's retries off: the run's lease decides when to try again.
-func (Run) InsertOpts() river.InsertOpts { return river.InsertOpts{MaxAttempts: 1} }
+// InsertOpts puts every run's first tasks ahead of any run's later ones, so that
+// a large run cannot starve a small one. River's retries are off: the task's
+// lease decides when to try again.
+func (t Task) InsertOpts() river.InsertOpts {
+	priority := 1
+	for _, last := range []int{0, 4, 32} {
+		if t.Number > last {
+			priority++
+		}
+	}
+	return river.InsertOpts{Queue: TaskQueue, Priority: priority, MaxAttempts: 1}
+}

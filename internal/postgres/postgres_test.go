@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 		server, err := postgres.Start(context.Background(), dir, postgres.Throwaway)
 		fmt.Println(err)
 		if err == nil {
-			fmt.Println(server.Wait(context.Background()))
+			fmt.Println(server.Keep(context.Background()))
 		}
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -23,7 +24,8 @@ const (
 )
 
 const (
-	superuser = "ballast"
+	superuser       = "ballast"
+	restartPatience = 30 * time.Second
 
 	// watchdog becomes the server, and leaves behind a shell that asks it for a
 	// fast shutdown when standard input closes. That happens however this
@@ -34,9 +36,10 @@ const (
 // Server is a private Postgres, reached only through a Unix socket in a
 // directory that other users cannot enter.
 type Server struct {
-	home     *home
-	lifeline io.Closer
-	done     chan struct{}
+	home       *home
+	durability Durability
+	lifeline   io.Closer
+	done       chan struct{}
 }
 
 // Start runs the installed Postgres on the data kept in dir, which is created
@@ -46,8 +49,8 @@ func Start(ctx context.Context, dir string, durability Durability) (*Server, err
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{home: h, done: make(chan struct{})}
-	if err := s.launch(durability); err != nil {
+	s := &Server{home: h, durability: durability}
+	if err := s.launch(); err != nil {
 		h.close()
 		return nil, err
 	}
@@ -64,14 +67,34 @@ func (s *Server) URL(database string) string {
 	return "postgres:///" + database + "?host=" + strings.ReplaceAll(url.PathEscape(s.home.sockets), "%2F", "/") + "&port=5432&user=" + superuser
 }
 
-// Wait returns nil when ctx ends, or an error if the server ends first.
-func (s *Server) Wait(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return nil
-	case <-s.done:
-		return s.stopped()
+// Keep starts the server again whenever it stops, until ctx ends. It returns an
+// error only if the server will not come back.
+func (s *Server) Keep(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-s.done:
+		}
+		slog.Warn("starting Postgres again", "reason", s.stopped())
+		if err := s.restart(ctx); ctx.Err() == nil && err != nil {
+			return err
+		}
 	}
+}
+
+// restart tries for a while, since a killed server's children hold its memory until they notice.
+func (s *Server) restart(ctx context.Context) (err error) {
+	for start := time.Now(); time.Since(start) < restartPatience && ctx.Err() == nil; {
+		time.Sleep(200 * time.Millisecond)
+		if err = s.launch(); err != nil {
+			return err
+		}
+		if err = s.awaitReady(ctx); err == nil {
+			return nil
+		}
+	}
+	return err
 }
 
 // Stop shuts the server down and waits for it. Its data stays.
@@ -81,8 +104,8 @@ func (s *Server) Stop() {
 	s.home.close()
 }
 
-func (s *Server) launch(durability Durability) error {
-	h := s.home
+func (s *Server) launch() error {
+	h, durability := s.home, s.durability
 	bin, err := findBinaries(h)
 	if err != nil {
 		return err
@@ -111,9 +134,11 @@ func (s *Server) launch(durability Durability) error {
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("starting Postgres: %w", err)
 	}
+	done := make(chan struct{})
+	s.done = done
 	go func() {
 		_ = cmd.Wait() // the log says more than the exit status
-		close(s.done)
+		close(done)
 	}()
 	return nil
 }

@@ -18,9 +18,8 @@ type Run struct {
 	ModelVersion   *int
 	StartedBy      string
 	ScheduledFor   *time.Time
-	JobID          int64
-	LeaseUntil     *time.Time
-	Losses         int
+	SameAs         *int64
+	SplitBy        string
 	CreatedAt      time.Time
 	StartedAt      *time.Time
 	FinishedAt     *time.Time

@@ -37,19 +37,41 @@ func (q *Queries) Authors(ctx context.Context, arg AuthorsParams) ([]string, err
 	return items, nil
 }
 
-const claimRun = `-- name: ClaimRun :one
-UPDATE runs SET state = 'running', started_at = now(), lease_until = now() + make_interval(secs => $1::float)
-WHERE id = $2 AND job_id = $3 AND state = 'queued' RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, job_id, lease_until, losses, created_at, started_at, finished_at
+const backlog = `-- name: Backlog :one
+SELECT (SELECT count(*) FROM runs WHERE state = 'queued') AS queued,
+       (SELECT count(*) FROM runs WHERE state = 'running') AS running,
+       (SELECT count(*) FROM run_tasks WHERE state = 'queued') AS tasks,
+       (SELECT coalesce(extract(epoch FROM now() - min(created_at)), 0) FROM runs WHERE state = 'queued')::float AS wait_seconds,
+       (SELECT greatest(extract(epoch FROM now() - min(next_firing)), 0) FROM experiments)::float AS overdue_seconds
 `
 
-type ClaimRunParams struct {
-	LeaseSeconds float64
-	ID           int64
-	JobID        int64
+type BacklogRow struct {
+	Queued         int64
+	Running        int64
+	Tasks          int64
+	WaitSeconds    float64
+	OverdueSeconds float64
 }
 
-func (q *Queries) ClaimRun(ctx context.Context, arg ClaimRunParams) (Run, error) {
-	row := q.db.QueryRow(ctx, claimRun, arg.LeaseSeconds, arg.ID, arg.JobID)
+func (q *Queries) Backlog(ctx context.Context) (BacklogRow, error) {
+	row := q.db.QueryRow(ctx, backlog)
+	var i BacklogRow
+	err := row.Scan(
+		&i.Queued,
+		&i.Running,
+		&i.Tasks,
+		&i.WaitSeconds,
+		&i.OverdueSeconds,
+	)
+	return i, err
+}
+
+const beginRun = `-- name: BeginRun :one
+UPDATE runs SET state = 'running', started_at = coalesce(started_at, now()) WHERE id = $1 RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, same_as, split_by, created_at, started_at, finished_at
+`
+
+func (q *Queries) BeginRun(ctx context.Context, id int64) (Run, error) {
+	row := q.db.QueryRow(ctx, beginRun, id)
 	var i Run
 	err := row.Scan(
 		&i.ID,
@@ -63,9 +85,8 @@ func (q *Queries) ClaimRun(ctx context.Context, arg ClaimRunParams) (Run, error)
 		&i.ModelVersion,
 		&i.StartedBy,
 		&i.ScheduledFor,
-		&i.JobID,
-		&i.LeaseUntil,
-		&i.Losses,
+		&i.SameAs,
+		&i.SplitBy,
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.FinishedAt,
@@ -122,7 +143,7 @@ func (q *Queries) CreateRevision(ctx context.Context, arg CreateRevisionParams) 
 
 const createRun = `-- name: CreateRun :one
 INSERT INTO runs (experiment, revision, dataset, dataset_version, started_by, scheduled_for) VALUES ($1, $2, $3, $4, $5, $6)
-ON CONFLICT (experiment, scheduled_for) DO NOTHING RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, job_id, lease_until, losses, created_at, started_at, finished_at
+ON CONFLICT (experiment, scheduled_for) DO NOTHING RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, same_as, split_by, created_at, started_at, finished_at
 `
 
 type CreateRunParams struct {
@@ -156,9 +177,8 @@ func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) (Run, erro
 		&i.ModelVersion,
 		&i.StartedBy,
 		&i.ScheduledFor,
-		&i.JobID,
-		&i.LeaseUntil,
-		&i.Losses,
+		&i.SameAs,
+		&i.SplitBy,
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.FinishedAt,
@@ -166,9 +186,88 @@ func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) (Run, erro
 	return i, err
 }
 
+const datasetNames = `-- name: DatasetNames :many
+SELECT name FROM datasets ORDER BY name
+`
+
+func (q *Queries) DatasetNames(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, datasetNames)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const deleteStaleParts = `-- name: DeleteStaleParts :many
+WITH deleted AS (
+    DELETE FROM dataset_parts p WHERE p.dataset = $1 AND p.version IN (
+        SELECT version - 1 FROM dataset_versions successor WHERE successor.dataset = $1 AND successor.created_at < $2
+        EXCEPT SELECT dataset_version FROM runs WHERE runs.dataset = $1 AND runs.state NOT IN ('failed', 'cancelled')
+        EXCEPT SELECT (lineage->>'dataset_version')::int FROM model_versions WHERE lineage->>'dataset' = $1
+    ) RETURNING p.version
+) SELECT DISTINCT version FROM deleted ORDER BY version
+`
+
+type DeleteStalePartsParams struct {
+	Dataset string
+	Before  time.Time
+}
+
+func (q *Queries) DeleteStaleParts(ctx context.Context, arg DeleteStalePartsParams) ([]int, error) {
+	rows, err := q.db.Query(ctx, deleteStaleParts, arg.Dataset, arg.Before)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int
+	for rows.Next() {
+		var version int
+		if err := rows.Scan(&version); err != nil {
+			return nil, err
+		}
+		items = append(items, version)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const deleteTasks = `-- name: DeleteTasks :exec
+DELETE FROM run_tasks WHERE run_id = $1
+`
+
+func (q *Queries) DeleteTasks(ctx context.Context, runID int64) error {
+	_, err := q.db.Exec(ctx, deleteTasks, runID)
+	return err
+}
+
+const deleteUnusedChunks = `-- name: DeleteUnusedChunks :exec
+DELETE FROM chunks c WHERE c.dataset = $1 AND NOT EXISTS (
+    SELECT FROM dataset_parts p, unnest(p.chunks) AS used WHERE p.dataset = $1 AND used = c.hash
+)
+`
+
+func (q *Queries) DeleteUnusedChunks(ctx context.Context, dataset string) error {
+	_, err := q.db.Exec(ctx, deleteUnusedChunks, dataset)
+	return err
+}
+
 const endRun = `-- name: EndRun :one
-UPDATE runs SET state = $2, error = $3, model_version = $4, progress = $5, finished_at = now(), lease_until = NULL
-WHERE id = $1 RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, job_id, lease_until, losses, created_at, started_at, finished_at
+UPDATE runs SET state = $2, error = $3, model_version = $4, same_as = $5, progress = $6, finished_at = now()
+WHERE id = $1 RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, same_as, split_by, created_at, started_at, finished_at
 `
 
 type EndRunParams struct {
@@ -176,6 +275,7 @@ type EndRunParams struct {
 	State        string
 	Error        *string
 	ModelVersion *int
+	SameAs       *int64
 	Progress     float64
 }
 
@@ -185,6 +285,7 @@ func (q *Queries) EndRun(ctx context.Context, arg EndRunParams) (Run, error) {
 		arg.State,
 		arg.Error,
 		arg.ModelVersion,
+		arg.SameAs,
 		arg.Progress,
 	)
 	var i Run
@@ -200,9 +301,8 @@ func (q *Queries) EndRun(ctx context.Context, arg EndRunParams) (Run, error) {
 		&i.ModelVersion,
 		&i.StartedBy,
 		&i.ScheduledFor,
-		&i.JobID,
-		&i.LeaseUntil,
-		&i.Losses,
+		&i.SameAs,
+		&i.SplitBy,
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.FinishedAt,
@@ -211,7 +311,7 @@ func (q *Queries) EndRun(ctx context.Context, arg EndRunParams) (Run, error) {
 }
 
 const experiment = `-- name: Experiment :one
-SELECT e.name, e.revision, r.dataset, r.spec, e.next_firing
+SELECT e.name, e.revision, r.dataset, r.spec, e.paused, e.next_firing
 FROM experiments e JOIN spec_revisions r ON r.experiment = e.name AND r.revision = e.revision
 WHERE e.name = $1
 `
@@ -221,6 +321,7 @@ type ExperimentRow struct {
 	Revision   int
 	Dataset    string
 	Spec       string
+	Paused     bool
 	NextFiring *time.Time
 }
 
@@ -232,13 +333,14 @@ func (q *Queries) Experiment(ctx context.Context, name string) (ExperimentRow, e
 		&i.Revision,
 		&i.Dataset,
 		&i.Spec,
+		&i.Paused,
 		&i.NextFiring,
 	)
 	return i, err
 }
 
 const experiments = `-- name: Experiments :many
-SELECT e.name, e.revision, r.dataset, r.spec, e.next_firing
+SELECT e.name, e.revision, r.dataset, r.spec, e.paused, e.next_firing
 FROM experiments e JOIN spec_revisions r ON r.experiment = e.name AND r.revision = e.revision
 WHERE e.name > $1 ORDER BY e.name LIMIT $2::int
 `
@@ -253,6 +355,7 @@ type ExperimentsRow struct {
 	Revision   int
 	Dataset    string
 	Spec       string
+	Paused     bool
 	NextFiring *time.Time
 }
 
@@ -270,7 +373,51 @@ func (q *Queries) Experiments(ctx context.Context, arg ExperimentsParams) ([]Exp
 			&i.Revision,
 			&i.Dataset,
 			&i.Spec,
+			&i.Paused,
 			&i.NextFiring,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const failing = `-- name: Failing :many
+SELECT runs.id, runs.experiment, runs.revision, runs.dataset, runs.dataset_version, runs.state, runs.progress, runs.error, runs.model_version, runs.started_by, runs.scheduled_for, runs.same_as, runs.split_by, runs.created_at, runs.started_at, runs.finished_at FROM experiments e JOIN runs ON runs.id = (
+    SELECT id FROM runs last WHERE last.experiment = e.name AND last.state IN ('succeeded', 'failed') ORDER BY id DESC LIMIT 1
+) WHERE runs.state = 'failed' ORDER BY runs.id DESC LIMIT $1::int
+`
+
+func (q *Queries) Failing(ctx context.Context, size int) ([]Run, error) {
+	rows, err := q.db.Query(ctx, failing, size)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Run
+	for rows.Next() {
+		var i Run
+		if err := rows.Scan(
+			&i.ID,
+			&i.Experiment,
+			&i.Revision,
+			&i.Dataset,
+			&i.DatasetVersion,
+			&i.State,
+			&i.Progress,
+			&i.Error,
+			&i.ModelVersion,
+			&i.StartedBy,
+			&i.ScheduledFor,
+			&i.SameAs,
+			&i.SplitBy,
+			&i.CreatedAt,
+			&i.StartedAt,
+			&i.FinishedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -322,6 +469,30 @@ func (q *Queries) FileNames(ctx context.Context, runID int64) ([]string, error) 
 	return items, nil
 }
 
+const finishTask = `-- name: FinishTask :exec
+UPDATE run_tasks SET state = 'done', progress = 1, lease_until = NULL, fits = $3 WHERE run_id = $1 AND number = $2
+`
+
+type FinishTaskParams struct {
+	RunID  int64
+	Number int
+	Fits   []byte
+}
+
+func (q *Queries) FinishTask(ctx context.Context, arg FinishTaskParams) error {
+	_, err := q.db.Exec(ctx, finishTask, arg.RunID, arg.Number, arg.Fits)
+	return err
+}
+
+const lockDataset = `-- name: LockDataset :exec
+SELECT name FROM datasets WHERE name = $1 FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockDataset(ctx context.Context, name string) error {
+	_, err := q.db.Exec(ctx, lockDataset, name)
+	return err
+}
+
 const lockDueExperiment = `-- name: LockDueExperiment :one
 SELECT name FROM experiments WHERE next_firing <= $1::timestamptz ORDER BY next_firing LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
 `
@@ -344,7 +515,7 @@ func (q *Queries) LockExperiment(ctx context.Context, name string) error {
 }
 
 const lockRun = `-- name: LockRun :one
-SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, job_id, lease_until, losses, created_at, started_at, finished_at FROM runs WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, same_as, split_by, created_at, started_at, finished_at FROM runs WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockRun(ctx context.Context, id int64) (Run, error) {
@@ -362,9 +533,8 @@ func (q *Queries) LockRun(ctx context.Context, id int64) (Run, error) {
 		&i.ModelVersion,
 		&i.StartedBy,
 		&i.ScheduledFor,
-		&i.JobID,
-		&i.LeaseUntil,
-		&i.Losses,
+		&i.SameAs,
+		&i.SplitBy,
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.FinishedAt,
@@ -372,45 +542,87 @@ func (q *Queries) LockRun(ctx context.Context, id int64) (Run, error) {
 	return i, err
 }
 
-const pinDataset = `-- name: PinDataset :exec
-UPDATE runs SET dataset_version = $3 WHERE id = $1 AND job_id = $2 AND state = 'running'
+const lockTask = `-- name: LockTask :one
+SELECT run_id, number, state, job_id, losses, coalesce(lease_until < now(), false)::boolean AS lapsed
+FROM run_tasks WHERE run_id = $1 AND number = $2 FOR UPDATE
+`
+
+type LockTaskParams struct {
+	RunID  int64
+	Number int
+}
+
+type LockTaskRow struct {
+	RunID  int64
+	Number int
+	State  string
+	JobID  int64
+	Losses int
+	Lapsed bool
+}
+
+func (q *Queries) LockTask(ctx context.Context, arg LockTaskParams) (LockTaskRow, error) {
+	row := q.db.QueryRow(ctx, lockTask, arg.RunID, arg.Number)
+	var i LockTaskRow
+	err := row.Scan(
+		&i.RunID,
+		&i.Number,
+		&i.State,
+		&i.JobID,
+		&i.Losses,
+		&i.Lapsed,
+	)
+	return i, err
+}
+
+const pinDataset = `-- name: PinDataset :one
+UPDATE runs SET dataset_version = coalesce(dataset_version, $2) WHERE id = $1 RETURNING dataset_version
 `
 
 type PinDatasetParams struct {
 	ID             int64
-	JobID          int64
 	DatasetVersion *int
 }
 
-func (q *Queries) PinDataset(ctx context.Context, arg PinDatasetParams) error {
-	_, err := q.db.Exec(ctx, pinDataset, arg.ID, arg.JobID, arg.DatasetVersion)
-	return err
+func (q *Queries) PinDataset(ctx context.Context, arg PinDatasetParams) (*int, error) {
+	row := q.db.QueryRow(ctx, pinDataset, arg.ID, arg.DatasetVersion)
+	var dataset_version *int
+	err := row.Scan(&dataset_version)
+	return dataset_version, err
 }
 
-const queueRun = `-- name: QueueRun :exec
-UPDATE runs SET state = 'queued', job_id = $2, losses = $3, progress = 0, lease_until = NULL WHERE id = $1
+const queueTask = `-- name: QueueTask :exec
+INSERT INTO run_tasks (run_id, number, state, job_id, losses) VALUES ($1, $2, 'queued', $3, $4)
+ON CONFLICT (run_id, number) DO UPDATE SET state = 'queued', job_id = $3, losses = $4, lease_until = NULL
 `
 
-type QueueRunParams struct {
-	ID     int64
+type QueueTaskParams struct {
+	RunID  int64
+	Number int
 	JobID  int64
 	Losses int
 }
 
-func (q *Queries) QueueRun(ctx context.Context, arg QueueRunParams) error {
-	_, err := q.db.Exec(ctx, queueRun, arg.ID, arg.JobID, arg.Losses)
+func (q *Queries) QueueTask(ctx context.Context, arg QueueTaskParams) error {
+	_, err := q.db.Exec(ctx, queueTask,
+		arg.RunID,
+		arg.Number,
+		arg.JobID,
+		arg.Losses,
+	)
 	return err
 }
 
 const renewLease = `-- name: RenewLease :execrows
-UPDATE runs SET progress = $1, lease_until = now() + make_interval(secs => $2::float)
-WHERE id = $3 AND job_id = $4 AND state = 'running'
+UPDATE run_tasks SET state = 'running', progress = greatest(progress, $1), lease_until = now() + make_interval(secs => $2::float)
+WHERE run_id = $3 AND number = $4 AND job_id = $5 AND state <> 'done'
 `
 
 type RenewLeaseParams struct {
 	Progress     float64
 	LeaseSeconds float64
-	ID           int64
+	RunID        int64
+	Number       int
 	JobID        int64
 }
 
@@ -418,7 +630,8 @@ func (q *Queries) RenewLease(ctx context.Context, arg RenewLeaseParams) (int64, 
 	result, err := q.db.Exec(ctx, renewLease,
 		arg.Progress,
 		arg.LeaseSeconds,
-		arg.ID,
+		arg.RunID,
+		arg.Number,
 		arg.JobID,
 	)
 	if err != nil {
@@ -507,7 +720,7 @@ func (q *Queries) Revisions(ctx context.Context, arg RevisionsParams) ([]Revisio
 }
 
 const run = `-- name: Run :one
-SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, job_id, lease_until, losses, created_at, started_at, finished_at FROM runs WHERE id = $1
+SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, same_as, split_by, created_at, started_at, finished_at FROM runs WHERE id = $1
 `
 
 func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
@@ -525,9 +738,8 @@ func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
 		&i.ModelVersion,
 		&i.StartedBy,
 		&i.ScheduledFor,
-		&i.JobID,
-		&i.LeaseUntil,
-		&i.Losses,
+		&i.SameAs,
+		&i.SplitBy,
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.FinishedAt,
@@ -536,7 +748,7 @@ func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
 }
 
 const runs = `-- name: Runs :many
-SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, job_id, lease_until, losses, created_at, started_at, finished_at FROM runs WHERE $1::text IN (experiment, '') AND $2::text IN (state, '') AND id < $3
+SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, same_as, split_by, created_at, started_at, finished_at FROM runs WHERE $1::text IN (experiment, '') AND $2::text IN (state, '') AND id < $3
 ORDER BY id DESC LIMIT $4::int
 `
 
@@ -573,9 +785,8 @@ func (q *Queries) Runs(ctx context.Context, arg RunsParams) ([]Run, error) {
 			&i.ModelVersion,
 			&i.StartedBy,
 			&i.ScheduledFor,
-			&i.JobID,
-			&i.LeaseUntil,
-			&i.Losses,
+			&i.SameAs,
+			&i.SplitBy,
 			&i.CreatedAt,
 			&i.StartedAt,
 			&i.FinishedAt,
@@ -590,37 +801,147 @@ func (q *Queries) Runs(ctx context.Context, arg RunsParams) ([]Run, error) {
 	return items, nil
 }
 
-const unleasedRuns = `-- name: UnleasedRuns :many
-SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, job_id, lease_until, losses, created_at, started_at, finished_at FROM runs WHERE state = 'queued' OR state = 'running' AND lease_until < now() ORDER BY id
+const sameRun = `-- name: SameRun :one
+SELECT id FROM runs WHERE experiment = $1 AND revision = $2 AND dataset_version = $3 AND model_version IS NOT NULL ORDER BY id DESC LIMIT 1
 `
 
-func (q *Queries) UnleasedRuns(ctx context.Context) ([]Run, error) {
-	rows, err := q.db.Query(ctx, unleasedRuns)
+type SameRunParams struct {
+	Experiment     string
+	Revision       int
+	DatasetVersion *int
+}
+
+func (q *Queries) SameRun(ctx context.Context, arg SameRunParams) (int64, error) {
+	row := q.db.QueryRow(ctx, sameRun, arg.Experiment, arg.Revision, arg.DatasetVersion)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
+}
+
+const splitRun = `-- name: SplitRun :exec
+UPDATE runs SET split_by = $2 WHERE id = $1
+`
+
+type SplitRunParams struct {
+	ID      int64
+	SplitBy string
+}
+
+func (q *Queries) SplitRun(ctx context.Context, arg SplitRunParams) error {
+	_, err := q.db.Exec(ctx, splitRun, arg.ID, arg.SplitBy)
+	return err
+}
+
+const taskFits = `-- name: TaskFits :one
+SELECT fits FROM run_tasks WHERE run_id = $1 AND number = $2 AND state = 'done'
+`
+
+type TaskFitsParams struct {
+	RunID  int64
+	Number int
+}
+
+func (q *Queries) TaskFits(ctx context.Context, arg TaskFitsParams) ([]byte, error) {
+	row := q.db.QueryRow(ctx, taskFits, arg.RunID, arg.Number)
+	var fits []byte
+	err := row.Scan(&fits)
+	return fits, err
+}
+
+const unfinishedJobs = `-- name: UnfinishedJobs :many
+SELECT job_id FROM run_tasks WHERE run_id = $1 AND state <> 'done'
+`
+
+func (q *Queries) UnfinishedJobs(ctx context.Context, runID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, unfinishedJobs, runID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Run
+	var items []int64
 	for rows.Next() {
-		var i Run
+		var job_id int64
+		if err := rows.Scan(&job_id); err != nil {
+			return nil, err
+		}
+		items = append(items, job_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const unleasedTasks = `-- name: UnleasedTasks :many
+SELECT run_id, number, state, job_id FROM run_tasks
+WHERE (state = 'queued' OR state = 'running' AND lease_until < now()) AND now() > pg_postmaster_start_time() + interval '2 seconds'
+ORDER BY run_id, number
+`
+
+type UnleasedTasksRow struct {
+	RunID  int64
+	Number int
+	State  string
+	JobID  int64
+}
+
+// No lease could be renewed while Postgres was down, so runners get a moment after it starts.
+func (q *Queries) UnleasedTasks(ctx context.Context) ([]UnleasedTasksRow, error) {
+	rows, err := q.db.Query(ctx, unleasedTasks)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []UnleasedTasksRow
+	for rows.Next() {
+		var i UnleasedTasksRow
 		if err := rows.Scan(
-			&i.ID,
-			&i.Experiment,
+			&i.RunID,
+			&i.Number,
+			&i.State,
+			&i.JobID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const upcoming = `-- name: Upcoming :many
+SELECT e.name, e.revision, r.dataset, r.spec, e.paused, e.next_firing
+FROM experiments e JOIN spec_revisions r ON r.experiment = e.name AND r.revision = e.revision
+WHERE e.next_firing IS NOT NULL ORDER BY e.next_firing, e.name LIMIT $1::int
+`
+
+type UpcomingRow struct {
+	Name       string
+	Revision   int
+	Dataset    string
+	Spec       string
+	Paused     bool
+	NextFiring *time.Time
+}
+
+func (q *Queries) Upcoming(ctx context.Context, size int) ([]UpcomingRow, error) {
+	rows, err := q.db.Query(ctx, upcoming, size)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []UpcomingRow
+	for rows.Next() {
+		var i UpcomingRow
+		if err := rows.Scan(
+			&i.Name,
 			&i.Revision,
 			&i.Dataset,
-			&i.DatasetVersion,
-			&i.State,
-			&i.Progress,
-			&i.Error,
-			&i.ModelVersion,
-			&i.StartedBy,
-			&i.ScheduledFor,
-			&i.JobID,
-			&i.LeaseUntil,
-			&i.Losses,
-			&i.CreatedAt,
-			&i.StartedAt,
-			&i.FinishedAt,
+			&i.Spec,
+			&i.Paused,
+			&i.NextFiring,
 		); err != nil {
 			return nil, err
 		}
@@ -633,16 +954,34 @@ func (q *Queries) UnleasedRuns(ctx context.Context) ([]Run, error) {
 }
 
 const updateExperiment = `-- name: UpdateExperiment :exec
-UPDATE experiments SET revision = $2, next_firing = $3 WHERE name = $1
+UPDATE experiments SET revision = $2, paused = $3, next_firing = $4 WHERE name = $1
 `
 
 type UpdateExperimentParams struct {
 	Name       string
 	Revision   int
+	Paused     bool
 	NextFiring *time.Time
 }
 
 func (q *Queries) UpdateExperiment(ctx context.Context, arg UpdateExperimentParams) error {
-	_, err := q.db.Exec(ctx, updateExperiment, arg.Name, arg.Revision, arg.NextFiring)
+	_, err := q.db.Exec(ctx, updateExperiment,
+		arg.Name,
+		arg.Revision,
+		arg.Paused,
+		arg.NextFiring,
+	)
+	return err
+}
+
+const updateProgress = `-- name: UpdateProgress :exec
+UPDATE runs SET progress = greatest(runs.progress, (
+    SELECT floor(99 * avg(t.progress)) / 100 FROM run_tasks t WHERE t.run_id = runs.id
+)) WHERE runs.id = (SELECT r.id FROM runs r WHERE r.id = $1 AND r.state = 'running' FOR NO KEY UPDATE SKIP LOCKED)
+`
+
+// The last hundredth stands for storing the result.
+func (q *Queries) UpdateProgress(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, updateProgress, id)
 	return err
 }

@@ -1,0 +1,90 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"net/http"
+	"os"
+	"runtime/debug"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/errgroup"
+)
+
+// Process is the settings of any process that serves or runs.
+type Process struct {
+	LogFormat     string     `env:"BALLAST_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
+	LogLevel      slog.Level `env:"BALLAST_LOG_LEVEL" default:"info" help:"debug, which adds each request, info, warn or error."`
+	MetricsListen string     `env:"BALLAST_METRICS_LISTEN" placeholder:"ADDRESS" help:"Serve /metrics, /livez and /readyz here, without a token."`
+}
+
+// SetUp sets the process's logger and its memory limit.
+func (p Process) SetUp() {
+	options := &slog.HandlerOptions{Level: p.LogLevel}
+	if p.LogFormat == "json" {
+		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, options)))
+	} else {
+		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, options)))
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(memory() / 10 * 9)
+	}
+}
+
+// memory returns the machine's memory or its cgroup's limit, whichever is less.
+func memory() int64 {
+	least := uint64(math.MaxInt64)
+	for _, source := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
+		if limit, err := source(); err == nil {
+			least = min(least, limit)
+		}
+	}
+	return int64(least)
+}
+
+// run calls f, and serves the metrics beside it if they are asked for.
+func (p Process) run(ctx context.Context, a *App, f func(context.Context) error) error {
+	if p.MetricsListen == "" {
+		return f(ctx)
+	}
+	listener, err := net.Listen("tcp", p.MetricsListen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --metrics-listen", err)
+	}
+	gauges := prometheus.NewRegistry()
+	gauges.MustRegister(a.Experiments)
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{prometheus.DefaultGatherer, gauges}, promhttp.HandlerOpts{}))
+	slog.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return serve(ctx, listener, a.probes(mux)) })
+	group.Go(func() error { return f(ctx) })
+	return group.Wait()
+}
+
+// probes answers /livez and /readyz. A process that has lost its database is
+// not ready, but it is alive: restarting it would not help.
+func (a *App) probes(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/livez":
+			fmt.Fprintln(w, "alive")
+		case "/readyz":
+			ctx, cancel := context.WithTimeout(r.Context(), probePatience)
+			defer cancel()
+			if a.Ping(ctx) != nil {
+				http.Error(w, "the database cannot be reached", http.StatusServiceUnavailable)
+				return
+			}
+			fmt.Fprintln(w, "ready")
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}

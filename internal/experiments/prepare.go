@@ -1,0 +1,109 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"runtime/debug"
+	"time"
+
+	"github.com/ballast-risk/ballast/internal/datasets"
+	"github.com/ballast-risk/ballast/internal/experiments/db"
+	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+const (
+	// keepFor is how long an idle runner holds a run's data.
+	keepFor = time.Minute
+	// A table over largeTable bytes is worth collecting the garbage for.
+	largeTable = 256 << 20
+)
+
+// prepared is a run with its data loaded, ready for any of its tasks.
+type prepared struct {
+	*validation.Prepared
+	run        int64
+	data       *datasets.Data
+	specSHA256 string
+}
+
+func (s *Service) revision(ctx context.Context, r db.Run) (db.RevisionRow, *spec.Spec, error) {
+	revision, err := s.q.Revision(ctx, db.RevisionParams{Experiment: r.Experiment, Revision: r.Revision})
+	if err != nil {
+		return revision, nil, err
+	}
+	sp, err := parse(revision.Spec)
+	return revision, sp, err
+}
+
+// prepare refuses a run that cannot fit in memory: before loading if its table
+// alone would not, and else before fitting.
+func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
+	if w.kept != nil && w.kept.run == r.ID {
+		return w.kept, nil
+	}
+	w.kept = nil
+	revision, sp, err := w.revision(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	size, err := w.datasets.Size(ctx, r.Dataset, *r.DatasetVersion)
+	if err != nil {
+		return nil, err
+	}
+	// Preparing adds vectors and ranks, and no run does with less than a quarter more.
+	if err := w.admit(validation.Memory{Rows: size + size/4}); err != nil {
+		return nil, err
+	}
+	tidy := func() {
+		if size > largeTable {
+			debug.FreeOSMemory()
+		}
+	}
+	tidy()
+	data, err := w.datasets.Load(ctx, sp, *r.DatasetVersion)
+	if err != nil {
+		return nil, err
+	}
+	tidy()
+	run, err := w.engine(ctx, sp, data.Table, validation.Options{Observed: data.Observed, Notes: data.Notes})
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
+	}
+	if err := w.admit(run.Memory()); err != nil {
+		return nil, err
+	}
+	w.kept = &prepared{run, r.ID, data, revision.SHA256}
+	return w.kept, nil
+}
+
+func (w *Worker) admit(need validation.Memory) error {
+	if need.Total() <= w.memory {
+		return nil
+	}
+	cause, wayOut := "the data", "upload fewer rows or columns"
+	switch max(need.Rows, need.Terms, need.Fits) {
+	case need.Fits:
+		cause, wayOut = "the fits and coefficients.csv", "try fewer candidates, folds or variables"
+	case need.Terms:
+		cause, wayOut = "the pairs of terms", "narrow features.include, or try fewer methods at once"
+	}
+	return refusal.TooLarge.Errorf("the run needs about %s of memory, mostly for %s, and its runner has %s: %s, or give the runners more memory",
+		megabytes(need.Total()), cause, megabytes(w.memory), wayOut)
+}
+
+func megabytes(bytes int64) string { return words.Digits(float64(bytes)/1e6, 3) + " MB" }
+
+// Rest frees the data of a run that has had no task here for a while.
+func (w *Worker) Rest(now time.Time) {
+	if !w.busy.TryLock() {
+		return
+	}
+	defer w.busy.Unlock()
+	if !w.lastUsed.IsZero() && now.Sub(w.lastUsed) > keepFor {
+		w.kept, w.lastUsed = nil, time.Time{}
+		debug.FreeOSMemory()
+	}
+}

@@ -1,0 +1,191 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/experiments/db"
+	"github.com/ballast-risk/ballast/internal/jobs"
+	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/internal/results"
+)
+
+// severalBuilds marks a run whose tasks met another build, which might cut it
+// otherwise. One runner then fits all of it.
+const severalBuilds = "several"
+
+// lead fits a small run, cuts a large one into tasks, or concludes one whose tasks are done.
+func (w *Worker) lead(ctx context.Context, r db.Run, progress func(done, total int)) (end ending, err error) {
+	if r.DatasetVersion == nil {
+		if r.DatasetVersion, err = w.pinDataset(ctx, r); err != nil {
+			return nil, err
+		}
+	}
+	if earlier, err := sameRun(ctx, w.q, r); err != nil || earlier != nil {
+		return func(ctx context.Context, tx pgx.Tx, r db.Run) error { return w.succeed(ctx, tx, r, nil, earlier) }, err
+	}
+	p, err := w.prepare(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case r.SplitBy == "" && p.Tasks() > 1:
+		return w.split(p.Tasks()), nil
+	case r.SplitBy == w.build:
+		err = w.collect(ctx, p)
+	default:
+		err = p.FitAll(ctx, progress)
+	}
+	if err != nil {
+		return nil, err
+	}
+	w.kept = nil
+	return w.conclude(ctx, r, p)
+}
+
+// pinDataset gives a scheduled run fresh data, and keeps it to that version from then on.
+func (w *Worker) pinDataset(ctx context.Context, r db.Run) (*int, error) {
+	_, sp, err := w.revision(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.datasets.RefreshOnSchedule(ctx, r.Dataset); err != nil {
+		return nil, fmt.Errorf("refreshing dataset %q: %w", r.Dataset, err)
+	}
+	latest, err := w.datasets.Check(ctx, sp)
+	if err != nil {
+		return nil, err
+	}
+	return w.q.PinDataset(ctx, db.PinDatasetParams{ID: r.ID, DatasetVersion: &latest})
+}
+
+// sameRun returns the run that a firing would only repeat, or nil.
+func sameRun(ctx context.Context, q *db.Queries, r db.Run) (*int64, error) {
+	if r.ScheduledFor == nil {
+		return nil, nil
+	}
+	id, err := q.SameRun(ctx, db.SameRunParams{Experiment: r.Experiment, Revision: r.Revision, DatasetVersion: r.DatasetVersion})
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	return &id, err
+}
+
+func (w *Worker) split(tasks int) ending {
+	return func(ctx context.Context, tx pgx.Tx, r db.Run) error {
+		for n := 1; n <= tasks; n++ {
+			if err := w.enqueue(ctx, tx, jobs.Task{Run: r.ID, Number: n}, 0); err != nil {
+				return err
+			}
+		}
+		if err := db.New(tx).SplitRun(ctx, db.SplitRunParams{ID: r.ID, SplitBy: w.build}); err != nil {
+			return err
+		}
+		return db.New(tx).FinishTask(ctx, db.FinishTaskParams{RunID: r.ID, Number: lead})
+	}
+}
+
+// follow fits one task of a large run. The last to finish calls the lead back.
+func (w *Worker) follow(ctx context.Context, r db.Run, task int, progress func(done, total int)) (ending, error) {
+	if r.SplitBy != w.build {
+		return w.unsplit, nil
+	}
+	p, err := w.prepare(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	fits, err := p.FitTask(ctx, task-1, progress)
+	if err != nil {
+		return nil, err
+	}
+	fits = compressor.EncodeAll(fits, nil)
+	return func(ctx context.Context, tx pgx.Tx, r db.Run) error {
+		q := db.New(tx)
+		if err := q.FinishTask(ctx, db.FinishTaskParams{RunID: r.ID, Number: task, Fits: fits}); err != nil {
+			return err
+		}
+		if others, err := q.UnfinishedJobs(ctx, r.ID); err != nil || len(others) > 0 {
+			return err
+		}
+		return w.enqueue(ctx, tx, jobs.Task{Run: r.ID, Number: lead}, 0)
+	}, nil
+}
+
+func (w *Worker) unsplit(ctx context.Context, tx pgx.Tx, r db.Run) error {
+	if err := w.dropTasks(ctx, tx, r.ID); err != nil {
+		return err
+	}
+	if err := db.New(tx).SplitRun(ctx, db.SplitRunParams{ID: r.ID, SplitBy: severalBuilds}); err != nil {
+		return err
+	}
+	return w.enqueue(ctx, tx, jobs.Task{Run: r.ID, Number: lead}, 0)
+}
+
+func (w *Worker) collect(ctx context.Context, p *prepared) error {
+	for n := 1; n <= p.Tasks(); n++ {
+		fits, err := w.q.TaskFits(ctx, db.TaskFitsParams{RunID: p.run, Number: n})
+		if err == nil {
+			fits, err = decompressor.DecodeAll(fits, nil)
+		}
+		if err == nil {
+			err = p.Accept(fits)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// conclude makes a fitted run's files and its model's next version.
+func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared) (ending, error) {
+	var files map[string][]byte
+	result, err := p.Conclude(ctx)
+	if err == nil {
+		files, err = results.Files(result)
+	}
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
+	}
+	authors, err := w.q.Authors(ctx, db.AuthorsParams{Experiment: r.Experiment, Revision: r.Revision})
+	if err != nil {
+		return nil, err
+	}
+	contributors := access.Union(p.data.Version.Contributors, authors, []string{r.StartedBy})
+	lineage := registry.Lineage{
+		Run: r.ID, Dataset: r.Dataset, DatasetVersion: p.data.Version.Version, DataSHA256: p.data.Version.SHA256,
+		SpecRevision: r.Revision, SpecSHA256: p.specSHA256, Build: w.build,
+	}
+	return func(ctx context.Context, tx pgx.Tx, r db.Run) error {
+		// Two firings on the same data may have been fitted side by side.
+		q := db.New(tx)
+		if err := q.LockExperiment(ctx, r.Experiment); err != nil {
+			return err
+		}
+		if earlier, err := sameRun(ctx, q, r); err != nil {
+			return err
+		} else if earlier != nil {
+			return w.succeed(ctx, tx, r, nil, earlier)
+		}
+		if err := saveFiles(ctx, q, r.ID, files); err != nil {
+			return err
+		}
+		version, err := registry.Register(ctx, tx, r.Experiment, files[results.Model], lineage, contributors)
+		if err != nil {
+			return err
+		}
+		return w.succeed(ctx, tx, r, &version, nil)
+	}, nil
+}
+
+func (s *Service) succeed(ctx context.Context, tx pgx.Tx, r db.Run, version *int, sameAs *int64) error {
+	r.State, r.Progress, r.ModelVersion, r.SameAs = Succeeded, 1, version, sameAs
+	_, err := s.end(ctx, tx, access.Runner, r)
+	return err
+}

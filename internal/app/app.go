@@ -80,6 +80,9 @@ func (a *App) KeepAdminToken(ctx context.Context, path string) error {
 	if err == nil && token == "" {
 		var credential auth.Credential
 		credential, err = a.Auth.ReplaceToken(ctx, auth.Operator, auth.FirstAdmin)
+		if errors.Is(err, refusal.Conflict) {
+			return nil // another admin has disabled the first
+		}
 		token = credential.Token
 	}
 	if err != nil {

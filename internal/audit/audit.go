@@ -7,9 +7,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"maps"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -37,16 +38,19 @@ type Detail map[string]any
 // Record adds an entry in the transaction that makes the change. It locks the
 // log until tx ends, so call it after taking every other lock.
 func Record(ctx context.Context, tx pgx.Tx, actor, action, subject string, detail Detail) error {
+	// An admin can issue anyone's credentials, so an entry says whose issue was used.
+	if by := access.FromContext(ctx); by.Name == actor && by.Credential != "" {
+		with := Detail{"credential": by.Credential}
+		maps.Copy(with, detail)
+		detail = with
+	}
 	text, err := json.Marshal(detail)
 	if err != nil {
 		return err
 	}
 	q := db.New(tx)
-	if err := q.LockChain(ctx); err != nil {
-		return err
-	}
-	head, err := q.Head(ctx)
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+	head, err := q.LockHead(ctx)
+	if err != nil {
 		return err
 	}
 	// Postgres keeps microseconds.
@@ -66,47 +70,34 @@ func (e Entry) hashAfter(previous string) string {
 }
 
 // Service reads the log.
-type Service struct{ q *db.Queries }
+type Service struct {
+	pool    *pgxpool.Pool
+	records []Records
+}
 
-// New returns the service on a database.
-func New(pool *pgxpool.Pool) *Service { return &Service{db.New(pool)} }
+// New returns the service on a database, which holds the given sealed records.
+func New(pool *pgxpool.Pool, records ...Records) *Service { return &Service{pool, records} }
+
+// Filter picks entries. An empty field picks any.
+type Filter struct {
+	Actor   string `query:"actor"`
+	Action  string `query:"action"`
+	Subject string `query:"subject" doc:"And all under it: models/pd covers that model's versions, policies and aliases."`
+}
 
 // Entries lists the log, newest first.
 func (s *Service) Entries(ctx context.Context, by access.User, r page.Request) (page.Of[Entry], error) {
+	return s.Search(ctx, by, Filter{}, r)
+}
+
+// Search lists the entries that pass a filter, newest first.
+func (s *Service) Search(ctx context.Context, by access.User, f Filter, r page.Request) (page.Of[Entry], error) {
 	if err := by.Require(access.Read); err != nil {
 		return page.Of[Entry]{}, err
 	}
 	return page.Newest(r, func(before int64, size int) ([]db.AuditLog, error) {
-		return s.q.EntriesBefore(ctx, db.EntriesBeforeParams{Before: before, Size: size})
+		return db.New(s.pool).EntriesBefore(ctx, db.EntriesBeforeParams{
+			Before: before, Actor: f.Actor, Action: f.Action, Subject: strings.TrimSuffix(f.Subject, "/"), Size: size,
+		})
 	}, func(row db.AuditLog) (Entry, int64) { return Entry(row), row.Seq })
-}
-
-// Verdict is the result of checking the chain.
-type Verdict struct {
-	OK       bool   `json:"ok"`
-	Entries  int64  `json:"entries" doc:"How many entries were found sound."`
-	Head     string `json:"head" doc:"The last sound entry's hash. Keep a copy elsewhere: only that shows a log cut short or rewritten whole."`
-	BrokenAt int64  `json:"broken_at,omitempty" doc:"The first entry that is missing or altered."`
-}
-
-// Verify recomputes every hash.
-func (s *Service) Verify(ctx context.Context, by access.User) (Verdict, error) {
-	if err := by.Require(access.Read); err != nil {
-		return Verdict{}, err
-	}
-	var v Verdict
-	for {
-		rows, err := s.q.EntriesAfter(ctx, db.EntriesAfterParams{After: v.Entries, Size: 1000})
-		if err != nil || len(rows) == 0 {
-			v.OK = err == nil
-			return v, err
-		}
-		for _, row := range rows {
-			if row.Seq != v.Entries+1 || row.Hash != Entry(row).hashAfter(v.Head) {
-				v.BrokenAt = v.Entries + 1
-				return v, nil
-			}
-			v.Entries, v.Head = row.Seq, row.Hash
-		}
-	}
 }

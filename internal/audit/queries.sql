@@ -1,14 +1,18 @@
--- name: LockChain :exec
-SELECT pg_advisory_xact_lock('audit_log'::regclass::bigint);
+-- name: LockHead :one
+SELECT seq, hash FROM audit_head FOR UPDATE;
 
 -- name: Head :one
-SELECT seq, hash FROM audit_log ORDER BY seq DESC LIMIT 1;
+SELECT seq, hash FROM audit_head;
 
 -- name: CreateEntry :exec
+WITH moved AS (UPDATE audit_head SET seq = $1, hash = $7)
 INSERT INTO audit_log (seq, at, actor, action, subject, detail, hash) VALUES ($1, $2, $3, $4, $5, $6, $7);
 
 -- name: EntriesAfter :many
 SELECT * FROM audit_log WHERE seq > @after ORDER BY seq LIMIT @size::int;
 
 -- name: EntriesBefore :many
-SELECT * FROM audit_log WHERE seq < @before ORDER BY seq DESC LIMIT @size::int;
+SELECT * FROM audit_log
+WHERE seq < @before AND @actor::text IN (actor, '') AND @action::text IN (action, '')
+    AND (@subject::text IN (subject, '') OR starts_with(subject, @subject::text || '/'))
+ORDER BY seq DESC LIMIT @size::int;

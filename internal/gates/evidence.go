@@ -18,7 +18,6 @@ import (
 type Evidence struct {
 	Numeric   bool        `json:"numeric"`
 	Dated     bool        `json:"dated"`
-	Updated   bool        `json:"updated" doc:"An online update, whose variables are its parent's."`
 	Holdout   *Holdout    `json:"holdout,omitempty"`
 	Windows   []Window    `json:"windows,omitempty"`
 	Jaccard   *float64    `json:"jaccard"`

@@ -181,8 +181,6 @@ func stability(p Policy, e Evidence) finding {
 	switch {
 	case p.MinJaccard == 0:
 		return notAsked
-	case e.Updated:
-		return finding{NotApplicable, "An online update keeps its parent's variables."}
 	case e.Jaccard == nil:
 		return finding{Failed, "It takes two folds, and a variable, to measure."}
 	}

@@ -3,92 +3,138 @@ package registry
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/audit"
+	"github.com/ballast-risk/ballast/internal/gates"
+	"github.com/ballast-risk/ballast/internal/model"
 	"github.com/ballast-risk/ballast/internal/page"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/registry/db"
+	"github.com/ballast-risk/ballast/internal/webhooks"
+	"github.com/ballast-risk/ballast/internal/words"
 )
+
+// Champion is the alias whose version each new one is compared with.
+const Champion = "champion"
 
 // Alias is a name by which clients reach whichever version is current.
 type Alias struct {
-	Alias   string `json:"alias"`
-	Version int    `json:"version"`
-	State   string `json:"state"`
+	Alias     string     `json:"alias"`
+	Version   int        `json:"version"`
+	State     string     `json:"state"`
+	ExpiresAt *time.Time `json:"expires_at"`
 }
 
 // Target is where an alias should point.
 type Target struct {
 	Version         int  `json:"version" minimum:"1" maximum:"2147483647"`
 	AcceptNewInputs bool `json:"accept_new_inputs,omitempty" doc:"Move it even if clients must send a field that they need not send now."`
+	From            int  `json:"from,omitempty" doc:"Refuse unless the alias points at this version now."`
 }
 
-// Move is one change of an alias.
-type Move struct {
-	ID      int64     `json:"id"`
-	Version int       `json:"version"`
-	MovedBy string    `json:"moved_by"`
-	MovedAt time.Time `json:"moved_at"`
+// Guards are a Target's checks, for a rollback, which finds its own version.
+type Guards struct {
+	AcceptNewInputs bool `json:"accept_new_inputs,omitempty"`
+	From            int  `json:"from,omitempty" doc:"Refuse unless the alias points at this version now, so that a repeated request goes back only once."`
 }
 
 // SetAlias points an alias at an approved version.
-func (s *Service) SetAlias(ctx context.Context, by access.User, name, alias string, target Target) (Alias, error) {
+func (s *Service) SetAlias(ctx context.Context, by access.User, name, alias string, target Target) (a Alias, err error) {
 	if err := cmp.Or(by.Require(access.Promote), refusal.CheckName("an alias", alias)); err != nil {
-		return Alias{}, err
+		return a, err
 	}
-	return Alias{alias, target.Version, Approved}, s.change(ctx, name, target.Version, func(tx pgx.Tx, v Version) error {
-		if v.State != Approved {
-			return refusal.Conflict.Errorf("version %d is %s, and an alias can point only at one that a validator has approved", v.Version, v.State)
-		}
-		q := db.New(tx)
-		present, err := find(ctx, q, Ref{Model: name, Alias: alias})
-		switch {
-		case errors.Is(err, refusal.NotFound):
-		case err != nil || present.Version == v.Version:
-			return err
-		case !target.AcceptNewInputs:
-			if err := s.checkInputs(ctx, q, present, v); err != nil {
-				return err
-			}
-		}
-		if err := q.SetAlias(ctx, db.SetAliasParams{Model: name, Alias: alias, Version: v.Version}); err != nil {
-			return err
-		}
-		if err := q.CreateMove(ctx, db.CreateMoveParams{Model: name, Alias: alias, Version: v.Version, MovedBy: by.Name}); err != nil {
-			return err
-		}
-		return audit.Record(ctx, tx, by.Name, "alias.moved", "models/"+name+"/aliases/"+alias,
-			audit.Detail{"from": present.Version, "to": v.Version, "accept_new_inputs": target.AcceptNewInputs})
+	err = s.changeVersion(ctx, name, target.Version, func(c *change, v Version) error {
+		a = Alias{alias, v.Version, v.State, v.ExpiresAt}
+		return c.move(ctx, by.Name, alias, v, Guards{target.AcceptNewInputs, target.From}, false)
 	})
+	return a, err
 }
 
-// checkInputs refuses a move that would break the requests that clients send now.
-func (s *Service) checkInputs(ctx context.Context, q *db.Queries, present, next Version) error {
-	from, fromErr := s.parse(ctx, q, present)
-	to, toErr := s.parse(ctx, q, next)
-	if err := cmp.Or(fromErr, toErr); err != nil {
-		return err
+// RollBack returns an alias to the last version before its present one that is
+// still approved. A second rollback goes further back.
+func (s *Service) RollBack(ctx context.Context, by access.User, name, alias string, guards Guards) (a Alias, err error) {
+	if err := by.Require(access.Promote); err != nil {
+		return a, err
 	}
-	var added []string
-	sent := from.Inputs()
-	for _, input := range to.Inputs() {
-		if !slices.Contains(sent, input) {
-			added = append(added, fmt.Sprintf("%q (%s)", input.Name, input.Type))
+	err = s.change(ctx, name, func(c *change) error {
+		moves, err := timeline(ctx, c.Queries, name, alias)
+		if err != nil {
+			return err
+		}
+		present := moves[len(moves)-1].Version
+		for _, number := range slices.Backward(trail(moves)) {
+			v, err := find(ctx, c.Queries, Ref{Model: name, Version: number})
+			if err != nil {
+				return err
+			}
+			if number != present && v.State == Approved {
+				a = Alias{alias, v.Version, v.State, v.ExpiresAt}
+				return c.move(ctx, by.Name, alias, v, guards, true)
+			}
+		}
+		return refusal.Conflict.Errorf("%s had no version before %d that is still approved: point it at an approved version instead", alias, present)
+	})
+	return a, err
+}
+
+// trail returns the versions that an alias has pointed at, less those that it was rolled back from.
+func trail(moves []db.TimelineRow) (versions []int) {
+	for _, m := range moves {
+		if !m.Rollback {
+			versions = append(versions, m.Version)
+		}
+		for len(versions) > 0 && versions[len(versions)-1] != m.Version {
+			versions = versions[:len(versions)-1]
 		}
 	}
-	if len(added) == 0 {
+	return versions
+}
+
+func (c *change) move(ctx context.Context, actor, alias string, v Version, guards Guards, rollback bool) error {
+	present, err := behind(ctx, c.Queries, v.Name, alias)
+	added := newInputs(present.Evidence, v.Evidence)
+	switch {
+	case err != nil:
+		return err
+	case v.State != Approved:
+		return refusal.Conflict.Errorf("version %d is %s, and an alias can point only at one that is approved", v.Version, v.State)
+	case present.Version == v.Version:
 		return nil
+	case guards.From != 0 && guards.From != present.Version:
+		return refusal.Conflict.Errorf("%s does not point at version %d: look at its history before moving it", alias, guards.From)
+	case present.Version != 0 && len(added) > 0 && !guards.AcceptNewInputs:
+		return refusal.Conflict.Errorf("version %d needs %s, which version %d does not; once clients send that, move the alias with accept_new_inputs",
+			v.Version, words.List(added), present.Version)
 	}
-	return refusal.Conflict.Errorf("version %d needs %s, which version %d does not; once clients send that, move the alias with accept_new_inputs",
-		next.Version, strings.Join(added, ", "), present.Version)
+	if err := c.SetAlias(ctx, db.SetAliasParams{Model: v.Name, Alias: alias, Version: v.Version}); err != nil {
+		return err
+	}
+	id, err := c.CreateMove(ctx, db.CreateMoveParams{Model: v.Name, Alias: alias, Version: v.Version, Rollback: rollback, MovedBy: actor})
+	e := v.event(actor, webhooks.AliasMoved, audit.Detail{
+		"alias": alias, "from": present.Version, "moved_by": actor, "rollback": rollback, "accept_new_inputs": guards.AcceptNewInputs,
+	})
+	e.subject, e.webhook = "models/"+v.Name+"/aliases/"+alias, webhooks.AliasMoved
+	e.wrote = []string{e.subject, fmt.Sprint(e.subject, "/moves/", id)}
+	c.add(e)
+	return err
+}
+
+// newInputs describes what clients of one version would have to begin sending to the next.
+func newInputs(present, next gates.Evidence) (added []string) {
+	sent := map[model.Input]bool{}
+	for _, v := range present.Variables {
+		sent[v.Input] = true
+	}
+	for _, v := range next.Variables {
+		if !sent[v.Input] {
+			added = append(added, fmt.Sprintf("%q (%s)", v.Name, v.Type))
+		}
+	}
+	return added
 }
 
 // Aliases lists a model's aliases by name.
@@ -99,22 +145,4 @@ func (s *Service) Aliases(ctx context.Context, by access.User, name string, r pa
 	return page.ByName(r, func(after string, size int) ([]db.AliasesRow, error) {
 		return s.q.Aliases(ctx, db.AliasesParams{Model: name, After: after, Size: size})
 	}, func(row db.AliasesRow) (Alias, string) { return Alias(row), row.Alias })
-}
-
-// History lists an alias's moves, newest first. Given a time it starts there,
-// so that the first item is where the alias pointed then.
-func (s *Service) History(ctx context.Context, by access.User, name, alias string, at time.Time, r page.Request) (page.Of[Move], error) {
-	if err := by.Require(access.Read); err != nil {
-		return page.Of[Move]{}, err
-	}
-	if _, err := find(ctx, s.q, Ref{Model: name, Alias: alias}); err != nil {
-		return page.Of[Move]{}, err
-	}
-	return page.Newest(r, func(before int64, size int) ([]db.MovesRow, error) {
-		params := db.MovesParams{Model: name, Alias: alias, Before: before, Size: size}
-		if !at.IsZero() {
-			params.At = &at
-		}
-		return s.q.Moves(ctx, params)
-	}, func(row db.MovesRow) (Move, int64) { return Move(row), row.ID })
 }

@@ -10,44 +10,135 @@ SELECT * FROM models WHERE name = $1;
 -- name: Models :many
 SELECT * FROM models WHERE name > @after ORDER BY name LIMIT @size::int;
 
+-- name: CreatePolicy :one
+INSERT INTO policies (model, revision, rules, set_by) VALUES ($1, $2, $3, $4) RETURNING *;
+
+-- name: Policies :many
+SELECT * FROM policies WHERE model = @model AND revision < @before::bigint ORDER BY revision DESC LIMIT @size::int;
+
+-- name: Policy :one
+SELECT * FROM policies WHERE model = $1 ORDER BY revision DESC LIMIT 1;
+
 -- name: CreateVersion :exec
-INSERT INTO model_versions (model, version, sha256, document, lineage, contributors) VALUES ($1, $2, $3, $4, $5, $6);
+INSERT INTO model_versions (model, version, sha256, document, lineage, contributors, evidence, training, held)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9);
 
 -- name: Version :one
-SELECT model, version, state, sha256, lineage, contributors, created_at FROM model_versions WHERE model = $1 AND version = $2;
+SELECT * FROM standings WHERE model = $1 AND version = $2;
 
 -- name: AliasVersion :one
-SELECT v.model, v.version, state, sha256, lineage, contributors, created_at
-FROM aliases a JOIN model_versions v ON v.model = a.model AND v.version = a.version
-WHERE a.model = $1 AND alias = $2;
+SELECT s.* FROM standings s WHERE s.model = $1 AND s.version = (SELECT a.version FROM aliases a WHERE a.model = $1 AND a.alias = $2);
 
 -- name: Versions :many
-SELECT model, version, state, sha256, lineage, contributors, created_at FROM model_versions
+SELECT * FROM standings
 WHERE model = @model AND @state::text IN (state, '') AND version < @before::bigint ORDER BY version DESC LIMIT @size::int;
+
+-- name: Awaiting :many
+SELECT * FROM standings WHERE recorded_state = 'pending' ORDER BY created_at DESC, model, version DESC LIMIT @size::int;
+
+-- name: Expiring :many
+SELECT s.* FROM standings s
+WHERE (s.model, s.version) IN (SELECT a.model, a.version FROM aliases a) AND s.recorded_state <> 'revoked'
+    AND s.expires_at IS NOT NULL AND coalesce(s.warn_at, '-infinity') <= now()
+ORDER BY s.expires_at, s.model, s.version;
+
+-- name: Due :many
+SELECT model, version FROM model_versions WHERE state = 'approved' AND least(warn_at, expires_at) <= @now::timestamptz ORDER BY expires_at;
 
 -- name: Document :one
 SELECT document FROM model_versions WHERE model = $1 AND version = $2;
 
+-- name: Training :one
+SELECT training FROM model_versions WHERE model = $1 AND version = $2;
+
 -- name: SetState :exec
-UPDATE model_versions SET state = $3 WHERE model = $1 AND version = $2;
+UPDATE model_versions
+SET state = $3, policy = $4, gates = coalesce(gates, $5), settled_by = $6, approved_at = $7, revoked_at = $8, expires_at = $9, warn_at = $10
+WHERE model = $1 AND version = $2;
 
 -- name: CreateReview :one
-INSERT INTO reviews (model, version, sha256, decision, comment, reviewer) VALUES ($1, $2, $3, $4, $5, $6) RETURNING *;
+INSERT INTO reviews (model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING *;
 
 -- name: Reviews :many
 SELECT * FROM reviews WHERE model = @model AND version = @version AND id < @before ORDER BY id DESC LIMIT @size::int;
+
+-- name: Votes :many
+SELECT * FROM reviews WHERE model = @model AND version = @version AND decision = @decision AND policy = @policy AND id > @after
+    AND coalesce(expires_at, 'infinity') > statement_timestamp();
 
 -- name: SetAlias :exec
 INSERT INTO aliases (model, alias, version) VALUES ($1, $2, $3) ON CONFLICT (model, alias) DO UPDATE SET version = $3;
 
 -- name: Aliases :many
-SELECT alias, a.version, state FROM aliases a JOIN model_versions v ON v.model = a.model AND v.version = a.version
-WHERE a.model = @model AND alias > @after ORDER BY alias LIMIT @size::int;
+SELECT a.alias, a.version, s.state, s.expires_at FROM aliases a JOIN standings s ON s.model = a.model AND s.version = a.version
+WHERE a.model = @model AND a.alias > @after ORDER BY a.alias LIMIT @size::int;
 
--- name: CreateMove :exec
-INSERT INTO alias_moves (model, alias, version, moved_by) VALUES ($1, $2, $3, $4);
+-- name: CreateMove :one
+INSERT INTO alias_moves (model, alias, version, rollback, moved_by) VALUES ($1, $2, $3, $4, $5) RETURNING id;
 
 -- name: Moves :many
-SELECT id, version, moved_by, moved_at FROM alias_moves
+SELECT id, version, rollback, moved_by, moved_at FROM alias_moves
 WHERE model = @model AND alias = @alias AND id < @before AND moved_at <= coalesce(sqlc.narg(at)::timestamptz, 'infinity')
 ORDER BY id DESC LIMIT @size::int;
+
+-- name: Timeline :many
+SELECT m.version, m.rollback, m.moved_by, m.moved_at, v.sha256, v.revoked_at, v.expires_at
+FROM alias_moves m JOIN model_versions v ON v.model = m.model AND v.version = m.version
+WHERE m.model = $1 AND m.alias = $2 ORDER BY m.id;
+
+-- name: CreateReproduction :one
+INSERT INTO reproductions (model, version, requested_by) VALUES ($1, $2, $3) RETURNING *;
+
+-- name: UnfinishedReproduction :one
+-- One that has waited an hour may have lost its job, and must not stand in the way.
+SELECT * FROM reproductions
+WHERE model = $1 AND version = $2 AND (state = 'running' OR state = 'queued' AND created_at > now() - interval '1 hour') LIMIT 1;
+
+-- name: Reproductions :many
+SELECT * FROM reproductions WHERE model = @model AND version = @version AND id < @before ORDER BY id DESC LIMIT @size::int;
+
+-- name: HoldReproduction :one
+SELECT pg_try_advisory_xact_lock('reproductions'::regclass::int, @id::int)::boolean;
+
+-- name: StartReproduction :one
+UPDATE reproductions SET state = 'running' WHERE id = $1 AND finished_at IS NULL RETURNING *;
+
+-- name: RunningReproductions :many
+SELECT * FROM reproductions WHERE state = 'running';
+
+-- name: EndReproduction :execrows
+UPDATE reproductions SET state = $2, detail = $3, sha256 = $4, build = $5, finished_at = clock_timestamp() WHERE id = $1 AND finished_at IS NULL;
+
+-- name: Seals :many
+-- The hash of each record, or of those with the given keys. It is here and not
+-- in a view, which whoever could alter the rows could alter too.
+SELECT key::text, encode(sha256(convert_to(content::text, 'UTF8')), 'hex')::text AS seal FROM (
+    SELECT 'models/' || v.model || '/versions/' || v.version AS key,
+        json_build_array(v.sha256, encode(sha256(v.document), 'hex'), v.lineage, v.contributors, v.evidence,
+            encode(sha256(v.training), 'hex'), v.held, v.created_at AT TIME ZONE 'UTC') AS content
+    FROM model_versions v
+    UNION ALL
+    SELECT 'models/' || v.model || '/versions/' || v.version || '/state',
+        json_build_array(v.state, v.policy, v.gates, v.settled_by, v.approved_at AT TIME ZONE 'UTC', v.revoked_at AT TIME ZONE 'UTC',
+            v.expires_at AT TIME ZONE 'UTC', v.warn_at AT TIME ZONE 'UTC')
+    FROM model_versions v
+    UNION ALL
+    SELECT 'models/' || p.model || '/policies/' || p.revision, json_build_array(p.rules, p.set_by, p.set_at AT TIME ZONE 'UTC') FROM policies p
+    UNION ALL
+    SELECT 'models/' || r.model || '/versions/' || r.version || '/reviews/' || r.id,
+        json_build_array(r.sha256, r.decision, r.comment, r.conditions, r.override, r.failed_gates, r.policy,
+            r.expires_at AT TIME ZONE 'UTC', r.reviewer, r.created_at AT TIME ZONE 'UTC')
+    FROM reviews r
+    UNION ALL
+    SELECT 'models/' || a.model || '/aliases/' || a.alias, json_build_array(a.version) FROM aliases a
+    UNION ALL
+    SELECT 'models/' || m.model || '/aliases/' || m.alias || '/moves/' || m.id,
+        json_build_array(m.version, m.rollback, m.moved_by, m.moved_at AT TIME ZONE 'UTC')
+    FROM alias_moves m
+    UNION ALL
+    SELECT 'models/' || x.model || '/versions/' || x.version || '/reproductions/' || x.id,
+        json_build_array(x.state, x.detail, x.sha256, x.build, x.requested_by, x.finished_at AT TIME ZONE 'UTC')
+    FROM reproductions x WHERE x.state NOT IN ('queued', 'running')
+) records
+WHERE @keys::text[] IS NULL OR key = ANY(@keys::text[]);

@@ -63,7 +63,7 @@ func (f fixture) register(document []byte) error {
 }
 
 func (f fixture) review(by access.User, version int, decision string) error {
-	_, err := f.Review(f.t.Context(), by, "pd", version, registry.Verdict{Decision: decision})
+	_, err := f.Review(f.t.Context(), by, "pd", version, registry.Verdict{Decision: decision, Override: "test"})
 	return err
 }
 
@@ -152,14 +152,14 @@ func TestOnlyAnIndependentValidatorApproves(t *testing.T) {
 func TestARevokedChampionStopsOnEveryProcess(t *testing.T) {
 	f := newFixture(t, "dti")
 	f.must(errors.Join(f.review(validator, 1, registry.Approve), f.move(1, false)))
-	other, records := registry.New(f.pool), []map[string]any{{"dti": 20.0}}
-	_, err := other.Score(t.Context(), client, champion, records)
+	other := registry.New(f.pool)
+	_, _, err := other.Open(t.Context(), client, champion)
 	f.must(err)
 
 	f.must(f.review(validator, 1, registry.Revoke))
 	first := registry.Ref{Model: "pd", Version: 1}
 	for _, ref := range []registry.Ref{champion, first} {
-		_, err = other.Score(t.Context(), validator, ref, records)
+		_, _, err = other.Open(t.Context(), validator, ref)
 		f.refused(err, refusal.Gone, "revoked")
 		_, err = other.Fetch(t.Context(), client, ref)
 		f.refused(err, refusal.Gone, "revoked")

@@ -7,6 +7,11 @@ import (
 	"time"
 )
 
+type AuditHead struct {
+	Seq  int64
+	Hash string
+}
+
 type AuditLog struct {
 	Seq     int64
 	At      time.Time

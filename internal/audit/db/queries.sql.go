@@ -10,6 +10,7 @@ import (
 )
 
 const createEntry = `-- name: CreateEntry :exec
+WITH moved AS (UPDATE audit_head SET seq = $1, hash = $7)
 INSERT INTO audit_log (seq, at, actor, action, subject, detail, hash) VALUES ($1, $2, $3, $4, $5, $6, $7)
 `
 
@@ -74,16 +75,28 @@ func (q *Queries) EntriesAfter(ctx context.Context, arg EntriesAfterParams) ([]A
 }
 
 const entriesBefore = `-- name: EntriesBefore :many
-SELECT seq, at, actor, action, subject, detail, hash FROM audit_log WHERE seq < $1 ORDER BY seq DESC LIMIT $2::int
+SELECT seq, at, actor, action, subject, detail, hash FROM audit_log
+WHERE seq < $1 AND $2::text IN (actor, '') AND $3::text IN (action, '')
+    AND ($4::text IN (subject, '') OR starts_with(subject, $4::text || '/'))
+ORDER BY seq DESC LIMIT $5::int
 `
 
 type EntriesBeforeParams struct {
-	Before int64
-	Size   int
+	Before  int64
+	Actor   string
+	Action  string
+	Subject string
+	Size    int
 }
 
 func (q *Queries) EntriesBefore(ctx context.Context, arg EntriesBeforeParams) ([]AuditLog, error) {
-	rows, err := q.db.Query(ctx, entriesBefore, arg.Before, arg.Size)
+	rows, err := q.db.Query(ctx, entriesBefore,
+		arg.Before,
+		arg.Actor,
+		arg.Action,
+		arg.Subject,
+		arg.Size,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -111,26 +124,23 @@ func (q *Queries) EntriesBefore(ctx context.Context, arg EntriesBeforeParams) ([
 }
 
 const head = `-- name: Head :one
-SELECT seq, hash FROM audit_log ORDER BY seq DESC LIMIT 1
+SELECT seq, hash FROM audit_head
 `
 
-type HeadRow struct {
-	Seq  int64
-	Hash string
-}
-
-func (q *Queries) Head(ctx context.Context) (HeadRow, error) {
+func (q *Queries) Head(ctx context.Context) (AuditHead, error) {
 	row := q.db.QueryRow(ctx, head)
-	var i HeadRow
+	var i AuditHead
 	err := row.Scan(&i.Seq, &i.Hash)
 	return i, err
 }
 
-const lockChain = `-- name: LockChain :exec
-SELECT pg_advisory_xact_lock('audit_log'::regclass::bigint)
+const lockHead = `-- name: LockHead :one
+SELECT seq, hash FROM audit_head FOR UPDATE
 `
 
-func (q *Queries) LockChain(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, lockChain)
-	return err
+func (q *Queries) LockHead(ctx context.Context) (AuditHead, error) {
+	row := q.db.QueryRow(ctx, lockHead)
+	var i AuditHead
+	err := row.Scan(&i.Seq, &i.Hash)
+	return i, err
 }

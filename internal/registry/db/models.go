@@ -11,13 +11,66 @@ type Model struct {
 	Version int
 }
 
+type Policy struct {
+	Model    string
+	Revision int
+	Rules    []byte
+	SetBy    string
+	SetAt    time.Time
+}
+
+type Reproduction struct {
+	ID          int64
+	Model       string
+	Version     int
+	State       string
+	Detail      string
+	SHA256      string
+	Build       string
+	RequestedBy string
+	CreatedAt   time.Time
+	FinishedAt  *time.Time
+}
+
 type Review struct {
-	ID        int64
-	Model     string
-	Version   int
-	SHA256    string
-	Decision  string
-	Comment   string
-	Reviewer  string
-	CreatedAt time.Time
+	ID          int64
+	Model       string
+	Version     int
+	SHA256      string
+	Decision    string
+	Comment     string
+	Conditions  string
+	Override    string
+	FailedGates []string
+	Policy      int
+	ExpiresAt   *time.Time
+	Reviewer    string
+	CreatedAt   time.Time
+}
+
+type Standing struct {
+	Model         string
+	Version       int
+	SHA256        string
+	Lineage       []byte
+	Contributors  []string
+	Evidence      []byte
+	Held          string
+	CreatedAt     time.Time
+	Gates         []byte
+	SettledBy     int64
+	ApprovedAt    *time.Time
+	RevokedAt     *time.Time
+	ExpiresAt     *time.Time
+	WarnAt        *time.Time
+	State         string
+	RecordedState string
+	Revision      int
+	Rules         []byte
+	SetBy         string
+	SetAt         time.Time
+	Approvers     []string
+	Conditions    []string
+	Aliases       []string
+	Champion      int
 }

@@ -9,9 +9,7 @@ import (
 )
 
 const aliasVersion = `-- name: AliasVersion :one
-SELECT v.model, v.version, state, sha256, lineage, contributors, created_at
-FROM aliases a JOIN model_versions v ON v.model = a.model AND v.version = a.version
-WHERE a.model = $1 AND alias = $2
+SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.approvers, s.conditions, s.aliases, s.champion FROM standings s WHERE s.model = $1 AND s.version = (SELECT a.version FROM aliases a WHERE a.model = $1 AND a.alias = $2)
 `
 
 type AliasVersionParams struct {
@@ -19,34 +17,41 @@ type AliasVersionParams struct {
 	Alias string
 }
 
-type AliasVersionRow struct {
-	Model        string
-	Version      int
-	State        string
-	SHA256       string
-	Lineage      []byte
-	Contributors []string
-	CreatedAt    time.Time
-}
-
-func (q *Queries) AliasVersion(ctx context.Context, arg AliasVersionParams) (AliasVersionRow, error) {
+func (q *Queries) AliasVersion(ctx context.Context, arg AliasVersionParams) (Standing, error) {
 	row := q.db.QueryRow(ctx, aliasVersion, arg.Model, arg.Alias)
-	var i AliasVersionRow
+	var i Standing
 	err := row.Scan(
 		&i.Model,
 		&i.Version,
-		&i.State,
 		&i.SHA256,
 		&i.Lineage,
 		&i.Contributors,
+		&i.Evidence,
+		&i.Held,
 		&i.CreatedAt,
+		&i.Gates,
+		&i.SettledBy,
+		&i.ApprovedAt,
+		&i.RevokedAt,
+		&i.ExpiresAt,
+		&i.WarnAt,
+		&i.State,
+		&i.RecordedState,
+		&i.Revision,
+		&i.Rules,
+		&i.SetBy,
+		&i.SetAt,
+		&i.Approvers,
+		&i.Conditions,
+		&i.Aliases,
+		&i.Champion,
 	)
 	return i, err
 }
 
 const aliases = `-- name: Aliases :many
-SELECT alias, a.version, state FROM aliases a JOIN model_versions v ON v.model = a.model AND v.version = a.version
-WHERE a.model = $1 AND alias > $2 ORDER BY alias LIMIT $3::int
+SELECT a.alias, a.version, s.state, s.expires_at FROM aliases a JOIN standings s ON s.model = a.model AND s.version = a.version
+WHERE a.model = $1 AND a.alias > $2 ORDER BY a.alias LIMIT $3::int
 `
 
 type AliasesParams struct {
@@ -56,9 +61,10 @@ type AliasesParams struct {
 }
 
 type AliasesRow struct {
-	Alias   string
-	Version int
-	State   string
+	Alias     string
+	Version   int
+	State     string
+	ExpiresAt *time.Time
 }
 
 func (q *Queries) Aliases(ctx context.Context, arg AliasesParams) ([]AliasesRow, error) {
@@ -70,7 +76,12 @@ func (q *Queries) Aliases(ctx context.Context, arg AliasesParams) ([]AliasesRow,
 	var items []AliasesRow
 	for rows.Next() {
 		var i AliasesRow
-		if err := rows.Scan(&i.Alias, &i.Version, &i.State); err != nil {
+		if err := rows.Scan(
+			&i.Alias,
+			&i.Version,
+			&i.State,
+			&i.ExpiresAt,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -81,38 +92,154 @@ func (q *Queries) Aliases(ctx context.Context, arg AliasesParams) ([]AliasesRow,
 	return items, nil
 }
 
-const createMove = `-- name: CreateMove :exec
-INSERT INTO alias_moves (model, alias, version, moved_by) VALUES ($1, $2, $3, $4)
+const awaiting = `-- name: Awaiting :many
+SELECT model, version, sha256, lineage, contributors, evidence, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, approvers, conditions, aliases, champion FROM standings WHERE recorded_state = 'pending' ORDER BY created_at DESC, model, version DESC LIMIT $1::int
+`
+
+func (q *Queries) Awaiting(ctx context.Context, size int) ([]Standing, error) {
+	rows, err := q.db.Query(ctx, awaiting, size)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Standing
+	for rows.Next() {
+		var i Standing
+		if err := rows.Scan(
+			&i.Model,
+			&i.Version,
+			&i.SHA256,
+			&i.Lineage,
+			&i.Contributors,
+			&i.Evidence,
+			&i.Held,
+			&i.CreatedAt,
+			&i.Gates,
+			&i.SettledBy,
+			&i.ApprovedAt,
+			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.WarnAt,
+			&i.State,
+			&i.RecordedState,
+			&i.Revision,
+			&i.Rules,
+			&i.SetBy,
+			&i.SetAt,
+			&i.Approvers,
+			&i.Conditions,
+			&i.Aliases,
+			&i.Champion,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const createMove = `-- name: CreateMove :one
+INSERT INTO alias_moves (model, alias, version, rollback, moved_by) VALUES ($1, $2, $3, $4, $5) RETURNING id
 `
 
 type CreateMoveParams struct {
-	Model   string
-	Alias   string
-	Version int
-	MovedBy string
+	Model    string
+	Alias    string
+	Version  int
+	Rollback bool
+	MovedBy  string
 }
 
-func (q *Queries) CreateMove(ctx context.Context, arg CreateMoveParams) error {
-	_, err := q.db.Exec(ctx, createMove,
+func (q *Queries) CreateMove(ctx context.Context, arg CreateMoveParams) (int64, error) {
+	row := q.db.QueryRow(ctx, createMove,
 		arg.Model,
 		arg.Alias,
 		arg.Version,
+		arg.Rollback,
 		arg.MovedBy,
 	)
-	return err
+	var id int64
+	err := row.Scan(&id)
+	return id, err
+}
+
+const createPolicy = `-- name: CreatePolicy :one
+INSERT INTO policies (model, revision, rules, set_by) VALUES ($1, $2, $3, $4) RETURNING model, revision, rules, set_by, set_at
+`
+
+type CreatePolicyParams struct {
+	Model    string
+	Revision int
+	Rules    []byte
+	SetBy    string
+}
+
+func (q *Queries) CreatePolicy(ctx context.Context, arg CreatePolicyParams) (Policy, error) {
+	row := q.db.QueryRow(ctx, createPolicy,
+		arg.Model,
+		arg.Revision,
+		arg.Rules,
+		arg.SetBy,
+	)
+	var i Policy
+	err := row.Scan(
+		&i.Model,
+		&i.Revision,
+		&i.Rules,
+		&i.SetBy,
+		&i.SetAt,
+	)
+	return i, err
+}
+
+const createReproduction = `-- name: CreateReproduction :one
+INSERT INTO reproductions (model, version, requested_by) VALUES ($1, $2, $3) RETURNING id, model, version, state, detail, sha256, build, requested_by, created_at, finished_at
+`
+
+type CreateReproductionParams struct {
+	Model       string
+	Version     int
+	RequestedBy string
+}
+
+func (q *Queries) CreateReproduction(ctx context.Context, arg CreateReproductionParams) (Reproduction, error) {
+	row := q.db.QueryRow(ctx, createReproduction, arg.Model, arg.Version, arg.RequestedBy)
+	var i Reproduction
+	err := row.Scan(
+		&i.ID,
+		&i.Model,
+		&i.Version,
+		&i.State,
+		&i.Detail,
+		&i.SHA256,
+		&i.Build,
+		&i.RequestedBy,
+		&i.CreatedAt,
+		&i.FinishedAt,
+	)
+	return i, err
 }
 
 const createReview = `-- name: CreateReview :one
-INSERT INTO reviews (model, version, sha256, decision, comment, reviewer) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id, model, version, sha256, decision, comment, reviewer, created_at
+INSERT INTO reviews (model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id, model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer, created_at
 `
 
 type CreateReviewParams struct {
-	Model    string
-	Version  int
-	SHA256   string
-	Decision string
-	Comment  string
-	Reviewer string
+	Model       string
+	Version     int
+	SHA256      string
+	Decision    string
+	Comment     string
+	Conditions  string
+	Override    string
+	FailedGates []string
+	Policy      int
+	ExpiresAt   *time.Time
+	Reviewer    string
 }
 
 func (q *Queries) CreateReview(ctx context.Context, arg CreateReviewParams) (Review, error) {
@@ -122,6 +249,11 @@ func (q *Queries) CreateReview(ctx context.Context, arg CreateReviewParams) (Rev
 		arg.SHA256,
 		arg.Decision,
 		arg.Comment,
+		arg.Conditions,
+		arg.Override,
+		arg.FailedGates,
+		arg.Policy,
+		arg.ExpiresAt,
 		arg.Reviewer,
 	)
 	var i Review
@@ -132,6 +264,11 @@ func (q *Queries) CreateReview(ctx context.Context, arg CreateReviewParams) (Rev
 		&i.SHA256,
 		&i.Decision,
 		&i.Comment,
+		&i.Conditions,
+		&i.Override,
+		&i.FailedGates,
+		&i.Policy,
+		&i.ExpiresAt,
 		&i.Reviewer,
 		&i.CreatedAt,
 	)
@@ -139,7 +276,8 @@ func (q *Queries) CreateReview(ctx context.Context, arg CreateReviewParams) (Rev
 }
 
 const createVersion = `-- name: CreateVersion :exec
-INSERT INTO model_versions (model, version, sha256, document, lineage, contributors) VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO model_versions (model, version, sha256, document, lineage, contributors, evidence, training, held)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 `
 
 type CreateVersionParams struct {
@@ -149,6 +287,9 @@ type CreateVersionParams struct {
 	Document     []byte
 	Lineage      []byte
 	Contributors []string
+	Evidence     []byte
+	Training     []byte
+	Held         string
 }
 
 func (q *Queries) CreateVersion(ctx context.Context, arg CreateVersionParams) error {
@@ -159,6 +300,9 @@ func (q *Queries) CreateVersion(ctx context.Context, arg CreateVersionParams) er
 		arg.Document,
 		arg.Lineage,
 		arg.Contributors,
+		arg.Evidence,
+		arg.Training,
+		arg.Held,
 	)
 	return err
 }
@@ -177,6 +321,124 @@ func (q *Queries) Document(ctx context.Context, arg DocumentParams) ([]byte, err
 	var document []byte
 	err := row.Scan(&document)
 	return document, err
+}
+
+const due = `-- name: Due :many
+SELECT model, version FROM model_versions WHERE state = 'approved' AND least(warn_at, expires_at) <= $1::timestamptz ORDER BY expires_at
+`
+
+type DueRow struct {
+	Model   string
+	Version int
+}
+
+func (q *Queries) Due(ctx context.Context, now time.Time) ([]DueRow, error) {
+	rows, err := q.db.Query(ctx, due, now)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []DueRow
+	for rows.Next() {
+		var i DueRow
+		if err := rows.Scan(&i.Model, &i.Version); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const endReproduction = `-- name: EndReproduction :execrows
+UPDATE reproductions SET state = $2, detail = $3, sha256 = $4, build = $5, finished_at = clock_timestamp() WHERE id = $1 AND finished_at IS NULL
+`
+
+type EndReproductionParams struct {
+	ID     int64
+	State  string
+	Detail string
+	SHA256 string
+	Build  string
+}
+
+func (q *Queries) EndReproduction(ctx context.Context, arg EndReproductionParams) (int64, error) {
+	result, err := q.db.Exec(ctx, endReproduction,
+		arg.ID,
+		arg.State,
+		arg.Detail,
+		arg.SHA256,
+		arg.Build,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const expiring = `-- name: Expiring :many
+SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.approvers, s.conditions, s.aliases, s.champion FROM standings s
+WHERE (s.model, s.version) IN (SELECT a.model, a.version FROM aliases a) AND s.recorded_state <> 'revoked'
+    AND s.expires_at IS NOT NULL AND coalesce(s.warn_at, '-infinity') <= now()
+ORDER BY s.expires_at, s.model, s.version
+`
+
+func (q *Queries) Expiring(ctx context.Context) ([]Standing, error) {
+	rows, err := q.db.Query(ctx, expiring)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Standing
+	for rows.Next() {
+		var i Standing
+		if err := rows.Scan(
+			&i.Model,
+			&i.Version,
+			&i.SHA256,
+			&i.Lineage,
+			&i.Contributors,
+			&i.Evidence,
+			&i.Held,
+			&i.CreatedAt,
+			&i.Gates,
+			&i.SettledBy,
+			&i.ApprovedAt,
+			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.WarnAt,
+			&i.State,
+			&i.RecordedState,
+			&i.Revision,
+			&i.Rules,
+			&i.SetBy,
+			&i.SetAt,
+			&i.Approvers,
+			&i.Conditions,
+			&i.Aliases,
+			&i.Champion,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const holdReproduction = `-- name: HoldReproduction :one
+SELECT pg_try_advisory_xact_lock('reproductions'::regclass::int, $1::int)::boolean
+`
+
+func (q *Queries) HoldReproduction(ctx context.Context, id int) (bool, error) {
+	row := q.db.QueryRow(ctx, holdReproduction, id)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const lockModel = `-- name: LockModel :exec
@@ -229,7 +491,7 @@ func (q *Queries) Models(ctx context.Context, arg ModelsParams) ([]Model, error)
 }
 
 const moves = `-- name: Moves :many
-SELECT id, version, moved_by, moved_at FROM alias_moves
+SELECT id, version, rollback, moved_by, moved_at FROM alias_moves
 WHERE model = $1 AND alias = $2 AND id < $3 AND moved_at <= coalesce($4::timestamptz, 'infinity')
 ORDER BY id DESC LIMIT $5::int
 `
@@ -243,10 +505,11 @@ type MovesParams struct {
 }
 
 type MovesRow struct {
-	ID      int64
-	Version int
-	MovedBy string
-	MovedAt time.Time
+	ID       int64
+	Version  int
+	Rollback bool
+	MovedBy  string
+	MovedAt  time.Time
 }
 
 func (q *Queries) Moves(ctx context.Context, arg MovesParams) ([]MovesRow, error) {
@@ -267,6 +530,7 @@ func (q *Queries) Moves(ctx context.Context, arg MovesParams) ([]MovesRow, error
 		if err := rows.Scan(
 			&i.ID,
 			&i.Version,
+			&i.Rollback,
 			&i.MovedBy,
 			&i.MovedAt,
 		); err != nil {
@@ -291,8 +555,108 @@ func (q *Queries) NextVersion(ctx context.Context, name string) (int, error) {
 	return version, err
 }
 
+const policies = `-- name: Policies :many
+SELECT model, revision, rules, set_by, set_at FROM policies WHERE model = $1 AND revision < $2::bigint ORDER BY revision DESC LIMIT $3::int
+`
+
+type PoliciesParams struct {
+	Model  string
+	Before int64
+	Size   int
+}
+
+func (q *Queries) Policies(ctx context.Context, arg PoliciesParams) ([]Policy, error) {
+	rows, err := q.db.Query(ctx, policies, arg.Model, arg.Before, arg.Size)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Policy
+	for rows.Next() {
+		var i Policy
+		if err := rows.Scan(
+			&i.Model,
+			&i.Revision,
+			&i.Rules,
+			&i.SetBy,
+			&i.SetAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const policy = `-- name: Policy :one
+SELECT model, revision, rules, set_by, set_at FROM policies WHERE model = $1 ORDER BY revision DESC LIMIT 1
+`
+
+func (q *Queries) Policy(ctx context.Context, model string) (Policy, error) {
+	row := q.db.QueryRow(ctx, policy, model)
+	var i Policy
+	err := row.Scan(
+		&i.Model,
+		&i.Revision,
+		&i.Rules,
+		&i.SetBy,
+		&i.SetAt,
+	)
+	return i, err
+}
+
+const reproductions = `-- name: Reproductions :many
+SELECT id, model, version, state, detail, sha256, build, requested_by, created_at, finished_at FROM reproductions WHERE model = $1 AND version = $2 AND id < $3 ORDER BY id DESC LIMIT $4::int
+`
+
+type ReproductionsParams struct {
+	Model   string
+	Version int
+	Before  int64
+	Size    int
+}
+
+func (q *Queries) Reproductions(ctx context.Context, arg ReproductionsParams) ([]Reproduction, error) {
+	rows, err := q.db.Query(ctx, reproductions,
+		arg.Model,
+		arg.Version,
+		arg.Before,
+		arg.Size,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Reproduction
+	for rows.Next() {
+		var i Reproduction
+		if err := rows.Scan(
+			&i.ID,
+			&i.Model,
+			&i.Version,
+			&i.State,
+			&i.Detail,
+			&i.SHA256,
+			&i.Build,
+			&i.RequestedBy,
+			&i.CreatedAt,
+			&i.FinishedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const reviews = `-- name: Reviews :many
-SELECT id, model, version, sha256, decision, comment, reviewer, created_at FROM reviews WHERE model = $1 AND version = $2 AND id < $3 ORDER BY id DESC LIMIT $4::int
+SELECT id, model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer, created_at FROM reviews WHERE model = $1 AND version = $2 AND id < $3 ORDER BY id DESC LIMIT $4::int
 `
 
 type ReviewsParams struct {
@@ -323,9 +687,108 @@ func (q *Queries) Reviews(ctx context.Context, arg ReviewsParams) ([]Review, err
 			&i.SHA256,
 			&i.Decision,
 			&i.Comment,
+			&i.Conditions,
+			&i.Override,
+			&i.FailedGates,
+			&i.Policy,
+			&i.ExpiresAt,
 			&i.Reviewer,
 			&i.CreatedAt,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const runningReproductions = `-- name: RunningReproductions :many
+SELECT id, model, version, state, detail, sha256, build, requested_by, created_at, finished_at FROM reproductions WHERE state = 'running'
+`
+
+func (q *Queries) RunningReproductions(ctx context.Context) ([]Reproduction, error) {
+	rows, err := q.db.Query(ctx, runningReproductions)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Reproduction
+	for rows.Next() {
+		var i Reproduction
+		if err := rows.Scan(
+			&i.ID,
+			&i.Model,
+			&i.Version,
+			&i.State,
+			&i.Detail,
+			&i.SHA256,
+			&i.Build,
+			&i.RequestedBy,
+			&i.CreatedAt,
+			&i.FinishedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const seals = `-- name: Seals :many
+SELECT key::text, encode(sha256(convert_to(content::text, 'UTF8')), 'hex')::text AS seal FROM (
+    SELECT 'models/' || v.model || '/versions/' || v.version AS key,
+        json_build_array(v.sha256, encode(sha256(v.document), 'hex'), v.lineage, v.contributors, v.evidence,
+            encode(sha256(v.training), 'hex'), v.held, v.created_at AT TIME ZONE 'UTC') AS content
+    FROM model_versions v
+    UNION ALL
+    SELECT 'models/' || v.model || '/versions/' || v.version || '/state',
+        json_build_array(v.state, v.policy, v.gates, v.settled_by, v.approved_at AT TIME ZONE 'UTC', v.revoked_at AT TIME ZONE 'UTC',
+            v.expires_at AT TIME ZONE 'UTC', v.warn_at AT TIME ZONE 'UTC')
+    FROM model_versions v
+    UNION ALL
+    SELECT 'models/' || p.model || '/policies/' || p.revision, json_build_array(p.rules, p.set_by, p.set_at AT TIME ZONE 'UTC') FROM policies p
+    UNION ALL
+    SELECT 'models/' || r.model || '/versions/' || r.version || '/reviews/' || r.id,
+        json_build_array(r.sha256, r.decision, r.comment, r.conditions, r.override, r.failed_gates, r.policy,
+            r.expires_at AT TIME ZONE 'UTC', r.reviewer, r.created_at AT TIME ZONE 'UTC')
+    FROM reviews r
+    UNION ALL
+    SELECT 'models/' || a.model || '/aliases/' || a.alias, json_build_array(a.version) FROM aliases a
+    UNION ALL
+    SELECT 'models/' || m.model || '/aliases/' || m.alias || '/moves/' || m.id,
+        json_build_array(m.version, m.rollback, m.moved_by, m.moved_at AT TIME ZONE 'UTC')
+    FROM alias_moves m
+    UNION ALL
+    SELECT 'models/' || x.model || '/versions/' || x.version || '/reproductions/' || x.id,
+        json_build_array(x.state, x.detail, x.sha256, x.build, x.requested_by, x.finished_at AT TIME ZONE 'UTC')
+    FROM reproductions x WHERE x.state NOT IN ('queued', 'running')
+) records
+WHERE $1::text[] IS NULL OR key = ANY($1::text[])
+`
+
+type SealsRow struct {
+	Key  string
+	Seal string
+}
+
+// The hash of each record, or of those with the given keys. It is here and not
+// in a view, which whoever could alter the rows could alter too.
+func (q *Queries) Seals(ctx context.Context, keys []string) ([]SealsRow, error) {
+	rows, err := q.db.Query(ctx, seals, keys)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SealsRow
+	for rows.Next() {
+		var i SealsRow
+		if err := rows.Scan(&i.Key, &i.Seal); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -352,22 +815,158 @@ func (q *Queries) SetAlias(ctx context.Context, arg SetAliasParams) error {
 }
 
 const setState = `-- name: SetState :exec
-UPDATE model_versions SET state = $3 WHERE model = $1 AND version = $2
+UPDATE model_versions
+SET state = $3, policy = $4, gates = coalesce(gates, $5), settled_by = $6, approved_at = $7, revoked_at = $8, expires_at = $9, warn_at = $10
+WHERE model = $1 AND version = $2
 `
 
 type SetStateParams struct {
-	Model   string
-	Version int
-	State   string
+	Model      string
+	Version    int
+	State      string
+	Policy     *int
+	Gates      []byte
+	SettledBy  int64
+	ApprovedAt *time.Time
+	RevokedAt  *time.Time
+	ExpiresAt  *time.Time
+	WarnAt     *time.Time
 }
 
 func (q *Queries) SetState(ctx context.Context, arg SetStateParams) error {
-	_, err := q.db.Exec(ctx, setState, arg.Model, arg.Version, arg.State)
+	_, err := q.db.Exec(ctx, setState,
+		arg.Model,
+		arg.Version,
+		arg.State,
+		arg.Policy,
+		arg.Gates,
+		arg.SettledBy,
+		arg.ApprovedAt,
+		arg.RevokedAt,
+		arg.ExpiresAt,
+		arg.WarnAt,
+	)
 	return err
 }
 
+const startReproduction = `-- name: StartReproduction :one
+UPDATE reproductions SET state = 'running' WHERE id = $1 AND finished_at IS NULL RETURNING id, model, version, state, detail, sha256, build, requested_by, created_at, finished_at
+`
+
+func (q *Queries) StartReproduction(ctx context.Context, id int64) (Reproduction, error) {
+	row := q.db.QueryRow(ctx, startReproduction, id)
+	var i Reproduction
+	err := row.Scan(
+		&i.ID,
+		&i.Model,
+		&i.Version,
+		&i.State,
+		&i.Detail,
+		&i.SHA256,
+		&i.Build,
+		&i.RequestedBy,
+		&i.CreatedAt,
+		&i.FinishedAt,
+	)
+	return i, err
+}
+
+const timeline = `-- name: Timeline :many
+SELECT m.version, m.rollback, m.moved_by, m.moved_at, v.sha256, v.revoked_at, v.expires_at
+FROM alias_moves m JOIN model_versions v ON v.model = m.model AND v.version = m.version
+WHERE m.model = $1 AND m.alias = $2 ORDER BY m.id
+`
+
+type TimelineParams struct {
+	Model string
+	Alias string
+}
+
+type TimelineRow struct {
+	Version   int
+	Rollback  bool
+	MovedBy   string
+	MovedAt   time.Time
+	SHA256    string
+	RevokedAt *time.Time
+	ExpiresAt *time.Time
+}
+
+func (q *Queries) Timeline(ctx context.Context, arg TimelineParams) ([]TimelineRow, error) {
+	rows, err := q.db.Query(ctx, timeline, arg.Model, arg.Alias)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TimelineRow
+	for rows.Next() {
+		var i TimelineRow
+		if err := rows.Scan(
+			&i.Version,
+			&i.Rollback,
+			&i.MovedBy,
+			&i.MovedAt,
+			&i.SHA256,
+			&i.RevokedAt,
+			&i.ExpiresAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const training = `-- name: Training :one
+SELECT training FROM model_versions WHERE model = $1 AND version = $2
+`
+
+type TrainingParams struct {
+	Model   string
+	Version int
+}
+
+func (q *Queries) Training(ctx context.Context, arg TrainingParams) ([]byte, error) {
+	row := q.db.QueryRow(ctx, training, arg.Model, arg.Version)
+	var training []byte
+	err := row.Scan(&training)
+	return training, err
+}
+
+const unfinishedReproduction = `-- name: UnfinishedReproduction :one
+SELECT id, model, version, state, detail, sha256, build, requested_by, created_at, finished_at FROM reproductions
+WHERE model = $1 AND version = $2 AND (state = 'running' OR state = 'queued' AND created_at > now() - interval '1 hour') LIMIT 1
+`
+
+type UnfinishedReproductionParams struct {
+	Model   string
+	Version int
+}
+
+// One that has waited an hour may have lost its job, and must not stand in the way.
+func (q *Queries) UnfinishedReproduction(ctx context.Context, arg UnfinishedReproductionParams) (Reproduction, error) {
+	row := q.db.QueryRow(ctx, unfinishedReproduction, arg.Model, arg.Version)
+	var i Reproduction
+	err := row.Scan(
+		&i.ID,
+		&i.Model,
+		&i.Version,
+		&i.State,
+		&i.Detail,
+		&i.SHA256,
+		&i.Build,
+		&i.RequestedBy,
+		&i.CreatedAt,
+		&i.FinishedAt,
+	)
+	return i, err
+}
+
 const version = `-- name: Version :one
-SELECT model, version, state, sha256, lineage, contributors, created_at FROM model_versions WHERE model = $1 AND version = $2
+SELECT model, version, sha256, lineage, contributors, evidence, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, approvers, conditions, aliases, champion FROM standings WHERE model = $1 AND version = $2
 `
 
 type VersionParams struct {
@@ -375,33 +974,40 @@ type VersionParams struct {
 	Version int
 }
 
-type VersionRow struct {
-	Model        string
-	Version      int
-	State        string
-	SHA256       string
-	Lineage      []byte
-	Contributors []string
-	CreatedAt    time.Time
-}
-
-func (q *Queries) Version(ctx context.Context, arg VersionParams) (VersionRow, error) {
+func (q *Queries) Version(ctx context.Context, arg VersionParams) (Standing, error) {
 	row := q.db.QueryRow(ctx, version, arg.Model, arg.Version)
-	var i VersionRow
+	var i Standing
 	err := row.Scan(
 		&i.Model,
 		&i.Version,
-		&i.State,
 		&i.SHA256,
 		&i.Lineage,
 		&i.Contributors,
+		&i.Evidence,
+		&i.Held,
 		&i.CreatedAt,
+		&i.Gates,
+		&i.SettledBy,
+		&i.ApprovedAt,
+		&i.RevokedAt,
+		&i.ExpiresAt,
+		&i.WarnAt,
+		&i.State,
+		&i.RecordedState,
+		&i.Revision,
+		&i.Rules,
+		&i.SetBy,
+		&i.SetAt,
+		&i.Approvers,
+		&i.Conditions,
+		&i.Aliases,
+		&i.Champion,
 	)
 	return i, err
 }
 
 const versions = `-- name: Versions :many
-SELECT model, version, state, sha256, lineage, contributors, created_at FROM model_versions
+SELECT model, version, sha256, lineage, contributors, evidence, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, approvers, conditions, aliases, champion FROM standings
 WHERE model = $1 AND $2::text IN (state, '') AND version < $3::bigint ORDER BY version DESC LIMIT $4::int
 `
 
@@ -412,17 +1018,7 @@ type VersionsParams struct {
 	Size   int
 }
 
-type VersionsRow struct {
-	Model        string
-	Version      int
-	State        string
-	SHA256       string
-	Lineage      []byte
-	Contributors []string
-	CreatedAt    time.Time
-}
-
-func (q *Queries) Versions(ctx context.Context, arg VersionsParams) ([]VersionsRow, error) {
+func (q *Queries) Versions(ctx context.Context, arg VersionsParams) ([]Standing, error) {
 	rows, err := q.db.Query(ctx, versions,
 		arg.Model,
 		arg.State,
@@ -433,16 +1029,86 @@ func (q *Queries) Versions(ctx context.Context, arg VersionsParams) ([]VersionsR
 		return nil, err
 	}
 	defer rows.Close()
-	var items []VersionsRow
+	var items []Standing
 	for rows.Next() {
-		var i VersionsRow
+		var i Standing
 		if err := rows.Scan(
 			&i.Model,
 			&i.Version,
-			&i.State,
 			&i.SHA256,
 			&i.Lineage,
 			&i.Contributors,
+			&i.Evidence,
+			&i.Held,
+			&i.CreatedAt,
+			&i.Gates,
+			&i.SettledBy,
+			&i.ApprovedAt,
+			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.WarnAt,
+			&i.State,
+			&i.RecordedState,
+			&i.Revision,
+			&i.Rules,
+			&i.SetBy,
+			&i.SetAt,
+			&i.Approvers,
+			&i.Conditions,
+			&i.Aliases,
+			&i.Champion,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const votes = `-- name: Votes :many
+SELECT id, model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer, created_at FROM reviews WHERE model = $1 AND version = $2 AND decision = $3 AND policy = $4 AND id > $5
+    AND coalesce(expires_at, 'infinity') > statement_timestamp()
+`
+
+type VotesParams struct {
+	Model    string
+	Version  int
+	Decision string
+	Policy   int
+	After    int64
+}
+
+func (q *Queries) Votes(ctx context.Context, arg VotesParams) ([]Review, error) {
+	rows, err := q.db.Query(ctx, votes,
+		arg.Model,
+		arg.Version,
+		arg.Decision,
+		arg.Policy,
+		arg.After,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Review
+	for rows.Next() {
+		var i Review
+		if err := rows.Scan(
+			&i.ID,
+			&i.Model,
+			&i.Version,
+			&i.SHA256,
+			&i.Decision,
+			&i.Comment,
+			&i.Conditions,
+			&i.Override,
+			&i.FailedGates,
+			&i.Policy,
+			&i.ExpiresAt,
+			&i.Reviewer,
 			&i.CreatedAt,
 		); err != nil {
 			return nil, err

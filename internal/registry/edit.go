@@ -1,0 +1,70 @@
+package registry
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/nearest"
+	"github.com/ballast-risk/ballast/internal/refusal"
+)
+
+// EditPolicy sets the keys of a JSON object in the policy in force. The others
+// keep their values, so that tightening one gate never resets another.
+func (s *Service) EditPolicy(ctx context.Context, by access.User, name string, edits []byte) (Policy, error) {
+	p, err := s.Policy(ctx, by, name)
+	if err != nil {
+		return p, err
+	}
+	var present, changes map[string]any
+	if err := json.Unmarshal(edits, &changes); err != nil || changes == nil {
+		return p, refusal.Invalid.Errorf(`the body must be one JSON object, such as {"gates": {"min_auc": 0.65}}`)
+	}
+	if err := convert(p, &present); err != nil {
+		return p, err
+	}
+	if err := overlay(present, changes, ""); err != nil {
+		return p, err
+	}
+	var edited Policy
+	err = convert(present, &edited)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return p, refusal.Invalid.Errorf("%s cannot be a %s: give a value of the kind that it has now", wrong.Field, wrong.Value)
+	}
+	if err != nil {
+		return p, refusal.Invalid.Wrap(err)
+	}
+	return s.SetPolicy(ctx, by, name, edited)
+}
+
+func overlay(present, changes map[string]any, path string) error {
+	for _, key := range slices.Sorted(maps.Keys(changes)) {
+		was, known := present[key]
+		inner, isSection := was.(map[string]any)
+		innerChanges, givesSection := changes[key].(map[string]any)
+		switch {
+		case !known:
+			return refusal.Invalid.Errorf("a policy has no key %.80q; the nearest is %q", path+key, path+nearest.Name(key, slices.Sorted(maps.Keys(present))))
+		case changes[key] == nil:
+			return refusal.Invalid.Errorf("%s is null: give it a value, or leave it out to keep the one that it has", path+key)
+		case isSection && givesSection && key != "signs": // whose keys are variables, and are replaced whole
+			if err := overlay(inner, innerChanges, path+key+"."); err != nil {
+				return err
+			}
+		default:
+			present[key] = changes[key]
+		}
+	}
+	return nil
+}
+
+func convert(from, to any) error {
+	text, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, to)
+}

@@ -1,0 +1,82 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/audit"
+	"github.com/ballast-risk/ballast/internal/registry/db"
+	"github.com/ballast-risk/ballast/internal/webhooks"
+)
+
+// setTerm ends an approval at the earliest time that the policy or any of its reviews gives.
+func (v *Version) setTerm(p Policy, last Review, earlier []db.Review) {
+	v.ExpiresAt, v.warnAt = last.ExpiresAt, nil
+	if p.ExpiresAfterDays > 0 {
+		v.ExpiresAt = earliest(v.ExpiresAt, new(last.CreatedAt.Add(time.Duration(p.ExpiresAfterDays)*day)))
+	}
+	for _, r := range earlier {
+		v.ExpiresAt = earliest(v.ExpiresAt, r.ExpiresAt)
+	}
+	if v.ExpiresAt != nil {
+		v.warnAt = new(v.ExpiresAt.Add(-time.Duration(p.WarnDays) * day))
+	}
+}
+
+// earliest takes nil for never.
+func earliest(a, b *time.Time) *time.Time {
+	if a == nil || b != nil && b.Before(*a) {
+		return b
+	}
+	return a
+}
+
+// Expiring returns the versions behind an alias that are near their expiry or past it, the earliest first.
+func (s *Service) Expiring(ctx context.Context, by access.User) ([]Version, error) {
+	if err := by.Require(access.Read); err != nil {
+		return nil, err
+	}
+	return versionsOf(s.q.Expiring(ctx))
+}
+
+// Sweep warns of expiries and records those that have come, each once, and ends
+// reproductions whose runner has died. Serving does not wait for it. Any number
+// of runners may call it at once.
+func (s *Service) Sweep(ctx context.Context, now time.Time) error {
+	due, err := s.q.Due(ctx, now)
+	for _, row := range due {
+		err = errors.Join(err, s.changeVersion(ctx, row.Model, row.Version, func(c *change, v Version) error { return c.lapse(ctx, v, now) }))
+	}
+	return errors.Join(err, s.endLostReproductions(ctx))
+}
+
+func (c *change) lapse(ctx context.Context, v Version, now time.Time) error {
+	var action string
+	switch {
+	case v.recorded != Approved || v.ExpiresAt == nil:
+		return nil
+	case v.State == Expired || !v.ExpiresAt.After(now):
+		v.State, action = Expired, webhooks.VersionExpired
+	case v.warnAt != nil && !v.warnAt.After(now):
+		action = webhooks.VersionExpiring
+	default:
+		return nil
+	}
+	v.warnAt = nil
+	owners := access.Union(v.Contributors, v.Approvers, []string{v.Policy.SetBy})
+	e := v.event(access.Runner, action, audit.Detail{"expires_at": v.ExpiresAt, "aliases": v.Aliases, "owners": people(owners)})
+	e.webhook = action
+	return c.save(ctx, v, e)
+}
+
+func people(actors []string) []string {
+	found := []string{}
+	for _, name := range actors {
+		if name != access.Runner && name != access.Scheduler {
+			found = append(found, name)
+		}
+	}
+	return found
+}

@@ -1,0 +1,137 @@
+package registry
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/audit"
+	"github.com/ballast-risk/ballast/internal/gates"
+	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/registry/db"
+)
+
+// Policy is one revision of a model's rules.
+type Policy struct {
+	Revision int `json:"revision"`
+	Rules
+	SetBy string    `json:"set_by"`
+	SetAt time.Time `json:"set_at"`
+}
+
+// Rules are what a model's validators ask of its versions.
+type Rules struct {
+	Gates            gates.Policy     `json:"gates"`
+	Approvals        int              `json:"approvals" doc:"How many validators must approve a version, or renew it."`
+	ExpiresAfterDays int              `json:"expires_after_days" doc:"0 means that an approval does not expire."`
+	WarnDays         int              `json:"warn_days" doc:"How long before an expiry its owners are warned."`
+	Routine          Routine          `json:"routine"`
+	Monitoring       gates.Thresholds `json:"monitoring"`
+}
+
+// Routine says what becomes of a scheduled retrain that raises no question.
+type Routine struct {
+	Approve bool   `json:"approve" doc:"Approve it without a review."`
+	Alias   string `json:"alias" doc:"If not empty, move this alias to it."`
+}
+
+func defaultRules() Rules {
+	return Rules{Gates: gates.Default(), Approvals: 1, WarnDays: 30, Monitoring: gates.DefaultThresholds()}
+}
+
+func (r Rules) validate() error {
+	if err := r.Gates.Validate(); err != nil {
+		return fmt.Errorf("gates.%w", err)
+	}
+	if err := r.Monitoring.Validate(); err != nil {
+		return fmt.Errorf("monitoring.%w", err)
+	}
+	if r.Routine.Alias != "" {
+		if err := refusal.CheckName("routine.alias", r.Routine.Alias); err != nil {
+			return err
+		}
+	}
+	return gates.Within(
+		gates.Range{Key: "approvals", Value: float64(r.Approvals), Least: 1, Most: 10},
+		gates.Range{Key: "expires_after_days", Value: float64(r.ExpiresAfterDays), Most: 3660},
+		gates.Range{Key: "warn_days", Value: float64(r.WarnDays), Least: 1, Most: 366},
+	)
+}
+
+func policyOf(row db.Policy) (Policy, error) {
+	p := Policy{Revision: row.Revision, SetBy: row.SetBy, SetAt: row.SetAt}
+	err := json.Unmarshal(row.Rules, &p.Rules)
+	return p, err
+}
+
+func inForce(ctx context.Context, q *db.Queries, name string) (Policy, error) {
+	row, err := q.Policy(ctx, name)
+	if err != nil {
+		return Policy{}, refusal.IfNoRows(err, noModel, name)
+	}
+	return policyOf(row)
+}
+
+// Policy returns the policy in force.
+func (s *Service) Policy(ctx context.Context, by access.User, name string) (Policy, error) {
+	if err := by.Require(access.Read); err != nil {
+		return Policy{}, err
+	}
+	return inForce(ctx, s.q, name)
+}
+
+// Policies lists every revision of a model's policy, newest first.
+func (s *Service) Policies(ctx context.Context, by access.User, name string, r page.Request) (page.Of[Policy], error) {
+	if _, err := s.Model(ctx, by, name); err != nil {
+		return page.Of[Policy]{}, err
+	}
+	return page.Newest(r, func(before int64, size int) ([]Policy, error) {
+		rows, err := s.q.Policies(ctx, db.PoliciesParams{Model: name, Before: before, Size: size})
+		policies := make([]Policy, len(rows))
+		for i := 0; i < len(rows) && err == nil; i++ {
+			policies[i], err = policyOf(rows[i])
+		}
+		return policies, err
+	}, func(p Policy) (Policy, int64) { return p, int64(p.Revision) })
+}
+
+// SetPolicy puts an edited copy of the policy in force. Its revision is the one
+// that was edited, so that one validator cannot undo another's change unawares.
+func (s *Service) SetPolicy(ctx context.Context, by access.User, name string, edited Policy) (p Policy, err error) {
+	if err := by.Require(access.Review); err != nil {
+		return p, err
+	}
+	if err := edited.validate(); err != nil {
+		return p, refusal.Invalid.Wrap(err)
+	}
+	if edited.Gates.Signs == nil {
+		edited.Gates.Signs = map[string]string{}
+	}
+	err = s.change(ctx, name, func(c *change) error {
+		switch p, err = inForce(ctx, c.Queries, name); {
+		case err != nil || bytes.Equal(p.encode(), edited.encode()):
+			return err
+		case edited.Revision != p.Revision:
+			return refusal.Conflict.Errorf("this is an edit of revision %d, and %s has set revision %d: read that, and edit it", edited.Revision, p.SetBy, p.Revision)
+		}
+		p, err = c.setPolicy(ctx, by.Name, name, p.Revision+1, edited.Rules)
+		return err
+	})
+	return p, err
+}
+
+func (r Rules) encode() []byte {
+	text, _ := json.Marshal(r) // valid rules hold no NaN
+	return text
+}
+
+func (c *change) setPolicy(ctx context.Context, actor, name string, revision int, rules Rules) (Policy, error) {
+	row, err := c.CreatePolicy(ctx, db.CreatePolicyParams{Model: name, Revision: revision, Rules: rules.encode(), SetBy: actor})
+	subject := fmt.Sprintf("models/%s/policies/%d", name, revision)
+	c.add(event{actor: actor, action: "policy.set", subject: subject, detail: audit.Detail{"rules": rules}, wrote: []string{subject}})
+	return Policy{revision, rules, actor, row.SetAt}, err
+}

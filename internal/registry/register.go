@@ -1,0 +1,128 @@
+package registry
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/audit"
+	"github.com/ballast-risk/ballast/internal/gates"
+	"github.com/ballast-risk/ballast/internal/registry/db"
+	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/webhooks"
+)
+
+// Draft is a version that is ready to be registered.
+type Draft struct {
+	Name     string
+	Document []byte
+	Evidence gates.Evidence
+	Training gates.Training
+
+	// Prepare leaves these to its caller.
+	Lineage      Lineage
+	Contributors []string
+	Scheduled    bool
+}
+
+// Prepare drafts the version of a run on t, and compares it with the champion.
+// A revoked champion sets no standard.
+func Prepare(ctx context.Context, pool *pgxpool.Pool, r *validation.Result, t *table.Table) (d Draft, err error) {
+	d = Draft{Name: r.Spec.Name, Document: r.Model.JSON(), Evidence: gates.Gather(r)}
+	if d.Training, err = gates.TrainingOf(r, t); err != nil {
+		return d, err
+	}
+	q := db.New(pool)
+	v, err := behind(ctx, q, d.Name, Champion)
+	if err != nil || !v.isStandard() {
+		return d, err
+	}
+	document, documentErr := q.Document(ctx, db.DocumentParams{Model: v.Name, Version: v.Version})
+	training, trainingErr := q.Training(ctx, db.TrainingParams{Model: v.Name, Version: v.Version})
+	if err := errors.Join(documentErr, trainingErr); err != nil {
+		return d, err
+	}
+	// A damaged champion must not stop the run that would replace it.
+	champion := gates.Champion{Version: v.Version}
+	champion.Model, err = v.decode(document)
+	if damage := errors.Join(err, json.Unmarshal(training, &champion.Training)); damage != nil {
+		d.Evidence.Champion = &gates.Comparison{Version: v.Version, Untested: damage.Error()}
+	} else {
+		d.Evidence.Champion = gates.Compare(r, t, champion)
+	}
+	return d, nil
+}
+
+func (v Version) isStandard() bool { return v.State == Approved || v.State == Expired }
+
+func hash(document []byte) string { return fmt.Sprintf("%x", sha256.Sum256(document)) }
+
+// Register adds the version, in the transaction that ends its run. It is
+// pending, unless the policy lets it through as a routine retrain.
+func (d Draft) Register(ctx context.Context, tx pgx.Tx) (int, error) {
+	c := newChange(tx)
+	number, err := c.NextVersion(ctx, d.Name) // locks the model
+	if err == nil {
+		err = c.register(ctx, d, number)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return number, c.record(ctx)
+}
+
+func (c *change) register(ctx context.Context, d Draft, number int) error {
+	if number == 1 {
+		// Written down, the defaults stay what they were when a later build changes its own.
+		if _, err := c.setPolicy(ctx, access.Runner, d.Name, 1, defaultRules()); err != nil {
+			return err
+		}
+	}
+	if d.Lineage.Parent != 0 {
+		parent, err := find(ctx, c.Queries, Ref{Model: d.Name, Version: d.Lineage.Parent})
+		if err != nil {
+			return err
+		}
+		d.Evidence.Leaks = access.Union(d.Evidence.Leaks, parent.Evidence.Leaks)
+	}
+	precedent, held, err := c.routine(ctx, d)
+	if err != nil {
+		return err
+	}
+	v, err := c.create(ctx, d, number, held)
+	if err != nil {
+		return err
+	}
+	e := v.event(access.Runner, "version.registered", audit.Detail{"lineage": d.Lineage, "failed_gates": gates.Failures(v.Gates), "held": held})
+	e.wrote = []string{v.subject(), v.subject() + "/state"}
+	if precedent == nil {
+		e.webhook = webhooks.VersionPending
+		c.add(e)
+		return nil
+	}
+	c.add(e)
+	return c.letThrough(ctx, v, *precedent)
+}
+
+func (c *change) create(ctx context.Context, d Draft, number int, held string) (Version, error) {
+	lineage, lineageErr := json.Marshal(d.Lineage)
+	evidence, evidenceErr := json.Marshal(d.Evidence)
+	training, trainingErr := json.Marshal(d.Training)
+	if err := errors.Join(lineageErr, evidenceErr, trainingErr); err != nil {
+		return Version{}, err
+	}
+	if err := c.CreateVersion(ctx, db.CreateVersionParams{
+		Model: d.Name, Version: number, SHA256: hash(d.Document), Document: d.Document, Lineage: lineage,
+		Contributors: append([]string{}, d.Contributors...), Evidence: evidence, Training: training, Held: held,
+	}); err != nil {
+		return Version{}, err
+	}
+	return find(ctx, c.Queries, Ref{Model: d.Name, Version: number})
+}

@@ -199,3 +199,13 @@ func TestDecilesTreatWeightsAsCopies(t *testing.T) {
 		}
 	})
 }
+
+// R: p.adjust(c(0.01, NA, 0.04, 0.03, 0.005, 0.9), "holm").
+func TestHolm(t *testing.T) {
+	got := Holm([]float64{0.01, math.NaN(), 0.04, 0.03, 0.005, 0.9})
+	for i, want := range []float64{0.04, math.NaN(), 0.09, 0.09, 0.025, 0.9} {
+		if math.IsNaN(want) != math.IsNaN(got[i]) || math.Abs(got[i]-want) > 1e-15 {
+			t.Errorf("got %v at %d, want %v", got[i], i, want)
+		}
+	}
+}

@@ -19,3 +19,8 @@ func (m *Model) Field(p *Predictor, record map[string]any) (number float64, leve
 	}
 	return v.number, level
 }
+
+// FarOutside reports whether a number would be warned of for lying far outside the development range.
+func (p *Predictor) FarOutside(x float64) bool {
+	return p.Range != nil && p.warning(value{Input: p.Number(x), number: x}) == p.wording.outside
+}

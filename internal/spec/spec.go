@@ -24,6 +24,7 @@ type Spec struct {
 	Grid       Grid            `json:"grid"`
 	Select     Select          `json:"select"`
 	Scorecard  Scorecard       `json:"scorecard,omitzero"`
+	Update     Update          `json:"update,omitzero"`
 	Schedule   *Schedule       `json:"schedule,omitempty"`
 
 	lines map[string]int // where each key that the text gives stands
@@ -76,6 +77,7 @@ func Parse(data []byte) (*Spec, error) {
 	c.selection()
 	c.treesInGrid()
 	c.scorecard()
+	c.update()
 	c.schedule()
 	if c.err != nil {
 		return nil, c.err

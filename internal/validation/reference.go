@@ -18,9 +18,9 @@ type Reference struct {
 	Tested table.Month `json:"tested"` // the last month that it learned from or was tested on
 	// Distributions are those of the training rows: the prediction first, then each variable.
 	Distributions []Distribution `json:"distributions"`
-	// Performance is the holdout's, or else the folds'. It is nil where neither is defined.
-	Performance *metrics.Estimate `json:"performance"`
-	Goods       float64           `json:"goods,omitempty"` // the weight of a good, under population_bad_rate
+	// Performance is the holdout's, or else the folds'. It is zero where neither is defined.
+	Performance metrics.Estimate `json:"performance,omitzero"`
+	Goods       float64          `json:"goods,omitempty"` // the weight of a good, under population_bad_rate
 }
 
 // Distribution is a column's histogram, in bins frozen from the training rows.
@@ -73,8 +73,9 @@ func (p *plan) completeReference(r *Result) {
 		ref.Tested = r.Holdout.To
 	}
 	if e := cmp.Or(r.Holdout, r.Tested); e != nil && e.Performance.Variance < math.Inf(1) {
-		ref.Performance = &e.Performance
+		ref.Performance = e.Performance
 	}
+	r.Legacy = p.legacy(r)
 }
 
 // performance estimates the AUC, or the mean squared error of a numeric outcome.

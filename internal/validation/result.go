@@ -27,6 +27,7 @@ type Result struct {
 	Holdout, Tested *Evidence
 	Drift           Drift
 	Reference       Reference
+	Legacy          Legacy
 	Stability       Stability
 	Notices         []Notice
 

@@ -1,0 +1,58 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+)
+
+const defaultHalfLife = 12
+
+// Update says how an online update learns. Its zero values stand for the
+// defaults, so that a spec which never updates does not carry them.
+type Update struct {
+	Solver string `json:"solver,omitempty"` // rls, or a stochastic one
+	// HalfLifeMonths is how many later months halve the weight of a row, and of the parent.
+	HalfLifeMonths float64 `json:"half_life_months,omitempty"`
+	Loss           string  `json:"loss,omitempty"`
+	BatchSize      int     `json:"batch_size,omitempty"`
+	LearningRate   float64 `json:"learning_rate,omitempty"`
+	Epochs         int     `json:"epochs,omitempty"`
+}
+
+func (c *checker) update() {
+	if !c.given("update") {
+		return
+	}
+	c.needTime("update")
+	c.choose("update.solver", &c.Update.Solver, slices.Concat([]string{RLS}, stochasticSolvers)...)
+	c.between("update.half_life_months", c.Update.HalfLifeMonths, 1, maxMonths)
+	if c.Outcome.Binary() {
+		c.forbid("applies only to a numeric outcome", "update.loss")
+	}
+	if c.Update.Solver == RLS {
+		c.forbid("does not apply to rls", "update.batch_size", "update.learning_rate", "update.epochs")
+	}
+	c.updateEntry()
+}
+
+// updateEntry writes the update as a grid entry, and checks it as one.
+func (c *checker) updateEntry() Entry {
+	u := c.Update
+	e := Entry{key: "update", Method: RLS, Solver: Auto, Loss: u.Loss, Tolerance: 1e-5, Alpha: []float64{0}, Lambda: Lambda{Values: []float64{0}}, Forgetting: 1}
+	if slices.Contains(stochasticSolvers, u.Solver) {
+		e = Entry{key: e.key, Method: Unpenalized, Solver: u.Solver, Loss: u.Loss, Tolerance: e.Tolerance, BatchSize: u.BatchSize, LearningRate: u.LearningRate, Epochs: u.Epochs}
+		c.stochastic(&e)
+	}
+	c.loss(&e)
+	return e
+}
+
+// Updating returns the experiment that an online update carries out: one
+// candidate, and so no folds and nothing to select.
+func (s *Spec) Updating() *Spec {
+	u := *s
+	u.Grid, u.Validation.Folds = Grid{(&checker{Spec: s}).updateEntry()}, 0
+	u.Select = Select{Metric: s.Select.Metric, Rule: s.Select.Rule}
+	u.Update.HalfLifeMonths = cmp.Or(s.Update.HalfLifeMonths, defaultHalfLife)
+	return &u
+}

@@ -1,0 +1,107 @@
+package validation
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/metrics"
+	"github.com/ballast-risk/ballast/internal/solver"
+	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+const (
+	anomalous = "anomalous_rows"
+	// A numeric outcome is anomalous when the parent misses it by so many times its RMSE.
+	outlyingErrors = 4
+	// A standardised coefficient jumps when it moves by both a share of itself
+	// and a number of units: log odds, or the parent's RMSE. So does the mean score, by jumpLevel.
+	jumpShare, jumpUnits, jumpLevel = 0.25, 0.1, 0.2
+)
+
+// chooseRows takes the new months' rows, and flags those that are anomalous.
+func (u *update) chooseRows() error {
+	fitted := u.parent.Reference.Fitted
+	_, last := u.spanOf(u.final().train)
+	if last <= fitted {
+		return fmt.Errorf("no month has left the holdout since the parent was fitted: it learned up to %s, and development now ends in %s; upload newer outcomes first", fitted, last)
+	}
+	u.rows = slices.Clone(u.during(span{fitted + 1, last}))
+	var each notices
+	for j := range u.parent.Model.Predictors {
+		p := &u.parent.Model.Predictors[j]
+		if p.Type != table.Number {
+			continue
+		}
+		var far []int32
+		c := u.named(p.Name)
+		u.rows = slices.DeleteFunc(u.rows, func(row int32) bool {
+			out := p.FarOutside(c.Float(int(row)))
+			if out {
+				far = append(far, row)
+			}
+			return out
+		})
+		if len(far) > 0 {
+			each.note(anomalous, p.Name, "Left out %s whose %s is far outside the parent's range, %s to %s%s.",
+				words.Count(len(far), "new row"), p.Name, table.FormatNumber(p.Range.Min), table.FormatNumber(p.Range.Max), u.identify(far))
+		}
+	}
+	if len(u.rows) == 0 {
+		return fmt.Errorf("every new row is anomalous; check their units, or start a full retrain%s", each.aside())
+	}
+	u.notices = append(u.notices, each...)
+	if u.spec.Outcome.Binary() {
+		return nil
+	}
+	return u.noteMisses()
+}
+
+// noteMisses flags numeric outcomes that are far from the parent's predictions.
+// They stay in, because leaving them out would hide a real change.
+func (u *update) noteMisses() error {
+	eta, err := u.parent.Model.Predict(u.table, u.rows)
+	if err != nil {
+		return err
+	}
+	u.unit = math.Sqrt(cmp.Or(u.parent.Reference.Performance.Value, metrics.MSE(pick(u.y, u.rows), pick(u.w, u.rows), eta), 1))
+	var missed []int32
+	for i, row := range u.rows {
+		if math.Abs(u.y[row]-eta[i]) > outlyingErrors*u.unit {
+			missed = append(missed, row)
+		}
+	}
+	if len(missed) > 0 {
+		u.note(anomalous, u.spec.Outcome.Column, "The parent misses %s by more than %d times its RMSE of %s%s. They were learned from; `loss: huber` under `update` limits their pull.",
+			words.Count(len(missed), "new row"), outlyingErrors, words.Digits(u.unit, 4), u.identify(missed))
+	}
+	return nil
+}
+
+// identify lists some rows' ids, if they have any.
+func (u *update) identify(rows []int32) string {
+	if u.spec.Columns.ID == "" {
+		return ""
+	}
+	ids, c := make([]string, len(rows)), u.named(u.spec.Columns.ID)
+	for i, row := range rows {
+		ids[i] = c.String(int(row))
+	}
+	return fmt.Sprintf(" (%s %s)", c.Name, words.List(ids))
+}
+
+func (u *update) noteJumps(fit solver.Fit) {
+	level := fit.Intercept - u.parent.Model.Intercept
+	for j, t := range u.fold.Terms {
+		was, now := u.parent.Legacy.Coefficients[j], fit.Coefficients[j]
+		level += (now - was) * t.Mean
+		if move := math.Abs(now - was); move > jumpShare*math.Abs(was) && move*t.SD > jumpUnits*u.unit {
+			u.note("jump", t.Variable, "The coefficient of %s has jumped from %s to %s.", t.Name, words.Digits(was, 3), words.Digits(now, 3))
+		}
+	}
+	if math.Abs(level) > jumpLevel*u.unit {
+		u.note("jump", "", "The linear score of an average row has jumped by %s.", words.Digits(level, 3))
+	}
+}

@@ -45,7 +45,7 @@ func Open(ctx context.Context, url string) (*App, error) {
 	}
 	data, models := datasets.New(pool), registry.New(pool)
 	return &App{pool: pool, Services: api.Services{
-		Audit: audit.New(pool), Auth: auth.New(pool), Datasets: data,
+		Audit: audit.New(pool, registry.Seals), Auth: auth.New(pool), Datasets: data,
 		Experiments: experiments.New(pool, queue, data), Registry: models,
 		Serving: serving.New(pool, models, nil), Webhooks: webhooks.New(pool), Ping: pool.Ping,
 	}}, nil

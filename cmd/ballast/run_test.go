@@ -69,10 +69,12 @@ func generatedLoans(t *testing.T, rows int) string {
 	return save(t, "loans.csv", string(book.CSV(book.Generate(book.Options{Rows: rows, Months: 60, Seed: 1, End: table.Month(2025*12 + 11)}))))
 }
 
-func TestRunScoreAndExportTheGeneratedBook(t *testing.T) {
-	data, out := generatedLoans(t, 30000), filepath.Join(t.TempDir(), "new", "out")
-	run := succeed(t, "run", save(t, "spec.yaml", book.Spec), "--data", data, "--out", out)
-	if !strings.Contains(run.stdout, "late_30") || !strings.Contains(run.stderr, "notice (immature)") || strings.Contains(run.stderr, "Fitting") {
+func TestRunScoreAndExportTheSample(t *testing.T) {
+	t.Chdir(t.TempDir())
+	_, hint, _ := strings.Cut(succeed(t, "sample").stdout, "  ballast ")
+	data, out := "sample/loans.csv", "sample/out"
+	run := succeed(t, strings.Fields(hint)...)
+	if !strings.Contains(run.stdout, "late_30") || !strings.Contains(run.stdout, "passes every gate") || !strings.Contains(run.stderr, "notice (immature)") || strings.Contains(run.stderr, "Fitting") {
 		t.Errorf("want a summary, a notice and no progress bar, but got %+v", run)
 	}
 	if entries, _ := os.ReadDir(out); len(entries) != 5 {
@@ -81,7 +83,7 @@ func TestRunScoreAndExportTheGeneratedBook(t *testing.T) {
 
 	model := filepath.Join(out, "model.json")
 	scores := succeed(t, "score", model, "--data", data).stdout
-	if !strings.HasPrefix(scores, "loan_id,prediction,score,grade,reason_1,reason_2,reason_3,reason_4\nL2021-01-00001,") || strings.Count(scores, "\n") != 30001 {
+	if !strings.HasPrefix(scores, "loan_id,prediction,score,grade,reason_1,reason_2,reason_3,reason_4\nL2021-01-00001,") || strings.Count(scores, "\n") != 60001 {
 		t.Errorf("scores begin %.200s", scores)
 	}
 	for format, want := range map[string]string{"sql": "applications", "pmml": "<PMML", "scorecard": "late_30"} {
@@ -104,6 +106,7 @@ func TestARefusalIsOneLineAndWritesNothing(t *testing.T) {
 		{[]string{"run", spec, "--data", "absent.csv", "--out", out}, exitFailed, "absent.csv"},
 		{[]string{"run", misspelt, "--data", data, "--out", out}, exitFailed, "line 6: outcome.column"},
 		{[]string{"run", spec, "--data", data, "--out", data}, exitFailed, "--out must name a folder"},
+		{[]string{"sample", filepath.Dir(spec)}, exitFailed, "spec.yaml exists already"},
 		{[]string{"score", spec, "--data", data}, exitFailed, "model.json"},
 	} {
 		got := invoke(t, c.args...)
@@ -119,9 +122,11 @@ func TestARefusalIsOneLineAndWritesNothing(t *testing.T) {
 func TestEveryExampleRuns(t *testing.T) {
 	// The floors only guard against a broken example. glmnet's lasso reaches 0.690 on Lending Club.
 	examples := map[string]struct {
-		data  string
+		data  string // the generated book, if empty
 		floor float64
 	}{
+		"compare-solvers.yaml":        {"", 0.7},
+		"trees.yaml":                  {"", 0.7},
 		"lending-club.yaml":           {"lending_club.csv", 0.68},
 		"lending-club-scorecard.yaml": {"lending_club.csv", 0.67},
 		"sba-regions.yaml":            {"sba.csv", 0.55},
@@ -132,10 +137,15 @@ func TestEveryExampleRuns(t *testing.T) {
 	if len(paths) != len(examples) {
 		t.Fatalf("the examples are %v", paths)
 	}
+	generated := generatedLoans(t, 18000)
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			example, out := examples[filepath.Base(path)], t.TempDir()
-			succeed(t, "run", path, "--data", testkit.Data(t, example.data), "--out", out)
+			data := generated
+			if example.data != "" {
+				data = testkit.Data(t, example.data)
+			}
+			succeed(t, "run", path, "--data", data, "--out", out)
 			var summary struct{ Holdout struct{ AUC, R2 float64 } }
 			if err := json.Unmarshal([]byte(contents(t, filepath.Join(out, "summary.json"))), &summary); err != nil {
 				t.Fatal(err)

@@ -64,7 +64,10 @@ func (a Axis) fit(values []float64, ticks float64) scale {
 	case Month:
 		s.lo, s.hi = math.Round(s.lo+0.01)-0.5, math.Round(s.hi-0.01)+0.5
 		step = monthStep((s.hi - s.lo) / ticks)
-	case Log, Falling:
+	case Log:
+		s.lo, s.hi = math.Floor(s.lo), max(math.Ceil(s.hi), math.Floor(s.lo)+1)
+		step = math.Ceil((s.hi - s.lo) / (ticks + 1))
+	case Falling:
 		s.lo, s.hi = min(s.lo, math.Ceil(s.lo))-0.05, max(s.hi, math.Ceil(s.lo))+0.05
 		step = math.Ceil((s.hi - s.lo) / (ticks + 1))
 	default:

@@ -24,11 +24,19 @@ func TestTicksAreRoundAndSpanTheData(t *testing.T) {
 		{Count, []float64{1, 3}, "1 2 3"},
 		{Percent, []float64{0, 0.023, math.NaN()}, "0.0% 0.5% 1.0% 1.5% 2.0% 2.5%"},
 		{Month, []float64{2007*12 + 5, 2011*12 + 11}, "2008-01 2009-01 2010-01 2011-01"},
-		{Log, []float64{1, 2500, 0}, "1 10 100 1,000"},
+		{Log, []float64{1, 2500, 0}, "1 10 100 1,000 10,000"},
 		{Falling, []float64{0.2, 0.0002, 0}, "0.1 0.01 0.001"},
 	} {
 		if got := strings.Join(Axis{Kind: c.kind}.fit(c.values, 5).labels, " "); got != c.want {
 			t.Errorf("%v has ticks %s, want %s", c.values, got, c.want)
+		}
+	}
+}
+
+func TestCoordinatesAreRoundedToATenth(t *testing.T) {
+	for v, want := range map[float64]string{0: "0", -0.04: "0", -0.26: "-0.3", 9.96: "10", 123.44: "123.4"} {
+		if got := px(v); got != want {
+			t.Errorf("%v is written as %s, want %s", v, got, want)
 		}
 	}
 }

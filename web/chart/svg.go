@@ -171,7 +171,16 @@ func widest(labels []string) float64 {
 	return width
 }
 
-// px writes a coordinate to a tenth of a pixel.
-func px(v float64) string { return strconv.FormatFloat(math.Round(v*10)/10, 'f', -1, 64) }
+// px writes a coordinate to a tenth of a pixel, as an integer since floats are slow to write.
+func px(v float64) string {
+	tenths, text := int64(math.Round(v*10)), make([]byte, 0, 24)
+	if tenths < 0 {
+		tenths, text = -tenths, append(text, '-')
+	}
+	if text = strconv.AppendInt(text, tenths/10, 10); tenths%10 > 0 {
+		text = append(text, '.', '0'+byte(tenths%10))
+	}
+	return string(text)
+}
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"strings"
 	"time"
@@ -121,9 +122,11 @@ func Capital(s string) string {
 // Spaced writes a key such as elastic_net as words.
 func Spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
 
+var methodNames = map[string]string{spec.L1MinusL2: "L1 minus L2", spec.RLS: "RLS"}
+
 // pathName names a candidate's method, with what tells it from others of that method.
 func pathName(c validation.Candidate) string {
-	parts := []string{Spaced(c.Method)}
+	parts := []string{cmp.Or(methodNames[c.Method], Spaced(c.Method))}
 	if c.Method == spec.ElasticNet && !math.IsNaN(c.Alpha) {
 		parts = append(parts, "alpha "+words.Trim(words.Digits(c.Alpha, 3)))
 	}

@@ -100,7 +100,7 @@ func (g grouping) pictures(r *validation.Result) (quality, levels chart.Spans) {
 func (g grouping) caption(r *validation.Result, shown int) string {
 	text := either(r, "With 95% intervals.", "Against each group's own mean.")
 	if shown < len(g.groups) {
-		text += fmt.Sprintf(" The table has %s too small to draw.", words.Whole(len(g.groups)-shown))
+		text += fmt.Sprintf(" The table adds %s.", words.Count(len(g.groups)-shown, "smaller group"))
 	}
 	return text
 }

@@ -193,7 +193,8 @@ func calibration(r *validation.Result) chart.Plot {
 func grades(t test) Sheet {
 	s := Sheet{Labels: 1, Head: []string{"Grade", "Rows", "Bads", "Predicted", "Observed", "95% interval", "p"}}
 	for _, g := range t.Grades {
-		s.add(g.P < 0.05, g.Name, words.Whole(g.Rows), words.Whole(g.Bads), Percent(g.Predicted), Percent(g.Observed), interval(g.Interval, Percent), pValue(g.P))
+		s.add(g.Rows >= leastRows && g.P < 0.05, g.Name, words.Whole(g.Rows), words.Whole(g.Bads), Percent(g.Predicted), Percent(g.Observed), interval(g.Interval, Percent), pValue(g.P))
+		s.last().faint = g.Rows < leastRows
 	}
 	return s
 }

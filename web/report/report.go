@@ -76,7 +76,7 @@ func sections(run Run) []section {
 	return slices.DeleteFunc([]section{
 		{"verdict", "Verdict", Verdict(run), true},
 		{"champion", "Against the champion", championSection(r, run.Champion), run.Champion != nil},
-		{"data", "Data and folds", dataSection(r), true},
+		{"data", "Data", dataSection(r), true},
 		{"performance", "Performance", performanceSection(r), len(tests(r)) > 0},
 		{"groups", "Regions and groups", groupsSection(r), len(groupings(r)) > 0},
 		{"selection", "Selection", selectionSection(r), len(r.Folds) > 1},
@@ -85,7 +85,7 @@ func sections(run Run) []section {
 		{"stability", "Stability", stabilitySection(r), len(r.Stability.Variables) > 0 && (len(r.Folds) > 1 || len(r.Drift.Months) > 0)},
 		{"variables", "Variables", variablesSection(r), len(r.Model.Predictors) > 0},
 		{"dropped", "Left out", droppedSection(r), len(r.Model.Dropped) > 0},
-		{"limits", "Limits and settings", limitsSection(r), true},
+		{"limits", "Limits", limitsSection(r), true},
 		{"record", "Lineage and reviews", recordSection(run.Version), run.Version != nil},
 	}, func(s section) bool { return !s.shown })
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/ballast-risk/ballast/internal/book"
+	"github.com/ballast-risk/ballast/internal/gates"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -51,6 +52,16 @@ func markup(t *testing.T, c templ.Component) string {
 	return page.String()
 }
 
+// holds looks for each of the texts between bars.
+func holds(t *testing.T, page, texts string) {
+	t.Helper()
+	for want := range strings.SplitSeq(texts, "|") {
+		if !strings.Contains(page, want) {
+			t.Errorf("the markup lacks %q", want)
+		}
+	}
+}
+
 func TestEachKindOfRunShowsWhatItHas(t *testing.T) {
 	const (
 		dated   = "name: n\noutcome: {column: default, known_after_months: 12}\ncolumns: {time: issued, id: loan_id, region: region}\n"
@@ -59,22 +70,24 @@ func TestEachKindOfRunShowsWhatItHas(t *testing.T) {
 	)
 	for name, c := range map[string]struct{ spec, has, lacks string }{
 		"scorecard": {book.Spec,
-			"Selected: |Not yet mature|Outcomes not yet known|ROC curve|Validation curve|Coefficient paths|Coefficients fold by fold|WoE|Recent payments were late|Holdout by age_band|Left out", "Residuals"},
+			"Selected: |Not yet mature|Outcomes not yet known|ROC curve|Validation curve|Coefficient paths|Order of entry|Would come next|KS by month|AUC by region|passes every gate|Coefficients fold by fold|WoE|Recent payments were late|Holdout by age_band|Left out", "Residuals|champion</h2>|Lineage"},
 		"numeric": {"name: n\noutcome: {column: dti, type: numeric, known_after_months: 0}\ncolumns: {time: issued}\nfeatures: {include: [utilisation, housing]}\n" + lasso,
 			"Residuals|Mean dti| per 1", "ROC|Points|bad rate"},
 		"benchmark":   {dated + "validation: {folds: 3}\ngrid: [{method: ridge, lambda: 0.1}, {method: trees, rounds: 20}]", "as a benchmark|Beside the model|Validation loss by round|only a benchmark", "TreeSHAP"},
 		"trees":       {undated + "grid: {method: trees, early_stopping: 3}", "Selected: trees|Early stopping dropped 3|Gains fold by fold|TreeSHAP", "Beside the model|more bin"},
 		"undated":     {undated + lasso, "Fold 5|at random|ROC curve", "by month"},
-		"by region":   {dated + lasso + "validation: {scheme: leave_region_out, folds: 3}", "Folds, pooled by region|Midlands", "at random"},
+		"by region":   {dated + lasso + "validation: {scheme: leave_region_out, folds: 3}", "Folds, pooled by region|Midlands|Holdout by region", "at random"},
+		"solvers":     {undated + "grid: [{method: lasso, lambda: 0.001, solver: [fista, adam]}, {method: unpenalized}]", "Where each solver ended|Objective still to lose|solver adam|Standard errors of candidate 3", "Validation curve"},
+		"purged":      {"name: n\noutcome: {column: default, known_after_months: 12}\ncolumns: {time: issued, id: loan_id, entity: income}\n" + lasso, "No income is on both sides| purged", "Regions and groups"},
 		"no signal":   {dated + lasso + "features: {include: app_logins}", "No variable was selected|no signal", `id="variables"`},
-		"nothing out": {undated + "validation: {folds: 0, holdout_fraction: 0}\ngrid: {method: unpenalized}", "There is no holdout|In the model", `id="performance"|id="selection"`},
+		"nothing out": {undated + "validation: {folds: 0, holdout_fraction: 0}\ngrid: {method: unpenalized}", "There is no holdout|In the model|It fails|Standard errors", `id="performance"|id="selection"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			page := render(t, run(t, c.spec, loans()))
-			for want := range strings.SplitSeq(c.has, "|") {
-				if !strings.Contains(page, want) {
-					t.Errorf("the report lacks %q", want)
-				}
+			r := run(t, c.spec, loans())
+			page := render(t, r)
+			holds(t, page, c.has)
+			for _, part := range []templ.Component{Leaderboard(r, LeaderboardView{}), Candidate(r, 1), Candidate(r, len(r.Candidates)), SideBySide("a", r, "b", r)} {
+				markup(t, part)
 			}
 			if found := regexp.MustCompile(c.lacks).FindString(page); found != "" {
 				t.Errorf("the report has %q", found)
@@ -96,12 +109,20 @@ func TestUsersTextStaysText(t *testing.T) {
 		}
 		data.Columns[i].Name += attack
 	}
-	page := render(t, run(t, strings.ReplaceAll(`name: n
+	r := run(t, strings.ReplaceAll(`name: n
 outcome: {column: 'default!', known_after_months: 12}
 columns: {time: 'issued!', id: 'loan_id!', region: 'region!', audit: 'age_band!'}
 features: {rules: {"*": {family: '!', reason: '!'}, 'purpose!': {force: true}}}
-grid: {method: lasso, lambda: {count: 10}}`, "!", attack), data))
-	if !strings.Contains(page, "&lt;script&gt;business") {
+grid: {method: lasso, lambda: {count: 10}}`, "!", attack), data)
+	names := []string{attack}
+	for _, c := range []templ.Component{
+		Leaderboard(r, LeaderboardView{Sort: attack, Base: attack}), Candidate(r, 5), SideBySide(attack, r, attack, r),
+		document(Run{r, []gates.Gate{{Title: attack, Status: gates.Failed, Detail: attack}}, &gates.Comparison{Added: names, Untested: attack},
+			&Version{State: attack, Lineage: []Fact{{attack, attack, attack}}, Reviews: []Review{{By: attack, Comment: attack, Override: attack}}}}),
+	} {
+		markup(t, c)
+	}
+	if !strings.Contains(render(t, r), "&lt;script&gt;business") {
 		t.Error("a level is not shown as text")
 	}
 }
@@ -116,7 +137,7 @@ func TestLeaksComeFirstAndAreNeverFolded(t *testing.T) {
 	}
 }
 
-func BenchmarkWrite(b *testing.B) {
+func BenchmarkHTML(b *testing.B) {
 	r := run(b, "name: n\noutcome: {column: default, known_after_months: 12}\ncolumns: {time: issued, id: loan_id, region: region}", loans())
 	for b.Loop() {
 		if _, err := HTML(Alone(r)); err != nil {

@@ -157,7 +157,7 @@ func performanceSection(r *validation.Result) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if r.Spec.Outcome.Binary() {
-			templ_7745c5c3_Err = Figure("Grades", lead.Name+". Marked: the Jeffreys test finds the prediction too low, at 5% for that grade alone.", Table(grades(lead))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Figure("Grades", fmt.Sprintf("%s. Marked: the Jeffreys test finds the prediction too low, at 5%% for that grade alone. Grey: under %d rows.", lead.Name, leastRows), Table(grades(lead))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

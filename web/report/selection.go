@@ -16,8 +16,8 @@ type path []int
 
 func paths(r *validation.Result) []path {
 	var all []path
-	for c, candidate := range r.Candidates {
-		if c == 0 || !follows(candidate, r.Candidates[c-1]) {
+	for c := range r.Candidates {
+		if c == 0 || !follows(&r.Candidates[c], &r.Candidates[c-1]) {
 			all = append(all, nil)
 		}
 		all[len(all)-1] = append(all[len(all)-1], c)
@@ -25,7 +25,7 @@ func paths(r *validation.Result) []path {
 	return all
 }
 
-func follows(c, before validation.Candidate) bool {
+func follows(c, before *validation.Candidate) bool {
 	return c.Entry == before.Entry && c.Alpha == before.Alpha && c.Lambda < before.Lambda
 }
 
@@ -46,12 +46,12 @@ func validationCurve(r *validation.Result) chart.Plot {
 	m := validation.MetricNamed(r.Spec.Select.Metric)
 	plot := chart.Plot{Label: "Validation curve", Wide: true, X: lambdaAxis, Y: chart.Axis{Title: "Mean " + m.Label + " over the folds"}}
 	point := func(c int) chart.Point {
-		s := r.Standings[c]
+		s := &r.Standings[c]
 		return chart.Point{X: r.Candidates[c].Lambda, Y: s.Mean, Tip: fmt.Sprintf("Candidate %d, %s: %s with %s", c+1, candidateName(r.Candidates[c]), Score(m, s.Mean), words.Count(s.Variables, "variable"))}
 	}
 	others := chart.Palette[1:]
 	main := mainPath(r)
-	for i, p := range slices.DeleteFunc(curves(r), func(p path) bool { return p[0] == main[0] }) {
+	for i, p := range slices.DeleteFunc(leadingPaths(r), func(p path) bool { return len(p) < 2 || p[0] == main[0] }) {
 		name := Capital(pathName(r.Candidates[p[0]]))
 		s := chart.Series{Key: chart.Key{Name: name, Colour: others[i%len(others)]}, Mark: chart.Line, Tip: name}
 		if i >= len(others) {
@@ -79,10 +79,14 @@ func validationCurve(r *validation.Result) chart.Plot {
 }
 
 func curveCaption(r *validation.Result) string {
+	text := "The band is one standard error of the fold-by-fold difference from the best candidate."
 	if r.Spec.Select.Rule == spec.OneSEUnpaired {
-		return "The band is one standard error of the mean."
+		text = "The band is one standard error of the mean."
 	}
-	return "The band is one standard error of the fold-by-fold difference from the best candidate."
+	if len(paths(r)) > mostMethods {
+		text += " Only the best paths are drawn."
+	}
+	return text
 }
 
 func choiceRule(r *validation.Result) chart.Series {

@@ -34,9 +34,18 @@ func performanceWorries(r *validation.Result, add worry) {
 	if r.Tested != nil && h.AUCInterval.High < r.Tested.AUCInterval.Low {
 		add("ranking", "It ranks the holdout significantly worse than the folds did: AUC %s.", []string{three(h.AUC) + " against " + three(r.Tested.AUC)})
 	}
+	// With fewer events, a slope strays this far by chance.
+	if either(r, min(h.Bads, h.Rows-h.Bads), h.Rows) >= 300 {
+		slope := []string{words.Fixed(h.Slope, 2)}
+		if h.Slope < 0.8 {
+			add("calibration", "The holdout's calibration slope is %s: the predictions spread wider than the outcomes do.", slope)
+		} else if h.Slope > 1.25 {
+			add("calibration", "The holdout's calibration slope is %s: the outcomes spread wider than the predictions do.", slope)
+		}
+	}
 	var low []string
 	for _, g := range h.Grades {
-		if g.P < 0.05/float64(len(h.Grades)) {
+		if g.Rows >= leastRows && g.P < 0.05/float64(len(h.Grades)) {
 			low = append(low, fmt.Sprintf("%s (%s predicted, %s observed)", g.Name, Percent(g.Predicted), Percent(g.Observed)))
 		}
 	}

@@ -1,0 +1,50 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestTheLeaderboardSortsAndPages(t *testing.T) {
+	r := run(t, small+"grid: {method: lasso, lambda: {count: 60}}", loans())
+	ids := func(v LeaderboardView) (all []string) {
+		for _, row := range v.settled(r).sheet(r).Rows {
+			all = append(all, strings.TrimPrefix(row.Link, "/candidates/"))
+		}
+		if all[0] != fmt.Sprint(r.Selected.Candidate) {
+			t.Errorf("%+v starts with %s, not the selected candidate", v, all[0])
+		}
+		return all
+	}
+	if best := ids(LeaderboardView{Sort: "unknown", Page: -1})[:2]; !slices.Contains(best, fmt.Sprint(r.Selected.Best)) {
+		t.Errorf("the default order starts with %v, and the best is %d", best, r.Selected.Best)
+	}
+	// Lambda falls along the path, and the intercept-only model, candidate 61, has none.
+	for descending, first := range map[bool]string{true: "1", false: "60"} {
+		one, two := ids(LeaderboardView{Sort: "lambda", Descending: descending}), ids(LeaderboardView{Sort: "lambda", Descending: descending, Page: 99})
+		if all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(one, two)))); one[1] != first || two[len(two)-1] != "61" || len(all) != 61 {
+			t.Errorf("descending %v gives %v and %v", descending, one, two)
+		}
+	}
+	holds(t, markup(t, Leaderboard(r, LeaderboardView{Sort: "auc", Descending: true, Base: "/runs/7"})),
+		`aria-sort="descending"><a href="/runs/7?sort=auc&amp;page=1#leaderboard">AUC|/runs/7?sort=auc&amp;desc=1&amp;page=2|Page 1 of 2|/runs/7/candidates/`)
+}
+
+func TestSideBySideShowsWhatDiffers(t *testing.T) {
+	const grid = "grid: {method: ridge, lambda: 0.01}\n"
+	a, b := run(t, small+grid+"features: {include: [dti, late_30]}", loans()), run(t, small+grid+"features: {include: [dti, income]}", loans())
+	var present []string
+	for _, row := range pair(nil, shares(a), shares(b)).Rows {
+		present = append(present, fmt.Sprint(row.Cells[0], " ", strings.Contains(row.Cells[1], "%"), strings.Contains(row.Cells[2], "%")))
+	}
+	if slices.Sort(present); !slices.Equal(present, []string{"dti true true", "income false true", "late_30 true false"}) {
+		t.Errorf("the variables are %q", present)
+	}
+	if changed := changedSettings(nil, a, b).Rows; len(changed) != 1 || changed[0].Cells[0] != "features" {
+		t.Errorf("the settings differ in %v", changed)
+	}
+	numeric := run(t, "name: n\noutcome: {column: dti, type: numeric}\nfeatures: {include: income}\n"+grid, loans())
+	holds(t, markup(t, SideBySide("a", a, "b", numeric)), "Holdout AUC|Holdout R2|may come from the rows")
+}

@@ -1,0 +1,84 @@
+package report
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ballast-risk/ballast/internal/gates"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/validation"
+)
+
+const small = "name: n\noutcome: {column: default, known_after_months: 12}\ncolumns: {time: issued, id: loan_id, region: region}\nvalidation: {folds: 3}\n"
+
+func served(r *validation.Result) Run {
+	return Run{
+		Result: r,
+		Gates: []gates.Gate{
+			{Title: "Leaks", Status: gates.Passed}, {Title: "Signs", Status: gates.NotApplicable},
+			{Title: "Against the champion", Status: gates.Failed, Detail: "It must not be significantly worse."},
+		},
+		Champion: &gates.Comparison{Version: 3, Added: []string{"dti"}, Removed: []string{"balance"}, SignFlips: []string{"income"}, Test: &gates.Test{
+			Period: "2024-10 to 2024-12", Rows: 600, Metric: "auc", Challenger: 0.7, Champion: 0.75, Gain: gates.Figure{Value: -0.05, Low: -0.08, High: -0.02}, P: 0.001, Result: gates.Worse,
+			Swaps: []gates.Swap{{Accepted: 0.8, Swapped: 0.05, InBadRate: new(0.2), ChallengerBadRate: 0.06, ChampionBadRate: 0.05}},
+		}},
+		Version: &Version{Number: 4, State: "approved", Lineage: []Fact{{"Data", "loans, version 2", "SHA-256 abc"}}, Reviews: []Review{
+			{time.Date(2026, 1, 2, 9, 30, 0, 0, time.FixedZone("", 3600)), "validator-1", "approve", "Sound.", "The champion uses a withdrawn field."},
+		}},
+	}
+}
+
+func TestAServersReportHasGatesChampionLineageAndReviews(t *testing.T) {
+	page := markup(t, document(served(run(t, small+"grid: {method: lasso, lambda: 0.001}", loans()))))
+	holds(t, page, "Version 4 · approved|It fails 1 of 2 gates: Against the champion.|version 3, it adds dti; drops balance; reverses the sign of income.|"+
+		"significantly worse|-0.080 to -0.020|Who changes places|SHA-256 abc|validator-1 on 2026-01-02 08:30 UTC|a withdrawn field")
+	if strings.Index(page, `<li data-status="failed"`) > strings.Index(page, `<li data-status="passed"`) {
+		t.Error("a passed gate comes before a failed one")
+	}
+}
+
+func TestOnlyAGroupThatStraysBeyondChanceIsAWorry(t *testing.T) {
+	// The whole has 1.2 times the bads predicted, so a group predicted at 10% should show 12%.
+	// Among five groups, Bonferroni's rule widens a 95% interval by 2.576 / 1.960 = 1.314.
+	group := func(name string, bads int, observed, reach float64) validation.Slice {
+		return validation.Slice{Name: name, Rows: 1000, Bads: bads, Predicted: 0.1, Observed: observed, Interval: validation.Interval{Low: observed - reach, High: observed + reach}}
+	}
+	r := &validation.Result{Spec: &spec.Spec{Outcome: spec.Outcome{Type: "binary"}}, Holdout: &validation.Evidence{
+		Slice: validation.Slice{Predicted: 0.1, Observed: 0.12},
+		Regions: []validation.Slice{
+			group("as the whole", 120, 0.12, 0.001), group("just inside", 146, 0.146, 0.02), group("just outside", 147, 0.147, 0.02),
+			group("far below", 50, 0.05, 0.02), group("thin", 9, 0.009, 0.005),
+		},
+	}}
+	var strays []string
+	groupWorries(r, func(_, _ string, names []string) { strays = names })
+	if len(strays) != 2 || !strings.Contains(strays[0], "just outside") || !strings.Contains(strays[1], "far below") {
+		t.Errorf("the strays are %q", strays)
+	}
+	if quality, _ := groupings(r)[0].pictures(r); len(quality.Rows) != 4 {
+		t.Errorf("%d groups are drawn, want all but the thin one", len(quality.Rows))
+	}
+}
+
+func TestWorriesNameWhatALeadingVariableDidWrong(t *testing.T) {
+	r := run(t, small+"features: {include: [dti, late_30]}\ngrid: {method: ridge, lambda: 0.001}", loans())
+	codes := func() (found []string) {
+		for _, n := range worries(r) {
+			found = append(found, n.Code)
+		}
+		return found
+	}
+	if got := codes(); got != nil {
+		t.Fatalf("a sound model has worries: %v", got)
+	}
+	r.Stability.Variables[0].SignFlips, r.Stability.Variables[0].Frequency = 1, 1.0/3
+	r.Drift.Variables[0].Holdout.Level, r.Model.Explanation[0].VIF = "red", 11
+	r.Holdout.Grades = []validation.Grade{{Band: validation.Band{Rows: 500}, P: 0.001}}
+	r.Holdout.AUCInterval.High = math.Nextafter(r.Tested.AUCInterval.Low, 0)
+	if got, want := codes(), []string{"ranking", "grades", "sign_flips", "rarely_chosen", "shifted", "collinear"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

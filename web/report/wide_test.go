@@ -1,0 +1,79 @@
+package report
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/validation"
+)
+
+// wide is a model of 600 variables, chosen from 1,000 candidates on so many
+// paths. Only the first path is fitted, and the others are copies of it.
+func wide(t testing.TB, paths int) *validation.Result {
+	const rows = 2400
+	random, month, y := rand.New(rand.NewPCG(1, 2)), make([]float64, rows), make([]float64, rows)
+	data := &table.Table{Columns: []*table.Column{table.NewDates("month", month), table.NewNumbers("y", y)}}
+	for j := range 600 {
+		x := make([]float64, rows)
+		for i := range x {
+			x[i] = random.NormFloat64() + float64(i%24/21) // the holdout drifts
+			y[i] += x[i]
+		}
+		data.Columns = append(data.Columns, table.NewNumbers(fmt.Sprintf("bureau_accounts_past_due_%03d", j), x))
+	}
+	for i := range month {
+		month[i] = table.Month(2023*12 + i%24).Days()
+	}
+	steps := 1000 / paths
+	r := run(t, fmt.Sprintf("name: wide\noutcome: {column: y, type: numeric, known_after_months: 0}\ncolumns: {time: month}\nvalidation: {folds: 3}\n"+
+		"grid: {method: elastic_net, alpha: 0.1, lambda: {count: %d}, tolerance: 0.001}", steps), data)
+	r.Candidates, r.Standings = repeated(r.Candidates, paths), repeated(r.Standings, paths)
+	for k := range r.Fits {
+		r.Fits[k] = repeated(r.Fits[k], paths)
+	}
+	for c := range 1000 {
+		r.Candidates[c].ID, r.Candidates[c].Alpha = c+1, 0.1+0.9*float64(c/steps)/float64(paths)
+	}
+	return r
+}
+
+// repeated copies all but the last item, which stands for the intercept-only model.
+func repeated[T any](items []T, times int) []T {
+	return append(slices.Repeat(items[:len(items)-1], times), items[len(items)-1])
+}
+
+func TestAWideRunStaysSmallAndReadable(t *testing.T) {
+	for _, paths := range []int{20, 200} {
+		r := wide(t, paths)
+		if len(r.Selected.Variables) < 590 {
+			t.Fatalf("the model has only %d variables", len(r.Selected.Variables))
+		}
+		page := render(t, r)
+		if len(page) > 3_000_000 {
+			t.Errorf("the report has %d bytes", len(page))
+		}
+		// Whatever is not folded away fits a few pages.
+		for _, figure := range strings.Split(page, "<figure>")[1:] {
+			figure, _, _ = strings.Cut(figure, "</figure>")
+			if rows, keys, lines := strings.Count(figure, "<tr"), strings.Count(figure, "<li>"), strings.Count(figure, `class="series`); rows > 45 || keys > 15 || lines > 65 {
+				t.Errorf("%.50s has %d rows, %d keys and %d lines", figure, rows, keys, lines)
+			}
+		}
+		for _, name := range r.Selected.Variables {
+			holds(t, page, name)
+		}
+	}
+}
+
+func BenchmarkWide(b *testing.B) {
+	run := Alone(wide(b, 20))
+	var page []byte
+	for b.Loop() {
+		page, _ = HTML(run)
+	}
+	b.ReportMetric(float64(len(page)), "bytes")
+}

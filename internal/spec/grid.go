@@ -99,7 +99,9 @@ func (g Grid) Distinguish(i int) (settings []string) {
 		of := func(e Entry) reflect.Value { return reflect.ValueOf(e).FieldByIndex(entryFields[key].Index) }
 		own := of(g[i])
 		differs := func(e Entry) bool {
-			return e.Method == g[i].Method && !reflect.DeepEqual(of(e).Interface(), own.Interface())
+			// A solver's own settings tell apart only the entries of that solver.
+			peer := e.Method == g[i].Method && (e.Solver == g[i].Solver || !slices.Contains(solverKeys[g[i].Solver], key))
+			return peer && !reflect.DeepEqual(of(e).Interface(), own.Interface())
 		}
 		if key == "alpha" || key == "lambda" || own.IsZero() || !slices.ContainsFunc(g, differs) {
 			continue

@@ -33,8 +33,8 @@ var ErrTooManyRecords = refusal.TooLarge.Errorf("one request may hold %d records
 // Observer sees what each alias scores. It is called before the reply is sent,
 // from many requests at once.
 type Observer interface {
-	Observe(ctx context.Context, name, alias string, version int, m *model.Model, records []map[string]any, results []model.Result)
-	ObserveTable(ctx context.Context, name, alias string, version int, m *model.Model, t *table.Table)
+	Observe(ctx context.Context, name, alias string, version int, records []map[string]any, results []model.Result)
+	ObserveTable(ctx context.Context, name, alias string, version int, t *table.Table)
 }
 
 // Service scores and exports.
@@ -88,7 +88,7 @@ func (s *Service) open(ctx context.Context, by access.User, ref registry.Ref) (s
 	}
 	return s.opened.Get(ctx, request{ref, by.Can(access.Read)}, func() (served, *time.Time, error) {
 		v, m, err := s.registry.Open(ctx, by, ref)
-		return served{Source{v.Version, v.SHA256}, m}, nil, err
+		return served{Source{v.Version, v.SHA256}, m}, v.ExpiresAt, err
 	})
 }
 
@@ -113,7 +113,7 @@ func (s *Service) Score(ctx context.Context, by access.User, ref registry.Ref, r
 		return Scores{}, refusal.Invalid.Wrap(err)
 	}
 	if s.observes(ref) {
-		s.observer.Observe(ctx, ref.Model, ref.Alias, v.Version, v.model, records, results)
+		s.observer.Observe(ctx, ref.Model, ref.Alias, v.Version, records, results)
 	}
 	return Scores{v.Source, results}, nil
 }
@@ -145,7 +145,7 @@ func (s *Service) ScoreCSV(ctx context.Context, by access.User, ref registry.Ref
 		return File{}, refusal.Invalid.Wrap(err)
 	}
 	if s.observes(ref) {
-		s.observer.ObserveTable(ctx, ref.Model, ref.Alias, v.Version, v.model, t)
+		s.observer.ObserveTable(ctx, ref.Model, ref.Alias, v.Version, t)
 	}
 	return File{v.Source, "scores.csv", csvType, scores.Bytes(), warnings}, nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/auth"
 	"github.com/ballast-risk/ballast/internal/datasets"
 	"github.com/ballast-risk/ballast/internal/experiments"
+	"github.com/ballast-risk/ballast/internal/monitoring"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/serving"
@@ -37,6 +38,7 @@ type Services struct {
 	Datasets    *datasets.Service
 	Experiments *experiments.Service
 	Registry    *registry.Service
+	Monitoring  *monitoring.Service
 	Serving     *serving.Service
 	Webhooks    *webhooks.Service
 	Ping        func(context.Context) error // reaches the database
@@ -85,6 +87,7 @@ func build(services Services) (*gin.Engine, *server) {
 	s.runRoutes()
 	s.modelRoutes()
 	s.servingRoutes()
+	s.monitoringRoutes()
 	s.auditRoutes()
 	return router, s
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/datasets"
 	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/jobs"
+	"github.com/ballast-risk/ballast/internal/monitoring"
 	"github.com/ballast-risk/ballast/internal/postgres"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -44,10 +45,11 @@ func Open(ctx context.Context, url string) (*App, error) {
 		return nil, err
 	}
 	data, models := datasets.New(pool), registry.New(pool)
+	watch := monitoring.New(pool, queue, data, models)
 	return &App{pool: pool, Services: api.Services{
 		Audit: audit.New(pool, registry.Seals), Auth: auth.New(pool), Datasets: data,
 		Experiments: experiments.New(pool, queue, data), Registry: models,
-		Serving: serving.New(pool, models, nil), Webhooks: webhooks.New(pool), Ping: pool.Ping,
+		Monitoring: watch, Serving: serving.New(pool, models, watch), Webhooks: webhooks.New(pool), Ping: pool.Ping,
 	}}, nil
 }
 

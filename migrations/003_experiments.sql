@@ -36,6 +36,7 @@ CREATE TABLE runs (
     model_version   integer,
     started_by      text NOT NULL,
     scheduled_for   timestamptz,
+    parent          integer, -- for an online update: the model version that it starts from
     same_as         bigint REFERENCES runs, -- for a firing with nothing new: the run that it would repeat
     split_by        text NOT NULL DEFAULT '', -- the build that cut it into tasks
     created_at      timestamptz NOT NULL DEFAULT now(),

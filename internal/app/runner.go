@@ -41,10 +41,14 @@ func (r Runner) Run(ctx context.Context, a *App) error {
 func (a *App) Work(ctx context.Context) error {
 	workers, tasks := river.NewWorkers(), a.Experiments.Worker(debug.SetMemoryLimit(-1))
 	river.AddWorker(workers, tasks)
+	river.AddWorker(workers, a.Registry.Reproducer(tasks.Rerun))
+	river.AddWorker(workers, a.Monitoring.Worker())
 	river.AddWorker(workers, a.Webhooks.Worker())
 	client, err := river.NewClient(riverpgxv5.New(a.pool), &river.Config{
-		Workers:       workers,
-		Queues:        map[string]river.QueueConfig{jobs.TaskQueue: {MaxWorkers: 1}, webhooks.Queue: {MaxWorkers: 8}},
+		Workers: workers,
+		Queues: map[string]river.QueueConfig{
+			jobs.TaskQueue: {MaxWorkers: 1}, river.QueueDefault: {MaxWorkers: 1}, webhooks.Queue: {MaxWorkers: 8},
+		},
 		FetchCooldown: 10 * time.Millisecond,
 		Logger:        slog.New(warnings{slog.Default().Handler()}),
 	})
@@ -65,6 +69,8 @@ func (a *App) Work(ctx context.Context) error {
 		tasks.Rest(now)
 		return a.Experiments.Sweep(ctx)
 	})
+	loop(time.Second, "record expiries", a.Registry.Sweep)
+	loop(time.Second, "queue checks of live models", func(ctx context.Context, _ time.Time) error { return a.Monitoring.Sweep(ctx) })
 	loops.Wait()
 	return client.Stop(context.WithoutCancel(ctx))
 }

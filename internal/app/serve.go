@@ -73,7 +73,25 @@ func (l *Listener) URL() string {
 
 // Serve answers requests until ctx ends.
 func (a *App) Serve(ctx context.Context, l *Listener) error {
-	return serve(ctx, l, a.probes(observe(l.front.identify(l.front.limit(a.Handler())))))
+	// The counts of live scores are stored once more after the last request.
+	flushing, stop := context.WithCancel(ctx)
+	var flusher sync.WaitGroup
+	flusher.Go(func() {
+		every(flushing, 5*time.Second, "store the counts of live scores", func(ctx context.Context, _ time.Time) error {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+			defer cancel()
+			return a.Monitoring.Flush(ctx)
+		})
+	})
+	err := serve(ctx, l, a.probes(observe(l.front.identify(l.front.limit(a.Handler())))))
+	stop()
+	flusher.Wait()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	if err := a.Monitoring.Flush(ctx); err != nil {
+		slog.Warn("the last counts of live scores are lost", "error", err)
+	}
+	return err
 }
 
 func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {

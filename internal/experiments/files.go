@@ -3,15 +3,15 @@ package experiments
 import (
 	"cmp"
 	"context"
-	"errors"
+	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/results"
 )
 
 // These fail only on invalid options.
@@ -29,8 +29,21 @@ func saveFiles(ctx context.Context, q *db.Queries, run int64, files map[string][
 	return nil
 }
 
-// File returns one of the files that a run wrote.
+// File returns one of a run's five files. The report is drawn afresh, with the reviews so far.
 func (s *Service) File(ctx context.Context, by access.User, id int64, name string) ([]byte, error) {
+	if err := by.Require(access.Read); err != nil {
+		return nil, err
+	}
+	switch {
+	case name == results.Report:
+		return s.reportFile(ctx, by, id)
+	case !slices.Contains(results.Names, name):
+		return nil, refusal.NotFound.Errorf("a run has no file %q: it has %s", name, strings.Join(results.Names, ", "))
+	}
+	return s.stored(ctx, by, id, name)
+}
+
+func (s *Service) stored(ctx context.Context, by access.User, id int64, name string) ([]byte, error) {
 	run, err := s.Run(ctx, by, id)
 	if err != nil {
 		return nil, err
@@ -40,12 +53,6 @@ func (s *Service) File(ctx context.Context, by access.User, id int64, name strin
 	}
 	id = *cmp.Or(run.SameAs, &id)
 	data, err := s.q.File(ctx, db.FileParams{RunID: id, Name: name})
-	if errors.Is(err, pgx.ErrNoRows) {
-		var names []string
-		if names, err = s.q.FileNames(ctx, id); err == nil {
-			err = refusal.NotFound.Errorf("run %d has no file %q: it has %s", id, name, strings.Join(names, ", "))
-		}
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -23,10 +23,11 @@ const (
 
 // prepared is a run with its data loaded, ready for any of its tasks.
 type prepared struct {
-	*validation.Prepared
-	run        int64
-	data       *datasets.Data
-	specSHA256 string
+	*validation.Prepared // nil for an online update
+	run                  int64
+	spec                 *spec.Spec
+	data                 *datasets.Data
+	specSHA256           string
 }
 
 func (s *Service) revision(ctx context.Context, r db.Run) (db.RevisionRow, *spec.Spec, error) {
@@ -68,6 +69,9 @@ func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 		return nil, err
 	}
 	tidy()
+	if r.Parent != nil {
+		return &prepared{nil, r.ID, sp, data, revision.SHA256}, nil
+	}
 	run, err := w.engine(ctx, sp, data.Table, validation.Options{Observed: data.Observed, Notes: data.Notes})
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
@@ -75,7 +79,7 @@ func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 	if err := w.admit(run.Memory()); err != nil {
 		return nil, err
 	}
-	w.kept = &prepared{run, r.ID, data, revision.SHA256}
+	w.kept = &prepared{run, r.ID, sp, data, revision.SHA256}
 	return w.kept, nil
 }
 

@@ -38,7 +38,7 @@ WHERE experiment = @experiment AND revision < @before::bigint ORDER BY revision 
 SELECT DISTINCT created_by FROM spec_revisions WHERE experiment = $1 AND revision <= $2;
 
 -- name: CreateRun :one
-INSERT INTO runs (experiment, revision, dataset, dataset_version, started_by, scheduled_for) VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO runs (experiment, revision, dataset, dataset_version, started_by, scheduled_for, parent) VALUES ($1, $2, $3, $4, $5, $6, $7)
 ON CONFLICT (experiment, scheduled_for) DO NOTHING RETURNING *;
 
 -- name: Run :one
@@ -57,7 +57,8 @@ SELECT runs.* FROM experiments e JOIN runs ON runs.id = (
 ) WHERE runs.state = 'failed' ORDER BY runs.id DESC LIMIT @size::int;
 
 -- name: SameRun :one
-SELECT id FROM runs WHERE experiment = $1 AND revision = $2 AND dataset_version = $3 AND model_version IS NOT NULL ORDER BY id DESC LIMIT 1;
+SELECT id FROM runs WHERE experiment = $1 AND revision = $2 AND dataset_version = $3 AND model_version IS NOT NULL AND parent IS NULL
+ORDER BY id DESC LIMIT 1;
 
 -- name: BeginRun :one
 UPDATE runs SET state = 'running', started_at = coalesce(started_at, now()) WHERE id = $1 RETURNING *;
@@ -140,6 +141,3 @@ INSERT INTO run_files (run_id, name, data) VALUES ($1, $2, $3);
 
 -- name: File :one
 SELECT data FROM run_files WHERE run_id = $1 AND name = $2;
-
--- name: FileNames :many
-SELECT name FROM run_files WHERE run_id = $1 ORDER BY name;

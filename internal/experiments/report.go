@@ -15,7 +15,7 @@ import (
 
 // Result returns what a run found, as results.Unpack gives it.
 func (s *Service) Result(ctx context.Context, by access.User, id int64) (*validation.Result, error) {
-	data, err := s.File(ctx, by, id, results.Packed)
+	data, err := s.stored(ctx, by, id, results.Packed)
 	if err != nil {
 		return nil, err
 	}
@@ -29,6 +29,9 @@ func (s *Service) Report(ctx context.Context, by access.User, id int64) (report.
 		return report.Run{}, err
 	}
 	run, err := s.Run(ctx, by, id)
+	if err == nil && run.SameAs != nil {
+		run, err = s.Run(ctx, by, *run.SameAs)
+	}
 	if err != nil || run.ModelVersion == nil {
 		return report.Alone(result), err
 	}

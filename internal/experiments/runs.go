@@ -40,6 +40,7 @@ type Run struct {
 	Error          *string    `json:"error" doc:"Why it failed."`
 	ModelVersion   *int       `json:"model_version" doc:"The version that it registered."`
 	SameAs         *int64     `json:"same_as" doc:"For a firing with no new data and no new spec: the run that it would have repeated."`
+	Parent         *int       `json:"parent,omitempty" doc:"For an online update: the version that it starts from."`
 	Experiment     string     `json:"experiment"`
 	Revision       int        `json:"revision"`
 	Dataset        string     `json:"dataset"`
@@ -53,7 +54,7 @@ type Run struct {
 
 func runOf(r db.Run) Run {
 	return Run{
-		r.ID, r.State, r.Progress, r.Error, r.ModelVersion, r.SameAs, r.Experiment, r.Revision, r.Dataset, r.DatasetVersion,
+		r.ID, r.State, r.Progress, r.Error, r.ModelVersion, r.SameAs, r.Parent, r.Experiment, r.Revision, r.Dataset, r.DatasetVersion,
 		r.StartedBy, r.ScheduledFor, r.CreatedAt, r.StartedAt, r.FinishedAt,
 	}
 }
@@ -63,6 +64,10 @@ func (s *Service) Start(ctx context.Context, by access.User, name string) (run R
 	if err := by.Require(access.Develop); err != nil {
 		return run, err
 	}
+	return s.startLatest(ctx, by, name, nil)
+}
+
+func (s *Service) startLatest(ctx context.Context, by access.User, name string, parent *int) (run Run, err error) {
 	e, sp, err := s.latest(ctx, by, name)
 	if err != nil {
 		return run, err
@@ -76,7 +81,7 @@ func (s *Service) Start(ctx context.Context, by access.User, name string) (run R
 	}
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		run, err = s.start(ctx, tx, db.CreateRunParams{
-			Experiment: name, Revision: e.Revision, Dataset: e.Dataset, DatasetVersion: &version, StartedBy: by.Name,
+			Experiment: name, Revision: e.Revision, Dataset: e.Dataset, DatasetVersion: &version, StartedBy: by.Name, Parent: parent,
 		})
 		return err
 	})

@@ -11,9 +11,11 @@ import (
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/jobs"
+	"github.com/ballast-risk/ballast/internal/monitoring"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/results"
+	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // severalBuilds marks a run whose tasks met another build, which might cut it
@@ -34,9 +36,22 @@ func (w *Worker) lead(ctx context.Context, r db.Run, progress func(done, total i
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case r.SplitBy == "" && p.Tasks() > 1:
+	if r.Parent == nil && r.SplitBy == "" && p.Tasks() > 1 {
 		return w.split(p.Tasks()), nil
+	}
+	result, err := w.result(ctx, r, p, progress)
+	if err != nil {
+		return nil, err
+	}
+	return w.conclude(ctx, r, p, result)
+}
+
+// result takes a run's fits from its tasks, or else makes them, and selects. That uses p up.
+func (w *Worker) result(ctx context.Context, r db.Run, p *prepared, progress func(done, total int)) (_ *validation.Result, err error) {
+	w.kept = nil
+	switch {
+	case r.Parent != nil:
+		return w.update(ctx, p.spec, p.data, r.Experiment, *r.Parent)
 	case r.SplitBy == w.build:
 		err = w.collect(ctx, p)
 	default:
@@ -45,8 +60,8 @@ func (w *Worker) lead(ctx context.Context, r db.Run, progress func(done, total i
 	if err != nil {
 		return nil, err
 	}
-	w.kept = nil
-	return w.conclude(ctx, r, p)
+	result, err := p.Conclude(ctx)
+	return result, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
 }
 
 // pinDataset gives a scheduled run fresh data, and keeps it to that version from then on.
@@ -144,23 +159,27 @@ func (w *Worker) collect(ctx context.Context, p *prepared) error {
 }
 
 // conclude makes a fitted run's files and its model's next version.
-func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared) (ending, error) {
-	var files map[string][]byte
-	result, err := p.Conclude(ctx)
-	if err == nil {
-		files, err = results.Files(result)
-	}
+func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *validation.Result) (ending, error) {
+	files, err := results.Kept(result)
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
+		return nil, refusal.Invalid.Wrap(err)
+	}
+	draft, err := registry.Prepare(ctx, w.pool, result, p.data.Table)
+	if err != nil {
+		return nil, err
 	}
 	authors, err := w.q.Authors(ctx, db.AuthorsParams{Experiment: r.Experiment, Revision: r.Revision})
 	if err != nil {
 		return nil, err
 	}
-	contributors := access.Union(p.data.Version.Contributors, authors, []string{r.StartedBy})
-	lineage := registry.Lineage{
+	draft.Scheduled = r.ScheduledFor != nil
+	draft.Contributors = access.Union(p.data.Version.Contributors, authors, []string{r.StartedBy})
+	draft.Lineage = registry.Lineage{
 		Run: r.ID, Dataset: r.Dataset, DatasetVersion: p.data.Version.Version, DataSHA256: p.data.Version.SHA256,
 		SpecRevision: r.Revision, SpecSHA256: p.specSHA256, Build: w.build,
+	}
+	if r.Parent != nil {
+		draft.Lineage.Parent = *r.Parent
 	}
 	return func(ctx context.Context, tx pgx.Tx, r db.Run) error {
 		// Two firings on the same data may have been fitted side by side.
@@ -176,7 +195,10 @@ func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared) (ending, e
 		if err := saveFiles(ctx, q, r.ID, files); err != nil {
 			return err
 		}
-		version, err := registry.Register(ctx, tx, r.Experiment, files[results.Model], lineage, contributors)
+		version, err := draft.Register(ctx, tx)
+		if err == nil {
+			err = monitoring.Keep(ctx, tx, version, result)
+		}
 		if err != nil {
 			return err
 		}

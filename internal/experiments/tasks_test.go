@@ -25,7 +25,7 @@ dataset: loans
 outcome: {column: default}
 features: {exclude: [loan_id, issued]}
 validation: {folds: 10}
-grid: [{method: lasso}, {method: trees, rounds: 5000, depth: [5, 6], early_stopping: 2, l2: [1, 2, 3, 4]}]
+grid: [{method: lasso}, {method: trees, rounds: 5000, depth: 2, early_stopping: 1, l2: [1, 2, 3, 4, 5], learning_rate: [0.3, 0.5, 0.7, 0.9]}]
 `
 
 // step carries out the job that River would hand out next, as a runner of some build.

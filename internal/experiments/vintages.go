@@ -2,9 +2,7 @@ package experiments
 
 import (
 	"context"
-	"maps"
 	"math"
-	"slices"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/refusal"
@@ -38,8 +36,7 @@ func (s *Service) Vintages(ctx context.Context, by access.User, name string, ver
 	if err != nil {
 		return Vintages{}, err
 	}
-	columns := slices.AppendSeq([]string{sp.Outcome.Column, sp.Columns.Time, sp.Columns.Weight}, maps.Keys(sp.Rows.Where))
-	data, err := s.datasets.Load(ctx, sp, version, columns...)
+	data, err := s.datasets.Load(ctx, sp, version, validation.BookColumns(sp)...)
 	if err != nil {
 		return Vintages{}, err
 	}

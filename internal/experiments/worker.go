@@ -55,9 +55,7 @@ type ending func(context.Context, pgx.Tx, db.Run) error
 
 // Work claims a task, carries it out, and commits the result together with the job's end.
 func (w *Worker) Work(ctx context.Context, job *river.Job[jobs.Task]) error {
-	w.busy.Lock()
-	defer w.busy.Unlock()
-	defer func() { w.lastUsed = time.Now() }()
+	defer w.occupy()()
 	c := claim{job.Args, job.ID}
 	var r db.Run
 	err := w.persist(ctx, c, func(ctx context.Context, tx pgx.Tx, _ db.Run, _ db.LockTaskRow) (err error) {
@@ -112,6 +110,15 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[jobs.Task]) error {
 	})
 }
 
+// occupy keeps Rest away until the function that it returns is called.
+func (w *Worker) occupy() (release func()) {
+	w.busy.Lock()
+	return func() {
+		w.lastUsed = time.Now()
+		w.busy.Unlock()
+	}
+}
+
 // persist is ifHeld, tried again while the database is out of reach. Once ctx
 // has ended it still tries once, so that a runner that is stopping keeps its books.
 func (w *Worker) persist(ctx context.Context, c claim, f func(context.Context, pgx.Tx, db.Run, db.LockTaskRow) error) error {
@@ -124,15 +131,18 @@ func (w *Worker) persist(ctx context.Context, c claim, f func(context.Context, p
 
 // carryOut returns a refusal for what would fail again, and any other error for what might not.
 func (w *Worker) carryOut(ctx context.Context, r db.Run, task int, progress func(done, total int)) (end ending, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			slog.Error("a task panicked", "run", r.ID, "task", task, "panic", p, "stack", string(debug.Stack()))
-			cause, _, _ := strings.Cut(fmt.Sprint(p), "\n")
-			err = refusal.Invalid.Errorf("a fault in Ballast stopped the run (%s); please report it, with the runner's log", cause)
-		}
-	}()
+	defer recoverAs(&err, r.ID)
 	if task == lead {
 		return w.lead(ctx, r, progress)
 	}
 	return w.follow(ctx, r, task, progress)
+}
+
+// recoverAs, when deferred, turns a panic into a refusal, so that the runner lives on.
+func recoverAs(err *error, run int64) {
+	if p := recover(); p != nil {
+		slog.Error("a run panicked", "run", run, "panic", p, "stack", string(debug.Stack()))
+		cause, _, _ := strings.Cut(fmt.Sprint(p), "\n")
+		*err = refusal.Invalid.Errorf("a fault in Ballast stopped the run (%s); please report it, with the runner's log", cause)
+	}
 }

@@ -18,6 +18,7 @@ type Run struct {
 	ModelVersion   *int
 	StartedBy      string
 	ScheduledFor   *time.Time
+	Parent         *int
 	SameAs         *int64
 	SplitBy        string
 	CreatedAt      time.Time

@@ -67,7 +67,7 @@ func (q *Queries) Backlog(ctx context.Context) (BacklogRow, error) {
 }
 
 const beginRun = `-- name: BeginRun :one
-UPDATE runs SET state = 'running', started_at = coalesce(started_at, now()) WHERE id = $1 RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, same_as, split_by, created_at, started_at, finished_at
+UPDATE runs SET state = 'running', started_at = coalesce(started_at, now()) WHERE id = $1 RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at
 `
 
 func (q *Queries) BeginRun(ctx context.Context, id int64) (Run, error) {
@@ -85,6 +85,7 @@ func (q *Queries) BeginRun(ctx context.Context, id int64) (Run, error) {
 		&i.ModelVersion,
 		&i.StartedBy,
 		&i.ScheduledFor,
+		&i.Parent,
 		&i.SameAs,
 		&i.SplitBy,
 		&i.CreatedAt,
@@ -142,8 +143,8 @@ func (q *Queries) CreateRevision(ctx context.Context, arg CreateRevisionParams) 
 }
 
 const createRun = `-- name: CreateRun :one
-INSERT INTO runs (experiment, revision, dataset, dataset_version, started_by, scheduled_for) VALUES ($1, $2, $3, $4, $5, $6)
-ON CONFLICT (experiment, scheduled_for) DO NOTHING RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, same_as, split_by, created_at, started_at, finished_at
+INSERT INTO runs (experiment, revision, dataset, dataset_version, started_by, scheduled_for, parent) VALUES ($1, $2, $3, $4, $5, $6, $7)
+ON CONFLICT (experiment, scheduled_for) DO NOTHING RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at
 `
 
 type CreateRunParams struct {
@@ -153,6 +154,7 @@ type CreateRunParams struct {
 	DatasetVersion *int
 	StartedBy      string
 	ScheduledFor   *time.Time
+	Parent         *int
 }
 
 func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) (Run, error) {
@@ -163,6 +165,7 @@ func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) (Run, erro
 		arg.DatasetVersion,
 		arg.StartedBy,
 		arg.ScheduledFor,
+		arg.Parent,
 	)
 	var i Run
 	err := row.Scan(
@@ -177,6 +180,7 @@ func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) (Run, erro
 		&i.ModelVersion,
 		&i.StartedBy,
 		&i.ScheduledFor,
+		&i.Parent,
 		&i.SameAs,
 		&i.SplitBy,
 		&i.CreatedAt,
@@ -267,7 +271,7 @@ func (q *Queries) DeleteUnusedChunks(ctx context.Context, dataset string) error 
 
 const endRun = `-- name: EndRun :one
 UPDATE runs SET state = $2, error = $3, model_version = $4, same_as = $5, progress = $6, finished_at = now()
-WHERE id = $1 RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, same_as, split_by, created_at, started_at, finished_at
+WHERE id = $1 RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at
 `
 
 type EndRunParams struct {
@@ -301,6 +305,7 @@ func (q *Queries) EndRun(ctx context.Context, arg EndRunParams) (Run, error) {
 		&i.ModelVersion,
 		&i.StartedBy,
 		&i.ScheduledFor,
+		&i.Parent,
 		&i.SameAs,
 		&i.SplitBy,
 		&i.CreatedAt,
@@ -387,7 +392,7 @@ func (q *Queries) Experiments(ctx context.Context, arg ExperimentsParams) ([]Exp
 }
 
 const failing = `-- name: Failing :many
-SELECT runs.id, runs.experiment, runs.revision, runs.dataset, runs.dataset_version, runs.state, runs.progress, runs.error, runs.model_version, runs.started_by, runs.scheduled_for, runs.same_as, runs.split_by, runs.created_at, runs.started_at, runs.finished_at FROM experiments e JOIN runs ON runs.id = (
+SELECT runs.id, runs.experiment, runs.revision, runs.dataset, runs.dataset_version, runs.state, runs.progress, runs.error, runs.model_version, runs.started_by, runs.scheduled_for, runs.parent, runs.same_as, runs.split_by, runs.created_at, runs.started_at, runs.finished_at FROM experiments e JOIN runs ON runs.id = (
     SELECT id FROM runs last WHERE last.experiment = e.name AND last.state IN ('succeeded', 'failed') ORDER BY id DESC LIMIT 1
 ) WHERE runs.state = 'failed' ORDER BY runs.id DESC LIMIT $1::int
 `
@@ -413,6 +418,7 @@ func (q *Queries) Failing(ctx context.Context, size int) ([]Run, error) {
 			&i.ModelVersion,
 			&i.StartedBy,
 			&i.ScheduledFor,
+			&i.Parent,
 			&i.SameAs,
 			&i.SplitBy,
 			&i.CreatedAt,
@@ -443,30 +449,6 @@ func (q *Queries) File(ctx context.Context, arg FileParams) ([]byte, error) {
 	var data []byte
 	err := row.Scan(&data)
 	return data, err
-}
-
-const fileNames = `-- name: FileNames :many
-SELECT name FROM run_files WHERE run_id = $1 ORDER BY name
-`
-
-func (q *Queries) FileNames(ctx context.Context, runID int64) ([]string, error) {
-	rows, err := q.db.Query(ctx, fileNames, runID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []string
-	for rows.Next() {
-		var name string
-		if err := rows.Scan(&name); err != nil {
-			return nil, err
-		}
-		items = append(items, name)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const finishTask = `-- name: FinishTask :exec
@@ -515,7 +497,7 @@ func (q *Queries) LockExperiment(ctx context.Context, name string) error {
 }
 
 const lockRun = `-- name: LockRun :one
-SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, same_as, split_by, created_at, started_at, finished_at FROM runs WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at FROM runs WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockRun(ctx context.Context, id int64) (Run, error) {
@@ -533,6 +515,7 @@ func (q *Queries) LockRun(ctx context.Context, id int64) (Run, error) {
 		&i.ModelVersion,
 		&i.StartedBy,
 		&i.ScheduledFor,
+		&i.Parent,
 		&i.SameAs,
 		&i.SplitBy,
 		&i.CreatedAt,
@@ -720,7 +703,7 @@ func (q *Queries) Revisions(ctx context.Context, arg RevisionsParams) ([]Revisio
 }
 
 const run = `-- name: Run :one
-SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, same_as, split_by, created_at, started_at, finished_at FROM runs WHERE id = $1
+SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at FROM runs WHERE id = $1
 `
 
 func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
@@ -738,6 +721,7 @@ func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
 		&i.ModelVersion,
 		&i.StartedBy,
 		&i.ScheduledFor,
+		&i.Parent,
 		&i.SameAs,
 		&i.SplitBy,
 		&i.CreatedAt,
@@ -748,7 +732,7 @@ func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
 }
 
 const runs = `-- name: Runs :many
-SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, same_as, split_by, created_at, started_at, finished_at FROM runs WHERE $1::text IN (experiment, '') AND $2::text IN (state, '') AND id < $3
+SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at FROM runs WHERE $1::text IN (experiment, '') AND $2::text IN (state, '') AND id < $3
 ORDER BY id DESC LIMIT $4::int
 `
 
@@ -785,6 +769,7 @@ func (q *Queries) Runs(ctx context.Context, arg RunsParams) ([]Run, error) {
 			&i.ModelVersion,
 			&i.StartedBy,
 			&i.ScheduledFor,
+			&i.Parent,
 			&i.SameAs,
 			&i.SplitBy,
 			&i.CreatedAt,
@@ -802,7 +787,8 @@ func (q *Queries) Runs(ctx context.Context, arg RunsParams) ([]Run, error) {
 }
 
 const sameRun = `-- name: SameRun :one
-SELECT id FROM runs WHERE experiment = $1 AND revision = $2 AND dataset_version = $3 AND model_version IS NOT NULL ORDER BY id DESC LIMIT 1
+SELECT id FROM runs WHERE experiment = $1 AND revision = $2 AND dataset_version = $3 AND model_version IS NOT NULL AND parent IS NULL
+ORDER BY id DESC LIMIT 1
 `
 
 type SameRunParams struct {

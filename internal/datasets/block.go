@@ -7,6 +7,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/datasets/db"
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -62,6 +63,9 @@ func monthsOf(t *table.Table, time string) ([]table.Month, error) {
 // whole returns all of a stored version as one block.
 func (s store) whole(ctx context.Context, v Version) (block, error) {
 	parts, err := s.q.Parts(ctx, db.PartsParams{Dataset: s.dataset, Version: v.Version})
+	if err == nil && len(parts) == 0 && v.Rows > 0 {
+		err = refusal.Gone.Errorf("the rows of version %d of dataset %q were removed, since no model needed them: use a later version", v.Version, v.Dataset)
+	}
 	return block{size: v.Rows, parts: parts, stored: withStamps(v.Columns)}, err
 }
 

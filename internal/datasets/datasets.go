@@ -21,10 +21,12 @@ import (
 type Service struct {
 	pool *pgxpool.Pool
 	q    *db.Queries
+
+	cache cache
 }
 
 // New returns the service on a database.
-func New(pool *pgxpool.Pool) *Service { return &Service{pool, db.New(pool)} }
+func New(pool *pgxpool.Pool) *Service { return &Service{pool: pool, q: db.New(pool)} }
 
 // Latest stands for a dataset's newest version.
 const Latest = 0

@@ -62,7 +62,7 @@ func (s *Service) Load(ctx context.Context, sp *spec.Spec, version int, only ...
 		_, typed := sp.Read.Types[c.Name]
 		return len(only) > 0 && !typed && !slices.Contains(only, c.Name)
 	})
-	chunks := store{s.q, v.Dataset}
+	chunks := store{s.q, v.Dataset, &s.cache}
 	whole, err := chunks.whole(ctx, v)
 	if err != nil {
 		return nil, err

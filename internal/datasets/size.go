@@ -14,7 +14,7 @@ func (s *Service) Size(ctx context.Context, name string, version int) (int64, er
 	if dense := 8 * int64(v.Rows) * int64(len(v.Columns)); err != nil || dense < small {
 		return dense, err
 	}
-	chunks := store{q: s.q, dataset: v.Dataset}
+	chunks := store{s.q, v.Dataset, &s.cache}
 	b, err := chunks.whole(ctx, v)
 	if err != nil {
 		return 0, err

@@ -25,6 +25,7 @@ type part = db.PartsRow
 type store struct {
 	q       *db.Queries
 	dataset string
+	cache   *cache
 }
 
 func batchWidth(rows int) int { return max(batchCells/max(rows, 1), 1) }
@@ -57,13 +58,9 @@ func (s store) read(ctx context.Context, parts []part, rows int, positions []int
 }
 
 func (s store) fetch(ctx context.Context, hashes [][]byte) ([]*table.Column, error) {
-	chunks, err := s.q.Chunks(ctx, db.ChunksParams{Dataset: s.dataset, Hashes: hashes})
+	data, err := s.chunks(ctx, hashes)
 	if err != nil {
 		return nil, err
-	}
-	data := make(map[string][]byte, len(chunks))
-	for _, chunk := range chunks {
-		data[string(chunk.Hash)] = chunk.Data
 	}
 	columns, failures := make([]*table.Column, len(hashes)), make([]error, len(hashes))
 	parallel.For(len(hashes), func(i int) {

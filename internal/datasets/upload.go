@@ -63,7 +63,7 @@ func (s *Service) upload(ctx context.Context, authors []string, name string, u U
 		return Result{}, err
 	}
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		d, err := newDraft(ctx, store{db.New(tx), name}, u, t, notes)
+		d, err := newDraft(ctx, store{db.New(tx), name, new(cache)}, u, t, notes)
 		if err != nil {
 			return err
 		}

@@ -23,9 +23,13 @@ const zeroColour Colour = "#f0f2f5"
 
 // Render writes the chart.
 func (h Heatmap) Render(_ context.Context, w io.Writer) error {
+	return render(w, h.Label, true, h.draw)
+}
+
+func (h Heatmap) draw(c *canvas) {
 	const pitch, top = 22, 22
-	left := min(widest(h.Rows), 220) + 12
-	cell := (fullWidth - left - widest(h.Notes) - 8) / float64(len(h.Columns))
+	left := c.nameRoom(h.Rows)
+	cell := (c.width - left - widest(h.Notes) - 8) / float64(len(h.Columns))
 	largest, signed := 0.0, false
 	for _, row := range h.Values {
 		for _, v := range row {
@@ -35,10 +39,9 @@ func (h Heatmap) Render(_ context.Context, w io.Writer) error {
 		}
 	}
 
-	var c canvas
-	c.open(h.Label, fullWidth, float64(top+pitch*len(h.Rows)))
+	c.open(float64(top + pitch*len(h.Rows)))
 	// Labels are thinned from the right, so that the latest column keeps its own.
-	stride := max(1, int(math.Ceil(0.95*widest(h.Columns)/cell)))
+	stride := max(1, int(math.Ceil(1.05*widest(h.Columns)/cell)))
 	for j := len(h.Columns) - 1; j >= 0; j -= stride {
 		c.text("middle small", left+cell*(float64(j)+0.5), 14, h.Columns[j])
 	}
@@ -49,9 +52,9 @@ func (h Heatmap) Render(_ context.Context, w io.Writer) error {
 	}
 	c.explain(Key{h.Zero, zeroColour}, Bars)
 	for i, name := range h.Rows {
-		y := float64(top + pitch*i)
+		y, lead := float64(top+pitch*i), fmt.Sprintf("%.60s, ", name)
 		c.rowLabel(left-10, y+15, name)
-		c.text("end", fullWidth, y+15, h.Notes[i])
+		c.text("end", c.width, y+15, h.Notes[i])
 		for j, v := range h.Values[i] {
 			colour, value := zeroColour, h.Zero
 			if !finite(v) {
@@ -60,10 +63,9 @@ func (h Heatmap) Render(_ context.Context, w io.Writer) error {
 			} else if v != 0 {
 				colour, value = shade(v/largest), words.Digits(v, 3)
 			}
-			c.rect(left+cell*float64(j), y+1, cell-min(2, cell/5), pitch-2, colour, fmt.Sprintf("%.60s, %s: %s", name, h.Columns[j], value))
+			c.rect(left+cell*float64(j), y+1, cell-min(2, cell/5), pitch-2, colour, lead+h.Columns[j]+": "+value)
 		}
 	}
-	return c.close(w)
 }
 
 // shade mixes white with a sign's colour. The faintest shade still differs from 0.

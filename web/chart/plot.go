@@ -47,32 +47,33 @@ type Point struct {
 func (p Point) hasInterval() bool { return p.Low < p.High && finite(p.High-p.Low) }
 
 // Render writes the chart.
-func (p Plot) Render(_ context.Context, w io.Writer) error {
+func (p Plot) Render(_ context.Context, w io.Writer) error { return render(w, p.Label, p.Wide, p.draw) }
+
+func (p Plot) draw(c *canvas) {
 	const top = 30
-	width, height, across := float64(halfWidth), 290.0, 5.0
-	if p.Wide {
-		width, height, across = fullWidth, 330, 11
+	height, across := 290.0, c.width/96
+	if c.width == fullWidth {
+		height, across = 330, 11
 	}
 	xs, ys := p.values()
-	f := frame{x: p.X.fit(xs, across), y: p.Y.fit(ys, 5)}
-	f.x.from, f.x.to = max(widest(f.y.labels)+9, 28), width-28
+	f := frame{canvas: c, x: p.X.fit(xs, across), y: p.Y.fit(ys, 5)}
+	f.x.from, f.x.to = max(widest(f.y.labels)+9, 28), c.width-28
 	f.y.from, f.y.to = height-axisHeight, top
 
-	f.open(p.Label, width, height)
+	f.open(height)
 	f.text("title", 0, 13, p.Y.Title)
 	for i, tick := range f.y.ticks {
 		y := f.y.pixel(tick)
 		f.line("grid", f.x.from, y, f.x.to, y)
 		f.text("end", f.x.from-7, y+4, f.y.labels[i])
 	}
-	f.x.drawBelow(&f.canvas, f.y.from, p.X.Title)
+	f.x.drawBelow(c, f.y.from, p.X.Title)
 	for _, s := range p.Series {
 		if len(s.Points) > 0 {
 			f.draw(s)
 			f.explain(s.Key, s.Mark)
 		}
 	}
-	return f.close(w)
 }
 
 // values lists all that the axes must span.
@@ -96,7 +97,7 @@ func (p Plot) values() (xs, ys []float64) {
 
 // frame is a canvas with its two scales.
 type frame struct {
-	canvas
+	*canvas
 	x, y scale
 }
 
@@ -123,7 +124,7 @@ func (f *frame) draw(s Series) {
 			}
 			f.dot("dot", x, y, p.Tip)
 		case Line, Band:
-			if p.Tip != "" {
+			if p.Tip != "" && f.pointable() {
 				f.dot("hover", x, y, p.Tip)
 			}
 		case Bars:

@@ -35,6 +35,10 @@ type Span struct {
 
 // Render writes the chart.
 func (s Spans) Render(_ context.Context, w io.Writer) error {
+	return render(w, s.Label, !s.Half, s.draw)
+}
+
+func (s Spans) draw(c *canvas) {
 	const pitch = 22
 	var names, notes []string
 	var values []float64
@@ -51,23 +55,19 @@ func (s Spans) Render(_ context.Context, w io.Writer) error {
 			}
 		}
 	}
-	width, ticks := float64(fullWidth), 9.0
-	if s.Half {
-		width, ticks = halfWidth, 4
-	}
-	x := s.X.fit(values, ticks)
-	x.from, x.to = min(widest(names), width/4)+12, width-widest(notes)-26
+	from, to := c.nameRoom(names), c.width-widest(notes)-26
+	x := s.X.fit(values, max((to-from)/85, 2))
+	x.from, x.to = from, to
 	bottom := float64(pitch*len(s.Rows) + 4)
 
-	var c canvas
-	c.open(s.Label, width, bottom+axisHeight)
+	c.open(bottom + axisHeight)
 	for _, tick := range x.ticks {
 		c.line("grid", x.pixel(tick), 0, x.pixel(tick), bottom)
 	}
 	for i, row := range s.Rows {
 		y := float64(pitch * i)
 		c.rowLabel(x.from-10, y+15, row.Name)
-		c.text("end", width, y+15, row.Note)
+		c.text("end", c.width, y+15, row.Note)
 		for _, span := range row.Spans {
 			if from, to := x.at(span.From), x.at(span.To); to > from {
 				c.rect(from, y+4, max(to-from, 1), pitch-8, span.Colour, span.Tip)
@@ -86,6 +86,5 @@ func (s Spans) Render(_ context.Context, w io.Writer) error {
 			}
 		}
 	}
-	x.drawBelow(&c, bottom, s.X.Title)
-	return c.close(w)
+	x.drawBelow(c, bottom, s.X.Title)
 }

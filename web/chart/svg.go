@@ -49,25 +49,52 @@ type Key struct {
 
 // The widths of charts, in units that are pixels at full size.
 const (
-	halfWidth = 480
-	fullWidth = 980
+	phoneWidth = 400
+	halfWidth  = 480
+	fullWidth  = 980
 )
 
 // canvas builds one chart's markup.
 type canvas struct {
 	strings.Builder
+	label  string
+	width  float64
 	legend []Series
 }
 
 func (c *canvas) printf(format string, args ...any) { fmt.Fprintf(c, format, args...) }
 
-func (c *canvas) open(label string, width, height float64) {
-	class := "chart"
-	if width > halfWidth {
-		class = "chart wide"
+// render writes a chart and its legend. A wide one would be unreadable on a
+// phone, so it is drawn again at that width, and the CSS shows one of the two.
+func render(w io.Writer, label string, wide bool, draw func(*canvas)) error {
+	c, widths := canvas{label: label}, []float64{halfWidth}
+	if wide {
+		widths = []float64{fullWidth, phoneWidth}
 	}
-	c.printf(`<div class="%s"><svg viewBox="0 0 %s %s" role="img" aria-label="%s">`, class, px(width), px(height), html.EscapeString(label))
+	for _, c.width = range widths {
+		draw(&c)
+		c.WriteString(`</svg></div>`)
+	}
+	c.WriteString(`<ul class="legend">`)
+	for _, s := range c.legend {
+		c.printf(`<li><svg viewBox="0 0 14 10" aria-hidden="true" fill="%s" stroke="%[1]s">%s</svg>%s</li>`, s.Colour, swatches[s.Mark], html.EscapeString(s.Name))
+	}
+	c.WriteString(`</ul>`)
+	_, err := io.WriteString(w, c.String())
+	return err
 }
+
+var widthNames = map[float64]string{phoneWidth: "phone", halfWidth: "half", fullWidth: "wide"}
+
+func (c *canvas) open(height float64) {
+	c.printf(`<div class="chart %s"><svg viewBox="0 0 %s %s" role="img" aria-label="%s">`, widthNames[c.width], px(c.width), px(height), html.EscapeString(c.label))
+}
+
+// pointable says whether marks have tooltips, which a phone cannot show.
+func (c *canvas) pointable() bool { return c.width != phoneWidth }
+
+// nameRoom is the width that the names of rows may take.
+func (c *canvas) nameRoom(names []string) float64 { return min(widest(names), c.width/3, 220) + 12 }
 
 // explain adds a named key to the legend, once, drawn like its mark.
 func (c *canvas) explain(key Key, mark Mark) {
@@ -87,20 +114,9 @@ var swatches = map[Mark]string{
 	Bars:   `<rect x="4" width="10" height="10" rx="2" stroke="none"/>`,
 }
 
-// close ends the chart with its legend.
-func (c *canvas) close(w io.Writer) error {
-	c.WriteString(`</svg></div><ul class="legend">`)
-	for _, s := range c.legend {
-		c.printf(`<li><svg viewBox="0 0 14 10" aria-hidden="true" fill="%s" stroke="%[1]s">%s</svg>%s</li>`, s.Colour, swatches[s.Mark], html.EscapeString(s.Name))
-	}
-	c.WriteString(`</ul>`)
-	_, err := io.WriteString(w, c.String())
-	return err
-}
-
 // end closes the open tag of an element, giving it a tooltip if there is one.
 func (c *canvas) end(element, tip string) {
-	if tip == "" {
+	if tip == "" || !c.pointable() {
 		c.WriteString("/>")
 		return
 	}

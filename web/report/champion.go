@@ -26,7 +26,7 @@ func changes(c *gates.Comparison) string {
 	if parts == nil {
 		parts = []string{"has the same variables and signs"}
 	}
-	return fmt.Sprintf("Against the champion, version %d, it %s. %s", c.Version, strings.Join(parts, "; "), c)
+	return fmt.Sprintf("Beside the champion, version %d, it %s. %s", c.Version, strings.Join(parts, "; "), c)
 }
 
 func championFacts(c *gates.Comparison) []Fact {
@@ -60,7 +60,7 @@ func changedVariables(r *validation.Result, c *gates.Comparison) Sheet {
 }
 
 func swaps(c *gates.Comparison) Sheet {
-	s := Sheet{Labels: 1, Head: []string{"Accepted", "Swapped", "Swapped in", "Swapped out", "This model", "The champion"}}
+	s := Sheet{Labels: 1, Head: []string{"Accepted", "Swapped", "Bad rate in", "Bad rate out", "This model's bad rate", "The champion's"}}
 	rate := func(v *float64) string {
 		if v == nil {
 			return words.Undefined

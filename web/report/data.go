@@ -72,7 +72,7 @@ func vintageKey(v validation.Vintage) chart.Key {
 }
 
 func monthAxis(r *validation.Result) chart.Axis {
-	return chart.Axis{Title: "Month of " + r.Spec.Columns.Time, Kind: chart.Month}
+	return chart.Axis{Title: "Month (" + r.Spec.Columns.Time + ")", Kind: chart.Month}
 }
 
 func levelAxis(r *validation.Result, title string) chart.Axis {

@@ -166,7 +166,7 @@ func roc(r *validation.Result) chart.Plot {
 }
 
 func residuals(r *validation.Result) chart.Plot {
-	p := chart.Plot{Label: "Quantiles of the residuals", X: chart.Axis{Title: "Rows with this residual or less", Kind: chart.Percent}, Y: chart.Axis{Title: "Observed less predicted " + r.Spec.Outcome.Column}}
+	p := chart.Plot{Label: "Quantiles of the residuals", Wide: r.Vintages != nil, X: chart.Axis{Title: "Rows with this residual or less", Kind: chart.Percent}, Y: chart.Axis{Title: "Observed less predicted " + r.Spec.Outcome.Column}}
 	for _, t := range tests(r) {
 		p.Series = append(p.Series, curve(t.Key, t.ResidualQuantiles))
 	}
@@ -199,14 +199,14 @@ func grades(t test) Sheet {
 	return s
 }
 
-func approvals(t test) chart.Plot {
+func approvals(r *validation.Result, t test) chart.Plot {
 	s := chart.Series{Key: t.Key, Mark: chart.Joined}
 	for _, c := range t.Cutoffs {
 		tip := fmt.Sprintf("From a score of %s: %s approved, of which %s are bad", words.Fixed(c.Score, 0), Percent(c.Approved), Percent(c.BadRate))
 		s.Points = append(s.Points, chart.Point{X: c.Approved, Y: c.BadRate, Tip: tip})
 	}
 	return chart.Plot{
-		Label: "Bad rate by approval rate", Series: []chart.Series{s},
+		Label: "Bad rate by approval rate", Wide: r.Vintages == nil, Series: []chart.Series{s},
 		X: chart.Axis{Title: "Approved", Kind: chart.Percent, Include: []float64{0}},
 		Y: chart.Axis{Title: "Bad rate of the approved", Kind: chart.Percent, Include: []float64{0}},
 	}

@@ -128,7 +128,7 @@ grid: {method: lasso, lambda: {count: 10}}`, "!", attack), data)
 }
 
 func TestLeaksComeFirstAndAreNeverFolded(t *testing.T) {
-	r := &validation.Result{}
+	r := &validation.Result{Spec: &spec.Spec{}}
 	for range 20 {
 		r.Notices = append(r.Notices, validation.Notice{Code: "constant"}, validation.Notice{Code: "leak"})
 	}

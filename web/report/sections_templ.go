@@ -142,7 +142,7 @@ func performanceSection(r *validation.Result) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Figure("Cut-offs", "What approving only the safer rows would have given.", approvals(lead)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Figure("Cut-offs", "What approving only the safer rows would have given.", approvals(r, lead)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -483,7 +483,7 @@ func stabilitySection(r *validation.Result) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if h := inputDrift(r); len(h.Rows) > 0 {
-				templ_7745c5c3_Err = Figure("Drift of the variables", "CSI in the latest months, for the variables that have an alert in any. At the right is the holdout's.", h).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Figure("Drift of the variables", fmt.Sprintf("CSI in the latest months, for up to %d variables that have an alert in any. At the right is the holdout's.", mostHistories), h).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

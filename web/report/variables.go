@@ -185,11 +185,11 @@ func drops(m *model.Model) []drop {
 }
 
 // Notices splits a run's notices into those that a reader must see, which
-// include every leak, and the rest of a long list. Each message names its column.
+// include every leak, and the rest of a long list. Each message names its predictor.
 func Notices(r *validation.Result) (first, rest []validation.Notice) {
 	all, n := leaksFirst(r.Notices, noticeCode), min(len(r.Notices), 12)
 	for i, notice := range all {
-		if !strings.Contains(notice.Message, notice.Column) {
+		if !strings.Contains(notice.Message, notice.Column) && notice.Column != r.Spec.Outcome.Column {
 			all[i].Message = notice.Column + ": " + notice.Message
 		}
 	}

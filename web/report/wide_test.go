@@ -56,10 +56,10 @@ func TestAWideRunStaysSmallAndReadable(t *testing.T) {
 		if len(page) > 3_000_000 {
 			t.Errorf("the report has %d bytes", len(page))
 		}
-		// Whatever is not folded away fits a few pages.
+		// Whatever is not folded away fits a few pages. A wide chart is drawn twice.
 		for _, figure := range strings.Split(page, "<figure>")[1:] {
 			figure, _, _ = strings.Cut(figure, "</figure>")
-			if rows, keys, lines := strings.Count(figure, "<tr"), strings.Count(figure, "<li>"), strings.Count(figure, `class="series`); rows > 45 || keys > 15 || lines > 65 {
+			if rows, keys, lines := strings.Count(figure, "<tr"), strings.Count(figure, "<li>"), strings.Count(figure, `class="series`); rows > 45 || keys > 15 || lines > 2*65 {
 				t.Errorf("%.50s has %d rows, %d keys and %d lines", figure, rows, keys, lines)
 			}
 		}

@@ -66,7 +66,8 @@ func groupWorries(r *validation.Result, add worry) {
 }
 
 const (
-	// leastShare is the share under which a variable's faults hardly reach the score.
+	// leastShare is the share under which a variable's faults hardly reach the
+	// score, unless the model is so wide that all shares are small.
 	leastShare = 0.02
 	highVIF    = 10
 )
@@ -74,7 +75,7 @@ const (
 func variableWorries(r *validation.Result, add worry) {
 	var flips, rare, shifted, inflated []string
 	for _, v := range variables(r) {
-		if v.Share < leastShare {
+		if v.Share < min(leastShare, 1/float64(len(r.Selected.Variables))) {
 			continue
 		}
 		if v.history.SignFlips > 0 {

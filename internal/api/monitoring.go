@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/monitoring"
@@ -24,6 +25,9 @@ func (s *server) monitoringRoutes() {
 		}) (monitoring.Live, error) {
 			return s.Monitoring.Live(ctx, by, in.Name, in.Alias, in.Days)
 		})
+	named(s, route{
+		pattern: "POST /experiments/{name}/updates", summary: "Start an online update of the champion", permission: access.Develop, status: http.StatusAccepted,
+	}, s.Experiments.StartUpdate)
 
 	answer(s, route{pattern: "GET /alerts", summary: "List alerts", permission: access.Read},
 		func(ctx context.Context, by access.User, in *struct {

@@ -94,11 +94,7 @@ func (s *Service) follow(ctx context.Context, b *baseline, datasetVersion int) (
 	if err != nil {
 		return nil, err
 	}
-	cohorts, err := validation.Follow(b.spec, b.model, b.Reference, data.Table, data.Observed)
-	months := make([]Month, len(cohorts))
-	for i, c := range cohorts {
-		months[i] = b.month(c)
-	}
+	months, err := b.months(data.Table, data.Observed)
 	return months, refusal.Invalid.Wrap(err)
 }
 

@@ -48,13 +48,14 @@ func (s *Service) Live(ctx context.Context, by access.User, name, alias string, 
 		return Live{}, err
 	}
 	rows, err := s.q.LiveCounts(ctx, db.LiveCountsParams{Model: name, Alias: alias, Since: s.firstOf(days)})
-	live := Live{make([]Day, len(rows))}
+	live, baselines := Live{make([]Day, len(rows))}, map[int]*baseline{}
 	for i, row := range rows {
-		b, err := s.baseline(ctx, version{Model: name, Version: row.Version})
-		if err != nil {
-			return Live{}, err
+		if baselines[row.Version] == nil {
+			if baselines[row.Version], err = s.baseline(ctx, version{Model: name, Version: row.Version}); err != nil {
+				return Live{}, err
+			}
 		}
-		live.Days[i] = b.day(row)
+		live.Days[i] = baselines[row.Version].day(row)
 	}
 	return live, err
 }

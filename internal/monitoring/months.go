@@ -64,13 +64,18 @@ type Group struct {
 	Level     Level    `json:"level" enum:"too_few_rows,green,amber,red"`
 }
 
-func (b *baseline) month(c validation.Cohort) Month {
-	m := Month{Month: c.Month, Rows: c.Rows, Observed: c.Observed, Drift: b.drift(c.Histograms, significance)}
-	if c.Pool != nil {
-		m.Outcomes = &Outcomes{From: c.Pool.From, Performance: b.performance(c.Pool), Calibration: b.calibration(c.Pool)}
+func (b *baseline) months(t *table.Table, observed map[table.Month]validation.Observation) ([]Month, error) {
+	cohorts, err := validation.Follow(b.spec, b.model, b.Reference, t, observed)
+	months := make([]Month, len(cohorts))
+	for i, c := range cohorts {
+		m := &months[i]
+		*m = Month{Month: c.Month, Rows: c.Rows, Observed: c.Observed, Drift: b.drift(c.Histograms, significance)}
+		if c.Pool != nil {
+			m.Outcomes = &Outcomes{From: c.Pool.From, Performance: b.performance(c.Pool), Calibration: b.calibration(c.Pool)}
+		}
+		m.Level = latestLevel(m.readings())
 	}
-	m.Level = latestLevel(m.readings())
-	return m
+	return months, err
 }
 
 func (b *baseline) performance(pool *validation.Pool) Performance {
@@ -89,14 +94,13 @@ func (b *baseline) performance(pool *validation.Pool) Performance {
 	if all.Rows < leastRows || binary && min(all.Bads, all.Rows-all.Bads) < leastEvents {
 		return p
 	}
-	loss, large := now.Minus(then), math.Sqrt(now.Value/then.Value) >= 1+b.limits.ErrorRise
+	decline, limit := math.Sqrt(now.Value/then.Value)-1, b.limits.ErrorRise
 	if binary {
-		loss = then.Minus(now)
-		large = loss.Value >= b.limits.AUCDrop
+		decline, limit = then.Value-now.Value, b.limits.AUCDrop
 	}
-	// One-sided, since doing better is no cause for alarm.
-	z, twoSided := loss.Test()
-	p.Level = verdict(z > 0 && twoSided/2 < significance, large)
+	// Every month is set against the same holdout, so without a floor a lucky one would raise alerts for years.
+	_, chance := now.Minus(then).Test()
+	p.Level = verdict(chance < significance && decline > limit/2, decline >= limit)
 	return p
 }
 

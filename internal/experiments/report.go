@@ -3,13 +3,13 @@ package experiments
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/page"
 	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/results"
 	"github.com/ballast-risk/ballast/internal/validation"
-	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/report"
 )
 
@@ -36,14 +36,13 @@ func (s *Service) Report(ctx context.Context, by access.User, id int64) (report.
 		return report.Alone(result), err
 	}
 	models := registry.New(s.pool)
-	v, err := models.Fetch(ctx, by, registry.Ref{Model: run.Experiment, Version: *run.ModelVersion})
+	v, err := models.Version(ctx, by, registry.Ref{Model: run.Experiment, Version: *run.ModelVersion})
 	if err != nil {
 		return report.Run{}, err
 	}
-	shown := report.Alone(result)
-	shown.Version = &report.Version{Number: v.Version.Version, State: v.State, Lineage: lineage(run, v.Version)}
-	shown.Version.Reviews, err = reviews(ctx, by, models, v.Version)
-	return shown, err
+	record := &report.Version{Number: v.Version, State: v.State, Lineage: lineage(run, v)}
+	record.Reviews, err = reviews(ctx, by, models, v)
+	return report.Run{Result: result, Gates: v.Gates, Champion: v.Evidence.Champion, Version: record}, err
 }
 
 func (s *Service) reportFile(ctx context.Context, by access.User, id int64) ([]byte, error) {
@@ -56,15 +55,26 @@ func (s *Service) reportFile(ctx context.Context, by access.User, id int64) ([]b
 
 func lineage(run Run, v registry.Version) []report.Fact {
 	l := v.Lineage
-	return []report.Fact{
+	facts := []report.Fact{
 		{Name: "Run", Value: fmt.Sprintf("%d, started by %s", l.Run, run.StartedBy)},
 		{Name: "Registered", Value: report.Moment(v.CreatedAt)},
 		{Name: "Model", Value: fmt.Sprintf("%s, version %d", v.Name, v.Version), Note: "SHA-256 " + v.SHA256},
 		{Name: "Data", Value: fmt.Sprintf("%s, version %d", l.Dataset, l.DatasetVersion), Note: "SHA-256 " + l.DataSHA256},
 		{Name: "Spec", Value: fmt.Sprint("Revision ", l.SpecRevision), Note: "SHA-256 " + l.SpecSHA256},
 		{Name: "Build", Value: l.Build},
-		{Name: "Had a hand in it", Value: words.List(v.Contributors)},
+		{Name: "Had a hand in it", Value: strings.Join(v.Contributors, ", ")},
+		{Name: "Policy", Value: "The default"},
 	}
+	if v.PolicyRevision > 0 {
+		facts[len(facts)-1].Value = fmt.Sprint("Revision ", v.PolicyRevision)
+	}
+	if l.Parent > 0 {
+		facts = append(facts, report.Fact{Name: "Updated from", Value: fmt.Sprint("Version ", l.Parent)})
+	}
+	if v.ExpiresAt != nil {
+		facts = append(facts, report.Fact{Name: "Approval ends", Value: report.Moment(*v.ExpiresAt)})
+	}
+	return facts
 }
 
 // reviews lists all of a version's, the newest first.
@@ -75,7 +85,7 @@ func reviews(ctx context.Context, by access.User, models *registry.Service, v re
 			return nil, err
 		}
 		for _, r := range found.Items {
-			all = append(all, report.Review{At: r.CreatedAt, By: r.Reviewer, Decision: r.Decision, Comment: r.Comment})
+			all = append(all, report.Review{At: r.CreatedAt, By: r.Reviewer, Decision: r.Decision, Comment: r.Comment, Conditions: r.Conditions, Override: r.Override})
 		}
 		next = found.Next
 	}

@@ -26,7 +26,7 @@ const (
 var ErrDamaged = errors.New("the run's stored result is damaged; restore it from a backup, or run the experiment again")
 
 // packed keeps the spec and the model in their own formats. It is gob, because
-// JSON has no NaN and is ten times slower to read.
+// JSON has no NaN.
 type packed struct {
 	Spec, Model []byte
 	Result      validation.Result

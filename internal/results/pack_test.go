@@ -71,3 +71,14 @@ func TestDamageIsFound(t *testing.T) {
 		t.Errorf("a later format gave %v", err)
 	}
 }
+
+// BenchmarkUnpack reads 350 candidates of 100 variables on 13 folds.
+func BenchmarkUnpack(b *testing.B) {
+	data := keptOf(b, run(b, dated, 12000, numbered(100)...))[Packed]
+	for b.Loop() {
+		if _, err := Unpack(data); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(len(data)), "bytes")
+}

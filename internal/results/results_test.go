@@ -157,13 +157,17 @@ func TestAFailedWriteLeavesEarlierFilesAlone(t *testing.T) {
 	}
 }
 
-// BenchmarkFiles writes about 3,250 fits of 100 variables.
-func BenchmarkFiles(b *testing.B) {
-	names := make([]string, 100)
+func numbered(n int) []string {
+	names := make([]string, n)
 	for j := range names {
 		names[j] = fmt.Sprint("x", j)
 	}
-	r := run(b, dated+"grid: {method: elastic_net}", 12000, names...)
+	return names
+}
+
+// BenchmarkFiles writes about 3,250 fits of 100 variables.
+func BenchmarkFiles(b *testing.B) {
+	r := run(b, dated+"grid: {method: elastic_net}", 12000, numbered(100)...)
 	var files map[string][]byte
 	for b.Loop() {
 		files = filesOf(b, r)

@@ -48,8 +48,8 @@ type Version struct {
 
 // Review is one validator's decision. Override is their reason for approving over a failed gate.
 type Review struct {
-	At                              time.Time
-	By, Decision, Comment, Override string
+	At                                          time.Time
+	By, Decision, Comment, Conditions, Override string
 }
 
 // Alone is a run that no server has seen, judged by the default policy.

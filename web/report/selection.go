@@ -138,7 +138,7 @@ func leadingPaths(r *validation.Result) []path {
 		bests[i] = p.best(r)
 	}
 	slices.SortStableFunc(bests, byStanding(r))
-	kept := append(bests[:mostMethods-2], selected(r), len(r.Candidates)-1)
+	kept := slices.Concat(bests[:mostMethods-2], path{selected(r), len(r.Candidates) - 1})
 	return slices.DeleteFunc(all, func(p path) bool {
 		return !slices.ContainsFunc(kept, func(c int) bool { return p[0] <= c && c <= p[len(p)-1] })
 	})

@@ -42,8 +42,7 @@ func (s *Sheet) add(marked bool, cells ...string) {
 
 func (s *Sheet) last() *Line { return &s.Rows[len(s.Rows)-1] }
 
-// Table draws a sheet. It is plain Go because cells are most of a report, and
-// a template takes several times as long over each.
+// Table draws a sheet. It is plain Go, like the charts, because cells are most of a report.
 func Table(s Sheet) templ.Component {
 	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
 		var b strings.Builder

@@ -18,7 +18,7 @@ func (s *server) monitoringRoutes() {
 		func(ctx context.Context, by access.User, in *Aliased) (monitoring.Report, error) {
 			return s.Monitoring.Report(ctx, by, in.ref())
 		})
-	answer(s, route{pattern: "GET /models/{name}/aliases/{alias}/live", summary: "Get an alias's live scores, day by day", permission: access.Read},
+	answer(s, route{pattern: "GET /models/{name}/aliases/{alias}/monitoring/live", summary: "Get an alias's live scores, day by day", permission: access.Read},
 		func(ctx context.Context, by access.User, in *struct {
 			Aliased
 			Days int `query:"days" default:"30" doc:"From 1 to 366."`

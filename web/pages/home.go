@@ -1,0 +1,91 @@
+package pages
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/experiments"
+	"github.com/ballast-risk/ballast/internal/monitoring"
+	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/web/report"
+)
+
+// shownOnHome is the most that the home page lists of one kind.
+const shownOnHome = 8
+
+// task is something that waits for a person.
+type task struct {
+	state, title, text string
+	next               link
+	mine               bool // the visitor can see to it
+}
+
+type homeView struct {
+	needsPassword bool
+	tasks         []task
+	upcoming      []experiments.Experiment
+	recent        []experiments.Run
+}
+
+func (s *site) home(v *visit) error {
+	if !v.by.Can(access.Read) {
+		return v.redirect("/reference")
+	}
+	account, accountErr := s.Auth.User(v.ctx, v.by, v.by.Name)
+	upcoming, upcomingErr := s.Experiments.Upcoming(v.ctx, v.by, shownOnHome)
+	recent, recentErr := s.Experiments.Runs(v.ctx, v.by, "", "", page.Request{Limit: shownOnHome})
+	tasks, err := s.tasks(v)
+	if err := cmp.Or(err, accountErr, upcomingErr, recentErr); err != nil {
+		return err
+	}
+	return v.show(homePage(v, homeView{!account.HasPassword, tasks, upcoming, recent.Items}))
+}
+
+// tasks lists first what could stop or spoil lending.
+func (s *site) tasks(v *visit) (all []task, err error) {
+	expiring, expiringErr := s.Registry.Expiring(v.ctx, v.by)
+	for _, version := range expiring {
+		all = append(all, expiryTask(v.by, version))
+	}
+	alerts, alertsErr := s.Monitoring.Alerts(v.ctx, v.by, monitoring.Filter{Ongoing: true, Unacknowledged: true}, page.Request{Limit: shownOnHome})
+	for _, a := range alerts.Items {
+		all = append(all, task{a.Level, fmt.Sprintf("An alert on %s, version %d", a.Model, a.Version), a.Message, link{"Look", at("models", a.Model, "monitoring")}, v.by.Can(access.Promote)})
+	}
+	failing, failingErr := s.Experiments.Failing(v.ctx, v.by)
+	for _, r := range failing {
+		all = append(all, task{r.State, "The last run of " + r.Experiment + " failed", sentence(blankIfNil(r.Error)), link{"Open", at("runs", r.ID)}, v.by.Can(access.Develop)})
+	}
+	awaiting, awaitingErr := s.Registry.Awaiting(v.ctx, v.by)
+	// A model's newest pending version is the one to decide on; its page lists the rest.
+	seen := map[string]bool{}
+	for _, version := range awaiting {
+		if !seen[version.Name] {
+			seen[version.Name], all = true, append(all, reviewTask(v.by, version))
+		}
+	}
+	return all, cmp.Or(expiringErr, alertsErr, failingErr, awaitingErr)
+}
+
+func expiryTask(by access.User, v registry.Version) task {
+	t := task{"expiring", fmt.Sprintf("The approval of %s, version %d, ends %s", v.Name, v.Version, relative(*v.ExpiresAt)),
+		"From " + report.Moment(*v.ExpiresAt) + " clients cannot score with it. Renew it, or move its aliases.", link{"Open", versionPath(v)}, by.Can(access.Promote)}
+	if v.State == registry.Expired {
+		t.state, t.title = v.State, fmt.Sprintf("The approval of %s, version %d, has ended", v.Name, v.Version)
+		t.text, t.next.to = "Clients cannot score until its aliases are moved.", at("models", v.Name, "aliases")
+	}
+	return t
+}
+
+func reviewTask(by access.User, v registry.Version) task {
+	text := gateCount(v)
+	if name, _ := quality(v.Evidence.Holdout); name != "" {
+		text += " · Holdout " + qualityText(v.Evidence.Holdout)
+	}
+	if c := v.Evidence.Champion; c != nil && c.Test != nil {
+		text += " · " + standing(c)
+	}
+	mine := v.MayReview(by, registry.Approve) == nil
+	return task{v.State, fmt.Sprintf("%s, version %d, awaits review", v.Name, v.Version), text, link{either(mine, "Review", "Open"), versionPath(v)}, mine}
+}

@@ -1,0 +1,112 @@
+package pages
+
+import (
+	"time"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/registry"
+)
+
+func (s *site) modelRoutes() {
+	s.route("GET /models", access.Read, s.models)
+	s.route("GET /models/:name", access.Read, s.versions)
+	s.route("GET /models/:name/stability", access.Read, s.stability)
+	s.route("GET /models/:name/monitoring", access.Read, s.monitoring)
+	s.route("POST /alerts/:id/acknowledge", access.Promote, s.acknowledge)
+	s.route("GET /models/:name/policy", access.Read, s.policy)
+	s.route("POST /models/:name/policy", access.Review, orBack(s.setPolicy, s.policy))
+	s.route("GET /models/:name/aliases", access.Read, s.aliases)
+	s.route("POST /models/:name/aliases", access.Promote, orBack(s.setAlias, s.aliases))
+	s.route("POST /models/:name/aliases/:alias/rollback", access.Promote, orBack(s.rollBack, s.aliases))
+
+	const version = " /models/:name/versions/:n"
+	s.route("GET"+version, access.Read, s.version)
+	s.route("POST"+version+"/reviews", access.Review, orBack(s.review, s.version))
+	s.route("POST"+version+"/reproductions", access.Promote, orBack(s.reproduce, s.version))
+	s.route("GET"+version+"/exports/:format", access.Read, s.export)
+	s.route("GET"+version+"/score", access.Read, s.score)
+	s.route("POST"+version+"/score", access.Read, s.score)
+}
+
+// modelView is a model with its latest version and its aliases.
+type modelView struct {
+	latest  registry.Version
+	aliases []registry.Alias
+}
+
+func (s *site) models(v *visit) error {
+	all, err := s.Registry.Models(v.ctx, v.by, page.Request{Cursor: v.field("cursor"), Limit: 25})
+	if err != nil {
+		return err
+	}
+	views := make([]modelView, len(all.Items))
+	for i, m := range all.Items {
+		if views[i].latest, err = s.Registry.Version(v.ctx, v.by, registry.Ref{Model: m.Name, Version: m.Version}); err != nil {
+			return err
+		}
+		if views[i].aliases, err = s.aliasesOf(v, m.Name); err != nil {
+			return err
+		}
+	}
+	return v.show(modelsPage(v, views, all.Next))
+}
+
+func (s *site) versions(v *visit) error {
+	all, err := s.Registry.Versions(v.ctx, v.by, v.name(), v.field("state"), v.page())
+	if err != nil {
+		return err
+	}
+	return v.show(versionsPage(v, all))
+}
+
+func (s *site) aliasesOf(v *visit, model string) ([]registry.Alias, error) {
+	all, err := s.Registry.Aliases(v.ctx, v.by, model, everything)
+	return all.Items, err
+}
+
+type aliasesView struct {
+	aliases  []registry.Alias
+	moves    map[string][]registry.Move // the latest of each alias
+	approved []registry.Version
+	served   map[string][]registry.Spell // on the date that was asked about
+}
+
+func (s *site) aliases(v *visit) (err error) {
+	a := aliasesView{moves: map[string][]registry.Move{}, served: map[string][]registry.Spell{}}
+	if a.aliases, err = s.aliasesOf(v, v.name()); err != nil {
+		return err
+	}
+	for _, alias := range a.aliases {
+		moves, err := s.Registry.History(v.ctx, v.by, v.name(), alias.Alias, time.Time{}, page.Request{Limit: 12})
+		if a.moves[alias.Alias] = moves.Items; err == nil && v.checked("on") {
+			a.served[alias.Alias], err = s.Registry.Live(v.ctx, v.by, v.name(), alias.Alias, v.field("on"))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	approved, err := s.Registry.Versions(v.ctx, v.by, v.name(), registry.Approved, page.Request{})
+	if err != nil {
+		return err
+	}
+	a.approved = approved.Items
+	return v.show(aliasesPage(v, a))
+}
+
+func (s *site) setAlias(v *visit) error {
+	target := registry.Target{Version: whole(v.field("version")), AcceptNewInputs: v.checked("accept_new_inputs")}
+	return v.moved(s.Registry.SetAlias(v.ctx, v.by, v.name(), v.field("alias"), target))
+}
+
+func (s *site) rollBack(v *visit) error {
+	guards := registry.Guards{From: whole(v.field("from")), AcceptNewInputs: v.checked("accept_old_inputs")}
+	return v.moved(s.Registry.RollBack(v.ctx, v.by, v.name(), v.c.Param("alias"), guards))
+}
+
+func (v *visit) moved(a registry.Alias, err error) error {
+	if err != nil {
+		return err
+	}
+	return v.done(at("models", v.name(), "aliases"), "The alias %s now serves version %d.", a.Alias, a.Version)
+}

@@ -1,0 +1,95 @@
+// Package pages serves Ballast to a browser. A page is drawn on the server and
+// has no script. Like the API's, a handler parses, calls a service and renders.
+package pages
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/gin-gonic/gin"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/api"
+	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/refusal"
+)
+
+// handler answers a visit, or returns why it cannot.
+type handler func(*visit) error
+
+// site is the pages over one set of services.
+type site struct {
+	api.Services
+	router  *gin.Engine
+	origins http.CrossOriginProtection
+}
+
+// Beside serves the pages, and leaves to the API the paths that are its own.
+func Beside(rest *gin.Engine, services api.Services) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", newSite(services).router)
+	mux.Handle("/api/", rest)
+	for _, route := range rest.Routes() {
+		if !strings.HasPrefix(route.Path, "/api/") {
+			mux.Handle(route.Method+" "+route.Path, rest)
+		}
+	}
+	return mux
+}
+
+func newSite(services api.Services) *site {
+	s := &site{Services: services, router: gin.New()}
+	s.router.ForwardedByClientIP = false
+	s.router.RedirectTrailingSlash = false
+	s.router.Use(guard)
+	s.router.NoRoute(s.serve(s.admit(access.Use, func(*visit) error {
+		return refusal.NotFound.Errorf("there is no page at this address")
+	})))
+	s.assetRoutes()
+	s.sessionRoutes()
+	s.route("GET /", access.Use, s.home)
+	s.datasetRoutes()
+	s.experimentRoutes()
+	s.runRoutes()
+	s.modelRoutes()
+	s.userRoutes()
+	s.webhookRoutes()
+	s.auditRoutes()
+	s.route("GET /reference", access.Use, reference)
+	return s
+}
+
+// route adds a page for those who hold a permission.
+func (s *site) route(pattern string, permission access.Permission, h handler) {
+	s.public(pattern, s.admit(permission, h))
+}
+
+// public adds a page that needs no session.
+func (s *site) public(pattern string, h handler) {
+	method, path, _ := strings.Cut(pattern, " ")
+	s.router.Handle(method, path, s.serve(h))
+}
+
+// orBack answers a refusal of action with the page that holds its form, so
+// that nothing typed is lost.
+func orBack(action, form handler) handler {
+	return func(v *visit) error {
+		if v.refused = action(v); !isRefusal(v.refused) {
+			return v.refused
+		}
+		return form(v)
+	}
+}
+
+// listOf makes a handler of a service's list and the page that shows it.
+func listOf[T any](fetch func(context.Context, access.User, page.Request) (page.Of[T], error), view func(*visit, page.Of[T]) templ.Component) handler {
+	return func(v *visit) error {
+		items, err := fetch(v.ctx, v.by, v.page())
+		if err != nil {
+			return err
+		}
+		return v.show(view(v, items))
+	}
+}

@@ -1,0 +1,148 @@
+package pages
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/registry"
+)
+
+// setting is one value of a policy, under the key that the API and its refusals use.
+type setting struct {
+	key, label, hint string
+	value            any // a pointer into the policy
+}
+
+type settingGroup struct {
+	title, about string
+	settings     []setting
+}
+
+// settingsOf lays a policy out as a form.
+func settingsOf(p *registry.Policy) []settingGroup {
+	g, m := &p.Gates, &p.Monitoring
+	return []settingGroup{
+		{"Gates", "Approving over a failed gate needs a written reason.", []setting{
+			{"min_auc", "Least AUC", "On the holdout.", &g.MinAUC},
+			{"min_window_auc", "Least AUC in a window", "None may be significantly under it.", &g.MinWindowAUC},
+			{"max_psi", "Most PSI", "Of the score, from development to the holdout.", &g.MaxPSI},
+			{"max_ratio", "Most observed over expected", "Or its reciprocal, where significant.", &g.MaxRatio},
+			{"max_variables", "Most variables", "0 sets no limit.", &g.MaxVariables},
+			{"min_jaccard", "Least stability", "The folds' mean Jaccard index.", &g.MinJaccard},
+			{"champion", "Against the champion", "What a paired test must show.", &g.Champion},
+			{"signs", "Signs", "One to a line: a variable, a colon, and positive or negative.", &g.Signs},
+			{"keep_signs", "Keep the champion's signs", "No variable may change direction.", &g.KeepSigns},
+			{"allow_leaks", "Allow suspected leaks", "A leak notice then fails no gate.", &g.AllowLeaks},
+		}},
+		{"Approval", "", []setting{
+			{"approvals", "Approvals", "How many validators must agree.", &p.Approvals},
+			{"expires_after_days", "Expires after days", "0 is never. Expiry stops scoring.", &p.ExpiresAfterDays},
+			{"warn_days", "Days of warning", "Before an expiry.", &p.WarnDays},
+		}},
+		{"Routine retrains", "A scheduled run is routine if its spec is unchanged, every gate passes and clients need send nothing new.", []setting{
+			{"approve", "Approve without a review", "", &p.Routine.Approve},
+			{"alias", "And move this alias", "Blank moves none.", &p.Routine.Alias},
+		}},
+		{"Monitoring", "A version keeps the thresholds that it was approved under.", []setting{
+			{"psi_amber", "Amber PSI", "For inputs too.", &m.PSIAmber},
+			{"psi_red", "Red PSI", "", &m.PSIRed},
+			{"auc_drop", "Red fall in AUC", "Since approval.", &m.AUCDrop},
+			{"calibration_ratio", "Red observed over expected", "Or its reciprocal.", &m.CalibrationRatio},
+			{"error_rise", "Red rise in RMSE", "As a share; numeric outcomes.", &m.ErrorRise},
+			{"bias", "Red mean residual", "As a share of the RMSE; numeric outcomes.", &m.Bias},
+		}},
+	}
+}
+
+// String writes the value as its field shows it.
+func (s setting) String() string {
+	switch value := s.value.(type) {
+	case *float64:
+		return strconv.FormatFloat(*value, 'f', -1, 64)
+	case *int:
+		return strconv.Itoa(*value)
+	case *bool:
+		return either(*value, "yes", "no")
+	case *map[string]string:
+		var lines []string
+		for _, name := range sortedKeys(*value) {
+			lines = append(lines, name+": "+(*value)[name])
+		}
+		return strings.Join(lines, "\n")
+	}
+	return *s.value.(*string)
+}
+
+// read takes the value from its field.
+func (s setting) read(v *visit) (err error) {
+	switch text := v.field(s.key); value := s.value.(type) {
+	case *float64:
+		*value, err = strconv.ParseFloat(text, 64)
+	case *int:
+		*value, err = strconv.Atoi(text)
+	case *bool:
+		*value = text == "yes"
+	case *string:
+		*value = text
+	case *map[string]string:
+		*value = map[string]string{}
+		for _, line := range v.lines(s.key) {
+			colon := strings.LastIndexByte(line, ':')
+			if colon < 0 {
+				return refusal.Invalid.Errorf("%s: the line %q needs a colon, as in dti: positive", s.label, line)
+			}
+			(*value)[strings.TrimSpace(line[:colon])] = strings.TrimSpace(line[colon+1:])
+		}
+	}
+	if err != nil {
+		return refusal.Invalid.Errorf("%s cannot be %q: give a number like the one that it had", s.label, v.field(s.key))
+	}
+	return nil
+}
+
+// changes says what an edit of a policy altered.
+func changes(before, after registry.Policy) (all []string) {
+	old := settingsOf(&before)
+	for i, group := range settingsOf(&after) {
+		for j, s := range group.settings {
+			if was := old[i].settings[j].String(); was != s.String() {
+				all = append(all, fmt.Sprintf("%s: %s → %s", s.label, orDash(was), orDash(s.String())))
+			}
+		}
+	}
+	return all
+}
+
+func (s *site) policy(v *visit) error {
+	p, err := s.Registry.Policy(v.ctx, v.by, v.name())
+	if err != nil {
+		return err
+	}
+	history, err := s.Registry.Policies(v.ctx, v.by, v.name(), page.Request{Limit: 11})
+	if err != nil {
+		return err
+	}
+	return v.show(policyPage(v, p, history.Items))
+}
+
+func (s *site) setPolicy(v *visit) error {
+	p, err := s.Registry.Policy(v.ctx, v.by, v.name())
+	if err != nil {
+		return err
+	}
+	p.Revision, _ = strconv.Atoi(v.field("revision")) // any but the one in force is refused
+	for _, group := range settingsOf(&p) {
+		for _, setting := range group.settings {
+			if err := setting.read(v); err != nil {
+				return err
+			}
+		}
+	}
+	if p, err = s.Registry.SetPolicy(v.ctx, v.by, v.name(), p); err != nil {
+		return err
+	}
+	return v.done(at("models", v.name(), "policy"), "Revision %d of the policy is in force.", p.Revision)
+}

@@ -1,0 +1,70 @@
+package pages
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/ballast-risk/ballast/internal/api"
+)
+
+var openAPI = sync.OnceValue(api.OpenAPI)
+
+func reference(v *visit) error { return v.show(referencePage(v, openAPI())) }
+
+// operationsByTag groups a document's operations, each group in the order of its paths.
+func operationsByTag(document *huma.OpenAPI) map[string][]*huma.Operation {
+	groups := map[string][]*huma.Operation{}
+	for _, name := range sortedKeys(document.Paths) {
+		item := document.Paths[name]
+		for _, op := range []*huma.Operation{item.Get, item.Post, item.Put, item.Patch, item.Delete} {
+			if op != nil {
+				groups[op.Tags[0]] = append(groups[op.Tags[0]], op)
+			}
+		}
+	}
+	return groups
+}
+
+func sortedKeys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }
+
+// property is a parameter, or a field of an object.
+type property struct {
+	name, about string
+	schema      *huma.Schema
+	required    bool
+}
+
+func parameters(op *huma.Operation) (all []property) {
+	for _, p := range op.Parameters {
+		all = append(all, property{p.Name, "In the " + p.In + ". " + cmp.Or(p.Description, p.Schema.Description), p.Schema, p.Required})
+	}
+	return all
+}
+
+func properties(s *huma.Schema) (all []property) {
+	for _, name := range sortedKeys(s.Properties) {
+		all = append(all, property{name, s.Properties[name].Description, s.Properties[name], slices.Contains(s.Required, name)})
+	}
+	return all
+}
+
+func schemaName(s *huma.Schema) string { return path.Base(s.Ref) }
+
+// limits says which values a schema allows, and its default.
+func limits(s *huma.Schema) string {
+	var text []string
+	if len(s.Enum) > 0 {
+		text = append(text, "One of "+strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Enum), "[]"), " ", ", ")+".")
+	}
+	if s.Default != nil {
+		text = append(text, fmt.Sprintf("The default is %v.", s.Default))
+	}
+	return strings.Join(text, " ")
+}

@@ -1,0 +1,100 @@
+package pages
+
+import (
+	"fmt"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/experiments"
+	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/web/report"
+)
+
+func (s *site) runRoutes() {
+	s.route("GET /runs", access.Read, s.runs)
+	s.route("GET /runs/:id", access.Read, s.run)
+	s.route("POST /runs/:id/cancel", access.Develop, orBack(s.cancel, s.run))
+	s.route("GET /runs/:id/candidates/:n", access.Read, s.candidate)
+	s.route("GET /runs/:id/files/:file", access.Read, s.runFile)
+	s.route("GET /compare", access.Read, orBack(s.compare, func(v *visit) error { return v.show(comparePage(v, nil)) }))
+}
+
+func (v *visit) runID() int64 { return int64(v.number("id")) }
+
+func runName(id int64) string { return fmt.Sprint("Run ", id) }
+
+func underWay(r experiments.Run) bool { return r.FinishedAt == nil }
+
+func (s *site) runs(v *visit) error {
+	all, err := s.Experiments.Runs(v.ctx, v.by, "", v.field("state"), v.page())
+	if err != nil {
+		return err
+	}
+	return v.show(runsPage(v, all))
+}
+
+func (s *site) run(v *visit) error {
+	run, err := s.Experiments.Run(v.ctx, v.by, v.runID())
+	if err != nil {
+		return err
+	}
+	if underWay(run) {
+		v.c.Header("Refresh", "1; url="+at("runs", run.ID))
+	}
+	if run.ModelVersion == nil {
+		return v.show(runWithoutResult(v, run))
+	}
+	result, err := s.Experiments.Result(v.ctx, v.by, run.ID)
+	if err != nil {
+		return err
+	}
+	view := report.LeaderboardView{Sort: v.field("sort"), Descending: v.checked("desc"), Page: whole(v.field("page")), Base: at("runs", run.ID)}
+	return v.show(runPage(v, run, result, view))
+}
+
+func (s *site) cancel(v *visit) error {
+	run, err := s.Experiments.Cancel(v.ctx, v.by, v.runID())
+	if err != nil {
+		return err
+	}
+	return v.redirect(at("runs", run.ID))
+}
+
+func (s *site) candidate(v *visit) error {
+	result, err := s.Experiments.Result(v.ctx, v.by, v.runID())
+	if err != nil {
+		return err
+	}
+	id := v.number("n")
+	if id < 1 || id > len(result.Candidates) {
+		return refusal.NotFound.Errorf("run %d has no such candidate: its candidates are 1 to %d", v.runID(), len(result.Candidates))
+	}
+	return v.show(candidatePage(v, result, id))
+}
+
+func (s *site) runFile(v *visit) error {
+	data, err := s.Experiments.File(v.ctx, v.by, v.runID(), v.c.Param("file"))
+	if err != nil {
+		return err
+	}
+	return v.download(v.c.Param("file"), data)
+}
+
+func (s *site) compare(v *visit) (err error) {
+	chosen := v.form()["run"]
+	if len(chosen) != 2 || whole(chosen[0]) < 0 || whole(chosen[1]) < 0 {
+		return refusal.Invalid.Errorf("a comparison takes two runs: give both their numbers")
+	}
+	var (
+		names   [2]string
+		results [2]*validation.Result
+	)
+	for i, text := range chosen {
+		id := int64(whole(text))
+		if results[i], err = s.Experiments.Result(v.ctx, v.by, id); err != nil {
+			return err
+		}
+		names[i] = runName(id)
+	}
+	return v.show(comparePage(v, report.SideBySide(names[0], results[0], names[1], results[1])))
+}

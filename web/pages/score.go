@@ -1,0 +1,83 @@
+package pages
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/a-h/templ"
+
+	"github.com/ballast-risk/ballast/internal/model"
+	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+// inputName names a model's input in the form by its place, since a column may be called anything.
+func inputName(j int) string { return fmt.Sprint("x", j) }
+
+// score shows the applicant's form, and scores what was posted to it.
+func (s *site) score(v *visit) error {
+	version, err := s.Registry.Fetch(v.ctx, v.by, v.ref())
+	if err != nil {
+		return err
+	}
+	if !v.posted() {
+		return v.show(scorePage(v, version, nil))
+	}
+	record := map[string]any{}
+	for j, input := range version.Inputs {
+		switch text := v.field(inputName(j)); {
+		case text == "":
+			record[input.Name] = nil
+		case input.Type == table.Text:
+			record[input.Name] = text
+		default:
+			record[input.Name] = json.Number(text)
+		}
+	}
+	scores, err := s.Serving.Score(v.ctx, v.by, v.ref(), []map[string]any{record})
+	if isRefusal(err) {
+		v.refused = err
+		return v.show(scorePage(v, version, nil))
+	}
+	if err != nil {
+		return err
+	}
+	return v.show(scorePage(v, version, &scores.Results[0]))
+}
+
+// faults says, by input, what kept an applicant from being scored.
+func faults(err error) map[string]string {
+	byInput := map[string]string{}
+	if refused, ok := errors.AsType[*model.InputError](err); ok {
+		for _, f := range refused.Faults {
+			byInput[f.Field] = sentence("this " + f.Message)
+		}
+	}
+	return byInput
+}
+
+// levelsOf lists the values of a text input that development had.
+func levelsOf(p model.Predictor) (levels []string) {
+	for _, bin := range p.Bins {
+		levels = append(levels, bin.Levels...)
+	}
+	slices.Sort(levels)
+	return levels
+}
+
+func inputField(j int, p model.Predictor, fault string) field {
+	f := field{name: inputName(j), label: p.Name, attributes: templ.Attributes{"autocomplete": "off", "aria-invalid": fmt.Sprint(fault != "")}}
+	if p.Type == table.Text {
+		f.attributes["list"], f.hint = f.name+"-levels", words.Count(len(levelsOf(p)), "known value")
+	} else {
+		f.kind, f.attributes["step"] = "number", "any"
+	}
+	if p.Range != nil {
+		f.hint = "Seen: " + statistic(p.Range.Min) + " to " + statistic(p.Range.Max)
+	}
+	f.hint = cmp.Or(fault, f.hint)
+	return f
+}

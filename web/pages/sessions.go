@@ -1,0 +1,59 @@
+package pages
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/ballast-risk/ballast/internal/auth"
+)
+
+func (s *site) sessionRoutes() {
+	form := func(v *visit) error { return v.show(signInPage(v)) }
+	s.public("GET /sign-in", form)
+	s.public("POST /sign-in", orBack(s.signIn, form))
+	// Only the button spends a link, since mail and chat programs open links to preview them.
+	s.public("GET /sign-in/link", func(v *visit) error { return v.show(linkPage(v)) })
+	s.public("POST /sign-in/link", orBack(s.useLink, form))
+	s.public("POST /sign-out", s.signOut)
+}
+
+func (s *site) signIn(v *visit) error {
+	session, err := s.Auth.SignIn(v.ctx, v.field("name"), v.form().Get("password"))
+	if err != nil {
+		return err
+	}
+	return s.begin(v, session)
+}
+
+func (s *site) useLink(v *visit) error {
+	session, err := s.Auth.UseLink(v.ctx, v.field("secret"))
+	if err != nil {
+		return err
+	}
+	return s.begin(v, session)
+}
+
+// begin puts a session in the place of any that the browser had.
+func (s *site) begin(v *visit, session auth.Session) error {
+	if err := s.Auth.SignOut(v.ctx, v.cookie(sessionCookie)); err != nil {
+		return err
+	}
+	v.setCookie(sessionCookie, session.Secret, session.ExpiresAt)
+	return v.redirect(onThisSite(v.field("next")))
+}
+
+// onThisSite replaces with the home page an address that a browser could take for another host's.
+func onThisSite(next string) string {
+	if _, err := url.ParseRequestURI(next); err != nil || next[0] != '/' || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+		return "/"
+	}
+	return next
+}
+
+func (s *site) signOut(v *visit) error {
+	if err := s.Auth.SignOut(v.ctx, v.cookie(sessionCookie)); err != nil {
+		return err
+	}
+	v.clearCookie(sessionCookie)
+	return v.redirect("/sign-in")
+}

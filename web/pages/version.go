@@ -1,0 +1,76 @@
+package pages
+
+import (
+	"time"
+
+	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/web/report"
+)
+
+// ref is the version that the path names.
+func (v *visit) ref() registry.Ref { return registry.Ref{Model: v.name(), Version: v.number("n")} }
+
+type versionView struct {
+	registry.Version
+	evidence      report.Run
+	reproductions []registry.Reproduction
+}
+
+func (s *site) version(v *visit) (err error) {
+	var shown versionView
+	if shown.Version, err = s.Registry.Version(v.ctx, v.by, v.ref()); err != nil {
+		return err
+	}
+	if shown.evidence, err = s.Experiments.Report(v.ctx, v.by, shown.Lineage.Run); err != nil {
+		return err
+	}
+	latest, err := s.Registry.Reproductions(v.ctx, v.by, v.name(), v.number("n"), page.Request{Limit: 3})
+	if err != nil {
+		return err
+	}
+	shown.reproductions = latest.Items
+	return v.show(versionPage(v, shown))
+}
+
+func (s *site) review(v *visit) error {
+	verdict := registry.Verdict{Decision: v.field("decision"), Comment: v.text("comment"), SHA256: v.field("sha256")}
+	// One form serves every decision, and these fields belong to an endorsement.
+	if verdict.Decision == registry.Approve || verdict.Decision == registry.Renew {
+		verdict.Conditions, verdict.Override = v.text("conditions"), v.text("override")
+		if v.checked("expires") {
+			day, err := time.Parse(time.DateOnly, v.field("expires"))
+			if err != nil {
+				return refusal.Invalid.Errorf("the expiry must be a date, written as 2030-12-31")
+			}
+			verdict.ExpiresAt = &day
+		}
+	}
+	r, err := s.Registry.Review(v.ctx, v.by, v.name(), v.number("n"), verdict)
+	if err != nil {
+		return err
+	}
+	path := at("models", r.Model, "versions", r.Version)
+	if r.ApprovalsNeeded > 0 {
+		return v.done(path, "Recorded your review. It takes effect with that of %s.", words.Count(r.ApprovalsNeeded, "more validator"))
+	}
+	return v.done(path, "%s version %d.", either(r.Decision == registry.Renew, "Renewed", report.Capital(r.State)), r.Version)
+}
+
+func (s *site) reproduce(v *visit) error {
+	r, err := s.Registry.Reproduce(v.ctx, v.by, v.name(), v.number("n"))
+	if err != nil {
+		return err
+	}
+	return v.done(at("models", r.Model, "versions", r.Version), "A runner will fit this version again. Reload the page to see whether it matches.")
+}
+
+func (s *site) export(v *visit) error {
+	file, err := s.Serving.Export(v.ctx, v.by, v.ref(), v.c.Param("format"))
+	if err != nil {
+		return err
+	}
+	return v.download(file.Name, file.Content)
+}

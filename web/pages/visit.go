@@ -1,0 +1,179 @@
+package pages
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/gin-gonic/gin"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/api"
+	"github.com/ballast-risk/ballast/internal/auth"
+	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/refusal"
+)
+
+// visit is one request for a page.
+type visit struct {
+	c       *gin.Context
+	ctx     context.Context
+	visitor auth.Visitor
+	by      access.User // the zero user before signing in
+	refused error       // why the form that was sent comes back
+	framed  bool        // the reply is shown inside another page
+}
+
+func isRefusal(err error) bool {
+	_, ok := errors.AsType[*refusal.Error](err)
+	return ok
+}
+
+func isConflict(err error) bool { return errors.Is(err, refusal.Conflict) }
+
+// name is the :name of the path.
+func (v *visit) name() string { return v.c.Param("name") }
+
+// number is a whole number in the path. Anything else becomes one that nothing has.
+func (v *visit) number(key string) int { return whole(v.c.Param(key)) }
+
+func whole(text string) int {
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || n < 1 {
+		return -1
+	}
+	return int(n)
+}
+
+// form holds the fields of the form and of the query.
+func (v *visit) form() url.Values { return v.c.Request.Form }
+
+// field is a line of text, without the spaces around it.
+func (v *visit) field(name string) string { return strings.TrimSpace(v.form().Get(name)) }
+
+// text is a text area's content, with the line ends that were typed.
+func (v *visit) text(name string) string { return strings.ReplaceAll(v.form().Get(name), "\r\n", "\n") }
+
+// lines is a text area's lines that are not blank.
+func (v *visit) lines(name string) (lines []string) {
+	for line := range strings.Lines(v.text(name)) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func (v *visit) checked(name string) bool { return v.field(name) != "" }
+
+func (v *visit) posted() bool { return v.c.Request.Method == http.MethodPost }
+
+// kept is what was sent in a field, or else what it starts with.
+func (v *visit) kept(name, initial string) string {
+	if v.form().Has(name) {
+		return v.text(name)
+	}
+	return initial
+}
+
+func (v *visit) page() page.Request { return page.Request{Cursor: v.field("cursor")} }
+
+// everything asks for the most that a page of a list can hold.
+var everything = page.Request{Limit: 500}
+
+// with is this page's address with some parameters, given as keys and values in
+// turn, changed. An empty value removes its key. It starts a list afresh.
+func (v *visit) with(pairs ...string) string {
+	query := v.c.Request.URL.Query()
+	query.Del("cursor")
+	for i := 0; i < len(pairs); i += 2 {
+		if query.Set(pairs[i], pairs[i+1]); pairs[i+1] == "" {
+			query.Del(pairs[i])
+		}
+	}
+	return "?" + query.Encode()
+}
+
+// show draws a whole page before it sends any, so that a fault is never half a page.
+func (v *visit) show(content templ.Component) error {
+	status := http.StatusOK
+	// A form that comes back to be corrected is no failure, and a browser would log it as one.
+	if v.refused != nil && !errors.Is(v.refused, refusal.Invalid) && !isConflict(v.refused) {
+		status, _ = v.problem(v.refused)
+	}
+	return v.send(status, content)
+}
+
+func (v *visit) send(status int, content templ.Component) error {
+	var body bytes.Buffer
+	if err := content.Render(v.ctx, &body); err != nil {
+		return err
+	}
+	v.write(status, "text/html; charset=utf-8", body.Bytes())
+	return nil
+}
+
+func (v *visit) write(status int, contentType string, body []byte) {
+	_ = http.NewResponseController(v.c.Writer).SetWriteDeadline(time.Now().Add(api.Patience)) // only a closed connection refuses
+	v.c.Data(status, contentType, body)
+}
+
+func (v *visit) fail(err error) {
+	v.refused = nil
+	status, text := v.problem(err)
+	if v.send(status, errorPage(v, status, text)) != nil {
+		v.c.Status(status)
+	}
+}
+
+// download sends a file to be saved, never shown: it may quote users' text.
+func (v *visit) download(name string, data []byte) error {
+	v.c.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	v.write(http.StatusOK, "application/octet-stream", data)
+	return nil
+}
+
+func (v *visit) redirect(to string) error {
+	v.c.Redirect(http.StatusSeeOther, to)
+	return nil
+}
+
+// done leads on from a form that has done its work, to a page that says so.
+func (v *visit) done(to, format string, args ...any) error {
+	v.setCookie(doneCookie, fmt.Sprintf(format, args...), time.Now().Add(time.Minute))
+	return v.redirect(to)
+}
+
+// lastDone returns, once, what done was given.
+func (v *visit) lastDone() string {
+	text := v.cookie(doneCookie)
+	if text != "" {
+		v.clearCookie(doneCookie)
+	}
+	return text
+}
+
+// at joins the parts of a path.
+func at(parts ...any) string {
+	var path strings.Builder
+	for _, part := range parts {
+		path.WriteString("/" + url.PathEscape(fmt.Sprint(part)))
+	}
+	return path.String()
+}
+
+// optional lets a page do without something that does not exist.
+func optional(err error) error {
+	if errors.Is(err, refusal.NotFound) {
+		return nil
+	}
+	return err
+}

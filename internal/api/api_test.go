@@ -7,11 +7,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
-	"github.com/gin-gonic/gin"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/ballast-risk/ballast/internal/access"
@@ -20,7 +18,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/app"
 	"github.com/ballast-risk/ballast/internal/book"
 	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
-	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/internal/serving"
 )
 
 func TestMain(m *testing.M) {
@@ -34,23 +32,15 @@ const smallSpec = "{name: pd, dataset: loans, outcome: {column: default}, column
 type fixture struct {
 	*app.App
 	pool   *pgxpool.Pool
-	router *gin.Engine
 	nobody apitest.Client
 	as     map[string]apitest.Client
 }
 
 func newFixture(t testing.TB) *fixture {
 	f := &fixture{pool: pgtest.New(t), as: map[string]apitest.Client{}}
-	var err error
-	if f.App, err = app.Open(t.Context(), f.pool.Config().ConnString()); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(f.Close)
-	f.router = api.New(f.Services)
-	server := httptest.NewServer(f.router)
-	t.Cleanup(server.Close)
-	f.nobody = apitest.Client{T: t, URL: server.URL + api.Prefix}
+	f.App, f.nobody = f.serve(t)
 	admin := f.nobody
+	var err error
 	if admin.Token, err = f.CreateAdmin(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -61,20 +51,50 @@ func newFixture(t testing.TB) *fixture {
 	modeller := f.as[access.Modeller]
 	modeller.Expect(201, "POST /datasets/loans/versions", string(book.CSV(book.Generate(book.Options{Rows: 2000, Months: 40, Seed: 1, End: 2024 * 12}))))
 	modeller.Expect(201, "PUT /experiments/pd", smallSpec)
-	modeller.Expect(202, "POST /experiments/pd/runs", "")
-	ctx, stop := context.WithCancel(t.Context())
-	stopped := make(chan error, 1)
-	go func() { stopped <- f.Work(ctx) }()
-	modeller.AwaitRun("1")
-	stop()
-	if err := <-stopped; err != nil {
-		t.Fatal(err)
-	}
+	f.run(t, "1")
 	return f
 }
 
+// serve starts what an API process does, on the fixture's database.
+func (f *fixture) serve(t testing.TB) (*app.App, apitest.Client) {
+	a, err := app.Open(t.Context(), f.pool.Config().ConnString())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(a.Close)
+	listener, err := app.Front{}.Listen("127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	stopped := make(chan error, 1)
+	go func() { stopped <- a.Serve(t.Context(), listener) }()
+	t.Cleanup(func() { <-stopped })
+	return a, apitest.Client{T: t, URL: listener.URL()}
+}
+
+// run starts the run that will have this id, and keeps a runner until it ends.
+func (f *fixture) run(t testing.TB, id string) {
+	f.as[access.Modeller].Expect(202, "POST /experiments/pd/runs", "")
+	defer f.work(t)()
+	f.as[access.Modeller].AwaitRun(id)
+}
+
+func (f *fixture) work(t testing.TB) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	stopped := make(chan error, 1)
+	go func() { stopped <- f.Work(ctx) }()
+	return func() {
+		cancel()
+		if err := <-stopped; err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+const approval = `{"decision": "approve", "override": "It is small on purpose."}`
+
 func (f *fixture) promote() {
-	f.as[access.Validator].Expect(201, "POST /models/pd/versions/1/reviews", `{"decision": "approve"}`)
+	f.as[access.Validator].Expect(201, "POST /models/pd/versions/1/reviews", approval)
 	f.as[access.Validator].Expect(200, "PUT /models/pd/aliases/champion", `{"version": 1}`)
 }
 
@@ -110,7 +130,7 @@ func TestBadRequestsGetProblemsThatNameTheCause(t *testing.T) {
 		{"client", "POST " + champion + "/score", `{"records": [{"dti": NaN}]}`, 422, "null"},
 		{"client", "POST " + champion + "/score", `{"dti": 1}`, 422, "records"},
 		{"client", "POST " + champion + "/score", `{"records": [{"dti": 1, "purpose": "car"}, {"dti": "hush"}]}`, 422, "body.records[1].purpose"},
-		{"client", "POST " + champion + "/score", `{"records": [` + strings.Repeat("{},", registry.MaxRecords) + `{}]}`, 413, "batches"},
+		{"client", "POST " + champion + "/score", `{"records": [` + strings.Repeat("{},", serving.MaxRecords) + `{}]}`, 413, "batches"},
 	} {
 		reply := f.as[c.role].Send(c.request, c.body)
 		if reply.Status != c.status || reply.Header.Get("Content-Type") != "application/problem+json" ||

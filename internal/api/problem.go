@@ -18,6 +18,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/auth"
 	"github.com/ballast-risk/ballast/internal/fresh"
 	"github.com/ballast-risk/ballast/internal/model"
+	"github.com/ballast-risk/ballast/internal/postgres"
 	"github.com/ballast-risk/ballast/internal/refusal"
 )
 
@@ -50,7 +51,7 @@ func Problem(ctx context.Context, route string, err error) huma.StatusError {
 	if ctx.Err() == nil {
 		slog.Error("a request failed", "route", route, "error", err)
 	}
-	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok || errors.Is(err, fresh.ErrUnknown) {
+	if postgres.Unreachable(err) || errors.Is(err, fresh.ErrUnknown) {
 		return huma.Error503ServiceUnavailable("the database cannot be reached: try again shortly")
 	}
 	return huma.Error500InternalServerError("the server failed, and its log says why")

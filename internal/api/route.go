@@ -22,7 +22,8 @@ type route struct {
 	permission access.Permission
 	status     int // of a success; 200 if 0
 	maxBody    int64
-	body       *huma.RequestBody // for a body that the handler decodes itself
+	body       *huma.RequestBody          // for a body that the handler decodes itself
+	replies    map[string]*huma.MediaType // for a reply whose Go type does not describe it
 }
 
 type connKey struct{}
@@ -36,6 +37,9 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, acces
 		Tags: strings.Split(path, "/")[1:2], Security: []map[string][]string{{"token": {}}},
 		DefaultStatus: r.status, MaxBodyBytes: r.maxBody, BodyReadTimeout: Patience,
 		Middlewares: huma.Middlewares{s.admit(r.permission)},
+	}
+	if r.replies != nil {
+		operation.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: r.replies}}
 	}
 	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handler(ctx, access.FromContext(ctx), in)

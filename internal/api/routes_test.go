@@ -38,6 +38,18 @@ func scenarios(database string) []scenario {
 		{"GET /users", "", "admin", 200, false},
 		{"POST /users", `{"name": "new", "roles": ["viewer"]}`, "admin", 201, true},
 		{"POST /users/new/token", "", "admin", 201, true},
+		{"GET /users/new", "", "admin", 200, false},
+		{"PATCH /users/new", `{"roles": ["client"]}`, "admin", 200, true},
+		{"POST /users/new/link", "", "admin", 201, true},
+		{"POST /users/new/tokens", `{"name": "ci"}`, "admin", 201, true},
+		{"GET /users/new/tokens", "", "admin", 200, false},
+		{"DELETE /users/new/tokens/ci", "", "admin", 204, true},
+
+		{"PUT /webhooks/chat", `{"url": "https://receiver.invalid/"}`, "admin", 201, true},
+		{"GET /webhooks", "", "admin", 200, false},
+		{"POST /webhooks/chat/ping", "", "admin", 202, false}, // with no runner, nothing is sent
+		{"GET /webhooks/chat/deliveries", "", "admin", 200, false},
+		{"DELETE /webhooks/chat", "", "admin", 204, true},
 
 		{"POST /datasets/more/versions", "x,y\n1,2\n", "modeller", 201, true},
 		{"GET /datasets", "", staff, 200, false},
@@ -57,6 +69,8 @@ func scenarios(database string) []scenario {
 		{"GET /experiments/pd", "", staff, 200, false},
 		{"GET /experiments/pd/revisions", "", staff, 200, false},
 		{"GET /experiments/pd/vintages", "", staff, 200, false},
+		{"POST /experiments/pd/pause", "", "modeller", 200, true},
+		{"POST /experiments/pd/resume", "", "modeller", 200, true},
 		{"POST /experiments/pd/runs", "", "modeller", 202, true},
 		{"POST /runs/2/cancel", "", "modeller", 200, true},
 		{"GET /experiments/pd/runs", "", staff, 200, false},
@@ -66,10 +80,19 @@ func scenarios(database string) []scenario {
 
 		{"GET /models", "", staff, 200, false},
 		{"GET /models/pd", "", staff, 200, false},
+		{"GET /attention", "", staff, 200, false},
+		{"GET /models/pd/retrains", "", staff, 200, false},
+		{"GET /models/pd/policy", "", staff, 200, false},
+		{"PUT /models/pd/policy", `{"warn_days": 14}`, "validator", 200, true},
+		{"GET /models/pd/policy/history", "", staff, 200, false},
 		{"GET /models/pd/versions", "", staff, 200, false},
+		{"GET /models/pd/versions/1/evidence", "", staff, 200, false},
+		{"GET /models/pd/versions/1/export?format=pmml", "", staff, 200, false},
+		{"POST /models/pd/versions/1/reproductions", "", "modeller validator", 202, true},
+		{"GET /models/pd/versions/1/reproductions", "", staff, 200, false},
 		{"GET /models/pd/versions/1", "", staff, 200, false},
 		{"POST /models/pd/versions/1/score", records, staff, 200, false},
-		{"POST /models/pd/versions/1/reviews", `{"decision": "approve"}`, "validator", 201, true},
+		{"POST /models/pd/versions/1/reviews", approval, "validator", 201, true},
 		{"GET /models/pd/versions/1/reviews", "", staff, 200, false},
 		{"GET /models/pd/versions/1", "", everyone, 200, false},
 		{"POST /models/pd/versions/1/score", records, everyone, 200, false},
@@ -78,6 +101,18 @@ func scenarios(database string) []scenario {
 		{"GET /models/pd/aliases/champion", "", everyone, 200, false},
 		{"GET /models/pd/aliases/champion/history", "", staff, 200, false},
 		{"POST /models/pd/aliases/champion/score", records, everyone, 200, false},
+		{"GET /models/pd/aliases/champion/ping", "", everyone, 200, false},
+		{"POST /models/pd/aliases/champion/invocations", `{"instances": [{"dti": 20, "purpose": "car"}]}`, everyone, 200, false},
+		{"GET /models/pd/aliases/champion/export?format=sql", "", everyone, 200, false},
+		{"GET /models/pd/aliases/champion/live?at=2100-01-01", "", staff, 200, false},
+		{"POST /models/pd/aliases/champion/rollback", "", "modeller validator", 409, false}, // it has had no other version
+
+		{"GET /models/pd/versions/1/monitoring", "", staff, 200, false},
+		{"GET /models/pd/aliases/champion/monitoring", "", staff, 200, false},
+		{"GET /models/pd/aliases/champion/monitoring/live", "", staff, 200, false},
+		{"POST /experiments/pd/updates", "", "modeller", 409, false}, // the spec has no time column
+		{"GET /alerts", "", staff, 200, false},
+		{"POST /alerts/1/acknowledge", `{"comment": "Seen."}`, "modeller validator", 200, true},
 
 		{"GET /audit", "", staff, 200, false},
 		{"GET /audit/verify", "", staff, 200, false},
@@ -86,10 +121,12 @@ func scenarios(database string) []scenario {
 
 func TestEveryRouteAsNobodyTheWrongRoleAndTheRightOne(t *testing.T) {
 	f := newFixture(t)
+	pgtest.Exec(t, f.pool, `INSERT INTO alerts (model, version, alias, kind, variable, level, since, until, message, ongoing)
+		VALUES ('pd', 1, '', 'psi', '', 'red', '2024-01', '2024-01', 'Shifted.', true)`)
 	table := scenarios(f.pool.Config().ConnString())
-	for _, route := range f.router.Routes() {
+	for _, route := range api.New(f.Services).Routes() {
 		path := regexp.MustCompile(`:\w+`).ReplaceAllString(strings.TrimPrefix(route.Path, api.Prefix), `[^/]+`)
-		pattern := regexp.MustCompile("^" + route.Method + " " + path + "$")
+		pattern := regexp.MustCompile("^" + route.Method + " " + path + `(\?.*)?$`)
 		if !slices.ContainsFunc(table, func(s scenario) bool { return pattern.MatchString(s.request) }) {
 			t.Errorf("%s %s has no scenario", route.Method, route.Path)
 		}
@@ -133,6 +170,9 @@ func TestEveryServiceMethodChecksItsUser(t *testing.T) {
 			args := []reflect.Value{reflect.ValueOf(t.Context())}
 			for i := 1; i < call.Type().NumIn(); i++ {
 				args = append(args, reflect.Zero(call.Type().In(i)))
+			}
+			if call.Type().IsVariadic() {
+				args = args[:len(args)-1]
 			}
 			results := call.Call(args)
 			if err, _ := results[len(results)-1].Interface().(error); !errors.Is(err, refusal.Forbidden) {

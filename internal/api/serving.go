@@ -1,23 +1,27 @@
 package api
 
 import (
-	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"mime"
 	"net/http"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/internal/serving"
 )
 
-const maxScoreBody = 32 << 20
+const (
+	maxScoreBody = 32 << 20
+	csvType      = "text/csv"
+)
 
 func (n Numbered) ref() registry.Ref { return registry.Ref{Model: n.Name, Version: n.N} }
 func (a Aliased) ref() registry.Ref  { return registry.Ref{Model: a.Name, Alias: a.Alias} }
@@ -27,6 +31,17 @@ type Cached struct {
 	IfNoneMatch string `header:"If-None-Match" doc:"The reply is 304 if this holds the current ETag."`
 }
 
+// Batch is a body of records. It is decoded here, since huma would round a long id to a float64.
+type Batch struct {
+	Type    string `header:"Content-Type" hidden:"true"`
+	RawBody []byte
+}
+
+// Format is what to export.
+type Format struct {
+	Format string `query:"format" required:"true" enum:"sql,pmml,scorecard,json"`
+}
+
 type fetchReply struct {
 	Status int
 	ETag   string `header:"ETag"`
@@ -34,19 +49,54 @@ type fetchReply struct {
 	Body   registry.Fetched
 }
 
+// Sourced names the version that answered, for replies whose bodies cannot.
+type Sourced struct {
+	Version string `header:"Ballast-Version"`
+	SHA256  string `header:"Ballast-Sha256"`
+}
+
+func sourced(s serving.Source) Sourced { return Sourced{strconv.Itoa(s.Version), s.SHA256} }
+
+type servedReply struct {
+	Sourced
+	Type        string   `header:"Content-Type"`
+	Disposition string   `header:"Content-Disposition"`
+	Warnings    []string `header:"Ballast-Warning" doc:"For CSV: each kind of warning, with its count of rows."`
+	Body        any
+}
+
+func download(f serving.File, err error) (*servedReply, error) {
+	const maxWarnings = 20 // proxies refuse long headers
+	warnings := f.Warnings[:min(len(f.Warnings), maxWarnings)]
+	for i, warning := range warnings {
+		warnings[i] = mime.QEncoding.Encode("utf-8", warning)
+	}
+	return &servedReply{sourced(f.Source), f.Type, mime.FormatMediaType("attachment", map[string]string{"filename": f.Name}), warnings, f.Content}, err
+}
+
 type scoreRequest struct {
 	Records []map[string]any `json:"records" nullable:"false" doc:"Each needs every input of the model; null is a missing value."`
 }
 
+// content documents a JSON body of type T and, if any are given, other media types.
+func content[T any](s *server, others ...string) map[string]*huma.MediaType {
+	types := map[string]*huma.MediaType{"application/json": {Schema: s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")}}
+	for _, other := range others {
+		types[other] = &huma.MediaType{Schema: &huma.Schema{Type: "string"}}
+	}
+	return types
+}
+
 func (s *server) servingRoutes() {
-	handle(s, route{pattern: "GET /models/{name}/versions/{n}", summary: "Fetch a version", permission: access.Use},
+	const version, alias = "/models/{name}/versions/{n}", "/models/{name}/aliases/{alias}"
+	handle(s, route{pattern: "GET " + version, summary: "Fetch a version", permission: access.Use},
 		func(ctx context.Context, by access.User, in *struct {
 			Numbered
 			Cached
 		}) (*fetchReply, error) {
 			return s.fetch(ctx, by, in.ref(), in.Cached)
 		})
-	handle(s, route{pattern: "GET /models/{name}/aliases/{alias}", summary: "Fetch the version behind an alias", permission: access.Use},
+	handle(s, route{pattern: "GET " + alias, summary: "Fetch the version behind an alias", permission: access.Use},
 		func(ctx context.Context, by access.User, in *struct {
 			Aliased
 			Cached
@@ -54,22 +104,41 @@ func (s *server) servingRoutes() {
 			return s.fetch(ctx, by, in.ref(), in.Cached)
 		})
 
-	schema := s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[scoreRequest](), true, "")
-	records := &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
-	answer(s, route{pattern: "POST /models/{name}/versions/{n}/score", summary: "Score with a version", permission: access.Use, maxBody: maxScoreBody, body: records},
+	scoring := func(pattern, summary string) route {
+		return route{
+			pattern: pattern, summary: summary, permission: access.Use, maxBody: maxScoreBody,
+			body: &huma.RequestBody{Required: true, Content: content[scoreRequest](s, csvType)}, replies: content[serving.Scores](s, csvType),
+		}
+	}
+	handle(s, scoring("POST "+version+"/score", "Score with a version"), func(ctx context.Context, by access.User, in *struct {
+		Numbered
+		Batch
+	}) (*servedReply, error) {
+		return s.score(ctx, by, in.ref(), in.Batch)
+	})
+	handle(s, scoring("POST "+alias+"/score", "Score with an alias"), func(ctx context.Context, by access.User, in *struct {
+		Aliased
+		Batch
+	}) (*servedReply, error) {
+		return s.score(ctx, by, in.ref(), in.Batch)
+	})
+
+	files := content[map[string]any](s, "text/plain", "application/xml", csvType)
+	handle(s, route{pattern: "GET " + version + "/export", summary: "Export a version", permission: access.Use, replies: files},
 		func(ctx context.Context, by access.User, in *struct {
 			Numbered
-			RawBody []byte
-		}) (registry.Scores, error) {
-			return s.score(ctx, by, in.ref(), in.RawBody)
+			Format
+		}) (*servedReply, error) {
+			return download(s.Serving.Export(ctx, by, in.ref(), in.Format.Format))
 		})
-	answer(s, route{pattern: "POST /models/{name}/aliases/{alias}/score", summary: "Score with an alias", permission: access.Use, maxBody: maxScoreBody, body: records},
+	handle(s, route{pattern: "GET " + alias + "/export", summary: "Export the version behind an alias", permission: access.Use, replies: files},
 		func(ctx context.Context, by access.User, in *struct {
 			Aliased
-			RawBody []byte
-		}) (registry.Scores, error) {
-			return s.score(ctx, by, in.ref(), in.RawBody)
+			Format
+		}) (*servedReply, error) {
+			return download(s.Serving.Export(ctx, by, in.ref(), in.Format.Format))
 		})
+	s.mlflowRoutes(alias)
 }
 
 func (s *server) fetch(ctx context.Context, by access.User, ref registry.Ref, cached Cached) (*fetchReply, error) {
@@ -77,7 +146,12 @@ func (s *server) fetch(ctx context.Context, by access.User, ref registry.Ref, ca
 	if err != nil {
 		return nil, err
 	}
-	tag := fmt.Sprintf(`"%d-%s-%.16s"`, v.Version.Version, v.State, v.SHA256)
+	// The rest of the reply follows from the model, whose hash is in this part.
+	record, err := json.Marshal(v.Version)
+	if err != nil {
+		return nil, err
+	}
+	tag := fmt.Sprintf(`"%d-%.12x"`, v.Version.Version, sha256.Sum256(record))
 	// A copy may be kept, but must be checked before each use: it may have been revoked.
 	out := &fetchReply{Status: http.StatusOK, ETag: tag, Cache: "private, no-cache", Body: v}
 	if cached.IfNoneMatch == "*" || strings.Contains(cached.IfNoneMatch, tag) {
@@ -86,17 +160,14 @@ func (s *server) fetch(ctx context.Context, by access.User, ref registry.Ref, ca
 	return out, nil
 }
 
-// score decodes the body itself, because huma would round a long id to a float64.
-func (s *server) score(ctx context.Context, by access.User, ref registry.Ref, body []byte) (registry.Scores, error) {
-	var request scoreRequest
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
-	err := decoder.Decode(&request)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return registry.Scores{}, refusal.Invalid.Errorf("the body is not JSON at byte %d (%w); write a missing value as null", syntax.Offset, err)
+func (s *server) score(ctx context.Context, by access.User, ref registry.Ref, in Batch) (*servedReply, error) {
+	if strings.HasPrefix(in.Type, csvType) {
+		return download(s.Serving.ScoreCSV(ctx, by, ref, in.RawBody))
 	}
-	if err != nil || request.Records == nil || decoder.More() {
-		return registry.Scores{}, refusal.Invalid.Errorf(`the body must be one JSON object, {"records": [{...}, ...]}`)
+	records, err := decodeRecords(in.RawBody)
+	if err != nil {
+		return nil, err
 	}
-	return s.Registry.Score(ctx, by, ref, request.Records)
+	scores, err := s.Serving.Score(ctx, by, ref, records)
+	return &servedReply{Sourced: sourced(scores.Source), Type: "application/json", Body: scores}, err
 }

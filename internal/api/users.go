@@ -5,8 +5,8 @@ import (
 	"net/http"
 
 	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/audit"
 	"github.com/ballast-risk/ballast/internal/auth"
+	"github.com/ballast-risk/ballast/internal/webhooks"
 )
 
 func (s *server) userRoutes() {
@@ -17,14 +17,52 @@ func (s *server) userRoutes() {
 		func(ctx context.Context, by access.User, in *struct{ Body access.User }) (auth.Credential, error) {
 			return s.Auth.CreateUser(ctx, by, in.Body)
 		})
-	named(s, route{pattern: "POST /users/{name}/token", summary: "Replace a user's token", permission: access.Administer, status: http.StatusCreated},
+	named(s, route{pattern: "GET /users/{name}", summary: "Get yourself or, as an admin, any user", permission: access.Use}, s.Auth.User)
+	answer(s, route{pattern: "PATCH /users/{name}", summary: "Change a user's roles, or disable the user", permission: access.Administer},
+		func(ctx context.Context, by access.User, in *struct {
+			Named
+			Body auth.Change
+		}) (auth.Account, error) {
+			return s.Auth.UpdateUser(ctx, by, in.Name, in.Body)
+		})
+	named(s, route{pattern: "POST /users/{name}/link", summary: "Issue a one-time sign-in link", permission: access.Administer, status: http.StatusCreated},
+		s.Auth.CreateLink)
+	s.tokenRoutes()
+	s.webhookRoutes()
+}
+
+func (s *server) tokenRoutes() {
+	listUnder(s, route{pattern: "GET /users/{name}/tokens", summary: "List your tokens or, as an admin, anyone's", permission: access.Use}, s.Auth.Tokens)
+	answer(s, route{pattern: "POST /users/{name}/tokens", summary: "Issue a token to yourself or, as an admin, to anyone", permission: access.Read, status: http.StatusCreated},
+		func(ctx context.Context, by access.User, in *struct {
+			Named
+			Body auth.TokenRequest
+		}) (auth.Credential, error) {
+			return s.Auth.CreateToken(ctx, by, in.Name, in.Body)
+		})
+	handle(s, route{pattern: "DELETE /users/{name}/tokens/{token}", summary: "Revoke a token of yours or, as an admin, anyone's", permission: access.Use},
+		func(ctx context.Context, by access.User, in *struct {
+			Named
+			Token string `path:"token" doc:"Its name."`
+		}) (*struct{}, error) {
+			return nil, s.Auth.RevokeToken(ctx, by, in.Name, in.Token)
+		})
+	named(s, route{pattern: "POST /users/{name}/token", summary: "Replace all of a user's tokens with one", permission: access.Administer, status: http.StatusCreated},
 		s.Auth.ReplaceToken)
 }
 
-func (s *server) auditRoutes() {
-	list(s, route{pattern: "GET /audit", summary: "List the audit log", permission: access.Read}, s.Audit.Entries)
-	answer(s, route{pattern: "GET /audit/verify", summary: "Check the audit log's chain of hashes", permission: access.Read},
-		func(ctx context.Context, by access.User, _ *struct{}) (audit.Verdict, error) {
-			return s.Audit.Verify(ctx, by)
+func (s *server) webhookRoutes() {
+	list(s, route{pattern: "GET /webhooks", summary: "List webhooks", permission: access.Administer}, s.Webhooks.Webhooks)
+	handle(s, route{pattern: "PUT /webhooks/{name}", summary: "Save a webhook; 201, with its secret, if it is new", permission: access.Administer},
+		func(ctx context.Context, by access.User, in *struct {
+			Named
+			Body webhooks.Target
+		}) (*statusReply[webhooks.Webhook], error) {
+			hook, err := s.Webhooks.Save(ctx, by, in.Name, in.Body)
+			return createdIf(hook.Secret != "", hook), err
 		})
+	remove(s, route{pattern: "DELETE /webhooks/{name}", summary: "Remove a webhook", permission: access.Administer}, s.Webhooks.Delete)
+	named(s, route{pattern: "POST /webhooks/{name}/ping", summary: "Send a webhook a trial event", permission: access.Administer, status: http.StatusAccepted},
+		s.Webhooks.Ping)
+	listUnder(s, route{pattern: "GET /webhooks/{name}/deliveries", summary: "List a webhook's deliveries", permission: access.Administer}, s.Webhooks.Deliveries)
 }

@@ -1,0 +1,25 @@
+package api
+
+import (
+	"context"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/audit"
+	"github.com/ballast-risk/ballast/internal/page"
+)
+
+func (s *server) auditRoutes() {
+	answer(s, route{pattern: "GET /audit", summary: "List the audit log", permission: access.Read},
+		func(ctx context.Context, by access.User, in *struct {
+			audit.Filter
+			page.Request
+		}) (page.Of[audit.Entry], error) {
+			return s.Audit.Search(ctx, by, in.Filter, in.Request)
+		})
+	answer(s, route{pattern: "GET /audit/verify", summary: "Check the audit log, and the registry against it", permission: access.Read},
+		func(ctx context.Context, by access.User, in *struct {
+			Heads []string `query:"head" doc:"Heads from earlier checks, which must still be in the log."`
+		}) (audit.Verdict, error) {
+			return s.Audit.Verify(ctx, by, in.Heads...)
+		})
+}

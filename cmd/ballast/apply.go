@@ -1,0 +1,36 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/ballast-risk/ballast/internal/experiments"
+	"github.com/ballast-risk/ballast/internal/spec"
+)
+
+type applyCmd struct {
+	Spec   string      `arg:"" help:"The experiment, in YAML or JSON."`
+	Server serverFlags `embed:""`
+}
+
+func (c *applyCmd) Run(ctx context.Context) error {
+	text, err := readUpTo(c.Spec, spec.MaxBytes+1)
+	if err != nil {
+		return err
+	}
+	s, err := spec.Parse(text)
+	if err != nil {
+		return err
+	}
+	var saved experiments.Experiment
+	if err := c.Server.call(ctx, http.MethodPut, at("experiments", s.Name), bytes.NewReader(text), &saved); err != nil {
+		return err
+	}
+	say("%s is at revision %d.", saved.Name, saved.Revision)
+	if saved.NextFiring != nil {
+		say("Its next scheduled run is at %s.", saved.NextFiring.Format(time.RFC3339))
+	}
+	return nil
+}

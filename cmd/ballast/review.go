@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/ballast-risk/ballast/internal/gates"
+	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+type reviewCmd struct {
+	Model      string      `arg:"" help:"The model's name."`
+	Version    int         `arg:"" help:"The version's number."`
+	Decision   string      `arg:"" optional:"" enum:",approve,reject,revoke,renew" default:"" help:"approve, reject, revoke or renew. Without one, the version's gates are shown."`
+	Comment    string      `placeholder:"TEXT" help:"What you found."`
+	Conditions string      `placeholder:"TEXT" help:"Limits on the use of an approved version."`
+	Override   string      `placeholder:"REASON" help:"Why you approve although a gate failed."`
+	SHA256     string      `name:"sha256" placeholder:"HASH" help:"Refuse unless this is the hash of the version's model.json."`
+	Server     serverFlags `embed:""`
+}
+
+func (c *reviewCmd) Run(ctx context.Context) error {
+	verdict := registry.Verdict{Decision: c.Decision, Comment: c.Comment, Conditions: c.Conditions, Override: c.Override, SHA256: c.SHA256}
+	switch {
+	case verdict == registry.Verdict{}:
+		return c.Server.describe(ctx, c.Model, c.Version)
+	case c.Decision == "":
+		return errors.New("a review needs a decision: put approve, reject, revoke or renew after the version")
+	}
+	var reviewed registry.Reviewed
+	if err := c.Server.call(ctx, http.MethodPost, at("models", c.Model, "versions", c.Version, "reviews"), verdict, &reviewed); err != nil {
+		return err
+	}
+	say("Version %d of %s is %s.", c.Version, c.Model, reviewed.State)
+	if reviewed.ApprovalsNeeded > 0 {
+		say("It needs %s.", words.Count(reviewed.ApprovalsNeeded, "more approval"))
+	}
+	return nil
+}
+
+// describe prints a version's state and gates.
+func (f *serverFlags) describe(ctx context.Context, name string, number int) error {
+	var v struct {
+		State string
+		Gates []gates.Gate
+	}
+	if err := f.call(ctx, http.MethodGet, at("models", name, "versions", number), nil, &v); err != nil {
+		return err
+	}
+	say("Version %d of %s is %s.", number, name, v.State)
+	for _, gate := range v.Gates {
+		say("  %-14s  %s: %s", gate.Status, gate.Title, gate.Detail)
+	}
+	return nil
+}
+
+type promoteCmd struct {
+	Model           string      `arg:"" help:"The model's name."`
+	Version         int         `arg:"" help:"An approved version's number."`
+	Alias           string      `default:"champion" help:"The alias to move."`
+	AcceptNewInputs bool        `help:"Move it even if clients must send a field that they need not send now."`
+	Server          serverFlags `embed:""`
+}
+
+func (c *promoteCmd) Run(ctx context.Context) error {
+	target := registry.Target{Version: c.Version, AcceptNewInputs: c.AcceptNewInputs}
+	if err := c.Server.call(ctx, http.MethodPut, at("models", c.Model, "aliases", c.Alias), target, &struct{}{}); err != nil {
+		return err
+	}
+	say("%s of %s is version %d.", c.Alias, c.Model, c.Version)
+	return nil
+}

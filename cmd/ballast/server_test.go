@@ -1,0 +1,80 @@
+package main
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/ballast-risk/ballast/internal/results"
+)
+
+func TestTheMonthlyRoundOnAServer(t *testing.T) {
+	admin, _ := serve(t, t.TempDir())
+	t.Setenv("BALLAST_SERVER", admin.URL)
+	t.Setenv("BALLAST_TOKEN", admin.NewUser("modeller").Token)
+	validator := "--token-file=" + save(t, "token", admin.NewUser("validator").Token+"\n")
+	client := "--token=" + admin.NewUser("client").Token
+	loans, out := generatedLoans(t, 6000), filepath.Join(t.TempDir(), "new")
+	const spec = "{name: pd, dataset: loans, outcome: {column: default, known_after_months: 12}, columns: {id: loan_id, time: issued}, " +
+		"features: {include: [dti, purpose]}, validation: {folds: 2}, grid: [{method: unpenalized}]}"
+	id := csvColumn(t, contents(t, loans), "loan_id")[0]
+	outcomes, model := save(t, "outcomes.csv", "loan_id;dti\n"+id+";3,5\n"), filepath.Join(t.TempDir(), "model.json")
+
+	for _, step := range []struct {
+		line  []string
+		code  int
+		words string
+	}{
+		{[]string{"upload", "loans", loans, client}, exitFailed, "needs the role modeller"},
+		{[]string{"upload", "loans", loans, "--time=issued", "--as-of=2026-01"}, 0, "Version 1 of loans has 6,000 rows"},
+		{[]string{"upload", "loans", loans, "--mode=append", "--as-of=2026-01"}, 0, "Nothing changed"},
+		{[]string{"upload", "loans", outcomes, "--mode=update", "--id=loan_id", "--delimiter=;", "--decimal=,", "--types=dti=number"}, 0, "Version 2"},
+		{[]string{"upload", "loans", save(t, "narrow.csv", "issued\n2025-12-01\n"), "--mode=append"}, exitFailed, "--confirm"},
+		{[]string{"upload", "a/b", loans}, exitFailed, "not a valid name"},
+		{[]string{"start", "pd"}, exitFailed, "no experiment"},
+		{[]string{"apply", save(t, "spec.yaml", spec)}, 0, "pd is at revision 1"},
+		{[]string{"start", "pd", "--no-wait"}, 0, "1\n"},
+		{[]string{"wait", "1", "--out", out}, 0, "Version 1 of pd is pending"},
+		{[]string{"promote", "pd", "1"}, exitFailed, "approved"},
+		{[]string{"review", "pd", "1", validator}, 0, "AUC"},
+		{[]string{"review", "pd", "1", "--comment=Sound.", validator}, exitFailed, "needs a decision"},
+		{[]string{"review", "pd", "1", "approve", "--override=It is small on purpose.", validator}, 0, "is approved"},
+		{[]string{"promote", "pd", "1"}, 0, "champion of pd is version 1"},
+		{[]string{"fetch", "pd", "--out", model, client}, 0, "Version 1 of pd"},
+		{[]string{"fetch", "pd", "--version=1", "--format=sql", client}, 0, "SELECT"},
+		{[]string{"review", "pd", "1", "revoke", validator}, 0, "is revoked"},
+		{[]string{"fetch", "pd", "--out", model, client}, exitFailed, "revoked"},
+		{[]string{"apply", save(t, "spec.yaml", strings.Replace(spec, "12", "600", 1))}, 0, "revision 2"},
+		{[]string{"start", "pd"}, exitFailed, "run 2 failed"},
+		{[]string{"fetch", "pd", "--token="}, exitFailed, "BALLAST_TOKEN"},
+		{[]string{"fetch", "pd", "--server=nowhere"}, exitFailed, "https://HOST"},
+	} {
+		if got := invoke(t, step.line...); got.code != step.code || !strings.Contains(got.stdout+got.stderr, step.words) {
+			t.Errorf("%v: got %+v, want %q", step.line, got, step.words)
+		}
+	}
+	if contents(t, model) != contents(t, filepath.Join(out, results.Model)) {
+		t.Error("the fetched model is not the run's")
+	}
+}
+
+func TestWaitingOutlastsARestart(t *testing.T) {
+	var polls atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		switch polls.Add(1) {
+		case 1:
+			_, _ = w.Write([]byte(`{"state": "running"}`))
+		case 2:
+			w.WriteHeader(http.StatusBadGateway)
+		default:
+			_, _ = w.Write([]byte(`{"state": "cancelled", "finished_at": "2025-01-01T00:00:00Z"}`))
+		}
+	}))
+	defer server.Close()
+	if got := invoke(t, "wait", "7", "--server", server.URL, "--token=t"); got.code != exitFailed || !strings.Contains(got.stderr, "run 7 was cancelled") {
+		t.Errorf("got %+v", got)
+	}
+}

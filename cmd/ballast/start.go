@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/ballast-risk/ballast/internal/experiments"
+	"github.com/ballast-risk/ballast/internal/results"
+)
+
+type startCmd struct {
+	Experiment string    `arg:"" help:"The name in its spec."`
+	NoWait     bool      `xor:"wait" help:"Print the run's id, and return at once."`
+	Wait       waitFlags `embed:""`
+}
+
+type waitCmd struct {
+	ID   int64     `arg:"" name:"run" help:"The run's id."`
+	Wait waitFlags `embed:""`
+}
+
+type waitFlags struct {
+	Out    string      `xor:"wait" placeholder:"DIR" help:"Save the run's five files in this folder."`
+	Server serverFlags `embed:""`
+}
+
+func (c *startCmd) Run(ctx context.Context) error {
+	var run experiments.Run
+	if err := c.Wait.Server.call(ctx, http.MethodPost, at("experiments", c.Experiment, "runs"), nil, &run); err != nil {
+		return err
+	}
+	if c.NoWait {
+		say("%d", run.ID)
+		return nil
+	}
+	fmt.Fprintf(os.Stderr, "Run %d is queued. It goes on if this command stops, and `ballast wait %[1]d` picks it up.\n", run.ID)
+	return c.Wait.follow(ctx, run.ID)
+}
+
+func (c *waitCmd) Run(ctx context.Context) error { return c.Wait.follow(ctx, c.ID) }
+
+func (f *waitFlags) follow(ctx context.Context, id int64) error {
+	run, err := f.await(ctx, id)
+	switch {
+	case err != nil:
+		return err
+	case run.State == experiments.Cancelled:
+		return fmt.Errorf("run %d was cancelled", id)
+	case run.State == experiments.Failed:
+		return fmt.Errorf("run %d failed: %s", id, *run.Error)
+	case run.ModelVersion == nil:
+		say("Run %d found nothing new since the last, and made no version.", id)
+		return nil
+	}
+	if f.Out != "" {
+		if err := f.download(ctx, id); err != nil {
+			return err
+		}
+	}
+	return f.Server.describe(ctx, run.Experiment, *run.ModelVersion)
+}
+
+// await polls until a run ends, and outlasts a restart of the server.
+func (f *waitFlags) await(ctx context.Context, id int64) (run experiments.Run, err error) {
+	const steps, patience = 1000, 2 * time.Minute
+	progress, done := progressBar()
+	defer done()
+	var heard time.Time
+	for pause := 20 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
+		switch err := f.Server.call(ctx, http.MethodGet, at("runs", id), nil, &run); {
+		case errors.Is(err, errUnavailable) && time.Since(heard) < patience:
+		case err != nil || run.FinishedAt != nil:
+			return run, err
+		default:
+			if heard = time.Now(); progress != nil {
+				progress(int(run.Progress*steps), steps)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return run, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (f *waitFlags) download(ctx context.Context, id int64) (err error) {
+	files := map[string][]byte{}
+	for _, name := range []string{results.Fits, results.Coefficients, results.Summary, results.Model, results.Report} {
+		if files[name], _, err = f.Server.send(ctx, http.MethodGet, at("runs", id, "files", name), nil); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(f.Out, 0o777); err != nil {
+		return fmt.Errorf("--out must name a folder that can be written: %w", err)
+	}
+	return results.Write(f.Out, files)
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+
+	"github.com/ballast-risk/ballast/internal/datasets"
+	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+type uploadCmd struct {
+	Dataset string      `arg:"" help:"The dataset's name."`
+	File    string      `arg:"" help:"A CSV, xlsx, Parquet or svmlight file, plain or compressed."`
+	Mode    string      `enum:"replace,append,update" default:"replace" help:"replace the dataset, append or restate months, or update rows by id."`
+	Time    string      `placeholder:"COLUMN" help:"The column that gives each row's month."`
+	ID      string      `placeholder:"COLUMN" help:"The column that gives each row's id."`
+	AsOf    string      `placeholder:"YYYY-MM" help:"When the file's outcomes were observed."`
+	Confirm bool        `help:"Accept fewer rows in a month, or a change of columns."`
+	Read    readFlags   `embed:""`
+	Server  serverFlags `embed:""`
+}
+
+func (c *uploadCmd) Run(ctx context.Context) error {
+	if err := refusal.CheckName("a dataset", c.Dataset); err != nil {
+		return err // the server would take a file's path, given first by mistake, for a route
+	}
+	file, err := os.Open(c.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder: name a file in it", c.File)
+	}
+	var result datasets.Result
+	if err := c.Server.call(ctx, http.MethodPost, at("datasets", c.Dataset, "versions")+"?"+c.query().Encode(), file, &result); err != nil {
+		return err
+	}
+	if !result.Changed {
+		say("Nothing changed: %s stays at version %d.", c.Dataset, result.Version.Version)
+		return nil
+	}
+	for _, n := range result.Notices {
+		notice(n.Code, n.String())
+	}
+	say("Version %d of %s has %s.", result.Version.Version, c.Dataset, words.Count(result.Rows, "row"))
+	return nil
+}
+
+func (c *uploadCmd) query() url.Values {
+	query := url.Values{"missing": c.Read.Missing}
+	for name, value := range map[string]string{
+		"mode": c.Mode, "time": c.Time, "id": c.ID, "as_of": c.AsOf, "confirm": strconv.FormatBool(c.Confirm),
+		"encoding": c.Read.Encoding, "delimiter": c.Read.Delimiter, "decimal": c.Read.Decimal, "date_order": c.Read.DateOrder, "sheet": c.Read.Sheet,
+	} {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+	if c.Read.HeaderRow != nil {
+		query.Set("header_row", strconv.Itoa(*c.Read.HeaderRow))
+	}
+	for column, t := range c.Read.Types {
+		query.Add("types", column+":"+t.String())
+	}
+	return query
+}

@@ -41,27 +41,31 @@ func (v Variable) WithCuts(cuts []float64) Variable {
 	return v
 }
 
-// tallyOf weighs a number's values in some rows. All the zeros of a sparse
-// column stand as one row.
+// tallyOf weighs a number's values in some rows.
 func (s *source) tallyOf(rows []int32, weights []float64, total float64) *tally {
-	var x []float64
-	if places, values, sparse := nonZeros(s.column, rows); sparse {
-		w := make([]float64, len(places), len(places)+1)
-		for i, place := range places {
-			w[i], total = weights[place], total-weights[place]
-		}
-		x, weights = values, w
-		if len(places) < len(rows) {
-			x, weights = append(x, 0), append(weights, total)
-		}
-	} else {
-		x = make([]float64, len(rows))
-		for i, row := range rows {
-			x[i] = s.column.Float(int(row))
-		}
-	}
+	x, weights := Weighed(s.column, rows, weights, total)
 	t := &training{y: make([]float64, len(x)), w: weights, rows: kernel.Sequence(len(x))}
 	return t.tally(rankNumbers(x, s.rule.Special))
+}
+
+// Weighed returns a number's values in some ascending rows, and their weights,
+// which add up to total. All the zeros of a sparse column stand as one row.
+func Weighed(c *table.Column, rows []int32, weights []float64, total float64) (x, w []float64) {
+	places, x, sparse := nonZeros(c, rows)
+	if !sparse {
+		x = make([]float64, len(rows))
+		for i, row := range rows {
+			x[i] = c.Float(int(row))
+		}
+		return x, weights
+	}
+	for _, place := range places {
+		w, total = append(w, weights[place]), total-weights[place]
+	}
+	if len(places) < len(rows) {
+		x, w = append(x, 0), append(w, total)
+	}
+	return x, w
 }
 
 // nonZeros finds a sparse column's values among ascending rows, with their places there.

@@ -18,10 +18,17 @@ func (c *Column) Dot(v []float64) (sum float64) {
 	if len(c.Places) != len(c.Values) {
 		return kernel.Dot(c.Values, v)
 	}
-	for k, place := range c.Places {
-		sum += c.Values[k] * v[place]
+	// Two sums, so that no addition waits for the last.
+	places, values, other := c.Places, c.Values, 0.0
+	k := len(places) - 1
+	for ; k > 0; k -= 2 {
+		sum += values[k] * v[places[k]]
+		other += values[k-1] * v[places[k-1]]
 	}
-	return sum
+	if k == 0 {
+		sum += values[0] * v[places[0]]
+	}
+	return sum + other
 }
 
 // AddTo adds a multiple of the Values to such a vector.
@@ -30,8 +37,9 @@ func (c *Column) AddTo(v []float64, a float64) {
 		kernel.Axpy(v, a, c.Values)
 		return
 	}
+	values := c.Values
 	for k, place := range c.Places {
-		v[place] += a * c.Values[k]
+		v[place] += a * values[k]
 	}
 }
 

@@ -2,17 +2,18 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 // blockRows is the unit of parallel work on a table.
@@ -27,11 +28,7 @@ type batch struct {
 }
 
 func (m *Model) bind(t *table.Table) (*batch, error) {
-	b := &batch{Model: m}
-	byName := map[string]*table.Column{}
-	for _, c := range t.Columns {
-		byName[c.Name] = c
-	}
+	b, byName := &batch{Model: m}, t.ByName()
 	if m.ID != "" {
 		b.id = byName[m.ID]
 	}
@@ -53,7 +50,7 @@ func (m *Model) bind(t *table.Table) (*batch, error) {
 		b.columns, b.readers = append(b.columns, c), append(b.readers, p.Reader(c))
 	}
 	if absent != nil {
-		return nil, fmt.Errorf("the data lacks %s, which the model needs; names must match exactly, and a column may be blank", strings.Join(absent, ", "))
+		return nil, fmt.Errorf("the data lacks %s, which the model needs; names must match exactly, and a column may be blank", words.List(absent))
 	}
 	return b, nil
 }
@@ -73,8 +70,8 @@ func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 		eta := eta[k*blockRows:]
 		for j, reader := range b.readers {
 			p := &m.Predictors[j]
-			for i, row := range blocks[k] {
-				eta[i] += p.Contribution(reader.At(row))
+			for i, in := range reader.Inputs(blocks[k]) {
+				eta[i] += p.Contribution(in)
 			}
 		}
 	})
@@ -85,8 +82,15 @@ func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 func (b *batch) checkSizes() error {
 	for j, c := range b.columns {
 		p := &b.Predictors[j]
-		for row, x := range c.Floats() {
+		rows, values, sparse := c.Sparse()
+		if !sparse {
+			values = c.Floats()
+		}
+		for row, x := range values {
 			if tooLarge(p.Coefficient*x) && tooLarge(p.Contribution(p.Number(x))) {
+				if sparse {
+					row = int(rows[row])
+				}
 				return fmt.Errorf("data row %d, column %q: the number is too large to score; correct it or leave it blank", row+1, p.Name)
 			}
 		}
@@ -105,8 +109,8 @@ func (b *batch) scoreRow(r *Result, row int, values []value) {
 	b.score(r, values)
 }
 
-// WriteCSV scores every row of t, in order, and returns a line for each kind of
-// warning with its count. Bad input is refused before anything is written.
+// WriteCSV scores every row of t, in order, and returns a line for the commonest
+// warnings with their counts. Bad input is refused before anything is written.
 func (m *Model) WriteCSV(w io.Writer, t *table.Table) (warnings []string, err error) {
 	b, err := m.bind(t)
 	if err == nil {
@@ -135,10 +139,20 @@ func (m *Model) WriteCSV(w io.Writer, t *table.Table) (warnings []string, err er
 			}
 		}
 	}
-	for _, text := range slices.Sorted(maps.Keys(total)) {
-		warnings = append(warnings, fmt.Sprintf("%s (%d of %d rows)", text, total[text], t.Rows()))
+	return summarise(total, t.Rows()), nil
+}
+
+// summarise lists the commonest warnings; a wide model can have thousands.
+func summarise(counts map[string]int, rows int) (lines []string) {
+	const most = 20
+	texts := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	for i, text := range texts {
+		if i == most {
+			return append(lines, fmt.Sprintf("and %s, none in more rows than these", words.Count(len(texts)-most, "other warning")))
+		}
+		lines = append(lines, fmt.Sprintf("%s (%d of %d rows)", text, counts[text], rows))
 	}
-	return warnings, nil
+	return lines
 }
 
 func (b *batch) header() (names []string) {

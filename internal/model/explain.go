@@ -30,7 +30,7 @@ type Explanation struct {
 	// and Share is that over the sum for all variables.
 	Effect float64 `json:"effect"`
 	Share  float64 `json:"share"`
-	VIF    float64 `json:"vif"`
+	VIF    float64 `json:"vif,omitempty"` // 0 where there are too many variables to measure it
 	IV     float64 `json:"iv,omitempty"`
 	// Frequency is the share of folds that chose it; nil without folds.
 	Frequency *float64 `json:"frequency"`
@@ -175,12 +175,15 @@ func roughly(x float64) float64 {
 	return x
 }
 
+// mostInflated bounds the work on inflation factors, which grows as the cube.
+const mostInflated = 1000
+
 // inflation returns each predictor's variance inflation factor: 1/(1 - R2) of
 // its contribution on the others'. Large problems use an even sample of rows.
 func (m *Model) inflation(e *features.Encoder, rows []int32) []float64 {
 	n := len(m.Predictors)
-	if n == 0 {
-		return nil
+	if n == 0 || n > mostInflated {
+		return make([]float64, n)
 	}
 	columns := make([]func(int32) float64, n)
 	for j := range columns {

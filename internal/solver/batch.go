@@ -28,6 +28,10 @@ const singleRounds, doubleRounds = 25, 200
 
 // Fit implements Solver.
 func (b *Batch) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error) {
+	if _, huber := p.loss.(Huber); len(candidates) == 1 && candidates[0].InterceptOnly && !huber {
+		// The mean outcome is the answer, and needs no look at any term.
+		return []Fit{p.report(&iterate{b: p.null(), loss: p.nullLoss, certified: true})}, nil
+	}
 	if p.route == byColumn {
 		return b.followPaths(ctx, p, candidates)
 	}

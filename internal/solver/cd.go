@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -60,19 +61,32 @@ func (it *iterate) follow(p *Problem, last *iterate) {
 	}
 }
 
-// nearlyIn screens terms at zero: a step considers those whose gradient is at
-// least this share of their L1 strength. The certificate finds any that it missed.
-const nearlyIn = 0.9
+// screen lists the coefficients that a step may move: the intercept, those that
+// are not zero, and those closest to leaving it. The certificate finds any that it missed.
+func (it *iterate) screen() []int {
+	const nearlyIn, fewestEntering = 0.9, 50
+	active, pull := []int{0}, func(j int) float64 { return math.Abs(it.g[j]) / it.penalty[j].l1 }
+	var entering []int
+	for j := 1; j < len(it.b); j++ {
+		switch e, g := &it.penalty[j], it.g[j]; {
+		case it.b[j] != 0 || e.l1 == 0 && !e.pinned():
+			active = append(active, j)
+		case math.Abs(g) > nearlyIn*e.l1 && e.clamp(-g) != 0:
+			entering = append(entering, j)
+		}
+	}
+	// Far from the optimum, most of the terms that want to enter would leave again.
+	if most := max(fewestEntering, len(active)); len(entering) > most {
+		slices.SortStableFunc(entering, func(i, j int) int { return cmp.Compare(pull(j), pull(i)) })
+		entering = entering[:most]
+	}
+	return append(active, entering...)
+}
 
 // stepByColumn sets the trial point to the minimum of the iterate's quadratic
 // model over its active terms, found by inner or else by coordinate descent.
 func (p *Problem) stepByColumn(columns []features.Column, inner minimiser, it *iterate) {
-	active := []int{0}
-	for j := 1; j < len(it.b); j++ {
-		if e := &it.penalty[j]; it.b[j] != 0 || math.Abs(it.g[j]) > nearlyIn*e.l1 && !e.pinned() {
-			active = append(active, j)
-		}
-	}
+	active := it.screen()
 	space := borrow[float64]()
 	defer space.release()
 	h := p.newImplicit(space, active, it.sums.curvatures)

@@ -83,7 +83,7 @@ func (d *Data) Problem(design *features.Design, fold *features.Fold, rows []int3
 	for _, v := range fold.Variables {
 		p.meanIV += v.IV / float64(len(fold.Variables))
 	}
-	p.final, p.fold, p.route = final, fold, fastestRoute(design, len(fold.Terms))
+	p.final, p.fold, p.route = final, fold, fastestRoute(design, len(fold.Terms), len(d.y))
 	return p
 }
 

@@ -20,12 +20,12 @@ const (
 const (
 	// mostPaired is the most terms for which a matrix of terms by terms is formed.
 	mostPaired = 2000
-	// Going by column was measured to win from so many terms at such a density.
-	fewestSparse, sparseDensity = 200, 0.1
+	// From so many terms, going by column wins on sparse data and on few rows: see BenchmarkRoutes.
+	manyTerms, sparseDensity, fewRowsPerTerm = 200, 0.1, 2
 )
 
-func fastestRoute(design *features.Design, terms int) route {
-	if terms > mostPaired || terms >= fewestSparse && design.Density() <= sparseDensity {
+func fastestRoute(design *features.Design, terms, rows int) route {
+	if terms > mostPaired || terms >= manyTerms && (design.Density() <= sparseDensity || rows < fewRowsPerTerm*terms) {
 		return byColumn
 	}
 	return byRow
@@ -57,6 +57,9 @@ func (p *Problem) via(r route) *Problem {
 
 // Admit refuses an entry that cannot fit the problem in reasonable time and memory.
 func (p *Problem) Admit(e spec.Entry) error {
+	if e.Loss == spec.Huber && e.HuberDelta == 0 && len(p.terms) > mostPaired {
+		return fmt.Errorf("with %s terms a fit's own errors are too small to set Huber's delta by; give huber_delta, in the outcome's units", words.Whole(len(p.terms)))
+	}
 	if routeOf(e) != byRow && e.Method != spec.Unpenalized {
 		return nil
 	}

@@ -15,7 +15,10 @@ func (d *draft) findCategories() {
 			continue
 		}
 		column := d.table.Columns[j]
-		least, most, whole := d.wholeRange(c)
+		if isSparse(column) {
+			continue
+		}
+		least, most, whole := wholeRange(column, c)
 		var why string
 		switch {
 		case !whole:

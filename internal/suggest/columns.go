@@ -51,11 +51,11 @@ var (
 const mostCodes = 60
 
 // place gives a column a role or leaves it out, going by its name and summary.
-func (d *draft) place(c table.Summary) {
+func (d *draft) place(column *table.Column, c table.Summary) {
 	name, filled := c.Name, d.table.Rows()-c.Missing
 	unique := c.Distinct == d.table.Rows()
 	many := c.Distinct > mostCodes || 2*c.Distinct > filled
-	least, most, whole := d.wholeRange(c)
+	least, most, whole := wholeRange(column, c)
 	label := c.Type == table.Text || whole
 	switch {
 	case d.decided[name]:
@@ -98,11 +98,10 @@ func (d *draft) assign(role, column, why string) {
 }
 
 // wholeRange returns the range of a column of whole numbers.
-func (d *draft) wholeRange(c table.Summary) (least, most float64, whole bool) {
+func wholeRange(column *table.Column, c table.Summary) (least, most float64, whole bool) {
 	if c.Type != table.Number || c.Distinct == 0 {
 		return 0, 0, false
 	}
-	column, _ := d.table.Column(c.Name) // the summary is of this table
 	fractional := slices.ContainsFunc(column.Floats(), func(v float64) bool { return math.Abs(v-math.Round(v)) > 0 })
 	return c.Min.(float64), c.Max.(float64), !fractional
 }

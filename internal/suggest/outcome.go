@@ -1,6 +1,7 @@
 package suggest
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,11 +29,11 @@ func (d *draft) readOutcome() error {
 	summary := d.columns[slices.Index(d.table.Names(), d.Outcome)]
 	switch {
 	case summary.Distinct < 2:
-		return fmt.Errorf("the outcome %q does not vary, so there is nothing to predict; name another column with --outcome", d.Outcome)
+		return errors.New(d.worded("the outcome %q does not vary, so there is nothing to predict; name another column with --outcome", d.Outcome))
 	case len(d.Bad) > 0:
 		return nil
 	case c.Type == table.Number && summary.Distinct > 2 && len(d.Good) == 0:
-		d.numeric, d.outcomeWhy = true, fmt.Sprintf("it takes %s; for good and bad, run init with --bad and --good", words.Count(summary.Distinct, "value"))
+		d.numeric, d.outcomeWhy = true, d.worded("it takes %s; for good and bad, run init with --bad and --good", words.Count(summary.Distinct, "value"))
 		return nil
 	}
 
@@ -47,9 +48,9 @@ func (d *draft) readOutcome() error {
 		d.Bad, d.outcomeWhy = []string{bad}, words.Count(rows[bad], "row")+"; a higher prediction means that this is likelier"
 		return nil
 	}
-	way := "Say so with --bad VALUE"
+	way := d.worded("Say so with --bad VALUE")
 	if len(values) > 2 {
-		way = "Give --bad and --good once for each value; the rest will count as unknown"
+		way = d.worded("Give --bad and --good once for each value; the rest will count as unknown")
 	}
 	for i, value := range values {
 		values[i] = fmt.Sprintf("%.40q (%s)", value, words.Count(rows[value], "row"))

@@ -70,8 +70,8 @@ func nameOf(file string) string {
 func (d *draft) render() []byte {
 	p := &page{}
 	d.renderRows(p)
-	p.line("name: "+quote(nameOf(d.File)), "also the registered model's name")
-	p.line("dataset: "+quote(nameOf(d.File)), "what a server calls this data")
+	p.line("name: "+quote(cmp.Or(d.Name, nameOf(d.File))), "also the registered model's name")
+	p.line("dataset: "+quote(cmp.Or(d.Dataset, nameOf(d.File))), "what a server calls this data")
 	d.renderRead(p)
 	d.renderOutcome(p)
 	d.renderColumns(p)
@@ -82,11 +82,19 @@ func (d *draft) render() []byte {
 	for _, r := range d.settings {
 		p.line("  "+r.text, r.why)
 	}
-	p.line("\ngrid:\n  - method: lasso\n  - method: ridge\n  - method: elastic_net\n\nselect:", "")
+	p.line("\ngrid:\n  - method: lasso", "")
+	if d.sparse() {
+		p.line("  - {method: elastic_net, alpha: 0.5}", "no ridge, which would keep every sparse column")
+	} else {
+		p.line("  - method: ridge\n  - method: elastic_net", "")
+	}
+	p.line("\nselect:", "")
 	p.line("  rule: one_se", "the simplest model that is about as good as the best")
 	p.line("  # max_variables: 10", "")
 	return []byte(p.String())
 }
+
+func (d *draft) sparse() bool { return slices.ContainsFunc(d.table.Columns, isSparse) }
 
 func (d *draft) renderRows(p *page) {
 	n, folds := d.layout.Rows, d.layout.Folds
@@ -168,7 +176,7 @@ func (d *draft) renderColumns(p *page) {
 	if d.Time != "" {
 		p.line("  time: "+quote(d.Time), "")
 	} else if slices.ContainsFunc(d.columns, func(c table.Summary) bool { return c.Type == table.Date && c.Distinct > 1 }) {
-		p.line("  ", "Rows are split at random. To test on later months instead, run init with --time.")
+		p.line("  ", d.worded("Rows are split at random. To test on later months instead, run init with --time."))
 	}
 	for _, role := range slices.Sorted(maps.Keys(d.roles)) {
 		p.line("  "+role+": "+quote(d.roles[role].text), d.roles[role].why)
@@ -183,7 +191,7 @@ func (d *draft) renderColumns(p *page) {
 
 func (d *draft) renderFeatures(p *page) {
 	p.line("\nfeatures:", "")
-	if d.numeric {
+	if d.numeric || d.sparse() {
 		p.line("  encoding: linear", "")
 	} else {
 		p.line("  encoding: woe", "monotone bins give a points scorecard, and tame outliers and blanks")

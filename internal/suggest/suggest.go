@@ -18,7 +18,9 @@ import (
 
 // Request is what the data cannot say for itself.
 type Request struct {
-	File      string // its name becomes the experiment's
+	File      string // its stem stands in for Name and Dataset
+	Name      string // the experiment's
+	Dataset   string // set by the form that drafts a spec for a stored dataset
 	Read      formats.Options
 	Outcome   string
 	Bad, Good []string // needed unless the values make it plain
@@ -62,8 +64,10 @@ func Spec(ctx context.Context, t *table.Table, r Request) ([]byte, error) {
 	if err := d.readOutcome(); err != nil {
 		return nil, err
 	}
-	for _, c := range d.columns {
-		d.place(c)
+	for j, c := range t.Columns {
+		if !isSparse(c) {
+			d.place(c, d.columns[j])
+		}
 	}
 	d.excludeAddends()
 	if err := d.fitSchedule(); err != nil {
@@ -79,14 +83,32 @@ func Spec(ctx context.Context, t *table.Table, r Request) ([]byte, error) {
 	return d.render(), nil
 }
 
+// isSparse is true of a column that has only an index for a name, and is best left as it is.
+func isSparse(c *table.Column) bool {
+	_, _, sparse := c.Sparse()
+	return sparse
+}
+
+// flagFields are a form's names for the command's flags.
+var flagFields = strings.NewReplacer("--outcome", "Outcome", "--bad VALUE", "Bad values", "--bad", "Bad values", "--good", "Good values",
+	"--time", "Time column", "--known-after-months", "Months until known", "--as-of", "Observed as of", "run init with", "draft again with")
+
+// worded speaks of flags to the command's users, and of fields to the form's.
+func (r Request) worded(format string, args ...any) string {
+	if r.Dataset != "" {
+		format = flagFields.Replace(format)
+	}
+	return fmt.Sprintf(format, args...)
+}
+
 func (d *draft) checkTime() error {
 	switch {
 	case d.Time == "" && (d.KnownAfterMonths != nil || d.AsOf != 0):
-		return errors.New("--known-after-months and --as-of need a time column; name it with --time")
+		return errors.New(d.worded("--known-after-months and --as-of need a time column; name it with --time"))
 	case d.Time == "":
 		return nil
 	case d.KnownAfterMonths == nil:
-		return errors.New("how many months pass before an outcome is known? Give --known-after-months: 12 for a default within a year, say, or 0 if it is known at once")
+		return errors.New(d.worded("how many months pass before an outcome is known? Give --known-after-months: 12 for a default within a year, say, or 0 if it is known at once"))
 	}
 	_, err := d.table.Column(d.Time)
 	return err
@@ -170,7 +192,7 @@ func (d *draft) explain(err error) error {
 		}
 		return errors.New(message)
 	}
-	flags := strings.NewReplacer("outcome.as_of", "--as-of", "outcome.bad", "--bad", "outcome.good", "--good",
-		"outcome.known_after_months", "--known-after-months", "columns.time", "--time", "outcome.column", "--outcome")
+	flags := strings.NewReplacer("outcome.as_of", d.worded("--as-of"), "outcome.bad", d.worded("--bad"), "outcome.good", d.worded("--good"),
+		"outcome.known_after_months", d.worded("--known-after-months"), "columns.time", d.worded("--time"), "outcome.column", d.worded("--outcome"))
 	return errors.New(flags.Replace(refusal.Key + ": " + refusal.Message))
 }

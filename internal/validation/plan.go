@@ -18,6 +18,8 @@ type plan struct {
 	groups []int32  // by row: the fold that tests it, unless the scheme is walk_forward
 	folds  []Fold
 	splits []split
+
+	columns map[string]*table.Column
 }
 
 // Layout is how a run would use a table's rows.
@@ -47,7 +49,7 @@ func newPlan(s *spec.Spec, t *table.Table, observed map[table.Month]Observation)
 	if err := b.checkUsable(); err != nil {
 		return nil, err
 	}
-	p := &plan{book: b, all: kernel.Sequence(t.Rows())}
+	p := &plan{book: b, columns: t.ByName(), all: kernel.Sequence(t.Rows())}
 	order, hashes := b.contentOrder()
 	if p.keys, err = b.unitKeys(order, hashes); err != nil {
 		return nil, err
@@ -142,6 +144,5 @@ func (p *plan) final() split { return p.splits[len(p.splits)-1] }
 
 // named returns a column that is known to be there, since newPlan checked the spec's.
 func (p *plan) named(name string) *table.Column {
-	c, _ := p.table.Column(name)
-	return c
+	return p.columns[name]
 }

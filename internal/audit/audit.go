@@ -85,11 +85,6 @@ type Filter struct {
 	Subject string `query:"subject" doc:"And all under it: models/pd covers that model's versions, policies and aliases."`
 }
 
-// Entries lists the log, newest first.
-func (s *Service) Entries(ctx context.Context, by access.User, r page.Request) (page.Of[Entry], error) {
-	return s.Search(ctx, by, Filter{}, r)
-}
-
 // Search lists the entries that pass a filter, newest first.
 func (s *Service) Search(ctx context.Context, by access.User, f Filter, r page.Request) (page.Of[Entry], error) {
 	if err := by.Require(access.Read); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/audit"
+	"github.com/ballast-risk/ballast/internal/page"
 	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
 )
 
@@ -36,9 +37,11 @@ func chain(t *testing.T, entries int) *pgxpool.Pool {
 	return pool
 }
 
-func verify(t *testing.T, pool *pgxpool.Pool) audit.Verdict {
+var viewer = access.User{Roles: []string{access.Viewer}}
+
+func verify(t *testing.T, pool *pgxpool.Pool, kept ...string) audit.Verdict {
 	t.Helper()
-	v, err := audit.New(pool).Verify(t.Context(), access.User{Roles: []string{access.Viewer}})
+	v, err := audit.New(pool).Verify(t.Context(), viewer, kept...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,6 +62,7 @@ func TestTamperingIsRefusedAndFound(t *testing.T) {
 		"UPDATE audit_log SET at = at + interval '1 microsecond' WHERE seq = 3",
 		"UPDATE audit_log SET actor = 'admint', action = 'ested' WHERE seq = 3",
 		"DELETE FROM audit_log WHERE seq = 3",
+		"DELETE FROM audit_log WHERE seq >= 3",
 	} {
 		pool := chain(t, 5)
 		if _, err := pool.Exec(t.Context(), tamper); err == nil {
@@ -68,5 +72,47 @@ func TestTamperingIsRefusedAndFound(t *testing.T) {
 		if v := verify(t, pool); v.OK || v.BrokenAt != 3 || v.Entries != 2 {
 			t.Errorf("after %s: %+v", tamper, v)
 		}
+	}
+}
+
+func record(t *testing.T, pool *pgxpool.Pool, actor, subject string) {
+	t.Helper()
+	if err := pgx.BeginFunc(t.Context(), pool, func(tx pgx.Tx) error {
+		return audit.Record(t.Context(), tx, actor, "tested", subject, audit.Detail{})
+	}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestLaterEntriesDoNotHideATruncation(t *testing.T) {
+	pool := chain(t, 3)
+	pgtest.Exec(t, pool, "ALTER TABLE audit_log DISABLE TRIGGER permanent; TRUNCATE audit_log")
+	record(t, pool, "admin", "later")
+	if v := verify(t, pool); v.OK || v.BrokenAt != 1 {
+		t.Errorf("got %+v", v)
+	}
+}
+
+func TestAKeptHeadShowsALogRewrittenWhole(t *testing.T) {
+	pool := chain(t, 3)
+	kept := verify(t, pool).Head
+	record(t, pool, "admin", "later")
+	if v := verify(t, pool, kept); !v.OK {
+		t.Errorf("a log that has only grown: %+v", v)
+	}
+	if v := verify(t, chain(t, 4), kept); v.OK || len(v.Problems) != 1 {
+		t.Errorf("another log: %+v", v)
+	}
+}
+
+func TestASubjectCoversWhatIsUnderIt(t *testing.T) {
+	pool := pgtest.New(t)
+	for _, subject := range []string{"models/pd", "models/pd/versions/1", "models/pd2"} {
+		record(t, pool, "validator-1", subject)
+	}
+	record(t, pool, "admin", "models/pd")
+	found, err := audit.New(pool).Search(t.Context(), viewer, audit.Filter{Actor: "validator-1", Subject: "models/pd"}, page.Request{})
+	if err != nil || len(found.Items) != 2 || found.Items[0].Seq != 2 {
+		t.Errorf("got %+v, %v", found.Items, err)
 	}
 }

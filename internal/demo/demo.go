@@ -4,7 +4,6 @@ package demo
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -15,9 +14,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/auth"
 	"github.com/ballast-risk/ballast/internal/book"
 	"github.com/ballast-risk/ballast/internal/datasets"
-	"github.com/ballast-risk/ballast/internal/experiments"
+	"github.com/ballast-risk/ballast/internal/gates"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/results"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/words"
@@ -26,9 +24,17 @@ import (
 const (
 	loansPerMonth = 1000
 	historyMonths = 60
-	retrains      = 3
-	alias         = "champion"
 )
+
+// The second month's trial gives the gates something to judge.
+var rounds = []struct {
+	spec, edit string
+	review     func(*play, context.Context) error
+}{
+	{book.Spec, "", (*play).decide},
+	{strings.Replace(book.Spec, "max_variables: 10", "max_variables: 2", 1), "tries a model of at most 2 variables", (*play).decide},
+	{book.Spec, "goes back to the first spec", (*play).leavePending},
+}
 
 type play struct {
 	api.Services
@@ -36,12 +42,12 @@ type play struct {
 	users    map[string]access.User // by role
 	tokens   map[string]string
 	progress io.Writer
-	extract  *table.Table // the latest
-	run      experiments.Run
+	extract  *table.Table     // the latest
+	version  registry.Version // the latest
 }
 
-// Play takes each month from upload to an approved champion, then writes to out
-// how to try the API at url. A runner must be at work.
+// Play takes each month from upload to review, then writes to out how to try
+// the pages, and the API at url. A runner must be at work.
 func Play(ctx context.Context, services api.Services, url string, out, progress io.Writer) (err error) {
 	p := &play{Services: services, users: map[string]access.User{}, tokens: map[string]string{}, progress: progress}
 	if p.spec, err = spec.Parse([]byte(book.Spec)); err != nil {
@@ -55,20 +61,17 @@ func Play(ctx context.Context, services api.Services, url string, out, progress 
 		}
 		p.tokens[role] = credential.Token
 	}
-	if _, _, err := p.Experiments.Save(ctx, p.users[access.Modeller], p.spec.Name, []byte(book.Spec)); err != nil {
-		return err
-	}
 
-	fmt.Fprintf(progress, "Retraining %s for %d months, on generated loans.\n", p.spec.Name, retrains)
+	fmt.Fprintf(progress, "Retraining %s for %d months, on generated loans.\n", p.spec.Name, len(rounds))
 	months, now := historyMonths, table.MonthOf(time.Now())
-	for month := now - retrains; month < now; month++ {
-		if err := p.upload(ctx, month, months); err != nil {
+	for i, round := range rounds {
+		if err := p.upload(ctx, now-table.Month(len(rounds)-i), months); err != nil {
 			return err
 		}
-		if err := p.retrain(ctx); err != nil {
+		if err := p.retrain(ctx, round.spec, round.edit); err != nil {
 			return err
 		}
-		if err := p.approve(ctx); err != nil {
+		if err := round.review(p, ctx); err != nil {
 			return err
 		}
 		// Later extracts hold the new month, and restate those whose outcomes were still open.
@@ -87,79 +90,75 @@ func (p *play) upload(ctx context.Context, end table.Month, months int) error {
 	return err
 }
 
-func (p *play) retrain(ctx context.Context) (err error) {
+func (p *play) say(format string, args ...any) {
+	fmt.Fprintf(p.progress, "         "+format+"\n", args...)
+}
+
+func (p *play) retrain(ctx context.Context, text, edit string) error {
 	modeller := p.users[access.Modeller]
-	p.run, err = p.Experiments.Start(ctx, modeller, p.spec.Name)
-	for err == nil && p.run.FinishedAt == nil {
+	if _, _, err := p.Experiments.Save(ctx, modeller, p.spec.Name, []byte(text)); err != nil {
+		return err
+	}
+	if edit != "" {
+		p.say("modeller-1 %s.", edit)
+	}
+	run, err := p.Experiments.Start(ctx, modeller, p.spec.Name)
+	for err == nil && run.FinishedAt == nil {
 		time.Sleep(50 * time.Millisecond)
-		p.run, err = p.Experiments.Run(ctx, modeller, p.run.ID)
+		run, err = p.Experiments.Run(ctx, modeller, run.ID)
 	}
 	if err != nil {
 		return err
 	}
-	if p.run.Error != nil {
-		return fmt.Errorf("run %d failed: %s", p.run.ID, *p.run.Error)
+	if run.Error != nil {
+		return fmt.Errorf("run %d failed: %s", run.ID, *run.Error)
 	}
-	file, err := p.Experiments.File(ctx, modeller, p.run.ID, results.Summary)
-	if err != nil {
+	if p.version, err = p.Registry.Version(ctx, modeller, registry.Ref{Model: p.spec.Name, Version: *run.ModelVersion}); err != nil {
 		return err
 	}
-	var summary struct {
-		Selected struct{ Variables []string }
-		Holdout  struct{ AUC float64 }
-	}
-	if err := json.Unmarshal(file, &summary); err != nil {
-		return err
-	}
-	fmt.Fprintf(p.progress, "         Run %d chose %s, with a holdout AUC of %.3f.\n", p.run.ID, words.Count(len(summary.Selected.Variables), "variable"), summary.Holdout.AUC)
+	p.describe(p.version)
 	return nil
 }
 
-func (p *play) approve(ctx context.Context) error {
-	validator, version := p.users[access.Validator], *p.run.ModelVersion
-	verdict := registry.Verdict{Decision: registry.Approve, Comment: "Approved by the demo."}
-	if _, err := p.Registry.Review(ctx, validator, p.spec.Name, version, verdict); err != nil {
-		return err
+func (p *play) describe(v registry.Version) {
+	count := map[string]int{}
+	for _, g := range v.Gates {
+		count[g.Status]++
 	}
-	if _, err := p.Registry.SetAlias(ctx, validator, p.spec.Name, alias, registry.Target{Version: version, AcceptNewInputs: true}); err != nil {
-		return err
-	}
-	fmt.Fprintf(p.progress, "         validator-1 approved version %d, which is now the %s.\n", version, alias)
-	return nil
-}
-
-// invite prints the tokens, and commands that use them.
-func (p *play) invite(ctx context.Context, url string, out io.Writer) error {
-	champion, err := p.Registry.Fetch(ctx, p.users[access.Client], registry.Ref{Model: p.spec.Name, Alias: alias})
-	if err != nil {
-		return err
-	}
-	applicant := map[string]any{}
-	for _, input := range champion.Inputs {
-		c, err := p.extract.Column(input.Name)
-		switch {
-		case err != nil:
-			return err
-		case c.Missing(0):
-			applicant[c.Name] = nil
-		case c.Type == table.Text:
-			applicant[c.Name] = c.String(0)
-		default:
-			applicant[c.Name] = c.Float(0)
+	p.say("Version %d has %s and a holdout AUC of %.3f. It passed %d of %s.", v.Version, words.Count(len(v.Evidence.Variables), "variable"),
+		v.Evidence.Holdout.AUC.Value, count[gates.Passed], words.Count(count[gates.Passed]+count[gates.Failed], "gate"))
+	for _, g := range v.Gates {
+		if g.Status == gates.Failed || g.Status == gates.Passed && g.Name == registry.Champion {
+			p.say("  %s, %s. %s", g.Title, g.Status, g.Detail)
 		}
 	}
-	body, err := json.Marshal(map[string]any{"records": []any{applicant}})
-	if err != nil {
+}
+
+// decide goes by the gates, except that the demo needs a first champion.
+func (p *play) decide(ctx context.Context) error {
+	validator, v := p.users[access.Validator], p.version
+	verdict := registry.Verdict{Decision: registry.Approve, SHA256: v.SHA256, Comment: "Approved by the demo.", Conditions: "For generated loans only."}
+	switch failed := gates.Failures(v.Gates); {
+	case len(failed) > 0 && v.Evidence.Champion != nil:
+		verdict = registry.Verdict{Decision: registry.Reject, Comment: "Rejected by the demo, for these gates: " + words.List(failed) + "."}
+	case len(failed) > 0:
+		verdict.Override = "The demo needs a first champion."
+	}
+	if _, err := p.Registry.Review(ctx, validator, v.Name, v.Version, verdict); err != nil {
 		return err
 	}
-
-	fmt.Fprintf(out, "\nThe API is at %s, and %[1]s/openapi.json describes it. Tokens:\n", url)
-	for _, role := range access.Roles {
-		fmt.Fprintf(out, "  %-12s %s\n", p.users[role].Name, p.tokens[role])
+	if verdict.Decision == registry.Reject {
+		p.say("validator-1 rejected it, and version %d stays the champion.", v.Evidence.Champion.Version)
+		return nil
 	}
-	const curl = "  curl -H 'Authorization: Bearer %s' %s"
-	fmt.Fprintf(out, "\nScore an applicant with the approved model:\n"+curl+"/models/%s/aliases/%s/score -d '%s'\n",
-		p.tokens[access.Client], url, p.spec.Name, alias, strings.ReplaceAll(string(body), "'", `\u0027`))
-	_, err = fmt.Fprintf(out, "\nSave its validation report:\n"+curl+"/runs/%d/files/%s -O\n", p.tokens[access.Viewer], url, p.run.ID, results.Report)
-	return err
+	if _, err := p.Registry.SetAlias(ctx, validator, v.Name, registry.Champion, registry.Target{Version: v.Version, AcceptNewInputs: true}); err != nil {
+		return err
+	}
+	p.say("validator-1 approved version %d, which is now the champion.", v.Version)
+	return nil
+}
+
+func (p *play) leavePending(context.Context) error {
+	p.say("Version %d awaits your review.", p.version.Version)
+	return nil
 }

@@ -30,7 +30,7 @@ var checks = []struct {
 	name, title string
 	judge       func(Policy, Evidence) finding
 }{
-	{"holdout_lift", "Beats no model", lift},
+	{"holdout_lift", "Lift on the holdout", lift},
 	{"holdout_auc", "Holdout AUC", holdoutAUC},
 	{"worst_month", "Worst month", worstMonth},
 	{"psi", "Score PSI", psi},

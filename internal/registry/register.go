@@ -91,6 +91,7 @@ func (c *change) register(ctx context.Context, d Draft, number int) error {
 			return err
 		}
 		d.Evidence.Leaks = access.Union(d.Evidence.Leaks, parent.Evidence.Leaks)
+		d.Contributors = access.Union(d.Contributors, parent.Contributors)
 	}
 	precedent, held, err := c.routine(ctx, d)
 	if err != nil {

@@ -65,10 +65,17 @@ func Play(ctx context.Context, services api.Services, url string, out, progress 
 	fmt.Fprintf(progress, "Retraining %s for %d months, on generated loans.\n", p.spec.Name, len(rounds))
 	months, now := historyMonths, table.MonthOf(time.Now())
 	for i, round := range rounds {
+		// The spec comes first, since it tells the upload which columns are the month and the id.
+		if _, _, err := p.Experiments.Save(ctx, p.users[access.Modeller], p.spec.Name, []byte(round.spec)); err != nil {
+			return err
+		}
 		if err := p.upload(ctx, now-table.Month(len(rounds)-i), months); err != nil {
 			return err
 		}
-		if err := p.retrain(ctx, round.spec, round.edit); err != nil {
+		if round.edit != "" {
+			p.say("modeller-1 %s.", round.edit)
+		}
+		if err := p.retrain(ctx); err != nil {
 			return err
 		}
 		if err := round.review(p, ctx); err != nil {
@@ -94,14 +101,8 @@ func (p *play) say(format string, args ...any) {
 	fmt.Fprintf(p.progress, "         "+format+"\n", args...)
 }
 
-func (p *play) retrain(ctx context.Context, text, edit string) error {
+func (p *play) retrain(ctx context.Context) error {
 	modeller := p.users[access.Modeller]
-	if _, _, err := p.Experiments.Save(ctx, modeller, p.spec.Name, []byte(text)); err != nil {
-		return err
-	}
-	if edit != "" {
-		p.say("modeller-1 %s.", edit)
-	}
 	run, err := p.Experiments.Start(ctx, modeller, p.spec.Name)
 	for err == nil && run.FinishedAt == nil {
 		time.Sleep(50 * time.Millisecond)

@@ -49,11 +49,13 @@ func (p *play) invite(ctx context.Context, url string, out io.Writer) error {
 		p.tokens[access.Client], url, p.spec.Name, registry.Champion, strings.ReplaceAll(string(body), "'", `\u0027`))
 	fmt.Fprintf(out, "\nSave its validation report:\n"+curl+"/runs/%d/files/%s -O\n", p.tokens[access.Viewer], url, champion.Lineage.Run, results.Report)
 
-	validator := p.users[access.Validator].Name
-	link, err := p.Auth.CreateLink(ctx, auth.Operator, validator)
-	if err != nil {
-		return err
+	fmt.Fprintf(out, "\nOpen the pages, and review version %d as the validator. Each link signs in once:\n", p.version.Version)
+	for _, role := range []string{access.Validator, access.Modeller, access.Admin} {
+		link, err := p.Auth.CreateLink(ctx, auth.Operator, p.users[role].Name)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "  %-12s %s%s\n", p.users[role].Name, strings.TrimSuffix(url, api.Prefix), link.Path)
 	}
-	_, err = fmt.Fprintf(out, "\nSign in as %s, and review version %d:\n  %s%s\n", validator, p.version.Version, strings.TrimSuffix(url, api.Prefix), link.Path)
-	return err
+	return nil
 }

@@ -2,6 +2,7 @@ package validation
 
 import (
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -50,21 +51,27 @@ func (p *plan) drift(eta []float64, variables []string) (Drift, Reference) {
 		columns = append(columns, p.named(name))
 	}
 	shifts, frozen := make([]Shift, len(columns)), make([]Distribution, len(columns))
+	sparse := sync.OnceValue(func() sparseBinner { return p.sparseDrift(few, blocks) })
 	parallel.For(len(columns), func(j int) {
 		c, rows := columns[j], train
 		if j > 0 && c.Type != table.Text {
 			rows = few
 		}
-		frozen[j] = freeze(c, p.w, rows)
-		shifts[j] = p.shift(&frozen[j], c, blocks, len(d.Months))
+		var count func(from, to int) metrics.Histogram
+		if _, _, isSparse := c.Sparse(); isSparse {
+			frozen[j], count = sparse()(c)
+		} else {
+			frozen[j] = freeze(c, p.w, rows)
+			count = frozen[j].counter(c, p.w)
+		}
+		shifts[j] = shift(&frozen[j], count, blocks, len(d.Months))
 	})
 	d.Score, d.Variables = shifts[0], shifts[1:]
 	return d, Reference{Distributions: frozen}
 }
 
 // shift counts the training rows into d, and compares the others with them.
-func (p *plan) shift(d *Distribution, c *table.Column, blocks []block, months int) Shift {
-	count := d.counter(c, p.w)
+func shift(d *Distribution, count func(from, to int) metrics.Histogram, blocks []block, months int) Shift {
 	var byPart [filtered]metrics.Histogram
 	byMonth := make([]metrics.Histogram, months)
 	for _, b := range blocks {

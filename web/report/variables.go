@@ -35,7 +35,9 @@ func variables(r *validation.Result) []variable {
 	all, byName := make([]variable, len(r.Model.Explanation)), map[string]*variable{}
 	for i, e := range r.Model.Explanation {
 		all[i] = variable{Explanation: e, drift: validation.Index{Value: math.NaN()}}
-		byName[e.Variable] = &all[i]
+		if byName[e.Variable] = &all[i]; e.VIF == 0 { // too wide a model to measure it
+			all[i].VIF = math.NaN()
+		}
 	}
 	for j := range r.Model.Predictors {
 		byName[r.Model.Predictors[j].Name].predictor = pooled(&r.Model.Predictors[j])

@@ -40,7 +40,7 @@ func (s *Service) Report(ctx context.Context, by access.User, id int64) (report.
 	if err != nil {
 		return report.Run{}, err
 	}
-	record := &report.Version{Number: v.Version, State: v.State, Lineage: lineage(run, v)}
+	record := &report.Version{Number: v.Version, Parent: v.Lineage.Parent, State: v.State, Lineage: lineage(run, v)}
 	record.Reviews, err = reviews(ctx, by, models, v)
 	return report.Run{Result: result, Gates: v.Gates, Champion: v.Evidence.Champion, Version: record}, err
 }
@@ -67,9 +67,6 @@ func lineage(run Run, v registry.Version) []report.Fact {
 	}
 	if v.PolicyRevision > 0 {
 		facts[len(facts)-1].Value = fmt.Sprint("Revision ", v.PolicyRevision)
-	}
-	if l.Parent > 0 {
-		facts = append(facts, report.Fact{Name: "Updated from", Value: fmt.Sprint("Version ", l.Parent)})
 	}
 	if v.ExpiresAt != nil {
 		facts = append(facts, report.Fact{Name: "Approval ends", Value: report.Moment(*v.ExpiresAt)})

@@ -41,6 +41,7 @@ type Run struct {
 // Version is the record that a server has of a run's model.
 type Version struct {
 	Number  int
+	Parent  int // the version that an online update began from, or 0
 	State   string
 	Lineage []Fact
 	Reviews []Review

@@ -96,6 +96,19 @@ func TestEachKindOfRunShowsWhatItHas(t *testing.T) {
 	}
 }
 
+func TestAnOnlineUpdateIsReportedWithoutFolds(t *testing.T) {
+	parent := run(t, book.Spec, loans())
+	later := book.Generate(book.Options{Rows: 12600, Months: 63, Seed: 1, End: table.Month(2026*12 + 2)})
+	r, err := validation.Update(t.Context(), parent.Spec, later, validation.Options{}, parent)
+	if err != nil {
+		t.Fatal(err)
+	}
+	holds(t, render(t, r), "This is an online update|ROC curve|Drift of the score")
+	markup(t, Leaderboard(r, LeaderboardView{}))
+	markup(t, Candidate(r, 1))
+	markup(t, SideBySide("parent", parent, "update", r))
+}
+
 func TestUsersTextStaysText(t *testing.T) {
 	const attack = `"><script>`
 	data := loans()

@@ -2,15 +2,23 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 SQLC          := github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
 TEMPL         := github.com/a-h/templ/cmd/templ@v0.3.1118
 
-export CGO_ENABLED := 0
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: demo test lint build generate tools postgres
+export CGO_ENABLED := 0
+# Property tests try the same cases each time. RAPID_SEED=0 draws new ones.
+export RAPID_SEED ?= 1
+
+.PHONY: demo test faults lint build dist generate tools postgres chromium
 
 demo: build postgres ## Start everything on a generated loan book
 	bin/ballast demo $(ARGS)
 
-test: lint postgres ## Run the linters and every test
+test: lint postgres chromium ## Run the linters and every test
 	go test ./...
+	go test -tags purego ./internal/kernel
+
+faults: postgres ## Kill runners, the API and Postgres 200 times under load
+	go test ./internal/app -run Faults -count 1 -timeout 1h -v -faults 200 $(ARGS)
 
 lint: .tools/golangci-lint
 	go vet ./...
@@ -19,14 +27,18 @@ lint: .tools/golangci-lint
 build: ## Build ballast, api and runner into bin/
 	go build -o bin/ ./cmd/...
 
+dist: ## Build an archive for each of PLATFORMS into dist/
+	scripts/dist $(PLATFORMS)
+
 generate: .tools/sqlc .tools/templ ## Rewrite the generated code, which is committed
 	.tools/sqlc generate
 	.tools/templ generate
+	go generate ./internal/kernel
 
 tools: .tools/golangci-lint .tools/sqlc .tools/templ
 
-postgres:
-	@scripts/install-postgres
+postgres chromium:
+	@scripts/install $@
 
 .tools/golangci-lint: MODULE = $(GOLANGCI_LINT)
 .tools/sqlc: MODULE = $(SQLC)

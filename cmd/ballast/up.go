@@ -14,6 +14,7 @@ type upCmd struct {
 	Dir      string `required:"" placeholder:"DIR" help:"The folder that keeps the database, admin.token and database.url."`
 	Listen   string `default:"127.0.0.1:8080" help:"The address to serve on."`
 	NoRunner bool   `help:"Leave runs and schedules to separate runners."`
+	Restore  string `type:"existingfile" placeholder:"FILE" help:"Fill a new folder from this backup first."`
 
 	Front   app.Front   `embed:""`
 	Runner  app.Runner  `embed:""`
@@ -23,7 +24,8 @@ type upCmd struct {
 func (c *upCmd) Run(ctx context.Context) error {
 	c.Process.SetUp()
 	local := app.Local{
-		Dir: c.Dir, Listen: c.Listen, NoRunner: c.NoRunner, Durability: postgres.Durable, Front: c.Front, Runner: c.Runner, Process: c.Process,
+		Dir: c.Dir, Listen: c.Listen, NoRunner: c.NoRunner, Restore: c.Restore,
+		Durability: postgres.Durable, Front: c.Front, Runner: c.Runner, Process: c.Process,
 	}
 	return local.Run(ctx, func(ctx context.Context, a *app.App, url string) error {
 		fmt.Fprintf(os.Stderr, "Ballast is serving %s\nThe admin's token is in %s. Press Ctrl-C to stop.\n", url, filepath.Join(c.Dir, app.AdminTokenFile))

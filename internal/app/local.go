@@ -17,12 +17,14 @@ import (
 const (
 	AdminTokenFile  = "admin.token"
 	DatabaseURLFile = "database.url"
+	postgresDir     = "postgres"
 )
 
 // Local is all of Ballast in one process, on a private Postgres.
 type Local struct {
 	Dir        string
 	Listen     string
+	Restore    string // a backup to start from
 	NoRunner   bool
 	Durability postgres.Durability
 	Front      Front
@@ -36,12 +38,17 @@ func (l Local) Run(ctx context.Context, ready func(ctx context.Context, a *App, 
 	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
 		return err
 	}
-	server, err := postgres.Start(ctx, filepath.Join(l.Dir, "postgres"), l.Durability)
+	server, err := postgres.Start(ctx, filepath.Join(l.Dir, postgresDir), l.Durability)
 	if err != nil {
 		return err
 	}
 	defer server.Stop()
 	database := server.URL("postgres")
+	if l.Restore != "" {
+		if err := l.restore(ctx, server, database); err != nil {
+			return err
+		}
+	}
 	a, err := Open(ctx, database)
 	if err != nil {
 		return err

@@ -15,13 +15,15 @@ import (
 	"github.com/ballast-risk/ballast/internal/webhooks"
 )
 
-// Runner is a runner's settings. With the zero value it removes nothing.
+// Runner is a runner's settings. With the zero value it caches and removes nothing.
 type Runner struct {
+	CacheMB  uint32 `name:"cache-mb" env:"BALLAST_CACHE_MB" default:"512" help:"Keep up to so many MB of compressed columns in memory, and at most a twentieth of it."`
 	KeepDays uint16 `env:"BALLAST_KEEP_DAYS" placeholder:"N" help:"Remove the rows of dataset versions that were superseded N days ago and made no model. By default nothing is removed."`
 }
 
 // Run is Work under these settings.
 func (r Runner) Run(ctx context.Context, a *App) error {
+	a.Datasets.Cache(min(int64(r.CacheMB)*1e6, debug.SetMemoryLimit(-1)/20))
 	ctx, stop := context.WithCancel(ctx)
 	var pruner sync.WaitGroup
 	defer pruner.Wait()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/jackc/pgx/v5"
 
@@ -109,6 +110,7 @@ func (w *Worker) split(tasks int) ending {
 // follow fits one task of a large run. The last to finish calls the lead back.
 func (w *Worker) follow(ctx context.Context, r db.Run, task int, progress func(done, total int)) (ending, error) {
 	if r.SplitBy != w.build {
+		slog.Warn("the runners differ in their builds, so one will fit the whole run", "run", r.ID, "here", w.build, "there", r.SplitBy)
 		return w.unsplit, nil
 	}
 	p, err := w.prepare(ctx, r)

@@ -1,0 +1,45 @@
+# Postgres, the API and two runners on one machine. See docs/operations.md.
+name: ballast
+
+x-ballast: &ballast
+  build: .
+  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
+  stop_grace_period: 30s
+  environment:
+    BALLAST_DATABASE_URL: postgres://ballast@postgres:5432/ballast
+    PGPASSWORD: &password ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
+    BALLAST_LOG_FORMAT: json
+    BALLAST_METRICS_LISTEN: ":9090"
+  depends_on:
+    postgres: {condition: service_healthy}
+
+services:
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: ballast
+      POSTGRES_PASSWORD: *password
+    # A failed statement's log entry would otherwise hold users' data.
+    command: [postgres, -c, log_error_verbosity=terse]
+    volumes: [postgres:/var/lib/postgresql/data]
+    healthcheck:
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, ballast]
+      interval: 2s
+      retries: 30
+
+  api:
+    <<: *ballast
+    # Plain HTTP, because the port is published on the host's loopback alone.
+    command: [api, --listen, "0.0.0.0:8080", --plain-http]
+    ports: ["127.0.0.1:8080:8080"]
+
+  runner:
+    <<: *ballast
+    command: [runner]
+    deploy: {replicas: 2}
+
+volumes:
+  postgres:

@@ -95,7 +95,7 @@ func (p *Problem) stepByColumn(columns []features.Column, inner minimiser, it *i
 		s.slope[k] -= (columns[active[k]].Offset + h.means[k]) * it.g[0]
 	}
 	// The model is not worth solving far past its own accuracy, unless the step itself is the evidence.
-	tolerance, steps := max(it.goal/2, it.kkt/30), it.steps
+	tolerance, steps := max(it.goal/2, it.kkt/8), it.steps
 	if it.goal == 0 {
 		tolerance = 1e-5 * it.kkt
 	}
@@ -117,7 +117,7 @@ func (p *Problem) stepByColumn(columns []features.Column, inner minimiser, it *i
 // descend is coordinate descent. Where it crawls, the coefficients that are not
 // at zero or a bound are solved for together.
 func (h *implicit) descend(s *system, it *iterate, tolerance float64) {
-	const leaps, patience = 10, 12
+	const leaps, patience = 10, 30
 	s.z[0], s.slope[0] = s.z[0]-s.slope[0]/h.total, 0
 	for range leaps {
 		start := slices.Clone(s.z)

@@ -106,7 +106,7 @@ func TestWideDataFormsNoMatrixOfTerms(t *testing.T) {
 	}
 }
 
-// The objectives are glmnet's, on all rows with thresh = 1e-14.
+// The objectives are glmnet's, on all rows with thresh = 1e-10.
 func TestReutersLassoMatchesGlmnet(t *testing.T) {
 	data := readPublic(t, "reuters.svm.gz")
 	y := slices.Clone(floatsOf(data, "label"))
@@ -118,7 +118,7 @@ func TestReutersLassoMatchesGlmnet(t *testing.T) {
 	for c, fit := range fitBy(t, spec.Entry{}, p, candidates...) {
 		got = append(got, objective(p, candidates[c], fit))
 	}
-	expect(t, got, []float64{}, 5e-7, 0)
+	expect(t, got, []float64{0.143174228, 0.047620809, 0.011822758}, 5e-7, 0)
 }
 
 // BenchmarkRoutes shows where going by column wins, on five folds of a lasso, an elastic net and a ridge path.

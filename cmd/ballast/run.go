@@ -13,7 +13,6 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/formats"
 	"github.com/ballast-risk/ballast/internal/results"
-	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/report"
@@ -26,11 +25,7 @@ type runCmd struct {
 }
 
 func (c *runCmd) Run(ctx context.Context) error {
-	text, err := readUpTo(c.Spec, spec.MaxBytes+1)
-	if err != nil {
-		return err
-	}
-	s, err := spec.Parse(text)
+	s, _, err := readSpec(c.Spec)
 	if err != nil {
 		return err
 	}

@@ -16,11 +16,7 @@ type applyCmd struct {
 }
 
 func (c *applyCmd) Run(ctx context.Context) error {
-	text, err := readUpTo(c.Spec, spec.MaxBytes+1)
-	if err != nil {
-		return err
-	}
-	s, err := spec.Parse(text)
+	s, text, err := readSpec(c.Spec)
 	if err != nil {
 		return err
 	}
@@ -33,4 +29,13 @@ func (c *applyCmd) Run(ctx context.Context) error {
 		say("Its next scheduled run is at %s.", saved.NextFiring.Format(time.RFC3339))
 	}
 	return nil
+}
+
+func readSpec(path string) (*spec.Spec, []byte, error) {
+	text, err := readUpTo(path, spec.MaxBytes+1)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := spec.Parse(text)
+	return s, text, err
 }

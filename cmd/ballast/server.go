@@ -29,7 +29,10 @@ var errUnavailable = errors.New("the server cannot be reached")
 var httpClient = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // flagNames rewords the API's parameters in its refusals.
-var flagNames = strings.NewReplacer("accept_new_inputs", "--accept-new-inputs", "confirm=true", "--confirm")
+var flagNames = strings.NewReplacer(
+	"accept_new_inputs", "--accept-new-inputs", "confirm=true", "--confirm", "as the override", "with --override",
+	"add time=", "add --time ", "add id=", "add --id ", "with mode=", "with --mode ",
+)
 
 // at returns the API's path to something, escaping each part.
 func at(parts ...any) (path string) {

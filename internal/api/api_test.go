@@ -68,7 +68,11 @@ func (f *fixture) serve(t testing.TB) (*app.App, apitest.Client) {
 	}
 	stopped := make(chan error, 1)
 	go func() { stopped <- a.Serve(t.Context(), listener) }()
-	t.Cleanup(func() { <-stopped })
+	t.Cleanup(func() {
+		if err := <-stopped; err != nil {
+			t.Error(err)
+		}
+	})
 	return a, apitest.Client{T: t, URL: listener.URL()}
 }
 

@@ -3,6 +3,7 @@ package api_test
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -11,13 +12,16 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/api/apitest"
+	"github.com/ballast-risk/ballast/internal/fresh"
 	"github.com/ballast-risk/ballast/internal/model"
 	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
+	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/serving"
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -130,7 +134,7 @@ func TestBadBatchesAreRefusedAndNoApplicantIsLoggedOrStored(t *testing.T) {
 
 func TestAChangeHoldsFromTheNextRequestOnAnotherServer(t *testing.T) {
 	f := newFixture(t)
-	_, client := f.serve(t)
+	other, client := f.serve(t)
 	staff, validator := client, f.as[access.Validator]
 	client.Token, staff.Token = f.as[access.Client].Token, validator.Token
 	staff.Expect(200, "POST /models/pd/versions/1/score", scoreTwo)
@@ -140,7 +144,21 @@ func TestAChangeHoldsFromTheNextRequestOnAnotherServer(t *testing.T) {
 	f.run(t, "2")
 	validator.Expect(201, "POST /models/pd/versions/2/reviews", approval)
 
-	for _, version := range []int{1, 2, 1, 2} {
+	// Other requests keep queries in flight, and the cache full.
+	load, stop := context.WithCancel(t.Context())
+	var others sync.WaitGroup
+	defer others.Wait()
+	defer stop()
+	for range 4 {
+		others.Go(func() {
+			for token := f.as[access.Client].Token; load.Err() == nil; {
+				ctx := fresh.Share(load)
+				by, _ := other.Auth.Authenticate(ctx, token)
+				_, _ = other.Serving.Ready(ctx, by, registry.Ref{Model: "pd", Alias: "champion"})
+			}
+		})
+	}
+	for _, version := range slices.Repeat([]int{1, 2}, 20) {
 		validator.Expect(200, "PUT "+champion, fmt.Sprintf(`{"version": %d}`, version))
 		var got serving.Scores
 		if client.Expect(200, "POST "+champion+"/score", scoreTwo, &got); got.Version != version {
@@ -159,8 +177,9 @@ func TestAChangeHoldsFromTheNextRequestOnAnotherServer(t *testing.T) {
 
 func TestAnApprovalLapsesWithNoRunnerAndNoChange(t *testing.T) {
 	f := newFixture(t)
-	client, end := f.as[access.Client], time.Now().Add(900*time.Millisecond) // sooner than a cached version is read again anyway
-	f.as[access.Validator].Expect(201, "POST /models/pd/versions/1/reviews", strings.Replace(approval, "{", `{"expires_at": "`+end.Format(time.RFC3339Nano)+`", `, 1))
+	f.promote()
+	client, end := f.as[access.Client], time.Now().Add(500*time.Millisecond).Truncate(time.Microsecond) // sooner than a cached version is read again anyway
+	pgtest.Exec(t, f.pool, "UPDATE model_versions SET expires_at = '"+end.Format(time.RFC3339Nano)+"'")
 	if reply := client.Send("POST /models/pd/versions/1/score", scoreTwo); reply.Status != 200 && time.Now().Before(end) {
 		t.Errorf("before its end: %+v", reply)
 	}

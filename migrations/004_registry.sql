@@ -16,7 +16,7 @@ CREATE TABLE models (
 CREATE TABLE policies (
     model    text NOT NULL REFERENCES models,
     revision integer NOT NULL, -- the latest is in force
-    rules    jsonb NOT NULL,
+    rules    json NOT NULL,
     set_by   text NOT NULL,
     set_at   timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (model, revision)

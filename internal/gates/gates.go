@@ -4,7 +4,9 @@ package gates
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/metrics"
@@ -192,7 +194,9 @@ func signs(p Policy, e Evidence) finding {
 		return finding{NotApplicable, "The policy gives no sign to check."}
 	}
 	var wrong, faults []string
+	unused := maps.Clone(p.Signs)
 	for _, v := range e.Variables {
+		delete(unused, v.Name)
 		if want, ok := p.Signs[v.Name]; ok && v.Direction != want {
 			wrong = append(wrong, fmt.Sprintf("%s is not %s", v.Name, want))
 		}
@@ -206,7 +210,11 @@ func signs(p Policy, e Evidence) finding {
 	if faults != nil {
 		return finding{Failed, strings.Join(faults, " ")}
 	}
-	return finding{Passed, "No variable has a sign that the policy forbids."}
+	detail := "No variable has a sign that the policy forbids."
+	if len(unused) > 0 { // which is how a misspelt name shows
+		detail += " The model does not use " + words.List(slices.Sorted(maps.Keys(unused))) + "."
+	}
+	return finding{Passed, detail}
 }
 
 func leaks(p Policy, e Evidence) finding {
@@ -228,10 +236,18 @@ func champion(p Policy, e Evidence) finding {
 		return finding{NotApplicable, "There was no champion when the run ended."}
 	case c.Test == nil:
 		return finding{Failed, c.String()}
-	case p.Champion == Better:
-		return passIf(c.Test.Result == Better, "%s It must be significantly better.", c)
 	}
-	return passIf(c.Test.Result != Worse, "%s It must not be significantly worse.", c)
+	margin, beyond := p.ChampionMargin, ""
+	if e.Numeric {
+		margin *= c.Test.Champion
+	}
+	if margin > 0 {
+		beyond = " by more than " + words.Trim(words.Digits(margin, 3))
+	}
+	if p.Champion == Better {
+		return passIf(c.Test.Result == Better && c.Test.Gain.Value > margin, "%s It must be significantly better%s.", c, beyond)
+	}
+	return passIf(c.Test.Result != Worse || -c.Test.Gain.Value <= margin, "%s It must not be significantly worse%s.", c, beyond)
 }
 
 // String gives the result of the test in a sentence.

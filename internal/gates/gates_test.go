@@ -36,6 +36,7 @@ func having(all []Gate, status string) string {
 
 // The limits are the defaults of docs/governance.md, each tried on both sides.
 func TestEachGateFailsOnItsOwnFault(t *testing.T) {
+	slightlyWorse := &Test{Result: Worse, Champion: 0.7, Gain: Figure{Value: -0.004}}
 	for name, c := range map[string]struct {
 		failed string
 		change func(p *Policy, e *Evidence)
@@ -64,10 +65,15 @@ func TestEachGateFailsOnItsOwnFault(t *testing.T) {
 		"a flip":             {"signs", func(p *Policy, e *Evidence) { p.KeepSigns, e.Champion.SignFlips = true, []string{"dti"} }},
 		"a leak":             {"leaks", func(_ *Policy, e *Evidence) { e.Leaks = []string{"dti"} }},
 		"a leak allowed":     {"", func(p *Policy, e *Evidence) { p.AllowLeaks, e.Leaks = true, []string{"dti"} }},
-		"worse":              {"champion", func(_ *Policy, e *Evidence) { e.Champion.Test.Result = Worse }},
-		"not better":         {"champion", func(p *Policy, _ *Evidence) { p.Champion = Better }},
-		"untested":           {"champion", func(_ *Policy, e *Evidence) { e.Champion.Test = nil }},
-		"no holdout":         {"holdout_lift holdout_auc psi calibration", func(_ *Policy, e *Evidence) { e.Holdout = nil }},
+		"worse":              {"champion", func(_ *Policy, e *Evidence) { e.Champion.Test = slightlyWorse }},
+		"within the margin":  {"", func(p *Policy, e *Evidence) { p.ChampionMargin, e.Champion.Test = 0.005, slightlyWorse }},
+		"beyond the margin":  {"champion", func(p *Policy, e *Evidence) { p.ChampionMargin, e.Champion.Test = 0.003, slightlyWorse }},
+		"beyond 0.5% of the error": {"champion", func(p *Policy, e *Evidence) {
+			p.ChampionMargin, e.Champion.Test, e.Numeric = 0.005, slightlyWorse, true
+		}},
+		"not better": {"champion", func(p *Policy, _ *Evidence) { p.Champion = Better }},
+		"untested":   {"champion", func(_ *Policy, e *Evidence) { e.Champion.Test = nil }},
+		"no holdout": {"holdout_lift holdout_auc psi calibration", func(_ *Policy, e *Evidence) { e.Holdout = nil }},
 	} {
 		p, e := Default(), sound()
 		c.change(&p, &e)

@@ -10,16 +10,17 @@ import (
 
 // Policy is what the gates ask of a model.
 type Policy struct {
-	MinAUC       float64           `json:"min_auc" doc:"On the holdout."`
-	MinWindowAUC float64           `json:"min_window_auc" doc:"No tested window may be significantly under this."`
-	MaxPSI       float64           `json:"max_psi" doc:"Of the score, from development to the holdout."`
-	MaxRatio     float64           `json:"max_ratio" doc:"Observed over expected bads may not be significantly above this, or under its reciprocal."`
-	MaxVariables int               `json:"max_variables" doc:"0 sets no limit."`
-	MinJaccard   float64           `json:"min_jaccard" doc:"How alike the folds' choices of variables must be. 0 asks nothing."`
-	Signs        map[string]string `json:"signs" doc:"The direction, positive or negative, that a variable must have if it is used."`
-	KeepSigns    bool              `json:"keep_signs" doc:"No variable may have the opposite direction in the champion."`
-	AllowLeaks   bool              `json:"allow_leaks" doc:"Do not gate on leak notices."`
-	Champion     string            `json:"champion" enum:"not_worse,better,any" doc:"What a paired test against the champion must show."`
+	MinAUC         float64           `json:"min_auc" doc:"On the holdout."`
+	MinWindowAUC   float64           `json:"min_window_auc" doc:"No tested window may be significantly under this."`
+	MaxPSI         float64           `json:"max_psi" doc:"Of the score, from development to the holdout."`
+	MaxRatio       float64           `json:"max_ratio" doc:"Observed over expected bads may not be significantly above this, or under its reciprocal."`
+	MaxVariables   int               `json:"max_variables" doc:"0 sets no limit."`
+	MinJaccard     float64           `json:"min_jaccard" doc:"How alike the folds' choices of variables must be. 0 asks nothing."`
+	Signs          map[string]string `json:"signs" doc:"The direction, positive or negative, that a variable must have if it is used."`
+	KeepSigns      bool              `json:"keep_signs" doc:"No variable may have the opposite direction in the champion."`
+	AllowLeaks     bool              `json:"allow_leaks" doc:"Do not gate on leak notices."`
+	Champion       string            `json:"champion" enum:"not_worse,better,any" doc:"What a paired test against the champion must show."`
+	ChampionMargin float64           `json:"champion_margin" doc:"A significant difference counts only beyond this much AUC, or this share of the champion's squared error."`
 }
 
 // What a policy may ask of the comparison with the champion.
@@ -50,6 +51,7 @@ func (p Policy) Validate() error {
 		Range{"min_auc", p.MinAUC, 0.5, 0.99}, Range{"min_window_auc", p.MinWindowAUC, 0.5, 0.99},
 		Range{"max_psi", p.MaxPSI, leastPSI, 10}, Range{"max_ratio", p.MaxRatio, 1, 100},
 		Range{"max_variables", float64(p.MaxVariables), 0, 100_000}, Range{"min_jaccard", p.MinJaccard, 0, 1},
+		Range{"champion_margin", p.ChampionMargin, 0, 0.5},
 	)
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/nearest"
@@ -32,7 +33,7 @@ func (s *Service) EditPolicy(ctx context.Context, by access.User, name string, e
 	var edited Policy
 	err = convert(present, &edited)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return p, refusal.Invalid.Errorf("%s cannot be a %s: give a value of the kind that it has now", wrong.Field, wrong.Value)
+		return p, refusal.Invalid.Errorf("%s cannot be a %s: give a value of the kind that it has now", strings.TrimPrefix(wrong.Field, "Rules."), wrong.Value)
 	}
 	if err != nil {
 		return p, refusal.Invalid.Wrap(err)
@@ -47,7 +48,7 @@ func overlay(present, changes map[string]any, path string) error {
 		innerChanges, givesSection := changes[key].(map[string]any)
 		switch {
 		case !known:
-			return refusal.Invalid.Errorf("a policy has no key %.80q; the nearest is %q", path+key, path+nearest.Name(key, slices.Sorted(maps.Keys(present))))
+			return refusal.Invalid.Errorf("a policy has no key %.80q; the nearest is %q", path+key, path+nearestKey(present, key))
 		case changes[key] == nil:
 			return refusal.Invalid.Errorf("%s is null: give it a value, or leave it out to keep the one that it has", path+key)
 		case isSection && givesSection && key != "signs": // whose keys are variables, and are replaced whole
@@ -59,6 +60,19 @@ func overlay(present, changes map[string]any, path string) error {
 		}
 	}
 	return nil
+}
+
+// nearestKey looks inside the sections too, since a key is often put outside its own.
+func nearestKey(present map[string]any, key string) string {
+	paths := map[string]string{}
+	for name, value := range present {
+		paths[name] = name
+		section, _ := value.(map[string]any)
+		for inner := range section {
+			paths[inner] = name + "." + inner
+		}
+	}
+	return paths[nearest.Name(key, slices.Sorted(maps.Keys(paths)))]
 }
 
 func convert(from, to any) error {

@@ -39,6 +39,8 @@ type Routine struct {
 	Alias   string `json:"alias" doc:"If not empty, move this alias to it."`
 }
 
+const maxTermDays = 3660
+
 func defaultRules() Rules {
 	return Rules{Gates: gates.Default(), Approvals: 1, WarnDays: 30, Monitoring: gates.DefaultThresholds()}
 }
@@ -57,7 +59,7 @@ func (r Rules) validate() error {
 	}
 	return gates.Within(
 		gates.Range{Key: "approvals", Value: float64(r.Approvals), Least: 1, Most: 10},
-		gates.Range{Key: "expires_after_days", Value: float64(r.ExpiresAfterDays), Most: 3660},
+		gates.Range{Key: "expires_after_days", Value: float64(r.ExpiresAfterDays), Most: maxTermDays},
 		gates.Range{Key: "warn_days", Value: float64(r.WarnDays), Least: 1, Most: 366},
 	)
 }

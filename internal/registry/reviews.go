@@ -109,6 +109,8 @@ func (verdict Verdict) check(v Version) error {
 		return refusal.Invalid.Errorf("conditions and an expiry belong to an approval: to %s a version, leave them out", verdict.Decision)
 	case verdict.ExpiresAt != nil && !verdict.ExpiresAt.After(time.Now()):
 		return refusal.Invalid.Errorf("expires_at has passed: give a time in the future, or none")
+	case verdict.ExpiresAt != nil && time.Until(*verdict.ExpiresAt) > maxTermDays*day:
+		return refusal.Invalid.Errorf("expires_at is more than ten years away: give an earlier time, or none")
 	case endorses && len(failed) > 0 && strings.TrimSpace(verdict.Override) == "":
 		return refusal.Conflict.Errorf("version %d failed %s (%s): to %s it all the same, give your reason as the override",
 			v.Version, words.Count(len(failed), "gate"), words.List(failed), verdict.Decision)

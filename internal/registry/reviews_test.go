@@ -109,6 +109,7 @@ func TestOnlyValidatorsEditAPolicyAndMistakesAreNamed(t *testing.T) {
 		`{"gates": {"min_acu": 0.7}}`:         `the nearest is "gates.min_auc"`,
 		`{"gates": {"min_auc": 70}}`:          "gates.min_auc is 70",
 		`{"gates": {"min_auc": "0.7"}}`:       "gates.min_auc cannot be",
+		`{"min_auc": 0.7}`:                    `the nearest is "gates.min_auc"`,
 		`{"gates": null}`:                     "gates is null",
 		`{"approvals": 0}`:                    "approvals is 0",
 		`{"approvals": 1.5}`:                  "approvals cannot be",

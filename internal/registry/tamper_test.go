@@ -25,7 +25,7 @@ func TestVerifyFindsRecordsThatNoLongerMatchTheLog(t *testing.T) {
 		"UPDATE model_versions SET evidence = '{}'":                       "models/pd/versions/2 is not as",
 		"UPDATE reviews SET reviewer = 'validator-2'":                     "models/pd/versions/1/reviews/1 is not as",
 		"DELETE FROM reviews":                                             "models/pd/versions/1/reviews/1 has been removed",
-		`UPDATE policies SET rules = rules || '{"approvals": 0}'`:         "models/pd/policies/2 is not as",
+		`UPDATE policies SET rules = '{"approvals": 0}'`:                  "models/pd/policies/2 is not as",
 		"UPDATE aliases SET version = 2":                                  "models/pd/aliases/champion is not as",
 		"INSERT INTO aliases VALUES ('pd', 'shadow', 2)":                  "models/pd/aliases/shadow has no entry",
 		"UPDATE alias_moves SET moved_at = moved_at - interval '1 day'":   "models/pd/aliases/champion/moves/1 is not as",

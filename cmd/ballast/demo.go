@@ -13,7 +13,7 @@ import (
 
 type demoCmd struct {
 	Listen string `default:"127.0.0.1:0" help:"The address to serve on; by default a free port."`
-	Exit   bool   `help:"Stop once the model is approved, instead of going on serving."`
+	Exit   bool   `help:"Stop after the three retrains, instead of going on serving."`
 }
 
 func (c *demoCmd) Run(ctx context.Context) error {

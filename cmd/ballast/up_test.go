@@ -177,9 +177,14 @@ func TestUpKeepsItsDataAndReplacesALostToken(t *testing.T) {
 	viewer.Expect(200, "GET /me", "")
 }
 
-func TestDemoEndsWithAnApprovedThirdVersion(t *testing.T) {
+func TestDemoEndsWithAChampionAndAVersionToReview(t *testing.T) {
 	demo := succeed(t, "demo", "--exit")
-	if !strings.Contains(demo.stderr, "approved version 3") || !strings.Contains(demo.stdout, "/aliases/champion/score -d") {
-		t.Errorf("got %+v", demo)
+	for _, words := range []string{"approved version 1", "Against the champion", "Version 3 awaits"} {
+		if !strings.Contains(demo.stderr, words) {
+			t.Errorf("it does not say %q: %s", words, demo.stderr)
+		}
+	}
+	if !strings.Contains(demo.stdout, "/sign-in/link") || !strings.Contains(demo.stdout, "/aliases/champion/score -d") {
+		t.Errorf("got %s", demo.stdout)
 	}
 }

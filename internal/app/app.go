@@ -25,6 +25,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/serving"
 	"github.com/ballast-risk/ballast/internal/webhooks"
+	"github.com/ballast-risk/ballast/web/pages"
 )
 
 // App is the services on one database.
@@ -57,7 +58,7 @@ func Open(ctx context.Context, url string) (*App, error) {
 func (a *App) Close() { a.pool.Close() }
 
 // Handler is the API and the pages.
-func (a *App) Handler() http.Handler { return api.New(a.Services) }
+func (a *App) Handler() http.Handler { return pages.Beside(api.New(a.Services), a.Services) }
 
 // CreateAdmin adds the first admin and returns the token, or "" if that user exists.
 func (a *App) CreateAdmin(ctx context.Context) (string, error) {

@@ -103,6 +103,8 @@ func (l *linear) part(candidates, _ interval) fitter {
 
 func (l *linear) grain() grain {
 	switch {
+	case l.byColumn(): // each fit starts from the one before it on the path
+		return grain{candidates: len(l.settings), splits: 1}
 	case l.entry.BatchSize > 0, l.entry.Method == spec.RLS:
 		return grain{candidates: 16, splits: 1}
 	case l.firstOrder():
@@ -112,6 +114,8 @@ func (l *linear) grain() grain {
 	return grain{candidates: 250, splits: 6}
 }
 
+func (l *linear) byColumn() bool { return l.final().ByColumn(l.entry) }
+
 func (l *linear) firstOrder() bool {
 	return l.entry.Method == spec.L1MinusL2 || l.entry.Solver == spec.GD || l.entry.Solver == spec.FISTA
 }
@@ -119,6 +123,8 @@ func (l *linear) firstOrder() bool {
 func (l *linear) cost(_ int, rows, terms float64) float64 {
 	pass, hessian := 3e-11*rows*terms, 2e-11*rows*terms*terms
 	switch {
+	case l.byColumn():
+		return 1e-8 * rows * terms
 	case l.entry.Method == spec.RLS:
 		return 30 * hessian
 	case l.entry.BatchSize > 0:

@@ -102,6 +102,9 @@ func newGrid(ctx context.Context, t *task) (*grid, error) {
 		loss, null.Loss = solver.Logistic{}, spec.Logistic
 	}
 	g.pose(loss)
+	if err := g.admit(); err != nil {
+		return nil, err
+	}
 	for index, entry := range append(slices.Clone(s.Grid), null) {
 		if entry.Method == spec.Trees {
 			g.addTrees(index, entry)

@@ -57,44 +57,44 @@ func (run *Prepared) Memory() Memory {
 	)
 	g, final := run.grid, run.plan.final().features
 	rows, terms := float64(len(g.y)), float64(len(final.Terms)+1)
-	cells, pairs := rows*terms*g.density, terms*terms*g.density
+	cells, pairs := rows*terms*g.density, terms*terms
 
-	copies, squares := 0.0, 0.0
+	// Fitters share each kind of copy of the rows.
+	var ranks, binned, columns, cast, shuffled, squares, fits float64
 	if g.spec.Features.Encoding == spec.WoE {
-		copies += 4 * cells // each value's rank
+		ranks = 4 * cells
 	}
-	var cast, shuffled, binned float64
 	for _, f := range g.fitters {
-		switch l, ok := f.(*linear); {
-		case !ok:
+		l, isLinear := f.(*linear)
+		switch {
+		case !isLinear:
 			binned = 2 * rows * float64(len(final.Variables)) * g.density
-		case l.entry.Method == InterceptOnly && len(g.fitters) > 1:
-		case l.loss == (solver.Squared{}):
-			// A Gram matrix for each split, and for each chunk of rows.
-			squares = max(squares, 8*pairs*(float64(len(g.splits))+rows/max(2048, 16*terms)))
-			fallthrough
+		case l.byColumn():
+			columns = 12 * cells
 		default:
 			squares += hessianPool * pairs
-			if l.loss != (solver.Squared{}) {
-				cast = 4 * cells
+			fits += perIterate * terms * float64(len(l.settings))
+			if l.loss == (solver.Squared{}) {
+				// A Gram matrix for each split, and for each chunk of rows.
+				squares += 8 * pairs * (float64(len(g.splits)) + rows/max(2048, 16*terms))
+			} else {
+				cast = 4 * rows * terms
 			}
 			if l.entry.BatchSize > 0 {
-				shuffled = 4 * cells
+				shuffled = 4 * rows * terms
 			}
 		}
 	}
-
-	fits := 0.0
 	for _, c := range g.candidates {
 		lines := terms
 		if c.Method == spec.Trees {
 			e := g.spec.Grid[c.Entry]
 			lines = float64(e.Rounds) * min(rows, float64(int(2)<<e.Depth)) // a node takes about as much
 		} else if c.Alpha > 0 {
-			lines = min(terms, rows) * 2 / 3 // an L1 path starts with none
+			lines = min(terms*2/3, rows/8) // an L1 path starts with none, and rows bound it
 		}
-		fits += perIterate*terms + float64(len(g.splits))*(perFit+8*terms+perLine*lines)
+		fits += float64(len(g.splits)) * (perFit + 8*terms + perLine*lines)
 	}
 	t := run.plan.table
-	return Memory{Rows: TableBytes(t) + int64(perRow*float64(t.Rows())+copies+cast+shuffled+binned), Terms: int64(squares), Fits: int64(fits)}
+	return Memory{Rows: TableBytes(t) + int64(perRow*float64(t.Rows())+ranks+columns+cast+shuffled+binned), Terms: int64(squares), Fits: int64(fits)}
 }

@@ -198,9 +198,8 @@ func linearScores(e *features.Encoder, s split, fit Fit) []float64 {
 	eta := slices.Repeat([]float64{fit.Intercept}, len(s.test))
 	s.features.EachTerm(func(j int, v *features.Variable) {
 		if b, term := fit.Coefficients[j], &s.features.Terms[j]; b != 0 {
-			reader := e.Reader(v)
-			for i, row := range s.test {
-				eta[i] += b * term.Of(reader.At(row))
+			for i, in := range e.Reader(v).Inputs(s.test) {
+				eta[i] += b * term.Of(in)
 			}
 		}
 	})

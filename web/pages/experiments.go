@@ -1,11 +1,13 @@
 package pages
 
 import (
+	"context"
 	"errors"
 	"strconv"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/datasets"
+	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/suggest"
@@ -21,7 +23,8 @@ func (s *site) experimentRoutes() {
 	s.route("GET /experiments/:name/spec", access.Develop, s.editSpec)
 	s.route("POST /experiments/:name/spec", access.Develop, orBack(s.saveSpec, s.editSpec))
 	s.route("POST /experiments/:name/check", access.Develop, orBack(s.checkSpec, s.editSpec))
-	s.route("POST /experiments/:name/runs", access.Develop, orBack(s.start, s.experiment))
+	s.route("POST /experiments/:name/runs", access.Develop, orBack(starting(s.Experiments.Start), s.experiment))
+	s.route("POST /experiments/:name/updates", access.Develop, orBack(starting(s.Experiments.StartUpdate), s.experiment))
 	s.route("POST /experiments/:name/paused", access.Develop, orBack(s.setPaused, s.experiment))
 }
 
@@ -104,7 +107,7 @@ func (s *site) saveSpec(v *visit) error {
 	case err != nil:
 		return err
 	case v.checked("run"):
-		return s.start(v)
+		return starting(s.Experiments.Start)(v)
 	}
 	return v.done(at("experiments", e.name), either(saved.Revision > e.revision, "Saved revision %d.", "The spec is the same as revision %d."), saved.Revision)
 }
@@ -117,12 +120,15 @@ func faultyLine(err error) int {
 	return 0
 }
 
-func (s *site) start(v *visit) error {
-	run, err := s.Experiments.Start(v.ctx, v.by, v.name())
-	if err != nil {
-		return err
+// starting queues a run of some kind, and leads to its page.
+func starting(start func(context.Context, access.User, string) (experiments.Run, error)) handler {
+	return func(v *visit) error {
+		run, err := start(v.ctx, v.by, v.name())
+		if err != nil {
+			return err
+		}
+		return v.redirect(at("runs", run.ID))
 	}
-	return v.redirect(at("runs", run.ID))
 }
 
 func (s *site) setPaused(v *visit) error {

@@ -1,0 +1,10 @@
+package pages
+
+import (
+	"github.com/gin-gonic/gin"
+
+	"github.com/ballast-risk/ballast/internal/api"
+)
+
+// Routes lists every page.
+func Routes() gin.RoutesInfo { return newSite(api.Services{}).router.Routes() }

@@ -1,0 +1,114 @@
+package pages_test
+
+import (
+	"bytes"
+	"mime/multipart"
+	"net/http"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/internal/words"
+)
+
+// upload sends the upload form, whose other fields come as names and values in turn.
+func (c *client) upload(path, file string, fields ...string) reply {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	part, err := form.CreateFormFile("file", "extract.csv")
+	check(c.t, err)
+	_, err = part.Write([]byte(file))
+	check(c.t, err)
+	for i := 0; i < len(fields); i += 2 {
+		check(c.t, form.WriteField(fields[i], fields[i+1]))
+	}
+	check(c.t, form.Close())
+	return c.send("POST "+path, body.String(), "Content-Type", form.FormDataContentType())
+}
+
+func TestUploadsInEachMode(t *testing.T) {
+	c := newSite(t).as(access.Modeller)
+	const first = "id;day;bad;rate\n1;02/03/2024;0;3,5\n2;04/03/2024;;-999\n"
+	send := func(path, file, mode string, more ...string) reply {
+		return c.upload(path, file, append(more, "dataset", "book", "mode", mode, "time", "day", "id", "id")...)
+	}
+	send("/upload/preview", first, "replace").says("Nothing was stored", "date_order")
+	options := []string{"date_order", "dmy", "missing", "-999\r\n", "types", "id: text"}
+	send("/upload/preview", first, "replace", options...).says("2 rows, 4 columns", "id text", "2024-03-02 · 2024-03-04", "3.5 · –")
+	c.get("/datasets").says("No datasets yet")
+
+	send("/upload", first, "replace", options...).says("Stored version 1 of book, which holds 2 rows")
+	send("/upload", first, "replace", options...).says("changes nothing")
+	c.get("/upload?dataset=book").holds(`value="append" checked`).holds(`value="dmy" selected`)
+	send("/upload", "id;day;bad;rate\n3;01/04/2024;0;1,5\n", "append").says("version 2", "3 rows")
+	send("/upload", "id,bad\n2,1\n", "update").says("version 3", "3 rows")
+	const shrunk = "id;day;bad;rate\n1;02/03/2024;0;3,5\n"
+	send("/upload", shrunk, "append").says("Nothing was stored")
+	send("/upload", shrunk, "append", "confirm", "true").says("version 4", "2 rows")
+}
+
+func TestTheEditorKeepsItsTextAndMarksTheFault(t *testing.T) {
+	c := newSite(t).withExperiment().as(access.Modeller)
+	save := func(text, revision string) reply {
+		return c.post("/experiments/pd/spec", "spec", strings.ReplaceAll(text, "\n", "\r\n"), "revision", revision)
+	}
+	save(strings.Replace(quickSpec, "folds", "fold", 1), "1").says("validation: {fold: 3}", "folds").holds(`<div id="fault" class="bad">7</div>`)
+	save(quickSpec, "1").leadsTo("/experiments/pd")
+	c.get("/experiments/pd").says("same as revision 1") // a browser's line ends are no edit
+	if got := c.post("/experiments/pd/check", "spec", quickSpec).text(); strings.Count(got, "02:00 CST") != 5 {
+		t.Errorf("there are not five firings: %s", got)
+	}
+
+	save(quickSpec+"# theirs\n", "1").leadsTo("/experiments/pd")
+	save(quickSpec+"# mine\n", "1").says("Revision 2 was saved while you were writing", "# mine").holds(`name="revision" value="2"`)
+	c.post("/datasets/loans/draft", "experiment", "pd", "outcome", "default").says("already an experiment")
+}
+
+// sent lists the fields that a page's policy form would send if it were left as it is.
+var sent = regexp.MustCompile(`<input (?:type="hidden" )?name="(\w+)"(?: type="\w+")? value="([^"]*)"|<select name="(\w+)">.*?<option value="(\w+)" selected`)
+
+func TestThePolicyFormChangesOnlyWhatWasEdited(t *testing.T) {
+	s := newSite(t).withExperiment().withRun()
+	c := s.as(access.Validator)
+	want, err := s.Registry.Policy(t.Context(), user(access.Viewer), "pd")
+	check(t, err)
+	fields := []string{"min_auc", "0.99", "signs", "a:b: positive"} // the first of a name counts
+	for _, m := range sent.FindAllStringSubmatch(c.get("/models/pd/policy").body, -1) {
+		fields = append(fields, m[1]+m[3], m[2]+m[4])
+	}
+	c.post("/models/pd/policy", fields...).leadsTo("/models/pd/policy")
+	got, err := s.Registry.Policy(t.Context(), user(access.Viewer), "pd")
+	check(t, err)
+	if want.Gates.MinAUC, want.Gates.Signs = 0.99, map[string]string{"a:b": "positive"}; !reflect.DeepEqual(got.Rules, want.Rules) {
+		t.Errorf("got %+v, want %+v", got.Rules, want.Rules)
+	}
+	c.get("/models/pd/policy").says("Least AUC: 0.6 → 0.99")
+	fields[1] = "0.5"
+	c.post("/models/pd/policy", fields...).is(http.StatusOK).holds(`role="alert"`) // that form is now out of date
+
+	const reviews = "/models/pd/versions/1/reviews"
+	c.post(reviews, "decision", registry.Approve, "comment", "A long analysis").says("give your reason", "A long analysis")
+	c.post(reviews, "decision", registry.Approve, "override", "The least AUC is a test", "conditions", "Small loans only", "expires", "2999-01-01").is(http.StatusSeeOther)
+	c.get("/models/pd/versions/1").says("Approved version 1.", "The least AUC is a test", "Condition: Small loans only", "2999-01-01")
+}
+
+func TestTheFormScoresAsTheServiceDoes(t *testing.T) {
+	s := newSite(t).withExperiment().withRun()
+	c, ref := s.as(access.Viewer), registry.Ref{Model: "pd", Version: 1}
+	version, err := s.Registry.Fetch(t.Context(), user(access.Viewer), ref)
+	check(t, err)
+	record, field := map[string]any{}, ""
+	for j, input := range version.Inputs {
+		if record[input.Name] = nil; input.Name == hostile {
+			record[hostile], field = 0.45, "x"+words.Whole(j)
+		}
+	}
+	want, err := s.Serving.Score(t.Context(), user(access.Viewer), ref, []map[string]any{record})
+	check(t, err)
+	const path = "/models/pd/versions/1/score"
+	c.post(path, field, "0.45").says(words.Fixed(*want.Results[0].Score, 0) + " · " + want.Results[0].Grade)
+	c.post(path, field, "high").says("must be a number").holds(`aria-invalid="true"`)
+}

@@ -18,7 +18,7 @@ func (s *server) auditRoutes() {
 		})
 	answer(s, route{pattern: "GET /audit/verify", summary: "Check the audit log, and the registry against it", permission: access.Read},
 		func(ctx context.Context, by access.User, in *struct {
-			Heads []string `query:"head" doc:"Heads from earlier checks, which must still be in the log."`
+			Heads []string `query:"head,explode" doc:"A head from an earlier check, which must still be in the log. It may be repeated."`
 		}) (audit.Verdict, error) {
 			return s.Audit.Verify(ctx, by, in.Heads...)
 		})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/api/apitest"
+	"github.com/ballast-risk/ballast/internal/audit"
 	"github.com/ballast-risk/ballast/internal/book"
 	"github.com/ballast-risk/ballast/internal/gates"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -60,5 +61,11 @@ func TestAScheduledRetrainIsComparedLetThroughAndReproduced(t *testing.T) {
 	// The first version's data has been restated since.
 	validator.Expect(202, "POST /models/monthly/versions/1/reproductions", "")
 	await(t, validator, "GET /models/monthly/versions/1/reproductions", "byte for byte")
-	await(t, validator, "GET /audit/verify", `"ok":true`)
+
+	var sound, doubted audit.Verdict
+	validator.Expect(200, "GET /audit/verify", "", &sound)
+	validator.Expect(200, "GET /audit/verify?head="+sound.Head+"&head=0123", "", &doubted)
+	if !sound.OK || len(doubted.Problems) != 1 {
+		t.Errorf("got %+v, and with one false head %+v", sound, doubted)
+	}
 }

@@ -77,7 +77,13 @@ func (e *Encoder) Fit(rows []int32) *Fold {
 	parallel.For(len(all), func(j int) { all[j] = e.fitOne(e.sources[j], train) })
 	e.screenCorrelated(all, train)
 
-	fold := &Fold{Variables: make([]Variable, 0, len(all)), Terms: make([]Term, 0, len(all))}
+	kept := 0
+	for _, f := range all {
+		if f.dropped == nil {
+			kept++
+		}
+	}
+	fold := &Fold{Variables: make([]Variable, 0, kept), Terms: make([]Term, 0, kept)}
 	for _, f := range all {
 		if f.dropped != nil {
 			fold.Dropped = append(fold.Dropped, *f.dropped)

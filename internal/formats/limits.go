@@ -3,6 +3,7 @@ package formats
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/ballast-risk/ballast/internal/words"
 )
@@ -43,6 +44,9 @@ func checkShape(rows int64, columns int) error {
 		return tooLarge(maxColumns, "columns")
 	case rows*int64(columns) > maxCells:
 		return tooLarge(maxCells, "cells")
+	case 10*rows*int64(columns) > debug.SetMemoryLimit(-1): // a server sets that to what it has
+		return fmt.Errorf("%w: its %s cells would not fit in this process's %s MB of memory; append it in parts, or leave out columns",
+			ErrTooLarge, words.Whole(int(rows)*columns), words.Whole(int(debug.SetMemoryLimit(-1)/1e6)))
 	}
 	return nil
 }

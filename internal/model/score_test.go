@@ -154,9 +154,9 @@ func TestCSVKeepsIdsAndCountsWarnings(t *testing.T) {
 func TestABadTableIsRefusedBeforeAnyOutput(t *testing.T) {
 	income, purpose := table.NewNumbers("income", []float64{1}), table.NewStrings("purpose", []string{"car"})
 	for want, columns := range map[string][]*table.Column{
-		`lacks "dti" and "purpose"`:   {income},
-		`"dti" is of type text`:    {income, purpose, table.NewStrings("dti", []string{"high"})},
-		`data row 1, column "dti"`: {income, purpose, table.NewNumbers("dti", []float64{1e308})},
+		`lacks "dti" and "purpose"`: {income},
+		`"dti" is of type text`:     {income, purpose, table.NewStrings("dti", []string{"high"})},
+		`data row 1, column "dti"`:  {income, purpose, table.NewNumbers("dti", []float64{1e308})},
 	} {
 		var text bytes.Buffer
 		if _, err := small().WriteCSV(&text, must(table.New(columns...))); err == nil || !strings.Contains(err.Error(), want) || text.Len() > 0 {

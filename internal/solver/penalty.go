@@ -99,11 +99,12 @@ func (e *elasticNet) slope(b float64) float64 { return e.l2*b + math.Copysign(e.
 
 // violation is the size of the smallest subgradient at b, where the loss has gradient g.
 func (e *elasticNet) violation(b, g float64) float64 {
-	if b != 0 {
+	switch {
+	case b != 0:
 		g += e.slope(b)
-	} else if math.Abs(g) <= e.l1 {
+	case math.Abs(g) <= e.l1:
 		return 0
-	} else {
+	default:
 		g -= math.Copysign(e.l1, g)
 	}
 	if b <= e.lower && g > 0 || b >= e.upper && g < 0 {

@@ -76,6 +76,14 @@ func TestSparseEqualsDense(t *testing.T) {
 	}
 }
 
+func TestAutoGoesByColumnOnlyWhereThatWins(t *testing.T) {
+	sparse, dense := sparseBook(t, rand.New(rand.NewPCG(1, 12)), "", Logistic{}, 1500, 600, 0.02)
+	_, short := sparseBook(t, rand.New(rand.NewPCG(1, 12)), "", Logistic{}, 300, 600, 0.2)
+	if got := []route{sparse.whole().route, dense.whole().route, short.whole().route}; !slices.Equal(got, []route{byColumn, byRow, byColumn}) {
+		t.Errorf("routes %v", got)
+	}
+}
+
 func TestWideDataFormsNoMatrixOfTerms(t *testing.T) {
 	f, _ := sparseBook(t, rand.New(rand.NewPCG(1, 10)), "", Logistic{}, 400, mostPaired+300, 0.02)
 	p, c := f.whole(), net(0.9, 0.03)

@@ -19,7 +19,7 @@ type Alert struct {
 	Model          string     `json:"model"`
 	Version        int        `json:"version"`
 	Alias          string     `json:"alias,omitempty" doc:"Only for an alert on live scores."`
-	Kind           string     `json:"kind" enum:"psi,csi,performance,calibration,data"`
+	Kind           string     `json:"kind" enum:"psi,csi,performance,calibration,data,sudden"`
 	Variable       string     `json:"variable,omitempty"`
 	Level          string     `json:"level" enum:"amber,red"`
 	Since          string     `json:"since" doc:"The first month, or day, that was not green."`

@@ -1,7 +1,9 @@
 package monitoring
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/access"
@@ -18,6 +20,7 @@ const (
 	// liveSignificance is strict because every input is tested again at each
 	// flush, all day. Wrong units pass it by a wide margin.
 	liveSignificance = 0.0001
+	checkClients     = " Check the units and codes that clients send."
 )
 
 // Day is what one version scored under an alias on one day.
@@ -48,14 +51,13 @@ func (s *Service) Live(ctx context.Context, by access.User, name, alias string, 
 		return Live{}, err
 	}
 	rows, err := s.q.LiveCounts(ctx, db.LiveCountsParams{Model: name, Alias: alias, Since: s.firstOf(days)})
-	live, baselines := Live{make([]Day, len(rows))}, map[int]*baseline{}
+	live := Live{make([]Day, len(rows))}
 	for i, row := range rows {
-		if baselines[row.Version] == nil {
-			if baselines[row.Version], err = s.baseline(ctx, version{Model: name, Version: row.Version}); err != nil {
-				return Live{}, err
-			}
+		b, err := s.baseline(ctx, version{Model: name, Version: row.Version})
+		if err != nil {
+			return Live{}, err
 		}
-		live.Days[i] = baselines[row.Version].day(row)
+		live.Days[i] = b.day(row)
 	}
 	return live, err
 }
@@ -65,27 +67,51 @@ func (s *Service) firstOf(days int) string {
 	return s.now().UTC().AddDate(0, 0, 1-days).Format(time.DateOnly)
 }
 
-func (b *baseline) day(row db.LiveCountsRow) Day {
+func (b *baseline) histograms(counts []int64) []metrics.Histogram {
 	histograms := make([]metrics.Histogram, len(b.fields))
 	for j, f := range b.fields {
 		h := &histograms[j]
-		for _, n := range row.Counts[f.from:f.to] {
+		for _, n := range counts[f.from:f.to] {
 			h.Weights, h.Rows = append(h.Weights, float64(n)), h.Rows+float64(n)
 		}
 	}
-	cuts := b.Distributions[0].Cuts
+	return histograms
+}
+
+func (b *baseline) day(row db.LiveCountsRow) Day {
+	histograms, cuts := b.histograms(row.Counts), b.Distributions[0].Cuts
 	d := Day{
 		Day: row.Day, Version: row.Version, Rows: int(histograms[0].Rows), Drift: b.drift(histograms, liveSignificance),
-		Cuts: cuts, Counts: row.Counts[:len(cuts)+1],
+		Cuts: append([]float64{}, cuts...), Counts: row.Counts[:len(cuts)+1],
 	}
-	d.Level = latestLevel(d.readings())
+	d.Level = latestLevel(d.readings(d.Day, d.Rows))
 	return d
 }
 
-func (d Day) readings() []reading {
-	found := d.Drift.readings(d.Day, d.Rows)
-	for i, r := range found {
-		found[i].message = func() string { return "Live scores: " + r.message() + " Check the units and codes that clients send." }
+// liveReadings judges one version's days. A measure that is red already is also
+// set against its last red day, or a slow drift would hide a sudden fault.
+func (b *baseline) liveReadings(days []db.LiveCountsRow) (found []reading) {
+	lastRed := make([]metrics.Histogram, len(b.fields))
+	for _, row := range days {
+		d, histograms := b.day(row), b.histograms(row.Counts)
+		for j, r := range d.readings(d.Day, d.Rows) {
+			sudden, drifted := reading{signal: signal{"sudden", r.variable}, period: d.Day, level: TooFew}, r.message
+			if r.level.judged() {
+				sudden.level = Green
+				if r.level != Red {
+					histograms[j] = metrics.Histogram{}
+				}
+				change := metrics.Compare(lastRed[j], histograms[j], liveSignificance)
+				if lastRed[j] = histograms[j]; change.Level(b.limits.PSIRed, b.limits.PSIRed) == metrics.Red {
+					sudden.level = Red
+				}
+			}
+			r.message = func() string { return "Live scores: " + drifted() + checkClients }
+			sudden.message = func() string {
+				return fmt.Sprintf("Live scores: %s had shifted already, and on %s changed sharply again.%s", cmp.Or(r.variable, prediction), d.Day, checkClients)
+			}
+			found = append(found, r, sudden)
+		}
 	}
 	return found
 }

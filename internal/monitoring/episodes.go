@@ -11,12 +11,16 @@ import (
 	"github.com/ballast-risk/ballast/internal/webhooks"
 )
 
-// episode is a run of a signal's amber and red readings with no green between
-// them. It gets one alert for each level that it comes to, however long it lasts.
+// calm is how many greens in a row end an amber episode, so that a measure which
+// hovers at its threshold raises one alert. A single green ends a red one.
+const calm = 3
+
+// episode is a run of a signal's amber and red readings. It gets one alert for
+// each level that it comes to, however long it lasts.
 type episode struct {
 	reading      // the latest at its worst level
 	since, until string
-	ongoing      bool
+	greens       int // after until
 }
 
 // episodesOf takes readings in order of time.
@@ -27,19 +31,22 @@ func episodesOf(readings []reading) (episodes []*episode) {
 		switch {
 		case !r.level.judged(), e == nil && r.level == Green:
 		case r.level == Green:
-			e.ongoing = false
-			delete(open, r.signal)
+			if e.greens++; e.level == Red || e.greens == calm {
+				delete(open, r.signal)
+			}
 		case e == nil:
-			open[r.signal] = &episode{r, r.period, r.period, true}
+			open[r.signal] = &episode{reading: r, since: r.period, until: r.period}
 			episodes = append(episodes, open[r.signal])
 		default:
-			if e.until = r.period; r.level.rank() >= e.level.rank() {
+			if e.until, e.greens = r.period, 0; r.level.rank() >= e.level.rank() {
 				e.reading = r
 			}
 		}
 	}
 	return episodes
 }
+
+func (e *episode) ongoing() bool { return e.greens == 0 }
 
 func (e *episode) raisedAs(a db.Alert) bool {
 	return e.signal == signal{a.Kind, a.Variable} && e.level == Level(a.Level) && e.since <= a.Until && a.Since <= e.until
@@ -57,7 +64,7 @@ func raise(ctx context.Context, tx pgx.Tx, v version, alias string, readings []r
 		now := db.UpdateAlertParams{ID: a.ID, Until: a.Until}
 		for _, e := range episodes {
 			if e.raisedAs(a) {
-				now.Until, now.Ongoing, known[e] = max(a.Until, e.until), e.ongoing, true
+				now.Until, now.Ongoing, known[e] = max(a.Until, e.until), e.ongoing(), true
 			}
 		}
 		if now.Until != a.Until || now.Ongoing != a.Ongoing {
@@ -73,7 +80,7 @@ func raise(ctx context.Context, tx pgx.Tx, v version, alias string, readings []r
 		}
 		row, err := q.CreateAlert(ctx, db.CreateAlertParams{
 			Model: v.Model, Version: v.Version, Alias: alias, Kind: e.kind, Variable: e.variable,
-			Level: string(e.level), Since: e.since, Until: e.until, Message: e.message(), Ongoing: e.ongoing,
+			Level: string(e.level), Since: e.since, Until: e.until, Message: e.message(), Ongoing: e.ongoing(),
 		})
 		if err == nil {
 			err = webhooks.Emit(ctx, tx, webhooks.AlertRaised, Alert(row))

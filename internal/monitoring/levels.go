@@ -69,6 +69,9 @@ func (b *baseline) shift(d validation.Distribution, sample metrics.Histogram, al
 	return Shift{d.Variable, defined(s.Index), level}
 }
 
+// prediction stands for the score where a message would name a variable.
+const prediction = "The prediction"
+
 // signal is one thing that is watched.
 type signal struct{ kind, variable string }
 
@@ -89,7 +92,7 @@ func (d Drift) readings(period string, rows int) []reading {
 		}
 		found = append(found, reading{signal{kind, s.Variable}, period, s.Level, func() string {
 			return fmt.Sprintf("%s has shifted from the training rows: %s %.2f on %s of %s.",
-				cmp.Or(s.Variable, "The prediction"), index, *s.Index, words.Count(rows, "row"), period)
+				cmp.Or(s.Variable, prediction), index, *s.Index, words.Count(rows, "row"), period)
 		}})
 	}
 	return found

@@ -75,7 +75,7 @@ func (s *Service) ObserveTable(ctx context.Context, name, alias string, number i
 
 // count logs a failure, because monitoring must never stop a score.
 func (s *Service) count(ctx context.Context, v version, alias string, fill func(*baseline, []int64) error) {
-	b, err := s.cached(ctx, v)
+	b, err := s.baseline(ctx, v)
 	if err == nil {
 		counts := make([]int64, b.fields[len(b.fields)-1].to)
 		if err = fill(b, counts); err == nil && slices.Max(counts) > 0 {
@@ -85,17 +85,6 @@ func (s *Service) count(ctx context.Context, v version, alias string, fill func(
 	if err != nil {
 		slog.Warn("could not count live scores", "model", v.Model, "version", v.Version, "error", err)
 	}
-}
-
-func (s *Service) cached(ctx context.Context, v version) (*baseline, error) {
-	if b, ok := s.baselines.Get(v); ok {
-		return b, nil
-	}
-	b, err := s.baseline(ctx, v)
-	if err == nil {
-		s.baselines.Add(v, b)
-	}
-	return b, err
 }
 
 func (s *Service) add(key liveDay, counts []int64) {
@@ -143,10 +132,6 @@ func (s *Service) flush(ctx context.Context, key liveDay, counts []int64) error 
 		if err != nil {
 			return err
 		}
-		var readings []reading
-		for _, row := range rows {
-			readings = append(readings, b.day(row).readings()...)
-		}
-		return raise(ctx, tx, key.version, key.alias, readings)
+		return raise(ctx, tx, key.version, key.alias, b.liveReadings(rows))
 	})
 }

@@ -34,7 +34,7 @@ type Service struct {
 	queue     *jobs.Queue
 	datasets  *datasets.Service
 	registry  *registry.Service
-	baselines *lru.Cache[version, *baseline] // for counting alone: a renewal can change thresholds, but not bins
+	baselines *lru.Cache[version, *baseline]
 	now       func() time.Time
 
 	mu        sync.Mutex
@@ -68,7 +68,7 @@ func Keep(ctx context.Context, tx pgx.Tx, number int, r *validation.Result) erro
 	})
 }
 
-// baseline is all that was fixed when a version was approved.
+// baseline is all that was fixed when a version was approved, so it is never stale.
 type baseline struct {
 	validation.Reference
 	spec   *spec.Spec
@@ -78,6 +78,9 @@ type baseline struct {
 }
 
 func (s *Service) baseline(ctx context.Context, v version) (*baseline, error) {
+	if b, ok := s.baselines.Get(v); ok {
+		return b, nil
+	}
 	row, err := s.q.Monitor(ctx, v)
 	if err != nil {
 		return nil, err
@@ -92,6 +95,7 @@ func (s *Service) baseline(ctx context.Context, v version) (*baseline, error) {
 		return nil, err
 	}
 	b.fields = fieldsOf(m, b.Reference)
+	s.baselines.Add(v, b)
 	return b, nil
 }
 

@@ -1,6 +1,7 @@
 package monitoring
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -43,7 +44,7 @@ func (e economy) loans(seed uint64, from table.Month, months, perMonth int) *tab
 }
 
 // approved is a model of the usual economy, under the default thresholds.
-func approved(t *testing.T, outcome string, seed uint64) *baseline {
+func approved(t testing.TB, outcome string, seed uint64) *baseline {
 	s, err := spec.Parse([]byte("{name: pd, outcome: " + outcome + `, columns: {time: month}, features: {include: [x1, x2]},
 		validation: {folds: 0}, grid: {method: unpenalized}}`))
 	if err != nil {
@@ -148,16 +149,28 @@ func TestAStatedBadRateCarriesOver(t *testing.T) {
 	}
 }
 
-func TestEpisodesEndOnlyAtGreen(t *testing.T) {
+func TestWhereEpisodesEnd(t *testing.T) {
 	var readings []reading
-	for i, level := range []Level{Green, Amber, TooFew, Red, Amber, Green, Amber, TooFew} {
+	for i, level := range []Level{Green, Amber, TooFew, Red, Amber, Green, Amber, Green, Green, Amber, Green, Green, Green, Amber, TooFew} {
 		readings = append(readings, reading{period: fmt.Sprint(i), level: level})
 	}
 	var got []string
 	for _, e := range episodesOf(readings) {
-		got = append(got, fmt.Sprint(e.since, "-", e.until, " ", e.level, " ", e.ongoing))
+		got = append(got, fmt.Sprint(e.since, "-", e.until, " ", e.level, " ", e.ongoing()))
 	}
-	if want := []string{"1-4 red false", "6-6 amber true"}; !slices.Equal(got, want) || latestLevel(readings) != Amber {
+	if want := []string{"1-4 red false", "6-9 amber false", "13-13 amber true"}; !slices.Equal(got, want) || latestLevel(readings) != Amber {
 		t.Errorf("got %q and %s, want %q and amber", got, latestLevel(readings), want)
+	}
+}
+
+// BenchmarkObserve is what monitoring adds to the scoring of one record with two inputs.
+func BenchmarkObserve(b *testing.B) {
+	s, known := New(nil, nil, nil, nil), approved(b, badOutcome, 1)
+	known.fields = fieldsOf(known.model, known.Reference)
+	s.baselines.Add(version{Model: "pd", Version: 1}, known)
+	records := []map[string]any{{"x1": json.Number("0.25"), "x2": json.Number("-1.5")}}
+	results, _ := known.model.ScoreRecords(records)
+	for b.Loop() {
+		s.Observe(b.Context(), "pd", "champion", 1, records, results)
 	}
 }

@@ -26,7 +26,11 @@ func (u *update) chooseRows() error {
 	fitted := u.parent.Reference.Fitted
 	_, last := u.spanOf(u.final().train)
 	if last <= fitted {
-		return fmt.Errorf("no month has left the holdout since the parent was fitted: it learned up to %s, and development now ends in %s; upload newer outcomes first", fitted, last)
+		wayOut := "upload newer outcomes first"
+		if to := u.spec.Rows.To; to != 0 && slices.Max(u.months) > to {
+			wayOut = "move rows.to on, or leave it out"
+		}
+		return fmt.Errorf("no month has left the holdout since the parent was fitted: it learned up to %s, and development now ends in %s; %s", fitted, last, wayOut)
 	}
 	u.rows = slices.Clone(u.during(span{fitted + 1, last}))
 	var each notices
@@ -52,7 +56,7 @@ func (u *update) chooseRows() error {
 	if len(u.rows) == 0 {
 		return fmt.Errorf("every new row is anomalous; check their units, or start a full retrain%s", each.aside())
 	}
-	u.notices = append(u.notices, each...)
+	u.noteEach(each, "Left out new rows that are far outside the parent's range in %s; check their units.")
 	if u.spec.Outcome.Binary() {
 		return nil
 	}
@@ -93,14 +97,16 @@ func (u *update) identify(rows []int32) string {
 }
 
 func (u *update) noteJumps(fit solver.Fit) {
+	var each notices
 	level := fit.Intercept - u.parent.Model.Intercept
 	for j, t := range u.fold.Terms {
 		was, now := u.parent.Legacy.Coefficients[j], fit.Coefficients[j]
 		level += (now - was) * t.Mean
 		if move := math.Abs(now - was); move > jumpShare*math.Abs(was) && move*t.SD > jumpUnits*u.unit {
-			u.note("jump", t.Variable, "The coefficient of %s has jumped from %s to %s.", t.Name, words.Digits(was, 3), words.Digits(now, 3))
+			each.note("jump", t.Variable, "The coefficient of %s has jumped from %s to %s.", t.Name, words.Digits(was, 3), words.Digits(now, 3))
 		}
 	}
+	u.noteEach(each, "Many coefficients have jumped, in %s.")
 	if math.Abs(level) > jumpLevel*u.unit {
 		u.note("jump", "", "The linear score of an average row has jumped by %s.", words.Digits(level, 3))
 	}

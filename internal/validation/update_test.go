@@ -144,6 +144,7 @@ func TestAnUpdateIsRefused(t *testing.T) {
 		line   string
 	}{
 		"no month has left the holdout": {firstMonths(book, 18), parent, ""},
+		"move rows.to on":               {book, parent, "rows: {to: 2021-04}"},
 		"made of trees":                 {book, trees, ""},
 		"outcome: has changed":          {book, parent, "outcome: {column: bad, known_after_months: 3}"},
 		"cannot be 0":                   {book, parent, "validation: {holdout_months: 0}"},

@@ -44,8 +44,9 @@ func updated(t testing.TB, data *table.Table, parent *Result, lines ...string) *
 	return r
 }
 
-func coefficient(m *model.Model, name string) float64 {
-	return m.Predictors[slices.IndexFunc(m.Predictors, func(p model.Predictor) bool { return p.Name == name })].Coefficient
+// slope is the coefficient of x1.
+func slope(m *model.Model) float64 {
+	return m.Predictors[slices.IndexFunc(m.Predictors, func(p model.Predictor) bool { return p.Name == "x1" })].Coefficient
 }
 
 // The expected coefficients are those of a retrain on old and new rows together.
@@ -56,8 +57,8 @@ func TestAnUpdateComesCloseToARetrain(t *testing.T) {
 		retrained := run(t, firstMonths(book, 24), datedSpec, unpenalised, outcome)
 		for _, solver := range []string{"rls", "sgd", "momentum", "adagrad", "rmsprop", "adam", "adamw"} {
 			r := updated(t, firstMonths(book, 24), parent, datedSpec, unpenalised, outcome, "update: {half_life_months: 1200, solver: "+solver+"}")
-			moved := math.Abs(coefficient(retrained.Model, "x1") - coefficient(parent.Model, "x1"))
-			near(t, solver+"'s x1", coefficient(r.Model, "x1"), coefficient(retrained.Model, "x1"), moved/5)
+			moved := math.Abs(slope(retrained.Model) - slope(parent.Model))
+			near(t, solver+"'s x1", slope(r.Model), slope(retrained.Model), moved/5)
 			near(t, solver+"'s mean prediction", r.Holdout.Predicted/retrained.Holdout.Predicted, 1, 0.02)
 			equal(t, "the months learned from", [2]table.Month{r.Folds[0].TrainFrom, r.Folds[0].TrainTo}, [2]table.Month{month("2021-02"), month("2021-07")})
 			equal(t, "the holdout", r.Holdout.From, retrained.Holdout.From)
@@ -100,12 +101,12 @@ func TestUpdatesChainAndForget(t *testing.T) {
 		chained = updated(t, firstMonths(book, months), chained, datedSpec, unpenalised)
 		equal(t, "a month's rows", chained.Folds[0].TrainRows, perMonth)
 	}
-	near(t, "x1 month by month", coefficient(chained.Model, "x1"), coefficient(once.Model, "x1"), 0.02)
+	near(t, "x1 month by month", slope(chained.Model), slope(once.Model), 0.02)
 	near(t, "the weight", chained.Legacy.Weight, once.Legacy.Weight, 1e-6)
 
 	// The new months' true coefficient is 0.3, and the old ones' 1.
 	forgetful := updated(t, firstMonths(book, 24), parent, datedSpec, unpenalised, "update: {half_life_months: 1}")
-	near(t, "x1 with a short memory", coefficient(forgetful.Model, "x1"), 0.3, 0.15)
+	near(t, "x1 with a short memory", slope(forgetful.Model), 0.3, 0.15)
 	wantNotice(t, forgetful.Notices, "jump", "coefficient of x1 has jumped")
 }
 
@@ -127,7 +128,7 @@ func TestAnomalousRowsAreFlagged(t *testing.T) {
 	r := updated(t, book, parent, datedSpec, unpenalised, numeric, "update: {half_life_months: 1200, loss: huber}")
 	wantNotice(t, r.Notices, anomalous, "Left out 1 new row whose x1", "id 7000")
 	wantNotice(t, r.Notices, anomalous, "misses", "7001")
-	near(t, "x1", coefficient(r.Model, "x1"), coefficient(clean.Model, "x1"), 0.01)
+	near(t, "x1", slope(r.Model), slope(clean.Model), 0.01)
 	near(t, "the intercept", r.Model.Intercept, clean.Model.Intercept, 0.02)
 }
 

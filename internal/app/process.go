@@ -4,13 +4,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"math"
 	"net"
 	"net/http"
 	"os"
-	"runtime/debug"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
@@ -31,24 +28,12 @@ func (p Process) SetUp() {
 	} else {
 		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, options)))
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memory() / 10 * 9)
-	}
-}
-
-// memory returns the machine's memory or its cgroup's limit, whichever is less.
-func memory() int64 {
-	least := uint64(math.MaxInt64)
-	for _, source := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
-		if limit, err := source(); err == nil {
-			least = min(least, limit)
-		}
-	}
-	return int64(least)
+	limitMemory()
 }
 
 // run calls f, and serves the metrics beside it if they are asked for.
 func (p Process) run(ctx context.Context, a *App, f func(context.Context) error) error {
+	go paceCollector(ctx)
 	if p.MetricsListen == "" {
 		return f(ctx)
 	}

@@ -22,6 +22,9 @@ var requestSeconds = promauto.NewHistogramVec(prometheus.HistogramOpts{
 	Name: "ballast_request_seconds", Help: "How long requests took.", Buckets: []float64{0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 10, 100},
 }, []string{"route", "status"})
 
+// methods bounds the labels that a client can bring about.
+var methods = []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
+
 // recorder notes a reply's status.
 type recorder struct {
 	http.ResponseWriter
@@ -43,7 +46,7 @@ func observe(next http.Handler) http.Handler {
 		began, reply := time.Now(), &recorder{w, http.StatusOK}
 		next.ServeHTTP(reply, r)
 		route, seconds := "other", time.Since(began).Seconds()
-		if r.Pattern != "" {
+		if r.Pattern != "" && slices.Contains(methods, r.Method) {
 			route = r.Method + " " + r.Pattern
 		}
 		requestSeconds.WithLabelValues(route, strconv.Itoa(reply.status)).Observe(seconds)

@@ -26,7 +26,7 @@ type anchors[T kernel.Float] struct {
 
 const (
 	// closeEnough is the relative error in a blended Hessian that is not worth a new anchor.
-	closeEnough = 0.1
+	closeEnough = 0.15
 	// anchorMemory bounds the bytes that carried anchors hold.
 	anchorMemory = 256 << 20
 )
@@ -95,8 +95,16 @@ func (a *anchors[T]) place(its []*iterate) (*space, []mix) {
 
 func (a *anchors[T]) add(thetas [][]float64) {
 	fresh := make([]*anchor, len(thetas))
-	parallel.For(len(thetas), func(i int) { fresh[i] = &anchor{theta: thetas[i], sums: hessian[T](a.p, thetas[i])} })
+	parallel.For(len(thetas), func(i int) { fresh[i] = &anchor{theta: thetas[i], sums: a.form(thetas[i])} })
 	a.adopt(fresh)
+}
+
+// form prefers float32 wherever the design has been cast, since an anchor only steers.
+func (a *anchors[T]) form(theta []float64) *kernel.Matrix[float64] {
+	if a.p.single.Rows > 0 {
+		return a.p.steeringHessian(theta)
+	}
+	return hessian[T](a.p, theta)
 }
 
 func (a *anchors[T]) adopt(fresh []*anchor) {

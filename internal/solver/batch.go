@@ -86,6 +86,11 @@ func advance[T kernel.Float](ctx context.Context, b *Batch, p *Problem, its []*i
 			it.learn(p, null[0], true)
 		}
 	}
+	if b.inner == nil {
+		if err := scout(ctx, a, its, b.last == nil); err != nil {
+			return err
+		}
+	}
 	err := newton(ctx, a, b.inner, its, singleRounds)
 	b.pool = a.pool
 	return err

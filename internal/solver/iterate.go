@@ -19,6 +19,10 @@ type iterate struct {
 	strikes int       // setbacks with borrowed Hessians
 	stalled bool
 
+	strength float64 // of its penalty, which places it on a path
+	// The gradient that its model expects at the trial, and then how far the true one was from that.
+	expected, surprise []float64
+
 	steps, budget int // a budget of 0 has no end
 	trace         []TracePoint
 	cancelled     func() error // if set, it can end a step that takes long
@@ -29,7 +33,7 @@ const ownHessianAfter = 3
 
 func (p *Problem) newIterate(c Candidate) *iterate {
 	it := &iterate{penalty: p.penalty(c), tolerance: c.Tolerance * p.strictness * p.unit}
-	it.regulariser = it.penalty
+	it.regulariser, it.strength = it.penalty, c.L1+c.L2
 	// The margin covers a float32 gradient's rounding.
 	it.goal = 0.98 * it.tolerance
 	if p.small() {

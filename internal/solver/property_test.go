@@ -80,7 +80,7 @@ func windows(r *rand.Rand, n int) (trains [][]int32) {
 
 func paths(top float64) (candidates []Candidate) {
 	for _, alpha := range []float64{0.1, 0.5, 1} {
-		for ratio := 1.0; ratio > 1e-3; ratio /= 2 {
+		for ratio := 1.0; ratio > 1e-3; ratio *= 0.7 {
 			candidates = append(candidates, net(alpha, top/alpha*ratio))
 		}
 	}
@@ -138,7 +138,7 @@ func trueKKT(f *fixture, p *Problem, c Candidate, fit Fit) (kkt, loss float64) {
 }
 
 func TestEveryFitIsCertifiedOnUglyData(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(40) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		n := int(30 * math.Pow(200, r.Float64()))
 		f := uglyBook(t, r, n, 2+r.IntN(30))

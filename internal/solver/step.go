@@ -61,6 +61,10 @@ func step[T kernel.Float](p *Problem, inner minimiser, it *iterate, h blend[T]) 
 	} else if q.minimise(tolerance); !h.exact() && tilt(p, it, q) {
 		q.minimise(tolerance)
 	}
+	it.expected = make([]float64, len(q.z))
+	for j := range it.expected {
+		it.expected[j] = float64(q.slope[j])
+	}
 	it.offer(q.z, steps)
 }
 

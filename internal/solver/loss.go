@@ -43,12 +43,26 @@ func residuals[T kernel.Float](l Loss, eta *kernel.Matrix[T], y, w, loss, square
 	}
 	for i := range eta.Rows {
 		row := eta.Row(i)[:eta.Cols]
+		if l == (Squared{}) {
+			squaredResiduals(row, y[i], w[i], loss[:len(row)], square[:len(row)])
+			continue
+		}
 		for j, score := range row {
 			value, slope, _ := l.At(float64(score), float64(y[i]))
 			row[j] = w[i] * T(slope)
 			loss[j] += w[i] * T(value)
 			square[j] += row[j] * T(slope)
 		}
+	}
+}
+
+// squaredResiduals spares the commonest numeric loss a call for each score.
+func squaredResiduals[T kernel.Float](row []T, y, w T, loss, square []T) {
+	for j, score := range row {
+		row[j] = w * (score - y)
+		product := row[j] * (score - y)
+		loss[j] += product / 2
+		square[j] += product
 	}
 }
 

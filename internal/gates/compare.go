@@ -127,7 +127,7 @@ func paired(binary bool, y, w, challenger, champion []float64) (*Test, error) {
 		found.Challenger, found.Champion = metrics.MSE(y, w, challenger), metrics.MSE(y, w, champion)
 	}
 	interval := estimated(gain)
-	if interval == nil || defined(found.Challenger+found.Champion) == nil {
+	if interval == nil || metrics.Defined(found.Challenger+found.Champion) == nil {
 		return nil, fmt.Errorf("the %s that neither was trained on cannot give a test, which needs two of each outcome and finite errors", words.Count(len(y), "row"))
 	}
 	found.Gain = *interval
@@ -154,7 +154,7 @@ func swaps(y, w, challenger, champion []float64) (found []Swap) {
 		}
 		found = append(found, Swap{
 			Accepted: share, Swapped: floats.Sum(in) / floats.Sum(w),
-			InBadRate: defined(stat.Mean(y, in)), OutBadRate: defined(stat.Mean(y, out)),
+			InBadRate: metrics.Defined(stat.Mean(y, in)), OutBadRate: metrics.Defined(stat.Mean(y, out)),
 			ChallengerBadRate: stat.Mean(y, a), ChampionBadRate: stat.Mean(y, b),
 		})
 	}

@@ -66,7 +66,7 @@ type Variable struct {
 func Gather(r *validation.Result) Evidence {
 	e := Evidence{
 		Numeric: !r.Spec.Outcome.Binary(), Dated: r.Spec.Columns.Time != "",
-		Windows: windows(r), Jaccard: defined(r.Stability.Jaccard), Variables: variables(r.Model),
+		Windows: windows(r), Jaccard: metrics.Defined(r.Stability.Jaccard), Variables: variables(r.Model),
 	}
 	for _, n := range r.Notices {
 		if n.Code == features.CodeLeak && slices.Contains(r.Selected.Variables, n.Column) && !slices.Contains(e.Leaks, n.Column) {
@@ -77,9 +77,9 @@ func Gather(r *validation.Result) Evidence {
 		psi := r.Drift.Score.Holdout
 		e.Holdout = &Holdout{
 			Period: period(h.From, h.To), Rows: h.Rows, Bads: h.Bads,
-			AUC: figure(h.AUC, h.AUCInterval.Low, h.AUCInterval.High), R2: defined(h.R2),
+			AUC: figure(h.AUC, h.AUCInterval.Low, h.AUCInterval.High), R2: metrics.Defined(h.R2),
 			Lift: estimated(metrics.Estimate{Value: h.Lift, Variance: h.LiftSE * h.LiftSE}),
-			PSI:  defined(psi.Value), Shifted: psi.Level == string(metrics.Amber) || psi.Level == string(metrics.Red),
+			PSI:  metrics.Defined(psi.Value), Shifted: psi.Level == string(metrics.Amber) || psi.Level == string(metrics.Red),
 		}
 		if !e.Numeric {
 			e.Holdout.Ratio = figure(h.Observed/h.Predicted, h.Low/h.Predicted, h.High/h.Predicted)
@@ -132,15 +132,8 @@ func period(from, to table.Month) string {
 	return words.Period(from, to)
 }
 
-func defined(v float64) *float64 {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
-		return nil
-	}
-	return &v
-}
-
 func figure(value, low, high float64) *Figure {
-	if defined(value+low+high) == nil {
+	if metrics.Defined(value+low+high) == nil {
 		return nil
 	}
 	return &Figure{value, low, high}

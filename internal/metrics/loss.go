@@ -58,3 +58,11 @@ func meanLoss(y, w, x []float64, loss func(y, x float64) float64) float64 {
 }
 
 func square(x float64) float64 { return x * x }
+
+// Defined returns nil for a number that JSON cannot hold.
+func Defined(x float64) *float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return nil
+	}
+	return &x
+}

@@ -3,7 +3,6 @@ package monitoring
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/metrics"
@@ -66,7 +65,7 @@ func (b *baseline) shift(d validation.Distribution, sample metrics.Histogram, al
 	if sample.Rows < leastRows || level == Green && s.Critical > b.limits.PSIRed {
 		level = TooFew
 	}
-	return Shift{d.Variable, defined(s.Index), level}
+	return Shift{d.Variable, metrics.Defined(s.Index), level}
 }
 
 // prediction stands for the score where a message would name a variable.
@@ -111,12 +110,4 @@ func latestLevel(readings []reading) Level {
 		level = worse(level, l)
 	}
 	return level
-}
-
-// defined is nil for a number that JSON cannot hold.
-func defined(x float64) *float64 {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return nil
-	}
-	return &x
 }

@@ -85,7 +85,7 @@ func (b *baseline) performance(pool *validation.Pool) Performance {
 	if binary {
 		p.Metric, high = "auc", min(high, 1)
 	}
-	p.Value, p.Low, p.High = defined(now.Value), defined(max(low, 0)), defined(high)
+	p.Value, p.Low, p.High = metrics.Defined(now.Value), metrics.Defined(max(low, 0)), metrics.Defined(high)
 	then := b.Performance
 	if then == (metrics.Estimate{}) {
 		return p
@@ -141,7 +141,7 @@ func (b *baseline) calibration(pool *validation.Pool) Calibration {
 		if math.IsNaN(p) || level == Green && binary && expectedEvents(g) < leastEvents {
 			level = TooFew
 		}
-		groups[i] = Group{g.Name, g.Rows, g.Bads, defined(g.Predicted), defined(g.Observed), defined(p), level}
+		groups[i] = Group{g.Name, g.Rows, g.Bads, metrics.Defined(g.Predicted), metrics.Defined(g.Observed), metrics.Defined(p), level}
 		c.Level = worse(c.Level, level)
 	}
 	c.Portfolio, c.Grades = groups[0], groups[1:]

@@ -40,8 +40,11 @@ func LossOf(ctx context.Context, e spec.Entry, final *Problem) (Loss, error) {
 	return Huber{delta}, err
 }
 
-// huberDelta is 1.345 standard deviations of the errors, which keeps 95% of the
-// efficiency of least squares where they are normal. Their deviation comes from
+// HuberDeviations is the delta, in standard deviations of the errors, that keeps
+// 95% of the efficiency of least squares where they are normal.
+const HuberDeviations = 1.345
+
+// huberDelta is the default delta. The deviation of the errors comes from
 // the median miss of a light ridge fit, redone twice as outliers lose their pull.
 func (p *Problem) huberDelta(ctx context.Context) (float64, error) {
 	var loss Loss = Squared{}
@@ -57,7 +60,7 @@ func (p *Problem) huberDelta(ctx context.Context) (float64, error) {
 				misses[i], w[i] = math.Abs(misses[i]-p.y[row]), p.w[row]
 			}
 			stat.SortWeighted(misses, w)
-			delta = max(1.345*stat.Quantile(0.5, stat.Empirical, misses, w)/0.6745, 1e-3*p.unit)
+			delta = max(HuberDeviations*stat.Quantile(0.5, stat.Empirical, misses, w)/0.6745, 1e-3*p.unit)
 		})
 		loss = Huber{delta}
 	}

@@ -113,7 +113,7 @@ func (u *online) descend(ctx context.Context, e spec.Entry, seed uint64) []float
 		state[j].b, trace = b[j], trace+u.hessian.Row(j)[j]
 	}
 	stride := (len(u.Y) + e.BatchSize - 1) / e.BatchSize
-	steps := stride * cmp.Or(e.Epochs, max(usualEpochs, (fewestSteps+stride-1)/stride))
+	steps := stride * epochsOf(e, stride)
 	// The trace bounds the curvature, so its reciprocal is a safe step.
 	rate := cmp.Or(e.LearningRate, (1-e.Momentum)/trace)
 	if usual := optimisers[e.Solver].rate; usual > 0 {
@@ -127,8 +127,7 @@ func (u *online) descend(ctx context.Context, e spec.Entry, seed uint64) []float
 			random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 		}
 		_, g := u.gradient(b, order[batch*len(order)/stride:(batch+1)*len(order)/stride], weight)
-		t.rate = rate * schedule(e.RateSchedule, (float64(step)+0.5)/float64(steps))
-		t.meanWeight, t.squareWeight = 1-adamMean*(1-t.meanWeight), 1-adamSquare*(1-t.squareWeight)
+		t.advance(rate, e.RateSchedule, step, steps)
 		for j := range state {
 			update(&state[j], &u.bounds[j], g[j], &t)
 			b[j] = state[j].b

@@ -22,6 +22,12 @@ type tick struct {
 	floor                    float64 // keeps a gradient of 0 from being divided by itself
 }
 
+// advance readies t for one of so many steps.
+func (t *tick) advance(rate float64, name string, step, steps int) {
+	t.rate = rate * schedule(name, (float64(step)+0.5)/float64(steps))
+	t.meanWeight, t.squareWeight = 1-adamMean*(1-t.meanWeight), 1-adamSquare*(1-t.squareWeight)
+}
+
 const adamMean, adamSquare, rmsSquare = 0.9, 0.999, 0.99
 
 // optimisers gives each update with its default rate, in standard deviations of

@@ -27,6 +27,10 @@ const (
 	crew = 16
 )
 
+func epochsOf(e spec.Entry, stride int) int {
+	return cmp.Or(e.Epochs, max(usualEpochs, (fewestSteps+stride-1)/stride))
+}
+
 // course is the training plan for one fold. Rows are positions in x.
 type course struct {
 	stochastic
@@ -75,7 +79,7 @@ func (s stochastic) plan(p *Problem) *course {
 		k.trained = Unwatched(n)
 	}
 	k.stride = (k.trained + s.BatchSize - 1) / s.BatchSize
-	k.epochs = cmp.Or(s.Epochs, max(usualEpochs, (fewestSteps+k.stride-1)/k.stride))
+	k.epochs = epochsOf(s.Entry, k.stride)
 	if usual := optimisers[s.Solver].rate; usual > 0 {
 		k.rate = p.unit * cmp.Or(s.LearningRate, usual)
 	} else if k.rate = s.LearningRate; k.rate == 0 {
@@ -139,8 +143,7 @@ func (k *course) train(ctx context.Context, its []*iterate) {
 				return
 			}
 			losses := b.evaluate(order[batch*k.trained/k.stride : (batch+1)*k.trained/k.stride])
-			t.rate = k.rate * schedule(k.RateSchedule, (float64(step)+0.5)/float64(total))
-			t.meanWeight, t.squareWeight = 1-adamMean*(1-t.meanWeight), 1-adamSquare*(1-t.squareWeight)
+			t.advance(k.rate, k.RateSchedule, step, total)
 			step++
 			for c := range trainees {
 				e := &trainees[c]

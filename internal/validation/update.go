@@ -151,7 +151,7 @@ func (u *update) pose() solver.Online {
 	case spec.Squared:
 		o.Loss = solver.Squared{}
 	case spec.Huber:
-		o.Loss = solver.Huber{Delta: 1.345 * u.unit}
+		o.Loss = solver.Huber{Delta: solver.HuberDeviations * u.unit}
 	}
 	readers, byName := make([]*features.Reader, len(o.Terms)), map[string]*features.Reader{}
 	u.fold.EachTerm(func(j int, v *features.Variable) {

@@ -238,3 +238,18 @@ func (d *Design) addWoE(s *source, u use) {
 	}
 	d.others = append(d.others, binFiller(u.Variable, s.ranks, values, column))
 }
+
+// Narrow returns a fold with only some of f's variables, and a design for it.
+// Its term j is f's term kept[j].
+func (d *Design) Narrow(f *Fold, variables map[string]bool) (narrow *Fold, design *Design, kept []int) {
+	narrow = &Fold{Variables: slices.DeleteFunc(slices.Clone(f.Variables), func(v Variable) bool { return !variables[v.Name] })}
+	for j, t := range f.Terms {
+		if variables[t.Variable] {
+			if t.Twin >= 0 {
+				t.Twin = slices.Index(kept, t.Twin)
+			}
+			narrow.Terms, kept = append(narrow.Terms, t), append(kept, j)
+		}
+	}
+	return narrow, d.encoder.design([]*Fold{narrow}), kept
+}

@@ -12,10 +12,11 @@ type refit struct {
 // second is the solver of the refit. Whatever chose its terms, a model of a
 // binary outcome has to give probabilities.
 func (r *refit) second(p *Problem) Solver {
+	loss := r.loss
 	if p.loss == (Logistic{}) {
-		return underLoss{&r.batch, p.loss, fastest}
+		loss = p.loss
 	}
-	return underLoss{&r.batch, r.loss, fastest}
+	return narrowed{underLoss{&r.batch, loss, fastest}}
 }
 
 // relaxed is c on the terms of f alone.

@@ -3,7 +3,7 @@ package pages
 import (
 	"errors"
 	"io"
-	"net/http"
+	"io/fs"
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/access"
@@ -85,7 +85,11 @@ func (s *site) uploadForm(v *visit) error {
 	if optional(err) != nil {
 		return err
 	}
-	return v.show(uploadPage(v, last))
+	known, err := s.Datasets.Datasets(v.ctx, v.by, page.Request{Limit: 12})
+	if err != nil {
+		return err
+	}
+	return v.show(uploadPage(v, last, known.Items))
 }
 
 // inFrame answers in the upload page's frame. That leaves the form as it is,
@@ -99,24 +103,19 @@ func inFrame(h handler) handler {
 	}
 }
 
-var errNoFile = refusal.Invalid.Errorf("the form holds no file: choose one")
-
 // withFile reads the upload form.
 func withFile(h func(*visit, datasets.Upload, io.Reader) error) handler {
 	return orBack(func(v *visit) error {
 		r := v.c.Request
 		r.Body = api.Patient(v.c.Writer, r)
 		err := r.ParseMultipartForm(uploadMemory)
-		if errors.Is(err, http.ErrNotMultipart) {
-			return errNoFile
-		}
-		if err != nil {
-			return err
+		if _, ours := errors.AsType[*fs.PathError](err); err != nil {
+			return either(ours, err, refusal.Invalid.Errorf("the form cannot be read: %w", err))
 		}
 		defer r.MultipartForm.RemoveAll() //nolint:errcheck // only a stray temporary file is at stake
 		file, _, err := r.FormFile("file")
 		if err != nil {
-			return errNoFile
+			return refusal.Invalid.Errorf("the form holds no file: choose one")
 		}
 		defer file.Close()
 		upload, err := datasets.Settings{

@@ -580,8 +580,8 @@ func datasetVersion(version datasets.Version) templ.Component {
 			templ_7745c5c3_Err = report.Tiles([]report.Fact{
 				{Name: "Rows", Value: words.Whole(version.Rows)},
 				{Name: "Columns", Value: words.Whole(len(version.Columns))},
-				{Name: "Month from", Value: orDash(version.Time)},
-				{Name: "Id from", Value: orDash(version.ID)},
+				{Name: "Month column", Value: orDash(version.Time)},
+				{Name: "Id column", Value: orDash(version.ID)},
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/datasets"
 	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/suggest"
 )
@@ -148,8 +149,12 @@ func (s *site) experiment(v *visit) error {
 	if err != nil {
 		return err
 	}
+	champion, err := s.Registry.Version(v.ctx, v.by, registry.Ref{Model: e.Name, Alias: registry.Champion})
+	if optional(err) != nil {
+		return err
+	}
 	sp, _ := spec.Parse([]byte(e.Spec)) // one that this build refuses can still be edited
-	return v.show(experimentPage(v, e, sp, runs))
+	return v.show(experimentPage(v, e, sp, runs, champion.Version > 0))
 }
 
 func (s *site) revisions(v *visit) error {

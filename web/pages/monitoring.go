@@ -63,6 +63,25 @@ func psiPlot(months []monitoring.Month) chart.Plot {
 	return chart.Plot{Label: "PSI of the score by month", X: monthAxis, Y: chart.Axis{Title: "PSI", Include: []float64{0, 0.1}}, Series: []chart.Series{psi}}
 }
 
+// csiPlot follows the few inputs that have shifted most in any month.
+func csiPlot(months []monitoring.Month) chart.Plot {
+	points, peak := map[string][]chart.Point{}, map[string]float64{}
+	for _, m := range months {
+		for _, s := range m.Variables {
+			tip := fmt.Sprintf("%s, %s: %s, %s", s.Variable, m.Month, three(s.Index), report.Spaced(string(s.Level)))
+			points[s.Variable] = append(points[s.Variable], chart.Point{X: float64(m.Month), Y: value(s.Index), Tip: tip})
+			if s.Index != nil {
+				peak[s.Variable] = max(peak[s.Variable], *s.Index)
+			}
+		}
+	}
+	plot := chart.Plot{Label: "CSI of the inputs by month", X: monthAxis, Y: chart.Axis{Title: "CSI", Include: []float64{0, 0.1}}}
+	for i, name := range largest(peak, 4) {
+		plot.Series = append(plot.Series, chart.Series{Key: chart.Key{Name: name, Colour: chart.Palette[i]}, Mark: chart.Joined, Points: points[name]})
+	}
+	return plot
+}
+
 // outcomePlots chart the months whose outcomes are known, of which there must be one.
 func outcomePlots(months []monitoring.Month) (performance, calibration chart.Plot) {
 	binary := months[0].Outcomes.Performance.Metric == "auc"

@@ -5,6 +5,8 @@ package pages
 import (
 	"context"
 	"net/http"
+	"net/url"
+	"path"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -47,6 +49,8 @@ func newSite(services api.Services) *site {
 	s.router.NoRoute(s.serve(s.admit(access.Use, func(*visit) error {
 		return refusal.NotFound.Errorf("there is no page at this address")
 	})))
+	s.router.HandleMethodNotAllowed = true
+	s.router.NoMethod(s.serve(toForm))
 	s.assetRoutes()
 	s.sessionRoutes()
 	s.route("GET /", access.Use, s.home)
@@ -68,8 +72,19 @@ func (s *site) route(pattern string, permission access.Permission, h handler) {
 
 // public adds a page that needs no session.
 func (s *site) public(pattern string, h handler) {
-	method, path, _ := strings.Cut(pattern, " ")
-	s.router.Handle(method, path, s.serve(h))
+	method, address, _ := strings.Cut(pattern, " ")
+	s.router.Handle(method, address, s.serve(h))
+}
+
+// toForm leads from the address that a form was sent to, where a browser may be
+// left standing, up to the page that holds the form.
+func toForm(v *visit) error {
+	if v.c.Request.Method != http.MethodGet {
+		v.c.Status(http.StatusMethodNotAllowed)
+		return nil
+	}
+	above := url.URL{Path: path.Dir(v.c.Request.URL.Path), RawQuery: v.c.Request.URL.RawQuery}
+	return v.redirect(onThisSite(above.String()))
 }
 
 // orBack answers a refusal of action with the page that holds its form, so

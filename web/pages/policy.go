@@ -33,6 +33,7 @@ func settingsOf(p *registry.Policy) []settingGroup {
 			{"max_variables", "Most variables", "0 sets no limit.", &g.MaxVariables},
 			{"min_jaccard", "Least stability", "The folds' mean Jaccard index.", &g.MinJaccard},
 			{"champion", "Against the champion", "What a paired test must show.", &g.Champion},
+			{"champion_margin", "Margin against the champion", "A difference counts only beyond this AUC, or share of squared error.", &g.ChampionMargin},
 			{"signs", "Signs", "One to a line: a variable, a colon, and positive or negative.", &g.Signs},
 			{"keep_signs", "Keep the champion's signs", "No variable may change direction.", &g.KeepSigns},
 			{"allow_leaks", "Allow suspected leaks", "A leak notice then fails no gate.", &g.AllowLeaks},

@@ -198,6 +198,7 @@ func TestWhatDoesNotExistIsAPageThatSaysSo(t *testing.T) {
 	}
 	c.get("/runs?cursor=x").is(http.StatusUnprocessableEntity)
 	c.get("/datasets/%00").is(http.StatusUnprocessableEntity)
+	c.get("/experiments/pd/runs?state=failed").leadsTo("/experiments/pd?state=failed")
 	c.get("/compare?run=1").is(http.StatusOK).says("takes two runs")
 	c.get("/api/v1/me").is(http.StatusUnauthorized) // a cookie is no token
 }

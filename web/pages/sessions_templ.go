@@ -160,7 +160,7 @@ func signInPage(v *visit) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = door(v, "Sign in", "No password yet, or lost it? An admin can give you a sign-in link.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = door(v, "Sign in", "No password? An admin can give you a sign-in link.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

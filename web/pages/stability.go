@@ -52,6 +52,13 @@ func retrainPlots(retrains []registry.Retrain) (holdout, turnover chart.Plot) {
 		chart.Plot{Label: "Variables kept by version", X: x, Y: chart.Axis{Title: "Jaccard index", Include: []float64{0, 1}}, Series: []chart.Series{jaccard}}
 }
 
+// largest names up to n of the sizes, the largest first.
+func largest(sizes map[string]float64, n int) []string {
+	names := sortedKeys(sizes)
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(sizes[b], sizes[a]) })
+	return names[:min(len(names), n)]
+}
+
 // effects maps the strongest variables' signed effects, from the oldest version to the newest.
 func effects(newestFirst []registry.Retrain) chart.Heatmap {
 	h := chart.Heatmap{Label: "Each variable's effect by version", Zero: "Not selected"}
@@ -66,9 +73,7 @@ func effects(newestFirst []registry.Retrain) chart.Heatmap {
 			strength[variable.Name] += variable.Share
 		}
 	}
-	names := sortedKeys(values)
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(strength[b], strength[a]) })
-	for _, name := range names[:min(len(names), shownVariables)] {
+	for _, name := range largest(strength, shownVariables) {
 		used := slices.DeleteFunc(slices.Clone(values[name]), func(effect float64) bool { return effect == 0 })
 		h.Rows, h.Values = append(h.Rows, name), append(h.Values, values[name])
 		h.Notes = append(h.Notes, fmt.Sprintf("%d of %d", len(used), len(newestFirst)))

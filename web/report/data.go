@@ -14,6 +14,7 @@ import (
 var (
 	development = chart.Key{Name: "Development", Colour: chart.Blue}
 	holdout     = chart.Key{Name: "Holdout", Colour: chart.Orange}
+	mature      = chart.Key{Name: "Mature", Colour: chart.Blue}
 	immature    = chart.Key{Name: "Not yet mature", Colour: chart.Grey}
 	training    = chart.Key{Name: "Training", Colour: chart.Blue}
 	waiting     = chart.Key{Name: "Outcomes not yet known", Colour: chart.Grey}
@@ -43,10 +44,10 @@ func vintages(r *validation.Result) (rows, outcome chart.Plot) {
 	x := monthAxis(r)
 	rows = chart.Plot{Label: "Rows by month", X: x, Y: chart.Axis{Title: "Rows", Kind: chart.Count}}
 	outcome = chart.Plot{Label: "Outcome by month", X: x, Y: levelAxis(r, Capital(levelName(r)))}
-	for _, key := range []chart.Key{development, holdout, immature} {
+	for _, key := range []chart.Key{development, holdout, mature, immature} {
 		counts, means := chart.Series{Key: key, Mark: chart.Bars}, chart.Series{Key: key, Mark: chart.Bars}
 		for _, v := range r.Vintages {
-			if vintageKey(v) != key {
+			if vintageKey(r, v) != key {
 				continue
 			}
 			month := float64(v.Month)
@@ -61,12 +62,14 @@ func vintages(r *validation.Result) (rows, outcome chart.Plot) {
 	return rows, outcome
 }
 
-func vintageKey(v validation.Vintage) chart.Key {
+func vintageKey(r *validation.Result, v validation.Vintage) chart.Key {
 	switch {
 	case !v.Mature:
 		return immature
 	case v.Holdout:
 		return holdout
+	case r.Folds == nil: // nothing has been set aside
+		return mature
 	}
 	return development
 }

@@ -5,7 +5,7 @@ x-ballast: &ballast
   build: .
   restart: unless-stopped
   read_only: true
-  tmpfs: [/tmp]
+  volumes: [/tmp] # where a large upload waits
   stop_grace_period: 30s
   environment:
     BALLAST_DATABASE_URL: postgres://ballast@postgres:5432/ballast

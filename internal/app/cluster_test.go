@@ -191,8 +191,7 @@ func (p *process) stop(signal syscall.Signal) {
 			p.t.Errorf("%s, on %v: %v, %v", p.args[0], signal, err, exit)
 		}
 	case <-time.After(time.Minute):
-		p.t.Error(fmt.Sprint(p.args[0], " did not stop; killing it: ", p.cmd.Process.Kill()))
-		<-p.ended
+		p.t.Errorf("%s did not stop; killing it: %v, %v", p.args[0], p.cmd.Process.Kill(), <-p.ended)
 	}
 }
 

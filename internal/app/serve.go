@@ -68,7 +68,11 @@ func (l *Listener) URL() string {
 	if l.front.TLSCert != "" {
 		scheme = "https://"
 	}
-	return scheme + l.Addr().String() + api.Prefix
+	address := l.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		return fmt.Sprint(scheme, "localhost:", address.Port, api.Prefix)
+	}
+	return scheme + address.String() + api.Prefix
 }
 
 // Serve answers requests until ctx ends.

@@ -4,6 +4,7 @@
 package validation
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -48,7 +49,7 @@ type Prepared struct {
 // Prepare does what comes before the fitting. It reorders t as Run does.
 func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Prepared, error) {
 	p, err := newPlan(s, t, o.Observed)
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	y, w := p.y[:p.rows.Development], p.w[:p.rows.Development]

@@ -33,7 +33,7 @@ var rounds = []struct {
 }{
 	{book.Spec, "", (*play).decide},
 	{strings.Replace(book.Spec, "max_variables: 10", "max_variables: 2", 1), "tries a model of at most 2 variables", (*play).decide},
-	{book.Spec, "goes back to the first spec", (*play).leavePending},
+	{book.Spec + "\nschedule: {cron: \"0 2 1 * *\", zone: UTC}\n", "goes back to the first spec, and schedules it for each month", (*play).leavePending},
 }
 
 type play struct {

@@ -112,7 +112,7 @@ func (b *browser) signIn(role string) {
 func (b *browser) signOut() { b.follow(".who button") }
 
 func TestFromAFileToAChampionInABrowser(t *testing.T) {
-	b := newSite(t).browser()
+	b := newSite(t).withRunner().browser()
 	file := filepath.Join(t.TempDir(), "loans.csv")
 	check(t, os.WriteFile(file, loans(), 0o600))
 

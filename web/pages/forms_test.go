@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -90,9 +91,10 @@ func TestThePolicyFormChangesOnlyWhatWasEdited(t *testing.T) {
 	c.post("/models/pd/policy", fields...).is(http.StatusOK).holds(`role="alert"`) // that form is now out of date
 
 	const reviews = "/models/pd/versions/1/reviews"
+	expiry := time.Now().AddDate(1, 0, 0).Format(time.DateOnly)
 	c.post(reviews, "decision", registry.Approve, "comment", "A long analysis").says("give your reason", "A long analysis")
-	c.post(reviews, "decision", registry.Approve, "override", "The least AUC is a test", "conditions", "Small loans only", "expires", "2999-01-01").is(http.StatusSeeOther)
-	c.get("/models/pd/versions/1").says("Approved version 1.", "The least AUC is a test", "Condition: Small loans only", "2999-01-01")
+	c.post(reviews, "decision", registry.Approve, "override", "The least AUC is a test", "conditions", "Small loans only", "expires", expiry).is(http.StatusSeeOther)
+	c.get("/models/pd/versions/1").says("Approved version 1.", "The least AUC is a test", "Condition: Small loans only", expiry)
 }
 
 func TestTheFormScoresAsTheServiceDoes(t *testing.T) {

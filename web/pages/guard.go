@@ -30,7 +30,6 @@ func guard(c *gin.Context) {
 	c.Header(policyHeader, contentPolicy+"'none'")
 	c.Header("X-Content-Type-Options", "nosniff")
 	c.Header("Referrer-Policy", "same-origin")
-	c.Header("Cross-Origin-Opener-Policy", "same-origin")
 	c.Header("Cache-Control", "no-store")
 }
 

@@ -3,16 +3,18 @@ package pages
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/monitoring"
 	"github.com/ballast-risk/ballast/internal/page"
 	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/report"
 )
 
-// shownOnHome is the most that the home page lists of one kind.
+// shownOnHome is the most runs, past or to come, that the home page lists.
 const shownOnHome = 8
 
 // task is something that waits for a person.
@@ -49,10 +51,8 @@ func (s *site) tasks(v *visit) (all []task, err error) {
 	for _, version := range expiring {
 		all = append(all, expiryTask(v.by, version))
 	}
-	alerts, alertsErr := s.Monitoring.Alerts(v.ctx, v.by, monitoring.Filter{Ongoing: true, Unacknowledged: true}, page.Request{Limit: shownOnHome})
-	for _, a := range alerts.Items {
-		all = append(all, task{a.Level, fmt.Sprintf("An alert on %s, version %d", a.Model, a.Version), a.Message, link{"Look", at("models", a.Model, "monitoring")}, v.by.Can(access.Promote)})
-	}
+	alerts, alertsErr := s.Monitoring.Alerts(v.ctx, v.by, monitoring.Filter{Ongoing: true, Unacknowledged: true}, everything)
+	all = append(all, alertTasks(v.by, alerts.Items)...)
 	failing, failingErr := s.Experiments.Failing(v.ctx, v.by)
 	for _, r := range failing {
 		all = append(all, task{r.State, "The last run of " + r.Experiment + " failed", sentence(blankIfNil(r.Error)), link{"Open", at("runs", r.ID)}, v.by.Can(access.Develop)})
@@ -66,6 +66,21 @@ func (s *site) tasks(v *visit) (all []task, err error) {
 		}
 	}
 	return all, cmp.Or(expiringErr, alertsErr, failingErr, awaitingErr)
+}
+
+// alertTasks makes one task of a model's alerts, since one cause often raises many.
+func alertTasks(by access.User, alerts []monitoring.Alert) (all []task) {
+	byModel := map[string][]monitoring.Alert{}
+	for _, a := range alerts {
+		byModel[a.Model] = append(byModel[a.Model], a)
+	}
+	for _, name := range sortedKeys(byModel) {
+		own := byModel[name]
+		worst := own[max(0, slices.IndexFunc(own, func(a monitoring.Alert) bool { return a.Level == string(monitoring.Red) }))]
+		title := words.Count(len(own), "alert") + " on " + name
+		all = append(all, task{worst.Level, title, worst.Message, link{"Open", at("models", name, "monitoring")}, by.Can(access.Promote)})
+	}
+	return all
 }
 
 func expiryTask(by access.User, v registry.Version) task {

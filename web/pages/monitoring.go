@@ -28,7 +28,7 @@ func (s *site) monitoring(v *visit) (err error) {
 	if w.aliases, err = s.aliasesOf(v, v.name()); err != nil {
 		return err
 	}
-	if w.alerts, err = s.Monitoring.Alerts(v.ctx, v.by, monitoring.Filter{Model: v.name()}, page.Request{Cursor: v.field("cursor"), Limit: 10}); err != nil {
+	if w.alerts, err = s.Monitoring.Alerts(v.ctx, v.by, monitoring.Filter{Model: v.name()}, page.Request{Cursor: v.field("cursor"), Limit: 8}); err != nil {
 		return err
 	}
 	if len(w.aliases) > 0 {

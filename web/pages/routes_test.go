@@ -162,12 +162,15 @@ func TestEveryRouteAdmitsItsRolesAlone(t *testing.T) {
 			s.stranger().send(request, "").is(http.StatusUnauthorized)
 		}
 		for role, c := range clients {
-			if r.who != nil && !slices.Contains(r.who, role) {
+			switch {
+			case r.who != nil && !slices.Contains(r.who, role):
 				c.send(request, "").is(http.StatusForbidden).says("needs the role")
-			} else if !get {
+			case !get:
 				c.send(request, "", "Sec-Fetch-Site", "same-site").is(http.StatusForbidden).says("another site")
 				c.send(request, "", "Origin", "https://example.com").is(http.StatusForbidden).says("another site")
-			} else if request != "GET /" || role != access.Client {
+			case request == "GET /" && role == access.Client:
+				c.get(path).leadsTo("/reference")
+			default:
 				if policy := c.get(path).is(http.StatusOK).header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none';") || strings.Contains(policy, "script") {
 					t.Errorf("%s has the policy %q", request, policy)
 				}

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/experiments"
@@ -39,7 +40,9 @@ func (s *site) run(v *visit) error {
 		return err
 	}
 	if underWay(run) {
-		v.c.Header("Refresh", "1; url="+at("runs", run.ID))
+		// Less often as the run goes on, since each reload takes the keyboard's focus.
+		seconds := min(1+int(time.Since(run.CreatedAt).Abs().Seconds())/4, 10)
+		v.c.Header("Refresh", fmt.Sprintf("%d; url=%s", seconds, at("runs", run.ID)))
 	}
 	if run.ModelVersion == nil {
 		return v.show(runWithoutResult(v, run))

@@ -2,7 +2,6 @@ package pages_test
 
 import (
 	"bytes"
-	"context"
 	"html"
 	"io"
 	"net/http"
@@ -20,6 +19,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/auth"
 	"github.com/ballast-risk/ballast/internal/book"
 	"github.com/ballast-risk/ballast/internal/datasets"
+	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -54,7 +54,7 @@ var loans = sync.OnceValue(func() []byte {
 	return book.CSV(t)
 })
 
-// site is a server and a runner on a new database, with a user for each role.
+// site is a server on a new database, with a user for each role.
 type site struct {
 	*app.App
 	t   *testing.T
@@ -73,25 +73,25 @@ func check(t *testing.T, err error) {
 func newSite(t *testing.T) *site {
 	a, err := app.Open(t.Context(), pgtest.Empty(t))
 	check(t, err)
-	ctx, stop := context.WithCancel(context.Background())
-	var runner sync.WaitGroup
-	runner.Go(func() {
-		if err := a.Work(ctx); err != nil && ctx.Err() == nil {
-			t.Error(err)
-		}
-	})
+	t.Cleanup(a.Close)
 	server := httptest.NewServer(a.Handler())
-	t.Cleanup(func() {
-		server.Close()
-		stop()
-		runner.Wait()
-		a.Close()
-	})
+	t.Cleanup(server.Close)
 	for _, role := range access.Roles {
-		_, err := a.Auth.CreateUser(ctx, auth.Operator, user(role))
+		_, err := a.Auth.CreateUser(t.Context(), auth.Operator, user(role))
 		check(t, err)
 	}
 	return &site{a, t, server.URL}
+}
+
+func (s *site) withRunner() *site {
+	var runner sync.WaitGroup
+	runner.Go(func() {
+		if err := s.Work(s.t.Context()); err != nil && s.t.Context().Err() == nil {
+			s.t.Error(err)
+		}
+	})
+	s.t.Cleanup(runner.Wait)
+	return s
 }
 
 // withExperiment stores the dataset loans and the experiment pd.
@@ -103,18 +103,23 @@ func (s *site) withExperiment() *site {
 	return s
 }
 
-// withRun adds a run of pd, and so a pending version.
+// withRun adds a runner and a run of pd, and so a pending version.
 func (s *site) withRun() *site {
+	if run := s.withRunner().run(); run.Error != nil {
+		s.t.Fatal(*run.Error)
+	}
+	return s
+}
+
+// run starts a run of pd, and waits for its end.
+func (s *site) run() experiments.Run {
 	run, err := s.Experiments.Start(s.t.Context(), user(access.Modeller), "pd")
 	for err == nil && run.FinishedAt == nil {
 		time.Sleep(20 * time.Millisecond)
 		run, err = s.Experiments.Run(s.t.Context(), user(access.Modeller), run.ID)
 	}
 	check(s.t, err)
-	if run.Error != nil {
-		s.t.Fatal(*run.Error)
-	}
-	return s
+	return run
 }
 
 func (s *site) link(role string) string {
@@ -214,10 +219,9 @@ func (r reply) holds(markup string) reply {
 	return r
 }
 
-func (r reply) leadsTo(path string) reply {
+func (r reply) leadsTo(path string) {
 	r.t.Helper()
 	if to := r.is(http.StatusSeeOther).header.Get("Location"); to != path {
 		r.t.Fatalf("led to %s, not %s", to, path)
 	}
-	return r
 }

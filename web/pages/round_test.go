@@ -1,0 +1,61 @@
+package pages_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ballast-risk/ballast/internal/access"
+)
+
+func TestARunIsFollowedUntilItIsCancelled(t *testing.T) {
+	c := newSite(t).withExperiment().as(access.Modeller)
+	c.post("/experiments/pd/runs").leadsTo("/runs/1")
+	if c.get("/runs/1").says("Waiting for a runner").header.Get("Refresh") == "" {
+		t.Error("the page does not follow a queued run")
+	}
+	c.post("/runs/1/cancel").leadsTo("/runs/1")
+	if c.post("/runs/1/cancel").says("already ended", "It made no version").header.Get("Refresh") != "" {
+		t.Error("the page still reloads after the run has ended")
+	}
+
+	c.post("/experiments/pd/paused?paused=true").leadsTo("/experiments/pd")
+	c.get("/").says("No experiment has a schedule")
+	c.post("/experiments/pd/paused").leadsTo("/experiments/pd")
+	c.get("/").says("Runs next pd")
+}
+
+func TestHomeSaysWhatNeedsWhom(t *testing.T) {
+	s := newSite(t).withExperiment().withRun()
+	modeller, validator := s.as(access.Modeller), s.as(access.Validator)
+	const pending, failed = "pending pd, version 1, awaits review", "failed The last run of pd failed"
+	modeller.post("/experiments/pd/spec", "revision", "1", "spec", strings.Replace(quickSpec, "months: 12", "months: 120", 1)).is(http.StatusSeeOther)
+	s.run()
+	modeller.get("/").says("Needs you "+failed, "Waiting for others "+pending)
+	validator.get("/").says("Needs you "+pending, "Waiting for others "+failed)
+	modeller.get("/runs/2").says("Edit the spec").holds(`role="alert"`)
+
+	soon := time.Now().AddDate(0, 0, 3).Format(time.DateOnly)
+	validator.post("/models/pd/versions/1/reviews", "decision", "approve", "override", "A test.", "expires", soon).is(http.StatusSeeOther)
+	validator.post("/models/pd/aliases", "alias", "champion", "version", "1").is(http.StatusSeeOther)
+	validator.get("/").says("Needs you expiring The approval of pd, version 1, ends in")
+	validator.get("/models/pd/versions/1").says("Renew or revoke")
+	validator.post("/models/pd/versions/1/reviews", "decision", "revoke", "conditions", "left in the form").is(http.StatusSeeOther)
+	validator.get("/models/pd/aliases").says("this alias serves nothing")
+}
+
+func TestAnAliasMovesAndRollsBack(t *testing.T) {
+	s := newSite(t).withExperiment().withRun()
+	s.run()
+	c := s.as(access.Validator)
+	c.post("/models/pd/aliases", "alias", "champion", "version", "1").says("is pending")
+	for _, version := range []string{"1", "2"} {
+		c.post("/models/pd/versions/"+version+"/reviews", "decision", "approve", "override", "A test.").is(http.StatusSeeOther)
+		c.post("/models/pd/aliases", "alias", "champion", "version", version).leadsTo("/models/pd/aliases")
+	}
+	c.post("/models/pd/aliases/champion/rollback", "from", "2").leadsTo("/models/pd/aliases")
+	c.get("/models/pd/aliases?on=2020-01-01").says("The alias champion now serves version 1.", "Version 1 rollback", "Nothing was served.")
+	// The same data and spec choose the same variables.
+	c.get("/models/pd/stability").says("Version 2: 1.00; 0 in, 0 out", "2 of 2")
+}

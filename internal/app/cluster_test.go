@@ -204,5 +204,6 @@ func (p *process) restart(signal syscall.Signal) {
 func (p *process) busy() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return strings.Contains(p.log[len(p.log)-1], "task started")
+	last := p.log[len(p.log)-1]
+	return strings.Contains(last, "task started") || strings.Contains(last, "run prepared")
 }

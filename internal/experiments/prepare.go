@@ -3,6 +3,7 @@ package experiments
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"runtime/debug"
 	"time"
 
@@ -76,9 +77,11 @@ func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
 	}
-	if err := w.admit(run.Memory()); err != nil {
+	need := run.Memory()
+	if err := w.admit(need); err != nil {
 		return nil, err
 	}
+	slog.Info("run prepared", "run", r.ID, "tasks", run.Tasks(), "memory", need.Total())
 	w.kept = &prepared{run, r.ID, sp, data, revision.SHA256}
 	return w.kept, nil
 }

@@ -30,6 +30,7 @@ type LeakTest struct {
 	binary bool
 	rare   float64 // the rarer class
 	luck   float64 // two standard errors of a sampled AUC
+	few    float64 // the least share of the rarer class that chance does not single out
 }
 
 // NewLeakTest prepares a test on some rows; y and the positive weights w are
@@ -49,6 +50,7 @@ func NewLeakTest(y, w []float64, rows []int32, binary bool) *LeakTest {
 		goods, bads := Spread(classes[0], leakSample), Spread(classes[1], leakSample)
 		l.rows, l.luck = slices.Concat(goods, bads), 2*math.Sqrt((1/float64(len(goods))+1/float64(len(bads)))/12)
 		slices.Sort(l.rows)
+		l.few = leakMinRows / float64(min(len(goods), len(bads)))
 		if len(classes[1]) <= len(classes[0]) {
 			l.rare = 1
 		}
@@ -196,11 +198,12 @@ func (l *LeakTest) judge(counts []count) (code, evidence string) {
 			singledOut += bads
 		}
 	}
-	if auc < leakAUC && singledOut >= 0.5 {
+	code = grade(auc, leakAUC, strongAUC+l.luck)
+	if pure := grade(singledOut, 0.5, l.few); code != CodeLeak && pure != "" {
 		classes := [2]string{"goods", "bads"}
-		return CodeLeak, fmt.Sprintf("singles out %.0f%% of the %s, with almost no %s among them", 100*singledOut, classes[int(l.rare)], classes[1-int(l.rare)])
+		return pure, fmt.Sprintf("singles out %.0f%% of the %s, with almost no %s among them", 100*singledOut, classes[int(l.rare)], classes[1-int(l.rare)])
 	}
-	return grade(auc, leakAUC, strongAUC+l.luck), fmt.Sprintf("has an AUC of %.2f", auc)
+	return code, fmt.Sprintf("has an AUC of %.2f", auc)
 }
 
 // explained is the share of a numeric outcome's variance that lies between bins.

@@ -61,7 +61,7 @@ func TestRealLeaksAreKeptOutOrFlagged(t *testing.T) {
 		out, flagged []string
 	}{
 		{"lending_club_all_columns.csv.gz", "name: all\noutcome: {column: bad}\n",
-			[]string{"loan_status", "recoveries"}, []string{"total_rec_prncp", "total_pymnt", "last_pymnt_amnt"}},
+			[]string{"loan_status", "recoveries"}, []string{"total_rec_prncp", "total_pymnt", "last_pymnt_amnt", "debt_settlement_flag"}},
 		{"sba.csv", "name: sba\noutcome: {column: default}\n", []string{"mis_status", "chg_off_prin_gr"}, []string{"term"}},
 	} {
 		r := run(t, c.file, c.spec+quick)

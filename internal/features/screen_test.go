@@ -54,19 +54,20 @@ func TestLeaksAreKeptOutUntilNamed(t *testing.T) {
 		column("closed", func(bad float64) float64 { return []float64{blank, random.Float64()}[int(bad)] }),
 		column("middle", func(bad float64) float64 { return random.NormFloat64() * (1 - 0.999*bad) }),
 		column("bureau", func(bad float64) float64 { return 1.6*bad + random.NormFloat64() }), // AUC 0.87
+		column("settled", func(bad float64) float64 { return bad * flag(random.Float64() < 0.04) }),
 	}
 	notices := func(e *Encoder) []string {
 		return generate(len(e.Notices), func(i int) string { return e.Notices[i].Column + ":" + e.Notices[i].Code })
 	}
-	want := []string{"status:leak", "recovered:leak", "closed:leak", "middle:leak", "bureau:strong"}
+	want := []string{"status:leak", "recovered:leak", "closed:leak", "middle:leak", "bureau:strong", "settled:strong"}
 	e := encoder(t, `features: {include: ["*", "rec*"]}`, y, nil, columns...)
 	if !slices.Equal(notices(e), want) || !strings.Contains(e.Notices[2].Message, "blank") {
 		t.Fatalf("notices = %v, want %v", e.Notices, want)
 	}
-	wantTerms(t, e.Fit(kernel.Sequence(n)), "x", "bureau")
+	wantTerms(t, e.Fit(kernel.Sequence(n)), "x", "bureau", "settled")
 
 	e = encoder(t, `features: {include: ["*", recovered]}`, y, nil, columns...)
-	wantTerms(t, e.Fit(kernel.Sequence(n)), "x", "recovered", "bureau")
+	wantTerms(t, e.Fit(kernel.Sequence(n)), "x", "recovered", "bureau", "settled")
 	if !slices.Equal(notices(e), want) {
 		t.Fatalf("a named leak lost its notice: %v", e.Notices)
 	}

@@ -156,3 +156,21 @@ func TestEveryExampleRuns(t *testing.T) {
 		})
 	}
 }
+
+func TestScoringAFileSavedUnlikeTheTrainingFile(t *testing.T) {
+	spec := save(t, "spec.yaml", `
+name: line
+read: {delimiter: ";", decimal: ",", header_row: 2}
+outcome: {column: y, type: numeric}
+validation: {folds: 0, holdout_fraction: 0}
+grid: [{method: unpenalized}]`)
+	out := t.TempDir()
+	succeed(t, "run", spec, "--data", save(t, "train.csv", "Report\nx;y\n0,5;1\n1,5;3\n2,5;5\n"), "--out", out)
+	score := func(text string) string {
+		return succeed(t, "score", filepath.Join(out, "model.json"), "--data", save(t, "new.csv", text)).stdout
+	}
+	alike, unlike := score("Report\nx;z\n0,5;1\n;\n4;1\n"), score("x,z\n0.5,1\n,\n4,1\n")
+	if alike != unlike || strings.Count(alike, "\n") != 4 {
+		t.Errorf("three rows score\n%s\nand, saved otherwise,\n%s", alike, unlike)
+	}
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/formats"
 	"github.com/ballast-risk/ballast/internal/model"
+	"github.com/ballast-risk/ballast/internal/table"
 )
 
 type scoreCmd struct {
@@ -20,7 +21,7 @@ func (c *scoreCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	data, notes, err := formats.ReadFile(ctx, c.Data, c.Read.over(m.ReadOptions()))
+	data, notes, err := c.readData(ctx, m)
 	if err != nil {
 		return err
 	}
@@ -32,6 +33,29 @@ func (c *scoreCmd) Run(ctx context.Context) error {
 		notice("input", warning)
 	}
 	return err
+}
+
+// readData reads the file as the development data was read or, where that does
+// not give the model's inputs, as a file of its own kind.
+func (c *scoreCmd) readData(ctx context.Context, m *model.Model) (*table.Table, []formats.Note, error) {
+	read := func(o formats.Options) (*table.Table, []formats.Note, error) {
+		data, notes, err := formats.ReadFile(ctx, c.Data, c.Read.over(o))
+		if err == nil {
+			err = m.Check(data)
+		}
+		return data, notes, err
+	}
+	o := m.ReadOptions()
+	data, notes, err := read(o)
+	if err == nil || o.Delimiter == "" && o.Decimal == "" && o.HeaderRow == nil {
+		return data, notes, err
+	}
+	o.Delimiter, o.Decimal, o.HeaderRow = "", "", nil
+	data, notes, again := read(o)
+	if again != nil {
+		return nil, nil, fmt.Errorf("%w\n  Without the model's `delimiter`, `decimal` and `header_row`: %w", err, again)
+	}
+	return data, append(notes, formats.Note{Code: "layout", Message: "The model's `delimiter`, `decimal` or `header_row` does not fit this file, so it was read without them."}), nil
 }
 
 func readModel(path string) (*model.Model, error) {

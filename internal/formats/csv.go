@@ -174,7 +174,8 @@ func (r *csvReader) findRows(b *csvBuffers, k int) error {
 			continue
 		}
 		if start := b.raw(first); length != width || start == "" || !isDigit(start[0]) || !isDigit(start[len(start)-1]) {
-			if kind := r.kindOf(length, cell); kind != dataRow {
+			kind := r.kindOf(length, cell)
+			if kept := kind == dataRow || kind == blankRow && r.options.KeepBlank && length >= width; !kept {
 				r.skippedIn[k] = append(r.skippedIn[k], skippedRow{int32(number), kind})
 				continue
 			}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -20,6 +21,7 @@ type grid struct {
 	firstRow int     // the file's row number of the first row below the header
 	skipped  []int32 // the ascending numbers of later rows that hold no data
 	decimal  decimalHint
+	laidOut  bool // by a person, as text and sheets are, so it may end in a total
 	typed    bool // the format has numbers of its own, so its text is not tried as numbers
 }
 
@@ -94,5 +96,10 @@ func (g *grid) table(ctx context.Context, o Options) (*table.Table, []Note, erro
 		columns, g.notes = append(columns, s.Column), append(g.notes, s.notes...)
 	}
 	t, err := table.New(columns...)
+	if err == nil && g.laidOut && endsInTotal(t) {
+		last := t.Rows() - 1
+		g.note(skipNotes[totalRow].code, "Skipped row %d, whose numbers are the totals of the rows above it.", g.rowNumber(last))
+		t = t.Take(kernel.Sequence(last))
+	}
 	return t, g.notes, err
 }

@@ -38,7 +38,7 @@ type headRow struct {
 
 // findLayout finds the header among a sheet's first rows of clean cells.
 func findLayout(cells [][]string, o Options) (*layout, error) {
-	l := &layout{options: o}
+	l := &layout{options: o, grid: grid{laidOut: true}}
 	rows := l.survey(cells)
 	widest := 0
 	for _, row := range rows {

@@ -74,6 +74,15 @@ func TestRowsThatAreNotData(t *testing.T) {
 	checkAll(t, []example{
 		{name: "blank", file: head + "\n" + first + " \n,,\n" + second + "\n\x1a", want: read, notes: "blank_rows"},
 		{name: "total", file: file + "Total,,11\n", want: read, notes: "total_rows"},
+		{
+			name: "total without a label", file: "region,a\n" + strings.Repeat("n,2\n", 10) + ",20\n", notes: "total_rows",
+			want: "region:text=n" + strings.Repeat("|n", 9) + " a:number=2" + strings.Repeat("|2", 9),
+		},
+		{
+			name: "a last row that is no sum is data", file: "region,a\n" + strings.Repeat("n,2\n", 10) + ",21\n",
+			want: "region:text=" + strings.Repeat("n|", 10) + " a:number=" + strings.Repeat("2|", 10) + "21",
+		},
+		{name: "bare delimiters, kept", file: head + first + ",,\n\n" + second, options: Options{KeepBlank: true}, want: "id:number=1||2 region:text=north||south a:number=5||6", notes: "blank_rows"},
 		{name: "subtotals", file: head + first + "north total,,5\n" + second + ",合计,11\n", want: read, notes: "total_rows"},
 		{name: "an employer called Total", file: "employer,region,a\nTotal,north,1\n", want: "employer:text=Total region:text=north a:number=1"},
 		{name: "a category called Total", file: "loss,a\nTotal,1\nPartial,2\nTotal,3\n", want: "loss:text=Total|Partial|Total a:number=1|2|3"},

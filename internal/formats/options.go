@@ -34,6 +34,8 @@ type Options struct {
 	// Only, if set, names the columns to read. The others cannot cause a refusal,
 	// and a name that the file lacks is left for the caller to report.
 	Only []string `json:"-" yaml:"-"`
+	// KeepBlank reads a row of bare delimiters as data, for a caller that knows rows by their place.
+	KeepBlank bool `json:"-" yaml:"-"`
 }
 
 // Note tells of something that was skipped or converted.

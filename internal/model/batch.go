@@ -41,7 +41,7 @@ func (m *Model) bind(t *table.Table) (*batch, error) {
 			absent = append(absent, strconv.Quote(p.Name))
 			continue
 		case p.Type == table.Text:
-			c = c.AsText()
+			c = p.respelled(c.AsText())
 		case c.Type != table.Number && c.IsBlank():
 			c = table.Blank(c.Name, table.Number, c.Len())
 		case c.Type != table.Number:
@@ -53,6 +53,21 @@ func (m *Model) bind(t *table.Table) (*batch, error) {
 		return nil, fmt.Errorf("the data lacks %s, which the model needs; names must match exactly, and a column may be blank", words.List(absent))
 	}
 	return b, nil
+}
+
+// respelled gives a text column the model's own spelling of its levels.
+func (p *Predictor) respelled(c *table.Column) *table.Column {
+	levels := slices.Clone(c.Levels())
+	for i, level := range levels {
+		levels[i] = p.spelling(level)
+	}
+	return table.NewText(c.Name, c.Codes(), levels)
+}
+
+// Check refuses a table that lacks an input, or has one of the wrong type.
+func (m *Model) Check(t *table.Table) error {
+	_, err := m.bind(t)
+	return err
 }
 
 // Predict returns the linear score of the given ascending rows.
@@ -139,7 +154,10 @@ func (m *Model) WriteCSV(w io.Writer, t *table.Table) (warnings []string, err er
 			}
 		}
 	}
-	return summarise(total, t.Rows()), nil
+	if m.ID != "" && b.id == nil {
+		warnings = append(warnings, fmt.Sprintf("the data has no column %q, so the scores have no ids", m.ID))
+	}
+	return append(warnings, summarise(total, t.Rows())...), nil
 }
 
 // summarise lists the commonest warnings; a wide model can have thousands.

@@ -162,7 +162,7 @@ func (m *Model) Inputs() []Input {
 // columns that scoring needs.
 func (m *Model) ReadOptions() formats.Options {
 	o := m.Read
-	o.Types = map[string]table.Type{}
+	o.Types, o.KeepBlank = map[string]table.Type{}, m.ID == ""
 	if m.ID != "" {
 		o.Types[m.ID], o.Only = table.Text, []string{m.ID}
 	}

@@ -114,17 +114,10 @@ func numberOf(raw any) (x float64, ok bool) {
 func (p *Predictor) levelOf(raw any) (level string, ok bool) {
 	switch raw := raw.(type) {
 	case string:
-		return formats.Clean(raw), true
+		return p.spelling(formats.Clean(raw)), true
 	case bool:
-		for _, word := range []bool{raw, !raw} {
-			if level, ok := p.findLevel(func(l string) bool { return strings.EqualFold(l, strconv.FormatBool(word)) }); ok {
-				if word != raw {
-					level = strconv.FormatBool(raw)
-				}
-				return level, true
-			}
-		}
-		return "", false
+		_, ok = p.findLevel(isFlag)
+		return p.spelling(strconv.FormatBool(raw)), ok
 	}
 	x, ok := numberOf(raw)
 	if !ok {
@@ -136,6 +129,23 @@ func (p *Predictor) levelOf(raw any) (level string, ok bool) {
 	}
 	_, ok = p.findLevel(func(l string) bool { _, err := strconv.ParseFloat(l, 64); return err == nil })
 	return table.FormatNumber(x), ok
+}
+
+func isFlag(level string) bool {
+	return strings.EqualFold(level, "true") || strings.EqualFold(level, "false")
+}
+
+// spelling undoes what saving a file does to a level: spreadsheets and data
+// frames each have their own case for true, and write 36 as 36.0 beside blanks.
+func (p *Predictor) spelling(level string) string {
+	whole := strings.TrimSuffix(level, ".0")
+	if whole == level && !isFlag(level) || !p.Level(level).Unseen {
+		return level
+	}
+	if known, ok := p.findLevel(func(l string) bool { return strings.EqualFold(l, whole) }); ok {
+		return known
+	}
+	return level
 }
 
 func (p *Predictor) findLevel(match func(string) bool) (level string, ok bool) {

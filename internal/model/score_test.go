@@ -101,10 +101,14 @@ func TestCodesAndFlagsMayComeUnquoted(t *testing.T) {
 	data := must(table.New(table.NewStrings("term", []string{"36", "60", "36"}), table.NewStrings("owner", []string{"FALSE", "TRUE", "FALSE"}),
 		table.NewNumbers("y", []float64{0, 1, 0})))
 	m := build("outcome: {column: y, type: numeric}", data, 0, func(features.Term) float64 { return 1 })
-	for _, r := range must(m.ScoreRecords(decode(`[{"term": 60, "owner": true}, {"term": 60.0, "owner": "TRUE"}]`))) {
+	for _, r := range must(m.ScoreRecords(decode(`[{"term": 60, "owner": true}, {"term": 60.0, "owner": "TRUE"}, {"term": "60.0", "owner": "True"}]`))) {
 		if r.Prediction != 2 || r.Score != nil || len(r.Warnings)+len(r.Reasons) > 0 {
 			t.Errorf("result = %+v", r)
 		}
+	}
+	resaved := must(table.New(table.NewStrings("term", []string{"60.0", "60", "060"}), table.NewStrings("owner", []string{"True", "false", "true"})))
+	if got := must(m.Predict(resaved, kernel.Sequence(3))); !slices.Equal(got, []float64{2, 1, 1}) {
+		t.Errorf("a re-saved file scores %v", got)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/datasets/db"
@@ -22,11 +23,18 @@ type Service struct {
 	pool *pgxpool.Pool
 	q    *db.Queries
 
-	cache cache
+	cache   cache
+	storing *semaphore.Weighted
 }
 
+// maxStoring bounds the uploads that hold a connection, as each does while it
+// waits for its dataset's lock. The rest of the pool is left for scoring.
+const maxStoring = 4
+
 // New returns the service on a database.
-func New(pool *pgxpool.Pool) *Service { return &Service{pool: pool, q: db.New(pool)} }
+func New(pool *pgxpool.Pool) *Service {
+	return &Service{pool: pool, q: db.New(pool), storing: semaphore.NewWeighted(maxStoring)}
+}
 
 // Latest stands for a dataset's newest version.
 const Latest = 0

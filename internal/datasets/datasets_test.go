@@ -91,6 +91,12 @@ func (f fixture) stored() (rows int) {
 	return rows
 }
 
+// addExperiment makes bad an outcome, and id the default id.
+func (f fixture) addExperiment() {
+	pgtest.Exec(f.t, f.pool, `INSERT INTO experiments VALUES ('pd', 1);
+		INSERT INTO spec_revisions VALUES ('pd', 1, '', '', 'loans', 'bad', '', 'id', 'modeller-1')`)
+}
+
 func (f fixture) spec(more string) *spec.Spec {
 	s, err := spec.Parse([]byte("name: pd\ndataset: " + f.dataset + "\noutcome: {column: bad, known_after_months: 12}\ncolumns: {time: issued, id: id}\n" + more))
 	if err != nil {
@@ -213,8 +219,7 @@ func TestUpdateChangesRowsByID(t *testing.T) {
 	for _, first := range []Upload{{}, appending("")} {
 		f := newFixture(t)
 		f.upload(first, header+january+february)
-		pgtest.Exec(t, f.pool, `INSERT INTO experiments VALUES ('pd', 1);
-			INSERT INTO spec_revisions VALUES ('pd', 1, '', '', 'loans', 'bad', '', 'id', 'modeller-1')`)
+		f.addExperiment()
 		r := f.upload(Upload{Mode: Update, AsOf: month("2025-03")}, "id,bad a2,1 a2,1 zz,0")
 		wantNotices(t, r.Notices, "unknown_ids id")
 		f.wantRows(2, header+"a1,2024-01-05,10,0 a2,2024-01-20,20,1 "+february)

@@ -30,10 +30,14 @@ type draft struct {
 	doubts   []string        // what must be confirmed
 	reshaped map[string]bool // columns that are new, gone or of another type
 	revised  map[string]int  // how many past values of each column changed
+
+	erased    map[string]int // how many fewer known values each outcome has
+	dropped   []string       // the ids that restated months no longer hold
+	backdated []string       // the months whose observation date went back
 }
 
 func newDraft(ctx context.Context, s store, u Upload, file *table.Table, notes []formats.Note) (*draft, error) {
-	d := &draft{store: s, upload: u, file: file, blocks: blocks{}, reshaped: map[string]bool{}, revised: map[string]int{}}
+	d := &draft{store: s, upload: u, file: file, blocks: blocks{}, reshaped: map[string]bool{}, revised: map[string]int{}, erased: map[string]int{}}
 	latest, err := s.q.LockDataset(ctx, s.dataset)
 	if err != nil {
 		return nil, err
@@ -57,7 +61,7 @@ func newDraft(ctx context.Context, s store, u Upload, file *table.Table, notes [
 // followPrevious sets the file's columns and read options against the dataset's.
 func (d *draft) followPrevious() {
 	var changes []schemaChange
-	d.next.Columns, changes = mergeColumns(d.previous.Columns, d.next.Columns, d.upload.Mode)
+	d.next.Columns, changes = mergeColumns(d.previous.Columns, d.file, d.upload.Mode)
 	for _, c := range changes {
 		d.reshaped[c.column], d.changed = true, true
 		d.doubts = append(d.doubts, c.text)
@@ -147,12 +151,14 @@ func (d *draft) apply(ctx context.Context) error {
 		return err
 	}
 	if len(d.doubts) > 0 && !d.upload.Confirm {
-		return refusal.Conflict.Errorf("nothing was stored, because this differs from version %d of %q in a way that is often a mistake: %s. If it is meant, send it again with confirm=true%s",
+		return refusal.Conflict.Errorf("nothing was stored, because this differs from version %d of %q in a way that is often a mistake: %s. If it is meant, confirm it (confirm=true) and send it again%s",
 			d.previous.Version, d.dataset, some(d.doubts, "; "), d.otherMode())
 	}
 	if len(d.doubts) > 0 {
 		d.note("confirmed", "", "Confirmed against version %d: %s.", d.previous.Version, some(d.doubts, "; "))
 	}
+	d.noteDates()
+	d.noteLosses()
 	d.noteRevisions()
 	return d.noteDuplicates(ctx)
 }

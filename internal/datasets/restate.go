@@ -41,7 +41,6 @@ func (d *draft) restate(ctx context.Context) error {
 		}
 	}
 
-	var backdated []string
 	for _, month := range incoming.months() {
 		old, known := d.blocks[month]
 		if !known {
@@ -53,11 +52,8 @@ func (d *draft) restate(ctx context.Context) error {
 			return err
 		}
 		if math.Abs(stamp) < observed {
-			backdated = append(backdated, d.describe(month))
+			d.backdated = append(d.backdated, d.describe(month))
 		}
-	}
-	if len(backdated) > 0 {
-		d.note("observed_earlier", "", "This upload moves the observation date back for %s, so mature months may now be immature. Say when the file was extracted with as_of.", some(backdated, ", "))
 	}
 	return nil
 }
@@ -75,11 +71,12 @@ func (d *draft) restateMonth(ctx context.Context, month table.Month, old, newer 
 	stamps := stampsOf(before)
 	if values := conform(before, old.size, d.next.Columns); !sameRows(values, after) {
 		d.countRevisions(values, after)
+		d.countLosses(values, after)
 	} else if !slices.ContainsFunc(stamps, func(s float64) bool { return confirmed(s, stamp) != s }) {
 		return 0, nil
 	}
 	d.blocks[month], d.changed = newer, true
-	return max(slices.Max(stamps), -slices.Min(stamps)), nil
+	return observedAt(stamps), nil
 }
 
 func (d *draft) describe(month table.Month) string {

@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/table"
@@ -36,7 +37,8 @@ type schemaChange struct{ column, text string }
 // mergeColumns returns the columns of the version that a file makes. Unless it
 // replaces the dataset, no old column is lost, and one whose type changes
 // becomes text, which can hold both.
-func mergeColumns(old, file []Column, mode string) (merged []Column, changes []schemaChange) {
+func mergeColumns(old []Column, t *table.Table, mode string) (merged []Column, changes []schemaChange) {
+	file := columnsOf(t)
 	change := func(column, format string, args ...any) {
 		changes = append(changes, schemaChange{column, fmt.Sprintf("column %q ", column) + fmt.Sprintf(format, args...)})
 	}
@@ -49,7 +51,7 @@ func mergeColumns(old, file []Column, mode string) (merged []Column, changes []s
 	if mode != Replace {
 		merged = slices.Clone(old)
 	}
-	for _, c := range file {
+	for i, c := range file {
 		j, known := inOld[c.Name]
 		switch {
 		case !known:
@@ -57,7 +59,7 @@ func mergeColumns(old, file []Column, mode string) (merged []Column, changes []s
 		case c.Blank:
 			c = old[j]
 		case c.Type != old[j].Type && !old[j].Blank:
-			change(c.Name, "was %s and is now %s", old[j].Type, c.Type)
+			change(c.Name, "was %s and is now %s%s", old[j].Type, c.Type, whyText(t.Columns[i]))
 			if mode != Replace {
 				c.Type = table.Text
 			}
@@ -70,6 +72,24 @@ func mergeColumns(old, file []Column, mode string) (merged []Column, changes []s
 	}
 	return merged, changes
 }
+
+// whyText points at the likely reason that a column was read as text: a word,
+// or else a code such as A7 or 0042.
+func whyText(c *table.Column) string {
+	if c.Type != table.Text {
+		return ""
+	}
+	for _, sign := range []*regexp.Regexp{word, code} {
+		for row := range c.Len() {
+			if value := c.String(row); sign.MatchString(value) {
+				return fmt.Sprintf(" (data row %d holds %.60q: correct it or, if it means no value, name it in `missing`)", row+1, value)
+			}
+		}
+	}
+	return ""
+}
+
+var word, code = regexp.MustCompile(`^\D+$`), regexp.MustCompile(`\pL|^0\d+$`)
 
 // conform returns t's rows under the given columns. One that t lacks, or holds
 // in a type that cannot be converted, is blank.

@@ -34,6 +34,9 @@ func confirmed(old, newer float64) float64 {
 	return old
 }
 
+// observedAt returns the latest date among a month's stamps.
+func observedAt(stamps []float64) float64 { return max(slices.Max(stamps), -slices.Min(stamps)) }
+
 func stampsOf(t *table.Table) []float64 { return t.Columns[len(t.Columns)-1].Floats() }
 
 func setStamps(t *table.Table, stamps []float64) {

@@ -114,6 +114,9 @@ func (d *draft) updateMonth(ctx context.Context, month table.Month, p *patch) er
 		picks[row], stamps[row] = int32(b.size+i), confirmed(stamps[row], p.stamp)
 	}
 	changed := !slices.Equal(stamps, stampsOf(t))
+	if observedAt(stamps) < observedAt(stampsOf(t)) {
+		d.backdated = append(d.backdated, d.describe(month))
+	}
 	setStamps(t, stamps)
 	at := positions(d.next.Columns)
 	for _, c := range p.values.Take(from).Columns {
@@ -133,6 +136,7 @@ func (d *draft) updateMonth(ctx context.Context, month table.Month, p *patch) er
 		}
 		t.Columns[at[c.Name]], changed = stacked.Take(picks).Columns[0], true
 		d.revised[c.Name] += n
+		d.countErased(old, t.Columns[at[c.Name]])
 	}
 	if changed {
 		d.blocks[month], d.changed = blockOf(t), true

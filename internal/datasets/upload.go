@@ -62,6 +62,10 @@ func (s *Service) upload(ctx context.Context, authors []string, name string, u U
 	if err != nil {
 		return Result{}, err
 	}
+	if err := s.storing.Acquire(ctx, 1); err != nil {
+		return Result{}, err
+	}
+	defer s.storing.Release(1)
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		d, err := newDraft(ctx, store{db.New(tx), name, new(cache)}, u, t, notes)
 		if err != nil {

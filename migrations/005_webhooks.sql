@@ -20,3 +20,4 @@ CREATE TABLE webhook_deliveries (
     attempted_at timestamptz
 );
 CREATE INDEX ON webhook_deliveries (webhook, id);
+CREATE INDEX ON webhook_deliveries (attempted_at);

@@ -23,7 +23,11 @@ RETURNING id;
 SELECT message_id, payload, url, secret FROM webhook_deliveries JOIN webhooks ON name = webhook WHERE id = $1 AND state = 'pending';
 
 -- name: RecordAttempt :exec
-UPDATE webhook_deliveries SET state = $2, outcome = $3, attempts = attempts + 1, attempted_at = now() WHERE id = $1;
+-- It also prunes the log, which grows only while attempts are made.
+WITH old AS (
+    DELETE FROM webhook_deliveries WHERE id IN (
+        SELECT d.id FROM webhook_deliveries d WHERE d.state <> 'pending' AND d.attempted_at < now() - interval '90 days' FOR UPDATE SKIP LOCKED))
+UPDATE webhook_deliveries SET state = $2, outcome = $3, attempts = attempts + 1, attempted_at = now() WHERE webhook_deliveries.id = $1;
 
 -- name: Deliveries :many
 SELECT * FROM webhook_deliveries WHERE webhook = @webhook AND id < @before ORDER BY id DESC LIMIT @size::int;

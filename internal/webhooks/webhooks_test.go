@@ -103,6 +103,11 @@ func TestACommittedEventIsSignedAndRetriedUntilItArrives(t *testing.T) {
 		}
 	}
 
+	// Of these, an attempt prunes the one that is over 90 days old.
+	pgtest.Exec(t, s.pool, `INSERT INTO webhooks VALUES ('quiet', '', '{}', '');
+		INSERT INTO webhook_deliveries (webhook, event, payload, state, attempted_at)
+		SELECT 'quiet', 'ping', '{}', 'delivered', now() - make_interval(days => age) FROM unnest('{89, 91}'::int[]) age`)
+
 	workers := river.NewWorkers()
 	river.AddWorker(workers, s.Worker())
 	runner := must(river.NewClient(riverpgxv5.New(s.pool), &river.Config{
@@ -121,6 +126,9 @@ func TestACommittedEventIsSignedAndRetriedUntilItArrives(t *testing.T) {
 	log := s.log(t, "all")
 	if len(log) != 1 || log[0].State != delivered || log[0].Attempts != 2 || log[0].Outcome != "200 OK" || len(s.log(t, "alerts")) != 0 {
 		t.Fatalf("got %+v", log)
+	}
+	if kept := s.log(t, "quiet"); len(kept) != 1 {
+		t.Errorf("kept %+v", kept)
 	}
 	for range 2 {
 		r := <-requests

@@ -118,7 +118,10 @@ func (q *Queries) PendingDelivery(ctx context.Context, id int64) (PendingDeliver
 }
 
 const recordAttempt = `-- name: RecordAttempt :exec
-UPDATE webhook_deliveries SET state = $2, outcome = $3, attempts = attempts + 1, attempted_at = now() WHERE id = $1
+WITH old AS (
+    DELETE FROM webhook_deliveries WHERE id IN (
+        SELECT d.id FROM webhook_deliveries d WHERE d.state <> 'pending' AND d.attempted_at < now() - interval '90 days' FOR UPDATE SKIP LOCKED))
+UPDATE webhook_deliveries SET state = $2, outcome = $3, attempts = attempts + 1, attempted_at = now() WHERE webhook_deliveries.id = $1
 `
 
 type RecordAttemptParams struct {
@@ -127,6 +130,7 @@ type RecordAttemptParams struct {
 	Outcome string
 }
 
+// It also prunes the log, which grows only while attempts are made.
 func (q *Queries) RecordAttempt(ctx context.Context, arg RecordAttemptParams) error {
 	_, err := q.db.Exec(ctx, recordAttempt, arg.ID, arg.State, arg.Outcome)
 	return err

@@ -232,3 +232,9 @@ func BenchmarkScoreOneRecord(b *testing.B) {
 		f.as[access.Client].Expect(200, "POST "+champion+"/score", `{"records": [{"dti": 20, "purpose": "car"}]}`)
 	}
 }
+
+func TestWhatCouldNotBeStoredOrShownAgainIsRefused(t *testing.T) {
+	f := newFixture(t)
+	f.as[access.Modeller].Expect(422, "POST /datasets/nul/versions", "a\x00b,c\n1,2\n")
+	f.as[access.Admin].Expect(422, "POST /users/admin/tokens", `{"name": "far", "expires_at": "9999-12-31T23:59:59-10:00"}`)
+}

@@ -58,6 +58,14 @@ func TestAScheduledRetrainIsComparedLetThroughAndReproduced(t *testing.T) {
 		t.Errorf("version %d is served, and version 2 has %s", served.Version, evidence.Champion)
 	}
 
+	for at, moves := range map[string]int{"": 2, "2100-01-01": 2, "2100-01-01T00:00:00+01:00": 2, "2000-01-01": 0} {
+		var history struct{ Items []registry.Move }
+		if validator.Expect(200, "GET /models/monthly/aliases/champion/history?at="+at, "", &history); len(history.Items) != moves {
+			t.Errorf("at %q: got %+v", at, history)
+		}
+	}
+	validator.Expect(422, "GET /models/monthly/aliases/champion/history?at=March", "")
+
 	// The first version's data has been restated since.
 	validator.Expect(202, "POST /models/monthly/versions/1/reproductions", "")
 	await(t, validator, "GET /models/monthly/versions/1/reproductions", "byte for byte")

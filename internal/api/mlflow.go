@@ -48,7 +48,7 @@ func (s *server) mlflowRoutes(base string) {
 		Aliased
 		Batch
 	}) (*servedReply, error) {
-		records, p, err := decodeInvocation(in.RawBody)
+		records, p, err := decodeInvocation(in.text())
 		if err != nil {
 			return nil, err
 		}

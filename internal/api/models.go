@@ -5,8 +5,6 @@ import (
 	"context"
 	"net/http"
 	"reflect"
-	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -46,7 +44,7 @@ func (s *server) modelRoutes() {
 }
 
 type attention struct {
-	Pending  []registry.Version `json:"pending" nullable:"false" doc:"The newest 50."`
+	Pending  []registry.Version `json:"pending" nullable:"false" doc:"Up to 50, with each model's newest first."`
 	Expiring []registry.Version `json:"expiring" nullable:"false"`
 }
 
@@ -120,16 +118,19 @@ func (s *server) aliasRoutes() {
 			Aliased
 			At string `query:"at" required:"true" doc:"A date, which is taken in UTC, or an RFC 3339 time."`
 		}) (page.Of[registry.Spell], error) {
-			// The + of an offset arrives as a space unless it was escaped.
-			spells, err := s.Registry.Live(ctx, by, in.Name, in.Alias, strings.ReplaceAll(in.At, " ", "+"))
+			spells, err := s.Registry.Live(ctx, by, in.Name, in.Alias, in.At)
 			return page.Of[registry.Spell]{Items: spells}, err
 		})
 	answer(s, route{pattern: "GET /models/{name}/aliases/{alias}/history", summary: "List an alias's moves", permission: access.Read},
 		func(ctx context.Context, by access.User, in *struct {
 			Aliased
 			page.Request
-			At time.Time `query:"at" doc:"Start from this time, so that the first item is where the alias pointed then."`
+			At string `query:"at" doc:"Start from this RFC 3339 time, or the end of this date in UTC, so that the first item is where the alias pointed then."`
 		}) (page.Of[registry.Move], error) {
-			return s.Registry.History(ctx, by, in.Name, in.Alias, in.At, in.Request)
+			_, at, err := registry.ParseWhen(in.At)
+			if err != nil && in.At != "" {
+				return page.Of[registry.Move]{}, err
+			}
+			return s.Registry.History(ctx, by, in.Name, in.Alias, at, in.Request)
 		})
 }

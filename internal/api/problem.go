@@ -33,8 +33,8 @@ var statuses = map[refusal.Kind]int{
 	auth.Throttled:          http.StatusTooManyRequests,
 }
 
-// badCharacter is Postgres's code for a NUL, or bytes that are not UTF-8, in text.
-const badCharacter = "22021"
+// Postgres's codes for a NUL or bytes that are not UTF-8 in text, and for a NUL in JSON.
+const badCharacter, badEscape = "22021", "22P05"
 
 // Problem turns an error into an RFC 9457 problem. Only a refusal's words reach
 // the caller; anything else goes to the log.
@@ -45,7 +45,7 @@ func Problem(ctx context.Context, route string, err error) huma.StatusError {
 	if r, ok := errors.AsType[*refusal.Error](err); ok {
 		return huma.NewError(statuses[r.Kind], err.Error(), faults(err)...)
 	}
-	if pg, ok := errors.AsType[*pgconn.PgError](err); ok && pg.Code == badCharacter {
+	if pg, ok := errors.AsType[*pgconn.PgError](err); ok && (pg.Code == badCharacter || pg.Code == badEscape) {
 		return huma.Error422UnprocessableEntity("the request holds a NUL character or text that is not UTF-8: take it out")
 	}
 	if ctx.Err() == nil {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -36,6 +37,9 @@ type Batch struct {
 	Type    string `header:"Content-Type" hidden:"true"`
 	RawBody []byte
 }
+
+// text leaves out the byte order mark that Windows tools write.
+func (b Batch) text() []byte { return bytes.TrimPrefix(b.RawBody, []byte("\uFEFF")) }
 
 // Format is what to export.
 type Format struct {
@@ -164,7 +168,7 @@ func (s *server) score(ctx context.Context, by access.User, ref registry.Ref, in
 	if strings.HasPrefix(in.Type, csvType) {
 		return download(s.Serving.ScoreCSV(ctx, by, ref, in.RawBody))
 	}
-	records, err := decodeRecords(in.RawBody)
+	records, err := decodeRecords(in.text())
 	if err != nil {
 		return nil, err
 	}

@@ -91,6 +91,7 @@ func TestBadBatchesAreRefusedAndNoApplicantIsLoggedOrStored(t *testing.T) {
 		words       string
 	}{
 		{"score", `{"records": [` + record + `]}`, 200, "warnings"},
+		{"score", "\uFEFF" + `{"records": [` + record + `]}`, 200, "warnings"},
 		{"score", `{"records": []}`, 200, `"results":[]`},
 		{"score", `{"records": [` + record + `, hush]}`, 422, "at byte 69"},
 		{"score", `{"records": [` + record, 422, "not JSON"},

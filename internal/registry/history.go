@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/access"
@@ -49,7 +50,7 @@ func (s *Service) Live(ctx context.Context, by access.User, name, alias, when st
 	if err := by.Require(access.Read); err != nil {
 		return nil, err
 	}
-	first, last, err := parseWhen(when)
+	first, last, err := ParseWhen(when)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,9 @@ func (s *Spell) endAt(at *time.Time, cause string) {
 	}
 }
 
-func parseWhen(when string) (first, last time.Time, err error) {
+// ParseWhen returns the first and last moments of a date, in UTC, or an RFC 3339 time twice.
+func ParseWhen(when string) (first, last time.Time, err error) {
+	when = strings.ReplaceAll(when, " ", "+") // as the + of an offset arrives in a query
 	if first, err = time.Parse(time.DateOnly, when); err == nil {
 		return first, first.Add(day - 1), nil
 	}

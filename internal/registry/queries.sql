@@ -34,7 +34,8 @@ SELECT * FROM standings
 WHERE model = @model AND @state::text IN (state, '') AND version < @before::bigint ORDER BY version DESC LIMIT @size::int;
 
 -- name: Awaiting :many
-SELECT * FROM standings WHERE recorded_state = 'pending' ORDER BY created_at DESC, model, version DESC LIMIT @size::int;
+SELECT * FROM standings WHERE recorded_state = 'pending'
+ORDER BY row_number() OVER (PARTITION BY model ORDER BY version DESC), created_at DESC, model LIMIT @size::int;
 
 -- name: Expiring :many
 SELECT s.* FROM standings s

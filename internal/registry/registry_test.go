@@ -80,6 +80,15 @@ func TestRetrainsShowTurnoverAcrossPages(t *testing.T) {
 	awaiting, err := f.Awaiting(t.Context(), validator)
 	f.must(err)
 	equal(t, "awaiting", fmt.Sprint(len(awaiting), awaiting[0].Version, awaiting[1].Version), "2 3 1")
+
+	other := f.draft(plain)
+	other.Name = "other"
+	f.add(other)
+	f.add(f.draft(plain))
+	f.add(f.draft(plain))
+	awaiting, err = f.Awaiting(t.Context(), validator)
+	f.must(err)
+	equal(t, "the model after the newest of a backlog", awaiting[1].Name, "other")
 }
 
 func BenchmarkAThousandVersions(b *testing.B) {

@@ -177,7 +177,8 @@ func (s *Service) Versions(ctx context.Context, by access.User, name, state stri
 	}, func(v Version) (Version, int64) { return v, int64(v.Version) })
 }
 
-// Awaiting returns the newest pending versions of all models, 50 at most.
+// Awaiting returns up to 50 pending versions. Each model's newest comes first,
+// so that one model's backlog cannot hide another.
 func (s *Service) Awaiting(ctx context.Context, by access.User) ([]Version, error) {
 	if err := by.Require(access.Read); err != nil {
 		return nil, err

@@ -93,7 +93,8 @@ func (q *Queries) Aliases(ctx context.Context, arg AliasesParams) ([]AliasesRow,
 }
 
 const awaiting = `-- name: Awaiting :many
-SELECT model, version, sha256, lineage, contributors, evidence, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, approvers, conditions, aliases, champion FROM standings WHERE recorded_state = 'pending' ORDER BY created_at DESC, model, version DESC LIMIT $1::int
+SELECT model, version, sha256, lineage, contributors, evidence, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, approvers, conditions, aliases, champion FROM standings WHERE recorded_state = 'pending'
+ORDER BY row_number() OVER (PARTITION BY model ORDER BY version DESC), created_at DESC, model LIMIT $1::int
 `
 
 func (q *Queries) Awaiting(ctx context.Context, size int) ([]Standing, error) {

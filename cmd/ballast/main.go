@@ -30,6 +30,9 @@ type commands struct {
 	Review  reviewCmd  `cmd:"" group:"On a server" help:"Show a version's gates, or approve, reject or revoke it."`
 	Promote promoteCmd `cmd:"" group:"On a server" help:"Point an alias at an approved version."`
 	Fetch   fetchCmd   `cmd:"" group:"On a server" help:"Fetch a model, as model.json, SQL, PMML or a scorecard."`
+
+	Alerts      alertsCmd      `cmd:"" group:"On a server" help:"List the alerts on served models."`
+	Acknowledge acknowledgeCmd `cmd:"" group:"On a server" help:"Record that you have seen to an alert."`
 }
 
 // Exit codes, as shells use them.

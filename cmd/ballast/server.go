@@ -31,7 +31,7 @@ var httpClient = http.Client{CheckRedirect: func(*http.Request, []*http.Request)
 // flagNames rewords the API's parameters in its refusals.
 var flagNames = strings.NewReplacer(
 	"accept_new_inputs", "--accept-new-inputs", "confirm=true", "--confirm", "as the override", "with --override",
-	"add time=", "add --time ", "add id=", "add --id ", "with mode=", "with --mode ",
+	"add time=", "add --time ", "add id=", "add --id ", "with mode=", "with --mode ", "use mode=", "use --mode ",
 )
 
 // at returns the API's path to something, escaping each part.

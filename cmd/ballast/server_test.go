@@ -45,10 +45,14 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 		{[]string{"promote", "pd", "1"}, 0, "champion of pd is version 1"},
 		{[]string{"fetch", "pd", "--out", model, client}, 0, "Version 1 of pd"},
 		{[]string{"fetch", "pd", "--version=1", "--format=sql", client}, 0, "SELECT"},
+		{[]string{"start", "pd", "--update"}, exitFailed, "no month has left the holdout"},
+		{[]string{"alerts", "pd"}, 0, "no alerts"},
+		{[]string{"alerts", "dp"}, exitFailed, "dp"},
+		{[]string{"acknowledge", "7"}, exitFailed, "no alert 7"},
 		{[]string{"review", "pd", "1", "revoke", validator}, 0, "is revoked"},
 		{[]string{"fetch", "pd", "--out", model, client}, exitFailed, "revoked"},
 		{[]string{"apply", save(t, "spec.yaml", strings.Replace(spec, "12", "600", 1))}, 0, "revision 2"},
-		{[]string{"start", "pd"}, exitFailed, "run 2 failed"},
+		{[]string{"start", "pd"}, exitFailed, "run 3 failed"},
 		{[]string{"fetch", "pd", "--token="}, exitFailed, "BALLAST_TOKEN"},
 		{[]string{"fetch", "pd", "--server=nowhere"}, exitFailed, "https://HOST"},
 	} {
@@ -75,6 +79,20 @@ func TestWaitingOutlastsARestart(t *testing.T) {
 	}))
 	defer server.Close()
 	if got := invoke(t, "wait", "7", "--server", server.URL, "--token=t"); got.code != exitFailed || !strings.Contains(got.stderr, "run 7 was cancelled") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAlertsAreListedPastTheFirstPage(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write([]byte(map[string]string{
+			"model=pd&ongoing=false":          `{"items": [{"id": 2, "model": "pd", "version": 3, "level": "red", "ongoing": true, "message": "B."}], "next": "c"}`,
+			"cursor=c&model=pd&ongoing=false": `{"items": [{"id": 1, "model": "pd", "version": 3, "level": "amber", "acknowledged_by": "validator-1", "message": "A."}]}`,
+		}[r.URL.RawQuery]))
+	}))
+	defer server.Close()
+	const want = "Alert 2 (red) on version 3 of pd: B.\nAlert 1 (amber, ended, acknowledged by validator-1) on version 3 of pd: A.\n"
+	if got := invoke(t, "alerts", "pd", "--all", "--server", server.URL, "--token=t"); got.stdout != want {
 		t.Errorf("got %+v", got)
 	}
 }

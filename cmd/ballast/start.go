@@ -14,6 +14,7 @@ import (
 
 type startCmd struct {
 	Experiment string    `arg:"" help:"The name in its spec."`
+	Update     bool      `help:"Update the champion from the new months alone, in place of a full retrain."`
 	NoWait     bool      `xor:"wait" help:"Print the run's id, and return at once."`
 	Wait       waitFlags `embed:""`
 }
@@ -29,8 +30,12 @@ type waitFlags struct {
 }
 
 func (c *startCmd) Run(ctx context.Context) error {
+	kind := "runs"
+	if c.Update {
+		kind = "updates"
+	}
 	var run experiments.Run
-	if err := c.Wait.Server.call(ctx, http.MethodPost, at("experiments", c.Experiment, "runs"), nil, &run); err != nil {
+	if err := c.Wait.Server.call(ctx, http.MethodPost, at("experiments", c.Experiment, kind), nil, &run); err != nil {
 		return err
 	}
 	if c.NoWait {
@@ -52,14 +57,15 @@ func (f *waitFlags) follow(ctx context.Context, id int64) error {
 		return fmt.Errorf("run %d was cancelled", id)
 	case run.State == experiments.Failed:
 		return fmt.Errorf("run %d failed: %s", id, *run.Error)
-	case run.ModelVersion == nil:
-		say("Run %d found nothing new since the last, and made no version.", id)
-		return nil
 	}
 	if f.Out != "" {
 		if err := f.download(ctx, id); err != nil {
 			return err
 		}
+	}
+	if run.ModelVersion == nil {
+		say("Run %d found nothing new since the last, and made no version.", id)
+		return nil
 	}
 	return f.Server.describe(ctx, run.Experiment, *run.ModelVersion)
 }

@@ -41,12 +41,12 @@ func (c *uploadCmd) Run(ctx context.Context) error {
 	if err := c.Server.call(ctx, http.MethodPost, at("datasets", c.Dataset, "versions")+"?"+c.query().Encode(), file, &result); err != nil {
 		return err
 	}
+	for _, n := range result.Notices {
+		notice(n.Code, n.String())
+	}
 	if !result.Changed {
 		say("Nothing changed: %s stays at version %d.", c.Dataset, result.Version.Version)
 		return nil
-	}
-	for _, n := range result.Notices {
-		notice(n.Code, n.String())
 	}
 	say("Version %d of %s has %s.", result.Version.Version, c.Dataset, words.Count(result.Rows, "row"))
 	return nil

@@ -109,13 +109,14 @@ func (p *plan) noteContest(k *contest) {
 			words.Count(failed[status], "fit"), words.Whole(len(k.fits)*len(k.fits[0])), status, statusAdvice[status])
 	}
 	if len(separating) > 0 {
-		p.note(string(solver.Separated), "", "The terms with no finite coefficient are %s. A rare level or blank with no bads is enough; a small `l2` cures it.", words.List(slices.Sorted(maps.Keys(separating))))
+		p.note(string(solver.Separated), "", "The terms with no finite coefficient are %s. A rare level or blank with no bads is enough. "+
+			"Fit `{method: ridge, lambda: 0.001}` in place of unpenalized, or give a forced variable a small `penalty` instead.", words.List(slices.Sorted(maps.Keys(separating))))
 	}
 	if outliers > 0 {
 		p.note("outliers", "", "Recursive least squares met up to %s with an error over three times Huber's delta, and gave them little weight.", words.Count(outliers, "row"))
 	}
 	if folds := len(k.fits) - 1; len(k.folds) < folds {
-		p.note("undefined_folds", "", "Candidates are compared on %d of %s. The rest have no %s, and are left out for all.", len(k.folds), words.Count(folds, "fold"), k.metric.Label)
+		p.note("undefined_folds", "", "Candidates are compared on %d of %s. In the rest a fit failed or there is no %s, so they are left out for all.", len(k.folds), words.Count(folds, "fold"), k.metric.Label)
 	}
 	if len(k.folds) == 1 && k.null > 1 {
 		p.note("one_fold", "", "One fold gives no standard error, so the best candidate is taken as it is, and its lead may be luck.")

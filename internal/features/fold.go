@@ -117,7 +117,9 @@ func (e *Encoder) fitOne(s *source, train *training) *fitted {
 	if s.ranks == nil {
 		f.fitPlain(train.moments(s))
 	} else {
-		e.fitTally(f, train.tally(s.ranks))
+		t := train.tally(s.ranks)
+		e.fitTally(f, t)
+		t.release()
 	}
 	if f.dropped == nil {
 		f.dropped = e.screen(f)

@@ -1,5 +1,10 @@
 package features
 
+import (
+	"slices"
+	"sync"
+)
+
 // count is the weight of some rows and of the bads among them.
 type count struct{ rows, bads float64 }
 
@@ -25,25 +30,32 @@ type tally struct {
 	unit    float64
 }
 
+// tallies lends storage, which would otherwise be the size of a column for each fold.
+var tallies = sync.Pool{New: func() any { return new(tally) }}
+
+// release lets a later tally use this one's storage.
+func (t *tally) release() { tallies.Put(t) }
+
 func (t *training) tally(r *ranks) *tally {
-	counts := make([]count, r.slots)
+	result := tallies.Get().(*tally)
+	counts := append(result.counts[:0], make([]count, r.slots)...)
 	slot, y, w := r.slot, t.y[:len(r.slot)], t.w[:len(r.slot)]
 	for _, row := range t.rows {
 		c := &counts[slot[row]]
 		*c = c.plus(count{w[row], w[row] * y[row]})
 	}
-	result := &tally{apart: counts[r.ordinary:], total: sum(counts), unit: t.unit}
+	*result = tally{numbers: result.numbers[:0], apart: counts[r.ordinary:], total: sum(counts), unit: t.unit}
 	if r.levels != nil {
-		result.levels, result.counts = present(r.levels, counts)
+		result.levels, result.counts = present(nil, r.levels, counts)
 	} else {
-		result.numbers, result.counts = present(r.numbers, counts)
+		result.numbers, result.counts = present(result.numbers, r.numbers, counts)
 	}
 	return result
 }
 
-// present keeps the values that have rows, and their counts in place.
-func present[T any](values []T, counts []count) ([]T, []count) {
-	kept, n := make([]T, len(values)), 0
+// present keeps the values that have rows, in kept's storage, and their counts in place.
+func present[T any](kept, values []T, counts []count) ([]T, []count) {
+	kept, n := slices.Grow(kept, len(values))[:len(values)], 0
 	for k, v := range values {
 		c := counts[k]
 		kept[n], counts[n] = v, c

@@ -6,62 +6,37 @@
 #
 # Needs wrk, curl and Postgres. MLflow comes from conda-forge by micromamba, unless
 # MLFLOW_ENV names an environment that has it. DURATION is in seconds.
-set -euo pipefail
 [ $# = 2 ] || { sed -n '2,8s/^# \?//p' "$0" >&2; exit 2; }
-spec=$(realpath "$1") data=$(realpath "$2")
-cd "$(dirname "$0")/.."
-duration=${DURATION:-15} connections=${CONNECTIONS:-32} env=${MLFLOW_ENV:-$PWD/.tools/mlflow}
 command -v wrk >/dev/null || { echo "wrk is missing: install Debian's or Homebrew's package" >&2; exit 1; }
+spec=$(realpath "$1") && data=$(realpath "$2") || exit
+. "$(dirname "$0")/server.sh"
+duration=${DURATION:-15} connections=${CONNECTIONS:-32} env=${MLFLOW_ENV:-$PWD/.tools/mlflow}
 [ -x "$env/bin/mlflow" ] || micromamba create --quiet --yes --prefix "$env" --override-channels --channel conda-forge mlflow >&2
 export PATH="$env/bin:$PATH" MLFLOW_DISABLE_TELEMETRY=true DO_NOT_TRACK=true MLFLOW_LOGGING_LEVEL=ERROR PYTHONWARNINGS=ignore
 
-work=$(mktemp -d) servers=()
-stop() {
-	for pid in "${servers[@]}"; do kill -- "-$pid" 2>/dev/null || true; done
-	wait 2>/dev/null
-	rm -rf "$work"
-}
-trap stop EXIT
-set -m # each server leads its own process group, so that its workers stop with it
-
-# await PATTERN LOG prints the match once the server that was started last has written it.
-await() {
-	for _ in $(seq 1200); do
-		grep -om1 "$1" "$2" && return
-		kill -0 "${servers[-1]}" 2>/dev/null || break
-		sleep 0.1
-	done
-	cat "$2" >&2
-	return 1
-}
-
-go build -o "$work/ballast" ./cmd/ballast
-"$work/ballast" up --dir "$work/data" --listen 127.0.0.1:0 >"$work/ballast.log" 2>&1 &
-servers+=($!)
-BALLAST_SERVER=$(await 'http://127.0.0.1:[0-9]*' "$work/ballast.log")
-export BALLAST_SERVER
-token() {
-	curl -fsS -H "Authorization: Bearer $(cat "$work/data/admin.token")" "$BALLAST_SERVER/api/v1/users" \
-		-d "{\"name\": \"$1-1\", \"roles\": [\"$1\"]}" | cut -d'"' -f8
-}
-modeller=$(token modeller) validator=$(token validator) client=$(token client)
+up
+token() { BALLAST_TOKEN=$(cat "$dir/admin.token") api /users -f -d "{\"name\": \"$1-1\", \"roles\": [\"$1\"]}" | cut -d'"' -f8; }
+validator=$(token validator) client=$(token client)
 field() { python -c 'import sys, yaml; print(yaml.safe_load(open(sys.argv[1]))[sys.argv[2]])' "$spec" "$1"; }
 name=$(field name)
-{
-	BALLAST_TOKEN=$modeller "$work/ballast" upload "$(field dataset)" "$data"
-	BALLAST_TOKEN=$modeller "$work/ballast" apply "$spec"
-	BALLAST_TOKEN=$modeller "$work/ballast" start "$name"
-	BALLAST_TOKEN=$validator "$work/ballast" review "$name" 1 approve --override "It is only to be timed."
-	BALLAST_TOKEN=$validator "$work/ballast" promote "$name" 1
-	BALLAST_TOKEN=$client "$work/ballast" fetch "$name" --out "$work/model.json"
-} >/dev/null
+quietly ballast upload "$(field dataset)" "$data"
+quietly ballast apply "$spec"
+quietly ballast start "$name"
+BALLAST_TOKEN=$validator quietly ballast review "$name" 1 approve --override "It is only to be timed."
+quietly ballast promote "$name" 1
+quietly ballast fetch "$name" --out "$work/model.json"
 (cd "$work" && python "$OLDPWD/bench/mlflow_model.py" .) # MLflow leaves files where it runs
 
+# serve_mlflow gives MLflow a process group of its own, so that its workers stop with it.
+serve_mlflow() {
+	cd "$work"
+	set -m
+	mlflow models serve --model-uri "$work/mlflow" --env-manager local --host 127.0.0.1 --port "$port" --workers "$(getconf _NPROCESSORS_ONLN)" &
+	trap 'kill -- -$!' TERM
+	wait || wait
+}
 port=$(python -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
-(cd "$work" && exec mlflow models serve --model-uri "$work/mlflow" --env-manager local --host 127.0.0.1 --port "$port" \
-	--workers "$(getconf _NPROCESSORS_ONLN)") >"$work/mlflow.log" 2>&1 &
-servers+=($!)
-await 'Application startup complete' "$work/mlflow.log" >/dev/null
+launch 'Application startup complete' serve_mlflow
 
 # measure LABEL URL KEY TOKEN prints a line of the table, and keeps it.
 measure() {

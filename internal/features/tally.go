@@ -38,7 +38,8 @@ func (t *tally) release() { tallies.Put(t) }
 
 func (t *training) tally(r *ranks) *tally {
 	result := tallies.Get().(*tally)
-	counts := append(result.counts[:0], make([]count, r.slots)...)
+	counts := slices.Grow(result.counts[:0], r.slots)[:r.slots]
+	clear(counts)
 	slot, y, w := r.slot, t.y[:len(r.slot)], t.w[:len(r.slot)]
 	for _, row := range t.rows {
 		c := &counts[slot[row]]

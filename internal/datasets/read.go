@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 // A spec's `read` says how to read a file, but a server has read its files
@@ -58,6 +59,7 @@ func applyRead(s *spec.Spec, v Version, t *table.Table) (notes []formats.Note, e
 	if lacking := unmet(s.Read, v.Read); lacking != "" {
 		return nil, refuse("version %d of dataset %q was not read with %s", v.Version, v.Dataset, lacking)
 	}
+	var converted []string
 	for _, name := range slices.Sorted(maps.Keys(s.Read.Types)) {
 		c, err := t.Column(name)
 		if err != nil {
@@ -72,8 +74,11 @@ func applyRead(s *spec.Spec, v Version, t *table.Table) (notes []formats.Note, e
 			return nil, refuse("version %d of dataset %q holds %q as %s, not %s", v.Version, v.Dataset, name, c.Type, want)
 		}
 		*c = *c.AsText()
-		notes = append(notes, formats.Note{Code: "read", Column: name, Message: strconv.Quote(name) +
-			" was uploaded as numbers and is used as text, so its levels are written plainly: 1200, where the file may have 1,200 or 1200.0."})
+		converted = append(converted, strconv.Quote(name))
+	}
+	if converted != nil {
+		notes = append(notes, formats.Note{Code: "read", Message: "Numbers are used as text in " + words.List(converted) +
+			", so levels are written plainly: 1200, where the file may have 1,200 or 1200.0."})
 	}
 
 	extra := asQuery(v.Read)

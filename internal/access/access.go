@@ -63,7 +63,9 @@ var (
 	Use        = Permission(Roles) // fetch and score approved models
 )
 
-func (p Permission) String() string { return strings.Replace(strings.Join(p, " or "), " or ", ", ", max(0, len(p)-2)) }
+func (p Permission) String() string {
+	return strings.Replace(strings.Join(p, " or "), " or ", ", ", max(0, len(p)-2))
+}
 
 // Can reports whether u holds p.
 func (u User) Can(p Permission) bool {

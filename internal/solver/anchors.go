@@ -19,6 +19,8 @@ type anchor struct {
 
 // anchors shares Hessians among the candidates of one problem.
 type anchors[T kernel.Float] struct {
+	rough bool // formed in float32 whatever T is, since an anchor only steers
+
 	p      *Problem
 	pool   []*anchor
 	scaled []*kernel.Matrix[T] // each anchor's Hessian over terms
@@ -99,10 +101,11 @@ func (a *anchors[T]) add(thetas [][]float64) {
 	a.adopt(fresh)
 }
 
-// form prefers float32 wherever the design has been cast, since an anchor only steers.
+// form must not choose its precision by whether the design happens to have been
+// cast: that differs between the runners of one run.
 func (a *anchors[T]) form(theta []float64) *kernel.Matrix[float64] {
-	if a.p.single.Rows > 0 {
-		return a.p.steeringHessian(theta)
+	if a.rough {
+		return hessian[float32](a.p, theta)
 	}
 	return hessian[T](a.p, theta)
 }

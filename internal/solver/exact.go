@@ -7,9 +7,13 @@ import (
 
 // refine takes an iterate from start to a certificate of goal, in float64.
 func (p *Problem) refine(ctx context.Context, it *iterate, start []float64, goal float64) error {
-	it.goal = min(it.goal, goal*p.unit)
-	it.startAt(p, start)
-	return newton(ctx, &anchors[float64]{p: p}, nil, []*iterate{it}, doubleRounds)
+	return (&anchors[float64]{p: p}).refine(ctx, it, start, goal)
+}
+
+func (a *anchors[T]) refine(ctx context.Context, it *iterate, start []float64, goal float64) error {
+	it.goal = min(it.goal, goal*a.p.unit)
+	it.startAt(a.p, start)
+	return newton(ctx, a, nil, []*iterate{it}, doubleRounds)
 }
 
 // approximate gives Polish to a solver whose fits are what they are.
@@ -29,7 +33,11 @@ func (convex) Polish(ctx context.Context, p *Problem, c Candidate, f Fit) (Fit, 
 		goal = 1e-15
 	}
 	it := p.newIterate(c)
-	if err := p.refine(ctx, it, p.coefficients(f), goal); err != nil {
+	a := &anchors[float64]{p: p, rough: p.loss != (Squared{}) && p.singleServes([]Candidate{c})}
+	if a.rough {
+		prepare[float32](p)
+	}
+	if err := a.refine(ctx, it, p.coefficients(f), goal); err != nil {
 		return Fit{}, err
 	}
 	return p.report(it), nil

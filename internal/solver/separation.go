@@ -64,9 +64,15 @@ func (p *Problem) testSeparation(ctx context.Context, fitted *iterate, free []in
 	for _, j := range free {
 		pen[j] = fitted.penalty[j]
 	}
-	it, start := &iterate{penalty: pen, regulariser: pen}, p.null()
-	if fitted.converged() && pen.value(fitted.b) == fitted.penalty.value(fitted.b) {
-		start = slices.Clone(fitted.b)
+	// Far out, a separated row has no gradient or curvature left to give it away.
+	// So start within reach, where Newton's steps do not overshoot either.
+	const reach = 10
+	it, start := &iterate{penalty: pen, regulariser: pen}, make([]float64, len(pen))
+	if fitted.converged() {
+		for _, j := range free {
+			start[j] = fitted.b[j]
+		}
+		floats.Scale(reach/max(reach, p.largestScore(start)), start)
 	}
 	it.startAt(p, start)
 	a := &anchors[float64]{p: p}

@@ -105,3 +105,15 @@ func TestTinyFilesRunWithTheDefaults(t *testing.T) {
 		}
 	}
 }
+
+// From a bad rate of 1%, one Newton step takes the flag's rows so far that they have no gradient.
+func TestARareFlagOfOnlyBadsSeparates(t *testing.T) {
+	flag, y := make([]float64, 4000), make([]float64, 4000)
+	for row := range 40 {
+		y[row] = 1
+	}
+	flag[0], flag[1], flag[2] = 1, 1, 1
+	r := run(t, tableOf(numbers("flag", flag...), numbers("y", y...)), binaryY, unpenalized)
+	equal(t, "status", finalFit(r, 0).Status, solver.Separated)
+	wantNotice(t, r.Notices, "no_candidate")
+}

@@ -29,6 +29,27 @@ func sentence(clause string) string {
 	return clause + "."
 }
 
+// asFields turns a service's advice about the API's parameters into advice about
+// a form's fields. It matches phrases, since a column may have a parameter's name.
+var asFields = strings.NewReplacer(
+	"confirm it (confirm=true)", "tick “Confirm an unusual change”",
+	"use mode=append", "choose “New or restated months”",
+	"with mode=append", "as “New or restated months”",
+	"add time=COLUMN", "name its column under “Month and id columns”",
+	"add id=COLUMN", "name its column under “Month and id columns”",
+	"extracted with as_of", "extracted, in “Outcomes observed in”",
+	"gave no as_of", "left “Outcomes observed in” blank",
+	"as_of is 2", "“Outcomes observed in” is 2",
+	"again with ?", "again, with these set under “How to read the file”: ",
+	"`date_order` to dmy or mdy", "“Date order” under “How to read the file”",
+	"`date_order`", "“Date order”", "`decimal`", "“Decimal mark”", "`delimiter`", "“Delimiter”", "`encoding`", "“Encoding”",
+	"`header_row`", "“Header row”", "`missing`", "“Missing values”", "`sheet`", "“Sheet”", "`types`", "“Types”",
+	"move the alias with accept_new_inputs", "tick “Accept new inputs”",
+	"give your reason as the override", "give your reason in “Reason to override”",
+	"expires_at has passed", "the expiry has passed",
+	"expires_at is more", "the expiry is more",
+).Replace
+
 // relative writes "3 hours ago" or "in 2 days".
 func relative(t time.Time) string {
 	const day = 24 * time.Hour

@@ -36,7 +36,7 @@ func TestUploadsInEachMode(t *testing.T) {
 	send := func(path, file, mode string, more ...string) reply {
 		return c.upload(path, file, append(more, "dataset", "book", "mode", mode, "time", "day", "id", "id")...)
 	}
-	send("/upload/preview", first, "replace").says("Nothing was stored", "date_order")
+	send("/upload/preview", first, "replace").says("Nothing was stored", "set “Date order” under")
 	options := []string{"date_order", "dmy", "missing", "-999\r\n", "types", "id: text"}
 	send("/upload/preview", first, "replace", options...).says("2 rows, 4 columns", "id text", "2024-03-02 · 2024-03-04", "3.5 · –")
 	c.get("/datasets").says("No datasets yet")
@@ -47,7 +47,9 @@ func TestUploadsInEachMode(t *testing.T) {
 	send("/upload", "id;day;bad;rate\n3;01/04/2024;0;1,5\n", "append").says("version 2", "3 rows")
 	send("/upload", "id,bad\n2,1\n", "update").says("version 3", "3 rows")
 	const shrunk = "id;day;bad;rate\n1;02/03/2024;0;3,5\n"
-	send("/upload", shrunk, "append").says("Nothing was stored")
+	send("/upload", shrunk, "append").says("Nothing was stored", "tick “Confirm an unusual change”")
+	send("/upload", shrunk, "replace", options...).says("choose “New or restated months”")
+	send("/upload", "id,bad\n9,1\n", "update").says("as “New or restated months”")
 	send("/upload", shrunk, "append", "confirm", "true").says("version 4", "2 rows")
 }
 
@@ -80,6 +82,7 @@ func TestThePolicyFormChangesOnlyWhatWasEdited(t *testing.T) {
 	for _, m := range sent.FindAllStringSubmatch(c.get("/models/pd/policy").body, -1) {
 		fields = append(fields, m[1]+m[3], m[2]+m[4])
 	}
+	c.post("/models/pd/policy", append([]string{"max_psi", "99"}, fields...)...).says("“Most PSI” is 99")
 	c.post("/models/pd/policy", fields...).leadsTo("/models/pd/policy")
 	got, err := s.Registry.Policy(t.Context(), user(access.Viewer), "pd")
 	check(t, err)
@@ -92,7 +95,9 @@ func TestThePolicyFormChangesOnlyWhatWasEdited(t *testing.T) {
 
 	const reviews = "/models/pd/versions/1/reviews"
 	expiry := time.Now().AddDate(1, 0, 0).Format(time.DateOnly)
-	c.post(reviews, "decision", registry.Approve, "comment", "A long analysis").says("give your reason", "A long analysis")
+	c.get("/runs/1").says("It fails", "Holdout AUC")
+	c.post(reviews, "decision", registry.Approve, "comment", "A long analysis").says("give your reason in “Reason to override”", "A long analysis")
+	c.post(reviews, "decision", registry.Approve, "override", "A test", "expires", "2020-01-01").says("The expiry has passed")
 	c.post(reviews, "decision", registry.Approve, "override", "The least AUC is a test", "conditions", "Small loans only", "expires", expiry).is(http.StatusSeeOther)
 	c.get("/models/pd/versions/1").says("Approved version 1.", "The least AUC is a test", "Condition: Small loans only", expiry)
 }

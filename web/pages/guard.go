@@ -56,7 +56,7 @@ func (s *site) serve(h handler) gin.HandlerFunc {
 // only once the sender is known.
 func (s *site) accept(c *gin.Context) error {
 	if s.origins.Check(c.Request) != nil {
-		return refusal.Forbidden.Errorf("this form was sent from another site, so nothing was done: open it in Ballast and send it from there")
+		return refusal.Forbidden.Errorf("this form was sent from another site, so nothing was done: open it in Ballast and send it from there. If you did, a proxy is changing the Host header, and must pass it on as it is")
 	}
 	if c.ContentType() != gin.MIMEMultipartPOSTForm {
 		c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxForm)
@@ -135,5 +135,5 @@ func (v *visit) origin() string {
 // problem gives an error the status and the words that the API would.
 func (v *visit) problem(err error) (status int, text string) {
 	p := api.Problem(v.ctx, v.c.Request.Method+" "+v.c.FullPath(), err)
-	return p.GetStatus(), sentence(p.Error())
+	return p.GetStatus(), sentence(asFields(p.Error()))
 }

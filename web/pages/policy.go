@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -143,7 +144,20 @@ func (s *site) setPolicy(v *visit) error {
 		}
 	}
 	if p, err = s.Registry.SetPolicy(v.ctx, v.by, v.name(), p); err != nil {
-		return err
+		return withLabel(err)
 	}
 	return v.done(at("models", v.name(), "policy"), "Revision %d of the policy is in force.", p.Revision)
+}
+
+// withLabel makes a refusal that starts with a setting's key start with its label instead.
+func withLabel(err error) error {
+	path, rest, _ := strings.Cut(err.Error(), " ")
+	for _, group := range settingsOf(&registry.Policy{}) {
+		for _, s := range group.settings {
+			if errors.Is(err, refusal.Invalid) && strings.HasSuffix("."+path, "."+s.key) {
+				return refusal.Invalid.Errorf("“%s” %s", s.label, rest)
+			}
+		}
+	}
+	return err
 }

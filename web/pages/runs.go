@@ -47,12 +47,12 @@ func (s *site) run(v *visit) error {
 	if run.ModelVersion == nil {
 		return v.show(runWithoutResult(v, run))
 	}
-	result, err := s.Experiments.Result(v.ctx, v.by, run.ID)
+	evidence, err := s.Experiments.Report(v.ctx, v.by, run.ID)
 	if err != nil {
 		return err
 	}
 	view := report.LeaderboardView{Sort: v.field("sort"), Descending: v.checked("desc"), Page: whole(v.field("page")), Base: at("runs", run.ID)}
-	return v.show(runPage(v, run, result, view))
+	return v.show(runPage(v, run, evidence, view))
 }
 
 func (s *site) cancel(v *visit) error {

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/chart"
@@ -26,16 +27,20 @@ func candidateFacts(r *validation.Result, c int) []Fact {
 	if judged.Name != lead.Name {
 		facts = append(facts, Fact{Capital(judged.Label), Score(judged, s.Mean), "what selection judged"})
 	}
-	return append(facts,
+	facts = append(facts,
 		Fact{"Behind the best", words.Fixed(errorsBehind(s), 1), "standard errors"},
-		Fact{"Variables", words.Whole(s.Variables), "in its final fit"},
-		Fact{"Final fit", Capital(Spaced(string(fit.Status))), "KKT " + words.Digits(fit.KKT, 2)})
+		Fact{"Variables", words.Whole(s.Variables), "in its final fit"})
+	// Sound trees have no optimum to have reached.
+	if r.Candidates[c].Method == spec.Trees && fit.Status.Selectable() {
+		return facts
+	}
+	return append(facts, Fact{"Final fit", Capital(Spaced(string(fit.Status))), "KKT " + words.Digits(fit.KKT, 2)})
 }
 
 // besideSelected charts a candidate's score in each fold.
 func besideSelected(r *validation.Result, c int) chart.Plot {
 	m := leadMetric(r)
-	plot := chart.Plot{Label: m.Label + " by fold", Wide: true, X: chart.Axis{Title: "Fold", Kind: chart.Count}, Y: chart.Axis{Title: m.Label}}
+	plot := chart.Plot{Label: m.Label + " by fold", Wide: true, X: chart.Axis{Title: "Fold", Kind: chart.Count}, Y: scoreAxis(m)}
 	add := func(key chart.Key, c int) {
 		s := chart.Series{Key: key, Mark: chart.Joined}
 		for k, f := range testedFolds(r) {

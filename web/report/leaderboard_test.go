@@ -42,8 +42,12 @@ func TestSideBySideShowsWhatDiffers(t *testing.T) {
 	if slices.Sort(present); !slices.Equal(present, []string{"dti true true", "income false true", "late_30 true false"}) {
 		t.Errorf("the variables are %q", present)
 	}
-	if changed := changedSettings(nil, a, b).Rows; len(changed) != 1 || changed[0].Cells[0] != "features" {
+	if changed := changedSettings(nil, a, b).Rows; len(changed) != 1 || changed[0].Cells[0] != "features.include" {
 		t.Errorf("the settings differ in %v", changed)
+	}
+	list, last := Fact{Name: "grid", Value: `[{"method":"ridge"},{"alpha":[1]}]`}, Fact{Name: "grid.2.alpha", Value: "[1]"}
+	if got := leaves([]Fact{list}); len(got) != 2 || got[1] != last {
+		t.Errorf("a grid opens into %v", got)
 	}
 	numeric := run(t, "name: n\noutcome: {column: dti, type: numeric}\nfeatures: {include: income}\n"+grid, loans())
 	holds(t, markup(t, SideBySide("a", a, "b", numeric)), "Holdout AUC|Holdout R2|may come from the rows")

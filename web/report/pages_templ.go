@@ -198,7 +198,7 @@ func Candidate(r *validation.Result, id int) templ.Component {
 			}
 		}
 		if candidate.Method != spec.Trees {
-			templ_7745c5c3_Err = Figure("Coefficients", "Of its fit to all development rows. A standardised one is the effect of one standard deviation.", Table(coefficients(r, c, 1000))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Figure("Coefficients", "Of its fit to all development rows. A standardised one is the effect of one standard deviation."+signNote(r), Table(coefficients(r, c, 1000))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -73,10 +73,15 @@ func pathsCaption(r *validation.Result, all []trace) string {
 	if len(all) > mostTraces {
 		text += fmt.Sprintf(" The first %d of %s are drawn.", mostTraces, words.Count(len(all), "term"))
 	}
+	return text + signNote(r)
+}
+
+// signNote ends the caption of any coefficients that are shown as they were fitted.
+func signNote(r *validation.Result) string {
 	if r.Spec.Features.Encoding == spec.WoE {
-		text += " WoE rises with safety, so its coefficients are negative."
+		return " WoE rises with safety, so its coefficients are negative."
 	}
-	return text
+	return ""
 }
 
 // entrant is a variable where its first term enters a path.

@@ -175,7 +175,7 @@ func performanceSection(r *validation.Result) templ.Component {
 		}
 		for _, t := range tests(r) {
 			if len(t.Months) > 0 {
-				templ_7745c5c3_Err = groupTable(r, grouping{t, r.Spec.Columns.Time, t.Months}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = groupTable(r, grouping{t, "month", t.Months}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

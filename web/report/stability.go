@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/chart"
@@ -46,6 +47,9 @@ func heatmapTitle(r *validation.Result) string {
 
 func heatmapCaption(r *validation.Result) string {
 	text := "The standardised coefficient of each variable's leading term, under the selected settings. At the right is how many folds chose any of its terms, and how many flip its sign."
+	if r.Spec.Features.Encoding == spec.WoE {
+		text += " Signs are the variable's, not its WoE's: blue where larger values lower the risk."
+	}
 	if treesSelected(r) {
 		text = "Each variable's share of the trees' gain, negative where larger values mostly lower the prediction. At the right is how many folds split on it."
 	}
@@ -61,10 +65,11 @@ func stabilityText(r *validation.Result) string {
 		return "There are too few folds to measure how the selection changes."
 	}
 	text := "The folds' selections have a mean Jaccard overlap of " + words.Fixed(s.Jaccard, 2)
+	text += ", where 1 means that they never change."
 	if !math.IsNaN(s.Nogueira) {
-		text += " and a Nogueira index of " + words.Fixed(s.Nogueira, 2)
+		text += " Their Nogueira index is " + words.Fixed(s.Nogueira, 2) + ": it discounts overlap by chance, so it is low where nearly every variable is chosen."
 	}
-	return fmt.Sprintf("%s, where 1 means that they never change. Neighbouring folds share %s of their training rows, and shared rows make a selection look steadier.", text, words.Percent(s.Overlap))
+	return fmt.Sprintf("%s Neighbouring folds share %s of their training rows, and shared rows make a selection look steadier.", text, words.Percent(s.Overlap))
 }
 
 func driftPlot(r *validation.Result) chart.Plot {

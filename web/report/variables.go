@@ -81,13 +81,13 @@ func bins(m *model.Model, p *model.Predictor) Sheet {
 		s.Head[2] = "Points"
 	}
 	var plain []string
-	total, plainRows, hidden := p.Weight(), 0.0, 0
+	total, plainRows, plainAt, hidden := p.Weight(), 0.0, 0, 0
 	for _, bin := range binOrder(p) {
 		b, risk := p.Bins[bin], p.Contribution(p.Binned(bin))
 		switch {
 		case b.Rows == 0:
 		case p.Encoding == features.OneHot && risk == 0:
-			plain, plainRows = append(plain, b.Label), plainRows+b.Rows
+			plain, plainRows, plainAt = append(plain, b.Label), plainRows+b.Rows, len(s.Rows)
 		case len(s.Rows) == mostBins:
 			hidden++
 		case p.Encoding == features.Linear:
@@ -108,7 +108,10 @@ func bins(m *model.Model, p *model.Predictor) Sheet {
 		}
 	}
 	if plain != nil {
-		s.add(false, words.List(plain), Percent(plainRows/total), "0", "")
+		s.Rows = slices.Insert(s.Rows, plainAt, Line{Cells: []string{words.List(plain), Percent(plainRows / total), "0"}})
+		if s.meters != nil {
+			s.meters = slices.Insert(s.meters, plainAt, 0)
+		}
 	}
 	if hidden > 0 {
 		s.add(false, words.Count(hidden, "more bin")+" in model.json")

@@ -3,16 +3,35 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/internal/words"
 )
 
+// concerns is what a reader must look into, and the rest of a long list of notices.
+func concerns(r *validation.Result) (first, rest []validation.Notice) {
+	first, rest = Notices(r)
+	return leaksFirst(append(worries(r), first...), noticeCode), rest
+}
+
+// topics names each kind of notice once, as its tag does. Every live book has
+// immature months, so they are no topic.
+func topics(notices []validation.Notice) string {
+	var tags []string
+	for _, n := range notices {
+		if tag := Spaced(n.Code); tag != "immature" && !slices.Contains(tags, tag) {
+			tags = append(tags, tag)
+		}
+	}
+	return strings.Join(tags, ", ")
+}
+
 // worries gathers from the whole report what a careful reader would stop at,
 // and that neither a gate nor a notice tells.
 func worries(r *validation.Result) []validation.Notice {
 	var found []validation.Notice
-	for _, check := range []func(*validation.Result, worry){performanceWorries, groupWorries, variableWorries} {
+	for _, check := range []func(*validation.Result, worry){performanceWorries, foldWorries, groupWorries, variableWorries} {
 		check(r, func(code, format string, names []string) {
 			if len(names) > 0 {
 				found = append(found, validation.Notice{Code: code, Message: fmt.Sprintf(format, words.List(names))})
@@ -50,6 +69,16 @@ func performanceWorries(r *validation.Result, add worry) {
 		}
 	}
 	add("grades", "On the holdout it predicts significantly too few bads in grade %s.", low)
+}
+
+// foldWorries tells of a bad rate that the folds missed widely, which no gate
+// sees: it shows what a turn of the cycle does to such a model.
+func foldWorries(r *validation.Result, add worry) {
+	const ratio = 1.25
+	t := r.Tested
+	if t != nil && r.Spec.Outcome.Binary() && !isThin(r, t.Slice) && (t.Low > t.Predicted*ratio || t.High < t.Predicted/ratio) {
+		add("calibration", "Over the folds it predicted a bad rate of %s was observed.", []string{Percent(t.Predicted) + ", and " + Percent(t.Observed)})
+	}
 }
 
 func groupWorries(r *validation.Result, add worry) {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/ballast-risk/ballast/internal/spec"
 )
 
 // Expected values are derived by hand in each test.
@@ -89,5 +91,18 @@ func TestWeightEqualsCopies(t *testing.T) {
 		weighted := newFixture(t, loss, y, []float64{3, 1, 1, 1, 1}, numbers("x", x...)).whole()
 		copied := newFixture(t, loss, slices.Concat(y[:1], y[:1], y), nil, numbers("x", slices.Concat(x[:1], x[:1], x)...)).whole()
 		expect(t, solve(t, weighted, net(0.5, 0.05)).all(), solve(t, copied, net(0.5, 0.05)).all(), 1e-12, 0)
+	}
+}
+
+// The two blank rows are both good. Without their flag there is a finite optimum.
+func TestSelectorsDoWithoutAFlagThatSeparates(t *testing.T) {
+	nan := math.NaN()
+	p := newFixture(t, Logistic{}, []float64{1, 0, 0, 0, 1, 1, 1, 0, 0, 0}, nil, numbers("x", 0, 0, 0, 0, 1, 1, 1, 1, nan, nan)).whole()
+	want := solve(t, p, Candidate{Only: []bool{true, false}, Tolerance: 1e-5}).all()
+	for lambda, e := range map[float64]spec.Entry{0.001: {Refit: true}, 0: {Method: spec.BestSubset, Size: 1}} {
+		fit := fitBy(t, e, p, net(1, lambda))[0]
+		if expect(t, fit.all(), want, 1e-9, 0); fit.Status != Converged {
+			t.Errorf("%+v ended as %s", e, fit.Status)
+		}
 	}
 }

@@ -38,7 +38,16 @@ func (r *refit) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]
 	for c, first := range chosen {
 		seconds[c] = relaxed(candidates[c], first)
 	}
-	fits, err := r.second(p).Fit(ctx, p, seconds)
+	var fits []Fit
+	for again := true; again && err == nil; {
+		fits, err = r.second(p).Fit(ctx, p, seconds)
+		again = false
+		for c, fit := range fits {
+			for _, j := range p.runawayFlags(fit) {
+				seconds[c].Only[j], again = false, true
+			}
+		}
+	}
 	for c := range fits {
 		fits[c].Scale, fits[c].Trace = chosen[c].Scale, chosen[c].Trace
 		if !chosen[c].Status.Selectable() {

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/parallel"
 )
@@ -98,6 +99,15 @@ func (p *Problem) testSeparation(ctx context.Context, fitted *iterate, free []in
 			it.trial = nil
 		}
 	}
+}
+
+// runawayFlags lists the separating terms that flag a level or a blank, and are
+// not forced. A rare level with no bads has no finite coefficient, so a method
+// that chooses its own terms does without it.
+func (p *Problem) runawayFlags(f Fit) []int {
+	return slices.DeleteFunc(slices.Clone(f.Separating), func(j int) bool {
+		return p.terms[j].Bin == features.ValueTerm || p.terms[j].Penalty == 0 || f.Coefficients[j] == 0
+	})
 }
 
 // largestScore is the largest absolute score that b gives to a training row.

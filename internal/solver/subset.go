@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/kernel"
 )
 
@@ -37,7 +36,10 @@ func (s *subset) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([
 			if err != nil {
 				return nil, err
 			}
-			if p.withoutFlags(all, found[0].Separating) {
+			if flags := p.runawayFlags(found[0]); len(flags) > 0 {
+				for _, j := range flags {
+					all[j+1] = elasticNet{}
+				}
 				continue
 			}
 			if at = s.batch.iterates[0]; best != nil && !(at.objective() < best.objective()) {
@@ -49,18 +51,6 @@ func (s *subset) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([
 		}
 	}
 	return fits, nil
-}
-
-// withoutFlags pins those of the terms that are flags, and reports whether there
-// were any. A rare level with no bads has no finite coefficient, but that should
-// not bar its variable from the search.
-func (p *Problem) withoutFlags(pen penalty, terms []int) (pinned bool) {
-	for _, j := range terms {
-		if p.terms[j].Bin != features.ValueTerm && p.terms[j].Penalty > 0 {
-			pen[j+1], pinned = elasticNet{}, true
-		}
-	}
-	return pinned
 }
 
 func (s *subset) Polish(ctx context.Context, p *Problem, c Candidate, f Fit) (Fit, error) {

@@ -8,7 +8,7 @@ export CGO_ENABLED := 0
 # Property tests try the same cases each time. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
 
-.PHONY: demo test faults lint build dist generate tools postgres chromium
+.PHONY: demo test faults lint build dist generate tools postgres chromium mypy
 
 demo: build postgres ## Start everything on a generated loan book
 	bin/ballast demo $(ARGS)
@@ -20,8 +20,9 @@ test: lint postgres chromium ## Run the linters and every test
 faults: postgres ## Kill runners, the API and Postgres 200 times under load
 	go test ./internal/app -run Faults -count 1 -timeout 1h -v -faults 200 $(ARGS)
 
-lint: .tools/golangci-lint
+lint: .tools/golangci-lint mypy
 	go vet ./...
+	mypy --disallow-untyped-defs --ignore-missing-imports --cache-dir .tools/mypy bench
 	.tools/golangci-lint run
 
 build: ## Build ballast, api and runner into bin/
@@ -37,7 +38,7 @@ generate: .tools/sqlc .tools/templ ## Rewrite the generated code, which is commi
 
 tools: .tools/golangci-lint .tools/sqlc .tools/templ
 
-postgres chromium:
+postgres chromium mypy:
 	@scripts/install $@
 
 .tools/golangci-lint: MODULE = $(GOLANGCI_LINT)

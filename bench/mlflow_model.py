@@ -7,12 +7,13 @@ import json
 import math
 import pathlib
 import sys
+from typing import Any
 
 import mlflow.pyfunc
 import pandas
 
 
-def contribution(p, raw):
+def contribution(p: dict[str, Any], raw: Any) -> float:
     bins, cuts, special = p["bins"], p.get("cuts", []), p.get("special", [])
     if raw is None or raw != raw or raw == "":
         place = len(bins) - 1
@@ -30,12 +31,12 @@ def contribution(p, raw):
 
 
 class Port(mlflow.pyfunc.PythonModel):
-    def __init__(self, model):
+    def __init__(self, model: dict[str, Any]) -> None:
         self.intercept, self.predictors = model["intercept"], model["predictors"]
         for p in self.predictors:
             p["places"] = {level: i for i, b in enumerate(p["bins"]) for level in b.get("levels", [])}
 
-    def predict(self, context, model_input, params=None):
+    def predict(self, context: Any, model_input: pandas.DataFrame, params: Any = None) -> list[float]:
         rows = (dict(zip(model_input.columns, row)) for row in model_input.to_numpy(dtype=object))
         scores = (self.intercept + sum(contribution(p, row[p["name"]]) for p in self.predictors) for row in rows)
         return [1 / (1 + math.exp(-score)) for score in scores]

@@ -17,7 +17,7 @@ import time
 FOLDS, REPEATS = 5, 3
 
 
-def timed(*command):
+def timed(*command: str | pathlib.Path) -> tuple[float, float, float]:
     """Returns the least wall and CPU seconds, and the peak MB."""
     runs = []
     for _ in range(REPEATS):

@@ -36,10 +36,10 @@ func (b *Batch) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]
 		return b.followPaths(ctx, p, candidates)
 	}
 	its := make([]*iterate, len(candidates))
-	for c, candidate := range candidates {
-		its[c] = p.newIterate(candidate)
+	parallel.For(len(its), func(c int) {
+		its[c] = p.newIterate(candidates[c])
 		its[c].budget = b.budget
-	}
+	})
 	solve := advance[float64]
 	if p.singleServes(candidates) {
 		solve = advance[float32]

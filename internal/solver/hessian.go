@@ -85,6 +85,13 @@ func times(vectors [][]float64, m *kernel.Matrix[float64]) *kernel.Matrix[float6
 	for c, v := range vectors {
 		copy(left.Row(c), v)
 	}
-	kernel.Mul(&product, &left, m, kernel.Sequence(m.Rows))
+	// Whole tiles, or one task would write over the first rows of the next.
+	const step = kernel.Block / 8
+	inner := kernel.Sequence(m.Rows)
+	parallel.For((len(vectors)+step-1)/step, func(task int) {
+		lo, hi := task*step, min(len(vectors), (task+1)*step)
+		from, to := left.Slice(lo, hi), product.Slice(lo, hi)
+		kernel.Mul(&to, &from, m, inner)
+	})
 	return &product
 }

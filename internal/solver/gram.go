@@ -51,11 +51,17 @@ func (p *Problem) lowerGram(rows []int32) *kernel.Matrix[float64] {
 	s.sums = slices.Grow(s.sums[:0], 1)[:1]
 	joined, weighted := &s.sums[0], &s.scratch
 	s.eachBlock(p, rows, func(x *kernel.Matrix[float64], y, w []float64) {
-		joined.Reset(x.Rows, width+1)
-		weighted.Reset(x.Rows, width+1)
+		joined.Reshape(x.Rows, width+1)
 		for i := range x.Rows {
 			copy(joined.Row(i), x.Row(i)[:width])
 			joined.Row(i)[width] = y[i] - p.centre
+		}
+		if !slices.ContainsFunc(w, func(w float64) bool { return w != 1 }) {
+			kernel.AddLowerCross(&gram, joined, joined)
+			return
+		}
+		weighted.Reset(x.Rows, width+1)
+		for i := range x.Rows {
 			kernel.Axpy(weighted.Row(i), w[i], joined.Row(i))
 		}
 		kernel.AddLowerCross(&gram, joined, weighted)

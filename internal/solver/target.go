@@ -3,6 +3,7 @@ package solver
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 // target finds, in each fold, the weakest penalty that keeps at most so many
@@ -12,10 +13,11 @@ type target struct {
 	variables int
 }
 
-// The search narrows the path from a ratio of 20,000 to one of 1.04.
+// The search narrows the path from a ratio of 20,000 to one of 1.04, and
+// further only to part variables that enter close together.
 const (
 	strongestScale, weakestScale = 2, 1e-4
-	bisections                   = 8
+	bisections, mostBisections   = 8, 14
 )
 
 func (c Candidate) scaled(scale float64) Candidate {
@@ -30,7 +32,8 @@ func (t target) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]
 		spans[c].weak, spans[c].strong = weakestScale, strongestScale
 	}
 	middle := func(c int) float64 { return math.Sqrt(spans[c].weak * spans[c].strong) }
-	for range bisections {
+	short := func(f Fit) bool { return f.Variables < t.variables && f.Scale > 2*weakestScale }
+	for round := 0; round < bisections || round < mostBisections && slices.ContainsFunc(best, short); round++ {
 		for c, candidate := range candidates {
 			tries[c] = candidate.scaled(middle(c))
 		}

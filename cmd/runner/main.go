@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"github.com/ballast-risk/ballast/internal/app"
+	"github.com/ballast-risk/ballast/internal/kernel"
 )
 
 func main() {
@@ -16,7 +17,7 @@ func main() {
 		app.Process `embed:""`
 	}
 	app.Daemon("Fire schedules and carry out runs.", &flags, &flags.Process, func(ctx context.Context, a *app.App) error {
-		slog.Info("waiting for runs", "cores", runtime.GOMAXPROCS(0), "memory", debug.SetMemoryLimit(-1))
+		slog.Info("waiting for runs", "cores", runtime.GOMAXPROCS(0), "instructions", kernel.Instructions(), "memory", debug.SetMemoryLimit(-1))
 		return flags.Run(ctx, a)
 	})
 }

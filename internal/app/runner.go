@@ -43,6 +43,7 @@ func (r Runner) Run(ctx context.Context, a *App) error {
 func (a *App) Work(ctx context.Context) error {
 	workers, tasks := river.NewWorkers(), a.Experiments.Worker(debug.SetMemoryLimit(-1))
 	river.AddWorker(workers, tasks)
+	river.AddWorker(workers, tasks.Preloader())
 	river.AddWorker(workers, a.Registry.Reproducer(tasks.Rerun))
 	river.AddWorker(workers, a.Monitoring.Worker())
 	river.AddWorker(workers, a.Webhooks.Worker())

@@ -33,11 +33,17 @@ func (w *Worker) lead(ctx context.Context, r db.Run, progress func(done, total i
 	if earlier, err := sameRun(ctx, w.q, r); err != nil || earlier != nil {
 		return func(ctx context.Context, tx pgx.Tx, r db.Run) error { return w.succeed(ctx, tx, r, nil, earlier) }, err
 	}
+	uncut := r.Parent == nil && r.SplitBy == ""
+	if uncut {
+		if err := w.invite(ctx, r); err != nil {
+			return nil, err
+		}
+	}
 	p, err := w.prepare(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	if r.Parent == nil && r.SplitBy == "" && p.Tasks() > 1 {
+	if uncut && p.Tasks() > 1 {
 		return w.split(p.Tasks()), nil
 	}
 	result, err := w.result(ctx, r, p, progress)

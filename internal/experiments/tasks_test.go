@@ -36,7 +36,8 @@ func (f fixture) step(build string) jobs.Task {
 		SELECT id FROM river_job WHERE state = 'available' AND queue = 'tasks' ORDER BY priority, id LIMIT 1) RETURNING id, args`).Scan(&c.job, &c.Task))
 	r, err := f.q.BeginRun(f.t.Context(), c.Run)
 	f.must(err)
-	w := &Worker{Service: f.Service, build: build, memory: 1 << 30, engine: validation.Prepare}
+	w := f.Worker(1 << 30)
+	w.build = build
 	end, err := w.carryOut(f.t.Context(), r, c.Number, nil)
 	f.must(err)
 	for range 2 { // a commit whose answer was lost is made again

@@ -31,9 +31,10 @@ const patience = 10 * time.Minute
 type Worker struct {
 	river.WorkerDefaults[jobs.Task]
 	*Service
-	build  string
-	memory int64
-	engine func(context.Context, *spec.Spec, *table.Table, validation.Options) (*validation.Prepared, error)
+	build      string
+	memory     int64
+	inviteOver int64 // the bytes of data from which other runners prepare alongside the lead
+	engine     func(context.Context, *spec.Spec, *table.Table, validation.Options) (*validation.Prepared, error)
 
 	busy     sync.Mutex
 	kept     *prepared // the run of the last task, which the next is likely to share
@@ -43,7 +44,7 @@ type Worker struct {
 // Worker returns a worker that fits as `ballast run` does, and refuses a run
 // that would need more than so many bytes.
 func (s *Service) Worker(memory int64) *Worker {
-	return &Worker{Service: s, build: build(), memory: memory, engine: validation.Prepare}
+	return &Worker{Service: s, build: build(), memory: memory, inviteOver: largeTable, engine: validation.Prepare}
 }
 
 // Timeout lets a task take as long as it needs while it renews its lease.

@@ -1,0 +1,55 @@
+package experiments
+
+import (
+	"context"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/ballast-risk/ballast/internal/experiments/db"
+	"github.com/ballast-risk/ballast/internal/jobs"
+)
+
+// invited is how many other runners may prepare a large run while its lead does.
+const invited = 3
+
+// invite spares a run the wait for each runner to prepare it after the lead has.
+func (w *Worker) invite(ctx context.Context, r db.Run) error {
+	size, err := w.datasets.Size(ctx, r.Dataset, *r.DatasetVersion)
+	for n := 0; err == nil && size > w.inviteOver && n < invited; n++ {
+		_, err = w.queue.Insert(ctx, jobs.Preload{Run: r.ID}, nil)
+	}
+	return err
+}
+
+// Preloader returns the worker that prepares a run for the tasks that it is about to have.
+func (w *Worker) Preloader() river.Worker[jobs.Preload] { return preloader{tasks: w} }
+
+type preloader struct {
+	river.WorkerDefaults[jobs.Preload]
+	tasks *Worker
+}
+
+func (preloader) Timeout(*river.Job[jobs.Preload]) time.Duration { return -1 }
+
+func (p preloader) Work(ctx context.Context, job *river.Job[jobs.Preload]) error {
+	w := p.tasks
+	r, err := w.q.Run(ctx, job.Args.Run)
+	// Once a run is cut, its own tasks bring runners to it.
+	if err != nil || r.State != Running || r.SplitBy != "" {
+		return err
+	}
+	defer w.occupy()()
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		defer stop()
+		for now := r; now.State == Running; now, _ = w.q.Run(working, r.ID) { // a failure gives no state, and so ends it
+			time.Sleep(renewal)
+		}
+	}()
+	if _, err = w.prepare(working, r); working.Err() != nil {
+		return nil
+	}
+	return err
+}

@@ -2,9 +2,9 @@ package experiments
 
 import (
 	"context"
-	"math"
 
 	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -46,10 +46,7 @@ func (s *Service) Vintages(ctx context.Context, by access.User, name string, ver
 	}
 	out := Vintages{Dataset: sp.Dataset, DatasetVersion: data.Version.Version, Rows: rows, Months: make([]Vintage, len(months))}
 	for i, m := range months {
-		out.Months[i] = Vintage{Month: m.Month, Observed: m.Observed, Mature: m.Mature, Rows: m.Rows, Known: m.Known, Bads: m.Bads}
-		if !math.IsNaN(m.Mean) && !math.IsInf(m.Mean, 0) {
-			out.Months[i].BadRate = &m.Mean
-		}
+		out.Months[i] = Vintage{Month: m.Month, Observed: m.Observed, Mature: m.Mature, Rows: m.Rows, Known: m.Known, Bads: m.Bads, BadRate: metrics.Defined(m.Mean)}
 	}
 	return out, nil
 }

@@ -3,6 +3,7 @@ package features
 import (
 	"math"
 
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -152,7 +153,7 @@ func (f *fitted) addTerm(name string, bin int, mean, sd float64, sign int) {
 	if sd == 0 {
 		return
 	}
-	if math.IsNaN(sd) || math.IsInf(sd, 0) {
+	if !metrics.Finite(sd) {
 		f.dropped = f.drop(CodeTooLarge, "its values are too large to square; rescale the column, or list a code for \"unknown\" under `special`")
 	}
 	penalty := f.rule.Penalty

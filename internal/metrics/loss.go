@@ -59,9 +59,12 @@ func meanLoss(y, w, x []float64, loss func(y, x float64) float64) float64 {
 
 func square(x float64) float64 { return x * x }
 
+// Finite reports whether x is neither NaN nor infinite.
+func Finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
 // Defined returns nil for a number that JSON cannot hold.
 func Defined(x float64) *float64 {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
+	if !Finite(x) {
 		return nil
 	}
 	return &x

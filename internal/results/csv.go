@@ -2,11 +2,11 @@ package results
 
 import (
 	"bytes"
-	"math"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -98,7 +98,7 @@ func (b row) whole(n int) row { return append(strconv.AppendInt(b, int64(n), 10)
 
 // number writes the shortest text that reads back as v, or nothing if v is undefined.
 func (b row) number(v float64) row {
-	if defined(v) {
+	if metrics.Finite(v) {
 		b = strconv.AppendFloat(b, v, 'g', -1, 64)
 	}
 	return append(b, ',')
@@ -108,8 +108,6 @@ func (b row) end() row {
 	b[len(b)-1] = '\n'
 	return b
 }
-
-func defined(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 // cell makes a user's text safe for a CSV parser and for a spreadsheet.
 func cell(text string) string {

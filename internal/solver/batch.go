@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/parallel"
+	"github.com/ballast-risk/ballast/internal/table"
 )
 
 // Batch is the proximal Newton solver. Each fold starts from the last one's
@@ -110,7 +111,7 @@ func resume[T kernel.Float](b *Batch, a *anchors[T], all []*iterate) {
 	if len(its) == 0 {
 		return
 	}
-	added, removed := difference(p.rows, b.last.rows), difference(b.last.rows, p.rows)
+	added, removed := table.Without(p.rows, b.last.rows), table.Without(b.last.rows, p.rows)
 	if p.design != b.last.design || p.loss == (Squared{}) || len(b.pool) == 0 || len(added)+len(removed) > len(p.rows)*2/3 {
 		for c, s := range evaluate[T](p, thetas(its)) {
 			its[c].learn(p, s, true)
@@ -161,17 +162,4 @@ func (h history) starts(p *Problem, candidates int) [][]float64 {
 		}
 	}
 	return starts
-}
-
-// difference returns the rows of a that b lacks. Both are sorted.
-func difference(a, b []int32) (only []int32) {
-	for _, row := range a {
-		for len(b) > 0 && b[0] < row {
-			b = b[1:]
-		}
-		if len(b) == 0 || b[0] != row {
-			only = append(only, row)
-		}
-	}
-	return only
 }

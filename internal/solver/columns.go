@@ -5,6 +5,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/parallel"
 )
 
@@ -82,7 +83,7 @@ func (p *Problem) columnSums(points [][]float64) []sums {
 func (p *Problem) predictByColumn(fits []Fit, rows []int32, visit func(fit int, prediction Prediction)) {
 	columns := p.design.StandardColumns(p.fold, rows)
 	parallel.For(len(fits), func(c int) {
-		if !finite(fits[c].Intercept) {
+		if !metrics.Finite(fits[c].Intercept) {
 			return
 		}
 		eta := combine(columns, p.coefficients(fits[c]), len(rows))[:len(rows)]

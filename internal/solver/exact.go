@@ -5,11 +5,7 @@ import (
 	"math"
 )
 
-// refine takes an iterate from start to a certificate of goal, in float64.
-func (p *Problem) refine(ctx context.Context, it *iterate, start []float64, goal float64) error {
-	return (&anchors[float64]{p: p}).refine(ctx, it, start, goal)
-}
-
+// refine takes an iterate from start to a certificate of goal.
 func (a *anchors[T]) refine(ctx context.Context, it *iterate, start []float64, goal float64) error {
 	it.goal = min(it.goal, goal*a.p.unit)
 	it.startAt(a.p, start)
@@ -51,7 +47,8 @@ func (p *Problem) LargestL1(ctx context.Context, ivWeighted bool) (float64, erro
 	}
 	if p.forced == nil {
 		it := p.newIterate(Candidate{L1: math.Inf(1), Tolerance: 1e-6})
-		if err := p.refine(ctx, it, p.null(), 1e-10); err != nil {
+		a := &anchors[float64]{p: p}
+		if err := a.refine(ctx, it, p.null(), 1e-10); err != nil {
 			return 0, err
 		}
 		p.forced = it

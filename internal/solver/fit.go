@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/spec"
 )
@@ -88,7 +89,7 @@ func (p *Problem) failed(status Status) Fit {
 
 // report turns a finished iterate into a Fit.
 func (p *Problem) report(it *iterate) Fit {
-	if !finite(it.loss + it.kkt) {
+	if !metrics.Finite(it.loss + it.kkt) {
 		return p.failed(Diverged)
 	}
 	f := Fit{Status: Converged, KKT: it.kkt / p.unit, TrainLoss: it.loss, Intercept: it.b[0], Scale: 1, Trace: it.trace, Coefficients: make([]float64, len(p.terms))}
@@ -154,5 +155,3 @@ func (p *Problem) standardise(f Fit, from []int32) []float64 {
 	}
 	return b
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

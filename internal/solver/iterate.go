@@ -1,6 +1,10 @@
 package solver
 
-import "math"
+import (
+	"math"
+
+	"github.com/ballast-risk/ballast/internal/metrics"
+)
 
 // iterate is one candidate on its way to the optimum.
 type iterate struct {
@@ -60,7 +64,7 @@ func (it *iterate) learn(p *Problem, s sums, certified bool) {
 func (it *iterate) converged() bool { return it.certified && it.kkt <= it.tolerance }
 
 func (it *iterate) finished() bool {
-	return it.certified && (it.kkt <= it.goal || !finite(it.kkt+it.loss) || it.stalled && it.converged() || it.exhausted())
+	return it.certified && (it.kkt <= it.goal || !metrics.Finite(it.kkt+it.loss) || it.stalled && it.converged() || it.exhausted())
 }
 
 func (it *iterate) exhausted() bool {

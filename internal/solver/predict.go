@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/parallel"
 )
 
@@ -27,7 +28,7 @@ func (p *Problem) Predict(fits []Fit, rows []int32, visit func(fit int, predicti
 	var scored []int
 	var thetas [][]float64
 	for c, f := range fits {
-		if finite(f.Intercept) {
+		if metrics.Finite(f.Intercept) {
 			scored, thetas = append(scored, c), append(thetas, p.theta(p.coefficients(f)))
 		}
 	}

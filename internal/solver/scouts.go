@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/metrics"
 )
 
 // Neighbours on a path are much alike, and so are the errors of their quadratic
@@ -63,7 +64,7 @@ func scout[T kernel.Float](ctx context.Context, a *anchors[T], its []*iterate, c
 	}
 	for _, f := range followers {
 		switch {
-		case cold && finite(f.left.kkt+f.right.kkt):
+		case cold && metrics.Finite(f.left.kkt+f.right.kkt):
 			f.startAt(a.p, f.between(f.left.b, f.right.b))
 			f.learn(a.p, sums{loss: max(f.left.sums.loss, f.right.sums.loss), gradient: f.between(f.left.sums.gradient, f.right.sums.gradient)}, false)
 		case !f.certified && f.left.surprise != nil && f.right.surprise != nil && f.left.strikes+f.right.strikes == 0:

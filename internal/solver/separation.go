@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/parallel"
+	"github.com/ballast-risk/ballast/internal/table"
 )
 
 // markSeparated finds the fits whose unpenalised terms split bads from goods.
@@ -38,8 +39,8 @@ func (p *Problem) markSeparated(ctx context.Context, its []*iterate, fits []Fit)
 	// A verdict on a large set clears its subsets, and one on a few terms condemns all sets that have them.
 	slices.SortStableFunc(suspects, func(a, b suspect) int { return cmp.Compare(len(b.free), len(a.free)) })
 	for _, s := range suspects {
-		within := func(set []int32) bool { return len(difference(s.free, set)) == 0 }
-		contains := func(set []int32) bool { return len(difference(set, s.free)) == 0 }
+		within := func(set []int32) bool { return len(table.Without(s.free, set)) == 0 }
+		contains := func(set []int32) bool { return len(table.Without(set, s.free)) == 0 }
 		if !slices.ContainsFunc(p.overlapping, within) && !slices.ContainsFunc(p.separating, contains) {
 			if err := p.testSeparation(ctx, its[s.fit], s.free); err != nil {
 				return err
@@ -48,7 +49,7 @@ func (p *Problem) markSeparated(ctx context.Context, its []*iterate, fits []Fit)
 		if k := slices.IndexFunc(p.separating, contains); k >= 0 {
 			f := &fits[s.fit]
 			f.Status = Separated
-			for _, j := range difference(p.separating[k], []int32{0}) {
+			for _, j := range table.Without(p.separating[k], []int32{0}) {
 				f.Separating = append(f.Separating, int(j-1))
 			}
 		}

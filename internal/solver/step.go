@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/parallel"
 )
 
@@ -72,7 +73,7 @@ func step[T kernel.Float](p *Problem, inner minimiser, it *iterate, h blend[T]) 
 func (it *iterate) offer(trial []float64, steps int) {
 	it.steps = max(it.steps, steps+1)
 	it.trial = trial
-	if slices.ContainsFunc(it.trial, func(v float64) bool { return !finite(v) }) {
+	if slices.ContainsFunc(it.trial, func(v float64) bool { return !metrics.Finite(v) }) {
 		it.trial = it.b
 		it.strikes += ownHessianAfter
 	}

@@ -136,3 +136,16 @@ func (c *Column) moveSparse(place []int32) {
 	c.rows = gather(make([]int32, len(order)), moved, order)
 	c.values = gather(make([]float64, len(order)), c.values, order)
 }
+
+// Without returns the rows of a that b lacks. Both are sorted.
+func Without(a, b []int32) (only []int32) {
+	for _, row := range a {
+		for len(b) > 0 && b[0] < row {
+			b = b[1:]
+		}
+		if len(b) == 0 || b[0] != row {
+			only = append(only, row)
+		}
+	}
+	return only
+}

@@ -153,17 +153,7 @@ func overlap(folds []split) float64 {
 	}
 	sum := 0.0
 	for k, fold := range folds[1:] {
-		shared := 0
-		for a, b := folds[k].train, fold.train; len(a) > 0 && len(b) > 0; {
-			switch {
-			case a[0] < b[0]:
-				a = a[1:]
-			case a[0] > b[0]:
-				b = b[1:]
-			default:
-				a, b, shared = a[1:], b[1:], shared+1
-			}
-		}
+		shared := len(fold.train) - len(table.Without(fold.train, folds[k].train))
 		sum += float64(shared) / float64(len(fold.train))
 	}
 	return sum / float64(len(folds)-1)

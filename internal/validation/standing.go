@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/spec"
 )
 
@@ -60,7 +61,7 @@ func (k *contest) final(c int) Fit { return k.fits[len(k.fits)-1][c] }
 // scored reports whether a fit's test can be trusted and compared.
 func (k *contest) scored(f Fit) bool {
 	v := k.metric.Of(f.Test)
-	return f.Status.Selectable() && !math.IsNaN(v) && !math.IsInf(v, 0)
+	return f.Status.Selectable() && metrics.Finite(v)
 }
 
 func (k *contest) onlyBenchmark(f Fit) bool { return f.Trees != nil && !k.rules.AllowTrees }

@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/boost"
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/solver"
 	"github.com/ballast-risk/ballast/internal/spec"
@@ -131,7 +132,7 @@ func (t *trees) fitOne(ctx context.Context, s split, e spec.Entry, top []string)
 	for range boost.Splits(fit.Trees.Trees) {
 		fit.Size++
 	}
-	if math.IsNaN(fit.TrainLoss) || math.IsInf(fit.TrainLoss, 0) {
+	if !metrics.Finite(fit.TrainLoss) {
 		fit.Status = solver.Diverged
 	} else if len(s.test) > 0 {
 		fit.Test = scoresOf(t.spec.Outcome.Binary(), fit.Trees.scores(t.encoder, s.test), pick(t.y, s.test), pick(t.w, s.test))

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/words"
 )
@@ -52,11 +53,11 @@ func (k Kind) straighten(v float64) float64 {
 func (a Axis) fit(values []float64, ticks float64) scale {
 	s := scale{kind: a.Kind, lo: math.Inf(1), hi: math.Inf(-1)}
 	for _, v := range slices.Concat(values, a.Include) {
-		if v = a.Kind.straighten(v); finite(v) {
+		if v = a.Kind.straighten(v); metrics.Finite(v) {
 			s.lo, s.hi = min(s.lo, v), max(s.hi, v)
 		}
 	}
-	if !finite(s.hi - s.lo) {
+	if !metrics.Finite(s.hi - s.lo) {
 		s.lo, s.hi = 0, 1
 	}
 	var step float64

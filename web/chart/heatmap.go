@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/words"
 )
 
@@ -33,7 +34,7 @@ func (h Heatmap) draw(c *canvas) {
 	largest, signed := 0.0, false
 	for _, row := range h.Values {
 		for _, v := range row {
-			if finite(v) {
+			if metrics.Finite(v) {
 				largest, signed = max(largest, math.Abs(v)), signed || v < 0
 			}
 		}
@@ -57,7 +58,7 @@ func (h Heatmap) draw(c *canvas) {
 		c.text("end", c.width, y+15, h.Notes[i])
 		for j, v := range h.Values[i] {
 			colour, value := zeroColour, h.Zero
-			if !finite(v) {
+			if !metrics.Finite(v) {
 				colour, value = Grey, h.Undefined
 				c.explain(Key{value, colour}, Bars)
 			} else if v != 0 {

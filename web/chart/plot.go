@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/ballast-risk/ballast/internal/metrics"
 )
 
 // Plot is series of points against two axes.
@@ -44,7 +46,7 @@ type Point struct {
 	Tip             string
 }
 
-func (p Point) hasInterval() bool { return p.Low < p.High && finite(p.High-p.Low) }
+func (p Point) hasInterval() bool { return p.Low < p.High && metrics.Finite(p.High-p.Low) }
 
 // Render writes the chart.
 func (p Plot) Render(_ context.Context, w io.Writer) error { return render(w, p.Label, p.Wide, p.draw) }
@@ -114,7 +116,7 @@ func (f *frame) draw(s Series) {
 	}
 	for _, p := range s.Points {
 		x, y := f.x.at(p.X), f.y.at(p.Y)
-		if !finite(x + y) {
+		if !metrics.Finite(x + y) {
 			continue
 		}
 		switch s.Mark {
@@ -143,7 +145,7 @@ func (f *frame) path(class string, s Series) {
 	f.printf(`<path class="%s" d="`, class)
 	move := "M"
 	for _, p := range s.Points {
-		if x, y := f.x.at(p.X), f.y.at(p.Y); finite(x + y) {
+		if x, y := f.x.at(p.X), f.y.at(p.Y); metrics.Finite(x + y) {
 			f.WriteString(move + px(x) + " " + px(y))
 			move = "L"
 		} else {
@@ -157,7 +159,7 @@ func (f *frame) path(class string, s Series) {
 func (f *frame) band(points []Point) {
 	var upper, lower []string
 	for _, p := range points {
-		if x := f.x.at(p.X); p.hasInterval() && finite(x+f.y.at(p.Low)) {
+		if x := f.x.at(p.X); p.hasInterval() && metrics.Finite(x+f.y.at(p.Low)) {
 			upper, lower = append(upper, px(x)+","+px(f.y.at(p.High))), append(lower, px(x)+","+px(f.y.at(p.Low)))
 		}
 	}

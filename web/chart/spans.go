@@ -3,6 +3,8 @@ package chart
 import (
 	"context"
 	"io"
+
+	"github.com/ballast-risk/ballast/internal/metrics"
 )
 
 // Spans is named rows of horizontal bars or dots, such as a timeline, a waterfall or estimates by group.
@@ -75,7 +77,7 @@ func (s Spans) draw(c *canvas) {
 			}
 		}
 		for _, dot := range row.Dots {
-			if at := x.at(dot.X); finite(at) {
+			if at := x.at(dot.X); metrics.Finite(at) {
 				c.group(dot.Colour)
 				if dot.hasInterval() {
 					c.line("whisker", x.at(dot.Low), y+11, x.at(dot.High), y+11)

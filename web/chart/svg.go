@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/ballast-risk/ballast/internal/metrics"
 )
 
 // CSS styles the charts. A page that holds one includes it once.
@@ -124,7 +126,7 @@ func (c *canvas) end(element, tip string) {
 }
 
 func (c *canvas) rect(x, y, width, height float64, fill Colour, tip string) {
-	if !finite(x + y + width + height) {
+	if !metrics.Finite(x + y + width + height) {
 		return
 	}
 	c.printf(`<rect x="%s" y="%s" width="%s" height="%s" fill="%s"`, px(x), px(y), px(width), px(height), fill)
@@ -140,7 +142,7 @@ func (c *canvas) dot(class string, x, y float64, tip string) {
 }
 
 func (c *canvas) line(class string, x1, y1, x2, y2 float64) {
-	if !finite(x1 + y1 + x2 + y2) {
+	if !metrics.Finite(x1 + y1 + x2 + y2) {
 		return
 	}
 	c.printf(`<path class="%s" d="M%s %sL%s %s"/>`, class, px(x1), px(y1), px(x2), px(y2))
@@ -198,5 +200,3 @@ func px(v float64) string {
 	}
 	return string(text)
 }
-
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

@@ -15,22 +15,24 @@ func (t *Table) Take(rows []int32) *Table {
 	parallel.For(len(taken), func(j int) {
 		switch c := t.Columns[j]; {
 		case c.Type == Text:
-			taken[j] = NewText(c.Name, gather(make([]int32, len(rows)), c.codes, rows), c.levels)
+			taken[j] = NewText(c.Name, Gather(c.codes, rows), c.levels)
 		case c.sparse:
 			taken[j] = c.takeSparse(rows, ascending)
 		default:
-			taken[j] = NewNumbers(c.Name, gather(make([]float64, len(rows)), c.values, rows))
+			taken[j] = NewNumbers(c.Name, Gather(c.values, rows))
 			taken[j].Type = c.Type
 		}
 	})
 	return &Table{Columns: taken}
 }
 
-func gather[T any](dst, src []T, rows []int32) []T {
-	for i, row := range rows {
-		dst[i] = src[row]
+// Gather returns the values at the given indexes, in that order.
+func Gather[T any, I int | int32](values []T, indexes []I) []T {
+	gathered := make([]T, len(indexes))
+	for i, index := range indexes {
+		gathered[i] = values[index]
 	}
-	return dst
+	return gathered
 }
 
 func (c *Column) takeSparse(rows []int32, ascending bool) *Column {
@@ -127,14 +129,14 @@ func (t *Table) distinctStorage() []*Column {
 }
 
 func (c *Column) moveSparse(place []int32) {
-	moved := gather(make([]int32, len(c.rows)), place, c.rows)
+	moved := Gather(place, c.rows)
 	order := make([]int32, len(moved))
 	for i := range order {
 		order[i] = int32(i)
 	}
 	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(moved[a], moved[b]) })
-	c.rows = gather(make([]int32, len(order)), moved, order)
-	c.values = gather(make([]float64, len(order)), c.values, order)
+	c.rows = Gather(moved, order)
+	c.values = Gather(c.values, order)
 }
 
 // Without returns the rows of a that b lacks. Both are sorted.

@@ -64,7 +64,7 @@ func TestRowOperationsKeepCells(t *testing.T) {
 			all[i] = int32(i)
 		}
 		check := func(what string, got *Column, from []int32) {
-			if want := gather(make([]string, len(from)), cells, from); !slices.Equal(cellsOf(got), want) || got.sparse != c.sparse || got.Type != c.Type {
+			if want := Gather(cells, from); !slices.Equal(cellsOf(got), want) || got.sparse != c.sparse || got.Type != c.Type {
 				t.Fatalf("%s gave %q, want %q", what, cellsOf(got), want)
 			}
 		}

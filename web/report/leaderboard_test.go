@@ -42,7 +42,7 @@ func TestSideBySideShowsWhatDiffers(t *testing.T) {
 	if slices.Sort(present); !slices.Equal(present, []string{"dti true true", "income false true", "late_30 true false"}) {
 		t.Errorf("the variables are %q", present)
 	}
-	if changed := changedSettings(nil, a, b).Rows; len(changed) != 1 || changed[0].Cells[0] != "features.include" {
+	if changed := changedSettings("a", a.Spec, "b", b.Spec).Rows; len(changed) != 1 || changed[0].Cells[0] != "features.include" {
 		t.Errorf("the settings differ in %v", changed)
 	}
 	list, last := Fact{Name: "grid", Value: `[{"method":"ridge"},{"alpha":[1]}]`}, Fact{Name: "grid.2.alpha", Value: "[1]"}

@@ -6,15 +6,13 @@ import (
 	"bytes"
 	"context"
 	_ "embed"
-	"encoding/json"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/a-h/templ"
 
 	"github.com/ballast-risk/ballast/internal/gates"
+	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/chart"
 )
@@ -45,6 +43,8 @@ type Version struct {
 	State   string
 	Lineage []Fact
 	Reviews []Review
+	// The specs of version Number-1, and of the champion that it was compared with. Either may be nil.
+	PreviousSpec, ChampionSpec *spec.Spec
 }
 
 // Review is one validator's decision. Override is their reason for approving over a failed gate.
@@ -77,6 +77,7 @@ func sections(run Run) []section {
 	return slices.DeleteFunc([]section{
 		{"verdict", "Verdict", Verdict(run), true},
 		{"champion", "Against the champion", championSection(r, run.Champion), run.Champion != nil},
+		{"spec", "Spec changes", specSection(run), len(earlierSpecs(run)) > 0},
 		{"data", "Data", dataSection(r), true},
 		{"performance", "Performance", performanceSection(r), len(tests(r)) > 0},
 		{"groups", "Regions and groups", groupsSection(r), len(groupings(r)) > 0},
@@ -100,29 +101,3 @@ func selected(r *validation.Result) int { return r.Selected.Candidate - 1 }
 
 // testedFolds leaves out the final fit.
 func testedFolds(r *validation.Result) []validation.Fold { return r.Folds[:len(r.Folds)-1] }
-
-// settings lists the keys of a spec, or of a part of one, with their values as JSON.
-func settings(part any) []Fact {
-	var keys map[string]json.RawMessage
-	data, err := json.Marshal(part)
-	if err == nil {
-		err = json.Unmarshal(data, &keys)
-	}
-	if err != nil {
-		return []Fact{{Name: "error", Value: err.Error()}}
-	}
-	var facts []Fact
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		facts = append(facts, Fact{Name: key, Value: string(keys[key])})
-	}
-	return facts
-}
-
-// asYAML writes a line for each setting.
-func asYAML(settings []Fact) string {
-	var text strings.Builder
-	for _, s := range settings {
-		text.WriteString(s.Name + ": " + s.Value + "\n")
-	}
-	return text.String()
-}

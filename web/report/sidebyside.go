@@ -2,11 +2,9 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/internal/words"
@@ -63,37 +61,6 @@ func outlineCaption(a, b *validation.Result) string {
 func shares(r *validation.Result) (facts []Fact) {
 	for _, v := range r.Model.Explanation {
 		facts = append(facts, Fact{Name: v.Variable, Value: Percent(v.Share) + ", " + directions[v.Direction]})
-	}
-	return facts
-}
-
-// changedSettings keeps the keys in which two specs differ.
-func changedSettings(head []string, a, b *validation.Result) Sheet {
-	s := pair(head, leaves(settings(a.Spec)), leaves(settings(b.Spec)))
-	s.Rows = slices.DeleteFunc(s.Rows, func(l Line) bool { return l.Cells[1] == l.Cells[2] })
-	return s
-}
-
-// leaves opens each setting that holds others, and names those by their paths: grid.2.method.
-func leaves(all []Fact) (facts []Fact) {
-	for _, f := range all {
-		var inner []Fact
-		var entries []map[string]json.RawMessage
-		switch {
-		case strings.HasPrefix(f.Value, "{"):
-			inner = settings(json.RawMessage(f.Value))
-		case json.Unmarshal([]byte(f.Value), &entries) == nil:
-			for i, entry := range entries {
-				for _, s := range settings(entry) {
-					inner = append(inner, Fact{Name: words.Whole(i+1) + "." + s.Name, Value: s.Value})
-				}
-			}
-		default:
-			facts = append(facts, f)
-		}
-		for _, leaf := range leaves(inner) {
-			facts = append(facts, Fact{Name: f.Name + "." + leaf.Name, Value: leaf.Value})
-		}
 	}
 	return facts
 }

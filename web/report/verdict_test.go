@@ -40,6 +40,21 @@ func TestAServersReportHasGatesChampionLineageAndReviews(t *testing.T) {
 	}
 }
 
+func TestAValidatorSeesHowTheSpecChanged(t *testing.T) {
+	const grid = "grid: {method: lasso, lambda: 0.001}\n"
+	shown := served(run(t, small+grid, loans()))
+	earlier, err := spec.Parse([]byte(small + grid + "select: {rule: best} # only the rule differs"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	shown.Version.Number, shown.Version.ChampionSpec, shown.Version.PreviousSpec = 5, earlier, shown.Spec
+	holds(t, markup(t, document(shown)), "Beside version 3, the champion, its spec changes select.rule.|"+
+		`select.rule</td><td class="label">best</td><td class="label">one_se|From version 4, the one before</h3><p>No setting differs.`)
+	if shown.Version.Number = 4; len(earlierSpecs(shown)) != 1 {
+		t.Error("a champion that is also the version before is shown twice")
+	}
+}
+
 func TestOnlyAGroupThatStraysBeyondChanceIsAWorry(t *testing.T) {
 	// The whole has 1.2 times the bads predicted, so a group predicted at 10% should show 12%.
 	// Among five groups, Bonferroni's rule widens a 95% interval by 2.576 / 1.960 = 1.314.

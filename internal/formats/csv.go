@@ -196,11 +196,14 @@ func (r *csvReader) findRows(b *csvBuffers, k int) error {
 
 func (r *csvReader) readNumbers(b *csvBuffers, c *csvColumn, k int) {
 	out, ends, mark := c.values[r.firstSlot(k):], b.ends[min(c.index, len(b.ends)):], r.decimal.plainMark()
-	for i := 0; i < len(b.rows); i++ {
-		if i += parseShort(out[i:], b.data, ends, b.rows[i:], mark); i == len(b.rows) {
-			return
+	if parseShort(out, b.data, ends, b.rows, mark) {
+		return
+	}
+	for i, row := range b.rows {
+		if out[i] != declined {
+			continue
 		}
-		cell := trimPadding(b.raw(int(b.rows[i]) + c.index))
+		cell := trimPadding(b.raw(int(row) + c.index))
 		v, ok := parsePlain(cell, mark)
 		if !ok && cell != "" {
 			cell = unquote(cell)

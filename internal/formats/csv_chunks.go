@@ -4,11 +4,17 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"slices"
+	"sync/atomic"
+
+	"github.com/ballast-risk/ballast/internal/parallel"
 )
 
-// chunkBytes keeps a chunk and the positions of its cells in a core's cache.
-const chunkBytes = 256 << 10
+const (
+	chunkBytes   = 256 << 10 // keeps a chunk and the positions of its cells in a core's cache
+	stretchBytes = 8 << 20
+)
 
 // chunk is a run of whole rows, which can be parsed without the others.
 type chunk struct {
@@ -38,13 +44,47 @@ func (s source) lines(buffer []byte, offset int64, size int) ([]byte, error) {
 
 // findChunks cuts the file between rows, and counts them. Knowing where each
 // chunk's rows go lets every core write straight into the finished columns.
+//
+// Stretches of the file are scanned side by side, on the guess that no quoted cell
+// crosses from one to the next. If one does, its stretch ends in an open quote.
 func findChunks(ctx context.Context, src source, delimiter byte) ([]chunk, error) {
+	cuts, probe := []int64{0}, make([]byte, 16<<10)
+	for at := int64(stretchBytes); at < src.Size(); at += stretchBytes {
+		n, _ := src.ReadAt(probe, at) // the scan reports a failure
+		if end := bytes.IndexByte(probe[:n], '\n'); end >= 0 {
+			cuts = append(cuts, at+int64(end)+1)
+		}
+	}
+	cuts = append(cuts, src.Size())
+	stretches := make([][]chunk, len(cuts)-1)
+	var failed atomic.Bool
+	parallel.For(len(stretches), func(i int) {
+		if failed.Load() {
+			return
+		}
+		var err error
+		if stretches[i], err = scanChunks(ctx, source{SectionReader: io.NewSectionReader(src, 0, cuts[i+1])}, cuts[i], delimiter); err != nil {
+			failed.Store(true)
+		}
+	})
+	if failed.Load() {
+		return scanChunks(ctx, src, 0, delimiter)
+	}
+	chunks, row := slices.Concat(stretches...), 1
+	for k := range chunks {
+		chunks[k].firstRow, row = row, row+chunks[k].rows
+	}
+	return chunks, nil
+}
+
+// scanChunks finds the chunks from an offset on, and numbers their rows from 1.
+func scanChunks(ctx context.Context, src source, offset int64, delimiter byte) ([]chunk, error) {
 	var (
 		chunks []chunk
 		data   []byte
 		err    error
 	)
-	next := chunk{firstRow: 1}
+	next := chunk{offset: offset, firstRow: 1}
 	for window := chunkBytes; next.offset < src.Size(); {
 		if data, err = src.lines(data, next.offset, window); err != nil {
 			return nil, err

@@ -60,12 +60,9 @@ func atCellEdge(data []byte, i, step int, delimiter byte) bool {
 	return true
 }
 
-// appendEnds appends the position of each delimiter and line end in data[from:to].
+// portableAppendEnds appends the position of each delimiter and line end in data[from:to].
 // It marks 64 bytes at a time, as branching on each byte is mispredicted at every cell.
-func appendEnds(ends []int32, data []byte, from, to int, delimiter byte) []int32 {
-	if to-from == 1 && data[from] == delimiter {
-		return append(ends, int32(from)) // between two quoted cells
-	}
+func portableAppendEnds(ends []int32, data []byte, from, to int, delimiter byte) []int32 {
 	const low = 0x7f * everyByte
 	delimiters := uint64(delimiter) * everyByte
 	for base := from; base < to; base += 64 {
@@ -106,7 +103,11 @@ type cells struct {
 func (c *cells) split(data []byte, delimiter byte) {
 	c.data, c.ends = data[:len(data)+slack], append(c.ends[:0], -1)
 	outsideQuotes(data, delimiter, func(from, to int) {
-		c.ends = appendEnds(c.ends, c.data, from, to, delimiter)
+		if to-from == 1 && data[from] == delimiter {
+			c.ends = append(c.ends, int32(from)) // between two quoted cells
+		} else {
+			c.ends = appendEnds(c.ends, c.data, from, to, delimiter)
+		}
 	})
 	if delimiter == ' ' {
 		// A run of spaces is one delimiter, so that columns may be aligned.

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -31,17 +32,42 @@ func TestPlainNumbersAreCorrectlyRounded(t *testing.T) {
 		if ok && (err != nil || got != want) {
 			t.Fatalf("parsePlain(%q, %q) = %v, want %v", cell, mark, got, want)
 		}
-		var out [1]float64
 		data := append(append(cell, ';'), strings.Repeat("7", slack)...)
-		if parseShort(out[:], data, []int32{-1, int32(len(cell))}, []int32{0}, mark) == 1 {
-			if short++; !ok || math.Float64bits(out[0]) != math.Float64bits(got) {
-				t.Fatalf("parseShort(%q, %q) = %v, but parsePlain gives %v, %v", cell, mark, out[0], got, ok)
+		for _, parse := range []func([]float64, []byte, []int32, []int32, byte) bool{parseShort, portableParseShort} {
+			// The cell takes a random place among blanks.
+			out, rows, at := make([]float64, 4), []int32{2, 2, 2, 2}, random.IntN(4)
+			rows[at] = 0
+			all := parse(out, data, []int32{-1, int32(len(cell)), int32(len(cell)), int32(len(cell)) + 1}, rows, mark)
+			right := ok && math.Float64bits(out[at]) == math.Float64bits(got) || len(cell) == 0 && math.IsNaN(out[at])
+			if all && !right || all == (out[at] == declined) || !math.IsNaN(out[(at+1)%4]) {
+				t.Fatalf("%q with mark %q gives %v, but parsePlain gives %v, %v", cell, mark, out, got, ok)
+			}
+			if all && ok {
+				short++
 			}
 		}
 	}
-	if short < 50_000 {
+	if short < 100_000 {
 		t.Errorf("parseShort took only %d cells", short)
 	}
+}
+
+func TestEndsAreThoseOfEachByte(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		data := rapid.SliceOfN(rapid.SampledFrom([]byte(",\n1\xac\x8a")), 300, 300).Draw(t, "data")
+		from := rapid.IntRange(0, len(data)-slack).Draw(t, "from")
+		to := rapid.IntRange(from, len(data)-slack).Draw(t, "to")
+		want := []int32{-1}
+		for i := from; i < to; i++ {
+			if data[i] == ',' || data[i] == '\n' {
+				want = append(want, int32(i))
+			}
+		}
+		quick, portable := appendEnds([]int32{-1}, data, from, to, ','), portableAppendEnds([]int32{-1}, data, from, to, ',')
+		if !slices.Equal(quick, want) || !slices.Equal(portable, want) {
+			t.Fatalf("got %v and %v, want %v", quick, portable, want)
+		}
+	})
 }
 
 func TestAgreesWithEncodingCSV(t *testing.T) {

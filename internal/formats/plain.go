@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -84,16 +85,19 @@ var afterMark = func() (table [16]struct {
 	return table
 }()
 
-// parseShort is the hot loop: parsePlain for cells of up to eight characters, all
-// at once. It fills out[i] from the cell between ends[rows[i]] and the next end,
-// and returns the first i that it declines. The data has slack after it.
-func parseShort(out []float64, data []byte, ends, rows []int32, mark byte) int {
-	out = out[:len(rows)]
-	text := unsafe.Pointer(unsafe.SliceData(data))
-	marks := uint64(mark^'0') * everyByte
-	if mark == 0 {
-		marks = 0 // which only a digit equals
-	}
+// declined stands for a cell that parseShort leaves to slower code. No cell reads as it.
+var declined = math.Inf(1)
+
+// markWord repeats a decimal mark as parseShort meets it. For none it takes the
+// line feed, which no cell of digits holds.
+func markWord(mark byte) uint64 { return uint64(cmp.Or(mark, '\n')^'0') * everyByte }
+
+// portableParseShort is parsePlain for cells of up to eight characters, a word at a
+// time. It fills out[i] from the cell between ends[rows[i]] and the next end, with
+// NaN for a blank, and reports whether it declined none. The data has slack after it.
+func portableParseShort(out []float64, data []byte, ends, rows []int32, mark byte) (all bool) {
+	out, all = out[:len(rows)], true
+	text, marks := unsafe.Pointer(unsafe.SliceData(data)), markWord(mark)
 	for i, row := range rows {
 		at := int(uint32(row))
 		end, before := ends[at+1], ends[at]
@@ -104,12 +108,17 @@ func parseShort(out []float64, data []byte, ends, rows []int32, mark byte) int {
 			out[i] = float64(byte(word))
 			continue
 		}
+		if length == 0 {
+			out[i] = math.NaN()
+			continue
+		}
 		var negative int64
 		if byte(word) == '-'^'0' {
 			negative, word = -1, word>>8
 		}
-		if length-1 >= 8 || word&0xf0ff == 0 {
-			return i
+		if length > 8 || word&0xf0ff == 0 {
+			out[i], all = declined, false
+			continue
 		}
 		length += uint(negative)
 		word <<= (64 - 8*length) & 63
@@ -117,7 +126,8 @@ func parseShort(out []float64, data []byte, ends, rows []int32, mark byte) int {
 		place := &afterMark[bits.TrailingZeros64(other)>>3&15]
 		digits := place.before | place.after
 		if (word^marks)&^digits|other&digits != 0 || length <= 1 && (other != 0 || length == 0) {
-			return i
+			out[i], all = declined, false
+			continue
 		}
 		word = word&place.after | word&place.before<<8
 		word = word * (1 + 10<<8) >> 8 & 0x00ff00ff00ff00ff
@@ -125,5 +135,5 @@ func parseShort(out []float64, data []byte, ends, rows []int32, mark byte) int {
 		word = word * (1 + 10000<<32) >> 32
 		out[i] = float64(int64(word)^negative-negative) / place.scale
 	}
-	return len(rows)
+	return all
 }

@@ -121,6 +121,68 @@ func checkLogistic[T Float](t *testing.T) {
 	}
 }
 
+// A block's rows differ in outcome and weight, and add to sums that have a value already.
+func TestLogisticMatchesItsTwinOnABlock(t *testing.T) {
+	eachPath(func() {
+		checkBlock[float32](t)
+		checkBlock[float64](t)
+	})
+}
+
+func checkBlock[T Float](t *testing.T) {
+	const cols = 21
+	r := rand.New(rand.NewPCG(3, 3))
+	eta, sums := random[T](r, Block, cols), random[T](r, 2, cols)
+	y, w := make([]T, Block), make([]T, Block)
+	for i := range y {
+		y[i], w[i] = T(r.IntN(2)), T(r.Float64())
+	}
+	wantEta, wantSums := eta, sums
+	wantEta.data, wantSums.data = slices.Clone(eta.data), slices.Clone(sums.data)
+	portableLogistic(&wantEta, y, w, wantSums.Row(0), wantSums.Row(1))
+	Logistic(&eta, y, w, sums.Row(0), sums.Row(1))
+	for j := range cols {
+		for i := range Block {
+			near(t, "residual", eta.Row(i)[j], float64(wantEta.Row(i)[j]), 1)
+		}
+		near(t, "loss", sums.Row(0)[j], float64(wantSums.Row(0)[j]), Block)
+		near(t, "square", sums.Row(1)[j], float64(wantSums.Row(1)[j]), Block)
+	}
+}
+
+// Ties must stay ties, and a candidate's fit must not depend on its place in a batch.
+func TestEqualRowsAndColumnsGetEqualBits(t *testing.T) {
+	eachPath(func() {
+		checkEqualBits[float32](t)
+		checkEqualBits[float64](t)
+	})
+}
+
+func checkEqualBits[T Float](t *testing.T) {
+	const n, p, k = 13, 37, 83
+	r := rand.New(rand.NewPCG(4, 4))
+	x, b, eta := random[T](r, n, p), random[T](r, p, k), NewMatrix[T](n, k)
+	for i := range n {
+		copy(x.Row(i), x.Row(0))
+	}
+	for j := range p {
+		copy(b.Row(j), slices.Repeat(b.Row(j)[:1], k))
+	}
+	equal := func(what string, m *Matrix[T], rows int) {
+		for i := range rows {
+			if row := m.Row(i)[:k]; !slices.Equal(row, slices.Repeat(m.Row(0)[:1], k)) {
+				t.Fatalf("%s on %s: row %d is %v, want all %v", what, Instructions(), i, row, m.Row(0)[0])
+			}
+		}
+	}
+	Mul(&eta, &x, &b, Sequence(p))
+	equal("scores", &eta, n)
+	loss := NewMatrix[T](1, k)
+	Logistic(&eta, make([]T, n), slices.Repeat([]T{0.3}, n), loss.Row(0), NewVector[T](k))
+	equal("residuals", &eta, n)
+	equal("losses", &loss, 1)
+}
+
 // BenchmarkPass is one block of a pass: 100 columns and a panel of candidates.
 func BenchmarkPass(b *testing.B) {
 	eachPath(func() {

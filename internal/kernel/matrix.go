@@ -1,5 +1,5 @@
 // Package kernel holds the hot loops of fitting: matrix products and the
-// logistic residual, in AVX-512, AVX2 and portable Go. The fastest that the
+// logistic residual, in AVX-512, AVX2, NEON and portable Go. The fastest that the
 // processor supports is chosen at start-up.
 package kernel
 

@@ -8,7 +8,7 @@ export CGO_ENABLED := 0
 # Property tests try the same cases each time. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
 
-.PHONY: demo test faults lint build dist generate tools postgres chromium mypy
+.PHONY: demo test test-arm64 faults lint build dist generate tools postgres chromium mypy qemu
 
 demo: build postgres ## Start everything on a generated loan book
 	bin/ballast demo $(ARGS)
@@ -16,6 +16,15 @@ demo: build postgres ## Start everything on a generated loan book
 test: lint postgres chromium ## Run the linters and every test
 	go test ./...
 	go test -tags purego ./internal/kernel
+
+# An arm64 machine tests the NEON kernels natively, and the emulator needs Linux.
+ifeq ($(shell uname -sm),Linux x86_64)
+test: test-arm64
+endif
+
+test-arm64: PACKAGES = ./internal/kernel
+test-arm64: qemu ## Test PACKAGES for arm64, under emulation
+	GOARCH=arm64 go test -exec qemu-aarch64 $(PACKAGES)
 
 faults: postgres ## Kill runners, the API and Postgres 200 times under load
 	go test ./internal/app -run Faults -count 1 -timeout 1h -v -faults 200 $(ARGS)
@@ -38,7 +47,7 @@ generate: .tools/sqlc .tools/templ ## Rewrite the generated code, which is commi
 
 tools: .tools/golangci-lint .tools/sqlc .tools/templ
 
-postgres chromium mypy:
+postgres chromium mypy qemu:
 	@scripts/install $@
 
 .tools/golangci-lint: MODULE = $(GOLANGCI_LINT)

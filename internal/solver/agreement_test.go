@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/solver/losses"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -52,7 +53,7 @@ func plainBook(t testing.TB, r *rand.Rand, rules string, loss Loss, n, columns i
 func TestDeterministicSolversAgree(t *testing.T) {
 	for seed := range uint64(12) {
 		r := rand.New(rand.NewPCG(seed, 3))
-		loss, n := []Loss{Logistic{}, Squared{}, Huber{1}}[seed%3], 150+r.IntN(2000)
+		loss, n := []Loss{Logistic{}, Squared{}, losses.Huber{Delta: 1}}[seed%3], 150+r.IntN(2000)
 		f := plainBook(t, r, "x0: {force: true}, x1: {penalty: 3}, x2: {sign: negative}", loss, n, 3+r.IntN(10))
 		candidates := []Candidate{net(1, 0.1*r.Float64()), net(r.Float64(), 0.01), net(0, r.Float64()), net(0, 0)}
 		var first [][]Fit
@@ -77,7 +78,7 @@ func TestDeterministicSolversAgree(t *testing.T) {
 // With one column, the bounded optimum is the unbounded one clamped.
 func TestMaxAbs(t *testing.T) {
 	p := newFixture(t, Squared{}, []float64{-3, -3, 3, 3}, nil, numbers("x", -1, -1, 1, 1)).whole()
-	for _, e := range append(deterministic, spec.Entry{Method: spec.RLS, Forgetting: 1}, spec.Entry{Solver: spec.Adam, BatchSize: 4, RateSchedule: spec.Decay}) {
+	for _, e := range append(deterministic, spec.Entry{Method: spec.RLS, Forgetting: 1}, spec.Entry{Solver: "adam", BatchSize: 4, RateSchedule: spec.Decay}) {
 		expect(t, fitBy(t, e, p, Candidate{MaxAbs: 0.5, Tolerance: 1e-5})[0].all(), []float64{0, 0.5}, 1e-3, 0)
 	}
 }
@@ -119,7 +120,7 @@ func TestL1MinusL2(t *testing.T) {
 	big := plainBook(t, rand.New(rand.NewPCG(1, 5)), "", Logistic{}, 3000, 10).whole()
 	lasso := fitBy(t, spec.Entry{}, big, net(1, 0.01))[0]
 	value := func(f Fit) float64 {
-		return f.TrainLoss + l1MinusL2{lasso: big.penalty(net(1, 0.01)), lambda: 0.01}.value(big.coefficients(f))
+		return f.TrainLoss + 0.01*(f.Size-floats.Norm(big.coefficients(f)[1:], 2))
 	}
 	for _, name := range []string{spec.Auto, spec.PG, spec.PDCAE, spec.NPG} {
 		e, stretch := spec.Entry{Method: spec.L1MinusL2, Solver: name}, 1+1/math.Sqrt(5)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/table"
 )
 
 // abreast is how many paths advance together. Only their iterates are alive.
@@ -36,7 +37,7 @@ func (b *Batch) followPaths(ctx context.Context, p *Problem, candidates []Candid
 		if err := newton(ctx, &anchors[float64]{p: p}, b.inner, its, doubleRounds); err != nil {
 			return nil, err
 		}
-		found, err := p.conclude(ctx, pickAt(candidates, next), its)
+		found, err := p.conclude(ctx, table.Gather(candidates, next), its)
 		if err != nil {
 			return nil, err
 		}
@@ -90,7 +91,7 @@ func (p *Problem) stepByColumn(columns []features.Column, inner minimiser, it *i
 	space := borrow[float64]()
 	defer space.release()
 	h := p.newImplicit(space, active, it.sums.curvatures)
-	s := &system{penalty: pickAt(it.penalty, active), h: h, z: pickAt(it.b, active), slope: pickAt(it.g, active), rounding: epsilon[float64]()}
+	s := &system{penalty: table.Gather(it.penalty, active), h: h, z: table.Gather(it.b, active), slope: table.Gather(it.g, active), rounding: epsilon[float64]()}
 	for k := 1; k < len(active); k++ {
 		s.slope[k] -= (columns[active[k]].Offset + h.means[k]) * it.g[0]
 	}
@@ -135,7 +136,7 @@ func (h *implicit) descend(s *system, it *iterate, tolerance float64) {
 			s.slope[j] += h.response(j)
 		}
 		copy(start, s.z)
-		face := system{pickAt(s.penalty, inside), h.only(inside), pickAt(s.z, inside), pickAt(s.slope, inside), s.rounding}
+		face := system{table.Gather(s.penalty, inside), h.only(inside), table.Gather(s.z, inside), table.Gather(s.slope, inside), s.rounding}
 		face.newtonStep(tolerance)
 		for k, j := range inside {
 			s.z[j] = face.z[k]

@@ -128,18 +128,23 @@ type gradient struct {
 }
 
 func (s *gradient) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error) {
-	its, starts := make([]*iterate, len(candidates)), s.starts(p, len(candidates))
-	for c, candidate := range candidates {
-		its[c] = p.newIterate(candidate)
-		if starts[c] == nil {
-			starts[c] = p.null()
-		}
-		its[c].startAt(p, starts[c])
-	}
+	its := s.resume(p, candidates)
 	if err := s.run(ctx, p, its, p.singleServes(candidates)); err != nil {
 		return nil, err
 	}
 	fits, err := p.conclude(ctx, candidates, its)
 	s.history = history{p, fits}
 	return fits, err
+}
+
+// resume starts each candidate from its last fit, or else from the mean outcome.
+func (h history) resume(p *Problem, candidates []Candidate) []*iterate {
+	its := make([]*iterate, len(candidates))
+	for c, start := range h.starts(p, len(candidates)) {
+		if its[c] = p.newIterate(candidates[c]); start == nil {
+			start = p.null()
+		}
+		its[c].startAt(p, start)
+	}
+	return its
 }

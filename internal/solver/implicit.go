@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/table"
 )
 
 // implicit is a Hessian that is never formed: Z'Z - total m m', where Z has the
@@ -59,15 +60,7 @@ func (p *Problem) newImplicit(s *workspace[float64], chosen []int, curvatures []
 
 // only returns the Hessian of some of the coefficients, the intercept among them.
 func (h *implicit) only(chosen []int) *implicit {
-	return &implicit{columns: pickAt(h.columns, chosen), means: pickAt(h.means, chosen), diagonals: pickAt(h.diagonals, chosen), total: h.total, scores: h.scores}
-}
-
-func pickAt[T any](values []T, chosen []int) []T {
-	picked := make([]T, len(chosen))
-	for k, j := range chosen {
-		picked[k] = values[j]
-	}
-	return picked
+	return &implicit{columns: table.Gather(h.columns, chosen), means: table.Gather(h.means, chosen), diagonals: table.Gather(h.diagonals, chosen), total: h.total, scores: h.scores}
 }
 
 func (h *implicit) reset() {

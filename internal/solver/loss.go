@@ -1,38 +1,21 @@
 package solver
 
 import (
-	"math"
-
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/solver/losses"
 )
 
-// Loss is a smooth, convex function of a row's linear score.
-type Loss interface {
-	// At returns the loss, and its first and second derivatives in eta.
-	At(eta, y float64) (loss, slope, curvature float64)
-	// Link returns the score that predicts this mean outcome.
-	Link(mean float64) float64
-}
-
-// Logistic is the negative log-likelihood of an outcome of 0 or 1.
-type Logistic struct{}
-
-// At implements Loss.
-func (Logistic) At(eta, y float64) (loss, slope, curvature float64) { return kernel.LogisticAt(eta, y) }
-
-// Link implements Loss.
-func (Logistic) Link(mean float64) float64 { return math.Log(mean / (1 - mean)) }
-
-// Squared is half the squared error.
-type Squared struct{}
-
-// At implements Loss.
-func (Squared) At(eta, y float64) (loss, slope, curvature float64) {
-	return (eta - y) * (eta - y) / 2, eta - y, 1
-}
-
-// Link implements Loss.
-func (Squared) Link(mean float64) float64 { return mean }
+// The losses that have routes of their own. Any other is reached through Loss alone.
+type (
+	// Loss is a smooth, convex function of a row's linear score.
+	Loss = losses.Loss
+	// Logistic loss has a kernel, and can separate.
+	Logistic = losses.Logistic
+	// Squared loss is fitted from a Gram matrix.
+	Squared = losses.Squared
+	// Huber is named by Batch.
+	Huber = losses.Huber
+)
 
 // residuals replaces each score by its weighted slope. It adds each column's
 // weighted loss to loss, and its weighted squared slope to square.

@@ -3,6 +3,8 @@ package solver
 import (
 	"context"
 	"slices"
+
+	"github.com/ballast-risk/ballast/internal/table"
 )
 
 // narrowed has a solver read only the variables that its candidates' Only
@@ -29,21 +31,13 @@ func (p *Problem) narrow(candidates []Candidate) (small *Problem, kept []int) {
 	return small, kept
 }
 
-func gather[T any](all []T, kept []int) []T {
-	some := make([]T, len(kept))
-	for j, from := range kept {
-		some[j] = all[from]
-	}
-	return some
-}
-
 // widen puts a fit of the narrow problem on p's terms.
 func (p *Problem) widen(f Fit, kept []int) Fit {
 	coefficients := make([]float64, len(p.terms))
 	for j, to := range kept {
 		coefficients[to] = f.Coefficients[j]
 	}
-	f.Coefficients, f.Separating = coefficients, gather(kept, f.Separating)
+	f.Coefficients, f.Separating = coefficients, table.Gather(kept, f.Separating)
 	return f
 }
 
@@ -54,7 +48,7 @@ func (n narrowed) Fit(ctx context.Context, p *Problem, candidates []Candidate) (
 	}
 	candidates = slices.Clone(candidates)
 	for c := range candidates {
-		candidates[c].Only = gather(candidates[c].Only, kept)
+		candidates[c].Only = table.Gather(candidates[c].Only, kept)
 	}
 	fits, err := n.Solver.Fit(ctx, small, candidates)
 	for c := range fits {
@@ -68,7 +62,7 @@ func (n narrowed) Polish(ctx context.Context, p *Problem, c Candidate, f Fit) (F
 	if small == nil || f.Status != Converged {
 		return n.Solver.Polish(ctx, p, c, f)
 	}
-	c.Only, f.Coefficients = gather(c.Only, kept), gather(f.Coefficients, kept)
+	c.Only, f.Coefficients = table.Gather(c.Only, kept), table.Gather(f.Coefficients, kept)
 	polished, err := n.Solver.Polish(ctx, small, c, f)
 	if err != nil {
 		return Fit{}, err

@@ -1,7 +1,6 @@
 package solver
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -31,17 +30,19 @@ type Online struct {
 // online is an Online on the standardised scale, with the intercept first.
 type online struct {
 	Online
-	start, x []float64
-	hessian  kernel.Matrix[float64] // of the mean loss, at start
-	bounds   penalty
-	share    float64 // of the new rows, in all the weight
+	start   []float64
+	x       kernel.Matrix[float64]
+	hessian kernel.Matrix[float64] // of the mean loss, at start
+	bounds  penalty
+	share   float64 // of the new rows, in all the weight
 }
 
 // Fit runs RLS or the entry's optimiser. It fails only if ctx ends.
 func (o Online) Fit(ctx context.Context, e spec.Entry, seed uint64) (Fit, error) {
 	p := &Problem{terms: o.Terms, parts: make([][]features.Part, 1+len(o.Terms)), unit: o.Unit}
-	u := &online{Online: o, start: p.coefficients(o.Parent), x: kernel.NewVector[float64](len(p.parts)), bounds: p.penalty(Candidate{})}
+	u := &online{Online: o, start: p.coefficients(o.Parent), bounds: p.penalty(Candidate{})}
 	u.share = floats.Sum(o.W) / (floats.Sum(o.W) + o.Memory)
+	u.read(ctx)
 	u.measure(ctx)
 	it := &iterate{penalty: u.bounds}
 	if e.Method == spec.RLS {
@@ -61,14 +62,17 @@ func (o Online) Fit(ctx context.Context, e spec.Entry, seed uint64) (Fit, error)
 	return fit, nil
 }
 
-// row returns a row's standardised terms, which last until the next call.
-func (u *online) row(i int) []float64 {
-	u.x[0] = 1
-	u.Fill(i, u.x[1:len(u.start)])
-	for j, t := range u.Terms {
-		u.x[j+1] = (u.x[j+1] - t.Mean) / t.SD
+// read writes out the standardised terms.
+func (u *online) read(ctx context.Context) {
+	u.x.Reset(len(u.Y), len(u.start))
+	for i := 0; i < len(u.Y) && ctx.Err() == nil; i++ {
+		x := u.x.Row(i)
+		x[0] = 1
+		u.Fill(i, x[1:len(u.start)])
+		for j, t := range u.Terms {
+			x[j+1] = (x[j+1] - t.Mean) / t.SD
+		}
 	}
-	return u.x
 }
 
 // measure forms the Hessian. A share of it is that of unrelated terms, which
@@ -78,7 +82,7 @@ func (u *online) measure(ctx context.Context) {
 	n, weight := len(u.start), floats.Sum(u.W)
 	u.hessian = kernel.NewMatrix[float64](n, n)
 	for i := 0; i < len(u.Y) && ctx.Err() == nil; i++ {
-		x := u.row(i)
+		x := u.x.Row(i)
 		_, _, curvature := u.Loss.At(floats.Dot(x[:n], u.start), u.Y[i])
 		for j := range n {
 			kernel.Axpy(u.hessian.Row(j), (1-unrelated)*curvature*u.W[i]/weight*x[j], x)
@@ -96,44 +100,39 @@ func (u *online) recurse(ctx context.Context) []float64 {
 	if !factor.Factor(&u.hessian, make([]float64, n)) {
 		return slices.Repeat([]float64{math.NaN()}, n)
 	}
-	r := &recursion{b: kernel.NewVector[float64](n), gain: kernel.NewVector[float64](n), covariance: *factor.Inverse(), prior: make([]float64, n)}
-	copy(r.b, u.start)
+	r := newRecursion(u.start, *factor.Inverse())
 	for j := range n {
 		floats.Scale(1/u.Memory, r.covariance.Row(j))
 	}
-	for i := 0; i < len(u.Y) && ctx.Err() == nil; i++ {
-		r.observe(u.Loss, u.row(i), u.Y[i], u.W[i])
+	for i := 0; i < len(u.Y) && ctx.Err() == nil; i += kernel.Block {
+		block := u.x.Slice(i, min(len(u.Y), i+kernel.Block))
+		r.observe(u.Loss, &block, u.Y[i:], u.W[i:])
 	}
 	return r.bounded(u.bounds)
 }
 
 func (u *online) descend(ctx context.Context, e spec.Entry, seed uint64) []float64 {
-	b, state, trace := slices.Clone(u.start), make([]coordinate, len(u.start)), 0.0
-	for j := range state {
-		state[j].b, trace = b[j], trace+u.hessian.Row(j)[j]
-	}
-	stride := (len(u.Y) + e.BatchSize - 1) / e.BatchSize
-	steps := stride * epochsOf(e, stride)
 	// The trace bounds the curvature, so its reciprocal is a safe step.
-	rate := cmp.Or(e.LearningRate, (1-e.Momentum)/trace)
-	if usual := optimisers[e.Solver].rate; usual > 0 {
-		rate = u.Unit * cmp.Or(e.LearningRate, usual)
-	}
-	order, random, weight := kernel.Sequence(len(u.Y)), rand.New(rand.NewPCG(seed, 0)), floats.Sum(u.W)/float64(stride)
-	t, update := tick{momentum: e.Momentum, floor: 1e-8 * u.Unit}, optimisers[e.Solver].update
-	for step := 0; step < steps && ctx.Err() == nil; step++ {
-		batch := step % stride
-		if batch == 0 {
-			random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	s := newSyllabus(e, len(u.Y), u.Unit, func() (trace float64) {
+		for j := range u.start {
+			trace += u.hessian.Row(j)[j]
 		}
-		_, g := u.gradient(b, order[batch*len(order)/stride:(batch+1)*len(order)/stride], weight)
-		t.advance(rate, e.RateSchedule, step, steps)
-		for j := range state {
-			update(&state[j], &u.bounds[j], g[j], &t)
-			b[j] = state[j].b
+		return trace
+	})
+	l := s.enrol(u.bounds, slices.Clone(u.start))
+	order, random, weight := kernel.Sequence(len(u.Y)), rand.New(rand.NewPCG(seed, 0)), floats.Sum(u.W)/float64(s.stride)
+	for range s.epochs {
+		random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+		for batch := range s.stride {
+			if ctx.Err() != nil {
+				return l.b
+			}
+			lo, hi := s.batch(batch)
+			_, l.Gradient = u.gradient(l.b, order[lo:hi], weight)
+			l.step()
 		}
 	}
-	return b
+	return l.b
 }
 
 // gradient returns the mean loss of some rows that stand for a weight, and the
@@ -141,7 +140,7 @@ func (u *online) descend(ctx context.Context, e spec.Entry, seed uint64) []float
 func (u *online) gradient(b []float64, rows []int32, weight float64) (mean float64, g []float64) {
 	g = kernel.NewVector[float64](len(b))
 	for _, i := range rows {
-		x := u.row(int(i))
+		x := u.x.Row(int(i))
 		loss, slope, _ := u.Loss.At(floats.Dot(x[:len(b)], b), u.Y[i])
 		mean += loss * u.W[i] / weight
 		kernel.Axpy(g, u.share*slope*u.W[i]/weight, x)

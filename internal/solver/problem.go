@@ -21,6 +21,8 @@ type Data struct {
 	grams  map[int32]*kernel.Matrix[float64] // by first row: see squaredGram
 	tested kernel.Matrix[float64]            // the base columns of the rows being scored
 
+	shuffled kernel.Matrix[float32] // the rows that a stochastic solver trains on
+
 	loaded   *Problem // the one that went by column last
 	standard []features.Column
 }
@@ -141,13 +143,16 @@ func (p *Problem) Curvature() float64 {
 	return curvature
 }
 
+// robust reports whether the loss is one whose best constant is not the mean outcome.
+func (p *Problem) robust() bool { return p.loss != (Logistic{}) && p.loss != (Squared{}) }
+
 // small reports whether fitting to the last digit costs next to nothing.
 func (p *Problem) small() bool { return len(p.rows)*len(p.parts) <= 1<<13 }
 
 // singleServes reports whether float32 is accurate enough for the candidates.
 func (p *Problem) singleServes(candidates []Candidate) bool {
-	_, huber := p.loss.(Huber) // its outcome need not fit in float32
-	return !huber && p.route == byRow && !p.small() && p.wellCentred() && !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Tolerance < 1e-6 })
+	// A robust loss is for outcomes that need not fit in float32.
+	return !p.robust() && p.route == byRow && !p.small() && p.wellCentred() && !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Tolerance < 1e-6 })
 }
 
 // wellCentred reports whether float32 base columns keep the digits in which

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/parallel"
+	"github.com/ballast-risk/ballast/internal/solver/losses"
 )
 
 // rls is recursive least squares: one row at a time, in time order, with each
@@ -18,20 +19,38 @@ type rls struct {
 
 // recursion is one candidate's estimate b, and its covariance P.
 type recursion struct {
-	b, gain    []float64
+	b          []float64
 	covariance kernel.Matrix[float64]
 	prior      []float64 // each coefficient's precision before any row
 	centre     []float64 // and its mean
+	growth     float64   // of a new row's weight, since all weight was last scaled down
 	outliers   int
+
+	gains, roots, negated kernel.Matrix[float64]
+	inner                 []int32
+}
+
+func newRecursion(start []float64, covariance kernel.Matrix[float64]) *recursion {
+	r := &recursion{b: kernel.NewVector[float64](len(start)), covariance: covariance, centre: start, growth: 1, inner: kernel.Sequence(len(start))}
+	copy(r.b, start)
+	return r
 }
 
 func (s rls) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error) {
-	its, outliers := make([]*iterate, len(candidates)), make([]int, len(candidates))
-	parallel.For(len(candidates), func(c int) {
-		its[c] = p.newIterate(candidates[c])
-		r := s.run(ctx, p, its[c].penalty)
-		its[c].b, outliers[c] = r.bounded(its[c].penalty), r.outliers
-	})
+	var its []*iterate
+	var outliers []int
+	for group := range slices.Chunk(candidates, abreast) {
+		first, recursions := len(its), make([]*recursion, len(group))
+		for c, candidate := range group {
+			its = append(its, p.newIterate(candidate))
+			recursions[c] = s.start(p, its[first+c].penalty)
+		}
+		s.run(ctx, p, recursions)
+		for c, r := range recursions {
+			r.forget()
+			its[first+c].b, outliers = r.bounded(its[first+c].penalty), append(outliers, r.outliers)
+		}
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -45,8 +64,7 @@ func (s rls) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit
 
 func (s rls) start(p *Problem, pen penalty) *recursion {
 	n, typical := len(pen), p.weight/float64(len(p.rows))
-	r := &recursion{b: kernel.NewVector[float64](n), gain: kernel.NewVector[float64](n), covariance: kernel.NewMatrix[float64](n, n), centre: p.null()}
-	copy(r.b, r.centre)
+	r := newRecursion(p.null(), kernel.NewMatrix[float64](n, n))
 	// L2 weighs against a mean, so against the weight that is still remembered.
 	memory, least := min(p.weight, typical/(1-s.forgetting)), 1e-7*typical
 	if p.loss == (Logistic{}) {
@@ -61,77 +79,112 @@ func (s rls) start(p *Problem, pen penalty) *recursion {
 	return r
 }
 
-func (s rls) run(ctx context.Context, p *Problem, pen penalty) *recursion {
-	r, growth := s.start(p, pen), 1.0
-	for rows := range slices.Chunk(p.rows, 8*kernel.Block) {
+// run reads each chunk of rows while the recursions take in the one before.
+func (s rls) run(ctx context.Context, p *Problem, recursions []*recursion) {
+	var ready, next kernel.Matrix[float64]
+	var rows []int32
+	terms := newStandardiser[float64](p)
+	for _, coming := range append(slices.Collect(slices.Chunk(p.rows, 16*kernel.Block)), nil) {
 		if ctx.Err() != nil {
-			break
+			return
 		}
-		x := termRows[float64](p, rows)
-		for i, row := range rows {
-			// Giving each row more weight than the last is forgetting, without touching all of P.
-			growth /= s.forgetting
-			r.observe(p.loss, x.Row(i), p.y[row], p.w[row]*growth)
-			if growth > 2 {
-				r.forget(growth)
-				growth = 1
+		parallel.For(1+len(recursions), func(task int) {
+			if task < len(recursions) {
+				s.feed(p, recursions[task], &ready, rows)
+				return
 			}
-		}
+			next.Reshape(len(coming), len(p.parts))
+			terms.visit(p, coming, func(i int, x []float64) { copy(next.Row(i), x) })
+		})
+		ready, next, rows = next, ready, coming
 	}
-	r.forget(growth)
-	return r
 }
 
-// observe takes in one row, by the loss's quadratic approximation at its present score.
-func (r *recursion) observe(loss Loss, x []float64, y, w float64) {
-	clear(r.gain)
-	for j := range r.prior {
-		kernel.Axpy(r.gain, x[j], r.covariance.Row(j))
-	}
-	spread, eta := kernel.Dot(x, r.gain), kernel.Dot(x, r.b)
-	_, slope, curvature := loss.At(eta, y)
-	if huber, ok := loss.(Huber); ok {
-		// A miss that the estimate's own doubt explains is no outlier.
-		miss := math.Abs(eta-y) / math.Sqrt(1+w*spread)
-		curvature = min(1, huber.Delta/miss)
-		if slope = curvature * (eta - y); miss > outlierDeltas*huber.Delta {
-			r.outliers++
+// feed forgets by giving each row more weight than the last, which seldom has to touch all of P.
+func (s rls) feed(p *Problem, r *recursion, x *kernel.Matrix[float64], rows []int32) {
+	var y, w []float64
+	for i, row := range rows {
+		r.growth /= s.forgetting
+		y, w = append(y, p.y[row]), append(w, p.w[row]*r.growth)
+		if r.growth > 2 || i == len(rows)-1 {
+			span := x.Slice(i+1-len(y), i+1)
+			r.observe(p.loss, &span, y, w)
+			y, w = y[:0], w[:0]
+		}
+		if r.growth > 2 {
+			r.forget()
 		}
 	}
-	r.update(w*slope, w*curvature, spread)
 }
 
 // outlierDeltas is about four standard deviations, at the default delta.
 const outlierDeltas = 3
 
-// update applies a slope and a curvature along x, where gain is P x and spread is x'P x.
-func (r *recursion) update(slope, curvature, spread float64) {
-	damping := 1 + curvature*spread
-	kernel.Axpy(r.b, -slope/damping, r.gain)
-	// Taking off the square of one vector keeps P exactly symmetric.
-	root := math.Sqrt(curvature / damping)
-	for j := range r.prior {
-		r.gain[j] *= root
-	}
-	for j := range r.prior {
-		kernel.Axpy(r.covariance.Row(j), -r.gain[j], r.gain)
+// observe takes in rows, each by the loss's quadratic approximation at the score that it has by then.
+func (r *recursion) observe(loss Loss, x *kernel.Matrix[float64], y, w []float64) {
+	huber, isHuber := loss.(losses.Huber)
+	r.update(x, func(i int, eta, spread float64) (slope, curvature float64) {
+		_, slope, curvature = loss.At(eta, y[i])
+		if isHuber {
+			// A miss that the estimate's own doubt explains is no outlier.
+			miss := math.Abs(eta-y[i]) / math.Sqrt(1+w[i]*spread)
+			curvature = min(1, huber.Delta/miss)
+			if slope = curvature * (eta - y[i]); miss > outlierDeltas*huber.Delta {
+				r.outliers++
+			}
+		}
+		return w[i] * slope, w[i] * curvature
+	})
+}
+
+// update applies a slope and a curvature along each row x in turn. respond gives
+// them from x'b and x'P x. Each row takes the square of one vector off P, which
+// keeps it exactly symmetric. A few such changes are held back and made as one
+// matrix product, and until then each P x is corrected for them.
+func (r *recursion) update(rows *kernel.Matrix[float64], respond func(i int, eta, spread float64) (slope, curvature float64)) {
+	const held = 12
+	for first := 0; first < rows.Rows; first += held {
+		block := rows.Slice(first, min(rows.Rows, first+held))
+		r.gains.Reshape(block.Rows, block.Cols)
+		r.roots.Reset(block.Rows, block.Cols)
+		r.negated.Reset(block.Rows, block.Cols)
+		kernel.Mul(&r.gains, &block, &r.covariance, r.inner)
+		for i := range block.Rows {
+			x, gain := block.Row(i), r.gains.Row(i)
+			for earlier := range i {
+				root := r.roots.Row(earlier)
+				kernel.Axpy(gain, -kernel.Dot(x, root), root)
+			}
+			spread := kernel.Dot(x, gain)
+			slope, curvature := respond(first+i, kernel.Dot(x, r.b), spread)
+			damping := 1 + curvature*spread
+			kernel.Axpy(r.b, -slope/damping, gain)
+			scale := math.Sqrt(curvature / damping)
+			kernel.Axpy(r.roots.Row(i), scale, gain)
+			kernel.Axpy(r.negated.Row(i), -scale, gain)
+		}
+		kernel.AddCross(&r.covariance, &r.roots, &r.negated)
 	}
 }
 
-// forget divides all weight so far by growth, but for the prior's. P therefore
+// forget divides all weight so far by the growth, but for the prior's. P therefore
 // stays bounded however long a term goes without varying.
-func (r *recursion) forget(growth float64) {
-	if growth == 1 {
+func (r *recursion) forget() {
+	if r.growth == 1 {
 		return
 	}
-	for j, prior := range r.prior {
-		copy(r.gain, r.covariance.Row(j))
-		restored := prior * (growth - 1)
-		r.update(restored*(r.b[j]-r.centre[j]), restored, r.gain[j])
-	}
+	identity := kernel.NewMatrix[float64](len(r.prior), len(r.prior))
 	for j := range r.prior {
-		kernel.Axpy(r.covariance.Row(j), growth-1, r.covariance.Row(j))
+		identity.Row(j)[j] = 1
 	}
+	r.update(&identity, func(j int, b, _ float64) (slope, curvature float64) {
+		restored := r.prior[j] * (r.growth - 1)
+		return restored * (b - r.centre[j]), restored
+	})
+	for j := range r.prior {
+		kernel.Axpy(r.covariance.Row(j), r.growth-1, r.covariance.Row(j))
+	}
+	r.growth = 1
 }
 
 // bounded returns the point within the bounds that is nearest b, in the metric of the rows seen.

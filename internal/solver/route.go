@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/solver/losses"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/words"
 )
@@ -33,10 +34,7 @@ func fastestRoute(design *features.Design, terms, rows int) route {
 
 // routeOf returns the route that an entry's solver must take, if it has no choice.
 func routeOf(e spec.Entry) route {
-	switch {
-	case e.Solver == spec.CD:
-		return byColumn
-	case e.Method == spec.BestSubset, e.Method == spec.RLS, e.Solver == spec.ClosedForm, optimisers[e.Solver].update != nil:
+	if e.Method == spec.BestSubset || e.Method == spec.RLS || e.Solver == spec.ClosedForm || e.Stochastic() {
 		return byRow
 	}
 	return fastest
@@ -57,7 +55,7 @@ func (p *Problem) via(r route) *Problem {
 
 // Admit refuses an entry that cannot fit the problem in reasonable time and memory.
 func (p *Problem) Admit(e spec.Entry) error {
-	if e.Loss == spec.Huber && e.HuberDelta == 0 && len(p.terms) > mostPaired {
+	if losses.Named(e.Loss).Robust && e.HuberDelta == 0 && len(p.terms) > mostPaired {
 		return fmt.Errorf("with %s terms a fit's own errors are too small to set Huber's delta by; give huber_delta, in the outcome's units", words.Whole(len(p.terms)))
 	}
 	if routeOf(e) != byRow && e.Method != spec.Unpenalized {
@@ -76,6 +74,5 @@ func (p *Problem) Admit(e spec.Entry) error {
 // ByColumn reports whether an entry's solver reads the problem a term at a time.
 // It then forms no matrix of terms by terms, and carries nothing between folds.
 func (p *Problem) ByColumn(e spec.Entry) bool {
-	r := routeOf(e)
-	return r == byColumn || r == fastest && p.route == byColumn
+	return routeOf(e) == fastest && p.route == byColumn || e.Solver == spec.CD && !p.tall()
 }

@@ -42,7 +42,9 @@ func (p *Problem) markSeparated(ctx context.Context, its []*iterate, fits []Fit)
 		within := func(set []int32) bool { return len(table.Without(s.free, set)) == 0 }
 		contains := func(set []int32) bool { return len(table.Without(set, s.free)) == 0 }
 		if !slices.ContainsFunc(p.overlapping, within) && !slices.ContainsFunc(p.separating, contains) {
-			if err := p.testSeparation(ctx, its[s.fit], s.free); err != nil {
+			if p.plainlyOverlapping(its[s.fit], s.free) {
+				p.overlapping = append(p.overlapping, s.free)
+			} else if err := p.testSeparation(ctx, its[s.fit], s.free); err != nil {
 				return err
 			}
 		}
@@ -55,6 +57,38 @@ func (p *Problem) markSeparated(ctx context.Context, its []*iterate, fits []Fit)
 		}
 	}
 	return nil
+}
+
+// plainlyOverlapping tries the proof of testSeparation on a part of the rows.
+// The fit's gradient is so small that a change in their weights alone can cancel
+// it. That holds against rounding only if those rows curve the loss every way.
+func (p *Problem) plainlyOverlapping(fitted *iterate, free []int32) bool {
+	const parts, rowsPerTerm, leastCurvature = 16, 100, 1e-3
+	if p.route == byColumn || p.small() || !fitted.converged() {
+		return false
+	}
+	var rows []int32
+	for stretch := range slices.Chunk(p.rows, kernel.Block*max(1, min(parts, len(p.rows)/(rowsPerTerm*len(free))))) {
+		rows = append(rows, stretch[:min(len(stretch), kernel.Block)]...)
+	}
+	sums := kernel.NewMatrix[float64](p.design.Width(), p.design.Width())
+	addHessian[float64](p, &sums, 1, rows, p.theta(fitted.b))
+	all, h := termHessian[float64](p, &sums), kernel.NewMatrix[float64](len(free), len(free))
+	step, move := kernel.NewVector[float64](len(free)), make([]float64, len(fitted.b))
+	for k, j := range free {
+		copy(h.Row(k), table.Gather(all.Row(int(j)), free))
+		step[k] = fitted.g[j]
+	}
+	var factor kernel.Cholesky
+	floor := leastCurvature * p.Curvature() * float64(len(rows)) / float64(len(p.rows))
+	if !factor.Factor(&h, slices.Repeat([]float64{-floor}, len(free))) || !factor.Factor(&h, make([]float64, len(free))) {
+		return false
+	}
+	factor.Solve(step)
+	for k, j := range free {
+		move[j] = step[k]
+	}
+	return p.largestScore(move, rows) < 0.5
 }
 
 // testSeparation fits the free terms alone, and files them as overlapping or
@@ -74,7 +108,7 @@ func (p *Problem) testSeparation(ctx context.Context, fitted *iterate, free []in
 		for _, j := range free {
 			start[j] = fitted.b[j]
 		}
-		floats.Scale(reach/max(reach, p.largestScore(start)), start)
+		floats.Scale(reach/max(reach, p.largestScore(start, p.rows)), start)
 	}
 	it.startAt(p, start)
 	a := &anchors[float64]{p: p}
@@ -82,7 +116,7 @@ func (p *Problem) testSeparation(ctx context.Context, fitted *iterate, free []in
 		if it.strikes = ownHessianAfter; it.trial == nil {
 			propose(a, nil, []*iterate{it})
 			move := floats.SubTo(make([]float64, len(it.b)), it.trial, it.b)
-			if p.largestScore(move) < 0.5 {
+			if p.largestScore(move, p.rows) < 0.5 {
 				p.overlapping = append(p.overlapping, free)
 				return nil
 			}
@@ -111,12 +145,12 @@ func (p *Problem) runawayFlags(f Fit) []int {
 	})
 }
 
-// largestScore is the largest absolute score that b gives to a training row.
-func (p *Problem) largestScore(b []float64) float64 {
+// largestScore is the largest absolute score that b gives to the rows. By column, it reads all training rows.
+func (p *Problem) largestScore(b []float64, rows []int32) float64 {
 	if p.route == byColumn {
 		return floats.Norm(combine(p.columns(), b, len(p.rows)), math.Inf(1))
 	}
-	theta, tasks := p.theta(b), divide(p.rows, 64)
+	theta, tasks := p.theta(b), divide(rows, 64)
 	largest := make([]float64, len(tasks))
 	parallel.For(len(tasks), func(task int) {
 		s := borrow[float64]()

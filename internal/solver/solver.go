@@ -36,12 +36,14 @@ func base(e spec.Entry, seed uint64) Solver {
 		return &subset{size: e.Size}
 	case e.Method == spec.RLS:
 		return rls{forgetting: e.Forgetting}
-	case e.Method == spec.L1MinusL2:
-		return newDifferenceOfNorms(e)
-	case optimisers[e.Solver].update != nil:
+	case e.Nonconvex():
+		return newNonconvex(e)
+	case e.Stochastic():
 		return stochastic{Entry: e, seed: seed}
 	case e.Solver == spec.GD, e.Solver == spec.FISTA:
 		return &gradient{descent: descent{extrapolate: e.Solver == spec.FISTA, limit: e.MaxIterations}}
+	case e.Solver == spec.CD:
+		return &coordinateDescent{}
 	case e.Solver == spec.ADMM:
 		return &Batch{inner: admm{anneal: e.Anneal}.minimise, budget: e.MaxIterations}
 	case e.Solver == spec.ClosedForm:

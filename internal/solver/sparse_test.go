@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/solver/losses"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -49,7 +50,7 @@ func sparseBook(t testing.TB, r *rand.Rand, rules string, loss Loss, n, columns 
 func TestSparseEqualsDense(t *testing.T) {
 	for seed := range uint64(6) {
 		r := rand.New(rand.NewPCG(seed, 9))
-		loss, n := []Loss{Logistic{}, Squared{}, Huber{2}}[seed%3], 300+r.IntN(600)
+		loss, n := []Loss{Logistic{}, Squared{}, losses.Huber{Delta: 2}}[seed%3], 300+r.IntN(600)
 		f, dense := sparseBook(t, r, "x0: {force: true}, x2: {sign: positive}, x3: {penalty: 3}", loss, n, 40+r.IntN(40), 0.05)
 		train := slices.DeleteFunc(kernel.Sequence(n), func(row int32) bool { return row%5 == 0 })
 		p, reference := f.problems(train)[0], dense.problems(train)[0]
@@ -102,7 +103,7 @@ func TestWideDataFormsNoMatrixOfTerms(t *testing.T) {
 	if p.single.Rows+p.tested.Rows+len(p.grams) > 0 {
 		t.Error("the columns were written out")
 	}
-	for _, e := range []spec.Entry{{Method: spec.RLS}, {Method: spec.BestSubset}, {Method: spec.Unpenalized}, {Solver: spec.Adam}, {Solver: spec.ClosedForm}, {Loss: spec.Huber}} {
+	for _, e := range []spec.Entry{{Method: spec.RLS}, {Method: spec.BestSubset}, {Method: spec.Unpenalized}, {Solver: "adam"}, {Solver: spec.ClosedForm}, {Loss: spec.Huber}} {
 		if err := p.Admit(e); err == nil || !strings.Contains(err.Error(), "terms") {
 			t.Errorf("%+v: %v", e, err)
 		}

@@ -3,6 +3,7 @@ package solver
 import (
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -18,11 +19,13 @@ func entryOf(settings string) spec.Entry {
 
 // Expected values: b -= 0.01 x (x b - y), by hand.
 func TestPlainSGDSteps(t *testing.T) {
-	c, free := coordinate{b: 0.1}, newFixture(t, Squared{}, []float64{0, 1}, nil, numbers("x", 0, 1)).whole().penalty(Candidate{})[0]
+	s := newSyllabus(entryOf("method: unpenalized, solver: sgd, learning_rate: 0.01, rate_schedule: constant"), 5, 1, nil)
+	l := s.enrol(penalty{{lower: math.Inf(-1), upper: math.Inf(1)}}, []float64{0.1})
 	var got []float64
 	for _, row := range [][2]float64{{3, 0}, {5, 1}, {2, 0}, {4, 1}, {1, 0}} {
-		sgd(&c, &free, row[0]*(row[0]*c.b-row[1]), &tick{rate: 0.01})
-		got = append(got, c.b)
+		l.Gradient[0] = row[0] * (row[0]*l.b[0] - row[1])
+		l.step()
+		got = append(got, l.b[0])
 	}
 	expect(t, got, []float64{0.0910, 0.11825, 0.1135, 0.1354, 0.1340}, 5e-5, 0)
 }

@@ -1,6 +1,9 @@
 package solver
 
-import "github.com/ballast-risk/ballast/internal/kernel"
+import (
+	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/parallel"
+)
 
 // These functions go between a problem's standardised terms and its base columns.
 
@@ -53,15 +56,76 @@ func termHessian[T kernel.Float](p *Problem, sums *kernel.Matrix[float64]) *kern
 	return &h
 }
 
-// termRows returns the standardised terms of some rows, after a column of ones.
-func termRows[T kernel.Float](p *Problem, rows []int32) kernel.Matrix[T] {
-	terms, s, at := kernel.NewMatrix[T](len(rows), len(p.parts)), borrow[float64](), 0
-	defer s.release()
-	s.eachBlock(p, rows, func(x *kernel.Matrix[float64], _, _ []float64) {
-		for i := range x.Rows {
-			toTerms(p, terms.Row(at), x.Row(i), 1)
-			at++
+// standardiser turns a row of base columns into a 1 and the standardised terms.
+// Most terms are an offset plus a multiple of one column.
+type standardiser[T kernel.Float] struct {
+	first   []termPart[T]
+	further []termPart[T] // their offsets are unused
+}
+
+type termPart[T kernel.Float] struct {
+	term, column   int32
+	offset, weight T
+}
+
+func newStandardiser[T kernel.Float](p *Problem) standardiser[T] {
+	s := standardiser[T]{first: make([]termPart[T], len(p.parts))}
+	for j, parts := range p.parts {
+		for _, part := range parts {
+			switch first := &s.first[j]; {
+			case part.Column == 0:
+				first.offset += T(part.Weight)
+			case first.column == 0:
+				first.column, first.weight = int32(part.Column), T(part.Weight)
+			default:
+				s.further = append(s.further, termPart[T]{term: int32(j), column: int32(part.Column), weight: T(part.Weight)})
+			}
 		}
+	}
+	return s
+}
+
+// visit calls f with the place and the padded terms of each of some ascending rows.
+func (s standardiser[T]) visit(p *Problem, rows []int32, f func(i int, terms []T)) {
+	space, terms, at := borrow[T](), kernel.NewVector[T](len(p.parts)), 0
+	defer space.release()
+	space.eachBlock(p, rows, func(x *kernel.Matrix[T], _, _ []T) {
+		for i := range x.Rows {
+			s.apply(terms, x.Row(i))
+			f(at+i, terms)
+		}
+		at += x.Rows
 	})
-	return terms
+}
+
+func (s *standardiser[T]) apply(terms, base []T) {
+	terms = terms[:len(s.first)]
+	for j, part := range s.first {
+		terms[j] = part.offset + part.weight*base[part.column]
+	}
+	for _, part := range s.further {
+		terms[part.term] += part.weight * base[part.column]
+	}
+}
+
+// eachTermRow visits the training rows concurrently, with their terms in float32.
+func (p *Problem) eachTermRow(f func(i int, terms []float32)) {
+	tasks, fromSingle := divide(p.rows, 16), p.loss == (Logistic{}) && p.singleServes(nil)
+	if fromSingle {
+		prepare[float32](p)
+	}
+	parallel.For(len(tasks), func(task int) {
+		first := task * len(tasks[0])
+		if fromSingle {
+			newStandardiser[float32](p).visit(p, tasks[task], func(i int, terms []float32) { f(first+i, terms) })
+			return
+		}
+		rounded := kernel.NewVector[float32](len(p.parts))
+		newStandardiser[float64](p).visit(p, tasks[task], func(i int, terms []float64) {
+			for j, v := range terms {
+				rounded[j] = float32(v)
+			}
+			f(first+i, rounded)
+		})
+	})
 }

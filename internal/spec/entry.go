@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/ballast-risk/ballast/internal/solver/penalties"
 )
 
 // The methods of a grid entry.
@@ -62,6 +64,12 @@ type Entry struct {
 
 	key string // where the text gives it, as grid[2]
 }
+
+// Stochastic reports whether the solver trains on batches of rows.
+func (e Entry) Stochastic() bool { return slices.Contains(stochasticSolvers, e.Solver) }
+
+// Nonconvex reports whether the method is one that package penalties lists.
+func (e Entry) Nonconvex() bool { return penalties.ByName[e.Method] != nil }
 
 // Lambda is either a path of Count values, or the falling Values themselves.
 type Lambda struct {

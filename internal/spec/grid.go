@@ -100,7 +100,7 @@ func (g Grid) Distinguish(i int) (settings []string) {
 		own := of(g[i])
 		differs := func(e Entry) bool {
 			// A solver's own settings tell apart only the entries of that solver.
-			peer := e.Method == g[i].Method && (e.Solver == g[i].Solver || !slices.Contains(solverKeys[g[i].Solver], key))
+			peer := e.Method == g[i].Method && (e.Solver == g[i].Solver || !slices.Contains(solverKeys(g[i].Solver), key))
 			return peer && !reflect.DeepEqual(of(e).Interface(), own.Interface())
 		}
 		if key == "alpha" || key == "lambda" || own.IsZero() || !slices.ContainsFunc(g, differs) {

@@ -1,6 +1,11 @@
 package spec
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/solver/losses"
+	"github.com/ballast-risk/ballast/internal/solver/penalties"
+)
 
 // method says what one method accepts.
 type method struct {
@@ -15,17 +20,24 @@ var (
 	pathKeys      = slices.Concat(lossKeys, []string{"alpha", "lambda", "max_abs", "iv_weighted"})
 	sparseKeys    = []string{"l1", "target_variables", "refit"}
 
-	methods = map[string]method{
+	methods = withPenalties(map[string]method{
 		Lasso:       {convexSolvers, []float64{1}, slices.Concat(pathKeys, sparseKeys)},
 		ElasticNet:  {convexSolvers, []float64{0.1, 0.3, 0.5, 0.7, 0.9}, slices.Concat(pathKeys, sparseKeys, []string{"l2"})},
 		Ridge:       {slices.Concat(convexSolvers, []string{ClosedForm}), []float64{0}, slices.Concat(pathKeys, []string{"l2"})},
 		Unpenalized: {slices.Concat(convexSolvers, []string{ClosedForm}), nil, slices.Concat(lossKeys, []string{"max_abs"})},
-		L1MinusL2:   {[]string{Auto, PG, PDCAE, NPG}, []float64{1}, slices.Concat(lossKeys, []string{"alpha", "lambda", "refit", "max_iterations"})},
 		BestSubset:  {[]string{Auto}, nil, slices.Concat(lossKeys, []string{"size", "l2", "max_abs", "refit"})},
 		Trees:       {},
 		RLS:         {[]string{Auto}, []float64{0}, slices.Concat(lossKeys, []string{"alpha", "lambda", "max_abs", "forgetting"})},
-	}
+	})
 )
+
+// withPenalties adds a method for each penalty that is not convex.
+func withPenalties(all map[string]method) map[string]method {
+	for name := range penalties.ByName {
+		all[name] = method{[]string{Auto, PG, PDCAE, NPG}, []float64{1}, slices.Concat(lossKeys, []string{"alpha", "lambda", "refit", "max_iterations"})}
+	}
+	return all
+}
 
 func (c *checker) entry(e *Entry) {
 	c.require(e.Method != "", e.key+".method", "is required, as in `method: lasso`")
@@ -39,7 +51,7 @@ func (c *checker) entry(e *Entry) {
 	}
 	m := methods[e.Method]
 	c.solver(e, m)
-	c.onlyKeys(e, slices.Concat([]string{"method", "solver", "tolerance"}, m.keys, solverKeys[e.Solver]))
+	c.onlyKeys(e, slices.Concat([]string{"method", "solver", "tolerance"}, m.keys, solverKeys(e.Solver)))
 	c.loss(e)
 	c.penalty(e, m)
 	c.positiveBelow(e.key+".max_abs", e.MaxAbs, 1e100)
@@ -49,7 +61,7 @@ func (c *checker) entry(e *Entry) {
 		e.Forgetting = 1
 	}
 	c.between(e.key+".forgetting", e.Forgetting, 0.5, 1)
-	if e.Method == L1MinusL2 {
+	if e.Nonconvex() {
 		c.needEqualPenalties(e)
 	}
 }
@@ -69,9 +81,9 @@ func (c *checker) loss(e *Entry) {
 		c.choose(key, &e.Loss, Logistic, Squared)
 		c.require(e.Loss == Logistic || e.Refit, key, "squared gives no probabilities; add `refit: true` to a sparse method, to select by least squares and then fit a logistic model")
 	} else {
-		c.choose(key, &e.Loss, Squared, Huber)
+		c.choose(key, &e.Loss, namesOf(losses.Numeric, func(k losses.Kind) string { return k.Name })...)
 	}
-	if e.Loss != Huber {
+	if !losses.Named(e.Loss).Robust {
 		c.forbid("needs `loss: huber`", e.key+".huber_delta")
 	}
 	c.positiveBelow(e.key+".huber_delta", e.HuberDelta, 1e100)
@@ -91,7 +103,7 @@ func (c *checker) penalty(e *Entry, m method) {
 	case c.given(e.key + ".target_variables"):
 		c.atLeast(e.key+".target_variables", float64(e.TargetVariables), 1)
 		c.forbid("is found by target_variables; leave one of them out", e.key+".lambda")
-		c.require(!slices.Contains(stochasticSolvers, e.Solver), e.key+".target_variables", "needs a solver that converges, such as admm or auto")
+		c.require(!e.Stochastic(), e.key+".target_variables", "needs a solver that converges, such as admm or auto")
 		c.alpha(e, m)
 		c.require(!slices.Contains(e.Alpha, 0), e.key+".alpha", "must be above 0 to reach target_variables")
 	case m.alpha != nil:
@@ -150,10 +162,10 @@ func (c *checker) bounded(e *Entry) string {
 	return ""
 }
 
-// needEqualPenalties refuses what would make the proximal step of L1 minus L2 wrong.
+// needEqualPenalties refuses what would make the proximal step of a non-convex penalty wrong.
 func (c *checker) needEqualPenalties(e *Entry) {
-	c.require(c.bounded(e) == "", e.key+".method", "l1_minus_l2 cannot honour %s; use lasso", c.bounded(e))
+	c.require(c.bounded(e) == "", e.key+".method", "%s cannot honour %s; use lasso", e.Method, c.bounded(e))
 	for _, name := range sortedKeys(c.Features.Rules) {
-		c.require(c.Features.Rules[name].Penalty == 1, e.key+".method", "l1_minus_l2 needs equal penalties, but features.rules.%s sets one; use lasso", name)
+		c.require(c.Features.Rules[name].Penalty == 1, e.key+".method", "%s needs equal penalties, but features.rules.%s sets one; use lasso", e.Method, name)
 	}
 }

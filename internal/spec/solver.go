@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/ballast-risk/ballast/internal/solver/optimisers"
 )
 
-// The solvers.
+// The solvers, but for the stochastic ones, which package optimisers lists.
 const (
 	Auto       = "auto"
 	ClosedForm = "closed_form"
@@ -17,12 +19,6 @@ const (
 	PG         = "pg"
 	PDCAE      = "pdcae"
 	NPG        = "npg"
-	SGD        = "sgd"
-	Momentum   = "momentum"
-	Adagrad    = "adagrad"
-	RMSProp    = "rmsprop"
-	Adam       = "adam"
-	AdamW      = "adamw"
 )
 
 // The schedules of a learning rate.
@@ -33,22 +29,39 @@ const (
 )
 
 var (
-	stochasticSolvers = []string{SGD, Momentum, Adagrad, RMSProp, Adam, AdamW}
-	stochasticKeys    = []string{"preset", "batch_size", "learning_rate", "epochs", "rate_schedule", "early_stopping"}
-
-	// solverKeys are the settings that each solver adds to its method's.
-	solverKeys = map[string][]string{
-		ADMM: {"max_iterations", "anneal"}, GD: {"max_iterations"}, FISTA: {"max_iterations"},
-		SGD: stochasticKeys, Adagrad: stochasticKeys, RMSProp: stochasticKeys, Adam: stochasticKeys, AdamW: stochasticKeys,
-		Momentum: slices.Concat(stochasticKeys, []string{"momentum"}),
-	}
+	stochasticSolvers = namesOf(optimisers.All, func(o optimisers.Optimiser) string { return o.Name })
 
 	presets = map[string]struct{ solver, schedule string }{
-		"cold_start": {Adagrad, Decay},
-		"iterating":  {Adam, Decay},
-		"mature":     {Momentum, Cyclic},
+		"cold_start": {"adagrad", Decay},
+		"iterating":  {"adam", Decay},
+		"mature":     {"momentum", Cyclic},
 	}
 )
+
+func namesOf[T any](all []T, name func(T) string) (names []string) {
+	for _, one := range all {
+		names = append(names, name(one))
+	}
+	return names
+}
+
+// solverKeys are the settings that a solver adds to its method's.
+func solverKeys(solver string) (keys []string) {
+	switch solver {
+	case ADMM:
+		return []string{"max_iterations", "anneal"}
+	case GD, FISTA:
+		return []string{"max_iterations"}
+	}
+	o, stochastic := optimisers.Named(solver)
+	if stochastic {
+		keys = []string{"preset", "batch_size", "learning_rate", "epochs", "rate_schedule", "early_stopping"}
+	}
+	if o.Momentum > 0 {
+		keys = append(keys, "momentum")
+	}
+	return keys
+}
 
 func (c *checker) solver(e *Entry, m method) {
 	if e.Preset != "" {
@@ -67,7 +80,7 @@ func (c *checker) solver(e *Entry, m method) {
 	}
 	c.between(e.key+".tolerance", e.Tolerance, 1e-12, 0.1)
 	c.between(e.key+".max_iterations", float64(e.MaxIterations), 1, 1e6)
-	if slices.Contains(stochasticSolvers, e.Solver) {
+	if e.Stochastic() {
 		c.stochastic(e)
 	}
 }
@@ -80,7 +93,6 @@ func (c *checker) stochastic(e *Entry) {
 	c.positiveBelow(e.key+".momentum", e.Momentum, 1)
 	c.atLeast(e.key+".early_stopping", float64(e.EarlyStopping), 1)
 	e.BatchSize = cmp.Or(e.BatchSize, 192)
-	if e.Solver == Momentum {
-		e.Momentum = cmp.Or(e.Momentum, 0.9)
-	}
+	o, _ := optimisers.Named(e.Solver)
+	e.Momentum = cmp.Or(e.Momentum, o.Momentum)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/model"
 	"github.com/ballast-risk/ballast/internal/solver"
+	"github.com/ballast-risk/ballast/internal/solver/losses"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/words"
@@ -138,7 +139,7 @@ func (u *update) pose() solver.Online {
 	_, last := u.spanOf(u.rows)
 	kept := func(m table.Month) float64 { return math.Exp2(-float64(last-m) / u.spec.Update.HalfLifeMonths) }
 	o := solver.Online{
-		Loss: solver.Logistic{}, Terms: u.fold.Terms, Unit: u.unit, Y: pick(u.y, u.rows), W: pick(u.w, u.rows),
+		Loss: losses.Named(u.spec.Grid[0].Loss).New(losses.HuberDeviations * u.unit), Terms: u.fold.Terms, Unit: u.unit, Y: pick(u.y, u.rows), W: pick(u.w, u.rows),
 		Parent: solver.Fit{Intercept: u.parent.Model.Intercept, Coefficients: u.parent.Legacy.Coefficients},
 		Memory: u.parent.Legacy.Weight * kept(u.parent.Reference.Fitted),
 	}
@@ -147,12 +148,6 @@ func (u *update) pose() solver.Online {
 	}
 	// Even a parent that is all but forgotten must count for a row, or a term that the new rows lack has no value.
 	o.Memory = max(o.Memory, stat.Mean(o.W, nil))
-	switch u.spec.Grid[0].Loss {
-	case spec.Squared:
-		o.Loss = solver.Squared{}
-	case spec.Huber:
-		o.Loss = solver.Huber{Delta: solver.HuberDeviations * u.unit}
-	}
 	readers, byName := make([]*features.Reader, len(o.Terms)), map[string]*features.Reader{}
 	u.fold.EachTerm(func(j int, v *features.Variable) {
 		if byName[v.Name] == nil {

@@ -113,12 +113,19 @@ func (g *grower) grow(n node, level int) {
 		g.addLeaf(n)
 		return
 	}
-	children := g.divide(n, &best)
-	if level < g.Depth {
-		g.shareHistogram(n.histogram, &children, g.histograms[level])
-	}
 	split := new(best.Split)
 	g.nodes = append(g.nodes, Node{Split: split})
+	children := [2]node{{total: best.sums[0], bounds: best.bounds[0]}, {total: best.sums[1], bounds: best.bounds[1]}}
+	g.withSides(split, func(codes []uint8, left *[MaxBins]uint8) {
+		if level == g.Depth {
+			g.settle(n, codes, left)
+			return
+		}
+		drawn, others := g.partition(n.drawn, codes, left), g.partition(n.others, codes, left)
+		children[0].drawn, children[1].drawn = n.drawn[:drawn], n.drawn[drawn:]
+		children[0].others, children[1].others = n.others[:others], n.others[others:]
+		g.shareHistogram(n.histogram, &children, g.histograms[level])
+	})
 	g.grow(children[0], level+1)
 	split.Right = len(g.nodes)
 	g.grow(children[1], level+1)
@@ -160,8 +167,9 @@ func (g *grower) shareHistogram(parent histogram, children *[2]node, spare histo
 	small.histogram, large.histogram = spare, parent
 }
 
-func (g *grower) divide(n node, c *candidate) [2]node {
-	column := &g.columns[c.Variable]
+// withSides lends a code for each row, and a 1 for each code that a split sends left.
+func (g *grower) withSides(s *Split, use func(codes []uint8, left *[MaxBins]uint8)) {
+	column := &g.columns[s.Variable]
 	codes, usual := column.Codes, uint8(0)
 	if column.Sparse {
 		// Bins are stored as their difference from the usual one, so that is 0.
@@ -176,19 +184,27 @@ func (g *grower) divide(n node, c *candidate) [2]node {
 		}()
 	}
 	var left [MaxBins]uint8
-	set := c.leftBins()
+	set := s.leftBins()
 	for bin := range column.Bins {
 		left[uint8(bin)-usual] = uint8(set.has(uint8(bin)))
 	}
-	drawn, others := g.partition(n.drawn, codes, &left), g.partition(n.others, codes, &left)
-	return [2]node{
-		{drawn: n.drawn[:drawn], others: n.others[:others], total: c.sums[0], bounds: c.bounds[0]},
-		{drawn: n.drawn[drawn:], others: n.others[others:], total: c.sums[1], bounds: c.bounds[1]},
+	use(codes, &left)
+}
+
+// settle puts a node's rows straight into the next two nodes, which are leaves.
+func (g *grower) settle(n node, codes []uint8, left *[MaxBins]uint8) {
+	leaf, right := g.leaf, uint16(len(g.nodes)+1)
+	for _, rows := range [][]int32{n.drawn, n.others} {
+		for _, row := range rows {
+			leaf[row] = right - uint16(left[codes[row]])
+		}
 	}
 }
 
 // partition moves to the front, and counts, the rows whose codes have a 1 in
 // left. Both parts keep their order. It has no branch to mispredict.
+//
+//go:noinline
 func (g *grower) partition(rows []int32, codes []uint8, left *[MaxBins]uint8) (front int) {
 	back := g.spare[:len(rows)]
 	for i, row := range rows {

@@ -60,8 +60,8 @@ func newLayout(columns []Column, rows, depth int) *layout {
 			dense = append(dense, member{j, int(slices.Max(c.Codes[:rows])) + 1})
 		}
 	}
-	// Every node reads every cell, so a group should have fewer than a node has rows.
-	for groups := range slices.Chunk(pack(dense, min(mostCells, rows>>depth)), len(kernel.Cells{})) {
+	// Every histogram reads every cell, so a group should have fewer than the deepest ones have rows.
+	for groups := range slices.Chunk(pack(dense, min(mostCells, rows>>max(0, depth-1))), len(kernel.Cells{})) {
 		l.stripes = append(l.stripes, stripe{groups: groups})
 	}
 	parallel.For(len(l.stripes), func(k int) { l.stripes[k].fill(columns, rows) })
@@ -169,21 +169,36 @@ func (l *layout) count(h histogram, rows []int32, pairs []pair, total pair) {
 
 // unpack sums a group's cells into each column's bins, and zeroes them.
 func (l *layout) unpack(h histogram, g group, cells []pair) {
-	all := cells
-	for _, m := range g.members {
+	all, last := cells, len(g.members)-1
+	for _, m := range g.members[:last] {
 		bins, folded := l.binsOf(h, m.column), cells[:len(cells)/m.bins]
 		bins[0] = sum(folded)
-		for bin := 1; bin < m.bins; bin++ {
-			var total pair
-			for i, p := range cells[bin*len(folded):][:len(folded)] {
+		bin, run := 1, func(bin int) []pair { return cells[bin*len(folded):][:len(folded)] }
+		for ; bin+4 <= m.bins; bin += 4 {
+			bins[bin], bins[bin+1], bins[bin+2], bins[bin+3] = foldFour(folded, run(bin), run(bin+1), run(bin+2), run(bin+3))
+		}
+		for ; bin < m.bins; bin++ {
+			for i, p := range run(bin) {
 				folded[i] += p
-				total += p
 			}
-			bins[bin] = total
+			bins[bin] = sum(run(bin))
 		}
 		cells = folded
 	}
+	copy(l.binsOf(h, g.members[last].column), cells)
 	clear(all)
+}
+
+// foldFour adds four runs of cells to another, and sums each of them.
+//
+//go:noinline
+func foldFour(into, a, b, c, d []pair) (sumA, sumB, sumC, sumD pair) {
+	a, b, c, d = a[:len(into)], b[:len(into)], c[:len(into)], d[:len(into)]
+	for i := range into {
+		sumA, sumB, sumC, sumD = sumA+a[i], sumB+b[i], sumC+c[i], sumD+d[i]
+		into[i] += a[i] + b[i] + c[i] + d[i]
+	}
+	return sumA, sumB, sumC, sumD
 }
 
 func (l *layout) countSparse(h histogram, rows []int32, pairs []pair, total pair) {

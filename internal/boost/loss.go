@@ -28,69 +28,76 @@ type scores struct {
 	intercept float64
 	// now is each row's prediction, or for a binary outcome its odds. Odds are
 	// multiplied, so a round takes an exponential for each leaf, not each row.
-	now                 []float64
-	gradients, hessians []float64
+	now   []float64
+	units units // of the last pairs
 }
 
 func newScores(p Problem) *scores {
 	start := stat.Mean(p.Y[:p.Train], p.W[:p.Train])
-	s := &scores{Problem: p, intercept: start, gradients: make([]float64, p.Train), hessians: p.W[:p.Train]}
+	s := &scores{Problem: p, intercept: start}
 	if p.Binary {
-		s.intercept, s.hessians = metrics.Logit(start), make([]float64, p.Train)
+		s.intercept = metrics.Logit(start)
 		start = math.Exp(s.intercept)
 	}
 	s.now = slices.Repeat([]float64{start}, len(p.Y))
 	return s
 }
 
-// derivatives fills in each training row's pair, in the finest units at which
-// no sum of pairs can overflow.
+// derivatives fills in each training row's pair, in units that are near the
+// finest at which no sum of pairs can overflow. The last round's usually are.
 func (s *scores) derivatives(pairs []pair) units {
-	n := len(pairs)
-	now, y, w, gradients, hessians := s.now[:n], s.Y[:n], s.W[:n], s.gradients[:n], s.hessians[:n]
-	var size, curvature float64
-	for i, v := range now {
-		if s.Binary {
-			good := 1 / (1 + v)
-			v = 1 - good
-			hessians[i] = w[i] * v * good
-		}
-		gradients[i] = w[i] * (v - y[i])
-		size, curvature = size+math.Abs(gradients[i]), curvature+hessians[i]
+	const (
+		least = 1e-290 // a perfect fit has no gradient to scale by
+		slack = 1.25
+	)
+	size, curvature := s.quantise(pairs)
+	room := float64(math.MaxInt32 - len(pairs))
+	finest := units{max(size, least) / room, max(curvature, least) / room}
+	suits := func(unit, finest float64) bool { return finest <= unit && unit <= slack*slack*finest }
+	if !suits(s.units.gradient, finest.gradient) || !suits(s.units.hessian, finest.hessian) {
+		s.units = units{slack * finest.gradient, slack * finest.hessian}
+		s.quantise(pairs)
 	}
-	const least = 1e-290 // a perfect fit has no gradient to scale by
-	room := float64(math.MaxInt32 - n)
-	perGradient, perHessian := room/max(size, least), room/max(curvature, least)
+	return s.units
+}
+
+// quantise fills in the pairs, and sums the sizes of their halves before rounding.
+func (s *scores) quantise(pairs []pair) (size, curvature float64) {
 	// Adding this rounds to a whole number, and leaves it in the low bits.
 	const shifter = 1.5 * (1 << 52)
-	for i := range pairs {
-		g, h := math.Float64bits(gradients[i]*perGradient+shifter), math.Float64bits(hessians[i]*perHessian+shifter)
-		pairs[i] = pair(g<<32 | uint64(uint32(h)))
+	now, y, w, binary := s.now[:len(pairs)], s.Y[:len(pairs)], s.W[:len(pairs)], s.Binary
+	perGradient, perHessian := 1/s.units.gradient, 1/s.units.hessian
+	for i, v := range now {
+		h := w[i]
+		if binary {
+			good := 1 / (1 + v)
+			v = 1 - good
+			h *= v * good
+		}
+		g := w[i] * (v - y[i])
+		size, curvature = size+math.Abs(g), curvature+h
+		pairs[i] = pair(math.Float64bits(g*perGradient+shifter)<<32 | uint64(uint32(math.Float64bits(h*perHessian+shifter))))
 	}
-	return units{1 / perGradient, 1 / perHessian}
+	return size, curvature
 }
 
 // add moves each row by its leaf, and gives the tree's nodes their weights.
 func (s *scores) add(tree Tree, leaf []uint16) {
-	steps, weights := make([]float64, len(tree)), make([]float64, len(tree))
+	nodes := make([]struct{ times, plus, weight float64 }, len(tree))
 	for at, n := range tree {
-		if steps[at] = n.Value; s.Binary {
-			steps[at] = math.Exp(n.Value)
+		if nodes[at].times, nodes[at].plus = 1, n.Value; s.Binary {
+			nodes[at].times, nodes[at].plus = math.Exp(n.Value), 0
 		}
 	}
-	now := s.now[:len(leaf)]
+	now, w := s.now[:len(leaf)], s.W[:s.Train]
 	for i, at := range leaf {
-		if s.Binary {
-			now[i] *= steps[at]
-		} else {
-			now[i] += steps[at]
+		n := &nodes[at]
+		if now[i] = now[i]*n.times + n.plus; i < len(w) {
+			n.weight += w[i]
 		}
-	}
-	for i, w := range s.W[:s.Train] {
-		weights[leaf[i]] += w
 	}
 	for at, n := range slices.Backward(tree) {
-		if tree[at].Rows = weights[at]; n.Split != nil {
+		if tree[at].Rows = nodes[at].weight; n.Split != nil {
 			tree[at].Rows = tree[at+1].Rows + tree[n.Right].Rows
 		}
 	}

@@ -13,9 +13,9 @@ import (
 )
 
 // Binned returns a fold's variables as trees need them. A number is cut as its
-// rule says, or else into about so many ranges that share equally the positive
-// weights of the rows. Text keeps its groups of levels. No bin is counted yet.
-func (e *Encoder) Binned(variables []Variable, rows []int32, weights []float64, ranges int) []Variable {
+// rule says, or else at quantiles of the rows' positive weights. Text keeps its
+// groups of levels. No bin is counted yet.
+func (e *Encoder) Binned(variables []Variable, rows []int32, weights []float64, g Grain) []Variable {
 	binned := make([]Variable, len(variables))
 	total := floats.Sum(weights)
 	parallel.For(len(binned), func(j int) {
@@ -25,14 +25,23 @@ func (e *Encoder) Binned(variables []Variable, rows []int32, weights []float64, 
 			for _, b := range from.Bins {
 				v.Bins = append(v.Bins, Bin{Label: b.Label, Levels: b.Levels})
 			}
-		} else if v.Cuts = s.rule.Cuts; len(v.Cuts) == 0 {
-			v = v.WithCuts(s.tallyOf(rows, weights, total).quantileCuts(ranges))
+		} else if len(s.rule.Cuts) > 0 {
+			v = v.WithCuts(s.rule.Cuts)
 		} else {
-			v = v.WithCuts(v.Cuts)
+			v = v.WithCuts(s.tallyOf(rows, weights, total).treeCuts(g))
 		}
 		binned[j] = v
 	})
 	return binned
+}
+
+// treeCuts lets fewer values stand alone until the bins are few enough for trees.
+func (t *tally) treeCuts(g Grain) []float64 {
+	for ; ; g.alone *= 1.5 {
+		if cuts := t.quantileCuts(g); len(cuts)+1+len(t.apart) <= boost.MaxBins {
+			return cuts
+		}
+	}
 }
 
 // WithCuts returns a number with other cuts, and empty bins.

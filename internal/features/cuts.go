@@ -7,9 +7,21 @@ import (
 	"github.com/ballast-risk/ballast/internal/spec"
 )
 
-const (
-	fineClasses = 40  // the quantiles that merging starts from
-	massShare   = 0.1 // a value with this much of the weight is cut off exactly
+// Grain is how finely a number is cut: into about so many ranges of equal
+// weight, but that a value with the share alone of it is cut off exactly.
+type Grain struct {
+	ranges int
+	alone  float64
+}
+
+var (
+	// Deciles is the grain of a quick look.
+	Deciles = Grain{10, 0.1}
+	// Fine is the grain of trees. More ranges gain nothing on a smooth number, but
+	// a common value, such as a term of 60 months, can differ from both neighbours.
+	Fine = Grain{64, 0.002}
+	// fineClasses is where merging into WoE bins starts.
+	fineClasses = Grain{40, 0.1}
 )
 
 // ranges groups a tally's numbers, and returns the cuts between the groups.
@@ -22,7 +34,7 @@ func (t *tally) ranges(rule spec.Rule, m merger) (groups []group, kept []float64
 			groups = poolViolators(groups, rule.Sign)
 		}
 	} else {
-		cuts = t.quantileCuts(max(fineClasses, 2*m.maxGroups))
+		cuts = t.quantileCuts(Grain{max(fineClasses.ranges, 2*m.maxGroups), fineClasses.alone})
 		fine := t.between(cuts)
 		groups = m.coarsen(poolViolators(fine, cmp.Or(rule.Sign, 1)))
 		if falling := m.coarsen(poolViolators(fine, -1)); rule.Sign == 0 && likelihood(falling...) > likelihood(groups...) {
@@ -48,21 +60,22 @@ func (t *tally) between(cuts []float64) []group {
 	return groups
 }
 
-// quantileCuts returns round numbers that part about n runs of equal weight.
-// People read them, so each may move up to half a run to become rounder.
-func (t *tally) quantileCuts(n int) (cuts []float64) {
+// quantileCuts returns round numbers that part runs of equal weight. People
+// read them, so each may move up to half a run to become rounder.
+func (t *tally) quantileCuts(g Grain) (cuts []float64) {
 	total := sum(t.counts).rows
-	size, middle := total/float64(n), 0
+	size, alone, middle := total/float64(g.ranges), g.alone*total, 0
+	heavy := min(size, alone)
 	for i := 0; i < len(t.counts); {
 		first, rows := i, t.counts[i].rows
-		for i++; i < len(t.counts) && rows < size && t.counts[i].rows < size; i++ {
+		for i++; i < len(t.counts) && rows < size && t.counts[i-1].rows < heavy && t.counts[i].rows < heavy; i++ {
 			rows += t.counts[i].rows
 		}
 		lo, hi := middle, (first+i-1)/2
 		if middle = hi; first == 0 {
 			continue
 		}
-		if max(t.counts[first-1].rows, t.counts[first].rows) >= massShare*total {
+		if max(t.counts[first-1].rows, t.counts[first].rows) >= alone {
 			lo, hi = first-1, first
 		}
 		cuts = append(cuts, roundestIn(t.numbers[lo], t.numbers[hi]))

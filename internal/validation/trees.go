@@ -17,11 +17,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/spec"
 )
 
-const (
-	treeRanges = 64   // how finely trees see a number
-	topRanges  = 10   // and one that bin_top picks
-	topL1      = 0.02 // the strength of its lasso, against that which zeroes every term
-)
+// topL1 is the strength of bin_top's lasso, against that which zeroes every term.
+const topL1 = 0.02
 
 // pilot is a quick fit whose Hessians say where finer cuts are worth most.
 var pilot = boost.Settings{Rounds: 12, Depth: 3, LearningRate: 0.3, L2: 10, MinChildWeight: 5, RowShare: 1, ColumnShare: 1}
@@ -145,13 +142,13 @@ func (t *trees) varies(rows []int32) bool {
 }
 
 // cut bins the variables at quantiles of the Hessian, which for squared loss is
-// the weight. The top ones get a few quantiles of the weight.
+// the weight. The top ones get deciles of the weight.
 func (t *trees) cut(ctx context.Context, variables []features.Variable, train []int32, top []string) ([]features.Variable, error) {
 	rows := features.Spread(train, cutRows)
-	hessians := pick(t.w, rows)
+	weights, hessians := pick(t.w, rows), pick(t.w, rows)
+	deciles := t.encoder.Binned(variables, rows, weights, features.Deciles)
 	if t.spec.Outcome.Binary() && t.varies(rows) {
-		few := features.Spread(rows, cutRows/10)
-		rough, err := t.boost(ctx, t.encoder.Binned(variables, few, pick(t.w, few), topRanges), rows, nil, pilot)
+		rough, err := t.boost(ctx, deciles, rows, nil, pilot)
 		if err != nil {
 			return nil, err
 		}
@@ -160,10 +157,10 @@ func (t *trees) cut(ctx context.Context, variables []features.Variable, train []
 			hessians[i] *= curvature
 		}
 	}
-	binned := t.encoder.Binned(variables, rows, hessians, treeRanges)
+	binned := t.encoder.Binned(variables, rows, hessians, features.Fine)
 	for j, v := range variables {
 		if slices.Contains(top, v.Name) {
-			binned[j] = t.encoder.Binned(variables[j:j+1], rows, pick(t.w, rows), topRanges)[0]
+			binned[j] = deciles[j]
 		}
 	}
 	return binned, nil

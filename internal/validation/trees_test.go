@@ -97,7 +97,7 @@ func TestTreesFollowRulesAndBinTop(t *testing.T) {
 	for _, v := range finalFit(r, 0).Trees.variables {
 		cuts[v.Name] = len(v.Cuts)
 	}
-	if cuts["x1"] != topRanges-1 || cuts["x2"] != 2 || cuts["x5"] < treeRanges-2 {
+	if cuts["x1"] != 9 || cuts["x2"] != 2 || cuts["x5"] < 62 {
 		t.Errorf("cuts = %v", cuts)
 	}
 	probe := tableOf(numbers("x4", -3, -2, -1, 0, 1, 2, 3))

@@ -1,5 +1,5 @@
-// Package words writes numbers and lists for people, alike in notices, the
-// command line and the report.
+// Package words writes numbers, times and lists for people, alike in notices,
+// the command line, the report and the pages.
 package words
 
 import (
@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Undefined stands for a NaN.
@@ -49,8 +52,38 @@ func Percent(share float64) string {
 	if math.IsNaN(share) {
 		return Undefined
 	}
-	return Trim(Digits(100*share, 3)) + "%"
+	return Short(100*share, 3) + "%"
 }
+
+// Rate writes a share as 12.0%. It keeps its decimals, so that a column of them lines up.
+func Rate(share float64) string {
+	if math.IsNaN(share) {
+		return Undefined
+	}
+	if share != 0 && share < 0.01 {
+		return Digits(100*share, 2) + "%"
+	}
+	return Fixed(100*share, 1) + "%"
+}
+
+// MeanOutcome writes a bad rate, or the mean of a numeric outcome.
+func MeanOutcome(v float64, binary bool) string {
+	if binary {
+		return Rate(v)
+	}
+	return Digits(v, 4)
+}
+
+// Metric writes an AUC, a PSI or the like to three decimals, and a large one to fewer.
+func Metric(v float64) string {
+	if math.Abs(v) >= 10 {
+		return Digits(v, 4)
+	}
+	return Fixed(v, 3)
+}
+
+// Short is Digits without the zeros that end its decimals.
+func Short(v float64, digits int) string { return Trim(Digits(v, digits)) }
 
 // Trim drops the zeros that end a number's decimals.
 func Trim(number string) string {
@@ -87,3 +120,18 @@ func List(items []string) string {
 	}
 	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
+
+// Capital starts a text with a capital letter.
+func Capital(s string) string {
+	if s == "" {
+		return s
+	}
+	first, size := utf8.DecodeRuneInString(s)
+	return string(unicode.ToUpper(first)) + s[size:]
+}
+
+// Spaced writes a key such as elastic_net as words.
+func Spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
+
+// Moment writes a time alike for every reader.
+func Moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }

@@ -2,7 +2,6 @@ package chart
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/table"
@@ -52,7 +51,7 @@ func (k Kind) straighten(v float64) float64 {
 // fit chooses a range around the values, with about so many round ticks.
 func (a Axis) fit(values []float64, ticks float64) scale {
 	s := scale{kind: a.Kind, lo: math.Inf(1), hi: math.Inf(-1)}
-	for _, v := range slices.Concat(values, a.Include) {
+	for _, v := range append(values, a.Include...) {
 		if v = a.Kind.straighten(v); metrics.Finite(v) {
 			s.lo, s.hi = min(s.lo, v), max(s.hi, v)
 		}
@@ -112,9 +111,9 @@ func (k Kind) label(tick, step float64) string {
 	case k == Month:
 		return table.Month(tick).String()
 	case k == Log:
-		return words.Trim(words.Digits(math.Pow(10, tick), 1))
+		return words.Short(math.Pow(10, tick), 1)
 	case k == Falling:
-		return words.Trim(words.Digits(math.Pow(10, -tick), 1))
+		return words.Short(math.Pow(10, -tick), 1)
 	case k == Percent:
 		return words.Fixed(100*tick, decimals(100*step)) + "%"
 	case step < 1e-6 || step > 1e9:

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"bytes"
 	"context"
 	"encoding/xml"
 	"io"
@@ -35,8 +36,9 @@ func TestTicksAreRoundAndSpanTheData(t *testing.T) {
 
 func TestCoordinatesAreRoundedToATenth(t *testing.T) {
 	for v, want := range map[float64]string{0: "0", -0.04: "0", -0.26: "-0.3", 9.96: "10", 123.44: "123.4"} {
-		if got := px(v); got != want {
-			t.Errorf("%v is written as %s, want %s", v, got, want)
+		c := canvas{Buffer: new(bytes.Buffer)}
+		if c.place("#", v); c.String() != want {
+			t.Errorf("%v is written as %s, want %s", v, c.Buffer, want)
 		}
 	}
 }

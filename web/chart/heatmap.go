@@ -2,6 +2,7 @@ package chart
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"math"
@@ -75,6 +76,6 @@ func shade(v float64) Colour {
 	if v < 0 {
 		r, g, b = 0x00, 0x72, 0xb2
 	}
-	mix := func(full int) int { return 255 - int((0.14+0.86*math.Abs(v))*float64(255-full)) }
-	return Colour(fmt.Sprintf("#%02x%02x%02x", mix(r), mix(g), mix(b)))
+	mix := func(full int) byte { return 255 - byte((0.14+0.86*math.Abs(v))*float64(255-full)) }
+	return Colour("#" + hex.EncodeToString([]byte{mix(r), mix(g), mix(b)}))
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/ballast-risk/ballast/internal/metrics"
 )
@@ -80,6 +79,11 @@ func (p Plot) draw(c *canvas) {
 
 // values lists all that the axes must span.
 func (p Plot) values() (xs, ys []float64) {
+	n := 0
+	for _, s := range p.Series {
+		n += len(s.Points)
+	}
+	xs, ys = make([]float64, 0, n), make([]float64, 0, n)
 	for _, s := range p.Series {
 		if s.Mark == Bars {
 			ys = append(ys, 0)
@@ -115,6 +119,9 @@ func (f *frame) draw(s Series) {
 		f.path("series dashed", s)
 	}
 	for _, p := range s.Points {
+		if s.Mark == Line && p.Tip == "" {
+			continue
+		}
 		x, y := f.x.at(p.X), f.y.at(p.Y)
 		if !metrics.Finite(x + y) {
 			continue
@@ -133,7 +140,7 @@ func (f *frame) draw(s Series) {
 			width := 0.8 * (f.x.at(p.X+1) - x)
 			f.rect(x-width/2, min(y, f.y.at(0)), width, math.Abs(y-f.y.at(0)), s.Colour, p.Tip)
 		case Rule:
-			f.printf(`<path class="series dashed" d="M%s %sV%s"`, px(x), px(f.y.from), px(f.y.to))
+			f.place(`<path class="series dashed" d="M# #V#"`, x, f.y.from, f.y.to)
 			f.end("path", s.Tip)
 		}
 	}
@@ -142,27 +149,29 @@ func (f *frame) draw(s Series) {
 
 // path joins the points, breaking where one is undefined.
 func (f *frame) path(class string, s Series) {
-	f.printf(`<path class="%s" d="`, class)
-	move := "M"
+	f.write(`<path class="`, class, `" d="`)
+	move := "M# #"
 	for _, p := range s.Points {
 		if x, y := f.x.at(p.X), f.y.at(p.Y); metrics.Finite(x + y) {
-			f.WriteString(move + px(x) + " " + px(y))
-			move = "L"
+			f.place(move, x, y)
+			move = "L# #"
 		} else {
-			move = "M"
+			move = "M# #"
 		}
 	}
 	f.WriteString(`"`)
 	f.end("path", s.Tip)
 }
 
+// band goes out along the tops of the intervals, and back along their bottoms.
 func (f *frame) band(points []Point) {
-	var upper, lower []string
+	points = slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return !p.hasInterval() || !metrics.Finite(f.x.at(p.X)+f.y.at(p.Low)) })
+	f.WriteString(`<polygon class="band" points="`)
 	for _, p := range points {
-		if x := f.x.at(p.X); p.hasInterval() && metrics.Finite(x+f.y.at(p.Low)) {
-			upper, lower = append(upper, px(x)+","+px(f.y.at(p.High))), append(lower, px(x)+","+px(f.y.at(p.Low)))
-		}
+		f.place("#,# ", f.x.at(p.X), f.y.at(p.High))
 	}
-	slices.Reverse(lower)
-	f.printf(`<polygon class="band" points="%s"/>`, strings.Join(append(upper, lower...), " "))
+	for _, p := range slices.Backward(points) {
+		f.place("#,# ", f.x.at(p.X), f.y.at(p.Low))
+	}
+	f.WriteString(`"/>`)
 }

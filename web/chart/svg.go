@@ -4,6 +4,7 @@
 package chart
 
 import (
+	"bytes"
 	_ "embed"
 	"fmt"
 	"html"
@@ -13,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/a-h/templ"
 
 	"github.com/ballast-risk/ballast/internal/metrics"
 )
@@ -58,7 +61,7 @@ const (
 
 // canvas builds one chart's markup.
 type canvas struct {
-	strings.Builder
+	*bytes.Buffer
 	label  string
 	width  float64
 	legend []Series
@@ -66,10 +69,35 @@ type canvas struct {
 
 func (c *canvas) printf(format string, args ...any) { fmt.Fprintf(c, format, args...) }
 
+func (c *canvas) write(parts ...string) {
+	for _, part := range parts {
+		c.WriteString(part)
+	}
+}
+
+// place writes markup with a coordinate for each #. It rounds them to a tenth of
+// a pixel and writes them as integers, since floats are slow to write.
+func (c *canvas) place(markup string, coordinates ...float64) {
+	text := c.AvailableBuffer()
+	for _, v := range coordinates {
+		before, after, _ := strings.Cut(markup, "#")
+		text, markup = append(text, before...), after
+		tenths := int64(math.Round(v * 10))
+		if tenths < 0 {
+			tenths, text = -tenths, append(text, '-')
+		}
+		if text = strconv.AppendInt(text, tenths/10, 10); tenths%10 > 0 {
+			text = append(text, '.', '0'+byte(tenths%10))
+		}
+	}
+	c.Write(append(text, markup...))
+}
+
 // render writes a chart and its legend. A wide one would be unreadable on a
 // phone, so it is drawn again at that width, and the CSS shows one of the two.
 func render(w io.Writer, label string, wide bool, draw func(*canvas)) error {
-	c, widths := canvas{label: label}, []float64{halfWidth}
+	c, widths := canvas{Buffer: templ.GetBuffer(), label: label}, []float64{halfWidth}
+	defer templ.ReleaseBuffer(c.Buffer)
 	if wide {
 		widths = []float64{fullWidth, phoneWidth}
 	}
@@ -82,14 +110,14 @@ func render(w io.Writer, label string, wide bool, draw func(*canvas)) error {
 		c.printf(`<li><svg viewBox="0 0 14 10" aria-hidden="true" fill="%s" stroke="%[1]s">%s</svg>%s</li>`, s.Colour, swatches[s.Mark], html.EscapeString(s.Name))
 	}
 	c.WriteString(`</ul>`)
-	_, err := io.WriteString(w, c.String())
+	_, err := c.WriteTo(w)
 	return err
 }
 
 var widthNames = map[float64]string{phoneWidth: "phone", halfWidth: "half", fullWidth: "wide"}
 
 func (c *canvas) open(height float64) {
-	c.printf(`<div class="chart %s"><svg viewBox="0 0 %s %s" role="img" aria-label="%s">`, widthNames[c.width], px(c.width), px(height), html.EscapeString(c.label))
+	c.printf(`<div class="chart %s"><svg viewBox="0 0 %v %v" role="img" aria-label="%s">`, widthNames[c.width], c.width, height, html.EscapeString(c.label))
 }
 
 // pointable says whether marks have tooltips, which a phone cannot show.
@@ -122,22 +150,26 @@ func (c *canvas) end(element, tip string) {
 		c.WriteString("/>")
 		return
 	}
-	c.printf("><title>%s</title></%s>", html.EscapeString(tip), element)
+	c.write("><title>", html.EscapeString(tip), "</title></", element, ">")
 }
 
 func (c *canvas) rect(x, y, width, height float64, fill Colour, tip string) {
 	if !metrics.Finite(x + y + width + height) {
 		return
 	}
-	c.printf(`<rect x="%s" y="%s" width="%s" height="%s" fill="%s"`, px(x), px(y), px(width), px(height), fill)
+	c.place(`<rect x="#" y="#" width="#" height="#"`, x, y, width, height)
+	c.write(` fill="`, string(fill), `"`)
 	c.end("rect", tip)
 }
 
 // group opens a group of marks in one colour.
-func (c *canvas) group(colour Colour) { c.printf(`<g stroke="%s" fill="%s">`, colour, colour) }
+func (c *canvas) group(colour Colour) {
+	c.write(`<g stroke="`, string(colour), `" fill="`, string(colour), `">`)
+}
 
 func (c *canvas) dot(class string, x, y float64, tip string) {
-	c.printf(`<circle class="%s" cx="%s" cy="%s" r="3.5"`, class, px(x), px(y))
+	c.write(`<circle class="`, class)
+	c.place(`" cx="#" cy="#" r="3.5"`, x, y)
 	c.end("circle", tip)
 }
 
@@ -145,11 +177,14 @@ func (c *canvas) line(class string, x1, y1, x2, y2 float64) {
 	if !metrics.Finite(x1 + y1 + x2 + y2) {
 		return
 	}
-	c.printf(`<path class="%s" d="M%s %sL%s %s"/>`, class, px(x1), px(y1), px(x2), px(y2))
+	c.write(`<path class="`, class)
+	c.place(`" d="M# #L# #"/>`, x1, y1, x2, y2)
 }
 
 func (c *canvas) text(class string, x, y float64, text string) {
-	c.printf(`<text class="%s" x="%s" y="%s">%s</text>`, class, px(x), px(y), html.EscapeString(text))
+	c.write(`<text class="`, class)
+	c.place(`" x="#" y="#">`, x, y)
+	c.write(html.EscapeString(text), `</text>`)
 }
 
 // rowLabel writes a name that ends at x, cut to fit, and whole in its tooltip.
@@ -158,7 +193,8 @@ func (c *canvas) rowLabel(x, y float64, name string) {
 	for textWidth(string(short)) > x && len(short) > 1 {
 		short = append(short[:len(short)-2], '…')
 	}
-	c.printf(`<text class="end" x="%s" y="%s">%s<title>%s</title></text>`, px(x), px(y), html.EscapeString(string(short)), html.EscapeString(name))
+	c.place(`<text class="end" x="#" y="#">`, x, y)
+	c.write(html.EscapeString(string(short)), `<title>`, html.EscapeString(name), `</title></text>`)
 }
 
 // textWidth estimates a label's width generously, since the reader's font is unknown.
@@ -187,16 +223,4 @@ func widest(labels []string) float64 {
 		width = max(width, textWidth(label))
 	}
 	return width
-}
-
-// px writes a coordinate to a tenth of a pixel, as an integer since floats are slow to write.
-func px(v float64) string {
-	tenths, text := int64(math.Round(v*10)), make([]byte, 0, 24)
-	if tenths < 0 {
-		tenths, text = -tenths, append(text, '-')
-	}
-	if text = strconv.AppendInt(text, tenths/10, 10); tenths%10 > 0 {
-		text = append(text, '.', '0'+byte(tenths%10))
-	}
-	return string(text)
 }

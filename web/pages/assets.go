@@ -15,16 +15,15 @@ var (
 	//go:embed assets/icon.svg
 	iconSVG string
 
-	stylesheet = asset{"ballast.css", "text/css; charset=utf-8", report.CSS + ownCSS}
-	icon       = asset{"icon.svg", "image/svg+xml", iconSVG}
+	stylesheet = newAsset("ballast.css", "text/css; charset=utf-8", report.CSS+ownCSS)
+	icon       = newAsset("icon.svg", "image/svg+xml", iconSVG)
 )
 
-// asset is a file that the binary holds.
-type asset struct{ name, contentType, content string }
+// asset is a file that the binary holds. Its url changes with its content, so a browser may keep it for good.
+type asset struct{ name, contentType, content, url string }
 
-// url changes with the content, so a browser may keep the file for good.
-func (a asset) url() string {
-	return fmt.Sprintf("/assets/%s?%.6x", a.name, sha256.Sum256([]byte(a.content)))
+func newAsset(name, contentType, content string) asset {
+	return asset{name, contentType, content, fmt.Sprintf("/assets/%s?%.6x", name, sha256.Sum256([]byte(content)))}
 }
 
 func (s *site) assetRoutes() {

@@ -6,12 +6,10 @@ import (
 	"net/http"
 	"net/url"
 	"runtime/debug"
-	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/api"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/spec"
 )
@@ -93,47 +91,7 @@ func (s *site) admit(permission access.Permission, h handler) handler {
 	}
 }
 
-// The cookies. No script can read them, and no other site's form carries them.
-const (
-	sessionCookie = "ballast_session"
-	doneCookie    = "ballast_done" // what the last form did, for the page that follows
-)
-
-// secure says whether the browser came by HTTPS. A proxy's header is believed,
-// since it can only make a cookie stricter.
-func (v *visit) secure() bool {
-	return v.c.Request.TLS != nil || v.c.GetHeader("X-Forwarded-Proto") == "https"
-}
-
-// cookieName adds the prefix that keeps other hosts of the domain from setting the cookie.
-func (v *visit) cookieName(name string) string {
-	if v.secure() {
-		return "__Host-" + name
-	}
-	return name
-}
-
-func (v *visit) cookie(name string) string {
-	value, _ := v.c.Cookie(v.cookieName(name)) // empty if there is none
-	return value
-}
-
-func (v *visit) setCookie(name, value string, expires time.Time) {
-	http.SetCookie(v.c.Writer, &http.Cookie{
-		Name: v.cookieName(name), Value: url.QueryEscape(value), Path: "/", Expires: expires,
-		Secure: v.secure(), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-	})
-}
-
-func (v *visit) clearCookie(name string) { v.setCookie(name, "", time.Unix(1, 0)) }
-
 // origin is the server's address, as the browser knows it.
 func (v *visit) origin() string {
 	return either(v.secure(), "https://", "http://") + v.c.Request.Host
-}
-
-// problem gives an error the status and the words that the API would.
-func (v *visit) problem(err error) (status int, text string) {
-	p := api.Problem(v.ctx, v.c.Request.Method+" "+v.c.FullPath(), err)
-	return p.GetStatus(), sentence(asFields(p.Error()))
 }

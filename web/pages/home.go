@@ -11,7 +11,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/page"
 	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/words"
-	"github.com/ballast-risk/ballast/web/report"
 )
 
 // shownOnHome is the most runs, past or to come, that the home page lists.
@@ -85,7 +84,7 @@ func alertTasks(by access.User, alerts []monitoring.Alert) (all []task) {
 
 func expiryTask(by access.User, v registry.Version) task {
 	t := task{"expiring", fmt.Sprintf("The approval of %s, version %d, ends %s", v.Name, v.Version, relative(*v.ExpiresAt)),
-		"From " + report.Moment(*v.ExpiresAt) + " clients cannot score with it. Renew it, or move its aliases.", link{"Open", versionPath(v)}, by.Can(access.Promote)}
+		"From " + words.Moment(*v.ExpiresAt) + " clients cannot score with it. Renew it, or move its aliases.", link{"Open", versionPath(v)}, by.Can(access.Promote)}
 	if v.State == registry.Expired {
 		t.state, t.title = v.State, fmt.Sprintf("The approval of %s, version %d, has ended", v.Name, v.Version)
 		t.text, t.next.to = "Clients cannot score until its aliases are moved.", at("models", v.Name, "aliases")

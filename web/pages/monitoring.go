@@ -3,7 +3,6 @@ package pages
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/monitoring"
@@ -11,7 +10,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/chart"
-	"github.com/ballast-risk/ballast/web/report"
 )
 
 // watch is what is known of the version behind one alias.
@@ -57,7 +55,7 @@ var monthAxis = chart.Axis{Title: "Month", Kind: chart.Month}
 func psiPlot(months []monitoring.Month) chart.Plot {
 	psi := chart.Series{Key: chart.Key{Name: "PSI", Colour: chart.Blue}, Mark: chart.Joined}
 	for _, m := range months {
-		tip := fmt.Sprintf("%s: %s, %s, on %s", m.Month, three(m.Score.Index), report.Spaced(string(m.Score.Level)), words.Count(m.Rows, "row"))
+		tip := fmt.Sprintf("%s: %s, %s, on %s", m.Month, words.Metric(value(m.Score.Index)), words.Spaced(string(m.Score.Level)), words.Count(m.Rows, "row"))
 		psi.Points = append(psi.Points, chart.Point{X: float64(m.Month), Y: value(m.Score.Index), Tip: tip})
 	}
 	return chart.Plot{Label: "PSI of the score by month", X: monthAxis, Y: chart.Axis{Title: "PSI", Include: []float64{0, 0.1}}, Series: []chart.Series{psi}}
@@ -68,7 +66,7 @@ func csiPlot(months []monitoring.Month) chart.Plot {
 	points, peak := map[string][]chart.Point{}, map[string]float64{}
 	for _, m := range months {
 		for _, s := range m.Variables {
-			tip := fmt.Sprintf("%s, %s: %s, %s", s.Variable, m.Month, three(s.Index), report.Spaced(string(s.Level)))
+			tip := fmt.Sprintf("%s, %s: %s, %s", s.Variable, m.Month, words.Metric(value(s.Index)), words.Spaced(string(s.Level)))
 			points[s.Variable] = append(points[s.Variable], chart.Point{X: float64(m.Month), Y: value(s.Index), Tip: tip})
 			if s.Index != nil {
 				peak[s.Variable] = max(peak[s.Variable], *s.Index)
@@ -95,10 +93,10 @@ func outcomePlots(months []monitoring.Month) (performance, calibration chart.Plo
 	for _, m := range months {
 		x, period := float64(m.Month), words.Period(m.Outcomes.From, m.Month)+": "
 		p, c := m.Outcomes.Performance, m.Outcomes.Calibration.Portfolio
-		now.Points = append(now.Points, chart.Point{X: x, Y: value(p.Value), Low: value(p.Low), High: value(p.High), Tip: period + three(p.Value)})
+		now.Points = append(now.Points, chart.Point{X: x, Y: value(p.Value), Low: value(p.Low), High: value(p.High), Tip: period + words.Metric(value(p.Value))})
 		approved.Points = append(approved.Points, chart.Point{X: x - 0.4, Y: value(p.Approved)}, chart.Point{X: x + 0.4, Y: value(p.Approved)})
-		observed.Points = append(observed.Points, chart.Point{X: x, Y: value(c.Observed), Tip: period + level(binary, value(c.Observed))})
-		predicted.Points = append(predicted.Points, chart.Point{X: x, Y: value(c.Predicted), Tip: period + level(binary, value(c.Predicted))})
+		observed.Points = append(observed.Points, chart.Point{X: x, Y: value(c.Observed), Tip: period + words.MeanOutcome(value(c.Observed), binary)})
+		predicted.Points = append(predicted.Points, chart.Point{X: x, Y: value(c.Predicted), Tip: period + words.MeanOutcome(value(c.Predicted), binary)})
 	}
 	y := chart.Axis{Title: mean, Kind: either(binary, chart.Percent, chart.Linear), Include: []float64{0}}
 	return chart.Plot{Label: metric + " by month", X: monthAxis, Y: chart.Axis{Title: metric}, Series: []chart.Series{approved, now}},
@@ -115,10 +113,4 @@ func mostShifted(d monitoring.Drift) monitoring.Shift {
 		return monitoring.Shift{}
 	}
 	return slices.MaxFunc(d.Variables, func(a, b monitoring.Shift) int { return cmp.Compare(value(a.Index), value(b.Index)) })
-}
-
-// three writes an index or a metric to three decimals, and a large one to fewer.
-func three(number *float64) string {
-	v := value(number)
-	return either(math.Abs(v) < 10, words.Fixed(v, 3), words.Digits(v, 4))
 }

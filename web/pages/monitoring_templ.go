@@ -168,7 +168,7 @@ func alertItem(v *visit, a monitoring.Alert) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = badge(either(a.Ongoing, a.Level, "ended")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = report.Badge(either(a.Ongoing, a.Level, "ended")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -432,7 +432,7 @@ func levelCell(level monitoring.Level) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = badge(string(level)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = report.Badge(string(level)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -483,7 +483,7 @@ func driftCells(period string, level monitoring.Level, rows int, d monitoring.Dr
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = figureCells(words.Whole(rows), three(d.Score.Index)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = figureCells(words.Whole(rows), words.Metric(value(d.Score.Index))).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -504,7 +504,7 @@ func driftCells(period string, level monitoring.Level, rows int, d monitoring.Dr
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = figureCells(three(most.Index)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = figureCells(words.Metric(value(most.Index))).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

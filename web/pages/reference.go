@@ -3,7 +3,6 @@ package pages
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -31,8 +30,6 @@ func operationsByTag(document *huma.OpenAPI) map[string][]*huma.Operation {
 	}
 	return groups
 }
-
-func sortedKeys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }
 
 // property is a parameter, or a field of an object.
 type property struct {

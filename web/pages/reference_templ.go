@@ -15,7 +15,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/ballast-risk/ballast/internal/api"
-	"github.com/ballast-risk/ballast/web/report"
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 func referencePage(v *visit, document *huma.OpenAPI) templ.Component {
@@ -73,7 +73,7 @@ func referencePage(v *visit, document *huma.OpenAPI) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = part(report.Capital(tag), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = part(words.Capital(tag), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -430,7 +430,7 @@ func propertyList(kind string, all []property) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if p.required {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<span class=\"tag\">required</span>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<span class=\"badge\">required</span>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

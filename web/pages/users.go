@@ -8,7 +8,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/auth"
 	"github.com/ballast-risk/ballast/internal/refusal"
-	"github.com/ballast-risk/ballast/web/report"
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 func (s *site) userRoutes() {
@@ -75,7 +75,7 @@ func (s *site) createUser(v *visit) error {
 
 func (s *site) issueLink(v *visit, name string) (issued, error) {
 	link, err := s.Auth.CreateLink(v.ctx, v.by, name)
-	return issued{"This link signs " + name + " in once, until " + report.Moment(link.ExpiresAt) + ".", v.origin() + link.Path}, err
+	return issued{"This link signs " + name + " in once, until " + words.Moment(link.ExpiresAt) + ".", v.origin() + link.Path}, err
 }
 
 func (s *site) createLink(v *visit) error {

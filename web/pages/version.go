@@ -56,7 +56,7 @@ func (s *site) review(v *visit) error {
 	if r.ApprovalsNeeded > 0 {
 		return v.done(path, "Recorded your review. It takes effect with that of %s.", words.Count(r.ApprovalsNeeded, "more validator"))
 	}
-	return v.done(path, "%s version %d.", either(r.Decision == registry.Renew, "Renewed", report.Capital(r.State)), r.Version)
+	return v.done(path, "%s version %d.", either(r.Decision == registry.Renew, "Renewed", words.Capital(r.State)), r.Version)
 }
 
 func (s *site) reproduce(v *visit) error {

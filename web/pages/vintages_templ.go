@@ -27,11 +27,6 @@ func chartable(months []experiments.Vintage) (all []validation.Vintage) {
 	return all
 }
 
-// level writes a bad rate, or the mean of a numeric outcome.
-func level(binary bool, mean float64) string {
-	return either(binary, report.Percent(mean), words.Digits(mean, 4))
-}
-
 func vintagesPage(v *visit, e experiments.Experiment, sp *spec.Spec, found experiments.Vintages) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -172,7 +167,7 @@ func vintagesPage(v *visit, e experiments.Experiment, sp *spec.Spec, found exper
 							var templ_7745c5c3_Var8 string
 							templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(m.Month.String())
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/pages/vintages.templ`, Line: 47, Col: 30}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/pages/vintages.templ`, Line: 42, Col: 30}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 							if templ_7745c5c3_Err != nil {
@@ -185,7 +180,7 @@ func vintagesPage(v *visit, e experiments.Experiment, sp *spec.Spec, found exper
 							var templ_7745c5c3_Var9 string
 							templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(either(m.Mature, "Mature", "Not yet mature"))
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/pages/vintages.templ`, Line: 48, Col: 58}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/pages/vintages.templ`, Line: 43, Col: 58}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 							if templ_7745c5c3_Err != nil {
@@ -198,7 +193,7 @@ func vintagesPage(v *visit, e experiments.Experiment, sp *spec.Spec, found exper
 							var templ_7745c5c3_Var10 string
 							templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(m.Observed.String())
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/pages/vintages.templ`, Line: 49, Col: 33}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/pages/vintages.templ`, Line: 44, Col: 33}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 							if templ_7745c5c3_Err != nil {
@@ -208,7 +203,7 @@ func vintagesPage(v *visit, e experiments.Experiment, sp *spec.Spec, found exper
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = figureCells(words.Whole(m.Rows), words.Whole(m.Known), either(m.Mature, level(binary, value(m.BadRate)), words.Undefined)).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = figureCells(words.Whole(m.Rows), words.Whole(m.Known), either(m.Mature, words.MeanOutcome(value(m.BadRate), binary), words.Undefined)).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

@@ -32,13 +32,6 @@ type visit struct {
 	framed  bool        // the reply is shown inside another page
 }
 
-func isRefusal(err error) bool {
-	_, ok := errors.AsType[*refusal.Error](err)
-	return ok
-}
-
-func isConflict(err error) bool { return errors.Is(err, refusal.Conflict) }
-
 // name is the :name of the path.
 func (v *visit) name() string { return v.c.Param("name") }
 
@@ -146,21 +139,6 @@ func (v *visit) redirect(to string) error {
 	return nil
 }
 
-// done leads on from a form that has done its work, to a page that says so.
-func (v *visit) done(to, format string, args ...any) error {
-	v.setCookie(doneCookie, fmt.Sprintf(format, args...), time.Now().Add(time.Minute))
-	return v.redirect(to)
-}
-
-// lastDone returns, once, what done was given.
-func (v *visit) lastDone() string {
-	text := v.cookie(doneCookie)
-	if text != "" {
-		v.clearCookie(doneCookie)
-	}
-	return text
-}
-
 // at joins the parts of a path.
 func at(parts ...any) string {
 	var path strings.Builder
@@ -168,12 +146,4 @@ func at(parts ...any) string {
 		path.WriteString("/" + url.PathEscape(fmt.Sprint(part)))
 	}
 	return path.String()
-}
-
-// optional lets a page do without something that does not exist.
-func optional(err error) error {
-	if errors.Is(err, refusal.NotFound) {
-		return nil
-	}
-	return err
 }

@@ -23,9 +23,9 @@ func finalLambda(r *validation.Result, c int) float64 {
 
 func candidateFacts(r *validation.Result, c int) []Fact {
 	s, fit, lead, judged := r.Standings[c], finalFit(r, c), leadMetric(r), validation.MetricNamed(r.Spec.Select.Metric)
-	facts := []Fact{{lead.Label + " over folds", Score(lead, lead.Of(s.Means)), "mean of " + words.Count(r.Selected.Folds, "fold")}}
+	facts := []Fact{{lead.Label + " over folds", score(lead, lead.Of(s.Means)), "mean of " + words.Count(r.Selected.Folds, "fold")}}
 	if judged.Name != lead.Name {
-		facts = append(facts, Fact{Capital(judged.Label), Score(judged, s.Mean), "what selection judged"})
+		facts = append(facts, Fact{words.Capital(judged.Label), score(judged, s.Mean), "what selection judged"})
 	}
 	facts = append(facts,
 		Fact{"Behind the best", words.Fixed(errorsBehind(s), 1), "standard errors"},
@@ -34,7 +34,7 @@ func candidateFacts(r *validation.Result, c int) []Fact {
 	if r.Candidates[c].Method == spec.Trees && fit.Status.Selectable() {
 		return facts
 	}
-	return append(facts, Fact{"Final fit", Capital(Spaced(string(fit.Status))), "KKT " + words.Digits(fit.KKT, 2)})
+	return append(facts, Fact{"Final fit", words.Capital(words.Spaced(string(fit.Status))), "KKT " + words.Digits(fit.KKT, 2)})
 }
 
 // besideSelected charts a candidate's score in each fold.
@@ -45,7 +45,7 @@ func besideSelected(r *validation.Result, c int) chart.Plot {
 		s := chart.Series{Key: key, Mark: chart.Joined}
 		for k, f := range testedFolds(r) {
 			v := m.Of(r.Fits[k][c].Test)
-			s.Points = append(s.Points, chart.Point{X: float64(k + 1), Y: v, Tip: foldName(r, f) + ": " + Score(m, v)})
+			s.Points = append(s.Points, chart.Point{X: float64(k + 1), Y: v, Tip: foldName(r, f) + ": " + score(m, v)})
 		}
 		plot.Series = append(plot.Series, s)
 	}
@@ -57,11 +57,11 @@ func besideSelected(r *validation.Result, c int) chart.Plot {
 }
 
 // coefficients lists the intercept of a final fit and up to so many of its terms, the strongest first.
-func coefficients(r *validation.Result, c, most int) Sheet {
+func coefficients(r *validation.Result, c, most int) sheet {
 	terms, fit := r.Folds[len(r.Folds)-1].Terms, finalFit(r, c)
-	s := Sheet{Labels: 1, Head: []string{"Term", "Coefficient", "Standardised"}}
+	s := sheet{labels: 1, head: []string{"Term", "Coefficient", "Standardised"}}
 	if fit.StandardErrors != nil {
-		s.Head = append(s.Head, "Standard error", "z", "p")
+		s.head = append(s.head, "Standard error", "z", "p")
 	}
 	add := func(name string, place int, b, standardised float64) {
 		cells := []string{name, words.Digits(b, 4), words.Digits(standardised, 3)}

@@ -33,17 +33,17 @@ func championFacts(c *gates.Comparison) []Fact {
 	t, m := c.Test, validation.MetricNamed(c.Test.Metric)
 	gain := func(v float64) string { return words.Digits(v, 2) }
 	return []Fact{
-		{"This model", Score(m, t.Challenger), m.Label},
-		{"The champion", Score(m, t.Champion), fmt.Sprintf("%s of version %d", m.Label, c.Version)},
+		{"This model", score(m, t.Challenger), m.Label},
+		{"The champion", score(m, t.Champion), fmt.Sprintf("%s of version %d", m.Label, c.Version)},
 		{"Gain", gain(t.Gain.Value), "95% interval " + interval(validation.Interval{Low: t.Gain.Low, High: t.Gain.High}, gain)},
 		{"Rows", words.Whole(t.Rows), t.Period},
 	}
 }
 
-func changedVariables(r *validation.Result, c *gates.Comparison) Sheet {
-	s, share := Sheet{Labels: 2, Head: []string{"Variable", "Change", "Share"}}, map[string]string{}
+func changedVariables(r *validation.Result, c *gates.Comparison) sheet {
+	s, share := sheet{labels: 2, head: []string{"Variable", "Change", "Share"}}, map[string]string{}
 	for _, v := range r.Model.Explanation {
-		share[v.Variable] = Percent(v.Share)
+		share[v.Variable] = words.Rate(v.Share)
 	}
 	add := func(change string, variables []string) {
 		for _, name := range variables[:min(len(variables), mostCards)] {
@@ -59,16 +59,16 @@ func changedVariables(r *validation.Result, c *gates.Comparison) Sheet {
 	return s
 }
 
-func swaps(c *gates.Comparison) Sheet {
-	s := Sheet{Labels: 1, Head: []string{"Accepted", "Swapped", "Bad rate in", "Bad rate out", "This model's bad rate", "The champion's"}}
+func swaps(c *gates.Comparison) sheet {
+	s := sheet{labels: 1, head: []string{"Accepted", "Swapped", "Bad rate in", "Bad rate out", "This model's bad rate", "The champion's"}}
 	rate := func(v *float64) string {
 		if v == nil {
 			return words.Undefined
 		}
-		return Percent(*v)
+		return words.Rate(*v)
 	}
 	for _, swap := range c.Test.Swaps {
-		s.add(false, words.Percent(swap.Accepted), Percent(swap.Swapped), rate(swap.InBadRate), rate(swap.OutBadRate), Percent(swap.ChallengerBadRate), Percent(swap.ChampionBadRate))
+		s.add(false, words.Percent(swap.Accepted), words.Rate(swap.Swapped), rate(swap.InBadRate), rate(swap.OutBadRate), words.Rate(swap.ChallengerBadRate), words.Rate(swap.ChampionBadRate))
 	}
 	return s
 }

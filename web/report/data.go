@@ -43,7 +43,7 @@ func waterfall(r *validation.Result) chart.Spans {
 func vintages(r *validation.Result) (rows, outcome chart.Plot) {
 	x := monthAxis(r)
 	rows = chart.Plot{Label: "Rows by month", X: x, Y: chart.Axis{Title: "Rows", Kind: chart.Count}}
-	outcome = chart.Plot{Label: "Outcome by month", X: x, Y: levelAxis(r, Capital(levelName(r)))}
+	outcome = chart.Plot{Label: "Outcome by month", X: x, Y: levelAxis(r, words.Capital(levelName(r)))}
 	for _, key := range []chart.Key{development, holdout, mature, immature} {
 		counts, means := chart.Series{Key: key, Mark: chart.Bars}, chart.Series{Key: key, Mark: chart.Bars}
 		for _, v := range r.Vintages {

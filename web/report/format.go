@@ -5,20 +5,18 @@ import (
 	"math"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/internal/words"
 )
 
-// Score writes a metric as finely as differences in it matter.
-func Score(m validation.Metric, v float64) string {
+// score writes a metric as finely as differences in it matter.
+func score(m validation.Metric, v float64) string {
 	if isLoss(m) {
 		return words.Digits(v, 4)
 	}
-	return three(v)
+	return words.Metric(v)
 }
 
 // isLoss says whether lower is better.
@@ -27,9 +25,9 @@ func isLoss(m validation.Metric) bool { return m.Name != "auc" && m.Name != "ks"
 // scoreWithInterval adds the 95% interval of an AUC, where there is one.
 func scoreWithInterval(m validation.Metric, s validation.Slice) string {
 	if m.Name == "auc" && s.AUCInterval.Low < s.AUCInterval.High {
-		return three(s.AUC) + " (95% interval " + interval(s.AUCInterval, three) + ")"
+		return words.Metric(s.AUC) + " (95% interval " + interval(s.AUCInterval, words.Metric) + ")"
 	}
-	return Score(m, m.Of(s.Scores))
+	return score(m, m.Of(s.Scores))
 }
 
 // heldOut says how many rows some evidence has, and of which months.
@@ -43,7 +41,7 @@ func heldOut(e *validation.Evidence) string {
 func scoreCells(r *validation.Result, s validation.Scores) []string {
 	var cells []string
 	for _, m := range metricsOf(r) {
-		cells = append(cells, Score(m, m.Of(s)))
+		cells = append(cells, score(m, m.Of(s)))
 	}
 	return cells
 }
@@ -51,7 +49,7 @@ func scoreCells(r *validation.Result, s validation.Scores) []string {
 func scoreHeads(r *validation.Result) []string {
 	var heads []string
 	for _, m := range metricsOf(r) {
-		heads = append(heads, Capital(m.Label))
+		heads = append(heads, words.Capital(m.Label))
 	}
 	return heads
 }
@@ -76,31 +74,18 @@ func either[T any](r *validation.Result, binary, numeric T) T {
 
 // level writes a bad rate, or a mean outcome.
 func level(r *validation.Result, v float64) string {
-	return either(r, Percent(v), words.Digits(v, 4))
+	return words.MeanOutcome(v, r.Spec.Outcome.Binary())
 }
 
 func levelName(r *validation.Result) string {
 	return either(r, "bad rate", "mean "+r.Spec.Outcome.Column)
 }
 
-// Percent keeps its decimals, so that a column of them lines up.
-func Percent(share float64) string {
-	if math.IsNaN(share) {
-		return words.Undefined
-	}
-	if share != 0 && share < 0.01 {
-		return words.Digits(100*share, 2) + "%"
-	}
-	return words.Fixed(100*share, 1) + "%"
-}
-
-func three(v float64) string { return words.Fixed(v, 3) }
-
 func pValue(p float64) string {
 	if p < 0.001 {
 		return "< 0.001"
 	}
-	return three(p)
+	return words.Metric(p)
 }
 
 func interval(i validation.Interval, write func(float64) string) string {
@@ -110,25 +95,13 @@ func interval(i validation.Interval, write func(float64) string) string {
 	return write(i.Low) + " to " + write(i.High)
 }
 
-// Capital starts a text with a capital letter.
-func Capital(s string) string {
-	if s == "" {
-		return s
-	}
-	first, size := utf8.DecodeRuneInString(s)
-	return string(unicode.ToUpper(first)) + s[size:]
-}
-
-// Spaced writes a key such as elastic_net as words.
-func Spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
-
 var methodNames = map[string]string{spec.L1MinusL2: "L1 minus L2", spec.RLS: "RLS"}
 
 // pathName names a candidate's method, with what tells it from others of that method.
 func pathName(c validation.Candidate) string {
-	parts := []string{cmp.Or(methodNames[c.Method], Spaced(c.Method))}
+	parts := []string{cmp.Or(methodNames[c.Method], words.Spaced(c.Method))}
 	if c.Method == spec.ElasticNet && !math.IsNaN(c.Alpha) {
-		parts = append(parts, "alpha "+words.Trim(words.Digits(c.Alpha, 3)))
+		parts = append(parts, "alpha "+words.Short(c.Alpha, 3))
 	}
 	return strings.Join(append(parts, c.Settings...), ", ")
 }
@@ -144,7 +117,7 @@ func candidateName(c validation.Candidate) string {
 func foldName(r *validation.Result, f validation.Fold) string {
 	switch {
 	case f.TestRows == 0:
-		return Capital(f.Name)
+		return words.Capital(f.Name)
 	case r.Spec.Validation.Scheme == spec.WalkForward:
 		return f.TestFrom.String()
 	}
@@ -152,4 +125,4 @@ func foldName(r *validation.Result, f validation.Fold) string {
 }
 
 // Moment writes a time alike for every reader.
-func Moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+func Moment(t time.Time) string { return words.Moment(t) }

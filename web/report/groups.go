@@ -63,8 +63,8 @@ func (g grouping) strays(r *validation.Result, s validation.Slice) bool {
 	return !isThin(r, s) && math.Abs(s.Observed-expected) > widening*reach
 }
 
-func (g grouping) sheet(r *validation.Result) Sheet {
-	s := Sheet{Labels: 1, Head: sliceHeads(r, g.column)}
+func (g grouping) sheet(r *validation.Result) sheet {
+	s := sheet{labels: 1, head: sliceHeads(r, g.column)}
 	for _, group := range g.groups {
 		s.add(g.strays(r, group), sliceCells(r, group.Name, group)...)
 		s.last().faint = isThin(r, group)
@@ -84,11 +84,11 @@ func (g grouping) pictures(r *validation.Result) (quality, levels chart.Spans) {
 	}
 	m := leadMetric(r)
 	quality = chart.Spans{Label: m.Label + " by " + g.column, Half: true, X: scoreAxis(m)}
-	levels = chart.Spans{Label: "Predicted and observed by " + g.column, Half: true, X: levelAxis(r, Capital(levelName(r)))}
+	levels = chart.Spans{Label: "Predicted and observed by " + g.column, Half: true, X: levelAxis(r, words.Capital(levelName(r)))}
 	for _, s := range shown {
-		score := scorePoint(m, s)
-		score.X = score.Y
-		quality.Rows = append(quality.Rows, chart.Row{Name: s.Name, Note: words.Count(s.Rows, "row"), Dots: []chart.Dot{{Key: g.Key, Point: score}}})
+		dot := scorePoint(m, s)
+		dot.X = dot.Y
+		quality.Rows = append(quality.Rows, chart.Row{Name: s.Name, Note: words.Count(s.Rows, "row"), Dots: []chart.Dot{{Key: g.Key, Point: dot}}})
 		levels.Rows = append(levels.Rows, chart.Row{Name: s.Name, Note: either(r, words.Count(s.Bads, "bad"), ""), Dots: []chart.Dot{
 			{Key: chart.Key{Name: "Observed", Colour: g.Colour}, Point: chart.Point{X: s.Observed, Low: s.Low, High: s.High, Tip: levelTip(r, s)}},
 			{Key: predicted, Point: chart.Point{X: s.Predicted, Tip: levelTip(r, s)}},

@@ -39,13 +39,13 @@ func columns(r *validation.Result) []column {
 	whole := func(v float64) string { return words.Fixed(v, 0) }
 	digits := func(v float64) string { return words.Digits(v, 3) }
 	all := []column{
-		{key: "candidate", head: "Candidate", value: func(c int) float64 { return float64(c) }, text: func(c int) string { return fmt.Sprintf("%d. %s", c+1, Capital(pathName(r.Candidates[c]))) }},
+		{key: "candidate", head: "Candidate", value: func(c int) float64 { return float64(c) }, text: func(c int) string { return fmt.Sprintf("%d. %s", c+1, words.Capital(pathName(r.Candidates[c]))) }},
 		{head: "Note", text: func(c int) string { return standingNote(r, c) }},
 		figure("lambda", "Lambda", func(c int) float64 { return finalLambda(r, c) }, digits),
 		figure("variables", "Variables", func(c int) float64 { return float64(r.Standings[c].Variables) }, whole),
 	}
 	for _, m := range metricsOf(r) {
-		mean := figure(m.Name, Capital(m.Label), func(c int) float64 { return m.Of(r.Standings[c].Means) }, func(v float64) string { return Score(m, v) })
+		mean := figure(m.Name, words.Capital(m.Label), func(c int) float64 { return m.Of(r.Standings[c].Means) }, func(v float64) string { return score(m, v) })
 		mean.falling = !isLoss(m)
 		all = append(all, mean)
 	}
@@ -85,8 +85,8 @@ func (v LeaderboardView) link(page int) string {
 }
 
 // sheet is one page, under the selected candidate. Undefined values come last in either order.
-func (v LeaderboardView) sheet(r *validation.Result) Sheet {
-	s, all, values := Sheet{Labels: 2}, columns(r), make([]float64, len(r.Candidates))
+func (v LeaderboardView) sheet(r *validation.Result) sheet {
+	s, all, values := sheet{labels: 2}, columns(r), make([]float64, len(r.Candidates))
 	for _, column := range all {
 		var by sorter
 		switch column.key {
@@ -102,16 +102,16 @@ func (v LeaderboardView) sheet(r *validation.Result) Sheet {
 		default:
 			by.link = LeaderboardView{Sort: column.key, Descending: column.falling, Base: v.Base}.link(1)
 		}
-		s.Head, s.sorts = append(s.Head, column.head), append(s.sorts, by)
+		s.head, s.sorts = append(s.head, column.head), append(s.sorts, by)
 	}
 	page := series.Floats(values).Order(v.Descending)[(v.Page-1)*candidatesPerPage:]
 	page = slices.DeleteFunc(page[:min(len(page), candidatesPerPage)], func(c int) bool { return c == selected(r) })
 	for _, c := range slices.Insert(page, 0, selected(r)) {
-		line := Line{Marked: c == selected(r), Link: fmt.Sprintf("%s/candidates/%d", v.Base, c+1)}
+		line := sheetRow{marked: c == selected(r), link: fmt.Sprintf("%s/candidates/%d", v.Base, c+1)}
 		for _, column := range all {
-			line.Cells = append(line.Cells, column.text(c))
+			line.cells = append(line.cells, column.text(c))
 		}
-		s.Rows = append(s.Rows, line)
+		s.rows = append(s.rows, line)
 	}
 	return s
 }

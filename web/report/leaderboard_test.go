@@ -10,8 +10,8 @@ import (
 func TestTheLeaderboardSortsAndPages(t *testing.T) {
 	r := run(t, small+"grid: {method: lasso, lambda: {count: 60}}", loans())
 	ids := func(v LeaderboardView) (all []string) {
-		for _, row := range v.settled(r).sheet(r).Rows {
-			all = append(all, strings.TrimPrefix(row.Link, "/candidates/"))
+		for _, row := range v.settled(r).sheet(r).rows {
+			all = append(all, strings.TrimPrefix(row.link, "/candidates/"))
 		}
 		if all[0] != fmt.Sprint(r.Selected.Candidate) {
 			t.Errorf("%+v starts with %s, not the selected candidate", v, all[0])
@@ -36,13 +36,13 @@ func TestSideBySideShowsWhatDiffers(t *testing.T) {
 	const grid = "grid: {method: ridge, lambda: 0.01}\n"
 	a, b := run(t, small+grid+"features: {include: [dti, late_30]}", loans()), run(t, small+grid+"features: {include: [dti, income]}", loans())
 	var present []string
-	for _, row := range pair(nil, shares(a), shares(b)).Rows {
-		present = append(present, fmt.Sprint(row.Cells[0], " ", strings.Contains(row.Cells[1], "%"), strings.Contains(row.Cells[2], "%")))
+	for _, row := range pair(nil, shares(a), shares(b)).rows {
+		present = append(present, fmt.Sprint(row.cells[0], " ", strings.Contains(row.cells[1], "%"), strings.Contains(row.cells[2], "%")))
 	}
 	if slices.Sort(present); !slices.Equal(present, []string{"dti true true", "income false true", "late_30 true false"}) {
 		t.Errorf("the variables are %q", present)
 	}
-	if changed := changedSettings("a", a.Spec, "b", b.Spec).Rows; len(changed) != 1 || changed[0].Cells[0] != "features.include" {
+	if changed := changedSettings("a", a.Spec, "b", b.Spec).rows; len(changed) != 1 || changed[0].cells[0] != "features.include" {
 		t.Errorf("the settings differ in %v", changed)
 	}
 	list, last := Fact{Name: "grid", Value: `[{"method":"ridge"},{"alpha":[1]}]`}, Fact{Name: "grid.2.alpha", Value: "[1]"}

@@ -14,7 +14,7 @@ import (
 
 // trace is one term along a path of final fits.
 type trace struct {
-	validation.Term
+	*validation.Term
 	place    int // among the coefficients
 	entry    int // the first candidate in which it is not 0
 	size     float64
@@ -24,15 +24,16 @@ type trace struct {
 // traces lists the terms that enter a path, in their order of entry.
 func traces(r *validation.Result, p path) []trace {
 	var all []trace
-	for j, term := range r.Folds[len(r.Folds)-1].Terms {
+	terms := r.Folds[len(r.Folds)-1].Terms
+	for j := range terms {
 		for _, c := range p {
-			if size := math.Abs(finalFit(r, c).Coefficients[j] * term.SD); size > 0 {
-				all = append(all, trace{term, j, c, size, finalFit(r, selected(r)).Coefficients[j] != 0})
+			if size := math.Abs(finalFit(r, c).Coefficients[j] * terms[j].SD); size > 0 {
+				all = append(all, trace{&terms[j], j, c, size, finalFit(r, selected(r)).Coefficients[j] != 0})
 				break
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b trace) int { return cmp.Or(a.entry-b.entry, cmp.Compare(b.size, a.size)) })
+	slices.SortFunc(all, func(a, b trace) int { return cmp.Or(a.entry-b.entry, cmp.Compare(b.size, a.size), a.place-b.place) })
 	return all
 }
 
@@ -49,7 +50,7 @@ func coefficientPaths(r *validation.Result, all []trace) chart.Plot {
 		if _, has := colours[group]; !has && t.selected && len(colours) < len(chart.Palette) {
 			colours[group] = chart.Palette[len(colours)]
 		}
-		s := chart.Series{Key: chart.Key{Name: group, Colour: colours[group]}, Tip: t.Name}
+		s := chart.Series{Key: chart.Key{Name: group, Colour: colours[group]}, Tip: t.Name, Points: make([]chart.Point, 0, len(p))}
 		for _, c := range p {
 			s.Points = append(s.Points, chart.Point{X: r.Candidates[c].Lambda, Y: finalFit(r, c).Coefficients[t.place] * t.SD})
 		}
@@ -112,9 +113,9 @@ func entrants(r *validation.Result) (all []entrant) {
 // The most variables that the order of entry lists: of the first to enter, and of those to come.
 const mostEntered, mostNext = 15, 5
 
-func entrySheet(r *validation.Result, all []entrant) Sheet {
+func entrySheet(r *validation.Result, all []entrant) sheet {
 	m := validation.MetricNamed(r.Spec.Select.Metric)
-	s, next := Sheet{Labels: 2, Head: []string{"Variable", "In the model", "Enters at lambda", "Mean " + m.Label + " there"}}, 0
+	s, next := sheet{labels: 2, head: []string{"Variable", "In the model", "Enters at lambda", "Mean " + m.Label + " there"}}, 0
 	for i, e := range all {
 		standing := "No"
 		switch {
@@ -129,7 +130,7 @@ func entrySheet(r *validation.Result, all []entrant) Sheet {
 		if family := r.Spec.Features.Rule(e.Variable).Family; family != "" {
 			name += " (" + family + ")"
 		}
-		s.add(false, name, standing, words.Digits(r.Candidates[e.entry].Lambda, 3), Score(m, r.Standings[e.entry].Mean))
+		s.add(false, name, standing, words.Digits(r.Candidates[e.entry].Lambda, 3), score(m, r.Standings[e.entry].Mean))
 		s.last().faint = !e.inModel
 	}
 	return s

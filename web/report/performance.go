@@ -34,11 +34,11 @@ func sliceCells(r *validation.Result, name string, s validation.Slice) []string 
 	return slices.Concat(
 		[]string{name, words.Whole(s.Rows)}, either(r, []string{words.Whole(s.Bads)}, nil),
 		[]string{write(s.Predicted), write(s.Observed), interval(s.Interval, write)},
-		scoreCells(r, s.Scores), either(r, []string{interval(s.AUCInterval, three)}, nil))
+		scoreCells(r, s.Scores), either(r, []string{interval(s.AUCInterval, words.Metric)}, nil))
 }
 
-func overall(r *validation.Result) Sheet {
-	s := Sheet{Labels: 1, Head: sliceHeads(r, "Tested on")}
+func overall(r *validation.Result) sheet {
+	s := sheet{labels: 1, head: sliceHeads(r, "Tested on")}
 	for _, t := range tests(r) {
 		s.add(false, sliceCells(r, t.Name, t.Slice)...)
 	}
@@ -48,15 +48,15 @@ func overall(r *validation.Result) Sheet {
 func againstBaseline(r *validation.Result) string {
 	t, m := tests(r)[0], validation.MetricNamed(either(r, "log_loss", "mse"))
 	return fmt.Sprintf("%s: a model with no variables has %s %s, against this one's %s.",
-		t.Name, m.Label, Score(m, m.Of(t.Baseline)), Score(m, m.Of(t.Scores)))
+		t.Name, m.Label, score(m, m.Of(t.Baseline)), score(m, m.Of(t.Scores)))
 }
 
 // foldSheet follows one candidate through the folds.
-func foldSheet(r *validation.Result, c int) Sheet {
-	s := Sheet{Labels: 4, Head: slices.Concat([]string{"Fold", "Trained on", "Tested on", "Status", "Test rows"}, either(r, []string{"Bads"}, nil), []string{"Variables"}, scoreHeads(r))}
+func foldSheet(r *validation.Result, c int) sheet {
+	s := sheet{labels: 4, head: slices.Concat([]string{"Fold", "Trained on", "Tested on", "Status", "Test rows"}, either(r, []string{"Bads"}, nil), []string{"Variables"}, scoreHeads(r))}
 	for k, f := range testedFolds(r) {
 		fit := r.Fits[k][c]
-		status, trained, tested := Spaced(string(fit.Status)), words.Period(f.TrainFrom, f.TrainTo), words.Period(f.TestFrom, f.TestTo)
+		status, trained, tested := words.Spaced(string(fit.Status)), words.Period(f.TrainFrom, f.TrainTo), words.Period(f.TestFrom, f.TestTo)
 		if !f.Compared {
 			status += ", not compared"
 		}
@@ -69,7 +69,7 @@ func foldSheet(r *validation.Result, c int) Sheet {
 		s.add(false, slices.Concat([]string{f.Name, trained, tested, status, words.Whole(f.TestRows)},
 			either(r, []string{words.Whole(f.TestBads)}, nil), []string{words.Whole(fit.Variables)}, scoreCells(r, fit.Test))...)
 	}
-	means := make([]string, len(s.Head)-len(metricsOf(r)))
+	means := make([]string, len(s.head)-len(metricsOf(r)))
 	means[0] = "Mean"
 	s.add(true, append(means, scoreCells(r, r.Standings[c].Means)...)...)
 	return s
@@ -77,7 +77,7 @@ func foldSheet(r *validation.Result, c int) Sheet {
 
 // monthDots has a series of dots for each test, and one for the thin months of either.
 func monthDots(r *validation.Result, point func(validation.Slice) chart.Point) (all []chart.Series) {
-	few := chart.Series{Key: chart.Key{Name: Capital(thinName(r)), Colour: chart.Slate}, Mark: chart.Dots}
+	few := chart.Series{Key: chart.Key{Name: words.Capital(thinName(r)), Colour: chart.Slate}, Mark: chart.Dots}
 	for _, t := range tests(r) {
 		dots := chart.Series{Key: t.Key, Mark: chart.Dots}
 		for _, s := range t.Months {
@@ -108,7 +108,7 @@ func scoreAxis(m validation.Metric) chart.Axis {
 }
 
 func levelByMonth(r *validation.Result) chart.Plot {
-	plot := chart.Plot{Label: "Predicted and observed by month", X: monthAxis(r), Y: levelAxis(r, Capital(levelName(r)))}
+	plot := chart.Plot{Label: "Predicted and observed by month", X: monthAxis(r), Y: levelAxis(r, words.Capital(levelName(r)))}
 	for _, t := range tests(r) {
 		line := chart.Series{Key: predicted, Mark: chart.Joined}
 		if len(t.Months) > 1 {
@@ -190,10 +190,10 @@ func calibration(r *validation.Result) chart.Plot {
 	}
 }
 
-func grades(t test) Sheet {
-	s := Sheet{Labels: 1, Head: []string{"Grade", "Rows", "Bads", "Predicted", "Observed", "95% interval", "p"}}
+func grades(t test) sheet {
+	s := sheet{labels: 1, head: []string{"Grade", "Rows", "Bads", "Predicted", "Observed", "95% interval", "p"}}
 	for _, g := range t.Grades {
-		s.add(g.Rows >= leastRows && g.P < 0.05, g.Name, words.Whole(g.Rows), words.Whole(g.Bads), Percent(g.Predicted), Percent(g.Observed), interval(g.Interval, Percent), pValue(g.P))
+		s.add(g.Rows >= leastRows && g.P < 0.05, g.Name, words.Whole(g.Rows), words.Whole(g.Bads), words.Rate(g.Predicted), words.Rate(g.Observed), interval(g.Interval, words.Rate), pValue(g.P))
 		s.last().faint = g.Rows < leastRows
 	}
 	return s
@@ -202,7 +202,7 @@ func grades(t test) Sheet {
 func approvals(r *validation.Result, t test) chart.Plot {
 	s := chart.Series{Key: t.Key, Mark: chart.Joined}
 	for _, c := range t.Cutoffs {
-		tip := fmt.Sprintf("From a score of %s: %s approved, of which %s are bad", words.Fixed(c.Score, 0), Percent(c.Approved), Percent(c.BadRate))
+		tip := fmt.Sprintf("From a score of %s: %s approved, of which %s are bad", words.Fixed(c.Score, 0), words.Rate(c.Approved), words.Rate(c.BadRate))
 		s.Points = append(s.Points, chart.Point{X: c.Approved, Y: c.BadRate, Tip: tip})
 	}
 	return chart.Plot{
@@ -212,10 +212,10 @@ func approvals(r *validation.Result, t test) chart.Plot {
 	}
 }
 
-func cutoffs(t test) Sheet {
-	s := Sheet{Head: []string{"Score from", "PD up to", "Approved", "Bad rate", "Bads declined"}}
+func cutoffs(t test) sheet {
+	s := sheet{head: []string{"Score from", "PD up to", "Approved", "Bad rate", "Bads declined"}}
 	for _, c := range t.Cutoffs {
-		s.add(false, words.Fixed(c.Score, 0), Percent(c.PD), Percent(c.Approved), Percent(c.BadRate), Percent(c.BadsCaught))
+		s.add(false, words.Fixed(c.Score, 0), words.Rate(c.PD), words.Rate(c.Approved), words.Rate(c.BadRate), words.Rate(c.BadsCaught))
 	}
 	return s
 }

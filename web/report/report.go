@@ -47,6 +47,9 @@ type Version struct {
 	PreviousSpec, ChampionSpec *spec.Spec
 }
 
+// Fact is a named value, with a note on how to read it.
+type Fact struct{ Name, Value, Note string }
+
 // Review is one validator's decision. Override is their reason for approving over a failed gate.
 type Review struct {
 	At                                          time.Time
@@ -75,7 +78,7 @@ type section struct {
 func sections(run Run) []section {
 	r := run.Result
 	return slices.DeleteFunc([]section{
-		{"verdict", "Verdict", Verdict(run), true},
+		{"verdict", "Verdict", verdictSection(run), true},
 		{"champion", "Against the champion", championSection(r, run.Champion), run.Champion != nil},
 		{"spec", "Spec changes", specSection(run), len(earlierSpecs(run)) > 0},
 		{"data", "Data", dataSection(r), true},

@@ -47,12 +47,12 @@ func validationCurve(r *validation.Result) chart.Plot {
 	plot := chart.Plot{Label: "Validation curve", Wide: true, X: lambdaAxis, Y: chart.Axis{Title: "Mean " + m.Label + " over the folds"}}
 	point := func(c int) chart.Point {
 		s := &r.Standings[c]
-		return chart.Point{X: r.Candidates[c].Lambda, Y: s.Mean, Tip: fmt.Sprintf("Candidate %d, %s: %s with %s", c+1, candidateName(r.Candidates[c]), Score(m, s.Mean), words.Count(s.Variables, "variable"))}
+		return chart.Point{X: r.Candidates[c].Lambda, Y: s.Mean, Tip: fmt.Sprintf("Candidate %d, %s: %s with %s", c+1, candidateName(r.Candidates[c]), score(m, s.Mean), words.Count(s.Variables, "variable"))}
 	}
 	others := chart.Palette[1:]
 	main := mainPath(r)
 	for i, p := range slices.DeleteFunc(leadingPaths(r), func(p path) bool { return len(p) < 2 || p[0] == main[0] }) {
-		name := Capital(pathName(r.Candidates[p[0]]))
+		name := words.Capital(pathName(r.Candidates[p[0]]))
 		s := chart.Series{Key: chart.Key{Name: name, Colour: others[i%len(others)]}, Mark: chart.Line, Tip: name}
 		if i >= len(others) {
 			s.Key = chart.Key{Name: "Other paths", Colour: chart.Grey}
@@ -62,7 +62,7 @@ func validationCurve(r *validation.Result) chart.Plot {
 		}
 		plot.Series = append(plot.Series, s)
 	}
-	band := chart.Series{Key: chart.Key{Name: Capital(pathName(r.Candidates[main[0]])), Colour: chart.Blue}, Mark: chart.Band}
+	band := chart.Series{Key: chart.Key{Name: words.Capital(pathName(r.Candidates[main[0]])), Colour: chart.Blue}, Mark: chart.Band}
 	for _, c := range main {
 		p, margin := point(c), r.Standings[c].GapSE
 		if r.Spec.Select.Rule == spec.OneSEUnpaired {
@@ -102,8 +102,8 @@ func choiceRule(r *validation.Result) chart.Series {
 const mostMethods = 30
 
 // methods sets the best candidate of each path beside the selected one.
-func methods(r *validation.Result) Sheet {
-	s := Sheet{Labels: 2, Head: slices.Concat([]string{"Method", "Note", "Candidate", "Lambda", "Variables"}, scoreHeads(r), []string{"Sound fits"})}
+func methods(r *validation.Result) sheet {
+	s := sheet{labels: 2, head: slices.Concat([]string{"Method", "Note", "Candidate", "Lambda", "Variables"}, scoreHeads(r), []string{"Sound fits"})}
 	for _, p := range leadingPaths(r) {
 		sound := 0
 		for _, fits := range r.Fits {
@@ -120,7 +120,7 @@ func methods(r *validation.Result) Sheet {
 			}
 			candidate, standing := r.Candidates[c], r.Standings[c]
 			s.add(c == selected(r), slices.Concat(
-				[]string{Capital(pathName(candidate)), standingNote(r, c), words.Whole(candidate.ID), words.Digits(finalLambda(r, c), 3), words.Whole(standing.Variables)},
+				[]string{words.Capital(pathName(candidate)), standingNote(r, c), words.Whole(candidate.ID), words.Digits(finalLambda(r, c), 3), words.Whole(standing.Variables)},
 				scoreCells(r, standing.Means), []string{words.Whole(sound) + " of " + words.Whole(len(p)*len(r.Fits))})...)
 		}
 	}

@@ -63,9 +63,9 @@ func leaves(all []Fact) (facts []Fact) {
 }
 
 // changedSettings keeps the keys in which two specs differ, once their defaults are filled in.
-func changedSettings(nameA string, a *spec.Spec, nameB string, b *spec.Spec) Sheet {
+func changedSettings(nameA string, a *spec.Spec, nameB string, b *spec.Spec) sheet {
 	s := pair([]string{"Key", nameA, nameB}, leaves(settings(a)), leaves(settings(b)))
-	s.Rows = slices.DeleteFunc(s.Rows, func(l Line) bool { return l.Cells[1] == l.Cells[2] })
+	s.rows = slices.DeleteFunc(s.rows, func(l sheetRow) bool { return l.cells[1] == l.cells[2] })
 	return s
 }
 
@@ -94,8 +94,8 @@ func earlierSpecs(run Run) (all []earlierSpec) {
 // against says in a sentence where a spec differs from this one.
 func (e earlierSpec) against(s *spec.Spec) string {
 	var keys []string
-	for _, row := range changedSettings("", e.Spec, "", s).Rows {
-		keys = append(keys, row.Cells[0])
+	for _, row := range changedSettings("", e.Spec, "", s).rows {
+		keys = append(keys, row.cells[0])
 	}
 	if keys == nil {
 		return "Its settings are those of " + e.name + "."

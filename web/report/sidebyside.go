@@ -13,15 +13,15 @@ import (
 
 // pair sets the facts of two runs beside each other, by name, in the order
 // that they first appear.
-func pair(head []string, a, b []Fact) Sheet {
-	s, at := Sheet{Labels: 3, Head: head}, map[string]int{}
+func pair(head []string, a, b []Fact) sheet {
+	s, at := sheet{labels: 3, head: head}, map[string]int{}
 	for side, facts := range [][]Fact{a, b} {
 		for _, f := range facts {
 			if _, seen := at[f.Name]; !seen {
-				at[f.Name] = len(s.Rows)
+				at[f.Name] = len(s.rows)
 				s.add(false, f.Name, words.Undefined, words.Undefined)
 			}
-			s.Rows[at[f.Name]].Cells[1+side] = f.Value
+			s.rows[at[f.Name]].cells[1+side] = f.Value
 		}
 	}
 	return s
@@ -30,12 +30,12 @@ func pair(head []string, a, b []Fact) Sheet {
 // outline is a run in a dozen lines.
 func outline(r *validation.Result) (facts []Fact) {
 	add := func(name, value string) { facts = append(facts, Fact{Name: name, Value: value}) }
-	add("Selected", Capital(candidateName(r.Candidates[selected(r)])))
+	add("Selected", words.Capital(candidateName(r.Candidates[selected(r)])))
 	add("Variables", words.Whole(len(r.Selected.Variables)))
 	add("Development rows", words.Whole(r.Rows.Development))
 	add("Folds compared", words.Whole(r.Selected.Folds))
 	for _, m := range metricsOf(r) {
-		add("Mean "+m.Label+" over folds", Score(m, m.Of(r.Standings[selected(r)].Means)))
+		add("Mean "+m.Label+" over folds", score(m, m.Of(r.Standings[selected(r)].Means)))
 	}
 	add("Stability (Jaccard)", words.Fixed(r.Stability.Jaccard, 2))
 	if h := r.Holdout; h != nil {
@@ -60,7 +60,7 @@ func outlineCaption(a, b *validation.Result) string {
 
 func shares(r *validation.Result) (facts []Fact) {
 	for _, v := range r.Model.Explanation {
-		facts = append(facts, Fact{Name: v.Variable, Value: Percent(v.Share) + ", " + directions[v.Direction]})
+		facts = append(facts, Fact{Name: v.Variable, Value: words.Rate(v.Share) + ", " + directions[v.Direction]})
 	}
 	return facts
 }

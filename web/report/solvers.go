@@ -57,15 +57,15 @@ func solverName(c validation.Candidate) string {
 	if named := "solver " + c.Solver; !slices.Contains(c.Settings, named) {
 		c.Settings = slices.Concat([]string{named}, c.Settings)
 	}
-	return Capital(pathName(c))
+	return words.Capital(pathName(c))
 }
 
-func solverSheet(r *validation.Result, candidates []int) Sheet {
-	s := Sheet{Labels: 2, Head: []string{"Method", "Status", "Candidate", "Lambda", "Steps or epochs", "Objective", "KKT"}}
+func solverSheet(r *validation.Result, candidates []int) sheet {
+	s := sheet{labels: 2, head: []string{"Method", "Status", "Candidate", "Lambda", "Steps or epochs", "Objective", "KKT"}}
 	for _, c := range candidates[:min(len(candidates), mostMethods)] {
 		fit := finalFit(r, c)
 		end := fit.Trace[len(fit.Trace)-1]
-		s.add(c == selected(r), solverName(r.Candidates[c]), Spaced(string(fit.Status)), words.Whole(c+1), words.Digits(finalLambda(r, c), 3),
+		s.add(c == selected(r), solverName(r.Candidates[c]), words.Spaced(string(fit.Status)), words.Whole(c+1), words.Digits(finalLambda(r, c), 3),
 			words.Whole(end.Step), words.Digits(end.Objective, 6), words.Digits(fit.KKT, 2))
 	}
 	return s

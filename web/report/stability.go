@@ -121,7 +121,7 @@ func alerts(i validation.Index) bool { return i.Level != "" && i.Level != "green
 
 func shift(i validation.Index) string {
 	if !alerts(i) {
-		return three(i.Value)
+		return words.Metric(i.Value)
 	}
-	return three(i.Value) + " (" + i.Level + ")"
+	return words.Metric(i.Value) + " (" + i.Level + ")"
 }

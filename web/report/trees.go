@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/boost"
-	"github.com/ballast-risk/ballast/internal/model"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/chart"
@@ -22,7 +21,7 @@ func againstTrees(r *validation.Result) (sentences []string) {
 	if b == nil || treesSelected(r) || r.Holdout == nil {
 		return nil
 	}
-	text := fmt.Sprintf("Boosted trees, as a benchmark, have a holdout %s of %s", m.Label, Score(m, m.Of(b.Holdout)))
+	text := fmt.Sprintf("Boosted trees, as a benchmark, have a holdout %s of %s", m.Label, score(m, m.Of(b.Holdout)))
 	switch lead := b.AUCLead; {
 	case lead.Low > 0:
 		text += ", which is significantly higher than the model's"
@@ -34,10 +33,10 @@ func againstTrees(r *validation.Result) (sentences []string) {
 	return []string{text + "."}
 }
 
-func benchmarkSheet(r *validation.Result) Sheet {
-	s := Sheet{Labels: 2, Head: slices.Concat([]string{"Model", "Rows", "Variables"}, scoreHeads(r))}
+func benchmarkSheet(r *validation.Result) sheet {
+	s := sheet{labels: 2, head: slices.Concat([]string{"Model", "Rows", "Variables"}, scoreHeads(r))}
 	add := func(rows string, c int, scores validation.Scores) {
-		lead := []string{Capital(candidateName(r.Candidates[c])), rows, words.Whole(r.Standings[c].Variables)}
+		lead := []string{words.Capital(candidateName(r.Candidates[c])), rows, words.Whole(r.Standings[c].Variables)}
 		s.add(c == selected(r), append(lead, scoreCells(r, scores)...)...)
 	}
 	trees := r.Benchmark.Candidate - 1
@@ -55,7 +54,7 @@ func benchmarkSheet(r *validation.Result) Sheet {
 func benchmarkCaption(r *validation.Result) string {
 	text := "The selected model is marked. The trees are those with the best mean over the folds."
 	if lead := r.Benchmark.AUCLead; lead.Low <= lead.High {
-		text += " The 95% interval of their lead in holdout AUC is " + interval(lead, three) + "."
+		text += " The 95% interval of their lead in holdout AUC is " + interval(lead, words.Metric) + "."
 	}
 	return text
 }
@@ -98,28 +97,4 @@ func roundPlots(r *validation.Result) (loss, gains, leaves chart.Plot) {
 		line("Highest leaf", chart.Vermilion, func(r boost.Round) float64 { return r.HighestLeaf }),
 		line("Lowest leaf", chart.Blue, func(r boost.Round) float64 { return r.LowestLeaf }))
 	return loss, gains, leaves
-}
-
-// pooled joins the many ranges that trees make of a number into about ten.
-func pooled(p *model.Predictor) *model.Predictor {
-	if p.Profile == nil || len(p.Cuts) < 10 {
-		return p
-	}
-	var cuts []float64
-	into, rows, enough := make([]int, len(p.Bins)), 0.0, p.Weight()/12
-	for bin, b := range p.Bins {
-		into[bin] = len(cuts) + max(0, bin-len(p.Cuts))
-		if rows += b.Rows; bin < len(p.Cuts) && rows >= enough {
-			cuts, rows = append(cuts, p.Cuts[bin]), 0
-		}
-	}
-	q := &model.Predictor{Variable: p.WithCuts(cuts)}
-	q.Profile = make([]float64, len(q.Bins))
-	for bin, b := range p.Bins {
-		if to := into[bin]; b.Rows > 0 {
-			q.Bins[to].Rows += b.Rows
-			q.Profile[to] += (p.Profile[bin] - q.Profile[to]) * b.Rows / q.Bins[to].Rows
-		}
-	}
-	return q
 }

@@ -51,7 +51,7 @@ func treesSection(r *validation.Result) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if !treesSelected(r) {
-			templ_7745c5c3_Err = Figure("Beside the model", benchmarkCaption(r), Table(benchmarkSheet(r))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Figure("Beside the model", benchmarkCaption(r), benchmarkSheet(r)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -27,7 +27,7 @@ func Conclusion(r *validation.Result) []string {
 		if r.Spec.Validation.Scheme == spec.WalkForward {
 			folds += ", each fitted only to what was known at the time"
 		}
-		sentences = append(sentences, fmt.Sprintf("Over %s, its mean %s is %s.", folds, m.Label, Score(m, m.Of(mean))))
+		sentences = append(sentences, fmt.Sprintf("Over %s, its mean %s is %s.", folds, m.Label, score(m, m.Of(mean))))
 	}
 	return append(sentences, againstTrees(r)...)
 }
@@ -85,31 +85,24 @@ func headlineFacts(r *validation.Result) []Fact {
 
 // GateSummary says in a sentence how many gates pass, and which fail.
 func GateSummary(run Run) string {
-	var failed []string
-	applied, policy := 0, ""
-	for _, g := range run.Gates {
-		if g.Status == gates.Failed {
-			failed = append(failed, g.Title)
-		}
-		if g.Status != gates.NotApplicable {
-			applied++
-		}
-	}
+	failed, passed, policy := FailedGates(run.Gates), len(withStatus(run.Gates, gates.Passed)), ""
 	if run.Version == nil {
 		policy = " under the default policy"
 	}
 	if failed != nil {
-		return fmt.Sprintf("It fails %d of %s%s: %s.", len(failed), words.Count(applied, "gate"), policy, words.List(failed))
+		return fmt.Sprintf("It fails %d of %s%s: %s.", len(failed), words.Count(len(failed)+passed, "gate"), policy, words.List(failed))
 	}
-	return fmt.Sprintf("It passes every gate that applies%s, %d in all.", policy, applied)
+	return fmt.Sprintf("It passes every gate that applies%s, %d in all.", policy, passed)
 }
 
-var gateLabels = map[string]string{gates.Passed: "✓ Passed", gates.Failed: "✕ Failed", gates.NotApplicable: "n/a"}
-
-// gatesInOrder puts failures first, and keeps apart those that do not apply.
-func gatesInOrder(all []gates.Gate) (applied, others []gates.Gate) {
-	with := func(status string) []gates.Gate {
-		return slices.DeleteFunc(slices.Clone(all), func(g gates.Gate) bool { return g.Status != status })
+// FailedGates lists the titles of those that fail.
+func FailedGates(all []gates.Gate) (titles []string) {
+	for _, g := range withStatus(all, gates.Failed) {
+		titles = append(titles, g.Title)
 	}
-	return append(with(gates.Failed), with(gates.Passed)...), with(gates.NotApplicable)
+	return titles
+}
+
+func withStatus(all []gates.Gate, status string) []gates.Gate {
+	return slices.DeleteFunc(slices.Clone(all), func(g gates.Gate) bool { return g.Status != status })
 }

@@ -35,7 +35,7 @@ func TestAServersReportHasGatesChampionLineageAndReviews(t *testing.T) {
 	page := markup(t, document(served(run(t, small+"grid: {method: lasso, lambda: 0.001}", loans()))))
 	holds(t, page, "Version 4 · approved|It fails 1 of 2 gates: Against the champion.|version 3, it adds dti; drops balance; reverses the sign of income.|"+
 		"significantly worse|-0.080 to -0.020|Who changes places|update of version 3|SHA-256 abc|validator-1 on 2026-01-02 08:30 UTC|Small loans only|a withdrawn field")
-	if strings.Index(page, `<li data-status="failed"`) > strings.Index(page, `<li data-status="passed"`) {
+	if strings.Index(page, `"badge bad"`) > strings.Index(page, `"badge good"`) {
 		t.Error("a passed gate comes before a failed one")
 	}
 }

@@ -77,3 +77,17 @@ func BenchmarkWide(b *testing.B) {
 	}
 	b.ReportMetric(float64(len(page)), "bytes")
 }
+
+func TestACardOfManyLevelsKeepsItsSafestAndRiskiest(t *testing.T) {
+	// The outcome is the level's number, so level 0 adds least and level 49 most.
+	level, y := make([]string, 2000), make([]float64, 2000)
+	for i := range y {
+		level[i], y[i] = fmt.Sprint("level ", i%50), float64(i%50+i%7)
+	}
+	data := &table.Table{Columns: []*table.Column{table.NewStrings("branch", level), table.NewNumbers("y", y)}}
+	m := run(t, "name: n\noutcome: {column: y, type: numeric}\nfeatures: {include: branch}\ngrid: {method: ridge, lambda: 0.0001}", data).Model
+	rows := bins(m, &m.Predictors[0]).rows
+	if len(rows) != mostBins+1 || rows[0].cells[0] != "level 0" || rows[mostBins-1].cells[0] != "level 49" || !strings.HasPrefix(rows[mostBins].cells[0], "20 more bins") {
+		t.Errorf("the card has %v", rows)
+	}
+}

@@ -5,9 +5,33 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/internal/words"
 )
+
+// Notices splits a run's notices into those that a reader must see, which
+// include every leak, and the rest of a long list. Each message names its predictor.
+func Notices(r *validation.Result) (first, rest []validation.Notice) {
+	all, n := leaksFirst(r.Notices, noticeCode), min(len(r.Notices), 12)
+	for i, notice := range all {
+		if !strings.Contains(notice.Message, notice.Column) && notice.Column != r.Spec.Outcome.Column {
+			all[i].Message = notice.Column + ": " + notice.Message
+		}
+	}
+	for n < len(all) && all[n].Code == features.CodeLeak {
+		n++
+	}
+	return all[:n], all[n:]
+}
+
+func leaksFirst[T any](items []T, code func(T) string) []T {
+	leak := func(item T) bool { return code(item) == features.CodeLeak }
+	leaks := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !leak(item) })
+	return append(leaks, slices.DeleteFunc(slices.Clone(items), leak)...)
+}
+
+func noticeCode(n validation.Notice) string { return n.Code }
 
 // concerns is what a reader must look into, and the rest of a long list of notices.
 func concerns(r *validation.Result) (first, rest []validation.Notice) {
@@ -20,7 +44,7 @@ func concerns(r *validation.Result) (first, rest []validation.Notice) {
 func topics(notices []validation.Notice) string {
 	var tags []string
 	for _, n := range notices {
-		if tag := Spaced(n.Code); tag != "immature" && !slices.Contains(tags, tag) {
+		if tag := words.Spaced(n.Code); tag != "immature" && !slices.Contains(tags, tag) {
 			tags = append(tags, tag)
 		}
 	}
@@ -51,7 +75,7 @@ func performanceWorries(r *validation.Result, add worry) {
 	}
 	// The folds are an estimate too, so the two intervals must not even meet.
 	if r.Tested != nil && h.AUCInterval.High < r.Tested.AUCInterval.Low {
-		add("ranking", "It ranks the holdout significantly worse than the folds did: AUC %s.", []string{three(h.AUC) + " against " + three(r.Tested.AUC)})
+		add("ranking", "It ranks the holdout significantly worse than the folds did: AUC %s.", []string{words.Metric(h.AUC) + " against " + words.Metric(r.Tested.AUC)})
 	}
 	// With fewer events, a slope strays this far by chance.
 	if either(r, min(h.Bads, h.Rows-h.Bads), h.Rows) >= 300 {
@@ -65,7 +89,7 @@ func performanceWorries(r *validation.Result, add worry) {
 	var low []string
 	for _, g := range h.Grades {
 		if g.Rows >= leastRows && g.P < 0.05/float64(len(h.Grades)) {
-			low = append(low, fmt.Sprintf("%s (%s predicted, %s observed)", g.Name, Percent(g.Predicted), Percent(g.Observed)))
+			low = append(low, fmt.Sprintf("%s (%s predicted, %s observed)", g.Name, words.Rate(g.Predicted), words.Rate(g.Observed)))
 		}
 	}
 	add("grades", "On the holdout it predicts significantly too few bads in grade %s.", low)
@@ -77,7 +101,7 @@ func foldWorries(r *validation.Result, add worry) {
 	const ratio = 1.25
 	t := r.Tested
 	if t != nil && r.Spec.Outcome.Binary() && !isThin(r, t.Slice) && (t.Low > t.Predicted*ratio || t.High < t.Predicted/ratio) {
-		add("calibration", "Over the folds it predicted a bad rate of %s was observed.", []string{Percent(t.Predicted) + ", and " + Percent(t.Observed)})
+		add("calibration", "Over the folds it predicted a bad rate of %s was observed.", []string{words.Rate(t.Predicted) + ", and " + words.Rate(t.Observed)})
 	}
 }
 

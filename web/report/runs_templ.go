@@ -12,6 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 // Leaderboard lists a page of a run's candidates, sorted as the view asks.
@@ -37,7 +38,7 @@ func Leaderboard(r *validation.Result, v LeaderboardView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Figure("Leaderboard", leaderboardCaption(r), Table(v.sheet(r))).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Figure("Leaderboard", leaderboardCaption(r), v.sheet(r)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -54,7 +55,7 @@ func Leaderboard(r *validation.Result, v LeaderboardView) templ.Component {
 				var templ_7745c5c3_Var2 string
 				templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.link(v.Page - 1)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/pages.templ`, Line: 16, Col: 33}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/runs.templ`, Line: 17, Col: 33}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 				if templ_7745c5c3_Err != nil {
@@ -72,7 +73,7 @@ func Leaderboard(r *validation.Result, v LeaderboardView) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(v.Page)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/pages.templ`, Line: 18, Col: 23}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/runs.templ`, Line: 19, Col: 23}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -85,7 +86,7 @@ func Leaderboard(r *validation.Result, v LeaderboardView) templ.Component {
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(pages(r))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/pages.templ`, Line: 18, Col: 39}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/runs.templ`, Line: 19, Col: 39}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
@@ -103,7 +104,7 @@ func Leaderboard(r *validation.Result, v LeaderboardView) templ.Component {
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.link(v.Page + 1)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/pages.templ`, Line: 20, Col: 33}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/runs.templ`, Line: 21, Col: 33}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 				if templ_7745c5c3_Err != nil {
@@ -151,9 +152,9 @@ func Candidate(r *validation.Result, id int) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var7 string
-		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(Capital(candidateName(candidate)))
+		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(words.Capital(candidateName(candidate)))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/pages.templ`, Line: 30, Col: 56}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/runs.templ`, Line: 31, Col: 62}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -164,20 +165,20 @@ func Candidate(r *validation.Result, id int) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if note := standingNote(r, c); note != "" {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p><span class=\"badge\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(note)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/pages.templ`, Line: 32, Col: 11}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/runs.templ`, Line: 33, Col: 31}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, ".</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "</span></p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -192,13 +193,13 @@ func Candidate(r *validation.Result, id int) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Figure("Fold by fold", "The same settings, fitted afresh in each fold.", Table(foldSheet(r, c))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Figure("Fold by fold", "The same settings, fitted afresh in each fold.", foldSheet(r, c)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if candidate.Method != spec.Trees {
-			templ_7745c5c3_Err = Figure("Coefficients", "Of its fit to all development rows. A standardised one is the effect of one standard deviation."+signNote(r), Table(coefficients(r, c, 1000))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Figure("Coefficients", "Of its fit to all development rows. A standardised one is the effect of one standard deviation."+signNote(r), coefficients(r, c, 1000)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -210,7 +211,7 @@ func Candidate(r *validation.Result, id int) templ.Component {
 			}
 		}
 		if candidate.Entry < len(r.Spec.Grid) {
-			templ_7745c5c3_Err = Folded("Its entry in the grid, with the defaults filled in", listing(settings(r.Spec.Grid[candidate.Entry]))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = folded("Its entry in the grid, with the defaults filled in", listing(settings(r.Spec.Grid[candidate.Entry]))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -241,7 +242,7 @@ func SideBySide(nameA string, a *validation.Result, nameB string, b *validation.
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Figure("Results", outlineCaption(a, b), Table(pair([]string{"Figure", nameA, nameB}, outline(a), outline(b)))).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Figure("Results", outlineCaption(a, b), pair([]string{"Figure", nameA, nameB}, outline(a), outline(b))).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -251,8 +252,8 @@ func SideBySide(nameA string, a *validation.Result, nameB string, b *validation.
 				return templ_7745c5c3_Err
 			}
 		}
-		if s := pair([]string{"Variable", nameA, nameB}, shares(a), shares(b)); s.Rows != nil {
-			templ_7745c5c3_Err = Figure("Variables", "Each one's share of the score's spread, and how the prediction moves with it.", Table(s)).Render(ctx, templ_7745c5c3_Buffer)
+		if s := pair([]string{"Variable", nameA, nameB}, shares(a), shares(b)); s.rows != nil {
+			templ_7745c5c3_Err = Figure("Variables", "Each one's share of the score's spread, and how the prediction moves with it.", s).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -291,8 +292,8 @@ func SpecChanges(title, nameA string, a *spec.Spec, nameB string, b *spec.Spec) 
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if s := changedSettings(nameA, a, nameB, b); len(s.Rows) > 0 {
-			templ_7745c5c3_Err = Figure(title, "With the defaults filled in. A dash is a key that is not set.", Table(s)).Render(ctx, templ_7745c5c3_Buffer)
+		if s := changedSettings(nameA, a, nameB, b); len(s.rows) > 0 {
+			templ_7745c5c3_Err = Figure(title, "With the defaults filled in. A dash is a key that is not set.", s).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -1,0 +1,103 @@
+package pages
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/ballast-risk/ballast/internal/datasets"
+	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/suggest"
+)
+
+func (s *site) draftForm(v *visit) error {
+	latest, err := s.Datasets.Version(v.ctx, v.by, v.name(), datasets.Latest)
+	if err != nil {
+		return err
+	}
+	return v.show(draftPage(v, latest))
+}
+
+// draft opens the editor on a suggested spec. It saves nothing.
+func (s *site) draft(v *visit) (err error) {
+	r := suggest.Request{Name: v.field("experiment"), Outcome: v.form().Get("outcome"), Time: v.form().Get("time"), Bad: v.lines("bad"), Good: v.lines("good")}
+	if err := refusal.CheckName("an experiment", r.Name); err != nil {
+		return err
+	}
+	if _, err := s.Experiments.Experiment(v.ctx, v.by, r.Name); !errors.Is(err, refusal.NotFound) {
+		return either(err != nil, err, refusal.Conflict.Errorf("there is already an experiment named %q: choose another name, or edit that one's spec", r.Name))
+	}
+	if months, err := strconv.Atoi(v.field("known_after_months")); err == nil {
+		r.KnownAfterMonths = &months
+	}
+	if r.AsOf, err = v.extract().Month(); err != nil {
+		return err
+	}
+	text, err := s.Datasets.Suggest(v.ctx, v.by, v.name(), r)
+	if err != nil {
+		return err
+	}
+	return v.show(editorPage(v, editor{name: r.Name, text: string(text)}))
+}
+
+// editor is a spec while it is being written.
+type editor struct {
+	name, text string
+	revision   int        // that the text began as; 0 for a new experiment
+	checked    *spec.Spec // if it has just been found sound
+}
+
+func (s *site) openEditor(v *visit) (editor, error) {
+	saved, err := s.Experiments.Experiment(v.ctx, v.by, v.name())
+	if v.form().Has("spec") {
+		err = optional(err)
+	}
+	e := editor{name: v.name(), text: v.kept("spec", saved.Spec), revision: saved.Revision}
+	return e, err
+}
+
+func (s *site) editSpec(v *visit) error {
+	e, err := s.openEditor(v)
+	if err != nil {
+		return err
+	}
+	return v.show(editorPage(v, e))
+}
+
+func (s *site) checkSpec(v *visit) error {
+	e, err := s.openEditor(v)
+	if err != nil {
+		return err
+	}
+	if e.checked, err = s.Experiments.Check(v.ctx, v.by, e.name, []byte(e.text)); err != nil {
+		return err
+	}
+	return v.show(editorPage(v, e))
+}
+
+func (s *site) saveSpec(v *visit) error {
+	e, err := s.openEditor(v)
+	if err != nil {
+		return err
+	}
+	// The editor that comes back carries the newer revision, so saving again goes ahead.
+	if began := v.field("revision"); began != strconv.Itoa(e.revision) {
+		return refusal.Conflict.Errorf("revision %d was saved while you were writing, so yours was not: look at it under Revisions, and save again to replace it", e.revision)
+	}
+	saved, _, err := s.Experiments.Save(v.ctx, v.by, e.name, []byte(e.text))
+	switch {
+	case err != nil:
+		return err
+	case v.checked("run"):
+		return starting(s.Experiments.Start)(v)
+	}
+	return v.done(at("experiments", e.name), either(saved.Revision > e.revision, "Saved revision %d.", "The spec is the same as revision %d."), saved.Revision)
+}
+
+// faultyLine is the line of the spec that a refusal is about, or 0.
+func faultyLine(err error) int {
+	if fault, ok := errors.AsType[*spec.Error](err); ok {
+		return fault.Line
+	}
+	return 0
+}

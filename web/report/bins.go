@@ -1,0 +1,161 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/model"
+	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/web/chart"
+)
+
+// mostBins keeps a card to a page.
+const mostBins = 30
+
+// binLine is a line of a variable's card, and what it adds to the prediction.
+type binLine struct {
+	cells []string
+	risk  float64
+}
+
+// bins shows what a variable's bins add to the score.
+func bins(m *model.Model, p *model.Predictor) sheet {
+	s, meterHead := sheet{labels: 1, head: []string{"Value", "Rows", "Adds"}}, "Effect"
+	if m.Scorecard != nil {
+		s.head[2], meterHead = "Points", "Risk"
+	}
+	if p.Encoding == features.WoE {
+		s.head = slices.Insert(s.head, 2, "Bad rate", "WoE")
+	}
+	all, largest := binLines(m, p), 0.0
+	shown := extremes(all)
+	for _, line := range shown {
+		largest = max(largest, math.Abs(line.risk))
+	}
+	metered := largest > 0 && p.Encoding != features.Linear
+	if metered {
+		s.head = append(s.head, meterHead)
+	}
+	for _, line := range shown {
+		if s.add(false, line.cells...); metered {
+			s.last().meter = new(chart.Meter(line.risk / largest))
+		}
+	}
+	if hidden := len(all) - len(shown); hidden > 0 {
+		s.add(false, words.Count(hidden, "more bin")+" between the extremes, in model.json")
+		s.last().faint = true
+	}
+	return s
+}
+
+// binLines has a line for each bin that has rows. Levels without a coefficient share one.
+func binLines(m *model.Model, p *model.Predictor) (lines []binLine) {
+	var plain []string
+	total, plainRows, plainAt := p.Weight(), 0.0, 0
+	for _, bin := range binOrder(p) {
+		b, risk := p.Bins[bin], p.Contribution(p.Binned(bin))
+		if b.Rows == 0 {
+			continue
+		}
+		if p.Encoding == features.OneHot && risk == 0 {
+			plain, plainRows, plainAt = append(plain, b.Label), plainRows+b.Rows, len(lines)
+			continue
+		}
+		cells := []string{binLabel(p, bin), words.Rate(b.Rows / total)}
+		if p.Encoding == features.WoE {
+			cells = append(cells, words.Rate(b.Bads/b.Rows), words.Metric(b.WoE))
+		}
+		lines = append(lines, binLine{append(cells, adds(m, p, bin)), risk})
+	}
+	if plain != nil {
+		lines = slices.Insert(lines, plainAt, binLine{cells: []string{words.List(plain), words.Rate(plainRows / total), "0"}})
+	}
+	return lines
+}
+
+// extremes keeps the safest and the riskiest of too many lines, in their own order.
+func extremes(all []binLine) (kept []binLine) {
+	if len(all) <= mostBins {
+		return all
+	}
+	byRisk := ordered(len(all), func(i int) float64 { return all[i].risk })
+	for _, i := range slices.Sorted(slices.Values(slices.Delete(byRisk, mostBins/2, len(all)-mostBins/2))) {
+		kept = append(kept, all[i])
+	}
+	return kept
+}
+
+// binOrder keeps ranges in their order, and sorts levels, which have none, by their effect.
+func binOrder(p *model.Predictor) []int {
+	return ordered(len(p.Bins), func(bin int) float64 {
+		if p.Type == table.Text {
+			return p.Contribution(p.Binned(bin))
+		}
+		return 0
+	})
+}
+
+// ordered lists 0 to n-1 by a rising key. Ties keep their order.
+func ordered(n int, key func(int) float64) []int {
+	order := make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(key(a), key(b)) })
+	return order
+}
+
+func binLabel(p *model.Predictor, bin int) string {
+	switch {
+	case p.Encoding != features.Linear || bin > 0 || p.Range == nil:
+		return p.Bins[bin].Label
+	case p.Clip != nil:
+		return "clipped to " + valueRange(p.Clip)
+	}
+	return valueRange(p.Range)
+}
+
+func valueRange(r *features.Range) string {
+	return words.Short(r.Min, 4) + " to " + words.Short(r.Max, 4)
+}
+
+// adds writes a bin's points, or its part of a numeric prediction.
+func adds(m *model.Model, p *model.Predictor, bin int) string {
+	fixed, perUnit, write := p.Contribution(p.Binned(bin)), p.Coefficient, func(v float64) string { return words.Digits(v, 3) }
+	if m.Scorecard != nil {
+		fixed, perUnit = m.Points(p, bin)
+		write = func(v float64) string { return words.Fixed(v, 1) }
+	}
+	if p.Encoding == features.Linear && bin == 0 && perUnit != 0 {
+		units := math.Pow(10, max(0, -1-math.Floor(math.Log10(math.Abs(perUnit)))))
+		return words.Digits(perUnit*units, 3) + " per " + words.Digits(units, 1)
+	}
+	return write(fixed)
+}
+
+// pooled joins the many ranges that trees make of a number into about ten.
+func pooled(p *model.Predictor) *model.Predictor {
+	if p.Profile == nil || len(p.Cuts) < 10 {
+		return p
+	}
+	var cuts []float64
+	into, rows, enough := make([]int, len(p.Bins)), 0.0, p.Weight()/12
+	for bin, b := range p.Bins {
+		into[bin] = len(cuts) + max(0, bin-len(p.Cuts))
+		if rows += b.Rows; bin < len(p.Cuts) && rows >= enough {
+			cuts, rows = append(cuts, p.Cuts[bin]), 0
+		}
+	}
+	q := &model.Predictor{Variable: p.WithCuts(cuts)}
+	q.Profile = make([]float64, len(q.Bins))
+	for bin, b := range p.Bins {
+		if to := into[bin]; b.Rows > 0 {
+			q.Bins[to].Rows += b.Rows
+			q.Profile[to] += (p.Profile[bin] - q.Profile[to]) * b.Rows / q.Bins[to].Rows
+		}
+	}
+	return q
+}

@@ -102,6 +102,6 @@ func wholeRange(column *table.Column, c table.Summary) (least, most float64, who
 	if c.Type != table.Number || c.Distinct == 0 {
 		return 0, 0, false
 	}
-	fractional := slices.ContainsFunc(column.Floats(), func(v float64) bool { return math.Abs(v-math.Round(v)) > 0 })
+	fractional := slices.ContainsFunc(column.Floats(), func(v float64) bool { return v > math.Floor(v) })
 	return c.Min.(float64), c.Max.(float64), !fractional
 }

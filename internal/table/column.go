@@ -141,12 +141,10 @@ func (c *Column) Missing(row int) bool {
 
 // IsBlank reports whether every value is missing, so that the type says nothing.
 func (c *Column) IsBlank() bool {
-	for row := range c.length {
-		if !c.Missing(row) {
-			return false
-		}
+	if c.Type == Text {
+		return !slices.ContainsFunc(c.codes, func(code int32) bool { return code >= 0 })
 	}
-	return true
+	return len(c.values) == c.length && !slices.ContainsFunc(c.values, func(v float64) bool { return !math.IsNaN(v) })
 }
 
 // String returns a row as text: "" if missing, and a date as YYYY-MM-DD.

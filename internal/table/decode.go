@@ -134,14 +134,16 @@ func (d *decoder) floats(n int) []float64 {
 	factor := math.Pow10(int(decimals))
 	planes.each(func(start int, words []uint64) {
 		out := values[start:][:len(words)]
-		for i, w := range words {
-			switch {
-			case decimals == rawFloats:
+		if decimals == rawFloats {
+			for i, w := range words {
 				out[i] = math.Float64frombits(w)
-			case w == 0:
+			}
+			return
+		}
+		least, factor := least, factor
+		for i, w := range words {
+			if out[i] = float64(int64(w-1)+least) / factor; w == 0 {
 				out[i] = math.NaN()
-			default:
-				out[i] = float64(int64(w-1)+least) / factor
 			}
 		}
 	})
@@ -164,11 +166,15 @@ func (d *decoder) planes(n int) planes {
 
 // each passes the words to f in runs that fit the processor's cache.
 func (p planes) each(f func(start int, words []uint64)) {
-	buffer := make([]uint64, min(p.length, 2048))
+	borrowed := borrow(2048)
+	defer release(borrowed)
+	buffer := *borrowed
 	for start := 0; start < p.length; start += len(buffer) {
 		words := buffer[:min(len(buffer), p.length-start)]
-		clear(words)
-		for plane := range p.width {
+		for i, b := range p.data[start:][:len(words)] {
+			words[i] = uint64(b)
+		}
+		for plane := 1; plane < p.width; plane++ {
 			shift := uint(8*plane) & 63
 			for i, b := range p.data[plane*p.length+start:][:len(words)] {
 				words[i] |= uint64(b) << shift

@@ -32,35 +32,46 @@ var (
 	})
 )
 
-// Encode returns the column's stored form. Columns with the same name, type and
-// values give the same bytes, whatever the order of their levels.
-func Encode(c *Column) []byte { return seal(c.content()) }
+// Content is a column as bytes, before compression. Columns with the same name,
+// type and values have the same content, whatever the order of their levels.
+type Content []byte
 
-func seal(content []byte) []byte {
-	out := compressor().EncodeAll(content, append([]byte(magic), version))
+// Encode returns the stored form.
+func (content Content) Encode() []byte {
+	out := append(make([]byte, 0, 32+len(content)), magic...)
+	out = compressor().EncodeAll(content, append(out, version))
 	return binary.LittleEndian.AppendUint32(out, crc32.Checksum(out, castagnoli))
 }
 
-// Hash returns the SHA-256 of what Encode compresses.
-func (c *Column) Hash() [32]byte { return sha256.Sum256(c.content()) }
+// Hash returns the SHA-256, which does not depend on the compressor.
+func (content Content) Hash() [32]byte { return sha256.Sum256(content) }
 
-func (c *Column) content() []byte {
+// Encode returns the column's stored form.
+func Encode(c *Column) []byte { return c.Content().Encode() }
+
+// Hash returns the hash of the column's content.
+func (c *Column) Hash() [32]byte { return c.Content().Hash() }
+
+// Content lays the column out as docs/files.md describes.
+func (c *Column) Content() Content {
+	words := borrow(max(len(c.codes), len(c.values)))
+	defer release(words)
 	out := appendString(nil, c.Name)
 	out = append(out, byte(c.Type))
 	out = binary.AppendUvarint(out, uint64(c.length))
 	switch {
 	case c.Type == Text:
-		return c.appendText(out)
+		return c.appendText(out, *words)
 	case c.sparse:
-		gaps := make([]uint64, len(c.rows))
+		gaps := *words
 		next := int32(0)
 		for i, row := range c.rows {
 			gaps[i], next = uint64(row-next), row+1
 		}
 		out = binary.AppendUvarint(append(out, 1), uint64(len(gaps)))
-		return appendFloats(appendPlanes(out, gaps), c.values)
+		return appendFloats(appendPlanes(out, gaps), c.values, *words)
 	}
-	return appendFloats(append(out, 0), c.values)
+	return appendFloats(append(out, 0), c.values, *words)
 }
 
 func appendString(out []byte, s string) []byte {
@@ -68,12 +79,11 @@ func appendString(out []byte, s string) []byte {
 }
 
 // appendText writes the levels in use, in order of first use, and then the codes.
-func (c *Column) appendText(out []byte) []byte {
+func (c *Column) appendText(out []byte, words []uint64) []byte {
 	var used []string
 	renumbered := make([]uint64, len(c.levels))
-	words := make([]uint64, c.length)
 	for row, code := range c.codes {
-		if code < 0 {
+		if words[row] = 0; code < 0 {
 			continue
 		}
 		if renumbered[code] == 0 {
@@ -91,8 +101,7 @@ func (c *Column) appendText(out []byte) []byte {
 
 // appendFloats writes values as scaled integers where that is exact. Amounts and
 // counts then take one to three bytes before compression, where their bits take eight.
-func appendFloats(out []byte, values []float64) []byte {
-	words := make([]uint64, len(values))
+func appendFloats(out []byte, values []float64, words []uint64) []byte {
 	for decimals := range maxDecimals + 1 {
 		if least, ok := scale(words, values, math.Pow10(decimals)); ok {
 			return appendPlanes(binary.AppendVarint(append(out, byte(decimals)), least), words)
@@ -113,21 +122,23 @@ func appendFloats(out []byte, values []float64) []byte {
 // scale sets each word to 1 + value*factor - least, or 0 for a missing value.
 // It fails if a value would not come back exactly.
 func scale(words []uint64, values []float64, factor float64) (least int64, ok bool) {
-	least = math.MaxInt64
+	const missing = math.MaxInt64
+	least, words = missing, words[:len(values)]
 	for i, v := range values {
-		if math.IsNaN(v) {
-			continue
-		}
-		whole := math.RoundToEven(v * factor)
-		if whole/factor != v || math.Abs(whole) > 1<<53 {
+		n := int64(missing)
+		if whole := math.RoundToEven(v * factor); whole/factor == v && whole <= 1<<53 && whole >= -1<<53 {
+			n = int64(whole)
+		} else if !math.IsNaN(v) {
 			return 0, false
 		}
-		words[i], least = uint64(int64(whole)), min(least, int64(whole))
+		words[i], least = uint64(n), min(least, n)
 	}
-	for i, v := range values {
-		if words[i] += 1 - uint64(least); math.IsNaN(v) {
-			words[i] = 0
+	for i, w := range words {
+		shifted := w + 1 - uint64(least)
+		if w == missing {
+			shifted = 0
 		}
+		words[i] = shifted
 	}
 	return least, true
 }

@@ -56,8 +56,21 @@ func TestContentIsAsDocumented(t *testing.T) {
 		{NewSparse("x", 9, []int32{2, 7}, []float64{1, 2}), "\x01x\x00\x09\x01" + "\x02\x01\x02\x04" + "\x00\x02\x01\x01\x02"},
 		{NewStrings("x", []string{"b", "", "a", "b"}), "\x01x\x02\x04" + "\x02\x01b\x01a" + "\x01\x01\x00\x02\x01"},
 	} {
-		if got := string(c.column.content()); got != c.want {
+		if got := string(c.column.Content()); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+// Stored datasets must stay readable. These bytes were put together from docs/files.md and
+// RFC 8878: a zstd frame of one raw block, and then the CRC-32C.
+func TestStoredBytesStayReadable(t *testing.T) {
+	for stored, want := range map[string][]string{
+		"BLCO\x01" + "\x28\xb5\x2f\xfd\x20\x0f\x79\x00\x00" + "\x01\x78\x00\x01\x00\xff\x08\x18\x2d\x44\x54\xfb\x21\x09\x40" + "\x3b\xc3\xfb\xb9": {"3.141592653589793"},
+		"BLCO\x01" + "\x28\xb5\x2f\xfd\x20\x0a\x51\x00\x00" + "\x01\x78\x01\x02\x00\x00\x3e\x01\x01\x00" + "\x07\x6f\x17\x17":                     {"1970-02-01", ""},
+	} {
+		if c, err := Decode([]byte(stored)); err != nil || !slices.Equal(cellsOf(c), want) {
+			t.Errorf("%q gives %v, %v", stored, c, err)
 		}
 	}
 }
@@ -105,13 +118,13 @@ func FuzzDecode(f *testing.F) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, c := range []*Column{amounts(3), NewNumbers("x", []float64{math.Pi}), NewStrings("x", []string{"a", "", "b"}), NewSparse("x", 9, []int32{2, 7}, []float64{1, 2})} {
 		for range 100 {
-			content := c.content()
+			content := c.Content()
 			content[random.IntN(len(content))] = byte(random.Uint32()) >> random.IntN(8)
-			f.Add(content)
+			f.Add([]byte(content))
 		}
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if c, err := Decode(seal(content)); err == nil && c.Len() < 1000 {
+		if c, err := Decode(Content(content).Encode()); err == nil && c.Len() < 1000 {
 			cellsOf(c.AsText())
 		}
 	})

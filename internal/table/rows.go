@@ -96,13 +96,13 @@ func closedRuns(order []int32) []int {
 }
 
 // permute copies a run first, so that the random reads find it in cache.
-func permute[T any](values, scratch []T, order []int32, ends []int) {
+func permute[T any](values, spare []T, order []int32, ends []int) {
 	from := 0
 	for _, to := range ends {
 		run := values[from:to]
-		copy(scratch, run)
+		copy(spare, run)
 		for i, row := range order[from:to] {
-			run[i] = scratch[int(row)-from]
+			run[i] = spare[int(row)-from]
 		}
 		from = to
 	}

@@ -2,6 +2,8 @@ package table
 
 import (
 	"math"
+	"math/bits"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/parallel"
@@ -51,12 +53,13 @@ func (s *Summary) describeText(c *Column) {
 
 func (s *Summary) describeValues(c *Column) {
 	least, most := math.Inf(1), math.Inf(-1)
-	seen := map[uint64]struct{}{}
 	values := c.values
 	if len(values) < c.length {
 		// One zero stands for all those that a sparse column leaves out.
 		values = append(slices.Clip(values), 0)
 	}
+	seen := newFloatSet(len(values))
+	defer release(seen.slots)
 	// The values are scaled by a power of two, so that their sum cannot overflow.
 	const shrink = 0x1p-32
 	sum := 0.0
@@ -65,14 +68,44 @@ func (s *Summary) describeValues(c *Column) {
 			s.Missing++
 			continue
 		}
-		seen[math.Float64bits(v+0)] = struct{}{}
-		least, most, sum = min(least, v), max(most, v), sum+v*shrink
+		if sum += v * shrink; seen.add(v + 0) {
+			s.Distinct, least, most = s.Distinct+1, min(least, v), max(most, v)
+		}
 	}
-	if s.Distinct = len(seen); s.Distinct == 0 {
+	if s.Distinct == 0 {
 		return
 	}
 	mean := min(max(sum/float64(c.length-s.Missing)/shrink, least), most)
 	if s.Min, s.Max, s.Mean = least, most, mean; c.Type == Date {
 		s.Min, s.Max, s.Mean = FormatDate(least), FormatDate(most), FormatDate(mean)
 	}
+}
+
+// floatSet is a hash set of a fixed size, several times as fast as a map.
+type floatSet struct {
+	slots *[]uint64 // the complements of the members' bits, so that only a NaN would be 0
+	seed  uint64    // keeps a file from being made to collide
+}
+
+func newFloatSet(most int) floatSet {
+	s := floatSet{borrow(most + most/2 + 1), rand.Uint64()}
+	clear(*s.slots)
+	return s
+}
+
+// add reports whether v is new.
+func (s floatSet) add(v float64) bool {
+	key, slots := ^math.Float64bits(v), *s.slots
+	high, low := bits.Mul64(key^s.seed, 0x9e3779b97f4a7c15)
+	i, _ := bits.Mul64(high^low, uint64(len(slots)))
+	for slots[i] != key {
+		if slots[i] == 0 {
+			slots[i] = key
+			return true
+		}
+		if i++; i == uint64(len(slots)) {
+			i = 0
+		}
+	}
+	return false
 }

@@ -76,7 +76,7 @@ func (f *waitFlags) await(ctx context.Context, id int64) (run experiments.Run, e
 	progress, done := progressBar()
 	defer done()
 	var heard time.Time
-	for pause := 20 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
+	for began := time.Now(); ; {
 		switch err := f.Server.call(ctx, http.MethodGet, at("runs", id), nil, &run); {
 		case errors.Is(err, errUnavailable) && time.Since(heard) < patience:
 		case err != nil || run.FinishedAt != nil:
@@ -89,7 +89,7 @@ func (f *waitFlags) await(ctx context.Context, id int64) (run experiments.Run, e
 		select {
 		case <-ctx.Done():
 			return run, ctx.Err()
-		case <-time.After(pause):
+		case <-time.After(min(10*time.Millisecond+time.Since(began)/50, time.Second)):
 		}
 	}
 }

@@ -49,7 +49,7 @@ func (f readFlags) over(o formats.Options) formats.Options {
 }
 
 type inspectCmd struct {
-	File string    `arg:"" help:"A CSV, xlsx, Parquet or svmlight file, plain or compressed."`
+	File string    `arg:"" help:"A ${formats} file, plain or compressed."`
 	JSON bool      `help:"Print JSON."`
 	Read readFlags `embed:""`
 }

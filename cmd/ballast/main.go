@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/ballast-risk/ballast/internal/formats"
 )
 
 type commands struct {
@@ -53,6 +55,7 @@ func execute(args []string) int {
 	parser := kong.Must(&commands{},
 		kong.Name("ballast"),
 		kong.Description("Retrain, validate, approve and serve credit-risk models."),
+		kong.Vars{"formats": formats.Names()},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)

@@ -15,7 +15,7 @@ import (
 
 type uploadCmd struct {
 	Dataset string      `arg:"" help:"The dataset's name."`
-	File    string      `arg:"" help:"A CSV, xlsx, Parquet or svmlight file, plain or compressed."`
+	File    string      `arg:"" help:"A ${formats} file, plain or compressed."`
 	Mode    string      `enum:"replace,append,update" default:"replace" help:"replace the dataset, append or restate months, or update rows by id."`
 	Time    string      `placeholder:"COLUMN" help:"The column that gives each row's month."`
 	ID      string      `placeholder:"COLUMN" help:"The column that gives each row's id."`

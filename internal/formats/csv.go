@@ -3,15 +3,16 @@ package formats
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 // csvReader parses chunks on every core. A column whose first rows are plain
@@ -24,7 +25,6 @@ type csvReader struct {
 	chunks    []chunk
 	kept      []int // for each chunk, its rows of data
 	skippedIn [][]skippedRow
-	buffers   sync.Pool
 }
 
 // csvColumn has a slot for every row of the file, until the rows of data are closed up.
@@ -34,12 +34,6 @@ type csvColumn struct {
 	codes    []int32
 	seen     [][]string // for each chunk: the levels of text, or the markers among numbers
 	notPlain atomic.Bool
-}
-
-// csvBuffers is one core's working memory.
-type csvBuffers struct {
-	cells
-	rows []int32 // the first cell of each row of data
 }
 
 func readDelimited(ctx context.Context, file source, o Options) (*grid, error) {
@@ -122,24 +116,12 @@ func (r *csvReader) looksPlain(sample [][]string, j int) bool {
 	})
 }
 
-// pass reads the file once for the given columns. Its error is that of the earliest row.
+// pass reads the file once for the given columns.
 func (r *csvReader) pass(ctx context.Context, columns []*csvColumn) error {
 	r.kept, r.skippedIn = make([]int, len(r.chunks)), make([][]skippedRow, len(r.chunks))
-	failures := make([]error, len(r.chunks))
-	var failed atomic.Int64
-	failed.Store(math.MaxInt64)
-	parallel.For(len(r.chunks), func(k int) {
-		if int64(k) > failed.Load() || ctx.Err() != nil {
-			return
-		}
-		b, _ := r.buffers.Get().(*csvBuffers)
-		if b == nil {
-			b = new(csvBuffers)
-		}
-		defer r.buffers.Put(b)
-		if failures[k] = r.findRows(b, k); failures[k] != nil {
-			failed.Store(int64(k))
-			return
+	return eachChunk(ctx, r.src, r.chunks, func(k int, b *chunkBuffers) error {
+		if err := r.findRows(b, k); err != nil {
+			return err
 		}
 		for _, c := range columns {
 			if c.codes != nil {
@@ -148,21 +130,16 @@ func (r *csvReader) pass(ctx context.Context, columns []*csvColumn) error {
 				r.readNumbers(b, c, k)
 			}
 		}
+		return nil
 	})
-	return cmp.Or(ctx.Err(), cmp.Or(failures...))
 }
 
 func (r *csvReader) firstSlot(k int) int { return max(0, r.chunks[k].firstRow-r.firstRow) }
 
 // findRows splits a chunk and lists its rows of data.
-func (r *csvReader) findRows(b *csvBuffers, k int) error {
+func (r *csvReader) findRows(b *chunkBuffers, k int) error {
 	chunk, width := r.chunks[k], len(r.names)
-	// One byte more shows whether a last carriage return stands alone.
-	data, err := r.src.lines(b.data, chunk.offset, chunk.size+1)
-	if err != nil {
-		return err
-	}
-	b.split(data, r.delimiter)
+	b.split(b.data, r.delimiter)
 	b.rows = b.rows[:0]
 	first, length := 0, width
 	cell := func(j int) string { return unquote(b.raw(first + j)) }
@@ -184,8 +161,8 @@ func (r *csvReader) findRows(b *csvBuffers, k int) error {
 				used--
 			}
 			if used != width {
-				return fmt.Errorf("row %d has %d cells, but the table has %d columns; mend the row (quote any cell that holds %q), or set `delimiter` or `header_row`",
-					number, used, width, r.delimiter)
+				return fmt.Errorf("row %d has %s, but the table has %d columns; mend the row (quote any cell that holds %q), or set `delimiter` or `header_row`",
+					number, words.Count(used, "cell"), width, r.delimiter)
 			}
 		}
 		b.rows = append(b.rows, int32(first))
@@ -194,7 +171,7 @@ func (r *csvReader) findRows(b *csvBuffers, k int) error {
 	return nil
 }
 
-func (r *csvReader) readNumbers(b *csvBuffers, c *csvColumn, k int) {
+func (r *csvReader) readNumbers(b *chunkBuffers, c *csvColumn, k int) {
 	out, ends, mark := c.values[r.firstSlot(k):], b.ends[min(c.index, len(b.ends)):], r.decimal.plainMark()
 	if parseShort(out, b.data, ends, b.rows, mark) {
 		return
@@ -224,14 +201,29 @@ func (r *csvReader) readNumbers(b *csvBuffers, c *csvColumn, k int) {
 }
 
 // readText fills codes for one column, and returns the clean levels that they index.
-func (b *csvBuffers) readText(codes []int32, column int) []string {
+func (b *chunkBuffers) readText(codes []int32, column int) []string {
 	var d table.Dictionary
-	previous, code := "", int32(-1)
+	// Most labels are short and recur, so two words find them without the dictionary.
+	var recent [256]struct {
+		low, high uint64
+		code      int32 // plus 1, so that an unused entry stands for a blank
+	}
 	for i, row := range b.rows {
-		if cell := b.raw(int(row) + column); cell != previous {
-			previous, code = cell, d.Code(cell)
+		at := int(row) + column
+		start := b.ends[at] + 1
+		length := uint64(b.ends[at+1] - start)
+		if length >= 16 {
+			codes[i] = d.Code(b.raw(at))
+			continue
 		}
-		codes[i] = code
+		text := b.data[start : start+16]
+		low := binary.LittleEndian.Uint64(text) & (1<<(8*length) - 1)
+		high := binary.LittleEndian.Uint64(text[8:])&(1<<(8*(max(length, 8)-8))-1) | length<<56
+		entry := &recent[(low+high*31)*0x9e3779b97f4a7c15>>56]
+		if entry.low != low || entry.high != high {
+			entry.low, entry.high, entry.code = low, high, d.Code(b.raw(at))+1
+		}
+		codes[i] = entry.code - 1
 	}
 	for i, level := range d.Levels {
 		d.Levels[i] = unquote(level)

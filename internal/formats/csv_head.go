@@ -7,11 +7,13 @@ import (
 	"strings"
 )
 
+var errNotText = errors.New("the file is not UTF-8 text (if it is text, set `encoding`, such as utf-16le)")
+
 // readHead returns whole lines from the start of the file: enough to find its layout.
 func readHead(src source, rows int) (head []byte, err error) {
 	// UTF-16 has a NUL in every other byte; text has at most a few, as padding.
 	if bytes.Count(src.start, []byte{0})*4 > len(src.start) {
-		return nil, errors.New("the file is not UTF-8 text, xlsx or Parquet; if it is text, set `encoding`, such as utf-16le")
+		return nil, errNotText
 	}
 	for size := 64 << 10; ; size *= 4 {
 		if head, err = src.lines(head, 0, size); err != nil {

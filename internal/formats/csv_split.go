@@ -132,10 +132,10 @@ func (c *cells) rowLength(first, expected int) int {
 }
 
 // raw returns a view of a cell as written, valid until the buffer is used again.
-func (c *cells) raw(i int) string {
-	b := c.data[c.ends[i]+1 : c.ends[i+1]]
-	return unsafe.String(unsafe.SliceData(b), len(b))
-}
+func (c *cells) raw(i int) string { return view(c.data[c.ends[i]+1 : c.ends[i+1]]) }
+
+// view returns bytes as a string that is valid only until they change.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // unquote returns a raw cell's clean text.
 func unquote(cell string) string {

@@ -136,6 +136,19 @@ func TestManyChunks(t *testing.T) {
 	}
 }
 
+// A stretch may start inside a quoted cell whose lines look like rows.
+func TestStretchesAreCutBetweenRows(t *testing.T) {
+	const rows = stretchBytes / 8
+	for _, cell := range []string{"abcdefghi", "\"a\n2,b\n\""} {
+		file := "n,text\n" + strings.Repeat("1,"+cell+"\n", rows)
+		got, _, err := Read(t.Context(), strings.NewReader(file), Options{})
+		if err != nil || got.Rows() != rows || len(got.Columns[1].Levels()) != 1 || slices.Max(got.Columns[0].Floats()) != 1 {
+			t.Fatalf("%q: %v", cell, err)
+		}
+		example{file: file + "3\n", refusal: says(fmt.Sprintf("row %d has 1 cell", rows+2))}.check(t)
+	}
+}
+
 func TestRowLongerThanAChunk(t *testing.T) {
 	long := strings.Repeat("a,\n", chunkBytes) + "z"
 	example{file: "n,text\n1,\"" + long + "\"\n2,b\n", want: "n:number=1|2 text:text=" + long + "|b"}.check(t)

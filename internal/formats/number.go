@@ -152,4 +152,6 @@ func areThousands(groups []string) bool {
 	return len(first) >= 1 && len(first) <= 3 && first[0] != '0' && len(last) == 3
 }
 
-func allDigits(s string) bool { return strings.Trim(s, "0123456789") == "" }
+func allDigits(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
+}

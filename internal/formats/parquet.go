@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -77,32 +76,26 @@ type parquetColumn struct {
 
 func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, error) {
 	meaning := meaningOf(c.leaf.Type())
-	if meaning.number == nil {
+	if meaning.numbers == nil {
 		return c.readText(ctx, meaning.text)
 	}
-	values := make([]float64, c.rows)
-	err := c.each(ctx, func(row int, batch []parquet.Value) {
-		out := values[row:][:len(batch)]
-		for i := range batch {
-			if out[i] = math.NaN(); !batch[i].IsNull() {
-				out[i] = meaning.number(batch[i])
-			}
-		}
-	})
+	values, err := readPages(ctx, c, meaning.numbers, math.NaN())
 	if err != nil {
 		return nil, err
-	}
-	if meaning.text != nil && slices.ContainsFunc(values, func(v float64) bool { return math.Abs(v) >= powersOfTen[exactDigits] }) {
-		return c.readText(ctx, meaning.text)
 	}
 	if meaning.date {
 		return table.NewDates(c.name, values), nil
 	}
+	const leastID = 1e15 // the first number with more than exactDigits
 	for row, v := range values {
-		if !math.IsInf(v, 0) {
-			continue
-		}
-		if values[row] = math.NaN(); !slices.Contains(o.Missing, "inf") {
+		switch {
+		case !(v*v >= leastID*leastID):
+		case meaning.text != nil:
+			return c.readText(ctx, meaning.text)
+		case !math.IsInf(v, 0):
+		case slices.Contains(o.Missing, "inf"):
+			values[row] = math.NaN()
+		default:
 			return nil, fmt.Errorf("row %d, column %s: the number is infinite; correct it, or list inf in `missing`", row+1, quote(c.name))
 		}
 	}
@@ -110,49 +103,100 @@ func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, erro
 }
 
 func (c parquetColumn) readText(ctx context.Context, text func(parquet.Value) string) (*table.Column, error) {
-	var raw, cleaned table.Dictionary
-	codes := make([]int32, c.rows)
-	err := c.each(ctx, func(row int, batch []parquet.Value) {
-		for i, value := range batch {
-			if codes[row+i] = -1; !value.IsNull() {
-				codes[row+i] = raw.Code(text(value))
-			}
-		}
-	})
+	var stored, used table.Dictionary
+	codes, err := readPages(ctx, c, oneByOne(func(v parquet.Value) int32 { return stored.Code(text(v)) }), -1)
 	if err != nil {
 		return nil, err
 	}
-	for i, level := range raw.Levels {
-		raw.Levels[i] = Clean(level)
+	// A dictionary may hold levels that no row has.
+	levels := make([]string, len(stored.Levels))
+	for _, code := range codes {
+		if code >= 0 && levels[code] == "" {
+			levels[code] = Clean(stored.Levels[code])
+		}
 	}
-	cleaned.Recode(codes, raw.Levels)
-	return table.NewText(c.name, codes, cleaned.Levels), nil
+	used.Recode(codes, levels)
+	return table.NewText(c.name, codes, used.Levels), nil
 }
 
-// each passes the column's values to f in batches, with the row of the first.
-func (c parquetColumn) each(ctx context.Context, f func(row int, batch []parquet.Value)) error {
+// A pageDecoder fills out with the values of a page that are not null.
+type pageDecoder[T any] func(out []T, page parquet.Page) error
+
+var errMiscounted = errors.New("its values do not match the number of rows")
+
+// oneByOne decodes a page of any type.
+func oneByOne[T any](convert func(parquet.Value) T) pageDecoder[T] {
+	batch := make([]parquet.Value, 256)
+	return func(out []T, page parquet.Page) error {
+		for values := page.Values(); len(out) > 0; {
+			n, err := values.ReadValues(batch)
+			if n == 0 {
+				return cmp.Or(err, errMiscounted)
+			}
+			for _, v := range batch[:n] {
+				if !v.IsNull() {
+					out[0], out = convert(v), out[1:]
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// readPages returns a value for each row. It decodes a dictionary's entries only once.
+func readPages[T any](ctx context.Context, c parquetColumn, decode pageDecoder[T], null T) ([]T, error) {
+	var (
+		dictionary parquet.Dictionary
+		entries    []T
+	)
+	fill := func(out []T, page parquet.Page) error {
+		if len(out) == 0 {
+			return nil
+		}
+		d := page.Dictionary()
+		if d == nil {
+			return decode(out, page)
+		}
+		if d != dictionary {
+			dictionary, entries = d, slices.Grow(entries[:0], d.Len())[:d.Len()]
+			if err := decode(entries, d.Page()); err != nil {
+				return err
+			}
+		}
+		data := page.Data()
+		indexes := data.Int32()
+		for i := range out {
+			out[i] = entries[indexes[i]]
+		}
+		return nil
+	}
 	pages := c.leaf.Pages()
 	defer pages.Close()
-	batch := make([]parquet.Value, 1024)
-	for row := 0; row < c.rows && ctx.Err() == nil; {
+	values := make([]T, c.rows)
+	for rest := values; len(rest) > 0 && ctx.Err() == nil; {
 		page, err := pages.ReadPage()
 		if err != nil {
-			return c.damaged(err)
+			return nil, c.damaged(err)
 		}
-		for values := page.Values(); err == nil; {
-			var n int
-			if n, err = values.ReadValues(batch); row+n > c.rows || n == 0 && err == nil {
-				return c.damaged(errors.New("its values do not match the number of rows"))
+		rows, nulls := int(page.NumValues()), int(page.NumNulls())
+		if rows > len(rest) {
+			return nil, c.damaged(errMiscounted)
+		}
+		if err := fill(rest[nulls:rows], page); err != nil {
+			return nil, c.damaged(err)
+		}
+		// The values lie at the end of the page's rows, and move up between the nulls.
+		for row, levels := 0, page.DefinitionLevels(); nulls > 0; row++ {
+			if levels[row] == 1 {
+				rest[row] = rest[row+nulls]
+			} else {
+				rest[row], nulls = null, nulls-1
 			}
-			f(row, batch[:n])
-			row += n
 		}
 		parquet.Release(page)
-		if !errors.Is(err, io.EOF) {
-			return c.damaged(err)
-		}
+		rest = rest[rows:]
 	}
-	return ctx.Err()
+	return values, ctx.Err()
 }
 
 func (c parquetColumn) damaged(err error) error {

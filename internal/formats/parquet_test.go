@@ -49,6 +49,12 @@ func TestParquet(t *testing.T) {
 	}
 	minusOne := [16]byte(bytes.Repeat([]byte{0xff}, 16))
 	text, infinite := parquetOf(t, texts{"42", "02/03/2024", true, []int{1}}), parquetOf(t, ratio{math.NaN()}, ratio{math.Inf(1)})
+	type coded struct {
+		N float64 `parquet:"n,dict,optional"`
+		S string  `parquet:"s,dict,optional"`
+	}
+	var oneGroup bytes.Buffer
+	must(t, parquet.Write(&oneGroup, []coded{{0, "b"}, {2.5, ""}, {0, "a"}, {2.5, "b"}, {1, ""}}))
 	checkAll(t, []example{
 		{name: "plain", file: smallParquet(t), want: smallRead},
 		{
@@ -65,6 +71,7 @@ func TestParquet(t *testing.T) {
 			name: "declared", file: text, want: "code:number=42 day:date=2024-03-02", notes: "skipped_column converted",
 			options: Options{DateOrder: "dmy", Types: map[string]table.Type{"code": table.Number}, Only: []string{"code", "day"}},
 		},
+		{name: "nulls among dictionary entries", file: oneGroup.String(), want: "n:number=|2.5||2.5|1 s:text=b||a|b|"},
 		{name: "infinite", file: infinite, refusal: says("row 2", `"x"`, "`missing`")},
 		{name: "infinite as missing", file: infinite, options: Options{Missing: []string{"inf"}}, want: "x:number=|"},
 		{name: "cut", file: text[:len(text)/2], refusal: says("Parquet", "cut short")},

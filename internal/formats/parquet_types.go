@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 	parquetformat "github.com/parquet-go/parquet-go/format"
 
 	"github.com/ballast-risk/ballast/internal/table"
@@ -18,9 +19,9 @@ import (
 // meaning turns a Parquet column's physical values into what its logical type
 // says they are. Whole numbers have both functions, since long ones are ids.
 type meaning struct {
-	number func(parquet.Value) float64
-	date   bool
-	text   func(parquet.Value) string
+	numbers pageDecoder[float64]
+	date    bool
+	text    func(parquet.Value) string
 }
 
 func meaningOf(t parquet.Type) meaning {
@@ -30,14 +31,14 @@ func meaningOf(t parquet.Type) meaning {
 	}
 	switch l := logical.(type) {
 	case *parquetformat.NullType:
-		return meaning{number: func(parquet.Value) float64 { return math.NaN() }}
+		return meaning{numbers: oneByOne(func(parquet.Value) float64 { return math.NaN() })}
 	case *parquetformat.DateType:
-		return meaning{date: true, number: func(v parquet.Value) float64 { return float64(integer(v)) }}
+		return meaning{date: true, numbers: oneByOne(func(v parquet.Value) float64 { return float64(integer(v)) })}
 	case *parquetformat.TimestampType:
 		perSecond := int64(time.Second / l.Unit.Value.Duration())
-		return meaning{date: true, number: func(v parquet.Value) float64 {
+		return meaning{date: true, numbers: oneByOne(func(v parquet.Value) float64 {
 			return table.Days(time.Unix(v.Int64()/perSecond, v.Int64()%perSecond).UTC())
-		}}
+		})}
 	case *parquetformat.TimeType:
 		return meaning{text: func(v parquet.Value) string { return clockTime(time.Duration(integer(v)) * l.Unit.Value.Duration()) }}
 	case *parquetformat.DecimalType:
@@ -48,8 +49,8 @@ func meaningOf(t parquet.Type) meaning {
 		if !l.IsSigned {
 			mask := uint64(math.MaxUint64) >> (64 - l.BitWidth)
 			return meaning{
-				number: func(v parquet.Value) float64 { return float64(v.Uint64() & mask) },
-				text:   func(v parquet.Value) string { return strconv.FormatUint(v.Uint64()&mask, 10) },
+				numbers: oneByOne(func(v parquet.Value) float64 { return float64(v.Uint64() & mask) }),
+				text:    func(v parquet.Value) string { return strconv.FormatUint(v.Uint64()&mask, 10) },
 			}
 		}
 	}
@@ -61,20 +62,20 @@ func physicalMeaning(kind parquet.Kind) meaning {
 	case parquet.Boolean:
 		return meaning{text: func(v parquet.Value) string { return strconv.FormatBool(v.Boolean()) }}
 	case parquet.Int32:
-		return meaning{number: func(v parquet.Value) float64 { return float64(v.Int32()) }}
+		return meaning{numbers: asStored((*encoding.Values).Int32)}
 	case parquet.Int64:
 		return meaning{
-			number: func(v parquet.Value) float64 { return float64(v.Int64()) },
-			text:   func(v parquet.Value) string { return strconv.FormatInt(v.Int64(), 10) },
+			numbers: asStored((*encoding.Values).Int64),
+			text:    func(v parquet.Value) string { return strconv.FormatInt(v.Int64(), 10) },
 		}
 	case parquet.Int96:
 		// Spark's and Impala's timestamps end with a Julian day.
 		const julianEpoch = 2440588
-		return meaning{date: true, number: func(v parquet.Value) float64 { return float64(v.Int96()[2]) - julianEpoch }}
+		return meaning{date: true, numbers: oneByOne(func(v parquet.Value) float64 { return float64(v.Int96()[2]) - julianEpoch })}
 	case parquet.Float:
-		return meaning{number: func(v parquet.Value) float64 { return float64(v.Float()) }}
+		return meaning{numbers: asStored((*encoding.Values).Float)}
 	case parquet.Double:
-		return meaning{number: parquet.Value.Double}
+		return meaning{numbers: asStored((*encoding.Values).Double)}
 	}
 	return meaning{text: func(v parquet.Value) string {
 		if b := v.ByteArray(); !utf8.Valid(b) {
@@ -82,6 +83,21 @@ func physicalMeaning(kind parquet.Kind) meaning {
 		}
 		return string(v.ByteArray())
 	}}
+}
+
+// asStored decodes numbers that need only be made float64.
+func asStored[T int32 | int64 | float32 | float64](stored func(*encoding.Values) []T) pageDecoder[float64] {
+	return func(out []float64, page parquet.Page) error {
+		data := page.Data()
+		values := stored(&data)
+		if len(values) < len(out) {
+			return errMiscounted
+		}
+		for i := range out {
+			out[i] = float64(values[i])
+		}
+		return nil
+	}
 }
 
 func integer(v parquet.Value) int64 {
@@ -108,14 +124,14 @@ func decimalMeaning(scale int) meaning {
 		}
 		return n.String()
 	}
-	m := meaning{number: func(v parquet.Value) float64 {
+	m := meaning{numbers: oneByOne(func(v parquet.Value) float64 {
 		if n, ok := smallUnscaled(v); ok && scale >= 0 && scale <= exactDigits && n > -1<<53 && n < 1<<53 {
 			return float64(n) / powersOfTen[scale]
 		}
 		// Out of range gives infinity, which the caller refuses.
 		f, _ := strconv.ParseFloat(digits(v)+"e"+strconv.Itoa(-scale), 64)
 		return f
-	}}
+	})}
 	if scale == 0 {
 		m.text = digits
 	}

@@ -12,22 +12,36 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
 // A format is told from a file's first bytes.
 type format struct {
+	name    string // for help and messages; none if it is only recognised to be refused
 	matches func(start []byte) bool
 	read    func(context.Context, source, Options) (*grid, error)
 }
 
 // formats are tried in order. A file that matches none is delimited text.
 var formats = []format{
-	{startsWith("PK\x03\x04"), readXLSX},
-	{startsWith("PAR1\x15"), readParquet},
-	{svmlightStart.Match, readSvmlight},
-	{startsWith("\xd0\xcf\x11\xe0"), refuse("an old (.xls) or password-protected workbook; save it as .xlsx without a password, or as CSV")},
+	{"xlsx", startsWith("PK\x03\x04"), readXLSX},
+	{"Parquet", startsWith("PAR1\x15"), readParquet},
+	{"svmlight", svmlightStart.Match, readSvmlight},
+	{"", startsWith("\xd0\xcf\x11\xe0"), refuse("an old (.xls) or password-protected workbook; save it as .xlsx without a password, or as CSV")},
+}
+
+// Names lists the formats that Read takes, as in "CSV, xlsx or Parquet".
+func Names() string {
+	names := []string{"CSV"}
+	for _, f := range formats {
+		if f.name != "" {
+			names = append(names, f.name)
+		}
+	}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
 func startsWith(magic string) func([]byte) bool {
@@ -70,6 +84,9 @@ func Read(ctx context.Context, r io.Reader, o Options) (*table.Table, []Note, er
 		}
 	}
 	g, err := read(ctx, src, o)
+	if errors.Is(err, errNotText) {
+		err = fmt.Errorf("%w; Ballast reads %s", err, Names())
+	}
 	if err != nil {
 		return nil, nil, err
 	}

@@ -206,6 +206,8 @@ func TestSvmlight(t *testing.T) {
 		{name: "bad pair", file: "1 1:2\n0 2:x\n", refusal: says("row 2", `"2:x"`)},
 		{name: "bad label", file: "1 1:2\nyes 2:1\n", refusal: says("row 2", `"yes"`)},
 		{name: "repeated index", file: "1 1:2 1:3\n", refusal: says("row 1", "twice")},
+		{name: "repeated out of order", file: "1 1:2 5:1 1:0\n", refusal: says("row 1", "index 1 ", "twice")},
+		{name: "a later chunk", file: strings.Repeat("1 1:2\n", chunkBytes) + "0 :1", refusal: says("row 262145", `":1"`)},
 		{name: "times of day", file: "1 10:30\n", options: Options{Delimiter: "space", HeaderRow: new(0)}, want: "column_1:number=1 column_2:text=10:30"},
 	})
 }

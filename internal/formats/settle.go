@@ -136,14 +136,17 @@ func (s *settler) infer() error {
 			s.counts[i] = 0
 		}
 	}
-	best, kind := s.asDates(false), table.Date
+	best, kind := reading{}, table.Number
 	if !s.grid.typed {
 		if code := s.firstCode(); code != "" {
 			s.note("codes", "Kept as text, since a number would not preserve %s.", quote(code))
 			return nil
 		}
-		if numbers := s.asNumbers(); numbers.fit >= best.fit {
-			best, kind = numbers, table.Number
+		best = s.asNumbers()
+	}
+	if s.grid.typed || best.stray > 0 {
+		if dates := s.asDates(false); s.grid.typed || dates.fit > best.fit {
+			best, kind = dates, table.Date
 		}
 	}
 	switch {

@@ -28,6 +28,9 @@ func (s *settler) asNumbers() reading {
 		return r
 	}
 	point, money := s.withMark('.')
+	if s.grid.decimal.mark == '.' && point.stray == 0 {
+		return point
+	}
 	comma, _ := s.withMark(',')
 	level := firstDifference(point, comma)
 	switch hint := s.grid.decimal; {

@@ -3,7 +3,6 @@ package formats
 import (
 	"cmp"
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -79,8 +78,8 @@ func (w *workbook) readSheet(ctx context.Context, s sheet, o Options) (*layout, 
 	)
 	cursor := sheetCursor{workbook: w, mark: cmp.Or(o.Decimal, ".")[0]}
 	// Errors of the XML and of the table that it holds are worded apart.
-	damaged := w.read(s.part, func(d *xml.Decoder) error {
-		cursor.decoder = d
+	damaged := w.read(s.part, func(part io.Reader) error {
+		cursor.tags = newTagScanner(part)
 		head, row, err := cursor.head(o.headRows())
 		if err != nil {
 			return err

@@ -2,11 +2,11 @@ package formats
 
 import (
 	"cmp"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,88 +24,47 @@ const (
 // because only there does a cell show both its exact value and its format.
 type sheetCursor struct {
 	*workbook
-	decoder    *xml.Decoder
+	tags       *tagScanner
 	mark       byte // the decimal mark that numbers are written with
 	number     int  // of the last row read
-	depth      int  // of open elements, which RawToken leaves unchecked
 	uncomputed int  // formulas that were saved without a value
+
+	row    []string
+	texts  []byte // which the row's strings may be views of
+	column int    // of the last cell read
 }
 
-// xlsxCell is a cell as stored.
-type xlsxCell struct {
-	column, style int
-	kind          string
-	value         []byte
-	formula       bool
-}
-
-// next returns the next stored row, which is row c.number, or io.EOF.
+// next returns the next stored row, which is row c.number, or io.EOF. The row
+// is valid until the next call.
 func (c *sheetCursor) next() ([]string, error) {
-	var (
-		row      []string
-		cell     = xlsxCell{column: -1}
-		inValue  bool
-		phonetic bool
-	)
+	c.row, c.texts, c.column = c.row[:0], c.texts[:0], -1
 	for {
-		token, err := c.decoder.RawToken()
-		if errors.Is(err, io.EOF) && c.depth != 0 {
-			err = io.ErrUnexpectedEOF
-		}
-		if err != nil {
+		err := c.tags.next()
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		switch t := token.(type) {
-		case xml.StartElement:
-			c.depth++
-			switch t.Name.Local {
-			case "row":
-				err = c.startRow(t)
-			case "c":
-				err = cell.start(t)
-			case "v", "t":
-				inValue = !phonetic
-			case "f":
-				cell.formula = true
-			case "rPh":
-				phonetic = true
-			}
-		case xml.CharData:
-			if inValue {
-				cell.value = append(cell.value, t...)
-			}
-		case xml.EndElement:
-			c.depth, inValue = c.depth-1, false
-			switch t.Name.Local {
-			case "row":
-				return row, nil
-			case "rPh":
-				phonetic = false
-			case "c":
-				var text string
-				if text, err = c.text(cell); text != "" && cell.column >= 0 {
-					row = append(row, make([]string, max(0, cell.column+1-len(row)))...)
-					row[cell.column] = text
-				}
-			}
+		case c.tags.opens && c.tags.name == "c":
+			err = c.readCell()
+		case c.tags.opens && c.tags.name == "row":
+			err = c.startRow()
 		}
 		if err != nil {
 			return nil, fmt.Errorf("row %d: %w", c.number, err)
 		}
-	}
-}
-
-func attribute(t xml.StartElement, name string) string {
-	for _, a := range t.Attr {
-		if a.Name.Local == name {
-			return a.Value
+		if c.tags.closes && c.tags.name == "row" {
+			return c.row, nil
 		}
 	}
-	return ""
 }
 
-func (c *sheetCursor) startRow(t xml.StartElement) error {
-	number, err := strconv.Atoi(cmp.Or(attribute(t, "r"), strconv.Itoa(c.number+1)))
+func (c *sheetCursor) startRow() (err error) {
+	number := c.number + 1
+	for name, value := c.tags.nextAttribute(); name != ""; name, value = c.tags.nextAttribute() {
+		if name == "r" {
+			number, err = strconv.Atoi(value)
+			break
+		}
+	}
 	if err != nil || number <= c.number || number > sheetRows {
 		return errors.New("the next row's number is out of order")
 	}
@@ -113,52 +72,87 @@ func (c *sheetCursor) startRow(t xml.StartElement) error {
 	return nil
 }
 
-func (cell *xlsxCell) start(t xml.StartElement) (err error) {
-	column := 0
-	for _, letter := range strings.TrimRight(attribute(t, "r"), "0123456789") {
-		column = min(column, sheetColumns)*26 + int(letter-'A') + 1
+// cellType is a cell's t attribute, as an index into cellTypes. Any other is text.
+type cellType int
+
+var cellTypes = []string{"n", "s", "b", "str"}
+
+const (
+	numberType cellType = iota
+	sharedType
+	booleanType
+	formulaTextType
+)
+
+// readCell reads the cell that has just opened into the row.
+func (c *sheetCursor) readCell() (err error) {
+	column, style, kind := 0, 0, numberType
+	for name, value := c.tags.nextAttribute(); name != ""; name, value = c.tags.nextAttribute() {
+		switch name {
+		case "r":
+			for i := 0; i < len(value) && !isDigit(value[i]); i++ {
+				column = min(column, sheetColumns)*26 + int(value[i]-'A') + 1
+			}
+		case "s":
+			style, err = strconv.Atoi(value)
+		case "t":
+			kind = cellType(slices.Index(cellTypes, value))
+		}
 	}
-	*cell = xlsxCell{column: cmp.Or(column, cell.column+2) - 1, kind: attribute(t, "t"), value: cell.value[:0]}
-	cell.style, err = strconv.Atoi(cmp.Or(attribute(t, "s"), "0"))
-	if err != nil || cell.style < 0 || cell.column < 0 || cell.column >= sheetColumns {
+	if c.column = cmp.Or(column, c.column+2) - 1; err != nil || style < 0 || c.column >= sheetColumns {
 		return errors.New("a cell has a bad address or style")
 	}
-	return nil
+	start := len(c.texts)
+	texts, formula, err := c.tags.content(c.texts)
+	if err != nil {
+		return err
+	}
+	if c.texts = texts; len(texts) == start {
+		if formula && kind != formulaTextType {
+			c.uncomputed++
+		}
+		return nil
+	}
+	for len(c.row) <= c.column {
+		c.row = append(c.row, "")
+	}
+	c.row[c.column], err = c.text(view(c.texts[start:]), kind, style)
+	return err
 }
 
 // text writes a cell as it would stand in a CSV file, so that one logic reads both.
-func (c *sheetCursor) text(cell xlsxCell) (string, error) {
-	value := string(cell.value)
-	if value == "" {
-		if cell.formula && cell.kind != "str" {
-			c.uncomputed++
-		}
-		return "", nil
-	}
-	switch cell.kind {
-	case "s":
+func (c *sheetCursor) text(value string, kind cellType, style int) (string, error) {
+	switch kind {
+	case sharedType:
 		i, err := strconv.Atoi(value)
 		if err != nil || i < 0 || i >= len(c.strings) {
 			return "", fmt.Errorf("there is no shared string %s", quote(value))
 		}
 		return c.strings[i], nil
-	case "b":
+	case booleanType:
 		return strings.ToUpper(strconv.FormatBool(value == "1")), nil
-	case "", "n":
+	case numberType:
+		shows := asNumber
+		if style < len(c.shows) {
+			shows = c.shows[style]
+		}
+		if shows == asNumber && len(value) <= exactDigits && allDigits(value) && (value[0] != '0' || value == "0") {
+			return value, nil // as numberText would write it
+		}
 		if v, err := strconv.ParseFloat(value, 64); err == nil {
-			return c.numberText(v, cell.style), nil
+			return c.numberText(v, shows), nil
 		}
 	}
-	return richText{Text: value}.clean(), nil
+	return cleanString(value), nil
 }
 
-func (c *sheetCursor) numberText(v float64, style int) string {
+func (c *sheetCursor) numberText(v float64, shows shown) string {
 	const lastDay = 2958465 // 9999-12-31
-	if style < len(c.shows) && c.shows[style] != asNumber && v >= 0 && v <= lastDay {
+	if shows != asNumber && v >= 0 && v <= lastDay {
 		// Half a second makes up for times that are stored a hair short.
 		day, fraction := math.Modf(v + 0.5/(24*60*60))
 		clock := clockTime(time.Duration(fraction * 24 * float64(time.Hour)))
-		if c.shows[style] == asTime {
+		if shows == asTime {
 			return clock
 		}
 		return table.FormatDate(day-c.epoch) + " " + clock
@@ -169,7 +163,9 @@ func (c *sheetCursor) numberText(v float64, style int) string {
 			// Three decimals could be taken for thousands.
 			text += "0"
 		}
-		text = text[:point] + string(rune(c.mark)) + text[point+1:]
+		if c.mark == ',' {
+			text = strings.Replace(text, ".", ",", 1)
+		}
 	}
 	return text
 }
@@ -186,6 +182,10 @@ func (c *sheetCursor) head(count int) (rows [][]string, beyond []string, err err
 			return nil, nil, err
 		case c.number > count:
 			return rows, row, nil
+		}
+		row = slices.Clone(row)
+		for j := range row {
+			row[j] = strings.Clone(row[j])
 		}
 		rows = append(append(rows, make([][]string, max(0, c.number-1-len(rows)))...), row)
 	}

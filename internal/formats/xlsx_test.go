@@ -108,6 +108,12 @@ func TestXLSXCells(t *testing.T) {
 			file: workbookOf(t, []any{"Loans"}, nil, smallRows[0], smallRows[1], nil, smallRows[2], []any{"Total", 21.5}),
 		},
 		{name: "inline text and formulas", file: withSheetXML(inlineRows), want: "amount:number=1.5| b:number=|0.30000000000000004", notes: "formulas blank_rows"},
+		{
+			name: "XML as any writer may spell it", want: "a:text=<é & b>|x<y>\nz b:number=1|2",
+			file: withSheetXML(`<?pi <c?><x:row><x:c t = 'inlineStr' note="a>b"><x:is><x:t>a</x:t></x:is></x:c><c t="str"><v>b</v></c></x:row>` +
+				"<!-- <row/> -->\n<row>\n <c t='str'>\n  <v>&lt;&#233; &amp; b></v>\n </c>\n <c><v>1</v></c ></row>" +
+				"<row><c t='str'><v>x<![CDATA[<y>]]><!-- -->\r\nz</v></c><c><v>2</v></c><c/></row>"),
+		},
 		{name: "stray", file: workbookOf(t, append(smallRows[:3:3], nil, []any{"east", "n/k"})...), refusal: says("row 5", `"amount"`, `"n/k"`)},
 		{name: "rows out of order", file: withSheetXML(`<row r="2"/><row r="1"/>`), refusal: says("damaged")},
 		{name: "a sheet that stops short", file: withSheetXML(inlineRows + "<row><c><v>3</v></c>"), refusal: says("damaged")},

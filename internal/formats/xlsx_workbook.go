@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/klauspost/compress/flate"
 )
 
 // workbook holds the parts of an xlsx file that its sheets refer to.
@@ -36,16 +38,14 @@ const (
 	asTime
 )
 
-// richText is a string as xlsx stores it: whole, or in runs with their own fonts.
-type richText struct {
-	Text string   `xml:"t"`
-	Runs []string `xml:"r>t"`
-}
-
 var escapedRune = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
-func (t richText) clean() string {
-	return Clean(escapedRune.ReplaceAllStringFunc(t.Text+strings.Join(t.Runs, ""), func(escape string) string {
+// cleanString also undoes the escapes that xlsx has for characters that XML lacks.
+func cleanString(text string) string {
+	if !strings.Contains(text, "_x") {
+		return Clean(text)
+	}
+	return Clean(escapedRune.ReplaceAllStringFunc(text, func(escape string) string {
 		r, _ := strconv.ParseUint(escape[2:6], 16, 16) // the pattern admits only four hex digits
 		return string(rune(r))
 	}))
@@ -56,6 +56,7 @@ func openWorkbook(src source) (*workbook, error) {
 	if err != nil {
 		return nil, unreadable("xlsx", err)
 	}
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	w := &workbook{parts: map[string]*zip.File{}, epoch: 25569}
 	var size uint64
 	for _, f := range archive.File {
@@ -79,11 +80,11 @@ func (w *workbook) decode(part string, v any) error {
 	if w.parts[part] == nil {
 		return nil
 	}
-	return w.read(part, func(d *xml.Decoder) error { return d.Decode(v) })
+	return w.read(part, func(r io.Reader) error { return xml.NewDecoder(r).Decode(v) })
 }
 
 // read gives a part to f, and then checks the part's checksum.
-func (w *workbook) read(part string, f func(*xml.Decoder) error) error {
+func (w *workbook) read(part string, f func(io.Reader) error) error {
 	if w.parts[part] == nil {
 		return fmt.Errorf("%s is absent", quote(part))
 	}
@@ -92,7 +93,7 @@ func (w *workbook) read(part string, f func(*xml.Decoder) error) error {
 		return err
 	}
 	defer r.Close()
-	if err := f(xml.NewDecoder(r)); err != nil {
+	if err := f(r); err != nil {
 		return err
 	}
 	_, err = io.Copy(io.Discard, r)
@@ -137,14 +138,23 @@ func (w *workbook) readSheets() error {
 }
 
 func (w *workbook) readStrings() error {
-	var shared struct {
-		Items []richText `xml:"si"`
+	const part = "xl/sharedstrings.xml"
+	if w.parts[part] == nil {
+		return nil
 	}
-	err := w.decode("xl/sharedstrings.xml", &shared)
-	for _, item := range shared.Items {
-		w.strings = append(w.strings, item.clean())
-	}
-	return err
+	return w.read(part, func(r io.Reader) (err error) {
+		var text []byte
+		for tags := newTagScanner(r); err == nil; {
+			if err = tags.next(); err == nil && tags.opens && tags.name == "si" {
+				text, _, err = tags.content(text[:0])
+				w.strings = append(w.strings, cleanString(string(text)))
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		return err
+	})
 }
 
 func (w *workbook) readStyles() error {

@@ -2,10 +2,13 @@ package formats
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/ballast-risk/ballast/internal/parallel"
@@ -114,4 +117,34 @@ func scanChunks(ctx context.Context, src source, offset int64, delimiter byte) (
 		}
 	}
 	return chunks, nil
+}
+
+// chunkBuffers is one core's working memory.
+type chunkBuffers struct {
+	cells
+	rows []int32 // the first cell of each row of data
+}
+
+// eachChunk calls f on every core, with chunk k's lines in b.data. Its error is that of the earliest chunk.
+func eachChunk(ctx context.Context, src source, chunks []chunk, f func(k int, b *chunkBuffers) error) error {
+	buffers := sync.Pool{New: func() any { return new(chunkBuffers) }}
+	failures := make([]error, len(chunks))
+	var failed atomic.Int64
+	failed.Store(math.MaxInt64)
+	parallel.For(len(chunks), func(k int) {
+		if int64(k) > failed.Load() || ctx.Err() != nil {
+			return
+		}
+		b := buffers.Get().(*chunkBuffers)
+		defer buffers.Put(b)
+		// One byte more shows whether a last carriage return stands alone.
+		var err error
+		if b.data, err = src.lines(b.data, chunks[k].offset, chunks[k].size+1); err == nil {
+			err = f(k, b)
+		}
+		if failures[k] = err; err != nil {
+			failed.Store(int64(k))
+		}
+	})
+	return cmp.Or(ctx.Err(), cmp.Or(failures...))
 }

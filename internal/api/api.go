@@ -46,7 +46,8 @@ type Services struct {
 
 type server struct {
 	Services
-	huma huma.API
+	huma    huma.API
+	batches batches
 }
 
 func init() { gin.SetMode(gin.ReleaseMode) }
@@ -76,11 +77,12 @@ func build(services Services) (*gin.Engine, *server) {
 		writeProblem(c, huma.Error405MethodNotAllowed("this route takes "+c.Writer.Header().Get("Allow")))
 	})
 
-	s := &server{services, humagin.NewWithGroup(router, router.Group(Prefix), config())}
+	s := &server{services, humagin.NewWithGroup(router, router.Group(Prefix), config()), newBatches()}
 	router.GET("/healthz", s.health)
 	router.GET(Prefix+"/healthz", s.health)
 	router.GET(Prefix+"/openapi.json", func(c *gin.Context) { c.JSON(http.StatusOK, s.huma.OpenAPI()) })
 	s.userRoutes()
+	s.webhookRoutes()
 	s.datasetRoutes()
 	s.sourceRoutes()
 	s.experimentRoutes()

@@ -57,6 +57,9 @@ var fileTypes = map[string]string{".csv": "text/csv; charset=utf-8", ".json": "a
 
 func (s *server) runRoutes() {
 	named(s, route{pattern: "POST /experiments/{name}/runs", summary: "Start a run", permission: access.Develop, status: http.StatusAccepted}, s.Experiments.Start)
+	named(s, route{
+		pattern: "POST /experiments/{name}/updates", summary: "Start an online update of the champion", permission: access.Develop, status: http.StatusAccepted,
+	}, s.Experiments.StartUpdate)
 	answer(s, route{pattern: "GET /experiments/{name}/runs", summary: "List an experiment's runs", permission: access.Read},
 		func(ctx context.Context, by access.User, in *struct {
 			Named

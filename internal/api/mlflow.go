@@ -42,7 +42,7 @@ func (s *server) mlflowRoutes(base string) {
 			return &servedReply{Sourced: sourced(source), Type: "application/json", Body: source}, err
 		})
 	handle(s, route{
-		pattern: "POST " + base + "/invocations", summary: "Score with an alias, by MLflow's protocol", permission: access.Use, maxBody: maxScoreBody,
+		pattern: "POST " + base + "/invocations", summary: "Score with an alias, by MLflow's protocol", permission: access.Use, scores: true,
 		body: &huma.RequestBody{Required: true, Content: content[invocation](s)}, replies: content[predictions](s),
 	}, func(ctx context.Context, by access.User, in *struct {
 		Aliased

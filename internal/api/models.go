@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -52,10 +51,9 @@ func (s *server) policyRoutes() {
 	named(s, route{pattern: "GET /models/{name}/policy", summary: "Get the policy in force", permission: access.Read}, s.Registry.Policy)
 	listUnder(s, route{pattern: "GET /models/{name}/policy/history", summary: "List a policy's revisions", permission: access.Read}, s.Registry.Policies)
 
-	schema := s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[registry.Policy](), true, "")
 	answer(s, route{
 		pattern: "PUT /models/{name}/policy", summary: "Change a policy; a key left out keeps its value", permission: access.Review,
-		body: &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}},
+		body: &huma.RequestBody{Required: true, Content: content[registry.Policy](s)},
 	}, func(ctx context.Context, by access.User, in *struct {
 		Named
 		RawBody []byte

@@ -1,8 +1,8 @@
 package api
 
 import (
+	"cmp"
 	"context"
-	"net/http"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/monitoring"
@@ -25,10 +25,6 @@ func (s *server) monitoringRoutes() {
 		}) (monitoring.Live, error) {
 			return s.Monitoring.Live(ctx, by, in.Name, in.Alias, in.Days)
 		})
-	named(s, route{
-		pattern: "POST /experiments/{name}/updates", summary: "Start an online update of the champion", permission: access.Develop, status: http.StatusAccepted,
-	}, s.Experiments.StartUpdate)
-
 	answer(s, route{pattern: "GET /alerts", summary: "List alerts", permission: access.Read},
 		func(ctx context.Context, by access.User, in *struct {
 			monitoring.Filter
@@ -41,9 +37,6 @@ func (s *server) monitoringRoutes() {
 			ID   int64 `path:"id" minimum:"1"`
 			Body *monitoring.Acknowledgement
 		}) (monitoring.Alert, error) {
-			if in.Body == nil {
-				in.Body = &monitoring.Acknowledgement{}
-			}
-			return s.Monitoring.Acknowledge(ctx, by, in.ID, *in.Body)
+			return s.Monitoring.Acknowledge(ctx, by, in.ID, *cmp.Or(in.Body, &monitoring.Acknowledgement{}))
 		})
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/ballast-risk/ballast/internal/auth"
 	"github.com/ballast-risk/ballast/internal/fresh"
 	"github.com/ballast-risk/ballast/internal/model"
 	"github.com/ballast-risk/ballast/internal/postgres"
@@ -30,7 +29,7 @@ var statuses = map[refusal.Kind]int{
 	refusal.Gone:            http.StatusGone,
 	refusal.TooLarge:        http.StatusRequestEntityTooLarge,
 	refusal.Invalid:         http.StatusUnprocessableEntity,
-	auth.Throttled:          http.StatusTooManyRequests,
+	refusal.Throttled:       http.StatusTooManyRequests,
 }
 
 // Postgres's codes for a NUL or bytes that are not UTF-8 in text, and for a NUL in JSON.

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"reflect"
 	"strings"
 	"time"
 
@@ -22,6 +23,7 @@ type route struct {
 	permission access.Permission
 	status     int // of a success; 200 if 0
 	maxBody    int64
+	scores     bool                       // its body may be a batch of records
 	body       *huma.RequestBody          // for a body that the handler decodes itself
 	replies    map[string]*huma.MediaType // for a reply whose Go type does not describe it
 }
@@ -37,6 +39,9 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, acces
 		Tags: strings.Split(path, "/")[1:2], Security: []map[string][]string{{"token": {}}},
 		DefaultStatus: r.status, MaxBodyBytes: r.maxBody, BodyReadTimeout: Patience,
 		Middlewares: huma.Middlewares{s.admit(r.permission)},
+	}
+	if r.scores {
+		operation.MaxBodyBytes, operation.Middlewares = maxScoreBody, append(operation.Middlewares, s.batches.admit)
 	}
 	if r.replies != nil {
 		operation.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: r.replies}}
@@ -149,4 +154,20 @@ func createdIf[T any](created bool, body T) *statusReply[T] {
 		return &statusReply[T]{http.StatusCreated, body}
 	}
 	return &statusReply[T]{http.StatusOK, body}
+}
+
+// content documents a JSON body of type T and, if any are given, other media types.
+func content[T any](s *server, others ...string) map[string]*huma.MediaType {
+	types := map[string]*huma.MediaType{"application/json": {Schema: s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")}}
+	for _, other := range others {
+		types[other] = &huma.MediaType{Schema: &huma.Schema{Type: "string"}}
+	}
+	return types
+}
+
+// rawBody documents a body that is sent as it is.
+func rawBody(description string, mediaType string) *huma.RequestBody {
+	return &huma.RequestBody{Description: description, Required: true, Content: map[string]*huma.MediaType{
+		mediaType: {Schema: &huma.Schema{Type: "string", Format: "binary"}},
+	}}
 }

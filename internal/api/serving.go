@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
-	"reflect"
 	"strconv"
 	"strings"
 
@@ -19,10 +18,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/serving"
 )
 
-const (
-	maxScoreBody = 32 << 20
-	csvType      = "text/csv"
-)
+const csvType = "text/csv"
 
 func (n Numbered) ref() registry.Ref { return registry.Ref{Model: n.Name, Version: n.N} }
 func (a Aliased) ref() registry.Ref  { return registry.Ref{Model: a.Name, Alias: a.Alias} }
@@ -82,15 +78,6 @@ type scoreRequest struct {
 	Records []map[string]any `json:"records" nullable:"false" doc:"Each needs every input of the model; null is a missing value."`
 }
 
-// content documents a JSON body of type T and, if any are given, other media types.
-func content[T any](s *server, others ...string) map[string]*huma.MediaType {
-	types := map[string]*huma.MediaType{"application/json": {Schema: s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")}}
-	for _, other := range others {
-		types[other] = &huma.MediaType{Schema: &huma.Schema{Type: "string"}}
-	}
-	return types
-}
-
 func (s *server) servingRoutes() {
 	const version, alias = "/models/{name}/versions/{n}", "/models/{name}/aliases/{alias}"
 	handle(s, route{pattern: "GET " + version, summary: "Fetch a version", permission: access.Use},
@@ -110,7 +97,7 @@ func (s *server) servingRoutes() {
 
 	scoring := func(pattern, summary string) route {
 		return route{
-			pattern: pattern, summary: summary, permission: access.Use, maxBody: maxScoreBody,
+			pattern: pattern, summary: summary, permission: access.Use, scores: true,
 			body: &huma.RequestBody{Required: true, Content: content[scoreRequest](s, csvType)}, replies: content[serving.Scores](s, csvType),
 		}
 	}

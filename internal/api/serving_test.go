@@ -222,3 +222,30 @@ func TestAnAdminWhoActsAsAValidatorShowsInTheAuditLog(t *testing.T) {
 		}
 	}
 }
+
+func TestScoringGoesOnWhileOtherRequestsHoldEveryConnection(t *testing.T) {
+	f := newFixture(t)
+	f.promote()
+	holder, err := f.pool.Begin(t.Context())
+	if err == nil {
+		_, err = holder.Exec(t.Context(), "SELECT FROM audit_head FOR UPDATE")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	var changes sync.WaitGroup
+	connections := int(f.pool.Config().MaxConns)
+	for i := range connections {
+		changes.Go(func() {
+			f.as[access.Admin].Expect(201, "POST /users", fmt.Sprintf(`{"name": "u%d", "roles": ["viewer"]}`, i))
+		})
+	}
+	for pgtest.Count(t, f.pool, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") < connections {
+		time.Sleep(20 * time.Millisecond)
+	}
+	reply := f.as[access.Client].Send("POST "+champion+"/score", `{"records": [{"dti": 20, "purpose": "car"}]}`)
+	if err := holder.Rollback(t.Context()); err != nil || reply.Status != 200 {
+		t.Errorf("got %d: %s, %v", reply.Status, reply.Body, err)
+	}
+	changes.Wait()
+}

@@ -10,17 +10,14 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/ballast-risk/ballast/internal/datasets"
 	"github.com/ballast-risk/ballast/internal/refusal"
 )
 
-const (
-	maxUpload = 16 << 30
-	// Patience is how long a request or a reply may take to send, and an upload may stall.
-	Patience = 2 * time.Minute
-)
+// Patience is how long a request or a reply may take to send, and an upload may stall.
+const Patience = 2 * time.Minute
 
-var errUploadTooLarge = huma.NewError(http.StatusRequestEntityTooLarge,
-	"the file is over "+strconv.Itoa(maxUpload>>30)+" GiB: compress it with gzip or zstd, or append it in parts")
+var errUploadTooLarge = huma.NewError(http.StatusRequestEntityTooLarge, datasets.ErrFileTooLarge.Error())
 
 // Stream is a body that is read as it arrives, on which huma sets no limits.
 type Stream struct {
@@ -32,7 +29,7 @@ type Stream struct {
 // Resolve is huma's way to hand over the request.
 func (s *Stream) Resolve(ctx huma.Context) []error {
 	s.body, s.conn = ctx.BodyReader(), connection(ctx.BodyWriter())
-	if size, _ := strconv.ParseInt(ctx.Header("Content-Length"), 10, 64); size > maxUpload {
+	if size, _ := strconv.ParseInt(ctx.Header("Content-Length"), 10, 64); size > datasets.MaxFileBytes {
 		return []error{errUploadTooLarge}
 	}
 	if strings.HasPrefix(ctx.Header("Content-Type"), "multipart/") {
@@ -51,8 +48,8 @@ func (s *Stream) Read(p []byte) (int, error) {
 	_ = s.conn.SetReadDeadline(time.Now().Add(Patience))
 	n, err := s.body.Read(p)
 	_ = s.conn.SetReadDeadline(time.Time{})
-	if s.read += int64(n); s.read > maxUpload {
-		return n, errUploadTooLarge
+	if s.read += int64(n); s.read > datasets.MaxFileBytes {
+		return n, datasets.ErrFileTooLarge
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		// Not wrapped: a reader might take ErrUnexpectedEOF for the end of a short file.
@@ -65,11 +62,4 @@ func (s *Stream) Read(p []byte) (int, error) {
 // one ends, while a decompressor may still be reading ahead.
 func connection(w io.Writer) *http.ResponseController {
 	return http.NewResponseController(w.(interface{ Unwrap() http.ResponseWriter }).Unwrap())
-}
-
-// rawBody documents a body that is sent as it is.
-func rawBody(description string, mediaType string) *huma.RequestBody {
-	return &huma.RequestBody{Description: description, Required: true, Content: map[string]*huma.MediaType{
-		mediaType: {Schema: &huma.Schema{Type: "string", Format: "binary"}},
-	}}
 }

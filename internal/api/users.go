@@ -6,7 +6,6 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/auth"
-	"github.com/ballast-risk/ballast/internal/webhooks"
 )
 
 func (s *server) userRoutes() {
@@ -28,7 +27,6 @@ func (s *server) userRoutes() {
 	named(s, route{pattern: "POST /users/{name}/link", summary: "Issue a one-time sign-in link", permission: access.Administer, status: http.StatusCreated},
 		s.Auth.CreateLink)
 	s.tokenRoutes()
-	s.webhookRoutes()
 }
 
 func (s *server) tokenRoutes() {
@@ -49,20 +47,4 @@ func (s *server) tokenRoutes() {
 		})
 	named(s, route{pattern: "POST /users/{name}/token", summary: "Replace all of a user's tokens with one", permission: access.Administer, status: http.StatusCreated},
 		s.Auth.ReplaceToken)
-}
-
-func (s *server) webhookRoutes() {
-	list(s, route{pattern: "GET /webhooks", summary: "List webhooks", permission: access.Administer}, s.Webhooks.Webhooks)
-	handle(s, route{pattern: "PUT /webhooks/{name}", summary: "Save a webhook; 201, with its secret, if it is new", permission: access.Administer},
-		func(ctx context.Context, by access.User, in *struct {
-			Named
-			Body webhooks.Target
-		}) (*statusReply[webhooks.Webhook], error) {
-			hook, err := s.Webhooks.Save(ctx, by, in.Name, in.Body)
-			return createdIf(hook.Secret != "", hook), err
-		})
-	remove(s, route{pattern: "DELETE /webhooks/{name}", summary: "Remove a webhook", permission: access.Administer}, s.Webhooks.Delete)
-	named(s, route{pattern: "POST /webhooks/{name}/ping", summary: "Send a webhook a trial event", permission: access.Administer, status: http.StatusAccepted},
-		s.Webhooks.Ping)
-	listUnder(s, route{pattern: "GET /webhooks/{name}/deliveries", summary: "List a webhook's deliveries", permission: access.Administer}, s.Webhooks.Deliveries)
 }

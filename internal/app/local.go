@@ -4,12 +4,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ballast-risk/ballast/internal/api"
-	"github.com/ballast-risk/ballast/internal/auth"
 	"github.com/ballast-risk/ballast/internal/postgres"
 )
 
@@ -77,15 +74,4 @@ func (l Local) Run(ctx context.Context, ready func(ctx context.Context, a *App, 
 	}
 	group.Go(func() error { return ready(ctx, a, listener.URL()) })
 	return group.Wait()
-}
-
-// SetUpLink returns a one-time link by which the first admin chooses a password,
-// or "" once that user has one. url is the API's.
-func (a *App) SetUpLink(ctx context.Context, url string) (string, error) {
-	admin, err := a.Auth.User(ctx, auth.Operator, auth.FirstAdmin)
-	if err != nil || admin.HasPassword || admin.Disabled {
-		return "", err
-	}
-	link, err := a.Auth.CreateLink(ctx, auth.Operator, auth.FirstAdmin)
-	return strings.TrimSuffix(url, api.Prefix) + link.Path, err
 }

@@ -29,14 +29,15 @@ var Operator = access.User{Name: access.Operator, Roles: []string{access.Admin}}
 
 // Service manages users and checks their credentials.
 type Service struct {
-	pool   *pgxpool.Pool
-	q      *db.Queries
-	owners *fresh.Cache[string, access.User] // by a token's hash
+	pool     *pgxpool.Pool
+	q        *db.Queries
+	reserved *db.Queries
+	owners   *fresh.Cache[string, access.User] // by a token's hash
 }
 
-// New returns the service on a database.
-func New(pool *pgxpool.Pool) *Service {
-	return &Service{pool, db.New(pool), fresh.NewCache[string, access.User](pool)}
+// New returns the service on a database. Tokens are checked through reserved.
+func New(pool, reserved *pgxpool.Pool) *Service {
+	return &Service{pool, db.New(pool), db.New(reserved), fresh.NewCache[string, access.User](reserved)}
 }
 
 // Account is a user as admins see one. None is ever deleted, so that a name in

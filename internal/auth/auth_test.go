@@ -49,7 +49,8 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) fixture {
-	s := New(pgtest.New(t))
+	pool := pgtest.New(t)
+	s := New(pool, pool)
 	must(s.CreateUser(t.Context(), Operator, admin))
 	return fixture{s, t, must(s.CreateUser(t.Context(), admin, access.User{Name: name, Roles: []string{access.Validator}})).Token}
 }
@@ -125,7 +126,7 @@ func TestWrongPasswordsAreThrottledAcrossServers(t *testing.T) {
 		var attempts sync.WaitGroup
 		for range 2 * maxAttempts {
 			attempts.Go(func() {
-				if errors.Is(errorOf(New(f.pool).SignIn(ctx, who, "wrong")), errWrongPassword) {
+				if errors.Is(errorOf(New(f.pool, f.pool).SignIn(ctx, who, "wrong")), errWrongPassword) {
 					checked.Add(1)
 				}
 			})
@@ -134,14 +135,14 @@ func TestWrongPasswordsAreThrottledAcrossServers(t *testing.T) {
 			t.Errorf("%s had %d tries", who, checked.Load())
 		}
 	}
-	expect(t, "the right password", errorOf(f.SignIn(ctx, strings.ToUpper(name), password)), Throttled)
+	expect(t, "the right password", errorOf(f.SignIn(ctx, strings.ToUpper(name), password)), refusal.Throttled)
 	pgtest.Exec(t, f.pool, "UPDATE password_attempts SET resets_at = now()")
 	expect(t, "after the wait", errorOf(f.SignIn(ctx, name, password)), nil)
 }
 
 func TestTokensStopOneByOneOnEveryServer(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
-	other := New(f.pool)
+	other := New(f.pool, f.pool)
 	user := must(other.Authenticate(ctx, f.token))
 	laptop := must(f.CreateToken(ctx, user, name, TokenRequest{Name: "laptop"})).Token
 	expect(t, "the same name", errorOf(f.CreateToken(ctx, user, name, TokenRequest{Name: "laptop"})), refusal.Conflict)

@@ -20,9 +20,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/refusal"
 )
 
-// Throttled is the kind of refusal that ends if the caller waits.
-const Throttled refusal.Kind = "throttled"
-
 // MinPasswordLength is in characters.
 const MinPasswordLength = 12
 
@@ -127,7 +124,7 @@ func (s *Service) verify(ctx context.Context, name string, hashed []byte, passwo
 		return err
 	}
 	if count.Attempts > maxAttempts {
-		return Throttled.Errorf("there have been too many wrong passwords for this name: try again after %s, or ask an admin for a sign-in link",
+		return refusal.Throttled.Errorf("there have been too many wrong passwords for this name: try again after %s, or ask an admin for a sign-in link",
 			count.ResetsAt.Add(time.Minute).UTC().Format("15:04 MST"))
 	}
 	if err := inTurn(ctx, func() (err error) {
@@ -151,7 +148,7 @@ func inTurn(ctx context.Context, f func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, hashPatience)
 	defer cancel()
 	if hasher.Acquire(ctx, 1) != nil {
-		return Throttled.Errorf("too many people are signing in at once: try again shortly")
+		return refusal.Throttled.Errorf("too many people are signing in at once: try again shortly")
 	}
 	defer hasher.Release(1)
 	return f()

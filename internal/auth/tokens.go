@@ -54,7 +54,7 @@ type Token struct {
 func (s *Service) Authenticate(ctx context.Context, token string) (access.User, error) {
 	sum := hash(token)
 	return s.owners.Get(ctx, string(sum), func() (access.User, *time.Time, error) {
-		row, err := s.q.TokenOwner(ctx, sum)
+		row, err := s.reserved.TokenOwner(ctx, sum)
 		if errors.Is(err, pgx.ErrNoRows) {
 			err = refusal.Unauthenticated.Errorf("the token is unknown, expired, revoked or replaced: ask an admin for a new one")
 		}

@@ -23,17 +23,13 @@ type Service struct {
 	pool *pgxpool.Pool
 	q    *db.Queries
 
-	cache   cache
-	storing *semaphore.Weighted
+	cache cache
+	turn  *semaphore.Weighted // see inTurn
 }
-
-// maxStoring bounds the uploads that hold a connection, as each does while it
-// waits for its dataset's lock. The rest of the pool is left for scoring.
-const maxStoring = 4
 
 // New returns the service on a database.
 func New(pool *pgxpool.Pool) *Service {
-	return &Service{pool: pool, q: db.New(pool), storing: semaphore.NewWeighted(maxStoring)}
+	return &Service{pool: pool, q: db.New(pool), turn: semaphore.NewWeighted(1)}
 }
 
 // Latest stands for a dataset's newest version.
@@ -90,11 +86,7 @@ func (s *Service) Versions(ctx context.Context, by access.User, name string, r p
 	}
 	return page.Newest(r, func(before int64, size int) ([]Version, error) {
 		rows, err := s.q.Versions(ctx, db.VersionsParams{Dataset: name, Before: before, Size: size})
-		versions := make([]Version, len(rows))
-		for i := 0; i < len(rows) && err == nil; i++ {
-			versions[i], err = versionOf(rows[i])
-		}
-		return versions, err
+		return page.Convert(rows, err, versionOf)
 	}, func(v Version) (Version, int64) { return v, int64(v.Version) })
 }
 

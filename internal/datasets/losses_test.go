@@ -1,15 +1,8 @@
 package datasets
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"testing"
-	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/ballast-risk/ballast/internal/datasets/db"
 	"github.com/ballast-risk/ballast/internal/refusal"
 )
 
@@ -39,31 +32,4 @@ func TestAWordAmongAMonthsNumbersIsPointedAt(t *testing.T) {
 	f.upload(appending(""), header+january)
 	f.refuse(appending(""), header+"b1,2024-02-05,1e2, b2,2024-02-20,oops,", refusal.Conflict, `data row 2 holds "oops"`)
 	f.refuse(appending(""), header+"b1,2024-02-05,42, b2,2024-02-20,0042,", refusal.Conflict, `data row 2 holds "0042"`)
-}
-
-func TestWaitingUploadsLeaveConnectionsForOthers(t *testing.T) {
-	f := newFixture(t)
-	holder, err := f.pool.Begin(t.Context())
-	if err == nil {
-		_, err = db.New(holder).LockDataset(t.Context(), f.dataset)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	var uploads errgroup.Group
-	for i := range 2 * f.pool.Config().MaxConns {
-		uploads.Go(func() error {
-			_, err := f.try(appending(""), fmt.Sprintf("%sx%d,%d-01-05,10,0", header, i, 1900+i))
-			return err
-		})
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
-	defer cancel()
-	for i := 0; i < 20 && err == nil; i++ {
-		time.Sleep(20 * time.Millisecond)
-		err = f.pool.Ping(ctx)
-	}
-	if err := errors.Join(err, holder.Rollback(t.Context()), uploads.Wait()); err != nil {
-		t.Error(err)
-	}
 }

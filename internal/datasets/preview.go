@@ -24,33 +24,36 @@ type Preview struct {
 }
 
 // Preview reads a file as Upload would, and stores nothing.
-func (s *Service) Preview(ctx context.Context, by access.User, name string, u Upload, file io.Reader) (Preview, error) {
-	if err := cmp.Or(by.Require(access.Develop), checkMode(u.Mode), refusal.Invalid.Wrap(u.Read.Check())); err != nil {
-		return Preview{}, err
+func (s *Service) Preview(ctx context.Context, by access.User, name string, u Upload, file io.Reader) (p Preview, err error) {
+	if err := by.Require(access.Develop); err != nil {
+		return p, err
 	}
-	t, notes, err := s.readFile(ctx, name, u, file)
-	if err != nil {
-		return Preview{}, err
-	}
-	p := Preview{Rows: t.Rows(), Columns: t.Summarize(), Head: make([][]string, len(t.Columns)), Notes: notes}
-	for j, c := range t.Columns {
-		for row := range min(t.Rows(), previewRows) {
-			p.Head[j] = append(p.Head[j], c.String(row))
+	u.Mode = cmp.Or(u.Mode, Replace)
+	err = s.withTable(ctx, name, u, file, func(t *table.Table, notes []formats.Note) error {
+		p = Preview{Rows: t.Rows(), Columns: t.Summarize(), Head: make([][]string, len(t.Columns)), Notes: notes}
+		for j, c := range t.Columns {
+			for row := range min(t.Rows(), previewRows) {
+				p.Head[j] = append(p.Head[j], c.String(row))
+			}
 		}
-	}
-	return p, nil
+		return nil
+	})
+	return p, err
 }
 
 // Suggest drafts a spec for a dataset's latest version, as `ballast init` does for a file.
-func (s *Service) Suggest(ctx context.Context, by access.User, name string, r suggest.Request) ([]byte, error) {
+func (s *Service) Suggest(ctx context.Context, by access.User, name string, r suggest.Request) (text []byte, err error) {
 	if err := by.Require(access.Develop); err != nil {
 		return nil, err
 	}
-	data, err := s.Load(ctx, &spec.Spec{Dataset: name}, Latest)
-	if err != nil {
-		return nil, err
-	}
-	r.Dataset, r.Read = name, data.Version.Read
-	text, err := suggest.Spec(ctx, data.Table, r)
-	return text, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
+	err = s.inTurn(ctx, func() error {
+		data, err := s.Load(ctx, &spec.Spec{Dataset: name}, Latest)
+		if err != nil {
+			return err
+		}
+		r.Dataset, r.Read = name, data.Version.Read
+		text, err = suggest.Spec(ctx, data.Table, r)
+		return cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
+	})
+	return text, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/ballast-risk/ballast/internal/postgres"
 	"github.com/ballast-risk/ballast/internal/refusal"
 )
 
@@ -21,8 +22,8 @@ const (
 func connect(ctx context.Context, name, url string) (*pgx.Conn, error) {
 	config, err := pgx.ParseConfig(url)
 	// The parser's message may quote the password, and it would take an empty URL for this machine.
-	if err != nil || !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
-		return nil, refusal.Invalid.Errorf("the URL of connection %q is not valid: write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, percent-encoding any mark in the password", name)
+	if err != nil || postgres.Misread(config) || !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
+		return nil, refusal.Invalid.Errorf("the URL of connection %q is not valid: %s", name, postgres.URLHint)
 	}
 	config.ConnectTimeout = connectTimeout
 	config.RuntimeParams["application_name"] = "ballast"

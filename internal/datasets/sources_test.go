@@ -69,6 +69,8 @@ func TestABadConnectionIsRefusedWithoutItsPassword(t *testing.T) {
 		"",
 		"postgres://reader:" + secret + "%zz@/loans?host=" + t.TempDir(),
 		"postgres://reader:" + secret + "@/loans?host=" + t.TempDir(),
+		"postgres://reader:12/" + secret + "@/loans?host=" + t.TempDir(),
+		"postgres://reader:a@b/" + secret + "@/loans?host=" + t.TempDir(),
 	} {
 		_, err := f.SaveConnection(t.Context(), admin, "warehouse", url)
 		if wantRefusal(t, err, refusal.Invalid, `connection "warehouse"`); strings.Contains(fmt.Sprint(err), secret) {

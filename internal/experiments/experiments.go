@@ -18,9 +18,9 @@ import (
 	"github.com/ballast-risk/ballast/internal/audit"
 	"github.com/ballast-risk/ballast/internal/datasets"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
-	"github.com/ballast-risk/ballast/internal/jobs"
 	"github.com/ballast-risk/ballast/internal/page"
 	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/spec"
 )
 
@@ -30,13 +30,13 @@ const noExperiment = "there is no experiment named %q: save a spec under that na
 type Service struct {
 	pool     *pgxpool.Pool
 	q        *db.Queries
-	queue    *jobs.Queue
 	datasets *datasets.Service
+	registry *registry.Service
 }
 
 // New returns the service on a database.
-func New(pool *pgxpool.Pool, queue *jobs.Queue, data *datasets.Service) *Service {
-	return &Service{pool, db.New(pool), queue, data}
+func New(pool *pgxpool.Pool, data *datasets.Service, models *registry.Service) *Service {
+	return &Service{pool, db.New(pool), data, models}
 }
 
 // Experiment is the latest revision of a spec.

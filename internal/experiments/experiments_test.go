@@ -21,6 +21,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -48,9 +49,7 @@ type fixture struct {
 func newFixture(t *testing.T, text string) fixture {
 	t.Parallel()
 	pool := pgtest.New(t)
-	queue, err := jobs.NewQueue(pool)
-	f := fixture{New(pool, queue, datasets.New(pool)), t}
-	f.must(err)
+	f := fixture{New(pool, datasets.New(pool), registry.New(pool)), t}
 	f.upload(1)
 	f.must(f.save("author", text))
 	return f

@@ -34,8 +34,8 @@ type claim struct {
 }
 
 // enqueue hands a task to a new job. Any earlier job can no longer write to it.
-func (s *Service) enqueue(ctx context.Context, tx pgx.Tx, t jobs.Task, losses int) error {
-	inserted, err := s.queue.InsertTx(ctx, tx, t, nil)
+func enqueue(ctx context.Context, tx pgx.Tx, t jobs.Task, losses int) error {
+	inserted, err := jobs.Queue.InsertTx(ctx, tx, t, nil)
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,11 @@ func (s *Service) sweep(ctx context.Context, tasks []db.UnleasedTasksRow) error 
 	for i, t := range tasks {
 		ids[i] = t.JobID
 	}
-	listed, err := s.queue.JobList(ctx, river.NewJobListParams().IDs(ids...).First(len(ids)))
+	var listed *river.JobListResult
+	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) (err error) {
+		listed, err = jobs.Queue.JobListTx(ctx, tx, river.NewJobListParams().IDs(ids...).First(len(ids)))
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -128,31 +132,31 @@ func (s *Service) sweep(ctx context.Context, tasks []db.UnleasedTasksRow) error 
 			if t.State == Running && !t.Lapsed {
 				return nil // its runner is alive after all
 			}
-			if err := s.dropJob(ctx, tx, c.job); err != nil {
+			if err := dropJob(ctx, tx, c.job); err != nil {
 				return err
 			}
-			return s.retry(ctx, tx, r, t, "its runner stopped answering, as one does that runs out of memory; see the runners' logs, and try fewer rows, columns or candidates")
+			return retry(ctx, tx, r, t, "its runner stopped answering, as one does that runs out of memory; see the runners' logs, and try fewer rows, columns or candidates")
 		}))
 	}
 	return err
 }
 
 // retry queues a locked task again, unless it has been lost too often.
-func (s *Service) retry(ctx context.Context, tx pgx.Tx, r db.Run, t db.LockTaskRow, reason string) error {
+func retry(ctx context.Context, tx pgx.Tx, r db.Run, t db.LockTaskRow, reason string) error {
 	slog.Warn("a task was interrupted", "run", r.ID, "task", t.Number, "times", t.Losses+1, "reason", reason)
 	interruptions.Inc()
 	if t.Losses+1 < maxLosses {
-		return s.enqueue(ctx, tx, jobs.Task{Run: r.ID, Number: t.Number}, t.Losses+1)
+		return enqueue(ctx, tx, jobs.Task{Run: r.ID, Number: t.Number}, t.Losses+1)
 	}
-	return s.fail(ctx, tx, r, fmt.Sprintf("the run was tried %d times, and the last time %s", maxLosses, reason))
+	return fail(ctx, tx, r, fmt.Sprintf("the run was tried %d times, and the last time %s", maxLosses, reason))
 }
 
 // dropTasks stops and forgets all the tasks of a locked run.
-func (s *Service) dropTasks(ctx context.Context, tx pgx.Tx, run int64) error {
+func dropTasks(ctx context.Context, tx pgx.Tx, run int64) error {
 	q := db.New(tx)
 	ids, err := q.UnfinishedJobs(ctx, run)
 	for i := 0; i < len(ids) && err == nil; i++ {
-		err = s.dropJob(ctx, tx, ids[i])
+		err = dropJob(ctx, tx, ids[i])
 	}
 	if err != nil {
 		return err
@@ -160,8 +164,8 @@ func (s *Service) dropTasks(ctx context.Context, tx pgx.Tx, run int64) error {
 	return q.DeleteTasks(ctx, run)
 }
 
-func (s *Service) dropJob(ctx context.Context, tx pgx.Tx, id int64) error {
-	if _, err := s.queue.JobCancelTx(ctx, tx, id); !errors.Is(err, river.ErrNotFound) {
+func dropJob(ctx context.Context, tx pgx.Tx, id int64) error {
+	if _, err := jobs.Queue.JobCancelTx(ctx, tx, id); !errors.Is(err, river.ErrNotFound) {
 		return err
 	}
 	return nil

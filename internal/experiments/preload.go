@@ -2,7 +2,10 @@ package experiments
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/riverqueue/river"
 
@@ -16,10 +19,13 @@ const invited = 3
 // invite spares a run the wait for each runner to prepare it after the lead has.
 func (w *Worker) invite(ctx context.Context, r db.Run) error {
 	size, err := w.datasets.Size(ctx, r.Dataset, *r.DatasetVersion)
-	for n := 0; err == nil && size > w.inviteOver && n < invited; n++ {
-		_, err = w.queue.Insert(ctx, jobs.Preload{Run: r.ID}, nil)
+	if err != nil || size <= w.inviteOver {
+		return err
 	}
-	return err
+	return pgx.BeginFunc(ctx, w.pool, func(tx pgx.Tx) error {
+		_, err := jobs.Queue.InsertManyTx(ctx, tx, slices.Repeat([]river.InsertManyParams{{Args: jobs.Preload{Run: r.ID}}}, invited))
+		return err
+	})
 }
 
 // Preloader returns the worker that prepares a run for the tasks that it is about to have.

@@ -35,13 +35,12 @@ func (s *Service) Report(ctx context.Context, by access.User, id int64) (report.
 	if err != nil || run.ModelVersion == nil {
 		return report.Alone(result), err
 	}
-	models := registry.New(s.pool)
-	v, err := models.Version(ctx, by, registry.Ref{Model: run.Experiment, Version: *run.ModelVersion})
+	v, err := s.registry.Version(ctx, by, registry.Ref{Model: run.Experiment, Version: *run.ModelVersion})
 	if err != nil {
 		return report.Run{}, err
 	}
 	record := &report.Version{Number: v.Version, Parent: v.Lineage.Parent, State: v.State, Lineage: lineage(run, v)}
-	record.Reviews, err = reviews(ctx, by, models, v)
+	record.Reviews, err = s.reviews(ctx, by, v)
 	return report.Run{Result: result, Gates: v.Gates, Champion: v.Evidence.Champion, Version: record}, err
 }
 
@@ -75,9 +74,9 @@ func lineage(run Run, v registry.Version) []report.Fact {
 }
 
 // reviews lists all of a version's, the newest first.
-func reviews(ctx context.Context, by access.User, models *registry.Service, v registry.Version) (all []report.Review, err error) {
+func (s *Service) reviews(ctx context.Context, by access.User, v registry.Version) (all []report.Review, err error) {
 	for next := new(string); next != nil; {
-		found, err := models.Reviews(ctx, by, v.Name, v.Version, page.Request{Cursor: *next})
+		found, err := s.registry.Reviews(ctx, by, v.Name, v.Version, page.Request{Cursor: *next})
 		if err != nil {
 			return nil, err
 		}

@@ -80,7 +80,7 @@ func (s *Service) startLatest(ctx context.Context, by access.User, name string, 
 		return run, err
 	}
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		run, err = s.start(ctx, tx, db.CreateRunParams{
+		run, err = startRun(ctx, tx, db.CreateRunParams{
 			Experiment: name, Revision: e.Revision, Dataset: e.Dataset, DatasetVersion: &version, StartedBy: by.Name, Parent: parent,
 		})
 		return err
@@ -88,12 +88,12 @@ func (s *Service) startLatest(ctx context.Context, by access.User, name string, 
 	return run, err
 }
 
-func (s *Service) start(ctx context.Context, tx pgx.Tx, params db.CreateRunParams) (Run, error) {
+func startRun(ctx context.Context, tx pgx.Tx, params db.CreateRunParams) (Run, error) {
 	row, err := db.New(tx).CreateRun(ctx, params)
 	if err != nil {
 		return Run{}, err
 	}
-	if err := s.enqueue(ctx, tx, jobs.Task{Run: row.ID, Number: lead}, 0); err != nil {
+	if err := enqueue(ctx, tx, jobs.Task{Run: row.ID, Number: lead}, 0); err != nil {
 		return Run{}, err
 	}
 	return runOf(row), audit.Record(ctx, tx, row.StartedBy, "run.started", subject(row), audit.Detail{
@@ -101,9 +101,9 @@ func (s *Service) start(ctx context.Context, tx pgx.Tx, params db.CreateRunParam
 	})
 }
 
-// end gives a locked run the final state, error and result that it carries, and stops its tasks.
-func (s *Service) end(ctx context.Context, tx pgx.Tx, actor string, r db.Run) (Run, error) {
-	if err := s.dropTasks(ctx, tx, r.ID); err != nil {
+// endRun gives a locked run the final state, error and result that it carries, and stops its tasks.
+func endRun(ctx context.Context, tx pgx.Tx, actor string, r db.Run) (Run, error) {
+	if err := dropTasks(ctx, tx, r.ID); err != nil {
 		return Run{}, err
 	}
 	r, err := db.New(tx).EndRun(ctx, db.EndRunParams{ID: r.ID, State: r.State, Error: r.Error, ModelVersion: r.ModelVersion, SameAs: r.SameAs, Progress: r.Progress})
@@ -113,7 +113,13 @@ func (s *Service) end(ctx context.Context, tx pgx.Tx, actor string, r db.Run) (R
 	return runOf(r), audit.Record(ctx, tx, actor, "run."+r.State, subject(r), audit.Detail{"error": r.Error, "model_version": r.ModelVersion, "same_as": r.SameAs})
 }
 
-func (s *Service) fail(ctx context.Context, tx pgx.Tx, r db.Run, reason string) error {
+func succeed(ctx context.Context, tx pgx.Tx, r db.Run, version *int, sameAs *int64) error {
+	r.State, r.Progress, r.ModelVersion, r.SameAs = Succeeded, 1, version, sameAs
+	_, err := endRun(ctx, tx, access.Runner, r)
+	return err
+}
+
+func fail(ctx context.Context, tx pgx.Tx, r db.Run, reason string) error {
 	// Postgres refuses such bytes in text, and the run must end whatever its reason quotes.
 	reason = strings.ReplaceAll(strings.ToValidUTF8(reason, "?"), "\x00", "?")
 	r.State, r.Error = Failed, &reason
@@ -121,7 +127,7 @@ func (s *Service) fail(ctx context.Context, tx pgx.Tx, r db.Run, reason string) 
 	if err := webhooks.Emit(ctx, tx, webhooks.RunFailed, map[string]any{"run": r.ID, "experiment": r.Experiment}); err != nil {
 		return err
 	}
-	_, err := s.end(ctx, tx, access.Runner, r)
+	_, err := endRun(ctx, tx, access.Runner, r)
 	return err
 }
 
@@ -141,7 +147,7 @@ func (s *Service) Cancel(ctx context.Context, by access.User, id int64) (run Run
 			return refusal.Conflict.Errorf("run %d has already ended, as %s", id, row.State)
 		}
 		row.State = Cancelled
-		run, err = s.end(ctx, tx, by.Name, row)
+		run, err = endRun(ctx, tx, by.Name, row)
 		return err
 	})
 	return run, err

@@ -78,7 +78,7 @@ func firingsFrom(next *time.Time, text string) []time.Time {
 // its firings have passed. Any number of runners may call it at once.
 func (s *Service) Fire(ctx context.Context, now time.Time) error {
 	for {
-		err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return s.fireOne(ctx, tx, now) })
+		err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return fireOne(ctx, tx, now) })
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil
 		}
@@ -88,7 +88,7 @@ func (s *Service) Fire(ctx context.Context, now time.Time) error {
 	}
 }
 
-func (s *Service) fireOne(ctx context.Context, tx pgx.Tx, now time.Time) error {
+func fireOne(ctx context.Context, tx pgx.Tx, now time.Time) error {
 	q := db.New(tx)
 	name, err := q.LockDueExperiment(ctx, now)
 	if err != nil {
@@ -102,7 +102,7 @@ func (s *Service) fireOne(ctx context.Context, tx pgx.Tx, now time.Time) error {
 	if err := q.UpdateExperiment(ctx, db.UpdateExperimentParams{Name: name, Revision: e.Revision, NextFiring: next}); err != nil {
 		return err
 	}
-	_, err = s.start(ctx, tx, db.CreateRunParams{
+	_, err = startRun(ctx, tx, db.CreateRunParams{
 		Experiment: name, Revision: e.Revision, Dataset: e.Dataset, StartedBy: access.Scheduler, ScheduledFor: e.NextFiring,
 	})
 	if errors.Is(err, pgx.ErrNoRows) {

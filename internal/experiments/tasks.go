@@ -9,13 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/jobs"
-	"github.com/ballast-risk/ballast/internal/monitoring"
 	"github.com/ballast-risk/ballast/internal/refusal"
-	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/results"
 	"github.com/ballast-risk/ballast/internal/validation"
 )
 
@@ -31,7 +27,7 @@ func (w *Worker) lead(ctx context.Context, r db.Run, progress func(done, total i
 		}
 	}
 	if earlier, err := sameRun(ctx, w.q, r); err != nil || earlier != nil {
-		return func(ctx context.Context, tx pgx.Tx, r db.Run) error { return w.succeed(ctx, tx, r, nil, earlier) }, err
+		return func(ctx context.Context, tx pgx.Tx, r db.Run) error { return succeed(ctx, tx, r, nil, earlier) }, err
 	}
 	uncut := r.Parent == nil && r.SplitBy == ""
 	if uncut {
@@ -102,7 +98,7 @@ func sameRun(ctx context.Context, q *db.Queries, r db.Run) (*int64, error) {
 func (w *Worker) split(tasks int) ending {
 	return func(ctx context.Context, tx pgx.Tx, r db.Run) error {
 		for n := 1; n <= tasks; n++ {
-			if err := w.enqueue(ctx, tx, jobs.Task{Run: r.ID, Number: n}, 0); err != nil {
+			if err := enqueue(ctx, tx, jobs.Task{Run: r.ID, Number: n}, 0); err != nil {
 				return err
 			}
 		}
@@ -117,7 +113,7 @@ func (w *Worker) split(tasks int) ending {
 func (w *Worker) follow(ctx context.Context, r db.Run, task int, progress func(done, total int)) (ending, error) {
 	if r.SplitBy != w.build {
 		slog.Warn("the runners differ in their builds, so one will fit the whole run", "run", r.ID, "here", w.build, "there", r.SplitBy)
-		return w.unsplit, nil
+		return unsplit, nil
 	}
 	p, err := w.prepare(ctx, r)
 	if err != nil {
@@ -136,18 +132,18 @@ func (w *Worker) follow(ctx context.Context, r db.Run, task int, progress func(d
 		if others, err := q.UnfinishedJobs(ctx, r.ID); err != nil || len(others) > 0 {
 			return err
 		}
-		return w.enqueue(ctx, tx, jobs.Task{Run: r.ID, Number: lead}, 0)
+		return enqueue(ctx, tx, jobs.Task{Run: r.ID, Number: lead}, 0)
 	}, nil
 }
 
-func (w *Worker) unsplit(ctx context.Context, tx pgx.Tx, r db.Run) error {
-	if err := w.dropTasks(ctx, tx, r.ID); err != nil {
+func unsplit(ctx context.Context, tx pgx.Tx, r db.Run) error {
+	if err := dropTasks(ctx, tx, r.ID); err != nil {
 		return err
 	}
 	if err := db.New(tx).SplitRun(ctx, db.SplitRunParams{ID: r.ID, SplitBy: severalBuilds}); err != nil {
 		return err
 	}
-	return w.enqueue(ctx, tx, jobs.Task{Run: r.ID, Number: lead}, 0)
+	return enqueue(ctx, tx, jobs.Task{Run: r.ID, Number: lead}, 0)
 }
 
 func (w *Worker) collect(ctx context.Context, p *prepared) error {
@@ -164,58 +160,4 @@ func (w *Worker) collect(ctx context.Context, p *prepared) error {
 		}
 	}
 	return nil
-}
-
-// conclude makes a fitted run's files and its model's next version.
-func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *validation.Result) (ending, error) {
-	files, err := results.Kept(result)
-	if err != nil {
-		return nil, refusal.Invalid.Wrap(err)
-	}
-	draft, err := registry.Prepare(ctx, w.pool, result, p.data.Table)
-	if err != nil {
-		return nil, err
-	}
-	authors, err := w.q.Authors(ctx, db.AuthorsParams{Experiment: r.Experiment, Revision: r.Revision})
-	if err != nil {
-		return nil, err
-	}
-	draft.Scheduled = r.ScheduledFor != nil
-	draft.Contributors = access.Union(p.data.Version.Contributors, authors, []string{r.StartedBy})
-	draft.Lineage = registry.Lineage{
-		Run: r.ID, Dataset: r.Dataset, DatasetVersion: p.data.Version.Version, DataSHA256: p.data.Version.SHA256,
-		SpecRevision: r.Revision, SpecSHA256: p.specSHA256, Build: w.build,
-	}
-	if r.Parent != nil {
-		draft.Lineage.Parent = *r.Parent
-	}
-	return func(ctx context.Context, tx pgx.Tx, r db.Run) error {
-		// Two firings on the same data may have been fitted side by side.
-		q := db.New(tx)
-		if err := q.LockExperiment(ctx, r.Experiment); err != nil {
-			return err
-		}
-		if earlier, err := sameRun(ctx, q, r); err != nil {
-			return err
-		} else if earlier != nil {
-			return w.succeed(ctx, tx, r, nil, earlier)
-		}
-		if err := saveFiles(ctx, q, r.ID, files); err != nil {
-			return err
-		}
-		version, err := draft.Register(ctx, tx)
-		if err == nil {
-			err = monitoring.Keep(ctx, tx, version, result)
-		}
-		if err != nil {
-			return err
-		}
-		return w.succeed(ctx, tx, r, &version, nil)
-	}, nil
-}
-
-func (s *Service) succeed(ctx context.Context, tx pgx.Tx, r db.Run, version *int, sameAs *int64) error {
-	r.State, r.Progress, r.ModelVersion, r.SameAs = Succeeded, 1, version, sameAs
-	_, err := s.end(ctx, tx, access.Runner, r)
-	return err
 }

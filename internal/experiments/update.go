@@ -40,7 +40,7 @@ func (s *Service) StartUpdate(ctx context.Context, by access.User, name string) 
 
 // parent returns a version with the result of its run.
 func (s *Service) parent(ctx context.Context, by access.User, ref registry.Ref) (registry.Version, *validation.Result, error) {
-	v, err := registry.New(s.pool).Version(ctx, by, ref)
+	v, err := s.registry.Version(ctx, by, ref)
 	if err != nil {
 		return v, nil, err
 	}

@@ -103,11 +103,11 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[jobs.Task]) error {
 	return commit(func(ctx context.Context, tx pgx.Tx, r db.Run, t db.LockTaskRow) error {
 		switch _, refused := errors.AsType[*refusal.Error](failure); {
 		case stopping: // which is no fault of the run
-			return w.enqueue(ctx, tx, c.Task, t.Losses)
+			return enqueue(ctx, tx, c.Task, t.Losses)
 		case refused:
-			return w.fail(ctx, tx, r, failure.Error())
+			return fail(ctx, tx, r, failure.Error())
 		}
-		return w.retry(ctx, tx, r, t, "it met this: "+failure.Error())
+		return retry(ctx, tx, r, t, "it met this: "+failure.Error())
 	})
 }
 

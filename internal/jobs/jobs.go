@@ -3,19 +3,15 @@
 package jobs
 
 import (
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
+	"time"
+
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 )
 
-// Queue enqueues jobs, in the caller's transaction.
-type Queue = river.Client[pgx.Tx]
-
-// NewQueue returns a queue that works no jobs itself.
-func NewQueue(pool *pgxpool.Pool) (*Queue, error) {
-	return river.NewClient(riverpgxv5.New(pool), &river.Config{})
-}
+// Queue works no jobs and has no pool: each call joins its caller's transaction.
+// Within the cooldown of one job the next wakes no runner, and waits for its poll.
+var Queue, _ = river.NewClient(riverpgxv5.New(nil), &river.Config{FetchCooldown: time.Millisecond}) // fails only on an invalid setting
 
 // TaskQueue holds the tasks of runs. A runner takes one at a time, since each uses every core.
 const TaskQueue = "tasks"
@@ -26,7 +22,6 @@ type Task struct {
 	Number int   `json:"number"`
 }
 
-// Kind names the job in River's table.
 func (Task) Kind() string { return "task" }
 
 // InsertOpts puts every run's first tasks ahead of any run's later ones, so that
@@ -41,3 +36,36 @@ func (t Task) InsertOpts() river.InsertOpts {
 	}
 	return river.InsertOpts{Queue: TaskQueue, Priority: priority, MaxAttempts: 1}
 }
+
+// Preload invites an idle runner to load a large run's data before the run has tasks to offer.
+type Preload struct {
+	Run int64 `json:"run"`
+}
+
+func (Preload) Kind() string { return "preload" }
+
+// InsertOpts puts it behind real work. Nothing is lost if it fails.
+func (Preload) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: TaskQueue, Priority: 4, MaxAttempts: 1}
+}
+
+// Reproduce asks a runner to fit a model's version again.
+type Reproduce struct {
+	ID int64 `json:"id"`
+}
+
+func (Reproduce) Kind() string { return "reproduce" }
+
+// InsertOpts puts it among the tasks of runs, since it needs the same cores. It is tried once.
+func (Reproduce) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: TaskQueue, Priority: 2, MaxAttempts: 1}
+}
+
+// Check asks a runner to check a model's version on a version of its dataset.
+type Check struct {
+	Model          string `json:"model"`
+	Version        int    `json:"version"`
+	DatasetVersion int    `json:"dataset_version"`
+}
+
+func (Check) Kind() string { return "check" }

@@ -24,7 +24,7 @@ func (s *Service) Sweep(ctx context.Context) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		due, err := db.New(tx).QueueDue(ctx)
 		for i := 0; i < len(due) && err == nil; i++ {
-			_, err = s.queue.InsertTx(ctx, tx, jobs.Check(due[i]), nil)
+			_, err = jobs.Queue.InsertTx(ctx, tx, jobs.Check(due[i]), nil)
 		}
 		return err
 	})

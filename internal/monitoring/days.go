@@ -41,14 +41,11 @@ type Live struct {
 
 // Live returns an alias's live scores over so many days, today included.
 func (s *Service) Live(ctx context.Context, by access.User, name, alias string, days int) (Live, error) {
-	if err := by.Require(access.Read); err != nil {
+	if _, err := s.registry.Version(ctx, by, registry.Ref{Model: name, Alias: alias}); err != nil {
 		return Live{}, err
 	}
 	if days < 1 || days > maxDays {
 		return Live{}, refusal.Invalid.Errorf("days must be from 1 to %d", maxDays)
-	}
-	if _, err := s.find(ctx, registry.Ref{Model: name, Alias: alias}); err != nil {
-		return Live{}, err
 	}
 	rows, err := s.q.LiveCounts(ctx, db.LiveCountsParams{Model: name, Alias: alias, Since: s.firstOf(days)})
 	live := Live{make([]Day, len(rows))}

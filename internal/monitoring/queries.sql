@@ -47,6 +47,3 @@ ORDER BY id DESC LIMIT @size::integer;
 
 -- name: Acknowledge :execrows
 UPDATE alerts SET acknowledged_by = $2, acknowledged_at = now(), comment = $3 WHERE id = $1 AND acknowledged_at IS NULL;
-
--- name: AliasedVersion :one
-SELECT version FROM aliases WHERE model = $1 AND alias = $2;

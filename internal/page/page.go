@@ -60,3 +60,12 @@ func list[Key, Row, T any](r Request, key Key, fetch func(Key, int) ([]Row, erro
 	}
 	return page, nil
 }
+
+// Convert makes an item of each of a query's rows, up to the first error.
+func Convert[Row, T any](rows []Row, err error, item func(Row) (T, error)) ([]T, error) {
+	items := make([]T, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		items[i], err = item(rows[i])
+	}
+	return items, err
+}

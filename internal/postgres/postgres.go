@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -21,17 +23,18 @@ import (
 const (
 	migrationLock = 0x62616c6c617374 // "ballast"
 
-	// minPoolSize leaves room for a runner to renew its lease while uploads
-	// hold connections.
-	minPoolSize = 12
+	// minPoolSize leaves room for a runner to renew its lease while its other
+	// jobs hold connections.
+	minPoolSize  = 12
+	reservedSize = 4
 )
 
 // Open connects to the database at url and brings its schema up to date.
 func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
+	if err != nil || Misread(config.ConnConfig) {
 		// The parser's message may quote the password.
-		return nil, errors.New("the database URL is not valid: write it as postgres://USER:PASSWORD@HOST:5432/DATABASE")
+		return nil, errors.New("the database URL is not valid: " + URLHint)
 	}
 	config.MaxConns = max(config.MaxConns, minPoolSize)
 	// Work done under a lock must see what the last holder committed.
@@ -45,6 +48,23 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
 	return pool, nil
+}
+
+// URLHint is the way out of an invalid URL.
+const URLHint = "write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, percent-encoding any mark in the password"
+
+// Misread reports whether a mark in a URL's password has put the rest of that
+// password in the host or the database, which errors and logs quote.
+func Misread(c *pgx.ConnConfig) bool {
+	return strings.Contains(c.Database, "@") || strings.Contains(c.Host, "@") && !filepath.IsAbs(c.Host)
+}
+
+// Reserve returns a small second pool on a database. It is for the short reads
+// that scoring waits for, which work that fills the first then cannot delay.
+func Reserve(ctx context.Context, pool *pgxpool.Pool) (*pgxpool.Pool, error) {
+	config := pool.Config()
+	config.MaxConns, config.MinConns, config.MinIdleConns = reservedSize, 0, 0
+	return pgxpool.NewWithConfig(ctx, config)
 }
 
 // migrate runs Ballast's and River's migrations under one lock, since any

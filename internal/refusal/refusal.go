@@ -22,6 +22,7 @@ const (
 	Gone            Kind = "gone"
 	TooLarge        Kind = "too large"
 	Invalid         Kind = "invalid"
+	Throttled       Kind = "throttled" // it ends if the caller waits
 )
 
 func (k Kind) Error() string { return string(k) }

@@ -64,8 +64,9 @@ func (r Rules) validate() error {
 	)
 }
 
+// policyOf gives its default to any key that is newer than the revision.
 func policyOf(row db.Policy) (Policy, error) {
-	p := Policy{Revision: row.Revision, SetBy: row.SetBy, SetAt: row.SetAt}
+	p := Policy{Revision: row.Revision, Rules: defaultRules(), SetBy: row.SetBy, SetAt: row.SetAt}
 	err := json.Unmarshal(row.Rules, &p.Rules)
 	return p, err
 }
@@ -93,11 +94,7 @@ func (s *Service) Policies(ctx context.Context, by access.User, name string, r p
 	}
 	return page.Newest(r, func(before int64, size int) ([]Policy, error) {
 		rows, err := s.q.Policies(ctx, db.PoliciesParams{Model: name, Before: before, Size: size})
-		policies := make([]Policy, len(rows))
-		for i := 0; i < len(rows) && err == nil; i++ {
-			policies[i], err = policyOf(rows[i])
-		}
-		return policies, err
+		return page.Convert(rows, err, policyOf)
 	}, func(p Policy) (Policy, int64) { return p, int64(p.Revision) })
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/audit"
@@ -26,26 +25,25 @@ type Draft struct {
 	Evidence gates.Evidence
 	Training gates.Training
 
-	// Prepare leaves these to its caller.
+	// The run fills these in.
 	Lineage      Lineage
 	Contributors []string
 	Scheduled    bool
 }
 
-// Prepare drafts the version of a run on t, and compares it with the champion.
+// Draft makes the version of a run on t, and compares it with the champion.
 // A revoked champion sets no standard.
-func Prepare(ctx context.Context, pool *pgxpool.Pool, r *validation.Result, t *table.Table) (d Draft, err error) {
+func (s *Service) Draft(ctx context.Context, r *validation.Result, t *table.Table) (d Draft, err error) {
 	d = Draft{Name: r.Spec.Name, Document: r.Model.JSON(), Evidence: gates.Gather(r)}
 	if d.Training, err = gates.TrainingOf(r, t); err != nil {
 		return d, err
 	}
-	q := db.New(pool)
-	v, err := behind(ctx, q, d.Name, Champion)
+	v, err := behind(ctx, s.q, d.Name, Champion)
 	if err != nil || !v.isStandard() {
 		return d, err
 	}
-	document, documentErr := q.Document(ctx, db.DocumentParams{Model: v.Name, Version: v.Version})
-	training, trainingErr := q.Training(ctx, db.TrainingParams{Model: v.Name, Version: v.Version})
+	document, documentErr := s.q.Document(ctx, db.DocumentParams{Model: v.Name, Version: v.Version})
+	training, trainingErr := s.q.Training(ctx, db.TrainingParams{Model: v.Name, Version: v.Version})
 	if err := errors.Join(documentErr, trainingErr); err != nil {
 		return d, err
 	}

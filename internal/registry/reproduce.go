@@ -49,12 +49,8 @@ type Reproduction struct {
 }
 
 // Reproduce asks a runner to fit a version again, unless one has been asked already.
-func (s *Service) Reproduce(ctx context.Context, by access.User, name string, number int) (Reproduction, error) {
+func (s *Service) Reproduce(ctx context.Context, by access.User, name string, number int) (_ Reproduction, err error) {
 	if err := by.Require(access.Promote); err != nil {
-		return Reproduction{}, err
-	}
-	queue, err := jobs.NewQueue(s.pool)
-	if err != nil {
 		return Reproduction{}, err
 	}
 	var row db.Reproduction
@@ -66,7 +62,7 @@ func (s *Service) Reproduce(ctx context.Context, by access.User, name string, nu
 			return err
 		}
 		c.add(v.event(by.Name, "reproduction.requested", audit.Detail{"id": row.ID}))
-		_, err = queue.InsertTx(ctx, c.tx, jobs.Reproduce{ID: row.ID}, nil)
+		_, err = jobs.Queue.InsertTx(ctx, c.tx, jobs.Reproduce{ID: row.ID}, nil)
 		return err
 	})
 	return Reproduction(row), err

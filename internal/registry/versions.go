@@ -102,11 +102,7 @@ func comparedWith(e gates.Evidence) int {
 }
 
 func versionsOf(rows []db.Standing, err error) ([]Version, error) {
-	versions := make([]Version, len(rows))
-	for i := 0; i < len(rows) && err == nil; i++ {
-		versions[i], err = versionOf(rows[i])
-	}
-	return versions, err
+	return page.Convert(rows, err, versionOf)
 }
 
 func (v Version) subject() string { return fmt.Sprintf("models/%s/versions/%d", v.Name, v.Version) }

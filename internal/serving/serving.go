@@ -5,7 +5,6 @@ package serving
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -55,7 +54,7 @@ type served struct {
 	model *model.Model
 }
 
-// New returns the service. observer may be nil.
+// New returns the service on a database.
 func New(pool *pgxpool.Pool, r *registry.Service, observer Observer) *Service {
 	return &Service{r, observer, fresh.NewCache[request, served](pool)}
 }
@@ -112,13 +111,11 @@ func (s *Service) Score(ctx context.Context, by access.User, ref registry.Ref, r
 	if err != nil {
 		return Scores{}, refusal.Invalid.Wrap(err)
 	}
-	if s.observes(ref) {
+	if ref.Alias != "" {
 		s.observer.Observe(ctx, ref.Model, ref.Alias, v.Version, records, results)
 	}
 	return Scores{v.Source, results}, nil
 }
-
-func (s *Service) observes(ref registry.Ref) bool { return s.observer != nil && ref.Alias != "" }
 
 // ScoreCSV gives for a CSV file what `ballast score` does.
 func (s *Service) ScoreCSV(ctx context.Context, by access.User, ref registry.Ref, text []byte) (File, error) {
@@ -144,36 +141,8 @@ func (s *Service) ScoreCSV(ctx context.Context, by access.User, ref registry.Ref
 	if err != nil {
 		return File{}, refusal.Invalid.Wrap(err)
 	}
-	if s.observes(ref) {
+	if ref.Alias != "" {
 		s.observer.ObserveTable(ctx, ref.Model, ref.Alias, v.Version, t)
 	}
 	return File{v.Source, "scores.csv", csvType, scores.Bytes(), warnings}, nil
-}
-
-var exports = map[string]struct{ extension, mediaType string }{
-	"sql":       {"sql", "text/plain; charset=utf-8"},
-	"pmml":      {"pmml", "application/xml"},
-	"scorecard": {"csv", csvType},
-	"json":      {"json", "application/json"},
-}
-
-// Export writes a version as "sql", "pmml", a "scorecard" or, byte for byte, its
-// model.json. Whoever may fetch a version may export it.
-func (s *Service) Export(ctx context.Context, by access.User, ref registry.Ref, format string) (File, error) {
-	v, err := s.registry.Fetch(ctx, by, ref)
-	if err != nil {
-		return File{}, err
-	}
-	content := []byte(v.Model)
-	if format != "json" {
-		var text bytes.Buffer
-		if err := v.Parsed.Export(&text, format); err != nil {
-			return File{}, refusal.Invalid.Wrap(err)
-		}
-		content = text.Bytes()
-	}
-	return File{
-		Source: Source{v.Version.Version, v.SHA256}, Content: content, Type: exports[format].mediaType,
-		Name: fmt.Sprintf("%s-%d.%s", v.Name, v.Version.Version, exports[format].extension),
-	}, nil
 }

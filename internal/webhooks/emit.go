@@ -3,7 +3,6 @@ package webhooks
 import (
 	"context"
 	"encoding/json"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -30,9 +29,6 @@ const (
 // Events lists what a webhook may ask for.
 var Events = []string{RunFailed, VersionPending, VersionApproved, VersionRejected, VersionRevoked, VersionExpiring, VersionExpired, AliasMoved, AlertRaised}
 
-// queue needs no pool, since it only enqueues in its callers' transactions.
-var queue = sync.OnceValues(func() (*jobs.Queue, error) { return jobs.NewQueue(nil) })
-
 // Emit sends an event to the webhooks that ask for it, if and when tx commits.
 // data leaves the server as JSON, so it must hold nothing about an applicant.
 func Emit(ctx context.Context, tx pgx.Tx, event string, data any) error {
@@ -46,12 +42,8 @@ func emit(ctx context.Context, tx pgx.Tx, target, event string, data any) error 
 		return err
 	}
 	ids, err := db.New(tx).CreateDeliveries(ctx, db.CreateDeliveriesParams{Target: target, Event: event, Payload: payload})
-	if err != nil {
-		return err
-	}
-	q, err := queue()
 	for i := 0; i < len(ids) && err == nil; i++ {
-		_, err = q.InsertTx(ctx, tx, job{ids[i]}, nil)
+		_, err = jobs.Queue.InsertTx(ctx, tx, job{ids[i]}, nil)
 	}
 	return err
 }

@@ -181,22 +181,6 @@ func (q *Queries) AlertsOn(ctx context.Context, arg AlertsOnParams) ([]Alert, er
 	return items, nil
 }
 
-const aliasedVersion = `-- name: AliasedVersion :one
-SELECT version FROM aliases WHERE model = $1 AND alias = $2
-`
-
-type AliasedVersionParams struct {
-	Model string
-	Alias string
-}
-
-func (q *Queries) AliasedVersion(ctx context.Context, arg AliasedVersionParams) (int, error) {
-	row := q.db.QueryRow(ctx, aliasedVersion, arg.Model, arg.Alias)
-	var version int
-	err := row.Scan(&version)
-	return version, err
-}
-
 const createAlert = `-- name: CreateAlert :one
 INSERT INTO alerts (model, version, alias, kind, variable, level, since, until, message, ongoing)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id, model, version, alias, kind, variable, level, since, until, message, ongoing, raised_at, acknowledged_by, acknowledged_at, comment

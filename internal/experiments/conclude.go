@@ -1,0 +1,63 @@
+package experiments
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/experiments/db"
+	"github.com/ballast-risk/ballast/internal/monitoring"
+	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/internal/results"
+	"github.com/ballast-risk/ballast/internal/validation"
+)
+
+// conclude makes a fitted run's files and its model's next version.
+func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *validation.Result) (ending, error) {
+	files, err := results.Kept(result)
+	if err != nil {
+		return nil, refusal.Invalid.Wrap(err)
+	}
+	draft, err := w.registry.Draft(ctx, result, p.data.Table)
+	if err != nil {
+		return nil, err
+	}
+	authors, err := w.q.Authors(ctx, db.AuthorsParams{Experiment: r.Experiment, Revision: r.Revision})
+	if err != nil {
+		return nil, err
+	}
+	draft.Scheduled = r.ScheduledFor != nil
+	draft.Contributors = access.Union(p.data.Version.Contributors, authors, []string{r.StartedBy})
+	draft.Lineage = registry.Lineage{
+		Run: r.ID, Dataset: r.Dataset, DatasetVersion: p.data.Version.Version, DataSHA256: p.data.Version.SHA256,
+		SpecRevision: r.Revision, SpecSHA256: p.specSHA256, Build: w.build,
+	}
+	if r.Parent != nil {
+		draft.Lineage.Parent = *r.Parent
+	}
+	return func(ctx context.Context, tx pgx.Tx, r db.Run) error {
+		// Two firings on the same data may have been fitted side by side.
+		q := db.New(tx)
+		if err := q.LockExperiment(ctx, r.Experiment); err != nil {
+			return err
+		}
+		if earlier, err := sameRun(ctx, q, r); err != nil {
+			return err
+		} else if earlier != nil {
+			return succeed(ctx, tx, r, nil, earlier)
+		}
+		if err := saveFiles(ctx, q, r.ID, files); err != nil {
+			return err
+		}
+		version, err := draft.Register(ctx, tx)
+		if err == nil {
+			err = monitoring.Keep(ctx, tx, version, result)
+		}
+		if err != nil {
+			return err
+		}
+		return succeed(ctx, tx, r, &version, nil)
+	}, nil
+}

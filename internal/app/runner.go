@@ -73,7 +73,7 @@ func (a *App) Work(ctx context.Context) error {
 		return a.Experiments.Sweep(ctx)
 	})
 	loop(time.Second, "record expiries", a.Registry.Sweep)
-	loop(time.Second, "queue checks of live models", func(ctx context.Context, _ time.Time) error { return a.Monitoring.Sweep(ctx) })
+	loop(time.Second/5, "queue checks of live models", func(ctx context.Context, _ time.Time) error { return a.Monitoring.Sweep(ctx) })
 	loops.Wait()
 	return client.Stop(context.WithoutCancel(ctx))
 }

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"strconv"
 	"strings"
@@ -60,13 +59,14 @@ func Record(ctx context.Context, tx pgx.Tx, actor, action, subject string, detai
 }
 
 func (e Entry) hashAfter(previous string) string {
-	hash := sha256.New()
+	text := make([]byte, 0, 512)
 	for _, field := range []string{
 		previous, strconv.FormatInt(e.Seq, 10), strconv.FormatInt(e.At.UnixMicro(), 10), e.Actor, e.Action, e.Subject, string(e.Detail),
 	} {
-		fmt.Fprintf(hash, "%d:%s", len(field), field)
+		text = append(append(strconv.AppendInt(text, int64(len(field)), 10), ':'), field...)
 	}
-	return hex.EncodeToString(hash.Sum(nil))
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:])
 }
 
 // Service reads the log.

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -46,9 +47,11 @@ func (s *Service) Verify(ctx context.Context, by access.User, kept ...string) (v
 		logged, lost := Seals{}, slices.Clone(kept)
 		v, err = walk(ctx, db.New(tx), func(e Entry) {
 			lost = slices.DeleteFunc(lost, func(head string) bool { return head == e.Hash })
-			var detail struct{ Seals Seals }
-			_ = json.Unmarshal(e.Detail, &detail) // a detail of another shape seals nothing
-			maps.Copy(logged, detail.Seals)
+			if bytes.Contains(e.Detail, []byte(Sealed)) {
+				var detail struct{ Seals Seals }
+				_ = json.Unmarshal(e.Detail, &detail) // a detail of another shape seals nothing
+				maps.Copy(logged, detail.Seals)
+			}
 		})
 		if err != nil || v.BrokenAt != 0 {
 			return err

@@ -104,19 +104,3 @@ func (s store) load(ctx context.Context, b block, columns []Column) (*table.Tabl
 	}
 	return conform(t, b.size, columns), nil
 }
-
-// save returns the parts that hold a block under the given columns. A block in
-// memory must have those columns already.
-func (s store) save(ctx context.Context, month table.Month, b block, columns []Column) ([]part, error) {
-	if b.table == nil {
-		if slices.EqualFunc(b.stored, columns, func(a, b Column) bool { return a.Name == b.Name && a.Type == b.Type }) {
-			return b.parts, nil
-		}
-		t, err := s.load(ctx, b, columns)
-		if err != nil {
-			return nil, err
-		}
-		b = blockOf(t)
-	}
-	return s.write(ctx, month, b.table, b.rows)
-}

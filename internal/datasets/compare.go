@@ -1,57 +1,52 @@
 package datasets
 
 import (
-	"context"
-	"fmt"
 	"hash/maphash"
 	"math"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 var seed = maphash.MakeSeed()
 
-// cell returns 64 bits that are equal for equal values of one type.
-func cell(c *table.Column, row int) uint64 {
-	switch {
-	case c.Missing(row):
-		return math.MaxUint64
-	case c.Type == table.Text:
-		return maphash.String(seed, c.String(row))
-	case c.Float(row) == 0:
-		return 0 // of either sign
+// cells returns 64 bits for each row, which are equal for equal values of one type.
+func cells(c *table.Column) []uint64 {
+	bits := slices.Repeat([]uint64{math.MaxUint64}, c.Len()) // which stands for a blank
+	if c.Type == table.Text {
+		for row, code := range c.Codes() {
+			if code >= 0 {
+				bits[row] = maphash.String(seed, c.Levels()[code])
+			}
+		}
+		return bits
 	}
-	return math.Float64bits(c.Float(row))
+	for row, v := range c.Floats() {
+		if !math.IsNaN(v) {
+			bits[row] = math.Float64bits(v + 0) // adding 0 drops the sign of a zero
+		}
+	}
+	return bits
 }
 
 // sameRows reports whether two tables with the same columns hold the same rows,
 // in any order: a query need not return them in the same one twice.
 func sameRows(a, b *table.Table) bool {
-	if a.Rows() != b.Rows() {
-		return false
+	sum := func(t *table.Table) (sum uint64) {
+		for _, hash := range validation.HashRows(t.Columns, t.Rows()) {
+			sum += hash
+		}
+		return sum
 	}
-	var sums [2]uint64
-	parallel.For(2, func(i int) {
-		hashes := make([]uint64, a.Rows())
-		for _, c := range []*table.Table{a, b}[i].Columns {
-			for row := range hashes {
-				hashes[row] = maphash.Comparable(seed, [2]uint64{hashes[row], cell(c, row)})
-			}
-		}
-		for _, hash := range hashes {
-			sums[i] += hash
-		}
-	})
-	return sums[0] == sums[1]
+	return a.Rows() == b.Rows() && sum(a) == sum(b)
 }
 
 // differing counts the pairs of rows in which two columns differ.
 func differing(a *table.Column, aRows []int32, b *table.Column, bRows []int32) (n int) {
+	x, y := cells(a), cells(b)
 	for i := range aRows {
-		if cell(a, int(aRows[i])) != cell(b, int(bRows[i])) {
+		if x[aRows[i]] != y[bRows[i]] {
 			n++
 		}
 	}
@@ -60,32 +55,20 @@ func differing(a *table.Column, aRows []int32, b *table.Column, bRows []int32) (
 
 // vanished counts the values of before that are not in after.
 func vanished(before, after *table.Column) (n int) {
-	left := map[uint64]int{}
-	for row := range after.Len() {
-		left[cell(after, row)]++
+	old, newer := cells(before), cells(after)
+	if slices.Equal(old, newer) {
+		return 0
 	}
-	for row := range before.Len() {
-		value := cell(before, row)
+	left := map[uint64]int{}
+	for _, value := range newer {
+		left[value]++
+	}
+	for _, value := range old {
 		if left[value]--; left[value] < 0 {
 			n++
 		}
 	}
 	return n
-}
-
-// countRevisions counts each column's changed values in a restated month. Rows
-// are paired by id. Without one, a value has changed if it is no longer there.
-func (d *draft) countRevisions(before, after *table.Table) {
-	counts := make([]int, len(after.Columns))
-	if id, ok := positions(d.next.Columns)[d.next.ID]; ok {
-		old, newer := pairRows(before.Columns[id], after.Columns[id])
-		parallel.For(len(counts), func(j int) { counts[j] = differing(before.Columns[j], old, after.Columns[j], newer) })
-	} else if after.Rows() >= before.Rows() {
-		parallel.For(len(counts), func(j int) { counts[j] = vanished(before.Columns[j], after.Columns[j]) })
-	}
-	for j, c := range after.Columns {
-		d.revised[c.Name] += counts[j]
-	}
 }
 
 // pairRows returns the rows of the ids that occur once in each column.
@@ -102,8 +85,7 @@ func pairRows(a, b *table.Column) (aRows, bRows []int32) {
 // uniqueRows maps each value to its row, or to -1 if it has several.
 func uniqueRows(c *table.Column) map[uint64]int32 {
 	rows := make(map[uint64]int32, c.Len())
-	for row := range c.Len() {
-		id := cell(c, row)
+	for row, id := range cells(c) {
 		if _, repeated := rows[id]; repeated || c.Missing(row) {
 			rows[id] = -1
 		} else {
@@ -111,42 +93,4 @@ func uniqueRows(c *table.Column) map[uint64]int32 {
 		}
 	}
 	return rows
-}
-
-// noteRevisions reports the columns, outcomes apart, whose past values changed.
-func (d *draft) noteRevisions() {
-	for _, c := range d.next.Columns {
-		if n := d.revised[c.Name]; n > 0 && !d.reread && !d.reshaped[c.Name] && !slices.Contains(d.outcomes, c.Name) {
-			d.note(pastChanged, c.Name, "Version %d changed %s of %q. Unless it is the outcome, it may hold what was learned after the decision, and as a predictor would leak.",
-				d.next.Version, words.Count(n, "past value"), c.Name)
-		}
-	}
-}
-
-// noteDuplicates reports ids that several rows of the new version share.
-func (d *draft) noteDuplicates(ctx context.Context) error {
-	if d.next.ID == "" {
-		return nil
-	}
-	seen := map[uint64]uint8{}
-	var repeated []string
-	for _, month := range d.blocks.months() {
-		t, err := d.load(ctx, d.blocks[month], []Column{d.column(d.next.ID)})
-		if err != nil {
-			return err
-		}
-		ids := t.Columns[0]
-		for row := range ids.Len() {
-			id := cell(ids, row)
-			times := seen[id]
-			if times == 1 && !ids.Missing(row) {
-				repeated = append(repeated, fmt.Sprintf("%.60q", ids.String(row)))
-			}
-			seen[id] = min(times+1, 2)
-		}
-	}
-	if len(repeated) > 0 {
-		d.note("duplicate_ids", d.next.ID, "Found %s on more than one row: %s. Every row was kept.", words.Count(len(repeated), "id"), some(repeated, ", "))
-	}
-	return nil
 }

@@ -3,14 +3,10 @@ package datasets
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/datasets/db"
 	"github.com/ballast-risk/ballast/internal/formats"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/table"
@@ -22,7 +18,8 @@ type draft struct {
 	upload         Upload
 	file           *table.Table
 	previous, next Version // previous is zero for a new dataset
-	blocks         blocks  // previous's, until apply changes them
+	previousParts  []part
+	blocks         blocks // previous's, until apply changes them
 	outcomes       []string
 
 	changed  bool
@@ -120,6 +117,7 @@ func (d *draft) choose(parameter, named string, defaults []string) (string, erro
 // new time column needs its rows to be read.
 func (d *draft) openPrevious(ctx context.Context) error {
 	whole, err := d.whole(ctx, d.previous)
+	d.previousParts = whole.parts
 	if err != nil || d.next.Time == d.previous.Time {
 		d.blocks = whole.byMonth()
 		return err
@@ -168,35 +166,6 @@ func (d *draft) otherMode() string {
 		return ""
 	}
 	return "; to add months to the dataset instead of replacing it, use mode=append"
-}
-
-func (d *draft) save(ctx context.Context, authors []string) error {
-	v, hash := &d.next, sha256.New()
-	var rows []db.CreatePartsParams
-	for _, month := range d.blocks.months() {
-		parts, err := d.store.save(ctx, month, d.blocks[month], withStamps(v.Columns))
-		if err != nil {
-			return err
-		}
-		for _, p := range parts {
-			rows = append(rows, db.CreatePartsParams{
-				Dataset: v.Dataset, Version: v.Version, Position: len(rows), Month: p.Month, RowCount: p.RowCount, Chunks: p.Chunks,
-			})
-			v.Rows += p.RowCount
-			hash.Write(slices.Concat(p.Chunks...))
-		}
-	}
-	v.SHA256 = hex.EncodeToString(hash.Sum(nil))
-	v.CreatedBy, v.Contributors = authors[0], access.Union(d.previous.Contributors, authors)
-	if err := insertVersion(ctx, d.q, v); err != nil {
-		return err
-	}
-	_, err := d.q.CreateParts(ctx, rows)
-	return err
-}
-
-func (d *draft) note(code, column, format string, args ...any) {
-	d.next.Notices = append(d.next.Notices, formats.Note{Code: code, Column: column, Message: fmt.Sprintf(format, args...)})
 }
 
 // column describes one of the draft's columns.

@@ -39,9 +39,6 @@ INSERT INTO dataset_parts (dataset, version, position, month, row_count, chunks)
 -- name: Parts :many
 SELECT month, row_count, chunks FROM dataset_parts WHERE dataset = $1 AND version = $2 ORDER BY position;
 
--- name: StoredChunks :many
-SELECT hash FROM chunks WHERE dataset = @dataset AND hash = ANY(@hashes::bytea[]);
-
 -- name: CreateChunks :exec
 INSERT INTO chunks (dataset, hash, data) SELECT @dataset::text, unnest(@hashes::bytea[]), unnest(@data::bytea[]) ON CONFLICT DO NOTHING;
 

@@ -21,7 +21,7 @@ const (
 // part is a run of rows, stored as one chunk for each column.
 type part = db.PartsRow
 
-// store reads and writes one dataset's chunks.
+// store reads one dataset's chunks.
 type store struct {
 	q       *db.Queries
 	dataset string
@@ -69,48 +69,4 @@ func (s store) fetch(ctx context.Context, hashes [][]byte) ([]*table.Column, err
 		}
 	})
 	return columns, cmp.Or(failures...)
-}
-
-// write stores some rows of t as the parts of a month.
-func (s store) write(ctx context.Context, month table.Month, t *table.Table, rows []int32) ([]part, error) {
-	var parts []part
-	for run := range slices.Chunk(rows, partRows) {
-		p := part{Month: int(month), RowCount: len(run)}
-		for batch := range slices.Chunk(t.Columns, batchWidth(len(run))) {
-			hashes, err := s.put(ctx, (&table.Table{Columns: batch}).Take(run).Columns)
-			if err != nil {
-				return nil, err
-			}
-			p.Chunks = append(p.Chunks, hashes...)
-		}
-		parts = append(parts, p)
-	}
-	return parts, nil
-}
-
-// put returns the columns' hashes, and compresses only those not yet stored.
-func (s store) put(ctx context.Context, columns []*table.Column) ([][]byte, error) {
-	hashes := make([][]byte, len(columns))
-	parallel.For(len(columns), func(j int) {
-		hash := columns[j].Hash()
-		hashes[j] = hash[:]
-	})
-	found, err := s.q.StoredChunks(ctx, db.StoredChunksParams{Dataset: s.dataset, Hashes: hashes})
-	if err != nil {
-		return nil, err
-	}
-	stored := map[string]bool{}
-	for _, hash := range found {
-		stored[string(hash)] = true
-	}
-	fresh := db.CreateChunksParams{Dataset: s.dataset}
-	var unseen []*table.Column
-	for j, hash := range hashes {
-		if !stored[string(hash)] {
-			fresh.Hashes, unseen = append(fresh.Hashes, hash), append(unseen, columns[j])
-		}
-	}
-	fresh.Data = make([][]byte, len(unseen))
-	parallel.For(len(unseen), func(i int) { fresh.Data[i] = table.Encode(unseen[i]) })
-	return hashes, s.q.CreateChunks(ctx, fresh)
 }

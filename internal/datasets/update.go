@@ -81,7 +81,7 @@ func (d *draft) readPatch() (*patch, *table.Column, error) {
 			return nil, nil, refusal.Invalid.Errorf("column %q, data row %d: the id is blank; fill it in or take the row out", ids.Name, row+1)
 		case !repeated:
 			p.rowOf[id] = int32(row)
-		case slices.ContainsFunc(p.values.Columns, func(c *table.Column) bool { return cell(c, row) != cell(c, int(first)) }):
+		case slices.ContainsFunc(p.values.Columns, func(c *table.Column) bool { return c.String(row) != c.String(int(first)) }):
 			return nil, nil, refusal.Invalid.Errorf("column %q, data rows %d and %d: id %.60q is given twice with different values; keep one", ids.Name, first+1, row+1, id)
 		}
 	}

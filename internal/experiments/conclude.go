@@ -8,17 +8,15 @@ import (
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/monitoring"
-	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/results"
 	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // conclude makes a fitted run's files and its model's next version.
 func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *validation.Result) (ending, error) {
-	files, err := results.Kept(result)
+	files, err := packFiles(r.ID, result)
 	if err != nil {
-		return nil, refusal.Invalid.Wrap(err)
+		return nil, err
 	}
 	draft, err := w.registry.Draft(ctx, result, p.data.Table)
 	if err != nil {
@@ -48,8 +46,10 @@ func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *va
 		} else if earlier != nil {
 			return succeed(ctx, tx, r, nil, earlier)
 		}
-		if err := saveFiles(ctx, q, r.ID, files); err != nil {
-			return err
+		for _, file := range files {
+			if err := q.CreateFile(ctx, file); err != nil {
+				return err
+			}
 		}
 		version, err := draft.Register(ctx, tx)
 		if err == nil {

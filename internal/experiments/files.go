@@ -3,6 +3,7 @@ package experiments
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,8 +11,10 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
+	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/results"
+	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // These fail only on invalid options.
@@ -20,13 +23,14 @@ var (
 	decompressor, _ = zstd.NewReader(nil)
 )
 
-func saveFiles(ctx context.Context, q *db.Queries, run int64, files map[string][]byte) error {
-	for name, data := range files {
-		if err := q.CreateFile(ctx, db.CreateFileParams{RunID: run, Name: name, Data: compressor.EncodeAll(data, nil)}); err != nil {
-			return err
-		}
-	}
-	return nil
+// packFiles returns a run's files as they are stored.
+func packFiles(run int64, result *validation.Result) ([]db.CreateFileParams, error) {
+	files, err := results.Kept(result)
+	names, rows := slices.Collect(maps.Keys(files)), make([]db.CreateFileParams, len(files))
+	parallel.For(len(rows), func(i int) {
+		rows[i] = db.CreateFileParams{RunID: run, Name: names[i], Data: compressor.EncodeAll(files[names[i]], nil)}
+	})
+	return rows, refusal.Invalid.Wrap(err)
 }
 
 // File returns one of a run's five files. The report is drawn afresh, with the reviews so far.

@@ -34,6 +34,10 @@ SELECT revision, dataset, spec, sha256, created_by, created_at FROM spec_revisio
 SELECT revision, dataset, spec, sha256, created_by, created_at FROM spec_revisions
 WHERE experiment = @experiment AND revision < @before::bigint ORDER BY revision DESC LIMIT @size::int;
 
+-- name: VersionSpec :one
+SELECT r.spec FROM model_versions v JOIN spec_revisions r ON r.experiment = v.model AND r.revision = (v.lineage->>'spec_revision')::int
+WHERE v.model = $1 AND v.version = $2;
+
 -- name: Authors :many
 SELECT DISTINCT created_by FROM spec_revisions WHERE experiment = $1 AND revision <= $2;
 

@@ -2,13 +2,18 @@ package experiments
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/page"
 	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/results"
+	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/report"
 )
@@ -40,8 +45,26 @@ func (s *Service) Report(ctx context.Context, by access.User, id int64) (report.
 		return report.Run{}, err
 	}
 	record := &report.Version{Number: v.Version, Parent: v.Lineage.Parent, State: v.State, Lineage: lineage(run, v)}
+	if record.PreviousSpec, err = s.specOf(ctx, v.Name, v.Version-1); err != nil {
+		return report.Run{}, err
+	}
+	if c := v.Evidence.Champion; c != nil {
+		if record.ChampionSpec, err = s.specOf(ctx, v.Name, c.Version); err != nil {
+			return report.Run{}, err
+		}
+	}
 	record.Reviews, err = s.reviews(ctx, by, v)
 	return report.Run{Result: result, Gates: v.Gates, Champion: v.Evidence.Champion, Version: record}, err
+}
+
+// specOf returns the spec of a model's version, or nil if there is none that this build can parse.
+func (s *Service) specOf(ctx context.Context, name string, version int) (*spec.Spec, error) {
+	text, err := s.q.VersionSpec(ctx, db.VersionSpecParams{Model: name, Version: version})
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return nil, err
+	}
+	sp, _ := parse(text)
+	return sp, nil
 }
 
 func (s *Service) reportFile(ctx context.Context, by access.User, id int64) ([]byte, error) {

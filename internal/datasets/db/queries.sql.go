@@ -491,35 +491,6 @@ func (q *Queries) Source(ctx context.Context, dataset string) (DatasetSource, er
 	return i, err
 }
 
-const storedChunks = `-- name: StoredChunks :many
-SELECT hash FROM chunks WHERE dataset = $1 AND hash = ANY($2::bytea[])
-`
-
-type StoredChunksParams struct {
-	Dataset string
-	Hashes  [][]byte
-}
-
-func (q *Queries) StoredChunks(ctx context.Context, arg StoredChunksParams) ([][]byte, error) {
-	rows, err := q.db.Query(ctx, storedChunks, arg.Dataset, arg.Hashes)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items [][]byte
-	for rows.Next() {
-		var hash []byte
-		if err := rows.Scan(&hash); err != nil {
-			return nil, err
-		}
-		items = append(items, hash)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const version = `-- name: Version :one
 SELECT dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by, created_at FROM dataset_versions WHERE dataset = $1 AND $2::int IN (version, 0) ORDER BY version DESC LIMIT 1
 `

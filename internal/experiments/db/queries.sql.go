@@ -971,3 +971,20 @@ func (q *Queries) UpdateProgress(ctx context.Context, id int64) error {
 	_, err := q.db.Exec(ctx, updateProgress, id)
 	return err
 }
+
+const versionSpec = `-- name: VersionSpec :one
+SELECT r.spec FROM model_versions v JOIN spec_revisions r ON r.experiment = v.model AND r.revision = (v.lineage->>'spec_revision')::int
+WHERE v.model = $1 AND v.version = $2
+`
+
+type VersionSpecParams struct {
+	Model   string
+	Version int
+}
+
+func (q *Queries) VersionSpec(ctx context.Context, arg VersionSpecParams) (string, error) {
+	row := q.db.QueryRow(ctx, versionSpec, arg.Model, arg.Version)
+	var spec string
+	err := row.Scan(&spec)
+	return spec, err
+}

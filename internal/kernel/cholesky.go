@@ -1,6 +1,10 @@
 package kernel
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // Cholesky is the factor L of a positive definite matrix L L'. Solvers factor
 // thousands of small matrices, on which this is several times faster than gonum.
@@ -40,6 +44,22 @@ func (c *Cholesky) Solve(b []float64) {
 		b[i] /= c.diagonal[i]
 		head := c.head(i)
 		Axpy(b[:len(head)], -b[i], head)
+	}
+}
+
+// SolveColumns is Solve for every column of b.
+func (c *Cholesky) SolveColumns(b *Matrix[float64]) {
+	for i, pivot := range c.diagonal {
+		for j, l := range c.lower.Row(i)[:i] {
+			Axpy(b.Row(i), -l, b.Row(j))
+		}
+		floats.Scale(1/pivot, b.Row(i))
+	}
+	for i := len(c.diagonal) - 1; i >= 0; i-- {
+		floats.Scale(1/c.diagonal[i], b.Row(i))
+		for j, l := range c.lower.Row(i)[:i] {
+			Axpy(b.Row(j), -l, b.Row(i))
+		}
 	}
 }
 

@@ -24,11 +24,13 @@ type anchors[T kernel.Float] struct {
 	p      *Problem
 	pool   []*anchor
 	scaled []*kernel.Matrix[T] // each anchor's Hessian over terms
+
+	lessons lessons // of this fold's scouts
 }
 
 const (
 	// closeEnough is the relative error in a blended Hessian that is not worth a new anchor.
-	closeEnough = 0.15
+	closeEnough = 0.4
 	// anchorMemory bounds the bytes that carried anchors hold.
 	anchorMemory = 256 << 20
 )
@@ -50,15 +52,22 @@ func (a *anchors[T]) serve(its []*iterate) []blend[T] {
 	}
 	space, mixes := a.place(its)
 	first, blends := len(space.points)-len(its), make([]blend[T], len(its))
-	for c, m := range mixes {
+	for _, m := range mixes {
 		for k, weight := range m.weights {
-			if weight > 0 {
-				blends[c].shares = append(blends[c].shares, share[T]{T(weight), a.scaled[k]})
-				a.pool[k].load += weight
-			}
+			a.pool[k].load += weight
 		}
 	}
-	parallel.For(len(its), func(c int) { blends[c].offset = a.p.gradient(space.offset(first+c, mixes[c], a.p.weight)) })
+	parallel.For(len(its), func(c int) {
+		b := &blends[c]
+		b.lessons, b.way = &a.lessons, slices.Clone(its[c].theta)
+		for k, weight := range mixes[c].weights {
+			if weight > 0 {
+				b.shares = append(b.shares, share[T]{T(weight), a.scaled[k]})
+				kernel.Axpy(b.way, -weight, a.pool[k].theta)
+			}
+		}
+		b.offset = a.p.gradient(space.offset(first+c, mixes[c], a.p.weight))
+	})
 	return blends
 }
 
@@ -82,7 +91,7 @@ func (a *anchors[T]) place(its []*iterate) (*space, []mix) {
 		worst, need := -1, closeEnough
 		for c, it := range its {
 			mixes[c] = space.mix(first + c)
-			if n := math.Ldexp(mixes[c].error, 2*it.strikes); n > need {
+			if n := math.Ldexp(mixes[c].error, 3*it.strikes); n > need {
 				worst, need = c, n
 			}
 		}

@@ -24,8 +24,7 @@ type iterate struct {
 	stalled bool
 
 	strength float64 // of its penalty, which places it on a path
-	// The gradient that its model expects at the trial, and then how far the true one was from that.
-	expected, surprise []float64
+	lesson   *lesson // its last step, if that went by a borrowed Hessian alone
 
 	steps, budget int // a budget of 0 has no end
 	trace         []TracePoint

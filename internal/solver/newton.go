@@ -47,8 +47,8 @@ func (it *iterate) judge(p *Problem, theta []float64, s sums, rounding float64) 
 			it.strikes++
 		}
 		it.record()
-		if it.expected != nil {
-			it.surprise, it.expected = floats.SubTo(it.expected, it.g, it.expected), nil
+		if it.lesson != nil {
+			floats.Add(it.lesson.surprise, it.g)
 		}
 		if n := len(it.b); p.route == byRow {
 			it.secant = &secant{floats.SubTo(make([]float64, n), it.b, before.b), floats.SubTo(make([]float64, n), it.g, before.g)}
@@ -57,7 +57,7 @@ func (it *iterate) judge(p *Problem, theta []float64, s sums, rounding float64) 
 	}
 	*it = before
 	it.strikes++
-	it.stalled, it.expected = true, nil
+	it.stalled, it.lesson = true, nil
 	if !it.certified {
 		// The estimate may be what was wrong.
 		it.startAt(p, it.b)

@@ -89,7 +89,7 @@ func (e *elasticNet) clamp(b float64) float64 {
 // prox minimises the penalty plus h b^2 / 2 - u b.
 func (e *elasticNet) prox(u, h float64) float64 {
 	if math.Abs(u) <= e.l1 {
-		return 0
+		return e.clamp(0)
 	}
 	return e.clamp((u - math.Copysign(e.l1, u)) / (h + e.l2))
 }

@@ -23,8 +23,10 @@ type quadratic[T kernel.Float] struct {
 // blend is a weighted mean of Hessians that were formed at other points.
 type blend[T kernel.Float] struct {
 	shares []share[T]
-	// offset is the Hessian, over its first entry, times the way from the mean of those points to the iterate.
-	offset []float64
+	// way leads from the mean of those points to the iterate, over base columns.
+	// offset is the Hessian, over its first entry, times that way.
+	way, offset []float64
+	lessons     *lessons
 }
 
 func exactly[T kernel.Float](h *kernel.Matrix[T]) blend[T] {

@@ -1,7 +1,10 @@
 package solver
 
 import (
+	"cmp"
 	"context"
+	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -9,12 +12,12 @@ import (
 	"github.com/ballast-risk/ballast/internal/metrics"
 )
 
-// Neighbours on a path are much alike, and so are the errors of their quadratic
-// models. So a few scouts go first, and the rest learn from the scouts on either side.
-const scoutEvery = 5
+// The candidates of a grid are much alike, so a few scouts go first. In the first
+// fold they find where the paths lie. In later ones they find what surprises await a step.
+const scoutEvery, scoutRounds = 5, 6
 
-// coldScoutRounds is how long scouts go ahead when there is no earlier fold.
-const coldScoutRounds = 6
+// A wave fills half a panel, the least that a pass serves at full speed.
+const wave, waves = 32, 4
 
 // follower is an iterate between two scouts.
 type follower struct {
@@ -48,28 +51,57 @@ func (f follower) between(left, right []float64) []float64 {
 	return mean
 }
 
-// scout gives the followers a better estimate of their gradient, or in a first
-// fold a better start, at the cost of a part of a pass.
+// scout sends some iterates ahead, so that the rest need fewer passes.
 func scout[T kernel.Float](ctx context.Context, a *anchors[T], its []*iterate, cold bool) error {
-	scouts, followers := scouting(its)
-	if len(followers) < kernel.Panel[T]()/2 || a.p.loss == (Squared{}) || a.p.small() {
+	switch {
+	case len(its) <= wave || a.p.loss == (Squared{}) || a.p.small():
 		return nil // too little to save
+	case cold:
+		return scoutPaths(ctx, a, its)
 	}
-	rounds := 1
-	if cold {
-		rounds = coldScoutRounds
-	}
-	if err := newton(ctx, a, nil, scouts, rounds); err != nil {
+	return scoutSteps(ctx, a, its)
+}
+
+// scoutPaths starts each follower between the fits of the scouts on either side.
+func scoutPaths[T kernel.Float](ctx context.Context, a *anchors[T], its []*iterate) error {
+	scouts, followers := scouting(its)
+	if err := newton(ctx, a, nil, scouts, scoutRounds); err != nil {
 		return err
 	}
 	for _, f := range followers {
-		switch {
-		case cold && metrics.Finite(f.left.kkt+f.right.kkt):
+		if metrics.Finite(f.left.kkt + f.right.kkt) {
 			f.startAt(a.p, f.between(f.left.b, f.right.b))
 			f.learn(a.p, sums{loss: max(f.left.sums.loss, f.right.sums.loss), gradient: f.between(f.left.sums.gradient, f.right.sums.gradient)}, false)
-		case !f.certified && f.left.surprise != nil && f.right.surprise != nil && f.left.strikes+f.right.strikes == 0:
-			floats.Add(f.g, f.between(f.left.surprise, f.right.surprise))
 		}
 	}
 	return nil
+}
+
+// scoutSteps has waves of iterates take their first step, each with the lessons
+// of those before, until nearly all of a wave need no second.
+func scoutSteps[T kernel.Float](ctx context.Context, a *anchors[T], its []*iterate) error {
+	order := spread(its)
+	for k := 0; k < waves && (k+1)*wave < len(order); k++ {
+		scouts := order[k*wave : (k+1)*wave]
+		if err := newton(ctx, a, nil, scouts, 1); err != nil {
+			return err
+		}
+		if unfinished := slices.DeleteFunc(slices.Clone(scouts), (*iterate).finished); len(unfinished) <= wave/8 {
+			break
+		}
+		a.lessons.learn(scouts, a.pool[0].sums)
+	}
+	return nil
+}
+
+// spread orders iterates so that the first few, however many, range evenly from
+// the best fit to the worst. Multiples of the golden ratio do that.
+func spread(its []*iterate) []*iterate {
+	order := slices.SortedStableFunc(slices.Values(its), func(a, b *iterate) int { return cmp.Compare(a.loss, b.loss) })
+	place := make(map[*iterate]float64, len(its))
+	for rank, it := range order {
+		_, place[it] = math.Modf(float64(rank) * math.Phi)
+	}
+	slices.SortFunc(order, func(a, b *iterate) int { return cmp.Compare(place[a], place[b]) })
+	return order
 }

@@ -1,9 +1,9 @@
 package solver
 
 import (
-	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/parallel"
@@ -49,7 +49,7 @@ func propose[T kernel.Float](a *anchors[T], inner minimiser, its []*iterate) {
 func step[T kernel.Float](p *Problem, inner minimiser, it *iterate, h blend[T]) {
 	s := borrow[T]()
 	defer s.release()
-	q, steps := newQuadratic(s, h, it.penalty, it.b, it.g), it.steps
+	q, steps := newQuadratic(s, h, p.trusted(it), it.b, it.g), it.steps
 	tolerance := max(it.goal/5, 1e-5*it.kkt)
 	if !h.exact() {
 		// Solving a model far past its own accuracy would be wasted.
@@ -59,12 +59,10 @@ func step[T kernel.Float](p *Problem, inner minimiser, it *iterate, h blend[T]) 
 	}
 	if inner != nil {
 		q.restrict(func(e *elasticNet, _ float64) bool { return !e.pinned() }, func(s *system) { inner(s, it, tolerance) })
-	} else if q.minimise(tolerance); !h.exact() && tilt(p, it, q) {
+	} else if it.lesson = nil; h.exact() || it.secant != nil {
 		q.minimise(tolerance)
-	}
-	it.expected = make([]float64, len(q.z))
-	for j := range it.expected {
-		it.expected[j] = float64(q.slope[j])
+	} else {
+		it.lesson = anticipate(p, it, q)
 	}
 	it.offer(q.z, steps)
 }
@@ -79,35 +77,18 @@ func (it *iterate) offer(trial []float64, steps int) {
 	}
 }
 
-// tilt adds to the model's gradient the third-order term of the logistic loss,
-// as it would be for normal columns. A month's step is long enough for that term
-// alone to exceed the usual tolerance. It reports whether it changed anything.
-//
-// With v the step, u the way from the Hessian's own point to the middle of the
-// step, and m the Hessian's first row over its first entry, the term is
-// kappa (m (u'Hv - 2 H00 m'u m'v) + m'u Hv + m'v Hu), where kappa is the
-// relative change of curvature per unit of score.
-func tilt[T kernel.Float](p *Problem, it *iterate, q *quadratic[T]) bool {
+// trusted narrows the iterate's bounds so that no flag's log odds move far in one step.
+// A rare flag's curvature changes as fast as its odds, and an overshoot takes many steps to undo.
+func (p *Problem) trusted(it *iterate) penalty {
+	const reach = 1.5
 	if p.loss != (Logistic{}) {
-		return false
+		return it.penalty
 	}
-	first := q.row(0)
-	h00, hv, hu, uhv := float64(first[0]), make([]float64, len(q.z)), make([]float64, len(q.z)), 0.0
-	for j := range q.z {
-		hv[j] = float64(q.slope[j]) - it.g[j]
-		// A secant has already brought the Hessian to the iterate.
-		if hu[j] = hv[j] / 2; it.secant == nil {
-			hu[j] += h00 * q.offset[j]
+	near := slices.Clone(it.penalty)
+	for j := range p.terms {
+		if term, e := &p.terms[j], &near[j+1]; term.Bin != features.ValueTerm {
+			e.lower, e.upper = max(e.lower, it.b[j+1]-reach*term.SD), min(e.upper, it.b[j+1]+reach*term.SD)
 		}
-		uhv += hu[j] * (q.z[j] - it.b[j])
 	}
-	if !(math.Abs(uhv) < h00) {
-		return false // too long a step for a series
-	}
-	spread := h00 / p.Curvature()
-	kappa, mu, mv := (1-2*p.mean)*spread*spread, hu[0]/h00, hv[0]/h00
-	for j := range q.z {
-		q.slope[j] += T(kappa * (float64(first[j])*(uhv/h00-2*mu*mv) + mu*hv[j] + mv*hu[j]))
-	}
-	return true
+	return near
 }

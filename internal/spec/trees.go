@@ -52,7 +52,7 @@ func (c *checker) trees(e *Entry) {
 	e.MinChildWeight = cmp.Or(e.MinChildWeight, new(1.0))
 	c.atLeast(e.key+".min_child_weight", *e.MinChildWeight, 0)
 	if e.L2 == nil {
-		e.L2 = Strength{"*": 1}
+		e.L2 = Strength{"*": 20}
 	}
 	l2, uniform := e.L2.Uniform()
 	c.require(uniform, e.key+".l2", "is one number for trees, as it shrinks leaves and not variables")

@@ -75,6 +75,22 @@ func TestDeterministicSolversAgree(t *testing.T) {
 	}
 }
 
+// Rare flags and wild values are what an even sample of the rows would miss.
+func TestCDIsCertifiedOnTallUglyData(t *testing.T) {
+	for seed := range uint64(6) {
+		r := rand.New(rand.NewPCG(seed, 13))
+		f, candidates := uglyBook(t, r, 8000, 8), []Candidate{net(1, 0.01), net(0.5, 1e-4), net(0, 0.01)}
+		s := New(spec.Entry{Solver: spec.CD}, f.loss, 1)
+		for k, p := range f.problems(windows(r, 8000)...) {
+			for c, fit := range must(s.Fit(t.Context(), p, candidates)) {
+				if kkt, _ := trueKKT(f, p, candidates[c], fit); !p.tall() || fit.Status != Converged || kkt > 1.02e-5 {
+					t.Errorf("seed %d, fold %d, candidate %d: %s with kkt %g", seed, k, c, fit.Status, kkt)
+				}
+			}
+		}
+	}
+}
+
 // With one column, the bounded optimum is the unbounded one clamped.
 func TestMaxAbs(t *testing.T) {
 	p := newFixture(t, Squared{}, []float64{-3, -3, 3, 3}, nil, numbers("x", -1, -1, 1, 1)).whole()

@@ -3,7 +3,6 @@ package solver
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,14 +13,14 @@ import (
 // descent is proximal gradient descent on all the training rows, for any regulariser.
 type descent struct {
 	extrapolate bool // Nesterov's momentum, restarted when it points uphill
-	spectral    bool // Barzilai and Borwein's step lengths, with a non-monotone search
+	nonMonotone bool // a step may go uphill, if it stays under the last few objectives
 	limit       int
 }
 
 const (
 	descentSteps = 20000
-	// spectralMemory is how many past objectives a spectral step may be no worse than.
-	spectralMemory = 5
+	// memory is how many past objectives a non-monotone step may be no worse than.
+	memory = 5
 )
 
 // walker is an iterate with the state of its descent.
@@ -98,25 +97,38 @@ func (d descent) judge(p *Problem, w *walker, theta []float64, s sums, rounding 
 	curvature := (floats.Dot(step, w.g) - floats.Dot(step, before.g)) / length
 	ceiling := slices.Max(w.recent) + rounding*p.nullLoss
 
-	accept := curvature <= w.curvature && (d.extrapolate || w.objective() <= ceiling)
-	if d.spectral {
+	var accept bool
+	switch {
+	case d.extrapolate:
+		accept = curvature <= w.curvature
+	case d.nonMonotone:
 		accept = w.objective() <= ceiling-1e-4*w.curvature*length/2
+	default: // a step goes downhill up to twice its best length
+		accept = curvature <= 1.9*w.curvature && w.objective() <= ceiling
 	}
 	if !accept && !(w.kkt <= w.goal) && length > 0 {
 		*w.iterate = before
 		w.x, w.run, w.curvature = w.b, 0, 2*w.curvature
+		if curvature > w.curvature && !d.extrapolate {
+			w.curvature = curvature
+		}
 		return
 	}
 	w.x, w.run, w.stalled = w.next, w.run+1, length == 0
 	w.record()
-	switch {
-	case d.spectral:
-		w.recent = append(w.recent[max(0, len(w.recent)+1-spectralMemory):], w.objective())
-		if curvature > 0 {
-			w.curvature = math.Max(curvature, 1e-8*p.Curvature())
+	if !d.nonMonotone {
+		w.recent = nil
+	}
+	w.recent = append(w.recent[max(0, len(w.recent)+1-memory):], w.objective())
+	if !d.extrapolate && curvature > 0 {
+		// The shorter of Barzilai and Borwein's two lengths, on the coefficients that moved.
+		change := 0.0
+		for j, moved := range step {
+			if moved != 0 {
+				change += (w.g[j] - before.g[j]) * (w.g[j] - before.g[j])
+			}
 		}
-	case !d.extrapolate:
-		w.recent[0], w.curvature = w.objective(), 0.95*w.curvature
+		w.curvature = max(change/(curvature*length), 1e-8*p.Curvature())
 	}
 }
 

@@ -2,6 +2,7 @@ package solver
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -66,6 +67,29 @@ func TestSeparation(t *testing.T) {
 		p.terms[0].Penalty, p.terms[0].Sign = c.penalty, c.sign
 		if fit := must(auto(p).Fit(t.Context(), p, []Candidate{c.candidate}))[0]; fit.Status != c.want {
 			t.Errorf("%s: status %s, want %s", name, fit.Status, c.want)
+		}
+	}
+}
+
+// Two columns differ only in a few rows, all of them good unless one is made bad.
+// Those rows may or may not be among the part that the quick test reads.
+func TestSeparationByFewRowsOfMany(t *testing.T) {
+	const n = 20000
+	for _, first := range []int{0, 190, 1000} {
+		for bad, want := range []Status{Separated, Converged} {
+			r := rand.New(rand.NewPCG(1, 14))
+			a, b, y := make([]float64, n), make([]float64, n), make([]float64, n)
+			for i := range y {
+				a[i], y[i] = r.NormFloat64(), float64(r.IntN(5)/4)
+				if b[i] = a[i]; i >= first && i < first+40 {
+					b[i], y[i] = a[i]+3, 0
+				}
+			}
+			y[first] = float64(bad)
+			p := newFixture(t, Logistic{}, y, nil, numbers("a", a...), numbers("b", b...)).whole()
+			if fit := fitBy(t, spec.Entry{}, p, net(1, 0))[0]; fit.Status != want {
+				t.Errorf("from row %d: %s, want %s", first, fit.Status, want)
+			}
 		}
 	}
 }

@@ -74,12 +74,17 @@ func (it *iterate) record() {
 	it.trace = thinned(it.trace, TracePoint{it.steps, it.objective(), it.kkt})
 }
 
-// certify evaluates iterates at their b, in float64.
+// certify evaluates iterates at their b.
 func (p *Problem) certify(its []*iterate) {
 	for _, it := range its {
 		it.theta = p.theta(it.b)
 	}
-	for c, s := range evaluate[float64](p, thetas(its)) {
+	sum := evaluate[float64]
+	if p.singleServes(nil) {
+		prepare[float32](p)
+		sum = evaluate[float32]
+	}
+	for c, s := range sum(p, thetas(its)) {
 		its[c].learn(p, s, true)
 	}
 }

@@ -66,7 +66,7 @@ type nonconvex struct {
 }
 
 func newNonconvex(e spec.Entry) *nonconvex {
-	d := descent{extrapolate: e.Solver == spec.PDCAE, spectral: e.Solver == spec.NPG || e.Solver == spec.Auto, limit: e.MaxIterations}
+	d := descent{extrapolate: e.Solver == spec.PDCAE, nonMonotone: e.Solver == spec.NPG || e.Solver == spec.Auto, limit: e.MaxIterations}
 	return &nonconvex{descent: d, penalty: penalties.ByName[e.Method]}
 }
 
@@ -112,7 +112,7 @@ func (s *nonconvex) Fit(ctx context.Context, p *Problem, candidates []Candidate)
 func (s *nonconvex) Polish(ctx context.Context, p *Problem, c Candidate, f Fit) (Fit, error) {
 	it := s.start(p, c, f)
 	it.goal = min(it.goal, 1e-9*p.unit)
-	if err := (descent{spectral: true, limit: 200}).run(ctx, p, []*iterate{it}, false); err != nil || !it.converged() {
+	if err := (descent{nonMonotone: true, limit: 200}).run(ctx, p, []*iterate{it}, false); err != nil || !it.converged() {
 		return f, err
 	}
 	return p.report(it), nil

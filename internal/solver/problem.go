@@ -21,8 +21,6 @@ type Data struct {
 	grams  map[int32]*kernel.Matrix[float64] // by first row: see squaredGram
 	tested kernel.Matrix[float64]            // the base columns of the rows being scored
 
-	shuffled kernel.Matrix[float32] // the rows that a stochastic solver trains on
-
 	loaded   *Problem // the one that went by column last
 	standard []features.Column
 }

@@ -79,24 +79,17 @@ func (s rls) start(p *Problem, pen penalty) *recursion {
 	return r
 }
 
-// run reads each chunk of rows while the recursions take in the one before.
+// run lets the recursions share each chunk of rows.
 func (s rls) run(ctx context.Context, p *Problem, recursions []*recursion) {
-	var ready, next kernel.Matrix[float64]
-	var rows []int32
+	var x kernel.Matrix[float64]
 	terms := newStandardiser[float64](p)
-	for _, coming := range append(slices.Collect(slices.Chunk(p.rows, 16*kernel.Block)), nil) {
+	for rows := range slices.Chunk(p.rows, 8*kernel.Block) {
 		if ctx.Err() != nil {
 			return
 		}
-		parallel.For(1+len(recursions), func(task int) {
-			if task < len(recursions) {
-				s.feed(p, recursions[task], &ready, rows)
-				return
-			}
-			next.Reshape(len(coming), len(p.parts))
-			terms.visit(p, coming, func(i int, x []float64) { copy(next.Row(i), x) })
-		})
-		ready, next, rows = next, ready, coming
+		x.Reshape(len(rows), len(p.parts))
+		terms.visit(p, rows, func(i int, row []float64) { copy(x.Row(i), row) })
+		parallel.For(len(recursions), func(c int) { s.feed(p, recursions[c], &x, rows) })
 	}
 }
 

@@ -22,7 +22,7 @@ type Solver interface {
 func New(e spec.Entry, loss Loss, seed uint64) Solver {
 	var s Solver = underLoss{base(e, seed), loss, routeOf(e)}
 	if e.TargetVariables > 0 {
-		s = target{s, e.TargetVariables}
+		s = &target{Solver: s, variables: e.TargetVariables}
 	}
 	if e.Refit {
 		s = &refit{selector: s, loss: loss}

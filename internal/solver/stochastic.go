@@ -5,16 +5,16 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/spec"
 )
 
-// stochastic trains on random batches of rows. The rows are dealt into batches
-// once, so that each lies together in memory, and every epoch takes those in a
-// new order. Each fold starts afresh. All candidates see the same batches, so
-// they share each batch's products.
+// stochastic trains on random batches of rows. The rows are shuffled once, so
+// that an epoch streams through memory. Each fold starts afresh. All candidates
+// see the same batches, so they share each batch's products.
 type stochastic struct {
 	approximate
 	spec.Entry
@@ -23,6 +23,9 @@ type stochastic struct {
 
 // crew is how many candidates train together: one cache line of float32.
 const crew = 16
+
+// shuffled keeps the memory of one fold's rows for the next.
+var shuffled = sync.Pool{New: func() any { return new(kernel.Matrix[float32]) }}
 
 // course is the training of one fold.
 type course struct {
@@ -35,7 +38,9 @@ type course struct {
 }
 
 func (s stochastic) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error) {
-	k, its := s.plan(p), make([]*iterate, len(candidates))
+	x := shuffled.Get().(*kernel.Matrix[float32])
+	defer shuffled.Put(x)
+	k, its := s.plan(p, x), make([]*iterate, len(candidates))
 	for c, candidate := range candidates {
 		its[c] = p.newIterate(candidate)
 	}
@@ -47,7 +52,7 @@ func (s stochastic) Fit(ctx context.Context, p *Problem, candidates []Candidate)
 	// Noise lifts coefficients off zero. Those that one step on all rows would put back, go back.
 	p.certify(its)
 	for _, it := range its {
-		for j, next := range it.penalty.descend(it.b, it.g, 2*p.Curvature()) {
+		for j, next := range it.penalty.descend(it.b, it.g, p.Curvature()) {
 			if next == 0 {
 				it.b[j] = 0
 			}
@@ -57,12 +62,12 @@ func (s stochastic) Fit(ctx context.Context, p *Problem, candidates []Candidate)
 	return p.concludeStopped(ctx, candidates, its)
 }
 
-func (s stochastic) plan(p *Problem) *course {
+func (s stochastic) plan(p *Problem, x *kernel.Matrix[float32]) *course {
 	n, trained := len(p.rows), len(p.rows)
 	if s.EarlyStopping > 0 {
 		trained = Unwatched(n)
 	}
-	k := &course{stochastic: s, p: p, x: &p.shuffled, y: make([]float32, n), w: make([]float32, n)}
+	k := &course{stochastic: s, p: p, x: x, y: make([]float32, n), w: make([]float32, n)}
 	if p.loss != (Logistic{}) {
 		k.level = p.mean
 	}
@@ -123,10 +128,10 @@ func (k *course) train(ctx context.Context, its []*iterate) {
 		start[0] -= k.level
 		trainees[c], b.theta.Row(0)[c] = trainee{learner: k.enrol(it.penalty, start), kept: it, best: math.Inf(1)}, float32(start[0])
 	}
-	random, perRow := rand.New(rand.NewPCG(k.seed, 1)), float64(k.stride)/float64(k.rows)
+	perRow := float64(k.stride) / float64(k.rows)
 	for range k.epochs {
-		for step, batch := range random.Perm(k.stride) {
-			if step%16 == 0 && ctx.Err() != nil {
+		for batch := range k.stride {
+			if batch%16 == 0 && ctx.Err() != nil {
 				return
 			}
 			losses := b.evaluate(k.batch(batch))

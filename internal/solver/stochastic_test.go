@@ -3,12 +3,14 @@ package solver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
 
+	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -74,6 +76,22 @@ func TestStochasticSettings(t *testing.T) {
 	numeric := plainBook(t, rand.New(rand.NewPCG(1, 9)), "", Squared{}, 600, 5).whole()
 	if fit := fitBy(t, entryOf("method: lasso, solver: sgd, learning_rate: 50"), numeric, net(1, 0.001))[0]; fit.Status != Diverged {
 		t.Errorf("a wild rate ended as %s", fit.Status)
+	}
+}
+
+func TestFoldsFittedSideBySideEqualThoseFittedInTurn(t *testing.T) {
+	for _, loss := range []Loss{Logistic{}, Squared{}} {
+		f, candidates := plainBook(t, rand.New(rand.NewPCG(1, 9)), "", loss, 2000, 20), []Candidate{net(0, 0.1), net(0, 0.001)}
+		for _, settings := range []string{"method: ridge, solver: adam", "method: rls", "method: ridge, solver: cd"} {
+			s, rows := New(entryOf(settings), loss, 1), kernel.Sequence(2000)
+			together := must(FitAhead(t.Context(), s, f.problems(rows[:1000], rows[:1500], rows), candidates))
+			for k, p := range f.problems(rows[:1000], rows[:1500], rows)[:Ahead] {
+				// As text, since traces hold NaN.
+				if fmt.Sprint(together[k]) != fmt.Sprint(must(s.Fit(t.Context(), p, candidates))) {
+					t.Errorf("%s, %T: fold %d differs", settings, loss, k)
+				}
+			}
+		}
 	}
 }
 

@@ -127,7 +127,7 @@ func TestSignsMakeScoresMonotone(t *testing.T) {
 				bins, scores := fit.binsAt(p, row), []float64{}
 				for bin := range p.Columns[j].Ordered {
 					bins[k] = uint8(bin)
-					scores = append(scores, float64(p.Columns[j].Sign)*scorer.Score(bins))
+					scores = append(scores, float64(p.Columns[j].Sign)*scorer.Score(bins, 1)[0])
 				}
 				if !slices.IsSorted(scores) {
 					r.Fatalf("column %d: %v", j, scores)

@@ -64,12 +64,15 @@ func mustFit(t testing.TB, p Problem, s Settings) *Result {
 	return r
 }
 
-func (r *Result) predict(p Problem) []float64 {
-	var used []Column
+func (r *Result) columns(p Problem) (used []Column) {
 	for _, j := range r.Used {
 		used = append(used, p.Columns[j])
 	}
-	return NewScorer(r.Intercept, r.Trees).Predict(used, len(p.Y))
+	return used
+}
+
+func (r *Result) predict(p Problem) []float64 {
+	return NewScorer(r.Intercept, r.Trees).Predict(r.columns(p), len(p.Y))
 }
 
 // binsAt returns a row's bins of the variables in use.

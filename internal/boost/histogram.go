@@ -143,7 +143,6 @@ var tables = sync.Pool{New: func() any { return new(kernel.Table) }}
 
 // count makes the histogram of ascending rows, given their pairs and the total.
 func (l *layout) count(h histogram, rows []int32, pairs []pair, total pair) {
-	clear(h)
 	countStripe := func(k int) {
 		table := tables.Get().(*kernel.Table)
 		kernel.Histogram(table, l.stripes[k].cells, rows, pairs)
@@ -202,6 +201,9 @@ func foldFour(into, a, b, c, d []pair) (sumA, sumB, sumC, sumD pair) {
 }
 
 func (l *layout) countSparse(h histogram, rows []int32, pairs []pair, total pair) {
+	for _, j := range l.sparse {
+		clear(l.binsOf(h, j))
+	}
 	for i, row := range rows {
 		for _, place := range l.unusual[l.rowStarts[row]:l.rowStarts[row+1]] {
 			h[place] += pairs[i]

@@ -49,53 +49,53 @@ func newWalk(tree Tree) walk {
 	return w
 }
 
-// Score returns the linear score of a row, given its bin of each variable.
-func (s *Scorer) Score(bins []uint8) float64 {
-	var score [1]float64
-	var at [1]int32
-	s.scoreBlock(score[:], bins, at[:])
-	return score[0]
-}
-
 // Predict returns the linear score of each of the columns' rows.
 func (s *Scorer) Predict(columns []Column, rows int) []float64 {
-	const blockRows = 512
 	scores := make([]float64, rows)
-	blocks := slices.Collect(slices.Chunk(scores, blockRows))
-	parallel.For(len(blocks), func(k int) {
-		n := len(blocks[k])
-		bins := make([]uint8, n*len(columns))
-		for j := range columns {
-			columns[j].copyTo(bins[j*n:][:n], k*blockRows)
-		}
-		s.scoreBlock(blocks[k], bins, make([]int32, n))
-	})
+	EachBlock(columns, rows, func(from, to int, bins []uint8) { copy(scores[from:], s.Score(bins, to-from)) })
 	return scores
 }
 
-// scoreBlock takes bins variable by variable. Rows step down a tree together,
-// so that none waits for its own last step.
-func (s *Scorer) scoreBlock(scores []float64, bins []uint8, at []int32) {
-	for i := range scores {
-		scores[i] = s.intercept
-	}
+// Score returns the linear score of some rows, given their bins variable by
+// variable. Rows step down a tree together, so that none waits for its last step.
+func (s *Scorer) Score(bins []uint8, rows int) []float64 {
+	scores, at := slices.Repeat([]float64{s.intercept}, rows), make([]int32, rows)
 	for _, tree := range s.trees {
 		clear(at)
-		steps := tree.steps
 		for range tree.depth {
-			for i, node := range at {
-				step := &steps[node]
-				at[i] = step.next[step.left.has(bins[int(step.variable)*len(at)+i])]
-			}
+			descend(at, tree.steps, bins)
 		}
 		for i, node := range at {
-			scores[i] += steps[node].value
+			scores[i] += tree.steps[node].value
 		}
+	}
+	return scores
+}
+
+func descend(at []int32, steps []step, bins []uint8) {
+	for i, node := range at {
+		step := &steps[node]
+		at[i] = step.next[step.left.has(bins[int(step.variable)*len(at)+i])]
 	}
 }
 
-// copyTo fills bins with those of the rows that start at from.
-func (c *Column) copyTo(bins []uint8, from int) {
+// EachBlock visits runs of the columns' rows concurrently, with their bins as
+// Score and Explain take them.
+func EachBlock(columns []Column, rows int, visit func(from, to int, bins []uint8)) {
+	const blockRows = 256
+	parallel.For((rows+blockRows-1)/blockRows, func(k int) {
+		from := k * blockRows
+		n := min(blockRows, rows-from)
+		bins := make([]uint8, n*len(columns))
+		for j := range columns {
+			columns[j].CopyTo(bins[j*n:][:n], from)
+		}
+		visit(from, from+n, bins)
+	})
+}
+
+// CopyTo fills bins with those of the rows that start at from.
+func (c *Column) CopyTo(bins []uint8, from int) {
 	if !c.Sparse {
 		copy(bins, c.Codes[from:])
 		return

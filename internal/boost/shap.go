@@ -16,7 +16,8 @@ import "gonum.org/v1/gonum/integrate/quad"
 //
 // An Explainer is safe for concurrent use.
 type Explainer struct {
-	trees   [][]edge
+	shallow []tabulated
+	passes  [][]edge // of the other trees
 	largest int
 }
 
@@ -38,20 +39,28 @@ type edge struct {
 
 // NewExplainer prepares well-formed trees.
 func NewExplainer(trees []Tree) *Explainer {
-	e := &Explainer{}
+	e, shares := &Explainer{}, 0
 	for _, tree := range trees {
-		passes := (newWalk(tree).depth + 2*points - 1) / (2 * points)
-		if passes == 0 {
-			continue
+		switch depth := newWalk(tree).depth; {
+		case depth == 0:
+		case depth <= mostTurns && shares < mostShares:
+			forks, size := tabulate(tree, passesOf(tree, depth))
+			e.shallow, shares = append(e.shallow, forks), shares+size
+		default:
+			e.passes, e.largest = append(e.passes, passesOf(tree, depth)...), max(e.largest, len(tree))
 		}
-		t, weights := make([]float64, passes*points), make([]float64, passes*points)
-		quad.Legendre{}.FixedLocations(t, weights, 0, 1)
-		for k := 0; k < len(t); k += points {
-			e.trees = append(e.trees, edgesOf(tree, t[k:k+points], weights[k:]))
-		}
-		e.largest = max(e.largest, len(tree))
 	}
 	return e
+}
+
+func passesOf(tree Tree, depth int) (passes [][]edge) {
+	n := (depth + 2*points - 1) / (2 * points) * points
+	t, weights := make([]float64, n), make([]float64, n)
+	quad.Legendre{}.FixedLocations(t, weights, 0, 1)
+	for k := 0; k < n; k += points {
+		passes = append(passes, edgesOf(tree, t[k:k+points], weights[k:]))
+	}
+	return passes
 }
 
 func edgesOf(tree Tree, t, weights []float64) []edge {
@@ -88,28 +97,39 @@ type visit struct {
 	open, through  int
 }
 
-// Explain sets each variable's contribution to a row's score. They add up to
-// the score less its mean over the training rows.
-func (e *Explainer) Explain(contributions []float64, bins []uint8) {
-	clear(contributions)
+// Explain returns each variable's contribution to the score of some rows. A
+// row's add up to its score less the mean over the training rows. Bins and
+// contributions go variable by variable, and within one row by row.
+func (e *Explainer) Explain(bins []uint8, rows int) []float64 {
+	contributions, turns := make([]float64, len(bins)), make([]uint8, (mostTurns+1)*rows)
+	for _, tree := range e.shallow {
+		tree.explain(contributions, bins, turns, rows)
+	}
 	visits := make([]visit, e.largest)
-	for _, edges := range e.trees {
-		visits[0] = visit{product: [points]float64{1, 1}, open: 1}
-		for at := 1; at < len(edges); at++ {
-			edge, v := &edges[at], &visits[at]
-			before := visits[edge.earlier].open
-			v.open = before & edge.bins.has(bins[edge.variable])
-			v.through = before + v.open
-			above, factor := &visits[edge.parent].product, &edge.factor[v.through]
-			p0, p1 := above[0]*factor[0], above[1]*factor[1]
-			v.product[0], v.product[1], v.below[0], v.below[1] = p0, p1, edge.value*p0, edge.value*p1
+	for _, edges := range e.passes {
+		for row := range rows {
+			explainRow(contributions[row:], bins[row:], rows, edges, visits)
 		}
-		for at := len(edges) - 1; at > 0; at-- {
-			edge, v := &edges[at], &visits[at]
-			above, credit := &visits[edge.parent].below, &edge.credit[v.through]
-			contributions[edge.variable] += v.below[0]*credit[0] + v.below[1]*credit[1]
-			above[0] += v.below[0]
-			above[1] += v.below[1]
-		}
+	}
+	return contributions
+}
+
+func explainRow(contributions []float64, bins []uint8, stride int, edges []edge, visits []visit) {
+	visits[0] = visit{product: [points]float64{1, 1}, open: 1}
+	for at := 1; at < len(edges); at++ {
+		edge, v := &edges[at], &visits[at]
+		before := visits[edge.earlier].open
+		v.open = before & edge.bins.has(bins[int(edge.variable)*stride])
+		v.through = before + v.open
+		above, factor := &visits[edge.parent].product, &edge.factor[v.through]
+		p0, p1 := above[0]*factor[0], above[1]*factor[1]
+		v.product[0], v.product[1], v.below[0], v.below[1] = p0, p1, edge.value*p0, edge.value*p1
+	}
+	for at := len(edges) - 1; at > 0; at-- {
+		edge, v := &edges[at], &visits[at]
+		above, credit := &visits[edge.parent].below, &edge.credit[v.through]
+		contributions[int(edge.variable)*stride] += v.below[0]*credit[0] + v.below[1]*credit[1]
+		above[0] += v.below[0]
+		above[1] += v.below[1]
 	}
 }

@@ -44,12 +44,21 @@ func TestContributionsAreShapleyValues(t *testing.T) {
 				}
 			}
 		}
-		got := make([]float64, n)
-		NewExplainer(fit.Trees).Explain(got, bins)
+		e := NewExplainer(fit.Trees)
+		got := e.Explain(bins, 1)
 		near(r, 1e-12, want, got)
+		EachBlock(fit.columns(p), p.Train, func(from, to int, bins []uint8) {
+			if from <= row && row < to {
+				all := e.Explain(bins, to-from)
+				for j := range want {
+					want[j] = all[j*(to-from)+row-from]
+				}
+			}
+		})
+		same(r, got, want) // alone, and among other rows
 
 		scores := fit.predict(p)
-		same(r, scores[row], NewScorer(fit.Intercept, fit.Trees).Score(bins))
+		same(r, scores[row], NewScorer(fit.Intercept, fit.Trees).Score(bins, 1)[0])
 		near(r, 1e-12, []float64{scores[row] - stat.Mean(scores, p.W)}, []float64{floats.Sum(got)})
 	})
 }
@@ -58,8 +67,15 @@ func BenchmarkExplain(b *testing.B) {
 	p, s := generate(1, 5000, true, slices.Repeat([]int{63}, 20)...), usual()
 	s.Rounds = 200
 	fit := mustFit(b, p, s)
-	e, contributions := NewExplainer(fit.Trees), make([]float64, len(fit.Used))
-	for row := 0; b.Loop(); row++ {
-		e.Explain(contributions, fit.binsAt(p, row%p.Train))
-	}
+	e := NewExplainer(fit.Trees)
+	b.Run("a row", func(b *testing.B) {
+		for row := 0; b.Loop(); row++ {
+			e.Explain(fit.binsAt(p, row%p.Train), 1)
+		}
+	})
+	b.Run("5000 rows", func(b *testing.B) {
+		for b.Loop() {
+			EachBlock(fit.columns(p), p.Train, func(from, to int, bins []uint8) { e.Explain(bins, to-from) })
+		}
+	})
 }

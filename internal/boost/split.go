@@ -76,29 +76,44 @@ func (s *search) column(j int, c *Column, bins []pair) {
 
 // cuts tries each cut with the bins in also, which sum to left, on its left.
 func (s *search) cuts(j int, c *Column, bins []pair, also []int, left pair) {
-	for below := 0; below <= c.Ordered; below++ {
-		if below > 0 {
-			if bins[below-1] == 0 {
-				continue
-			}
-			left += bins[below-1]
+	s.try(Split{Variable: j, Also: also}, c, left)
+	for below := 0; ; {
+		var passed int
+		if passed, left = s.promising(bins[below:c.Ordered], left); passed == 0 {
+			return
 		}
-		// Bounds can only lower a gain, so most cuts fail without them, or a division.
-		gl, hl := s.of(left)
-		gr, hr := s.of(s.total - left)
-		if gl*gl*(hr+s.l2)+gr*gr*(hl+s.l2) > 2*(s.toBeat+s.best.Gain)*(hl+s.l2)*(hr+s.l2) && min(hl, hr) >= s.minChildWeight {
-			s.try(Split{Variable: j, Below: below, Also: also}, c, left)
+		below += passed
+		s.try(Split{Variable: j, Below: below, Also: also}, c, left)
+	}
+}
+
+// promising adds bins to the left until a cut might be the best so far, and
+// counts them; or else returns 0. Bounds can only lower a gain, so most cuts
+// fail without them, or a division.
+func (s *search) promising(bins []pair, left pair) (int, pair) {
+	u, l2, bar := s.units, s.l2, 2*(s.toBeat+s.best.Gain)
+	g, h := u.of(s.total)
+	for k, p := range bins {
+		left += p
+		gl, hl := u.of(left)
+		gr, hl, hr := g-gl, hl+l2, h-hl+l2
+		if gl*gl*hr+gr*gr*hl > bar*hl*hr && p != 0 {
+			return k + 1, left
 		}
 	}
+	return 0, left
 }
 
 func (s *search) try(split Split, c *Column, left pair) {
 	const rounding = 1e-12
 	right := s.total - left
+	if _, h := s.of(pair(min(int32(left), int32(right)))); h == 0 || h < s.minChildWeight {
+		return
+	}
 	wl, fl := s.leaf(left, s.bounds)
 	wr, fr := s.leaf(right, s.bounds)
 	split.Gain = fl + fr - s.toBeat
-	if !hasWeight(left) || !hasWeight(right) || !(split.Gain > s.best.Gain+rounding*s.toBeat) {
+	if !(split.Gain > s.best.Gain+rounding*s.toBeat) {
 		return
 	}
 	if 0 < split.Below && split.Below < c.Ordered {

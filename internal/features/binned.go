@@ -122,32 +122,44 @@ func (v *Variable) Column(c *table.Column, lists ...[]int32) boost.Column {
 
 func (r *Reader) appendBins(bins []uint8, rows []int32) []uint8 {
 	bins = slices.Grow(bins, len(rows))
-	if r.numbers == nil || len(r.variable.Special) > 0 {
+	v := r.variable
+	if r.numbers == nil || len(v.Cuts) == 0 {
 		for _, row := range rows {
 			bins = append(bins, uint8(r.At(row).Bin))
 		}
 		return bins
 	}
-	// Many searches take each step together, so that none waits for its last.
-	var x [256]float64
-	var passed [len(x)]int
-	cuts, missing := r.variable.Cuts, r.variable.Missing()
-	for block := range slices.Chunk(rows, len(x)) {
-		for i, row := range block {
-			x[i] = r.numbers[row]
-		}
-		clear(passed[:])
-		for open := len(cuts); open > 0; open /= 2 {
-			for i := range x {
-				passed[i] = bisect(cuts, passed[i], open, x[i])
-			}
-		}
-		for i, bin := range passed[:len(block)] {
-			if math.IsNaN(x[i]) {
-				bin = missing
-			}
-			bins = append(bins, uint8(bin))
+	g := newGuide(v.Cuts)
+	for _, row := range rows {
+		if x := r.numbers[row]; math.IsNaN(x) || slices.Contains(v.Special, x) {
+			bins = append(bins, uint8(v.Number(x).Bin))
+		} else {
+			k := g.stretch(x)
+			bins = append(bins, g.before[k]+uint8(cutsUpTo(v.Cuts[g.before[k]:g.before[k+1]], x)))
 		}
 	}
 	return bins
 }
+
+// guide parts the span of some cuts into equal stretches. Most have no cut, so
+// most numbers need no search.
+type guide struct {
+	from, scale float64
+	before      [stretches + 2]uint8 // how many cuts lie in earlier stretches
+}
+
+const stretches = 2048
+
+func newGuide(cuts []float64) *guide {
+	g := &guide{from: cuts[0], scale: min(max(stretches/(cuts[len(cuts)-1]-cuts[0]), 1e-300), 1e300)}
+	for _, cut := range cuts {
+		g.before[g.stretch(cut)+1]++
+	}
+	for k := range stretches + 1 {
+		g.before[k+1] += g.before[k]
+	}
+	return g
+}
+
+// stretch never falls as x rises, whatever the rounding.
+func (g *guide) stretch(x float64) int { return int(max(0, min((x-g.from)*g.scale, stretches))) }

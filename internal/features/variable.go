@@ -119,18 +119,13 @@ func (v *Variable) Weight() float64 {
 func cutsUpTo(cuts []float64, x float64) int {
 	n := 0
 	for open := len(cuts); open > 0; open /= 2 {
-		n = bisect(cuts, n, open, x)
+		passed := 0 // written so, this compiles without a branch
+		if cuts[n+open/2] <= x {
+			passed = 1
+		}
+		n += (open - open/2) & -passed
 	}
 	return n
-}
-
-// bisect is one step of a search: n cuts are passed, and the next few are open.
-func bisect(cuts []float64, n, open int, x float64) int {
-	passed := 0 // written so, this compiles without a branch
-	if cuts[n+open/2] <= x {
-		passed = 1
-	}
-	return n + (open-open/2)&-passed
 }
 
 // Reader encodes the rows of a column by a variable.

@@ -1,23 +1,19 @@
 package model
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/csv"
 	"fmt"
-	"io"
-	"maps"
 	"slices"
 	"strconv"
 
+	"github.com/ballast-risk/ballast/internal/boost"
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/words"
 )
 
-// blockRows is the unit of parallel work on a table.
-const blockRows = 2048
+// taskRows is the unit of parallel work on a table.
+const taskRows = 2048
 
 // batch is a model bound to the columns of a table.
 type batch struct {
@@ -80,9 +76,9 @@ func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 		return b.predictTrees(rows), nil
 	}
 	eta := slices.Repeat([]float64{m.Intercept}, len(rows))
-	blocks := slices.Collect(slices.Chunk(rows, blockRows))
+	blocks := slices.Collect(slices.Chunk(rows, taskRows))
 	parallel.For(len(blocks), func(k int) {
-		eta := eta[k*blockRows:]
+		eta := eta[k*taskRows:]
 		for j, reader := range b.readers {
 			p := &m.Predictors[j]
 			for i, in := range reader.Inputs(blocks[k]) {
@@ -113,103 +109,25 @@ func (b *batch) checkSizes() error {
 	return nil
 }
 
-// scoreRow fills in r, using values as scratch.
-func (b *batch) scoreRow(r *Result, row int, values []value) {
-	for j, reader := range b.readers {
-		values[j].Input = reader.At(int32(row))
-		if c := b.columns[j]; c.Type == table.Number {
-			values[j].number = c.Float(row)
+// read fills in a predictor's values for the rows that start at from.
+func (b *batch) read(values []value, predictor, from int) {
+	c, reader := b.columns[predictor], b.readers[predictor]
+	if _, _, sparse := c.Sparse(); c.Type == table.Number && !sparse {
+		v := &b.Predictors[predictor].Variable
+		for i, x := range c.Floats()[from:][:len(values)] {
+			values[i].Input, values[i].number = v.Number(x), x
+		}
+		return
+	}
+	for i := range values {
+		if values[i] = (value{Input: reader.At(int32(from + i))}); c.Type == table.Number {
+			values[i].number = c.Float(from + i)
 		}
 	}
-	b.score(r, values)
 }
 
-// WriteCSV scores every row of t, in order, and returns a line for the commonest
-// warnings with their counts. Bad input is refused before anything is written.
-func (m *Model) WriteCSV(w io.Writer, t *table.Table) (warnings []string, err error) {
-	b, err := m.bind(t)
-	if err == nil {
-		err = b.checkSizes()
-	}
-	if err != nil {
-		return nil, err
-	}
-	if err := csv.NewWriter(w).WriteAll([][]string{b.header()}); err != nil {
-		return nil, err
-	}
-	var texts [32]bytes.Buffer
-	var counts [len(texts)]map[string]int
-	total := map[string]int{}
-	for from := 0; from < t.Rows(); from += len(texts) * blockRows {
-		parallel.For(len(texts), func(k int) {
-			start := from + k*blockRows
-			counts[k] = b.writeRows(&texts[k], start, min(start+blockRows, t.Rows()))
-		})
-		for k := range texts {
-			if _, err := texts[k].WriteTo(w); err != nil {
-				return nil, err
-			}
-			for text, n := range counts[k] {
-				total[text] += n
-			}
-		}
-	}
-	if m.ID != "" && b.id == nil {
-		warnings = append(warnings, fmt.Sprintf("the data has no column %q, so the scores have no ids", m.ID))
-	}
-	return append(warnings, summarise(total, t.Rows())...), nil
-}
-
-// summarise lists the commonest warnings; a wide model can have thousands.
-func summarise(counts map[string]int, rows int) (lines []string) {
-	const most = 20
-	texts := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
-	for i, text := range texts {
-		if i == most {
-			return append(lines, fmt.Sprintf("and %s, none in more rows than these", words.Count(len(texts)-most, "other warning")))
-		}
-		lines = append(lines, fmt.Sprintf("%s (%d of %d rows)", text, counts[text], rows))
-	}
-	return lines
-}
-
-func (b *batch) header() (names []string) {
-	if b.id != nil {
-		names = append(names, table.SafeCell(b.id.Name))
-	}
-	names = append(names, "prediction")
-	if b.Scorecard != nil {
-		names = append(names, "score", "grade")
-		for k := range maxReasons {
-			names = append(names, "reason_"+strconv.Itoa(k+1))
-		}
-	}
-	return names
-}
-
-func (b *batch) writeRows(text *bytes.Buffer, from, to int) (warnings map[string]int) {
-	var r Result
-	out, values, warnings := csv.NewWriter(text), make([]value, len(b.Predictors)), map[string]int{}
-	record := b.header()
-	for row := from; row < to; row++ {
-		b.scoreRow(&r, row, values)
-		clear(record)
-		cells := record[:0]
-		if b.id != nil {
-			cells = append(cells, table.SafeCell(b.id.String(row)))
-		}
-		cells = append(cells, table.FormatNumber(r.Prediction))
-		if r.Score != nil {
-			cells = append(cells, table.FormatNumber(*r.Score), table.SafeCell(r.Grade))
-		}
-		for k, reason := range r.Reasons {
-			record[len(cells)+k] = table.SafeCell(reason.Text)
-		}
-		for _, warning := range r.Warnings {
-			warnings[warning.Text]++
-		}
-		_ = out.Write(record) // a buffer takes every write
-	}
-	out.Flush()
-	return warnings
+func (b *batch) predictTrees(rows []int32) []float64 {
+	columns := make([]boost.Column, len(b.columns))
+	parallel.For(len(columns), func(j int) { columns[j] = b.Predictors[j].Column(b.columns[j], rows) })
+	return b.scorer.Predict(columns, len(rows))
 }

@@ -70,3 +70,13 @@ func (m *Model) branches(p *Predictor) (list []branch, rest float64) {
 	}
 	return list, p.ofBin(len(p.Cuts))
 }
+
+// numbered returns a predictor that contributes the number of its bin. Exports
+// find the bins with it, as they find a linear model's contributions.
+func (p *Predictor) numbered() *Predictor {
+	numbered := &Predictor{Variable: p.Variable}
+	for bin := range p.Bins {
+		numbered.Profile = append(numbered.Profile, float64(bin))
+	}
+	return numbered
+}

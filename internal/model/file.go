@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/boost"
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
@@ -91,6 +92,7 @@ func (f file) check() error {
 			return fmt.Errorf("the bins of %q do not suit its encoding", p.Name)
 		}
 	}
+	f.prepareTrees()
 	f.prepare()
 	return f.runTests()
 }
@@ -108,4 +110,16 @@ func (p *Predictor) wellFormed() bool {
 	}
 	return p.Type == table.Number && (binned || p.Encoding == features.Linear && len(p.Cuts) == 0) &&
 		bins == len(p.Cuts)+len(p.Special)+2 && slices.IsSorted(p.Cuts)
+}
+
+// treesAreSound says whether the trees and the predictors suit the model's kind and each other.
+func (m *Model) treesAreSound() bool {
+	bins, trees := make([]int, len(m.Predictors)), m.Kind == treesKind
+	for j, p := range m.Predictors {
+		bins[j] = len(p.Bins)
+		if trees != (p.Encoding == features.Binned) || trees != (p.Profile != nil) || trees && (len(p.Profile) != bins[j] || bins[j] > boost.MaxBins) {
+			return false
+		}
+	}
+	return (trees || m.Trees == nil) && !slices.ContainsFunc(m.Trees, func(t boost.Tree) bool { return !t.WellFormed(bins) })
 }

@@ -3,15 +3,12 @@
 package model
 
 import (
-	"math"
-	"slices"
 	"strconv"
 
 	"github.com/ballast-risk/ballast/internal/boost"
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/formats"
 	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -78,56 +75,6 @@ func (p *Predictor) Contribution(in features.Input) float64 {
 // ofBin is the contribution of a bin; of a linear variable's first, at its mean.
 func (p *Predictor) ofBin(bin int) float64 { return p.Contribution(p.Binned(bin)) }
 
-func newModel(s *spec.Spec, f *features.Fold, kind string, intercept float64) *Model {
-	m := &Model{
-		Format: format, Kind: kind, Name: s.Name, ID: s.Columns.ID, Read: s.Read,
-		Outcome:    Outcome{s.Outcome.Column, s.Outcome.Type},
-		Intercept:  intercept,
-		Predictors: []Predictor{},
-		Dropped:    append([]features.Dropped{}, f.Dropped...),
-	}
-	m.Read.Types, m.Read.Only = nil, nil // the predictors carry their own types
-	if s.Outcome.Binary() {
-		m.Scorecard = new(Scorecard(s.Scorecard))
-	}
-	return m
-}
-
-// New makes the model of one fit on rows. Variables with no coefficient but 0
-// are left out, so a client need not send them.
-func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64, coefficients []float64, rows []int32) *Model {
-	m := newModel(s, f, linearKind, intercept)
-	var valueSD []float64
-	f.EachTerm(func(j int, v *features.Variable) {
-		t, b := f.Terms[j], coefficients[j]
-		if b == 0 {
-			return
-		}
-		if n := len(m.Predictors); n == 0 || m.Predictors[n-1].Name != v.Name {
-			m.Predictors = append(m.Predictors, Predictor{Variable: *v, Reason: s.Features.Rule(v.Name).Reason})
-			valueSD = append(valueSD, 0)
-		}
-		p := &m.Predictors[len(m.Predictors)-1]
-		p.Average += b * t.Mean
-		if t.Bin == features.ValueTerm {
-			p.Coefficient, valueSD[len(valueSD)-1] = b, t.SD
-			return
-		}
-		if p.Flags == nil {
-			p.Flags = make([]float64, len(v.Bins))
-		}
-		p.Flags[t.Bin] = b
-	})
-	m.finish(s, e, valueSD, rows)
-	return m
-}
-
-func (m *Model) finish(s *spec.Spec, e *features.Encoder, valueSD []float64, rows []int32) {
-	m.prepare()
-	m.Explanation = m.explain(s, valueSD, m.inflation(e, rows))
-	m.Tests = m.testVectors()
-}
-
 // prepare derives what scoring needs and the file does not hold.
 func (m *Model) prepare() {
 	for _, word := range m.Read.Missing {
@@ -137,9 +84,6 @@ func (m *Model) prepare() {
 	}
 	for j := range m.Predictors {
 		m.Predictors[j].word()
-	}
-	if m.Kind == treesKind {
-		m.scorer, m.explainer = boost.NewScorer(m.Intercept, m.Trees), boost.NewExplainer(m.Trees)
 	}
 }
 
@@ -178,24 +122,4 @@ func (m *Model) prediction(eta float64) float64 {
 		return eta
 	}
 	return metrics.Logistic(eta)
-}
-
-// Scorecard turns the risk of a bad outcome into points and a grade.
-type Scorecard spec.Scorecard
-
-// factor is the points for one unit of log odds.
-func (s *Scorecard) factor() float64 { return s.PDO / math.Ln2 }
-
-// Score returns the points for a linear score; more is safer.
-func (s *Scorecard) Score(eta float64) float64 {
-	return s.Points - s.factor()*(math.Log(s.Odds)+eta)
-}
-
-// Grade returns the index in Grades of a probability of default.
-func (s *Scorecard) Grade(pd float64) int {
-	last := len(s.Grades) - 1
-	if i := slices.IndexFunc(s.Grades[:last], func(g spec.Grade) bool { return pd < g.Below }); i >= 0 {
-		return i
-	}
-	return last
 }

@@ -41,14 +41,15 @@ func (e *InputError) Error() string {
 // float64. Null is a blank, and other fields are ignored. If any input is absent
 // or of the wrong type nothing is scored, and the error is an *InputError.
 func (m *Model) ScoreRecords(records []map[string]any) ([]Result, error) {
-	results, values := make([]Result, len(records)), make([]value, len(m.Predictors))
+	results, size := make([]Result, len(records)), min(len(records), m.blockRows())
+	values := make([]value, size*len(m.Predictors))
 	var faults []Fault
 	for i, record := range records {
 		for j := range m.Predictors {
 			p := &m.Predictors[j]
 			fault := "is absent; send null if it is not known"
 			if raw, found := record[p.Name]; found {
-				values[j], fault = m.valueOf(p, raw)
+				values[j*size+i%size], fault = m.valueOf(p, raw)
 			}
 			if fault != "" {
 				if faults = append(faults, Fault{i, p.Name, fault}); len(faults) == maxFaults {
@@ -56,11 +57,11 @@ func (m *Model) ScoreRecords(records []map[string]any) ([]Result, error) {
 				}
 			}
 		}
-		if faults == nil {
-			m.score(&results[i], values)
-			if m.ID != "" {
-				results[i].ID = record[m.ID]
-			}
+		if m.ID != "" {
+			results[i].ID = record[m.ID]
+		}
+		if block := results[i-i%size : i+1]; faults == nil && (len(block) == size || i+1 == len(records)) {
+			m.score(block, func(j int) []value { return values[j*size:][:len(block)] })
 		}
 	}
 	if faults != nil {
@@ -155,4 +156,18 @@ func (p *Predictor) findLevel(match func(string) bool) (level string, ok bool) {
 		}
 	}
 	return "", false
+}
+
+// Field reads one predictor of a record that has been scored, as its cell in a
+// file would be read: a number, which is NaN if blank, or a level, which is empty if blank.
+func (m *Model) Field(p *Predictor, record map[string]any) (number float64, level string) {
+	raw := record[p.Name]
+	v, _ := m.valueOf(p, raw)
+	switch {
+	case v.Bin == p.Missing() && !v.Unseen:
+		return math.NaN(), ""
+	case p.Type == table.Text:
+		level, _ = p.levelOf(raw)
+	}
+	return v.number, level
 }

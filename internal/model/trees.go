@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/ballast-risk/ballast/internal/boost"
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/parallel"
@@ -23,15 +21,21 @@ func NewTrees(s *spec.Spec, e *features.Encoder, f *features.Fold, fit *boost.Re
 	m.Trees, variables = withoutSpareCuts(fit.Trees, variables)
 	m.Predictors = make([]Predictor, len(variables))
 	parallel.For(len(variables), func(j int) {
-		v := &variables[j]
-		reader := e.Reader(v)
-		for _, row := range rows {
-			v.Bins[reader.At(row).Bin].Rows += w[row]
+		v, bins := &variables[j], make([]uint8, len(rows))
+		e.Columns(variables[j:j+1], rows)[0].CopyTo(bins, 0)
+		for i, row := range rows {
+			v.Bins[bins[i]].Rows += w[row]
 		}
 		m.Predictors[j] = Predictor{Variable: *v, Reason: s.Features.Rule(v.Name).Reason}
 	})
-	m.finish(s, e, m.profile(e, features.Spread(rows, profileRows), w), rows)
+	m.prepareTrees()
+	few := features.Spread(rows, profileRows)
+	m.finish(s, e, m.profile(e.Columns(variables, few), few, w), rows)
 	return m
+}
+
+func (m *Model) prepareTrees() {
+	m.scorer, m.explainer = boost.NewScorer(m.Intercept, m.Trees), boost.NewExplainer(m.Trees)
 }
 
 // withoutSpareCuts returns copies in which a number keeps only the cuts that
@@ -67,24 +71,22 @@ func withoutSpareCuts(trees []boost.Tree, variables []features.Variable) ([]boos
 
 // profile sets each predictor's mean contributions from some rows. It returns
 // their standard deviations within a bin, which come from interactions.
-func (m *Model) profile(e *features.Encoder, rows []int32, w []float64) []float64 {
-	n, explainer := len(m.Predictors), boost.NewExplainer(m.Trees)
-	bins, contributions := make([]uint8, len(rows)*n), make([]float64, len(rows)*n)
-	parallel.For(n, func(j int) {
-		reader := e.Reader(&m.Predictors[j].Variable)
-		for i, row := range rows {
-			bins[i*n+j] = uint8(reader.At(row).Bin)
+func (m *Model) profile(columns []boost.Column, rows []int32, w []float64) []float64 {
+	contributions := make([]float64, len(columns)*len(rows))
+	boost.EachBlock(columns, len(rows), func(from, to int, bins []uint8) {
+		block := m.explainer.Explain(bins, to-from)
+		for j := range columns {
+			copy(contributions[j*len(rows)+from:], block[j*(to-from):][:to-from])
 		}
 	})
-	parallel.For(len(rows), func(i int) { explainer.Explain(contributions[i*n:][:n], bins[i*n:][:n]) })
-
-	within := make([]float64, n)
+	within, bins := make([]float64, len(columns)), make([]uint8, len(rows))
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
+		columns[j].CopyTo(bins, 0)
 		p.Profile = make([]float64, len(p.Bins))
 		weights, total := make([]float64, len(p.Bins)), 0.0
 		for i, row := range rows {
-			bin, c := bins[i*n+j], contributions[i*n+j]
+			bin, c := bins[i], contributions[j*len(rows)+i]
 			weights[bin], total = weights[bin]+w[row], total+w[row]
 			miss := c - p.Profile[bin]
 			p.Profile[bin] += miss * w[row] / weights[bin]
@@ -96,69 +98,4 @@ func (m *Model) profile(e *features.Encoder, rows []int32, w []float64) []float6
 		}
 	}
 	return within
-}
-
-// trend is the direction of a profile, which is seldom quite monotone: it has
-// one where the order of the ranges explains half of its variance.
-func (p *Predictor) trend() (rises, falls bool) {
-	var order, rows []float64
-	for bin, b := range p.Bins[:len(p.Cuts)+1] {
-		order, rows = append(order, float64(bin)), append(rows, b.Rows)
-	}
-	r := stat.Correlation(order, p.Profile[:len(order)], rows)
-	return len(p.Cuts) > 0 && r > math.Sqrt2/2, len(p.Cuts) > 0 && r < -math.Sqrt2/2
-}
-
-// isHigh says whether a range is in the upper half of a number's rows.
-func (p *Predictor) isHigh(bin int) bool {
-	balance := 0.0
-	for other, b := range p.Bins[:len(p.Cuts)+1] {
-		balance += b.Rows * float64(min(1, max(-1, bin-other)))
-	}
-	return balance > 0
-}
-
-// scoreTrees returns a row's linear score, and gives its values their
-// contributions if reasons will need them.
-func (m *Model) scoreTrees(values []value) float64 {
-	bins := make([]uint8, len(values))
-	for j, v := range values {
-		bins[j] = uint8(v.Bin)
-	}
-	if m.Scorecard != nil {
-		contributions := make([]float64, len(values))
-		m.explainer.Explain(contributions, bins)
-		for j, c := range contributions {
-			values[j].contribution = c
-		}
-	}
-	return m.scorer.Score(bins)
-}
-
-func (b *batch) predictTrees(rows []int32) []float64 {
-	columns := make([]boost.Column, len(b.columns))
-	parallel.For(len(columns), func(j int) { columns[j] = b.Predictors[j].Column(b.columns[j], rows) })
-	return b.scorer.Predict(columns, len(rows))
-}
-
-// treesAreSound says whether the trees and the predictors suit the model's kind and each other.
-func (m *Model) treesAreSound() bool {
-	bins, trees := make([]int, len(m.Predictors)), m.Kind == treesKind
-	for j, p := range m.Predictors {
-		bins[j] = len(p.Bins)
-		if trees != (p.Encoding == features.Binned) || trees != (p.Profile != nil) || trees && (len(p.Profile) != bins[j] || bins[j] > boost.MaxBins) {
-			return false
-		}
-	}
-	return (trees || m.Trees == nil) && !slices.ContainsFunc(m.Trees, func(t boost.Tree) bool { return !t.WellFormed(bins) })
-}
-
-// numbered returns a predictor that contributes the number of its bin. Exports
-// find the bins with it, as they find a linear model's contributions.
-func (p *Predictor) numbered() *Predictor {
-	numbered := &Predictor{Variable: p.Variable}
-	for bin := range p.Bins {
-		numbered.Profile = append(numbered.Profile, float64(bin))
-	}
-	return numbered
 }

@@ -110,6 +110,21 @@ func TestTreesFollowRulesAndBinTop(t *testing.T) {
 	}
 }
 
+func TestTreesTakeAWeightAsThatManyCopies(t *testing.T) {
+	weighted := usualLoans()
+	var copies []int32
+	set(weighted, "w", func(row int) float64 {
+		copies = append(copies, slices.Repeat([]int32{int32(row)}, row%4)...)
+		return float64(row % 4)
+	})
+	want := run(t, weighted.Take(copies), datedSpec, onlyTrees)
+	got := run(t, weighted, datedSpec, onlyTrees, "columns: {time: month, weight: w}")
+	for j, v := range finalFit(want, 0).Trees.variables {
+		equal(t, "the cuts of "+v.Name+" agree", slices.Equal(finalFit(got, 0).Trees.variables[j].Cuts, v.Cuts), true)
+	}
+	near(t, "log loss", got.Tested.LogLoss, want.Tested.LogLoss, 1e-6)
+}
+
 // With 5% bad, Hessians grow with the risk, so cuts crowd towards high x1.
 func TestCutsFollowTheHessian(t *testing.T) {
 	r := run(t, loans(1, 18, 600, -3.5, 1), undatedSpec, allRows, onlyTrees)

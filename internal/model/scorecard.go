@@ -5,11 +5,34 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 )
+
+// Scorecard turns the risk of a bad outcome into points and a grade.
+type Scorecard spec.Scorecard
+
+// factor is the points for one unit of log odds.
+func (s *Scorecard) factor() float64 { return s.PDO / math.Ln2 }
+
+// Score returns the points for a linear score; more is safer.
+func (s *Scorecard) Score(eta float64) float64 {
+	return s.Points - s.factor()*(math.Log(s.Odds)+eta)
+}
+
+// Grade returns the index in Grades of a probability of default.
+func (s *Scorecard) Grade(pd float64) int {
+	last := len(s.Grades) - 1
+	if i := slices.IndexFunc(s.Grades[:last], func(g spec.Grade) bool { return pd < g.Below }); i >= 0 {
+		return i
+	}
+	return last
+}
 
 // Points returns what a bin of a predictor adds to the score, and for a linear
 // variable's own values what each unit adds to that. The score starts from

@@ -82,9 +82,7 @@ func (t tabulated) explain(contributions []float64, bins, turns []uint8, rows in
 		here := turns[depth*rows:][:rows]
 		f.turn(here, turns[(depth-1)*rows:], bins[f.path[depth-1]*rows:])
 		if f.shares != nil {
-			for place, variable := range f.path {
-				addShare(contributions[variable*rows:], f.shares[place:], here, depth)
-			}
+			f.add(contributions, here)
 		}
 	}
 }
@@ -96,9 +94,12 @@ func (f *fork) turn(here, above, bins []uint8) {
 	}
 }
 
-func addShare(contributions, shares []float64, turns []uint8, stride int) {
-	contributions = contributions[:len(turns)]
+func (f *fork) add(contributions []float64, turns []uint8) {
+	path := f.path
 	for i, t := range turns {
-		contributions[i] += shares[int(t)*stride]
+		shares := f.shares[int(t)*len(path):][:len(path)]
+		for k, variable := range path {
+			contributions[variable*len(turns)+i] += shares[k]
+		}
 	}
 }

@@ -21,13 +21,14 @@ func (e *Encoder) Binned(variables []Variable, rows []int32, weights []float64, 
 	parallel.For(len(binned), func(j int) {
 		from, s := &variables[j], e.byName[variables[j].Name]
 		v := Variable{Name: from.Name, Type: from.Type, Encoding: Binned, Special: from.Special, Unseen: from.Unseen, Range: from.Range}
-		if v.Type == table.Text {
+		switch {
+		case v.Type == table.Text:
 			for _, b := range from.Bins {
 				v.Bins = append(v.Bins, Bin{Label: b.Label, Levels: b.Levels})
 			}
-		} else if len(s.rule.Cuts) > 0 {
+		case len(s.rule.Cuts) > 0:
 			v = v.WithCuts(s.rule.Cuts)
-		} else {
+		default:
 			v = v.WithCuts(s.tallyOf(rows, weights, total).treeCuts(g))
 		}
 		binned[j] = v
@@ -131,35 +132,42 @@ func (r *Reader) appendBins(bins []uint8, rows []int32) []uint8 {
 	}
 	g := newGuide(v.Cuts)
 	for _, row := range rows {
-		if x := r.numbers[row]; math.IsNaN(x) || slices.Contains(v.Special, x) {
-			bins = append(bins, uint8(v.Number(x).Bin))
-		} else {
-			k := g.stretch(x)
-			bins = append(bins, g.before[k]+uint8(cutsUpTo(v.Cuts[g.before[k]:g.before[k+1]], x)))
+		x := r.numbers[row]
+		bin := g.guess(x)
+		if !(g.edges[bin] <= x && x < g.edges[bin+1]) || slices.Contains(v.Special, x) {
+			bin = v.Number(x).Bin
 		}
+		bins = append(bins, uint8(bin))
 	}
 	return bins
 }
 
-// guide parts the span of some cuts into equal stretches. Most have no cut, so
-// most numbers need no search.
+// guide parts the span of some cuts into equal stretches. Few hold more than
+// one cut, so one comparison finds the range of nearly any number.
 type guide struct {
-	from, scale float64
-	before      [stretches + 2]uint8 // how many cuts lie in earlier stretches
+	edges  []float64 // the cuts, between the infinities
+	scale  float64
+	before [stretches + 1]uint8 // how many cuts lie in earlier stretches
 }
 
-const stretches = 2048
+const stretches = 1024
 
 func newGuide(cuts []float64) *guide {
-	g := &guide{from: cuts[0], scale: min(max(stretches/(cuts[len(cuts)-1]-cuts[0]), 1e-300), 1e300)}
-	for _, cut := range cuts {
-		g.before[g.stretch(cut)+1]++
-	}
-	for k := range stretches + 1 {
-		g.before[k+1] += g.before[k]
+	g := &guide{edges: slices.Concat([]float64{math.Inf(-1)}, cuts, []float64{math.Inf(1)}), scale: stretches / (cuts[len(cuts)-1] - cuts[0])}
+	n := 0
+	for k := range g.before {
+		for n < len(cuts)-1 && (cuts[n]-cuts[0])*g.scale < float64(k) {
+			n++
+		}
+		g.before[k] = uint8(n)
 	}
 	return g
 }
 
-// stretch never falls as x rises, whatever the rounding.
-func (g *guide) stretch(x float64) int { return int(max(0, min((x-g.from)*g.scale, stretches))) }
+func (g *guide) guess(x float64) int {
+	bin, passed := int(g.before[min(max(int((x-g.edges[1])*g.scale), 0), stretches)]), 0
+	if g.edges[bin+1] <= x {
+		passed = 1
+	}
+	return bin + passed
+}

@@ -3,6 +3,7 @@ package model_test
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 
@@ -18,6 +19,17 @@ func TestTheFileSurvivesAChangeOfLayout(t *testing.T) {
 		must(0, json.Unmarshal(m.JSON(), &loose))
 		if again := must(model.Parse(must(json.Marshal(loose)))); !bytes.Equal(again.JSON(), m.JSON()) {
 			t.Errorf("%s: the model changed once its keys were sorted", name)
+		}
+	}
+}
+
+// Approved models outlive the build that wrote them. These came from awkward's
+// generated rows, and are never to be rewritten: a new format adds new files.
+func TestStoredFilesAreStillRead(t *testing.T) {
+	for _, name := range []string{"linear", "clipped", "woe", "numeric", "trees"} {
+		stored := must(os.ReadFile("testdata/" + name + ".json"))
+		if _, err := model.Parse(stored); err != nil { // which checks the checksum and the test vectors
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }

@@ -2,9 +2,11 @@
 # Times each feature through the command line and the API, on generated books of 100 predictors.
 #
 #   bench/features.sh [ROWS...]    # 10000 and 300000 by default
+#
+# PYTHON needs pandas, pyarrow, openpyxl and scikit-learn, to write the other formats and read them as a peer.
 . "$(dirname "$0")/server.sh"
 book=$work/book.csv spec=$work/spec.yaml
-show() { printf '%-44s %8s\n' "$1" "$(seconds "${@:2}")"; }
+show() { printf '%-56s %8s\n' "$1" "$(seconds "${@:2}")"; }
 run() { show "run: $1" ballast run <(wide_spec "$2" && echo "${3:-}") --data "$book" --out "$work/${4:-other}"; }
 discard() { "$@" >/dev/null; }
 
@@ -15,6 +17,10 @@ for rows in "$@"; do
 	gzip -1 <"$book" >"$book.gz"
 	show 'inspect' ballast inspect "$book"
 	show 'inspect, gzip' ballast inspect "$book.gz"
+	for format in parquet svmlight xlsx; do
+		peer=$("${PYTHON:-python3}" bench/formats.py "$book" "$format" "$work/converted")
+		show "inspect, $peer" ballast inspect "$work/converted"
+	done
 	show 'init' ballast init "$book" --outcome bad --time month --known-after-months 0
 	run 'default grid' '[{method: [lasso, ridge, elastic_net]}]' '' out
 	run 'default grid, WoE' '[{method: [lasso, ridge, elastic_net]}]' 'features: {encoding: woe}'

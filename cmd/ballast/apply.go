@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/experiments"
-	"github.com/ballast-risk/ballast/internal/spec"
 )
 
 type applyCmd struct {
@@ -29,13 +28,4 @@ func (c *applyCmd) Run(ctx context.Context) error {
 		say("Its next scheduled run is at %s.", saved.NextFiring.Format(time.RFC3339))
 	}
 	return nil
-}
-
-func readSpec(path string) (*spec.Spec, []byte, error) {
-	text, err := readUpTo(path, spec.MaxBytes+1)
-	if err != nil {
-		return nil, nil, err
-	}
-	s, err := spec.Parse(text)
-	return s, text, err
 }

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -17,36 +14,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/words"
 )
-
-// readFlags are the spec's `read` settings, for commands that take a data file.
-type readFlags struct {
-	Encoding  string                `group:"Reading the file" placeholder:"NAME" help:"Text encoding, such as gbk or windows-1252."`
-	Delimiter string                `group:"Reading the file" placeholder:"MARK" help:"What separates cells: a mark such as ; or |, tab or space."`
-	Decimal   string                `group:"Reading the file" placeholder:"MARK" help:"The decimal mark: . or ,"`
-	DateOrder string                `group:"Reading the file" placeholder:"ORDER" help:"The order of dates like 02/03/2024: dmy, mdy or ymd."`
-	Sheet     string                `group:"Reading the file" placeholder:"NAME" help:"The workbook's sheet."`
-	HeaderRow *int                  `group:"Reading the file" placeholder:"N" help:"The row of column names, from 1; 0 if there is none."`
-	Types     map[string]table.Type `group:"Reading the file" placeholder:"COLUMN=TYPE" mapsep:"none" help:"A column's type: number, date or text. Repeatable."`
-	Missing   []string              `group:"Reading the file" placeholder:"VALUE" sep:"none" help:"A value that means missing. Repeatable."`
-}
-
-// over returns o with the flags that were given put in its place.
-func (f readFlags) over(o formats.Options) formats.Options {
-	o.Encoding = cmp.Or(f.Encoding, o.Encoding)
-	o.Delimiter = cmp.Or(f.Delimiter, o.Delimiter)
-	o.Decimal = cmp.Or(f.Decimal, o.Decimal)
-	o.DateOrder = cmp.Or(f.DateOrder, o.DateOrder)
-	o.Sheet = cmp.Or(f.Sheet, o.Sheet)
-	o.HeaderRow = cmp.Or(f.HeaderRow, o.HeaderRow)
-	o.Missing = slices.Concat(o.Missing, f.Missing)
-	if len(f.Types) > 0 {
-		types := map[string]table.Type{}
-		maps.Copy(types, o.Types)
-		maps.Copy(types, f.Types)
-		o.Types = types
-	}
-	return o
-}
 
 type inspectCmd struct {
 	File string    `arg:"" help:"A ${formats} file, plain or compressed."`

@@ -15,6 +15,10 @@ func TestInspect(t *testing.T) {
 		t.Errorf("ambiguous dates gave %+v", refused)
 	}
 
+	if refused := invoke(t, "inspect", file, "--types", "branch=txt"); !strings.Contains(refused.stderr, `did you mean "text"? (see ballast inspect --help)`) {
+		t.Errorf("a misspelt type gave %+v", refused)
+	}
+
 	args := []string{"inspect", file, "--date-order", "dmy", "--missing=-999", "--types", "branch=text"}
 	var got inspection
 	if err := json.Unmarshal([]byte(succeed(t, append(args, "--json")...).stdout), &got); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -59,12 +60,16 @@ func execute(args []string) int {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
-	if len(args) == 0 {
-		args = []string{"--help"}
+	if len(args) == 0 || args[0] == "help" {
+		args = slices.Concat(args[min(1, len(args)):], []string{"--help"})
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "ballast: %v (see ballast --help)\n", err)
+		help := "ballast"
+		if mistake, ok := errors.AsType[*kong.ParseError](err); ok && mistake.Context.Selected() != nil {
+			help += " " + mistake.Context.Selected().Name
+		}
+		fmt.Fprintf(os.Stderr, "ballast: %v (see %s --help)\n", err, help)
 		return exitUsage
 	}
 	switch err := command.Run(); {

@@ -8,9 +8,6 @@ import (
 	"path/filepath"
 	"text/tabwriter"
 
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
-
 	"github.com/ballast-risk/ballast/internal/formats"
 	"github.com/ballast-risk/ballast/internal/results"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -58,34 +55,6 @@ func (c *runCmd) Run(ctx context.Context) error {
 		fmt.Fprintf(os.Stderr, "%s in %s\n", words.Count(len(rest), "more notice"), results.Summary)
 	}
 	return c.summarise(os.Stdout, r)
-}
-
-// readUpTo keeps a data file given in the wrong place from filling memory.
-func readUpTo(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit))
-}
-
-// progressBar draws only on a terminal, so that logs stay clean.
-func progressBar() (update func(done, total int), finish func()) {
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
-		return nil, func() {}
-	}
-	bar := progressbar.NewOptions(1,
-		progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionSetDescription("Fitting"),
-		progressbar.OptionSetRenderBlankState(true),
-		progressbar.OptionClearOnFinish(),
-	)
-	// A bar that cannot be drawn is no reason to stop a run.
-	return func(done, total int) {
-		bar.ChangeMax(total)
-		_ = bar.Set(done)
-	}, func() { _ = bar.Finish() }
 }
 
 func (c *runCmd) summarise(w io.Writer, r *validation.Result) error {

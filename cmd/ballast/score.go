@@ -57,16 +57,3 @@ func (c *scoreCmd) readData(ctx context.Context, m *model.Model) (*table.Table, 
 	}
 	return data, append(notes, formats.Note{Code: "layout", Message: "The model's `delimiter`, `decimal` or `header_row` does not fit this file, so it was read without them."}), nil
 }
-
-func readModel(path string) (*model.Model, error) {
-	const largest = 256 << 20
-	text, err := readUpTo(path, largest)
-	if err != nil {
-		return nil, err
-	}
-	m, err := model.Parse(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
-}

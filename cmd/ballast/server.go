@@ -113,6 +113,3 @@ func (f *serverFlags) refusal(response *http.Response, text []byte) error {
 	}
 	return errors.New(message)
 }
-
-// say prints a line that may hold a server's text.
-func say(format string, args ...any) { fmt.Println(printable(fmt.Sprintf(format, args...))) }

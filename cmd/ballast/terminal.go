@@ -5,6 +5,9 @@ import (
 	"os"
 	"strings"
 	"unicode"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
 )
 
 // notice tells the user something on standard error.
@@ -20,4 +23,25 @@ func printable(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// say prints a line that may hold a server's text.
+func say(format string, args ...any) { fmt.Println(printable(fmt.Sprintf(format, args...))) }
+
+// progressBar draws only on a terminal, so that logs stay clean.
+func progressBar() (update func(done, total int), finish func()) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return nil, func() {}
+	}
+	bar := progressbar.NewOptions(1,
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetDescription("Fitting"),
+		progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionClearOnFinish(),
+	)
+	// A bar that cannot be drawn is no reason to stop a run.
+	return func(done, total int) {
+		bar.ChangeMax(total)
+		_ = bar.Set(done)
+	}, func() { _ = bar.Finish() }
 }

@@ -65,8 +65,8 @@ func (c *uploadCmd) query() url.Values {
 	if c.Read.HeaderRow != nil {
 		query.Set("header_row", strconv.Itoa(*c.Read.HeaderRow))
 	}
-	for column, t := range c.Read.Types {
-		query.Add("types", column+":"+t.String())
+	for _, t := range c.Read.Types {
+		query.Add("types", t.column+":"+t.String())
 	}
 	return query
 }

@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-// These are the AVX2 twins of appendEnds and parseShort, which explain the steps.
+// The AVX2 twins of the loops in csv_portable.go.
 
 // END writes the position of the lowest mark in AX, and clears that mark.
 #define END(i) \

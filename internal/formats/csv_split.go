@@ -2,8 +2,6 @@ package formats
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 	"slices"
 	"strings"
 	"unsafe"
@@ -58,39 +56,6 @@ func atCellEdge(data []byte, i, step int, delimiter byte) bool {
 		}
 	}
 	return true
-}
-
-// portableAppendEnds appends the position of each delimiter and line end in data[from:to].
-// It marks 64 bytes at a time, as branching on each byte is mispredicted at every cell.
-func portableAppendEnds(ends []int32, data []byte, from, to int, delimiter byte) []int32 {
-	const low = 0x7f * everyByte
-	delimiters := uint64(delimiter) * everyByte
-	for base := from; base < to; base += 64 {
-		block := (*[64]byte)(data[base : base+64])
-		var marks uint64
-		for i := 0; i < 64; i += 8 {
-			word := binary.LittleEndian.Uint64(block[i:])
-			ascii := word & low
-			// A byte's top bit stays clear only where it equals one of the two.
-			found := ^((ascii^delimiters+low)&(ascii^'\n'*everyByte+low) | word) &^ low
-			marks = marks>>8 | found*0x0002040810204081&(0xff<<56)
-		}
-		if to-base < 64 {
-			marks &= 1<<(to-base) - 1
-		}
-		count := len(ends)
-		ends = slices.Grow(ends, 64)[:count+bits.OnesCount64(marks)]
-		out := (*[64]int32)(ends[count : count+64])
-		for i := 0; marks != 0; i += 8 {
-			// Writing past the last mark costs less than a branch for each.
-			eight := (*[8]int32)(out[i&56:])
-			for k := range eight {
-				eight[k] = int32(base + bits.TrailingZeros64(marks))
-				marks &= marks - 1
-			}
-		}
-	}
-	return ends
 }
 
 // cells is a run of whole rows, split but not copied.

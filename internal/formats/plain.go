@@ -1,13 +1,8 @@
 package formats
 
 import (
-	"cmp"
-	"encoding/binary"
-	"math"
-	"math/bits"
 	"strconv"
 	"strings"
-	"unsafe"
 )
 
 // exactDigits is how many digits a float64 always holds. A longer whole number is an id.
@@ -67,73 +62,4 @@ func isExponent(s string) bool {
 		}
 	}
 	return true
-}
-
-const everyByte = 0x0101010101010101
-
-// afterMark holds, for a decimal mark in each byte of a word and then for none,
-// the bytes before and after it and the power of ten that it stands for.
-var afterMark = func() (table [16]struct {
-	before, after uint64
-	scale         float64
-	_             uint64
-}) {
-	for at := range 8 {
-		table[at].before, table[at].after, table[at].scale = 1<<(8*at)-1, math.MaxUint64<<(8*at+8), powersOfTen[7-at]
-	}
-	table[8].after, table[8].scale = math.MaxUint64, 1
-	return table
-}()
-
-// declined stands for a cell that parseShort leaves to slower code. No cell reads as it.
-var declined = math.Inf(1)
-
-// markWord repeats a decimal mark as parseShort meets it. For none it takes the
-// line feed, which no cell of digits holds.
-func markWord(mark byte) uint64 { return uint64(cmp.Or(mark, '\n')^'0') * everyByte }
-
-// portableParseShort is parsePlain for cells of up to eight characters, a word at a
-// time. It fills out[i] from the cell between ends[rows[i]] and the next end, with
-// NaN for a blank, and reports whether it declined none. The data has slack after it.
-func portableParseShort(out []float64, data []byte, ends, rows []int32, mark byte) (all bool) {
-	out, all = out[:len(rows)], true
-	text, marks := unsafe.Pointer(unsafe.SliceData(data)), markWord(mark)
-	for i, row := range rows {
-		at := int(uint32(row))
-		end, before := ends[at+1], ends[at]
-		length := uint(end - before - 1)
-		// Each digit becomes its value, with the first character in the lowest byte.
-		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(text, before+1))[:]) ^ '0'*everyByte
-		if length == 1 && byte(word) < 10 {
-			out[i] = float64(byte(word))
-			continue
-		}
-		if length == 0 {
-			out[i] = math.NaN()
-			continue
-		}
-		var negative int64
-		if byte(word) == '-'^'0' {
-			negative, word = -1, word>>8
-		}
-		if length > 8 || word&0xf0ff == 0 {
-			out[i], all = declined, false
-			continue
-		}
-		length += uint(negative)
-		word <<= (64 - 8*length) & 63
-		other := (word + 0x76*everyByte | word) & (0x80 * everyByte)
-		place := &afterMark[bits.TrailingZeros64(other)>>3&15]
-		digits := place.before | place.after
-		if (word^marks)&^digits|other&digits != 0 || length <= 1 && (other != 0 || length == 0) {
-			out[i], all = declined, false
-			continue
-		}
-		word = word&place.after | word&place.before<<8
-		word = word * (1 + 10<<8) >> 8 & 0x00ff00ff00ff00ff
-		word = word * (1 + 100<<16) >> 16 & 0x0000ffff0000ffff
-		word = word * (1 + 10000<<32) >> 32
-		out[i] = float64(int64(word)^negative-negative) / place.scale
-	}
-	return all
 }

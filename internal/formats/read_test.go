@@ -201,6 +201,7 @@ func TestSvmlight(t *testing.T) {
 	const file = "# generated\n+1 1:0.5 3:2E-01 # first\n\n-1\n-1 qid:7 3:4 2:0\r\n"
 	checkAll(t, []example{
 		{name: "whole", file: file, want: "label:number=1|-1|-1 x1:number=0.5|0|0 x2:number=0|0|0 x3:number=0.2|0|4", notes: "skipped_column"},
+		{name: "a byte order mark", file: "\ufeff1 1:2\n", want: "label:number=1 x1:number=2"},
 		{name: "from zero", file: "1 0:2\n", want: "label:number=1 x0:number=2"},
 		{name: "a column that is never named", file: "1 1:2\n", options: Options{Only: []string{"x1", "x5"}}, want: "x1:number=2 x5:number=0"},
 		{name: "bad pair", file: "1 1:2\n0 2:x\n", refusal: says("row 2", `"2:x"`)},

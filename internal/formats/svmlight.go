@@ -15,7 +15,7 @@ import (
 )
 
 // svmlightStart matches comments and bare labels, then a label with an index:value pair.
-var svmlightStart = regexp.MustCompile(`^(?:(?:#.*|[-+.\d]*\s*)\n)*[-+]?[.\d][-+.\deE]*[ \t]+(?:qid:\d+[ \t]+)?\d+:[-+]?[.\d][-+.\deE]*(?:[ \t]+(?:\d+:|#)|[ \t]*(?:\r?\n|$))`)
+var svmlightStart = regexp.MustCompile(`^\x{feff}?(?:(?:#.*|[-+.\d]*\s*)\n)*[-+]?[.\d][-+.\deE]*[ \t]+(?:qid:\d+[ \t]+)?\d+:[-+]?[.\d][-+.\deE]*(?:[ \t]+(?:\d+:|#)|[ \t]*(?:\r?\n|$))`)
 
 // sparseRows is what one chunk of an svmlight file holds.
 type sparseRows struct {
@@ -32,10 +32,15 @@ type sparseEntry struct {
 }
 
 // readSvmlight reads the columns label, x1, x2 and so on.
-func readSvmlight(ctx context.Context, src source, o Options) (*grid, error) {
+func readSvmlight(ctx context.Context, file source, o Options) (*grid, error) {
 	if o.Delimiter != "" {
-		return readDelimited(ctx, src, o)
+		return readDelimited(ctx, file, o)
 	}
+	src, err := file.text(ctx, Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer src.close()
 	chunks, err := findChunks(ctx, src, '\n')
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/ballast-risk/ballast/internal/nearest"
 )
@@ -182,16 +181,4 @@ func (c *Column) AsText() *Column {
 		codes[row] = code
 	}
 	return NewText(c.Name, codes, levels)
-}
-
-// FormatNumber returns the shortest text that reads back as v, without an
-// exponent unless v is very large or very small.
-func FormatNumber(v float64) string {
-	switch size := math.Abs(v); {
-	case size == 0:
-		return "0"
-	case size < 1e-6 || size >= 1e21:
-		return strconv.FormatFloat(v, 'e', -1, 64)
-	}
-	return strconv.FormatFloat(v, 'f', -1, 64)
 }

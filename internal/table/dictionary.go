@@ -1,9 +1,6 @@
 package table
 
-import (
-	"strconv"
-	"strings"
-)
+import "strings"
 
 // Dictionary numbers distinct strings in order of arrival. Its zero value is ready.
 type Dictionary struct {
@@ -43,17 +40,4 @@ func (d *Dictionary) Recode(codes []int32, levels []string) {
 	for i, code := range codes {
 		codes[i] = to[1+code]
 	}
-}
-
-// SafeCell puts an apostrophe before text that a spreadsheet would run as a
-// formula. Signed numbers are left alone.
-func SafeCell(s string) string {
-	trimmed := strings.TrimLeft(s, " ")
-	if trimmed == "" || !strings.ContainsAny(trimmed[:1], "=+-@\t\r\n") {
-		return s
-	}
-	if _, err := strconv.ParseFloat(s, 64); err == nil && strings.Trim(s, "+-.0123456789eE") == "" {
-		return s
-	}
-	return "'" + s
 }

@@ -43,6 +43,24 @@ func TestCoordinatesAreRoundedToATenth(t *testing.T) {
 	}
 }
 
+func TestAThresholdCrossesThePlotAndIsKeptInView(t *testing.T) {
+	draw := func(series ...Series) string {
+		var markup strings.Builder
+		if err := (Plot{X: Axis{Kind: Month}, Series: series}).Render(t.Context(), &markup); err != nil {
+			t.Fatal(err)
+		}
+		return markup.String()
+	}
+	limit, data := Threshold(Key{"Red", Vermilion}, 1), Series{Mark: Dots, Points: []Point{{X: 2024 * 12, Y: 0}}}
+	// The frame's top is at 30 and its right at 480 - 28. A threshold has no month of its own.
+	if got := draw(limit, data); !strings.Contains(got, ` 30L452 30"/></g>`) || strings.Contains(got, "0000-") {
+		t.Errorf("the plot is %s", got)
+	}
+	if got := draw(limit); !strings.Contains(got, "Nothing to draw") {
+		t.Errorf("a plot without data is %s", got)
+	}
+}
+
 func TestAnyValuesAndTextGiveSoundMarkup(t *testing.T) {
 	const hostile = `"><script>年龄&`
 	odd := rapid.SampledFrom([]float64{0, 1, 1 + 1e-15, -1, 5e-324, math.NaN(), math.Inf(1), math.Inf(-1)})
@@ -50,7 +68,7 @@ func TestAnyValuesAndTextGiveSoundMarkup(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		axis := func() Axis { return Axis{Title: hostile, Kind: Kind(rapid.IntRange(0, int(Falling)).Draw(t, "kind"))} }
 		key := Key{hostile, Blue}
-		series, row := Series{Key: key, Mark: Mark(rapid.IntRange(0, int(Rule)).Draw(t, "mark")), Tip: hostile}, Row{Name: hostile, Note: hostile}
+		series, row := Series{Key: key, Mark: Mark(rapid.IntRange(0, int(Limit)).Draw(t, "mark")), Tip: hostile}, Row{Name: hostile, Note: hostile}
 		heatmap := Heatmap{Label: hostile, Columns: []string{hostile, "b", "c", "d"}, Zero: hostile, Undefined: hostile}
 		for _, v := range rapid.SliceOfN(rapid.SliceOfN(value, 4, 4), 0, 4).Draw(t, "values") {
 			series.Points = append(series.Points, Point{v[0], v[1], v[2], v[3], hostile})

@@ -29,6 +29,7 @@ const (
 	Band        // a line inside its shaded interval
 	Bars        // from 0, one unit of X wide
 	Rule        // a vertical line at each X
+	Limit       // a horizontal line at each Y
 )
 
 // Series is one run of points. It is in the legend if it has a name.
@@ -37,6 +38,16 @@ type Series struct {
 	Mark   Mark
 	Tip    string // for a line or rule
 	Points []Point
+}
+
+// hasData says whether a series has a value to show, and is not just for reference.
+func (s Series) hasData() bool {
+	return s.Mark != Rule && s.Mark != Limit && slices.ContainsFunc(s.Points, func(p Point) bool { return metrics.Finite(p.X + p.Y) })
+}
+
+// Threshold is a line across a plot at one value.
+func Threshold(key Key, y float64) Series {
+	return Series{Key: key, Mark: Limit, Points: []Point{{Y: y}}}
 }
 
 // Point is a value with its tooltip, and an interval where Low is under High.
@@ -48,7 +59,13 @@ type Point struct {
 func (p Point) hasInterval() bool { return p.Low < p.High && metrics.Finite(p.High-p.Low) }
 
 // Render writes the chart.
-func (p Plot) Render(_ context.Context, w io.Writer) error { return render(w, p.Label, p.Wide, p.draw) }
+func (p Plot) Render(_ context.Context, w io.Writer) error {
+	if !slices.ContainsFunc(p.Series, Series.hasData) {
+		_, err := io.WriteString(w, `<p class="blank">Nothing to draw.</p>`)
+		return err
+	}
+	return render(w, p.Label, p.Wide, p.draw)
+}
 
 func (p Plot) draw(c *canvas) {
 	const top = 30
@@ -89,7 +106,9 @@ func (p Plot) values() (xs, ys []float64) {
 			ys = append(ys, 0)
 		}
 		for _, point := range s.Points {
-			xs = append(xs, point.X)
+			if s.Mark != Limit {
+				xs = append(xs, point.X)
+			}
 			if s.Mark != Rule {
 				ys = append(ys, point.Y)
 			}
@@ -117,6 +136,10 @@ func (f *frame) draw(s Series) {
 		f.path("series", s)
 	case Dashed:
 		f.path("series dashed", s)
+	case Limit:
+		for _, p := range s.Points {
+			f.line("series dashed", f.x.from, f.y.at(p.Y), f.x.to, f.y.at(p.Y))
+		}
 	}
 	for _, p := range s.Points {
 		if s.Mark == Line && p.Tip == "" {

@@ -134,10 +134,13 @@ func (c *canvas) explain(key Key, mark Mark) {
 	c.legend = append(c.legend, Series{Key: key, Mark: mark})
 }
 
+const dashes = `<path d="M0 5H14" stroke-width="1.5" stroke-dasharray="5 4"/>`
+
 var swatches = map[Mark]string{
 	Line:   `<path d="M0 5H14" stroke-width="2.5"/>`,
 	Band:   `<path d="M0 5H14" stroke-width="2.5"/><path d="M0 5H14" stroke-width="10" opacity=".2"/>`,
-	Dashed: `<path d="M0 5H14" stroke-width="1.5" stroke-dasharray="5 4"/>`,
+	Dashed: dashes,
+	Limit:  dashes,
 	Rule:   `<path d="M9 0V10" stroke-width="1.5" stroke-dasharray="4 2"/>`,
 	Dots:   `<circle cx="9" cy="5" r="3"/>`,
 	Joined: `<circle cx="9" cy="5" r="3"/>`,

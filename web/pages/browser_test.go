@@ -185,6 +185,11 @@ func TestFromAFileToAChampionInABrowser(t *testing.T) {
 			if width, err := chromedp.Run(b.ctx, chromedp.Evaluate[int]("document.documentElement.scrollWidth")); err != nil || width > 390 {
 				t.Errorf("%s is %d pixels wide: %v", path, width, err)
 			}
+			const nameless = `[...document.querySelectorAll("a, button, input, select, textarea, summary")]
+				.filter(e => !e.hidden && e.type != "hidden" && !` + nameOf + `(e)).map(e => e.outerHTML).join()`
+			if found, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](nameless)); err != nil || found != "" {
+				t.Errorf("%s has controls without a name: %s %v", path, found, err)
+			}
 		}
 	}
 }

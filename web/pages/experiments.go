@@ -2,10 +2,12 @@ package pages
 
 import (
 	"context"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/datasets"
 	"github.com/ballast-risk/ballast/internal/experiments"
+	"github.com/ballast-risk/ballast/internal/page"
 	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/spec"
 )
@@ -70,7 +72,17 @@ func (s *site) revisions(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.show(revisionsPage(v, e, all))
+	var earlier page.Of[experiments.Revision] // for the last on this page to be compared with
+	if all.Next != nil {
+		if earlier, err = s.Experiments.Revisions(v.ctx, v.by, e.Name, page.Request{Cursor: *all.Next, Limit: 1}); err != nil {
+			return err
+		}
+	}
+	specs := map[int]*spec.Spec{}
+	for _, r := range slices.Concat(all.Items, earlier.Items) {
+		specs[r.Revision], _ = spec.Parse([]byte(r.Spec)) // one that this build refuses is shown as text alone
+	}
+	return v.show(revisionsPage(v, e, all, specs))
 }
 
 func (s *site) vintages(v *visit) error {

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/monitoring"
+	"github.com/ballast-risk/ballast/internal/registry"
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 func TestARunIsFollowedUntilItIsCancelled(t *testing.T) {
@@ -58,4 +61,31 @@ func TestAnAliasMovesAndRollsBack(t *testing.T) {
 	c.get("/models/pd/aliases?on=2020-01-01").says("The alias champion now serves version 1.", "Version 1 rollback", "Nothing was served.")
 	// The same data and spec choose the same variables.
 	c.get("/models/pd/stability").says("Version 2: 1.00; 0 in, 0 out", "2 of 2")
+}
+
+func TestMonitoringDrawsTheThresholdsOfTheApproval(t *testing.T) {
+	s := newSite(t).withExperiment()
+	c := s.as(access.Validator)
+	s.as(access.Modeller).post("/experiments/pd/spec", "revision", "1", "spec", quickSpec+"rows: {to: 2023-09}").is(http.StatusSeeOther)
+	c.get("/experiments/pd/revisions").says("From revision 1", "rows – {to: 2023-09}")
+	s.withRun()
+	setPolicy := func(edits string) {
+		_, err := s.Registry.EditPolicy(t.Context(), user(access.Validator), "pd", []byte(edits))
+		check(t, err)
+	}
+	setPolicy(`{"monitoring": {"psi_amber": 0.12, "psi_red": 0.3, "auc_drop": 0.08}}`)
+	c.post("/models/pd/versions/1/reviews", "decision", "approve", "override", "A test.").is(http.StatusSeeOther)
+	c.post("/models/pd/aliases", "alias", "champion", "version", "1").is(http.StatusSeeOther)
+	setPolicy(`{"monitoring": {"psi_red": 0.4}}`)
+
+	check(t, s.Monitoring.Sweep(t.Context()))
+	var checked monitoring.Report
+	for ; checked.CheckedAt == nil; time.Sleep(20 * time.Millisecond) {
+		var err error
+		checked, err = s.Monitoring.Report(t.Context(), user(access.Validator), registry.Ref{Model: "pd", Version: 1})
+		check(t, err)
+	}
+	// By docs/monitoring.md, AUC is amber after half of the fall that is red.
+	auc := *checked.Months[0].Outcomes.Performance.Approved
+	c.get("/models/pd/monitoring").says("PSI Amber: 0.12 Red: 0.3 ", "Amber: "+words.Short(auc-0.04, 3)+" Red: "+words.Short(auc-0.08, 3), "Red outside these", "3 earlier months")
 }

@@ -114,7 +114,7 @@ func uploadPage(v *visit, last datasets.Version, known []datasets.Dataset) templ
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = input(v, field{name: "file", label: "File", kind: "file", required: true, hint: "CSV, Excel, Parquet or svmlight; plain, gzip or zstd."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = input(v, field{name: "file", label: "File", kind: "file", required: true, hint: formats.Names() + "; plain, gzip or zstd."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

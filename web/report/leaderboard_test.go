@@ -45,9 +45,13 @@ func TestSideBySideShowsWhatDiffers(t *testing.T) {
 	if changed := changedSettings("a", a.Spec, "b", b.Spec).rows; len(changed) != 1 || changed[0].cells[0] != "features.include" {
 		t.Errorf("the settings differ in %v", changed)
 	}
-	list, last := Fact{Name: "grid", Value: `[{"method":"ridge"},{"alpha":[1]}]`}, Fact{Name: "grid.2.alpha", Value: "[1]"}
-	if got := leaves([]Fact{list}); len(got) != 2 || got[1] != last {
-		t.Errorf("a grid opens into %v", got)
+	was, now := Fact{Name: "grid", Value: `[{"alpha":[1],"method":"ridge"}]`}, Fact{Name: "grid", Value: `[{"alpha":[0,1],"method":"ridge"},{"bad":["1","a, b"]}]`}
+	var got []string
+	for _, row := range differences("", []Fact{was}, []Fact{now}) {
+		got = append(got, strings.Join(row.cells, " | "))
+	}
+	if !slices.Equal(got, []string{"grid.1.alpha | [1] | [0, 1]", `grid.2 | – | {bad: ["1", 'a, b']}`}) {
+		t.Errorf("two grids differ in %q", got)
 	}
 	numeric := run(t, "name: n\noutcome: {column: dti, type: numeric}\nfeatures: {include: income}\n"+grid, loans())
 	holds(t, markup(t, SideBySide("a", a, "b", numeric)), "Holdout AUC|Holdout R2|may come from the rows")

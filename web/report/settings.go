@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/words"
 )
@@ -32,41 +34,65 @@ func settings(part any) []Fact {
 func asYAML(settings []Fact) string {
 	var text strings.Builder
 	for _, s := range settings {
-		text.WriteString(s.Name + ": " + s.Value + "\n")
+		text.WriteString(s.Name + ": " + readable(s.Value) + "\n")
 	}
 	return text.String()
 }
 
-// leaves opens each setting that holds others, and names those by their paths: grid.2.method.
-func leaves(all []Fact) (facts []Fact) {
-	for _, f := range all {
-		var inner []Fact
-		var entries []map[string]json.RawMessage
-		switch {
-		case strings.HasPrefix(f.Value, "{"):
-			inner = settings(json.RawMessage(f.Value))
-		case json.Unmarshal([]byte(f.Value), &entries) == nil:
-			for i, entry := range entries {
-				for _, s := range settings(entry) {
-					inner = append(inner, Fact{Name: words.Whole(i+1) + "." + s.Name, Value: s.Value})
-				}
-			}
-		default:
-			_ = json.Unmarshal([]byte(f.Value), &f.Value) // unquotes a string, and leaves any other value
-			facts = append(facts, f)
+// changedSettings lists the keys in which two specs differ, once their defaults are filled in.
+func changedSettings(nameA string, a *spec.Spec, nameB string, b *spec.Spec) sheet {
+	return sheet{labels: 3, head: []string{"Key", nameA, nameB}, rows: differences("", settings(a), settings(b))}
+}
+
+// differences goes into each setting that holds others on both sides, and names those by their paths: grid.2.method.
+func differences(path string, a, b []Fact) (rows []sheetRow) {
+	for _, row := range pair(nil, a, b).rows {
+		key, was, now := path+row.cells[0], row.cells[1], row.cells[2]
+		if was == now {
+			continue
 		}
-		for _, leaf := range leaves(inner) {
-			facts = append(facts, Fact{Name: f.Name + "." + leaf.Name, Value: leaf.Value})
+		if x, y := inner(was), inner(now); x != nil && y != nil {
+			rows = append(rows, differences(key+".", x, y)...)
+		} else {
+			rows = append(rows, sheetRow{cells: []string{key, readable(was), readable(now)}})
+		}
+	}
+	return rows
+}
+
+// inner lists what a JSON object holds, or a list of objects. Other values hold nothing.
+func inner(value string) (facts []Fact) {
+	var entries []json.RawMessage
+	if strings.HasPrefix(value, "{") {
+		return settings(json.RawMessage(value))
+	}
+	if strings.HasPrefix(value, "[{") && json.Unmarshal([]byte(value), &entries) == nil {
+		for i, entry := range entries {
+			facts = append(facts, Fact{Name: words.Whole(i + 1), Value: string(entry)})
 		}
 	}
 	return facts
 }
 
-// changedSettings keeps the keys in which two specs differ, once their defaults are filled in.
-func changedSettings(nameA string, a *spec.Spec, nameB string, b *spec.Spec) sheet {
-	s := pair([]string{"Key", nameA, nameB}, leaves(settings(a)), leaves(settings(b)))
-	s.rows = slices.DeleteFunc(s.rows, func(l sheetRow) bool { return l.cells[1] == l.cells[2] })
-	return s
+// readable writes JSON as a spec would have it, on one line and with no needless quotes.
+func readable(value string) string {
+	var node yaml.Node
+	if yaml.Unmarshal([]byte(value), &node) != nil {
+		return value
+	}
+	var unquote func(*yaml.Node)
+	unquote = func(n *yaml.Node) {
+		n.Style &^= yaml.DoubleQuotedStyle
+		for _, child := range n.Content {
+			unquote(child)
+		}
+	}
+	unquote(&node)
+	text, err := yaml.Marshal(&node)
+	if err != nil {
+		return value
+	}
+	return strings.TrimSpace(string(text))
 }
 
 // earlierSpec is that of a version which a validator would set this one against.

@@ -90,9 +90,10 @@ func newWriter(s store, stored []part) *writer {
 func (w *writer) put(ctx context.Context, columns []*table.Column) [][]byte {
 	hashes, data := make([][]byte, len(columns)), make([][]byte, len(columns))
 	parallel.For(len(columns), func(j int) {
-		hash := columns[j].Hash()
+		content := columns[j].Content()
+		hash := content.Hash()
 		if hashes[j] = hash[:]; !w.known[hash] {
-			data[j] = table.Encode(columns[j])
+			data[j] = content.Encode()
 		}
 	})
 	chunks := db.CreateChunksParams{Dataset: w.dataset}

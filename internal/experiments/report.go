@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/results"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/report"
 )
 
@@ -79,7 +80,7 @@ func lineage(run Run, v registry.Version) []report.Fact {
 	l := v.Lineage
 	facts := []report.Fact{
 		{Name: "Run", Value: fmt.Sprintf("%d, started by %s", l.Run, run.StartedBy)},
-		{Name: "Registered", Value: report.Moment(v.CreatedAt)},
+		{Name: "Registered", Value: words.Moment(v.CreatedAt)},
 		{Name: "Model", Value: fmt.Sprintf("%s, version %d", v.Name, v.Version), Note: "SHA-256 " + v.SHA256},
 		{Name: "Data", Value: fmt.Sprintf("%s, version %d", l.Dataset, l.DatasetVersion), Note: "SHA-256 " + l.DataSHA256},
 		{Name: "Spec", Value: fmt.Sprint("Revision ", l.SpecRevision), Note: "SHA-256 " + l.SpecSHA256},
@@ -91,7 +92,7 @@ func lineage(run Run, v registry.Version) []report.Fact {
 		facts[len(facts)-1].Value = fmt.Sprint("Revision ", v.PolicyRevision)
 	}
 	if v.ExpiresAt != nil {
-		facts = append(facts, report.Fact{Name: "Approval ends", Value: report.Moment(*v.ExpiresAt)})
+		facts = append(facts, report.Fact{Name: "Approval ends", Value: words.Moment(*v.ExpiresAt)})
 	}
 	return facts
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/ballast-risk/ballast/internal/gates"
 	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -94,14 +95,24 @@ func (b *baseline) performance(pool *validation.Pool) Performance {
 	if all.Rows < leastRows || binary && min(all.Bads, all.Rows-all.Bads) < leastEvents {
 		return p
 	}
-	decline, limit := math.Sqrt(now.Value/then.Value)-1, b.limits.ErrorRise
+	amber, red := PerformanceLimits(p.Metric, then.Value, b.limits)
+	pastAmber, pastRed := now.Value > amber, now.Value >= red
 	if binary {
-		decline, limit = then.Value-now.Value, b.limits.AUCDrop
+		pastAmber, pastRed = now.Value < amber, now.Value <= red
 	}
-	// Every month is set against the same holdout, so without a floor a lucky one would raise alerts for years.
 	_, chance := now.Minus(then).Test()
-	p.Level = verdict(chance < significance && decline > limit/2, decline >= limit)
+	p.Level = verdict(chance < significance && pastAmber, pastRed)
 	return p
+}
+
+// PerformanceLimits returns the AUC, or the MSE, at which a significant change
+// turns amber and red. Every month is set against the same holdout, so without
+// the first a lucky holdout would raise alerts for years.
+func PerformanceLimits(metric string, approved float64, t gates.Thresholds) (amber, red float64) {
+	if metric == "auc" {
+		return approved - t.AUCDrop/2, approved - t.AUCDrop
+	}
+	return approved * math.Pow(1+t.ErrorRise/2, 2), approved * math.Pow(1+t.ErrorRise, 2)
 }
 
 // verdict is amber for a change that is not chance, and red if it is also large.

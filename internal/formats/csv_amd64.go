@@ -27,10 +27,12 @@ func appendEnds(ends []int32, data []byte, from, to int, delimiter byte) []int32
 }
 
 func parseShort(out []float64, data []byte, ends, rows []int32, mark byte) (all bool) {
-	fours := len(rows) &^ 3
-	if !useAVX2 || fours == 0 {
+	if !useAVX2 || len(rows) < 4 {
 		return portableParseShort(out, data, ends, rows, mark)
 	}
-	all = portableParseShort(out[fours:], data, ends, rows[fours:], mark)
-	return parseShortAVX2(&out[0], &data[0], &ends[0], &rows[0], fours, markWord(mark)) && all
+	// The assembly takes cells in fours, so the last four may overlap the others.
+	last, marks := len(rows)-4, markWord(mark)
+	out = out[:len(rows)]
+	all = parseShortAVX2(&out[0], &data[0], &ends[0], &rows[0], len(rows)&^3, marks)
+	return parseShortAVX2(&out[last], &data[0], &ends[0], &rows[last], 4, marks) && all
 }

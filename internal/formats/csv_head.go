@@ -78,6 +78,9 @@ func findDelimiter(head []byte, o Options) byte {
 // agreement returns the share of the first rows, empty ones aside, that have
 // the commonest length above one.
 func agreement(head []byte, delimiter byte) float64 {
+	if bytes.IndexByte(head, delimiter) < 0 {
+		return 0
+	}
 	agreeing, all := 0, 0
 	var c cells
 	c.split(head, delimiter)

@@ -35,11 +35,12 @@ func TestPlainNumbersAreCorrectlyRounded(t *testing.T) {
 		data := append(append(cell, ';'), strings.Repeat("7", slack)...)
 		for _, parse := range []func([]float64, []byte, []int32, []int32, byte) bool{parseShort, portableParseShort} {
 			// The cell takes a random place among blanks.
-			out, rows, at := make([]float64, 4), []int32{2, 2, 2, 2}, random.IntN(4)
+			count := 2 + random.IntN(8)
+			out, rows, at := make([]float64, count), slices.Repeat([]int32{2}, count), random.IntN(count)
 			rows[at] = 0
 			all := parse(out, data, []int32{-1, int32(len(cell)), int32(len(cell)), int32(len(cell)) + 1}, rows, mark)
 			right := ok && math.Float64bits(out[at]) == math.Float64bits(got) || len(cell) == 0 && math.IsNaN(out[at])
-			if all && !right || all == (out[at] == declined) || !math.IsNaN(out[(at+1)%4]) {
+			if all && !right || all == (out[at] == declined) || !math.IsNaN(out[(at+1)%count]) {
 				t.Fatalf("%q with mark %q gives %v, but parsePlain gives %v, %v", cell, mark, out, got, ok)
 			}
 			if all && ok {

@@ -75,6 +75,11 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(checkSound)
 }
 
+func FuzzParquet(f *testing.F) {
+	f.Add(smallParquet(f), uint8(0))
+	f.Fuzz(checkSound)
+}
+
 func FuzzSheet(f *testing.F) {
 	f.Add(inlineRows, uint8(0))
 	f.Fuzz(func(t *testing.T, rows string, variant uint8) { checkSound(t, withSheetXML(rows), variant) })

@@ -205,6 +205,7 @@ func TestSvmlight(t *testing.T) {
 		{name: "from zero", file: "1 0:2\n", want: "label:number=1 x0:number=2"},
 		{name: "a column that is never named", file: "1 1:2\n", options: Options{Only: []string{"x1", "x5"}}, want: "x1:number=2 x5:number=0"},
 		{name: "bad pair", file: "1 1:2\n0 2:x\n", refusal: says("row 2", `"2:x"`)},
+		{name: "a zeroed block", file: "1 1:2\n0 \x00\x00 2:1\n", refusal: says("row 2")},
 		{name: "bad label", file: "1 1:2\nyes 2:1\n", refusal: says("row 2", `"yes"`)},
 		{name: "repeated index", file: "1 1:2 1:3\n", refusal: says("row 1", "twice")},
 		{name: "repeated out of order", file: "1 1:2 5:1 1:0\n", refusal: says("row 1", "index 1 ", "twice")},

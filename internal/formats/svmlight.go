@@ -130,12 +130,13 @@ func (r *sparseRows) readLine(line string) error {
 
 // nextField cuts the first word from a line.
 func nextField(line string) (field, rest string) {
+	isSpace := func(b byte) bool { return b <= ' ' && (b == ' ' || b == '\t' || b == '\r') }
 	from := 0
-	for from < len(line) && line[from] <= ' ' {
+	for from < len(line) && isSpace(line[from]) {
 		from++
 	}
 	to := from
-	for to < len(line) && line[to] > ' ' {
+	for to < len(line) && !isSpace(line[to]) {
 		to++
 	}
 	return line[from:to], line[to:]

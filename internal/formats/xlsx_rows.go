@@ -84,6 +84,8 @@ const (
 	formulaTextType
 )
 
+var errBadCell = errors.New("a cell has a bad address or style")
+
 // readCell reads the cell that has just opened into the row.
 func (c *sheetCursor) readCell() (err error) {
 	column, style, kind := 0, 0, numberType
@@ -91,6 +93,9 @@ func (c *sheetCursor) readCell() (err error) {
 		switch name {
 		case "r":
 			for i := 0; i < len(value) && !isDigit(value[i]); i++ {
+				if value[i] < 'A' || value[i] > 'Z' {
+					return errBadCell
+				}
 				column = min(column, sheetColumns)*26 + int(value[i]-'A') + 1
 			}
 		case "s":
@@ -100,7 +105,7 @@ func (c *sheetCursor) readCell() (err error) {
 		}
 	}
 	if c.column = cmp.Or(column, c.column+2) - 1; err != nil || style < 0 || c.column >= sheetColumns {
-		return errors.New("a cell has a bad address or style")
+		return errBadCell
 	}
 	start := len(c.texts)
 	texts, formula, err := c.tags.content(c.texts)

@@ -97,20 +97,31 @@ func (e *elasticNet) prox(u, h float64) float64 {
 // slope is the penalty's derivative at a b that is not zero.
 func (e *elasticNet) slope(b float64) float64 { return e.l2*b + math.Copysign(e.l1, b) }
 
+// optimal returns the range of the loss's gradient in which b is the best value.
+func (e *elasticNet) optimal(b float64) (lo, hi float64) {
+	if lo, hi = -e.l1, e.l1; b != 0 {
+		lo = -e.slope(b)
+		hi = lo
+	}
+	if b <= e.lower {
+		hi = math.Inf(1)
+	}
+	if b >= e.upper {
+		lo = math.Inf(-1)
+	}
+	return lo, hi
+}
+
 // violation is the size of the smallest subgradient at b, where the loss has gradient g.
 func (e *elasticNet) violation(b, g float64) float64 {
-	switch {
-	case b != 0:
-		g += e.slope(b)
-	case math.Abs(g) <= e.l1:
-		return 0
-	default:
-		g -= math.Copysign(e.l1, g)
-	}
-	if b <= e.lower && g > 0 || b >= e.upper && g < 0 {
+	lo, hi := e.optimal(b)
+	if g >= lo && g <= hi {
 		return 0
 	}
-	return math.Abs(g)
+	if g < lo {
+		return lo - g
+	}
+	return g - hi
 }
 
 func (p penalty) value(b []float64) (sum float64) {

@@ -18,6 +18,7 @@ type quadratic[T kernel.Float] struct {
 	penalty penalty
 	z       []float64 // the best point so far
 	slope   []T       // the model's gradient at z
+	allowed [][2]T
 }
 
 // blend is a weighted mean of Hessians that were formed at other points.
@@ -53,7 +54,7 @@ type secant struct{ s, y []float64 }
 func newQuadratic[T kernel.Float](s *workspace[T], h blend[T], pen penalty, b, g []float64) *quadratic[T] {
 	n := len(b)
 	s.scratch.Reshape(n, n)
-	q := &quadratic[T]{blend: h, h: &s.scratch, formed: make([]bool, n), penalty: pen, z: slices.Clone(b), slope: kernel.NewVector[T](n)}
+	q := &quadratic[T]{blend: h, h: &s.scratch, formed: make([]bool, n), allowed: make([][2]T, n), penalty: pen, z: slices.Clone(b), slope: kernel.NewVector[T](n)}
 	for j, v := range g {
 		q.slope[j] = T(v)
 	}
@@ -115,6 +116,9 @@ func (q *quadratic[T]) minimise(tolerance float64) {
 	// A factorisation costs about this many sweeps.
 	patience := 10 + len(q.z)/2
 	for range 20 {
+		for j := range q.z {
+			q.allow(j, tolerance)
+		}
 		for range patience {
 			if !q.sweep(tolerance) {
 				return
@@ -124,22 +128,36 @@ func (q *quadratic[T]) minimise(tolerance float64) {
 	}
 }
 
+// allow notes the slopes at which a coefficient may stay. Most may, in most
+// sweeps, and then cost two comparisons.
+func (q *quadratic[T]) allow(j int, tolerance float64) {
+	lo, hi := q.penalty[j].optimal(q.z[j])
+	q.allowed[j] = [2]T{T(lo - tolerance), T(hi + tolerance)}
+}
+
 // sweep is one round of coordinate descent. It reports whether anything moved.
 func (q *quadratic[T]) sweep(tolerance float64) (moved bool) {
-	pen, z, slope := q.penalty, q.z, q.slope
-	for j := range pen {
-		e, g := &pen[j], float64(slope[j])
-		if !(e.violation(z[j], g) > tolerance) {
-			continue
-		}
-		row := q.row(j)
+	for j := q.outside(0); j < len(q.z); j = q.outside(j + 1) {
+		row, z := q.row(j), q.z[j]
 		h := float64(row[j])
-		if next := e.prox(h*z[j]-g, h); next != z[j] {
-			kernel.Axpy(slope, T(next-z[j]), row)
-			z[j], moved = next, true
+		if next := q.penalty[j].prox(h*z-float64(q.slope[j]), h); next != z {
+			kernel.Axpy(q.slope, T(next-z), row)
+			q.z[j], moved = next, true
+			q.allow(j, tolerance)
 		}
 	}
 	return moved
+}
+
+// outside returns the first coefficient from j on whose slope is not allowed.
+func (q *quadratic[T]) outside(j int) int {
+	allowed := q.allowed
+	for slope := q.slope[:len(allowed)]; j < len(allowed); j++ {
+		if slope[j] < allowed[j][0] || slope[j] > allowed[j][1] {
+			break
+		}
+	}
+	return j
 }
 
 // leap solves for the coefficients that are not at zero or a bound all at once,

@@ -81,12 +81,13 @@ func (it *iterate) offer(trial []float64, steps int) {
 // A rare flag's curvature changes as fast as its odds, and an overshoot takes many steps to undo.
 func (p *Problem) trusted(it *iterate) penalty {
 	const reach = 1.5
-	if p.loss != (Logistic{}) {
+	flag := func(t features.Term) bool { return t.Bin != features.ValueTerm }
+	if p.loss != (Logistic{}) || !slices.ContainsFunc(p.terms, flag) {
 		return it.penalty
 	}
 	near := slices.Clone(it.penalty)
-	for j := range p.terms {
-		if term, e := &p.terms[j], &near[j+1]; term.Bin != features.ValueTerm {
+	for j, term := range p.terms {
+		if e := &near[j+1]; flag(term) {
 			e.lower, e.upper = max(e.lower, it.b[j+1]-reach*term.SD), min(e.upper, it.b[j+1]+reach*term.SD)
 		}
 	}

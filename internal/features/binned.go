@@ -1,9 +1,6 @@
 package features
 
 import (
-	"math"
-	"slices"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-risk/ballast/internal/boost"
@@ -12,10 +9,10 @@ import (
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
-// Binned returns a fold's variables as trees need them. A number is cut as its
+// ForTrees returns a fold's variables as trees need them. A number is cut as its
 // rule says, or else at quantiles of the rows' positive weights. Text keeps its
 // groups of levels. No bin is counted yet.
-func (e *Encoder) Binned(variables []Variable, rows []int32, weights []float64, g Grain) []Variable {
+func (e *Encoder) ForTrees(variables []Variable, rows []int32, weights []float64, g Grain) []Variable {
 	binned := make([]Variable, len(variables))
 	total := floats.Sum(weights)
 	parallel.For(len(binned), func(j int) {
@@ -119,55 +116,4 @@ func (v *Variable) Column(c *table.Column, lists ...[]int32) boost.Column {
 		before += len(rows)
 	}
 	return column
-}
-
-func (r *Reader) appendBins(bins []uint8, rows []int32) []uint8 {
-	bins = slices.Grow(bins, len(rows))
-	v := r.variable
-	if r.numbers == nil || len(v.Cuts) == 0 {
-		for _, row := range rows {
-			bins = append(bins, uint8(r.At(row).Bin))
-		}
-		return bins
-	}
-	g := newGuide(v.Cuts)
-	for _, row := range rows {
-		x := r.numbers[row]
-		bin := g.guess(x)
-		if !(g.edges[bin] <= x && x < g.edges[bin+1]) || slices.Contains(v.Special, x) {
-			bin = v.Number(x).Bin
-		}
-		bins = append(bins, uint8(bin))
-	}
-	return bins
-}
-
-// guide parts the span of some cuts into equal stretches. Few hold more than
-// one cut, so one comparison finds the range of nearly any number.
-type guide struct {
-	edges  []float64 // the cuts, between the infinities
-	scale  float64
-	before [stretches + 1]uint8 // how many cuts lie in earlier stretches
-}
-
-const stretches = 1024
-
-func newGuide(cuts []float64) *guide {
-	g := &guide{edges: slices.Concat([]float64{math.Inf(-1)}, cuts, []float64{math.Inf(1)}), scale: stretches / (cuts[len(cuts)-1] - cuts[0])}
-	n := 0
-	for k := range g.before {
-		for n < len(cuts)-1 && (cuts[n]-cuts[0])*g.scale < float64(k) {
-			n++
-		}
-		g.before[k] = uint8(n)
-	}
-	return g
-}
-
-func (g *guide) guess(x float64) int {
-	bin, passed := int(g.before[min(max(int((x-g.edges[1])*g.scale), 0), stretches)]), 0
-	if g.edges[bin+1] <= x {
-		passed = 1
-	}
-	return bin + passed
 }

@@ -35,7 +35,7 @@ func TestTreesSeeACommonValueAloneWithinTheirBins(t *testing.T) {
 	term := generate(n, func(i int) float64 { return map[bool]float64{true: 60, false: float64(i) / 99}[i%200 == 0] })
 	code := generate(n, func(i int) float64 { return float64(i / 50) })
 	e, rows := encoder(t, "", alternating(n), nil, numbers("term", term...), numbers("code", code...)), kernel.Sequence(n)
-	for _, v := range e.Binned(e.Fit(rows).Variables, rows, e.w, Fine) {
+	for _, v := range e.ForTrees(e.Fit(rows).Variables, rows, e.w, Fine) {
 		if len(v.Bins) < 50 || len(v.Bins) > boost.MaxBins {
 			t.Errorf("%s has %d bins", v.Name, len(v.Bins))
 		}

@@ -5,41 +5,45 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/metrics"
 )
 
 // Correlations returns the weighted correlations of one or more columns over
 // some development rows. A constant column is correlated with nothing.
 func (e *Encoder) Correlations(columns []func(row int32) float64, rows []int32) *mat.SymDense {
-	const block = 256
 	p := len(columns)
-	all := make([]moments, p)
-	var x, w [block]float64
-	for rows := range slices.Chunk(rows, block) {
+	products, block, before := kernel.NewMatrix[float64](p, p), kernel.NewMatrix[float64](kernel.Block, p), make([]moments, p)
+	var x, w, roots [kernel.Block - 1]float64
+	// Each block is centred on its own means. One more row then adds the spread
+	// between those and the means so far, so that one pass is enough.
+	for rows := range slices.Chunk(rows, len(x)) {
+		z := block.Slice(0, len(rows)+1)
+		for i, row := range rows {
+			w[i], roots[i] = e.w[row], math.Sqrt(e.w[row])
+		}
 		for j, column := range columns {
 			for i, row := range rows {
-				x[i], w[i] = column(row), e.w[row]
+				x[i] = column(row)
 			}
-			all[j].add(momentsOf(x[:len(rows)], w[:]))
-		}
-	}
-	r := mat.NewSymDense(p, nil)
-	z := mat.NewDense(p, block, nil)
-	for rows := range slices.Chunk(rows, block) {
-		for i, row := range rows {
-			w[i] = math.Sqrt(e.w[row])
-		}
-		z.Zero()
-		for j, column := range columns {
-			if m := all[j]; m.squares > 0 {
-				standardised, scale := z.RawRowView(j), 1/math.Sqrt(m.squares)
-				for i, row := range rows {
-					standardised[i] = (column(row) - m.mean) * scale * w[i]
-				}
+			m, b := momentsOf(x[:len(rows)], w[:]), &before[j]
+			for i := range rows {
+				z.Row(i)[j] = (x[i] - m.mean) * roots[i]
 			}
+			z.Row(len(rows))[j] = (m.mean - b.mean) * math.Sqrt(m.weight*(b.weight/(m.weight+b.weight)))
+			b.add(m)
 		}
-		r.SymRankK(r, 1, z)
+		kernel.AddLowerCross(&products, &z, &z)
 	}
+	r, sizes := mat.NewSymDense(p, nil), make([]float64, p)
 	for j := range p {
+		sizes[j] = math.Sqrt(products.Row(j)[j])
+		for k, product := range products.Row(j)[:j] {
+			if c := product / sizes[j] / sizes[k]; metrics.Finite(c) {
+				r.SetSym(k, j, c)
+			}
+		}
 		r.SetSym(j, j, 1)
 	}
 	return r

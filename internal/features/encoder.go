@@ -64,7 +64,7 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 		return nil, err
 	}
 
-	leaks := NewLeakTest(e.y, e.w, kernel.Sequence(development), s.Outcome.Binary())
+	leaks := newLeakTest(e.y, e.w, kernel.Sequence(development), s.Outcome.Binary())
 	notices := make([]Notice, len(e.sources))
 	parallel.For(len(e.sources), func(j int) {
 		notices[j] = e.admit(e.sources[j], leaks)
@@ -93,13 +93,13 @@ func (e *Encoder) encodingOf(s *source) Encoding {
 
 // admit excludes dates and leaks. A leak is a fault of the column, not of a
 // fold, so it is judged once; leaving it out can flatter no fold.
-func (e *Encoder) admit(s *source, leaks *LeakTest) Notice {
+func (e *Encoder) admit(s *source, leaks *leakTest) Notice {
 	name := s.column.Name
 	if s.column.Type == table.Date {
 		s.excluded = s.drop(CodeDate, "it is a date, and later rows fall outside any range of dates that was learned; supply an age instead")
 		return Notice{}
 	}
-	code, evidence := leaks.Check(s.column)
+	code, evidence := leaks.check(s.column)
 	switch {
 	case code == CodeStrong:
 		return Notice{code, name, fmt.Sprintf("%s is very strong: %s. Check that it is known when the decision is made.", name, evidence)}

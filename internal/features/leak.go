@@ -20,9 +20,9 @@ const (
 	pureRatio = 50
 )
 
-// LeakTest asks how well a column alone tells the outcome, in any shape, with
+// leakTest asks how well a column alone tells the outcome, in any shape, with
 // blanks as a value. It looks at an even sample of rows, so it is cheap.
-type LeakTest struct {
+type leakTest struct {
 	rows   []int32
 	places []int32   // of each row among rows
 	spread moments   // of y
@@ -33,9 +33,9 @@ type LeakTest struct {
 	few    float64 // the least share of the rarer class that chance does not single out
 }
 
-// NewLeakTest prepares a test on some rows; y and the positive weights w are
+// newLeakTest prepares a test on some rows; y and the positive weights w are
 // indexed by row.
-func NewLeakTest(y, w []float64, rows []int32, binary bool) *LeakTest {
+func newLeakTest(y, w []float64, rows []int32, binary bool) *leakTest {
 	var classes [2][]int32
 	for _, row := range rows {
 		class := 0
@@ -44,7 +44,7 @@ func NewLeakTest(y, w []float64, rows []int32, binary bool) *LeakTest {
 		}
 		classes[class] = append(classes[class], row)
 	}
-	l := &LeakTest{binary: binary}
+	l := &leakTest{binary: binary}
 	switch {
 	case binary && min(len(classes[0]), len(classes[1])) >= leakMinRows:
 		goods, bads := Spread(classes[0], leakSample), Spread(classes[1], leakSample)
@@ -73,10 +73,10 @@ func NewLeakTest(y, w []float64, rows []int32, binary bool) *LeakTest {
 	return l
 }
 
-// Check returns CodeLeak for a column that all but gives the outcome away,
+// check returns CodeLeak for a column that all but gives the outcome away,
 // CodeStrong for one that is merely very strong, each with its evidence, and
 // otherwise nothing. It is safe to call concurrently.
-func (l *LeakTest) Check(c *table.Column) (code, evidence string) {
+func (l *leakTest) check(c *table.Column) (code, evidence string) {
 	if len(l.rows) == 0 || l.tooSparse(c) {
 		return "", ""
 	}
@@ -102,7 +102,7 @@ func (l *LeakTest) Check(c *table.Column) (code, evidence string) {
 
 // tooSparse reports whether a sparse column would tell little even if each of its
 // non-zeros were a bin. Most are cleared so, without a look at their zeros.
-func (l *LeakTest) tooSparse(c *table.Column) bool {
+func (l *leakTest) tooSparse(c *table.Column) bool {
 	rows, values, sparse := c.Sparse()
 	if !sparse {
 		return false
@@ -121,10 +121,10 @@ func (l *LeakTest) tooSparse(c *table.Column) bool {
 }
 
 // smallestBin is the fewest sampled rows that may speak for themselves.
-func (l *LeakTest) smallestBin() int { return max(leakMinRows, len(l.rows)/200) }
+func (l *leakTest) smallestBin() int { return max(leakMinRows, len(l.rows)/200) }
 
 // numberBins bins each sampled row by quantile; bin 0 is for blanks.
-func (l *LeakTest) numberBins(column []float64) []int {
+func (l *leakTest) numberBins(column []float64) []int {
 	x := make([]float64, len(l.rows))
 	for i, row := range l.rows {
 		x[i] = column[row]
@@ -158,7 +158,7 @@ func (l *LeakTest) numberBins(column []float64) []int {
 }
 
 // levelBins gives blanks bin 0, rare levels bin 1 and each other level its own.
-func (l *LeakTest) levelBins(codes []int32) []int {
+func (l *leakTest) levelBins(codes []int32) []int {
 	sizes, binOf := map[int32]int{}, map[int32]int{-1: 0}
 	for _, row := range l.rows {
 		sizes[codes[row]]++
@@ -178,7 +178,7 @@ func (l *LeakTest) levelBins(codes []int32) []int {
 	return bins
 }
 
-func (l *LeakTest) judge(counts []count) (code, evidence string) {
+func (l *leakTest) judge(counts []count) (code, evidence string) {
 	counts = slices.DeleteFunc(counts, func(c count) bool { return c.rows == 0 })
 	if !l.binary {
 		r2 := l.explained(counts)
@@ -207,7 +207,7 @@ func (l *LeakTest) judge(counts []count) (code, evidence string) {
 }
 
 // explained is the share of a numeric outcome's variance that lies between bins.
-func (l *LeakTest) explained(counts []count) float64 {
+func (l *leakTest) explained(counts []count) float64 {
 	all, between := l.spread, 0.0
 	for _, c := range counts {
 		between += c.rows * (c.rate() - all.mean) * (c.rate() - all.mean)

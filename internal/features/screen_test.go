@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -37,6 +39,20 @@ func TestCorrelationsAreWeighted(t *testing.T) {
 	e := encoder(t, "", alternating(3), []float64{2, 1, 1}, numbers("a", a...))
 	r := e.Correlations([]func(int32) float64{func(i int32) float64 { return a[i] }, func(i int32) float64 { return b[i] }}, kernel.Sequence(3))
 	near(t, "r", r.At(0, 1), 7.0/11, 1e-12) // of 0, 0, 1, 2 with 0, 0, 2, 1: 1.75/2.75
+}
+
+// gonum is the reference. The rows span blocks, and drift from one to the next.
+func TestCorrelationsSurviveAnOffsetAndAConstant(t *testing.T) {
+	const n = 1000
+	a := generate(n, func(i int) float64 { return float64(i + i*i%300) })
+	b := generate(n, func(i int) float64 { return float64(i%97 - i/10) })
+	w := generate(n, func(i int) float64 { return float64(1 + i%3) })
+	r := encoder(t, "", alternating(n), w, numbers("a", a...)).Correlations([]func(int32) float64{
+		func(row int32) float64 { return 1e9 + a[row] }, func(row int32) float64 { return b[row] }, func(int32) float64 { return 0.1 },
+	}, kernel.Sequence(n))
+	if got, want := r.At(0, 1), stat.Correlation(a, b, w); math.Abs(got-want) > 1e-9 || r.At(0, 2) != 0 {
+		t.Errorf("the correlations are %v and %v, want %v and 0", got, r.At(0, 2), want)
+	}
 }
 
 func TestLeaksAreKeptOutUntilNamed(t *testing.T) {

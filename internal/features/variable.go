@@ -128,42 +128,6 @@ func cutsUpTo(cuts []float64, x float64) int {
 	return n
 }
 
-// Reader encodes the rows of a column by a variable.
-type Reader struct {
-	variable *Variable
-	numbers  []float64
-	sparse   *table.Column // in place of numbers
-	codes    []int32
-	levels   []Input // by code + 1, so that blanks come first
-}
-
-// Reader binds the variable to a column of its own type.
-func (v *Variable) Reader(c *table.Column) *Reader {
-	if _, _, sparse := c.Sparse(); sparse {
-		return &Reader{variable: v, sparse: c}
-	}
-	if v.Type == table.Number {
-		return &Reader{variable: v, numbers: c.Floats()}
-	}
-	r := &Reader{variable: v, codes: c.Codes(), levels: make([]Input, 1+len(c.Levels()))}
-	r.levels[0] = v.Binned(v.Missing())
-	for code, level := range c.Levels() {
-		r.levels[code+1] = v.Level(level)
-	}
-	return r
-}
-
-// At encodes one row.
-func (r *Reader) At(row int32) Input {
-	if r.levels != nil {
-		return r.levels[r.codes[row]+1]
-	}
-	if r.sparse != nil {
-		return r.variable.Number(r.sparse.Float(int(row)))
-	}
-	return r.variable.Number(r.numbers[row])
-}
-
 const (
 	missingLabel = "(missing)"
 	otherLabel   = "(other)"

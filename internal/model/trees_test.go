@@ -24,7 +24,7 @@ func grow(lines string, data *table.Table, rounds int) (*model.Model, []float64)
 	w := slices.Repeat([]float64{1}, len(y))
 	e := must(features.NewEncoder(data, s, y, w, len(y)))
 	fold := e.Fit(rows)
-	variables := e.Binned(fold.Variables, rows, w, features.Fine)
+	variables := e.ForTrees(fold.Variables, rows, w, features.Fine)
 	fit := must(boost.Fit(context.Background(), boost.Problem{Columns: e.Columns(variables, rows), Y: y, W: w, Train: len(y), Binary: s.Outcome.Binary()},
 		boost.Settings{Rounds: rounds, Depth: 3, LearningRate: 0.3, L2: 1, MinChildWeight: 1, RowShare: 1, ColumnShare: 1}))
 	var used []features.Variable

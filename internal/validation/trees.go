@@ -146,7 +146,7 @@ func (t *trees) varies(rows []int32) bool {
 func (t *trees) cut(ctx context.Context, variables []features.Variable, train []int32, top []string) ([]features.Variable, error) {
 	rows := features.Spread(train, cutRows)
 	weights, hessians := pick(t.w, rows), pick(t.w, rows)
-	deciles := t.encoder.Binned(variables, rows, weights, features.Deciles)
+	deciles := t.encoder.ForTrees(variables, rows, weights, features.Deciles)
 	if t.spec.Outcome.Binary() && t.varies(rows) {
 		rough, err := t.boost(ctx, deciles, rows, nil, pilot)
 		if err != nil {
@@ -157,7 +157,7 @@ func (t *trees) cut(ctx context.Context, variables []features.Variable, train []
 			hessians[i] *= curvature
 		}
 	}
-	binned := t.encoder.Binned(variables, rows, hessians, features.Fine)
+	binned := t.encoder.ForTrees(variables, rows, hessians, features.Fine)
 	for j, v := range variables {
 		if slices.Contains(top, v.Name) {
 			binned[j] = deciles[j]

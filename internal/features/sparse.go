@@ -102,7 +102,7 @@ func (e *Encoder) checkSize() error {
 
 // sparseMoments takes all the zeros as one row.
 func (t *training) sparseMoments(e *entries) moments {
-	x, w, zeros := make([]float64, 0, 32), make([]float64, 0, 32), t.weight
+	x, w, zeros := make([]float64, 0, len(e.rows)), make([]float64, 0, len(e.rows)), t.weight
 	for place, v := range e.placed(t.places()) {
 		weight := t.w[t.rows[place]]
 		x, w, zeros = append(x, v), append(w, weight), zeros-weight

@@ -203,7 +203,7 @@ func TestHuberShrugsOffOutliers(t *testing.T) {
 		}
 	}
 	p := newFixture(t, Squared{}, y, nil, numbers("x", x...)).whole()
-	loss := must(LossOf(t.Context(), spec.Entry{Loss: spec.Huber}, p))
+	loss := must(LossOf(t.Context(), spec.Entry{Loss: "huber"}, p))
 	for _, e := range []spec.Entry{{}, {Method: spec.RLS, Forgetting: 1}} {
 		fit := must(New(e, loss, 1).Fit(t.Context(), p, []Candidate{net(0, 0)}))[0]
 		if expect(t, fit.all(), []float64{0, 2}, 0.03, 0); e.Method == spec.RLS && fit.Outliers != 20 {

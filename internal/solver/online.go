@@ -113,13 +113,13 @@ func (u *online) recurse(ctx context.Context) []float64 {
 
 func (u *online) descend(ctx context.Context, e spec.Entry, seed uint64) []float64 {
 	// The trace bounds the curvature, so its reciprocal is a safe step.
-	s := newSyllabus(e, len(u.Y), u.Unit, func() (trace float64) {
+	s := newSchedule(e, len(u.Y), u.Unit, func() (trace float64) {
 		for j := range u.start {
 			trace += u.hessian.Row(j)[j]
 		}
 		return trace
 	})
-	l := s.enrol(u.bounds, slices.Clone(u.start))
+	l := s.newLearner(u.bounds, slices.Clone(u.start))
 	order, random, weight := kernel.Sequence(len(u.Y)), rand.New(rand.NewPCG(seed, 0)), floats.Sum(u.W)/float64(s.stride)
 	for range s.epochs {
 		random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })

@@ -57,9 +57,9 @@ func base(e spec.Entry, seed uint64) Solver {
 func Shares(a, b spec.Entry) bool {
 	plain := func(e spec.Entry) bool {
 		batch, ok := base(e, 0).(*Batch)
-		return ok && batch.inner == nil && e.TargetVariables == 0 && !e.Refit
+		return (ok && batch.inner == nil || e.Solver == spec.CD) && e.TargetVariables == 0 && !e.Refit
 	}
-	return plain(a) && plain(b) && routeOf(a) == routeOf(b) && a.Loss == b.Loss && a.HuberDelta == b.HuberDelta
+	return plain(a) && plain(b) && a.Solver == b.Solver && a.Loss == b.Loss && a.HuberDelta == b.HuberDelta
 }
 
 // underLoss has a solver minimise its own loss in place of the outcome's.

@@ -103,7 +103,7 @@ func TestWideDataFormsNoMatrixOfTerms(t *testing.T) {
 	if p.single.Rows+p.tested.Rows+len(p.grams) > 0 {
 		t.Error("the columns were written out")
 	}
-	for _, e := range []spec.Entry{{Method: spec.RLS}, {Method: spec.BestSubset}, {Method: spec.Unpenalized}, {Solver: "adam"}, {Solver: spec.ClosedForm}, {Loss: spec.Huber}} {
+	for _, e := range []spec.Entry{{Method: spec.RLS}, {Method: spec.BestSubset}, {Method: spec.Unpenalized}, {Solver: "adam"}, {Solver: spec.ClosedForm}, {Loss: "huber"}} {
 		if err := p.Admit(e); err == nil || !strings.Contains(err.Error(), "terms") {
 			t.Errorf("%+v: %v", e, err)
 		}

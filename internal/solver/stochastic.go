@@ -21,16 +21,16 @@ type stochastic struct {
 	seed uint64
 }
 
-// crew is how many candidates train together: one cache line of float32.
-const crew = 16
+// groupSize is how many candidates train together: one cache line of float32.
+const groupSize = 16
 
 // shuffled keeps the memory of one fold's rows for the next.
 var shuffled = sync.Pool{New: func() any { return new(kernel.Matrix[float32]) }}
 
-// course is the training of one fold.
-type course struct {
+// training is the work on one fold.
+type training struct {
 	stochastic
-	syllabus
+	schedule
 	p     *Problem
 	x     *kernel.Matrix[float32] // the standardised terms: the shuffled rows, and then any that are watched
 	y, w  []float32               // y is less its mean for a numeric outcome; w has mean 1
@@ -44,8 +44,8 @@ func (s stochastic) Fit(ctx context.Context, p *Problem, candidates []Candidate)
 	for c, candidate := range candidates {
 		its[c] = p.newIterate(candidate)
 	}
-	crews := slices.Collect(slices.Chunk(its, crew))
-	parallel.For(len(crews), func(i int) { k.train(ctx, crews[i]) })
+	groups := slices.Collect(slices.Chunk(its, groupSize))
+	parallel.For(len(groups), func(i int) { k.train(ctx, groups[i]) })
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -62,12 +62,12 @@ func (s stochastic) Fit(ctx context.Context, p *Problem, candidates []Candidate)
 	return p.concludeStopped(ctx, candidates, its)
 }
 
-func (s stochastic) plan(p *Problem, x *kernel.Matrix[float32]) *course {
+func (s stochastic) plan(p *Problem, x *kernel.Matrix[float32]) *training {
 	n, trained := len(p.rows), len(p.rows)
 	if s.EarlyStopping > 0 {
 		trained = Unwatched(n)
 	}
-	k := &course{stochastic: s, p: p, x: x, y: make([]float32, n), w: make([]float32, n)}
+	k := &training{stochastic: s, p: p, x: x, y: make([]float32, n), w: make([]float32, n)}
 	if p.loss != (Logistic{}) {
 		k.level = p.mean
 	}
@@ -80,13 +80,13 @@ func (s stochastic) plan(p *Problem, x *kernel.Matrix[float32]) *course {
 		copy(k.x.Row(int(at)), terms)
 		k.y[at], k.w[at] = float32(p.y[row]-k.level), float32(p.w[row]*float64(n)/p.weight)
 	})
-	k.syllabus = newSyllabus(s.Entry, trained, p.unit, func() float64 { return k.smoothness(trained) })
+	k.schedule = newSchedule(s.Entry, trained, p.unit, func() float64 { return k.smoothness(trained) })
 	return k
 }
 
 // smoothness bounds a batch's curvature: that of all rows, found by power
 // iteration on a sample, plus what the longest row can add.
-func (k *course) smoothness(rows int) float64 {
+func (k *training) smoothness(rows int) float64 {
 	v, next := kernel.NewVector[float32](k.x.Cols), kernel.NewVector[float32](k.x.Cols)
 	for j := range k.x.Cols {
 		v[j] = float32(math.Sin(float64(j + 1)))
@@ -120,13 +120,13 @@ type trainee struct {
 	trainedLoss float64
 }
 
-func (k *course) train(ctx context.Context, its []*iterate) {
+func (k *training) train(ctx context.Context, its []*iterate) {
 	width, trainees := k.x.Cols, make([]trainee, len(its))
-	b := &batches{course: k, theta: kernel.NewMatrix[float32](width, len(its)), inner: kernel.Sequence(width)}
+	b := &batches{training: k, theta: kernel.NewMatrix[float32](width, len(its)), inner: kernel.Sequence(width)}
 	for c, it := range its {
 		start := k.p.null()
 		start[0] -= k.level
-		trainees[c], b.theta.Row(0)[c] = trainee{learner: k.enrol(it.penalty, start), kept: it, best: math.Inf(1)}, float32(start[0])
+		trainees[c], b.theta.Row(0)[c] = trainee{learner: k.newLearner(it.penalty, start), kept: it, best: math.Inf(1)}, float32(start[0])
 	}
 	perRow := float64(k.stride) / float64(k.rows)
 	for range k.epochs {
@@ -138,14 +138,14 @@ func (k *course) train(ctx context.Context, its []*iterate) {
 			for c := range trainees {
 				e := &trainees[c]
 				e.trainedLoss += float64(losses[c])
-				// A row of either matrix is one line, so a candidate's entries are a crew apart.
-				gradient, sums, theta := e.Gradient, b.gradient.Row(0)[c:width*crew], b.theta.Row(0)[c:width*crew]
+				// A row of either matrix is one line, so a candidate's entries are groupSize apart.
+				gradient, sums, theta := e.Gradient, b.gradient.Row(0)[c:width*groupSize], b.theta.Row(0)[c:width*groupSize]
 				for j := range gradient {
-					gradient[j] = float64(sums[j*crew]) * perRow
+					gradient[j] = float64(sums[j*groupSize]) * perRow
 				}
 				e.step()
 				for j, v := range e.b {
-					theta[j*crew] = float32(v)
+					theta[j*groupSize] = float32(v)
 				}
 			}
 		}
@@ -157,7 +157,7 @@ func (k *course) train(ctx context.Context, its []*iterate) {
 
 // review ends an epoch. Each candidate keeps its latest coefficients, or under
 // early stopping its best. It reports whether any is still in training.
-func (k *course) review(trainees []trainee, watched [crew]float32) (training bool) {
+func (k *training) review(trainees []trainee, watched [groupSize]float32) (active bool) {
 	for c := range trainees {
 		e := &trainees[c]
 		if k.EarlyStopping > 0 && e.sinceBest >= k.EarlyStopping {
@@ -170,21 +170,21 @@ func (k *course) review(trainees []trainee, watched [crew]float32) (training boo
 		}
 		it.steps++
 		it.trace = thinned(it.trace, TracePoint{it.steps, e.trainedLoss/float64(k.rows) + e.penalty.value(b), math.NaN()})
-		e.trainedLoss, training = 0, true
+		e.trainedLoss, active = 0, true
 	}
-	return training
+	return active
 }
 
-// batches evaluates a crew's coefficients on any span of rows.
+// batches evaluates a group's coefficients on any span of rows.
 type batches struct {
-	*course
+	*training
 	theta, gradient, eta kernel.Matrix[float32]
 	inner                []int32
-	loss, unused         [crew]float32
+	loss, unused         [groupSize]float32
 }
 
 // evaluate returns each candidate's summed loss, and leaves the summed gradients.
-func (b *batches) evaluate(lo, hi int) [crew]float32 {
+func (b *batches) evaluate(lo, hi int) [groupSize]float32 {
 	clear(b.loss[:])
 	b.gradient.Reset(b.x.Cols, b.theta.Cols)
 	for ; lo < hi; lo += kernel.Block {

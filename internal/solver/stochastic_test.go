@@ -21,8 +21,8 @@ func entryOf(settings string) spec.Entry {
 
 // Expected values: b -= 0.01 x (x b - y), by hand.
 func TestPlainSGDSteps(t *testing.T) {
-	s := newSyllabus(entryOf("method: unpenalized, solver: sgd, learning_rate: 0.01, rate_schedule: constant"), 5, 1, nil)
-	l := s.enrol(penalty{{lower: math.Inf(-1), upper: math.Inf(1)}}, []float64{0.1})
+	s := newSchedule(entryOf("method: unpenalized, solver: sgd, learning_rate: 0.01, rate_schedule: constant"), 5, 1, nil)
+	l := s.newLearner(penalty{{lower: math.Inf(-1), upper: math.Inf(1)}}, []float64{0.1})
 	var got []float64
 	for _, row := range [][2]float64{{3, 0}, {5, 1}, {2, 0}, {4, 1}, {1, 0}} {
 		l.Gradient[0] = row[0] * (row[0]*l.b[0] - row[1])

@@ -19,11 +19,10 @@ const (
 	RLS         = "rls"
 )
 
-// The losses.
+// The losses of a binary outcome. Package losses lists those of a numeric one.
 const (
 	Logistic = "logistic"
 	Squared  = "squared"
-	Huber    = "huber"
 )
 
 // Entry is one method with its settings. It stands for a candidate at each

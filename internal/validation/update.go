@@ -100,6 +100,9 @@ func Update(ctx context.Context, s *spec.Spec, t *table.Table, o Options, parent
 			return nil, err
 		}
 	}
+	if cells := len(u.rows) * len(u.fold.Terms); cells > features.MaxCells {
+		return nil, fmt.Errorf("the new rows have %s cells, and an online update takes at most %s; start a full retrain instead", words.Whole(cells), words.Whole(features.MaxCells))
+	}
 	online := u.pose()
 	fit, err := online.Fit(ctx, u.spec.Grid[0], s.Validation.Seed)
 	if err != nil {

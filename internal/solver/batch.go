@@ -29,7 +29,7 @@ const singleRounds, doubleRounds = 25, 200
 
 // Fit implements Solver.
 func (b *Batch) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error) {
-	if _, huber := p.loss.(Huber); len(candidates) == 1 && candidates[0].InterceptOnly && !huber {
+	if len(candidates) == 1 && candidates[0].InterceptOnly && !p.robust() {
 		// The mean outcome is the answer, and needs no look at any term.
 		return []Fit{p.report(&iterate{b: p.null(), loss: p.nullLoss, certified: true})}, nil
 	}

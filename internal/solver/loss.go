@@ -13,8 +13,6 @@ type (
 	Logistic = losses.Logistic
 	// Squared loss is fitted from a Gram matrix.
 	Squared = losses.Squared
-	// Huber is named by Batch.
-	Huber = losses.Huber
 )
 
 // residuals replaces each score by its weighted slope. It adds each column's

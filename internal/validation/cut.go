@@ -94,10 +94,10 @@ func (g *grid) divide(f fitter, wanted int) (pieces []piece) {
 	return pieces
 }
 
-func (l *linear) part(candidates, _ interval) fitter {
+func (l *linear) part(candidates, splits interval) fitter {
 	return &linear{
 		entry: l.entry, loss: l.loss, solver: solver.New(l.entry, l.loss, l.spec.Validation.Seed),
-		settings: l.settings[candidates.from:candidates.to], task: l.task,
+		settings: l.settings[candidates.from:candidates.to], task: l.task, end: splits.to,
 	}
 }
 
@@ -117,7 +117,7 @@ func (l *linear) grain() grain {
 func (l *linear) byColumn() bool { return l.final().ByColumn(l.entry) }
 
 func (l *linear) firstOrder() bool {
-	return l.entry.Method == spec.L1MinusL2 || l.entry.Solver == spec.GD || l.entry.Solver == spec.FISTA
+	return l.entry.Nonconvex() || l.entry.Solver == spec.GD || l.entry.Solver == spec.FISTA
 }
 
 func (l *linear) cost(_ int, rows, terms float64) float64 {

@@ -15,13 +15,20 @@ type linear struct {
 	solver   solver.Solver
 	settings []solver.Candidate
 	*task
+
+	end   int            // of the splits that it is to fit
+	ahead [][]solver.Fit // of the next splits
 }
 
 func (l *linear) fit(ctx context.Context, k int) ([]Fit, error) {
-	solved, err := l.solver.Fit(ctx, l.problems[k], l.settings)
-	if err != nil {
-		return nil, err
+	if len(l.ahead) == 0 {
+		var err error
+		if l.ahead, err = solver.FitAhead(ctx, l.solver, l.problems[k:l.end], l.settings); err != nil {
+			return nil, err
+		}
 	}
+	solved := l.ahead[0]
+	l.ahead = l.ahead[1:]
 	fits := make([]Fit, len(solved))
 	for c := range fits {
 		if fits[c] = (Fit{Fit: solved[c], Test: noScores()}); k < len(l.splits)-1 {

@@ -70,7 +70,7 @@ func (run *Prepared) Memory() Memory {
 		case !isLinear:
 			binned = 2 * rows * float64(len(final.Variables)) * g.density
 		case l.byColumn():
-			columns = 12 * cells
+			columns = solver.Ahead * 12 * cells
 		default:
 			squares += hessianPool * pairs
 			fits += perIterate * terms * float64(len(l.settings))
@@ -81,7 +81,7 @@ func (run *Prepared) Memory() Memory {
 				cast = 4 * rows * terms
 			}
 			if l.entry.BatchSize > 0 {
-				shuffled = 4 * rows * terms
+				shuffled = solver.Ahead * 4 * rows * terms
 			}
 		}
 	}

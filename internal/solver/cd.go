@@ -96,7 +96,7 @@ func (p *Problem) stepByColumn(columns []features.Column, inner minimiser, it *i
 		s.slope[k] -= (columns[active[k]].Offset + h.means[k]) * it.g[0]
 	}
 	// The model is not worth solving far past its own accuracy, unless the step itself is the evidence.
-	tolerance, steps := max(0.9*it.goal, it.kkt/16), it.steps
+	tolerance, steps := max(it.goal/2, it.kkt/8), it.steps
 	if it.goal == 0 {
 		tolerance = 1e-5 * it.kkt
 	}
@@ -150,7 +150,7 @@ func (h *implicit) descend(s *system, it *iterate, tolerance float64) {
 func (h *implicit) sweep(s *system, tolerance float64) (far bool) {
 	for j := 1; j < len(s.z); j++ {
 		e, z, g := &s.penalty[j], s.z[j], s.slope[j]+h.response(j)
-		if violation := e.violation(z, g); violation > tolerance/2 {
+		if violation := e.violation(z, g); violation > tolerance/4 {
 			s.z[j], far = e.prox(h.diagonals[j]*z-g, h.diagonals[j]), far || violation > tolerance
 			h.move(j, s.z[j]-z)
 		}

@@ -16,12 +16,14 @@ import (
 
 // standardised computes a fold's terms on rows as a solver would.
 func standardised(d *Design, f *Fold, rows []int32) [][]float64 {
-	base := repeat(blank, len(rows)*d.Width())
-	d.Fill(base, rows)
+	x := kernel.NewMatrix[float64](len(rows), d.Width())
+	base, stride := x.Flat()
+	copy(base, repeat(blank, len(base)))
+	d.Fill(&x, rows)
 	return generate(len(rows), func(i int) []float64 {
 		return generate(len(f.Terms), func(j int) (sum float64) {
 			for _, part := range d.Parts(f)[j] {
-				sum += part.Weight * base[i*d.Width()+part.Column]
+				sum += part.Weight * base[i*stride+part.Column]
 			}
 			return sum
 		})
@@ -89,8 +91,8 @@ func TestLinearFoldsShareOneDesignThatFillsWithoutAllocating(t *testing.T) {
 	if designs[0] != designs[1] {
 		t.Fatal("the folds have different designs")
 	}
-	rows, dst := kernel.Sequence(256), make([]float64, 256*designs[0].Width())
-	near(t, "allocations", testing.AllocsPerRun(3, func() { designs[0].Fill(dst, rows) }), 0, 0)
+	rows, dst := kernel.Sequence(256), kernel.NewMatrix[float64](256, designs[0].Width())
+	near(t, "allocations", testing.AllocsPerRun(3, func() { designs[0].Fill(&dst, rows) }), 0, 0)
 }
 
 func TestWeightKEqualsKCopies(t *testing.T) {
@@ -128,8 +130,9 @@ func TestOtherRowsChangeNothingThatAFoldLearns(t *testing.T) {
 			t.Fatalf("%s: the fold changed from\n%v\nto\n%v", lines, before, after)
 		}
 		// The solver works in float32, so the outlier must not move the base column either.
-		base := make([]float64, 100)
-		e.Designs([]*Fold{after, e.Fit(kernel.Sequence(development))})[0].Fill(base, kernel.Sequence(1))
+		x := kernel.NewMatrix[float64](1, 100)
+		base := x.Row(0)
+		e.Designs([]*Fold{after, e.Fit(kernel.Sequence(development))})[0].Fill(&x, kernel.Sequence(1))
 		if size := math.Abs(base[1]); size > 10 || size < 1e-3 {
 			t.Fatalf("%s: x has the base value %v", lines, base[1])
 		}
@@ -157,10 +160,10 @@ func BenchmarkLargeBook(b *testing.B) {
 		})
 		b.Run(encoding+"/fill", func(b *testing.B) {
 			d := prepare(encoding)
-			dst := make([]float64, 256*d.Width())
+			dst := kernel.NewMatrix[float64](256, d.Width())
 			for b.Loop() {
 				for block := range slices.Chunk(rows, 256) {
-					d.Fill(dst, block)
+					d.Fill(&dst, block)
 				}
 			}
 		})

@@ -3,6 +3,8 @@ package features
 import (
 	"math"
 	"slices"
+
+	"github.com/ballast-risk/ballast/internal/kernel"
 )
 
 // plainColumn is a number with no blanks among the development rows.
@@ -15,41 +17,37 @@ type plainColumn struct {
 // filler writes one variable's base columns for some rows.
 type filler func(dst []float64, width int, rows []int32)
 
-// Fill writes the base columns of development rows to dst, one row after
-// another. It is fastest on about 256 rows, allocates nothing and may be called
-// concurrently.
-func (d *Design) Fill(dst []float64, rows []int32) {
-	for i := range rows {
-		dst[i*d.width] = 1
+// Fill writes the base columns of some development rows to x. It is fastest on a
+// block of consecutive rows, allocates nothing and may be called concurrently.
+func (d *Design) Fill(x *kernel.Matrix[float64], rows []int32) {
+	dst, stride := x.Flat()
+	consecutive := len(rows) > 0
+	for i, row := range rows {
+		dst[i*stride] = 1
+		consecutive = consecutive && row == rows[0]+int32(i)
 	}
-	plain := d.plain
-	for ; len(plain) >= 4; plain = plain[4:] {
-		fillFour(dst, d.width, rows, (*[4]plainColumn)(plain))
-	}
-	for _, p := range plain {
-		for i, row := range rows {
-			dst[i*d.width+p.column] = p.base(p.values[row])
+	for plain := d.plain; len(plain) > 0; {
+		first := &plain[0]
+		if consecutive && len(plain) >= 4 && plain[3].column == first.column+3 {
+			var q kernel.Quartet
+			for j := range q.Columns {
+				q.Columns[j], q.Centre[j], q.Scale[j] = plain[j].values[rows[0]:][:len(rows)], plain[j].centre, plain[j].scale
+			}
+			q.Interleave(dst[first.column:], stride)
+			plain = plain[4:]
+			continue
 		}
+		for i, row := range rows {
+			dst[i*stride+first.column] = first.base(first.values[row])
+		}
+		plain = plain[1:]
 	}
 	for _, fill := range d.others {
-		fill(dst, d.width, rows)
+		fill(dst, stride, rows)
 	}
 }
 
 func (p *plainColumn) base(x float64) float64 { return (x - p.centre) * p.scale }
-
-// fillFour takes four columns at once, which share cache lines of dst.
-func fillFour(dst []float64, width int, rows []int32, p *[4]plainColumn) {
-	a := p[0].values
-	b, c, d := p[1].values[:len(a)], p[2].values[:len(a)], p[3].values[:len(a)]
-	for i, row := range rows {
-		out := dst[i*width:]
-		out[p[0].column] = p[0].base(a[row])
-		out[p[1].column] = p[1].base(b[row])
-		out[p[2].column] = p[2].base(c[row])
-		out[p[3].column] = p[3].base(d[row])
-	}
-}
 
 // numberFiller writes a value column and the flags that follow it.
 func numberFiller(v *Variable, value plainColumn, flags []int) filler {

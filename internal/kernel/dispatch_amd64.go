@@ -126,3 +126,14 @@ func histogramHead(table *Table, cells []Cells, rows []int32, values []int64) in
 	histogramAMD64(&table[0], &cells[0][0], &rows[0], &rows[ahead], &values[0], count)
 	return count
 }
+
+// interleaveHead takes rows four at a time, and returns how many it took.
+func interleaveHead(q *Quartet, dst []float64, stride int) int {
+	c, rows := &q.Columns, len(q.Columns[0])&^3
+	if !useAVX2 || rows == 0 {
+		return 0
+	}
+	_ = dst[(rows-1)*stride+3] // the assembly checks no bounds
+	interleaveF64AVX2(&dst[0], 8*stride, &c[0][0], &c[1][0], &c[2][0], &c[3][0], &q.Centre, &q.Scale, rows/4, len(c[0]))
+	return rows
+}

@@ -6,3 +6,5 @@ package kernel
 // fall back in dispatch_portable.go.
 
 func histogramHead(*Table, []Cells, []int32, []int64) int { return 0 }
+
+func interleaveHead(*Quartet, []float64, int) int { return 0 }

@@ -2363,3 +2363,61 @@ loop:
 	DECQ       DI
 	JNZ        loop
 	RET
+
+// func interleaveF64AVX2(dst *float64, row int, a *float64, b *float64, c *float64, d *float64, centre *[4]float64, scale *[4]float64, squares int, ahead int)
+// Requires: AVX, MMX+
+TEXT ·interleaveF64AVX2(SB), NOSPLIT, $0-80
+	MOVQ    dst+0(FP), AX
+	MOVQ    row+8(FP), CX
+	MOVQ    ahead+72(FP), DX
+	MOVQ    a+16(FP), BX
+	MOVQ    b+24(FP), SI
+	MOVQ    c+32(FP), DI
+	MOVQ    d+40(FP), R8
+	MOVQ    centre+48(FP), R9
+	VMOVUPS (R9), Y0
+	MOVQ    scale+56(FP), R9
+	VMOVUPS (R9), Y1
+	MOVQ    squares+64(FP), R9
+
+loop:
+	VMOVUPS    (BX), Y2
+	PREFETCHT1 (BX)(DX*8)
+	ADDQ       $0x20, BX
+	VMOVUPS    (SI), Y3
+	PREFETCHT1 (SI)(DX*8)
+	ADDQ       $0x20, SI
+	VMOVUPS    (DI), Y4
+	PREFETCHT1 (DI)(DX*8)
+	ADDQ       $0x20, DI
+	VMOVUPS    (R8), Y5
+	PREFETCHT1 (R8)(DX*8)
+	ADDQ       $0x20, R8
+	VUNPCKLPD  Y3, Y2, Y6
+	VUNPCKHPD  Y3, Y2, Y2
+	VUNPCKLPD  Y5, Y4, Y3
+	VUNPCKHPD  Y5, Y4, Y4
+	VPERM2F128 $0x20, Y3, Y6, Y5
+	VSUBPD     Y0, Y5, Y5
+	VMULPD     Y1, Y5, Y5
+	VMOVUPS    Y5, (AX)
+	ADDQ       CX, AX
+	VPERM2F128 $0x20, Y4, Y2, Y5
+	VSUBPD     Y0, Y5, Y5
+	VMULPD     Y1, Y5, Y5
+	VMOVUPS    Y5, (AX)
+	ADDQ       CX, AX
+	VPERM2F128 $0x31, Y3, Y6, Y3
+	VSUBPD     Y0, Y3, Y3
+	VMULPD     Y1, Y3, Y3
+	VMOVUPS    Y3, (AX)
+	ADDQ       CX, AX
+	VPERM2F128 $0x31, Y4, Y2, Y2
+	VSUBPD     Y0, Y2, Y2
+	VMULPD     Y1, Y2, Y2
+	VMOVUPS    Y2, (AX)
+	ADDQ       CX, AX
+	DECQ       R9
+	JNZ        loop
+	VZEROUPPER
+	RET

@@ -88,6 +88,26 @@ func checkProducts[T Float](t *testing.T, r *rand.Rand) {
 	near(t, "Dot", Dot(u, v.Row(0)), want, float64(p+10))
 }
 
+func TestInterleave(t *testing.T) {
+	eachPath(func() {
+		r := rand.New(rand.NewPCG(3, 3))
+		for rows := range 14 {
+			x, q, got := random[float64](r, 4, rows+1), Quartet{}, make([]float64, 5*rows)
+			for j := range q.Columns {
+				q.Columns[j], q.Centre[j], q.Scale[j] = x.Row(j)[:rows], r.Float64(), r.Float64()
+			}
+			q.Interleave(got, 5)
+			for at, v := range got {
+				want := 0.0
+				if i, j := at/5, at%5; j < 4 {
+					want = (q.Columns[j][i] - q.Centre[j]) * q.Scale[j]
+				}
+				near(t, "Interleave", v, want, 0)
+			}
+		}
+	})
+}
+
 func TestLogistic(t *testing.T) {
 	eachPath(func() {
 		checkLogistic[float32](t)

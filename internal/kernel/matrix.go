@@ -51,7 +51,8 @@ func (m *Matrix[T]) Reshape(rows, cols int) {
 	m.Rows, m.Cols, m.stride = rows, cols, padded[T](cols)
 	n := (rows + tileRows - 1) * m.stride
 	if n > cap(m.data) {
-		m.data = aligned[T](n)
+		// What grew once will grow again, and memory costs nothing until it is touched.
+		m.data = aligned[T](max(n, cap(m.data)*3/2))
 	}
 	m.data = m.data[:n]
 }
@@ -66,6 +67,9 @@ func (m *Matrix[T]) Column(dst []T, j int) {
 
 // Row returns row i with its padding.
 func (m *Matrix[T]) Row(i int) []T { return m.data[i*m.stride : (i+1)*m.stride] }
+
+// Flat returns the rows end to end, and the distance from one to the next.
+func (m *Matrix[T]) Flat() (data []T, stride int) { return m.data, m.stride }
 
 // Slice returns a view of the rows from lo up to hi.
 func (m *Matrix[T]) Slice(lo, hi int) Matrix[T] {

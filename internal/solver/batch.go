@@ -111,8 +111,12 @@ func resume[T kernel.Float](b *Batch, a *anchors[T], all []*iterate) {
 	if len(its) == 0 {
 		return
 	}
-	added, removed := table.Without(p.rows, b.last.rows), table.Without(b.last.rows, p.rows)
-	if p.design != b.last.design || p.loss == (Squared{}) || len(b.pool) == 0 || len(added)+len(removed) > len(p.rows)*2/3 {
+	var added, removed []int32
+	carried := p.design == b.last.design && p.loss != (Squared{}) && len(b.pool) > 0
+	if carried {
+		added, removed = table.Without(p.rows, b.last.rows), table.Without(b.last.rows, p.rows)
+	}
+	if !carried || len(added)+len(removed) > len(p.rows)*2/3 {
 		for c, s := range evaluate[T](p, thetas(its)) {
 			its[c].learn(p, s, true)
 		}

@@ -14,6 +14,7 @@ import (
 type workspace[T kernel.Float] struct {
 	block, scratch kernel.Matrix[T]
 	sums           []kernel.Matrix[T]
+	uncast         kernel.Matrix[float64]
 	flat           []float64
 	y, w           [kernel.Block]T
 }
@@ -43,12 +44,15 @@ func (s *workspace[T]) release() { spaces[T]().Put(s) }
 
 // fill reads the base columns of at most a block of rows into x.
 func (s *workspace[T]) fill(x *kernel.Matrix[T], design *features.Design, rows []int32) {
-	width := design.Width()
-	s.flat = slices.Grow(s.flat[:0], len(rows)*width)[:len(rows)*width]
-	design.Fill(s.flat, rows)
+	if double, ok := any(x).(*kernel.Matrix[float64]); ok {
+		design.Fill(double, rows)
+		return
+	}
+	s.uncast.Reshape(len(rows), design.Width())
+	design.Fill(&s.uncast, rows)
 	for i := range rows {
-		row := x.Row(i)[:width]
-		for j, v := range s.flat[i*width:][:width] {
+		row := x.Row(i)[:x.Cols]
+		for j, v := range s.uncast.Row(i)[:len(row)] {
 			row[j] = T(v)
 		}
 	}
@@ -56,7 +60,7 @@ func (s *workspace[T]) fill(x *kernel.Matrix[T], design *features.Design, rows [
 
 // materialise reads the base columns of any number of rows into x.
 func materialise[T kernel.Float](x *kernel.Matrix[T], design *features.Design, rows []int32) {
-	x.Reset(len(rows), design.Width())
+	x.Reshape(len(rows), design.Width())
 	const step = 8 * kernel.Block
 	parallel.For((len(rows)+step-1)/step, func(task int) {
 		s := borrow[T]()
@@ -65,6 +69,9 @@ func materialise[T kernel.Float](x *kernel.Matrix[T], design *features.Design, r
 			hi := min(len(rows), lo+kernel.Block)
 			view := x.Slice(lo, hi)
 			s.fill(&view, design, rows[lo:hi])
+			for i := range view.Rows {
+				clear(view.Row(i)[view.Cols:])
+			}
 		}
 	})
 }

@@ -105,25 +105,30 @@ func (p *Problem) Under(loss Loss) *Problem {
 
 func (d *Data) problem(design *features.Design, terms []features.Term, parts [][]features.Part, rows []int32) *Problem {
 	p := &Problem{Data: d, design: design, terms: terms, parts: parts, rows: rows, unit: 1, strictness: 1, under: map[Loss]*Problem{}}
+	var weight, sum float64
 	for _, i := range rows {
-		p.weight += d.w[i]
-		p.mean += d.w[i] * d.y[i]
-		p.varies = p.varies || d.y[i] != d.y[rows[0]]
+		weight, sum = weight+d.w[i], sum+d.w[i]*d.y[i]
 	}
-	p.mean /= p.weight
+	p.weight, p.mean = weight, sum/weight
+	p.varies = slices.ContainsFunc(rows, func(i int32) bool { return d.y[i] != d.y[rows[0]] })
 	if d.loss == (Logistic{}) {
 		p.nullLoss, _, _ = d.loss.At(d.loss.Link(p.mean), p.mean)
 		// With rare bads the gradient is small however wrong the model is.
 		p.strictness = min(1, 20*p.mean*(1-p.mean))
 		return p
 	}
-	variance, null := 0.0, d.loss.Link(p.mean)
+	variance, null, share := 0.0, d.loss.Link(p.mean), 1/weight
+	for _, i := range rows {
+		variance += d.w[i] * share * (d.y[i] - p.mean) * (d.y[i] - p.mean)
+	}
+	if p.unit = math.Sqrt(variance); d.loss == (Squared{}) {
+		p.nullLoss = variance / 2
+		return p
+	}
 	for _, i := range rows {
 		loss, _, _ := d.loss.At(null, d.y[i])
-		p.nullLoss += d.w[i] * loss / p.weight
-		variance += d.w[i] * (d.y[i] - p.mean) * (d.y[i] - p.mean) / p.weight
+		p.nullLoss += d.w[i] * share * loss
 	}
-	p.unit = math.Sqrt(variance)
 	return p
 }
 

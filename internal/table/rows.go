@@ -26,8 +26,11 @@ func (t *Table) Take(rows []int32) *Table {
 	return &Table{Columns: taken}
 }
 
-// Gather returns the values at the given indexes, in that order.
+// Gather returns the values at the given indexes, in that order, or nil from nil.
 func Gather[T any, I int | int32](values []T, indexes []I) []T {
+	if values == nil {
+		return nil
+	}
 	gathered := make([]T, len(indexes))
 	for i, index := range indexes {
 		gathered[i] = values[index]

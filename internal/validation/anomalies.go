@@ -70,7 +70,7 @@ func (u *update) noteMisses() error {
 	if err != nil {
 		return err
 	}
-	u.unit = math.Sqrt(cmp.Or(u.parent.Reference.Performance.Value, metrics.MSE(pick(u.y, u.rows), pick(u.w, u.rows), eta), 1))
+	u.unit = math.Sqrt(cmp.Or(u.parent.Reference.Performance.Value, metrics.MSE(table.Gather(u.y, u.rows), table.Gather(u.w, u.rows), eta), 1))
 	var missed []int32
 	for i, row := range u.rows {
 		if math.Abs(u.y[row]-eta[i]) > outlyingErrors*u.unit {

@@ -18,7 +18,7 @@ type weighedRows struct {
 }
 
 func (p *plan) weigh(rows []int32) weighedRows {
-	w := pick(p.w, rows)
+	w := table.Gather(p.w, rows)
 	return weighedRows{rows, w, floats.Sum(w), effectiveRows(w)}
 }
 

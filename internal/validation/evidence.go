@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/model"
+	"github.com/ballast-risk/ballast/internal/table"
 )
 
 // scored is a row with its linear score, and the intercept-only model's.
@@ -28,7 +29,7 @@ type sample struct {
 
 func (b *book) sample(rows []int32, eta []float64) sample {
 	binary := b.spec.Outcome.Binary()
-	return sample{binary, eta, predictions(binary, eta), pick(b.y, rows), pick(b.w, rows)}
+	return sample{binary, eta, predictions(binary, eta), table.Gather(b.y, rows), table.Gather(b.w, rows)}
 }
 
 // predictions turns linear scores into probabilities, or leaves them as the numbers predicted.
@@ -70,7 +71,7 @@ func (p *plan) evidence(tested []scored) *Evidence {
 		},
 	}
 	if p.dated() {
-		months := pick(p.months, rows)
+		months := table.Gather(p.months, rows)
 		e.From, e.To = slices.Min(months), slices.Max(months)
 		jobs = append(jobs, func() { e.Months = s.by(monthValues(months, e.From, e.To)) })
 	}
@@ -89,7 +90,7 @@ func (p *plan) evidence(tested []scored) *Evidence {
 func (s sample) by(v values) []Slice {
 	var found []Slice
 	for _, g := range groupRows(v, kernel.Sequence(len(s.y))) {
-		part := sample{s.binary, pick(s.eta, g.rows), pick(s.prediction, g.rows), pick(s.y, g.rows), pick(s.w, g.rows)}
+		part := sample{s.binary, table.Gather(s.eta, g.rows), table.Gather(s.prediction, g.rows), table.Gather(s.y, g.rows), table.Gather(s.w, g.rows)}
 		found = append(found, part.slice(g.name))
 	}
 	return found

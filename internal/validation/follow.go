@@ -106,7 +106,7 @@ func (b *book) keepByMonth() (starts []int) {
 	first, last := b.vintages[0].Month, b.vintages[len(b.vintages)-1].Month
 	order, _ := sortByKey(kept, int(last-first)+1, func(row int32) int { return int(b.months[row] - first) })
 	b.table = b.table.Take(order)
-	b.parts, b.months, b.y, b.w = pick(b.parts, order), pick(b.months, order), pick(b.y, order), pick(b.w, order)
+	b.parts, b.months, b.y, b.w = table.Gather(b.parts, order), table.Gather(b.months, order), table.Gather(b.y, order), table.Gather(b.w, order)
 	starts = []int{0}
 	for i, v := range b.vintages {
 		starts = append(starts, starts[i]+v.Rows)
@@ -124,7 +124,7 @@ func (b *book) pool(card *model.Scorecard, eta []float64, from, to int) *Pool {
 	}
 	p := &Pool{From: b.months[rows[0]]}
 	slices.SortFunc(rows, func(i, j int32) int { return cmp.Compare(eta[i], eta[j]) })
-	s := b.sample(rows, pick(eta, rows))
+	s := b.sample(rows, table.Gather(eta, rows))
 	p.Performance = s.performance()
 	if s.binary {
 		p.Portfolio, p.Grades = s.grade("", 0, len(rows)), s.grades(card)

@@ -8,6 +8,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/solver"
 	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/table"
 )
 
 // InterceptOnly is the method of the candidate that every grid ends with.
@@ -53,7 +54,7 @@ type task struct {
 func (t *task) final() *solver.Problem { return t.problems[len(t.problems)-1] }
 
 func (t *task) judge(k int) judge {
-	return newJudge(t.spec.Outcome.Binary(), pick(t.y, t.splits[k].test), pick(t.w, t.splits[k].test))
+	return newJudge(t.spec.Outcome.Binary(), table.Gather(t.y, t.splits[k].test), table.Gather(t.w, t.splits[k].test))
 }
 
 // fitter fits and tests some of the grid's candidates.

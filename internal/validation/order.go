@@ -143,15 +143,3 @@ func sortByKey(rows []int32, keys int, key func(row int32) int) (sorted, ends []
 	}
 	return sorted, next[:keys]
 }
-
-// pick returns the values at the given rows, or nil from nil.
-func pick[T any](values []T, rows []int32) []T {
-	if values == nil {
-		return nil
-	}
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
-}

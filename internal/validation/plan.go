@@ -118,8 +118,8 @@ func (p *plan) arrange(order []int32) {
 	}
 	order, _ = sortByKey(order, blocks*int(filtered+1), func(row int32) int { return int(p.parts[row])*blocks + block(row) })
 	p.table.Reorder(order)
-	p.parts, p.months, p.y, p.w = pick(p.parts, order), pick(p.months, order), pick(p.y, order), pick(p.w, order)
-	p.keys, p.groups = pick(p.keys, order), pick(p.groups, order)
+	p.parts, p.months, p.y, p.w = table.Gather(p.parts, order), table.Gather(p.months, order), table.Gather(p.y, order), table.Gather(p.w, order)
+	p.keys, p.groups = table.Gather(p.keys, order), table.Gather(p.groups, order)
 }
 
 // during returns the development rows of some months.

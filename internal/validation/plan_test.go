@@ -100,11 +100,11 @@ func TestKFoldIsStratifiedAndSeeded(t *testing.T) {
 	equal(t, "holdout", [2]int{p.rows.Holdout, p.bads(p.holdoutRows())}, [2]int{100, 10})
 	for k, f := range p.folds[:5] {
 		equal(t, "fold", [2]int{f.TestRows, f.TestBads}, [2]int{80, 8})
-		equal(t, "copies spread over folds", slices.Contains(pick(columnOf(p.table, "purpose").Floats(), p.splits[k].test), 1), true)
+		equal(t, "copies spread over folds", slices.Contains(table.Gather(columnOf(p.table, "purpose").Floats(), p.splits[k].test), 1), true)
 	}
 	held := func(seed string) string {
 		p := planOf(t, usualLoans(), undatedSpec, "validation: {seed: "+seed+"}")
-		return fmt.Sprint(pick(columnOf(p.table, "id").Floats(), p.holdoutRows()))
+		return fmt.Sprint(table.Gather(columnOf(p.table, "id").Floats(), p.holdoutRows()))
 	}
 	equal(t, "seeds agree", held("1") == held("2"), false)
 }

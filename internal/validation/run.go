@@ -172,10 +172,10 @@ func (p *plan) testModel(r *Result, e *features.Encoder) error {
 		return err
 	}
 	rows, baseline := p.holdoutRows(), r.Fits[len(r.Fits)-1][len(r.Candidates)-1]
-	r.Holdout = p.evidence(score(rows, pick(eta, rows), baseline))
+	r.Holdout = p.evidence(score(rows, table.Gather(eta, rows), baseline))
 	r.Drift, r.Reference = p.drift(eta, r.Selected.Variables)
-	r.held = labelled{rows, pick(p.y, rows), pick(p.w, rows)}
-	r.Benchmark = p.benchmark(r, e, pick(eta, rows))
+	r.held = labelled{rows, table.Gather(p.y, rows), table.Gather(p.w, rows)}
+	r.Benchmark = p.benchmark(r, e, table.Gather(eta, rows))
 	return nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/solver"
 	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/table"
 )
 
 // topL1 is the strength of bin_top's lasso, against that which zeroes every term.
@@ -132,7 +133,7 @@ func (t *trees) fitOne(ctx context.Context, s split, e spec.Entry, top []string)
 	if !metrics.Finite(fit.TrainLoss) {
 		fit.Status = solver.Diverged
 	} else if len(s.test) > 0 {
-		fit.Test = scoresOf(t.spec.Outcome.Binary(), fit.Trees.scores(t.encoder, s.test), pick(t.y, s.test), pick(t.w, s.test))
+		fit.Test = scoresOf(t.spec.Outcome.Binary(), fit.Trees.scores(t.encoder, s.test), table.Gather(t.y, s.test), table.Gather(t.w, s.test))
 	}
 	return fit, nil
 }
@@ -145,7 +146,7 @@ func (t *trees) varies(rows []int32) bool {
 // the weight. The top ones get deciles of the weight.
 func (t *trees) cut(ctx context.Context, variables []features.Variable, train []int32, top []string) ([]features.Variable, error) {
 	rows := features.Spread(train, cutRows)
-	weights, hessians := pick(t.w, rows), pick(t.w, rows)
+	weights, hessians := table.Gather(t.w, rows), table.Gather(t.w, rows)
 	deciles := t.encoder.ForTrees(variables, rows, weights, features.Deciles)
 	if t.spec.Outcome.Binary() && t.varies(rows) {
 		rough, err := t.boost(ctx, deciles, rows, nil, pilot)
@@ -169,7 +170,7 @@ func (t *trees) cut(ctx context.Context, variables []features.Variable, train []
 func (t *trees) boost(ctx context.Context, variables []features.Variable, train, watched []int32, s boost.Settings) (*Ensemble, error) {
 	rows := slices.Concat(train, watched)
 	result, err := boost.Fit(ctx, boost.Problem{
-		Columns: t.encoder.Columns(variables, train, watched), Y: pick(t.y, rows), W: pick(t.w, rows),
+		Columns: t.encoder.Columns(variables, train, watched), Y: table.Gather(t.y, rows), W: table.Gather(t.w, rows),
 		Train: len(train), Binary: t.spec.Outcome.Binary(),
 	}, s)
 	if err != nil {

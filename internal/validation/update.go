@@ -142,7 +142,7 @@ func (u *update) pose() solver.Online {
 	_, last := u.spanOf(u.rows)
 	kept := func(m table.Month) float64 { return math.Exp2(-float64(last-m) / u.spec.Update.HalfLifeMonths) }
 	o := solver.Online{
-		Loss: losses.Named(u.spec.Grid[0].Loss).New(losses.HuberDeviations * u.unit), Terms: u.fold.Terms, Unit: u.unit, Y: pick(u.y, u.rows), W: pick(u.w, u.rows),
+		Loss: losses.Named(u.spec.Grid[0].Loss).New(losses.HuberDeviations * u.unit), Terms: u.fold.Terms, Unit: u.unit, Y: table.Gather(u.y, u.rows), W: table.Gather(u.w, u.rows),
 		Parent: solver.Fit{Intercept: u.parent.Model.Intercept, Coefficients: u.parent.Legacy.Coefficients},
 		Memory: u.parent.Legacy.Weight * kept(u.parent.Reference.Fitted),
 	}
@@ -171,7 +171,7 @@ func (u *update) grid(loss solver.Loss, fit solver.Fit) *grid {
 	nan, e, window := math.NaN(), u.spec.Grid[0], u.final().train
 	null := solver.Fit{
 		Status: solver.Converged, TrainLoss: nan, Scale: 1, Coefficients: make([]float64, len(u.fold.Terms)),
-		Intercept: loss.Link(stat.Mean(pick(u.y, window), pick(u.w, window))),
+		Intercept: loss.Link(stat.Mean(table.Gather(u.y, window), table.Gather(u.w, window))),
 	}
 	return &grid{
 		task: &task{spec: u.spec, encoder: u.encoder, splits: u.splits},

@@ -119,7 +119,7 @@ func auditValues(c *table.Column, rows []int32) values {
 	if c.Type == table.Text {
 		return labelValues(c, rows)
 	}
-	x := pick(c.Floats(), rows)
+	x := table.Gather(c.Floats(), rows)
 	sorted := slices.DeleteFunc(slices.Clone(x), math.IsNaN)
 	slices.Sort(sorted)
 	groups := bands

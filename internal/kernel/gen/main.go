@@ -32,6 +32,7 @@ func main() {
 		}
 	}
 	histogram()
+	interleave()
 	build.Generate()
 }
 

@@ -170,7 +170,7 @@ func TestFromAFileToAChampionInABrowser(t *testing.T) {
 	b.open("/models/pd/versions/1/score")
 	b.fill("x0", "1")
 	b.press("Score")
-	b.sees("Score and grade", hostile, chinese)
+	b.sees("of a bad outcome", hostile, chinese)
 	for _, path := range []string{"/runs/1/candidates/8", "/compare?run=1&run=1", "/models/pd/stability", "/experiments/pd/revisions"} {
 		b.open(path)
 		b.sees(hostile, chinese)

@@ -116,6 +116,6 @@ func TestTheFormScoresAsTheServiceDoes(t *testing.T) {
 	want, err := s.Serving.Score(t.Context(), user(access.Viewer), ref, []map[string]any{record})
 	check(t, err)
 	const path = "/models/pd/versions/1/score"
-	c.post(path, field, "0.45").says(words.Fixed(*want.Results[0].Score, 0) + " · " + want.Results[0].Grade)
+	c.post(path, field, "0.45").says(words.Fixed(*want.Results[0].Score, 0) + " grade " + want.Results[0].Grade)
 	c.post(path, field, "high").says("must be a number").holds(`aria-invalid="true"`)
 }

@@ -89,15 +89,7 @@ func performancePlot(mature []monitoring.Month, limits gates.Thresholds) chart.P
 	}
 	approved := value(first.Approved)
 	series := []chart.Series{now, chart.Threshold(chart.Key{Name: "At approval", Colour: chart.Slate}, approved)}
-	return chart.Plot{Label: metric + " by month", X: monthAxis, Y: chart.Axis{Title: metric}, Series: append(series, alertLines(performanceLimits(first.Metric, approved, limits))...)}
-}
-
-func performanceLimits(metric string, approved float64, t gates.Thresholds) (amber, red float64) {
-	if metric == "auc" {
-		return approved - t.AUCDrop/2, approved - t.AUCDrop
-	}
-	amber, red = 1+t.ErrorRise/2, 1+t.ErrorRise // of the RMSE
-	return approved * amber * amber, approved * red * red
+	return chart.Plot{Label: metric + " by month", X: monthAxis, Y: chart.Axis{Title: metric}, Series: append(series, alertLines(monitoring.PerformanceLimits(first.Metric, approved, limits))...)}
 }
 
 // calibrationPlot has a red line on each side of the prediction. Amber has none: it is any significant gap.

@@ -170,7 +170,7 @@ func scoreCard(m *model.Model, r model.Result) templ.Component {
 			} else {
 				templ_7745c5c3_Err = report.Tiles([]report.Fact{
 					{Name: "Probability", Value: words.Rate(r.Prediction), Note: "of a bad outcome"},
-					{Name: "Score and grade", Value: words.Fixed(*r.Score, 0) + " · " + r.Grade, Note: "higher is safer"},
+					{Name: "Score", Value: words.Fixed(*r.Score, 0), Note: "grade " + r.Grade},
 				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

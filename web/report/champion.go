@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -47,7 +48,7 @@ func changedVariables(r *validation.Result, c *gates.Comparison) sheet {
 	}
 	add := func(change string, variables []string) {
 		for _, name := range variables[:min(len(variables), mostCards)] {
-			s.add(false, name, change, share[name])
+			s.add(false, name, change, cmp.Or(share[name], words.Undefined))
 		}
 		if more := len(variables) - mostCards; more > 0 {
 			s.add(false, words.Count(more, "other"), change, "")

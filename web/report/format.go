@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"strings"
-	"time"
 
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -123,6 +122,3 @@ func foldName(r *validation.Result, f validation.Fold) string {
 	}
 	return "Fold " + f.Name
 }
-
-// Moment writes a time alike for every reader.
-func Moment(t time.Time) string { return words.Moment(t) }

@@ -43,7 +43,7 @@ const mostTraces = 60
 // coefficientPaths colours the leading selected terms by family, or else by variable.
 func coefficientPaths(r *validation.Result, all []trace) chart.Plot {
 	plot := chart.Plot{Label: "Coefficient paths", Wide: true, X: lambdaAxis, Y: chart.Axis{Title: "Standardised coefficient", Include: []float64{0}}}
-	colours, p := map[string]chart.Colour{}, mainPath(r)
+	colours, p := map[string]chart.Colour{}, mainPath(r).drawn(r)
 	var rest []chart.Series
 	for _, t := range all[:min(len(all), mostTraces)] {
 		group := cmp.Or(r.Spec.Features.Rule(t.Variable).Family, t.Variable)

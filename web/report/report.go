@@ -69,7 +69,7 @@ func HTML(run Run) ([]byte, error) {
 }
 
 type section struct {
-	id, title string
+	id, title string // the id, as words, is the text of the link to it
 	body      templ.Component
 	shown     bool
 }
@@ -89,9 +89,9 @@ func sections(run Run) []section {
 		{"trees", "Boosted trees", treesSection(r), r.Benchmark != nil},
 		{"stability", "Stability", stabilitySection(r), len(r.Stability.Variables) > 0 && (len(r.Folds) > 1 || len(r.Drift.Months) > 0)},
 		{"variables", "Variables", variablesSection(r), len(r.Model.Predictors) > 0},
-		{"dropped", "Left out", droppedSection(r), len(r.Model.Dropped) > 0},
+		{"left_out", "Left out", droppedSection(r), len(r.Model.Dropped) > 0},
 		{"limits", "Limits", limitsSection(r), true},
-		{"record", "Lineage and reviews", recordSection(run.Version), run.Version != nil},
+		{"lineage", "Lineage and reviews", recordSection(run.Version), run.Version != nil},
 	}, func(s section) bool { return !s.shown })
 }
 

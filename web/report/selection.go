@@ -40,6 +40,17 @@ func mainPath(r *validation.Result) path {
 	return all[max(0, slices.IndexFunc(all, func(p path) bool { return slices.Contains(p, selected(r)) }))]
 }
 
+// mostPoints is more than the eye can tell apart along a curve.
+const mostPoints = 120
+
+// drawn thins a long path evenly. It keeps the ends, and the selected and best candidates.
+func (p path) drawn(r *validation.Result) path {
+	stride := (len(p) + mostPoints - 1) / mostPoints
+	return slices.DeleteFunc(slices.Clone(p), func(c int) bool {
+		return (c-p[0])%stride != 0 && c != p[len(p)-1] && c != selected(r) && c != r.Selected.Best-1
+	})
+}
+
 var lambdaAxis = chart.Axis{Title: "Lambda (weaker penalty to the right)", Kind: chart.Falling}
 
 func validationCurve(r *validation.Result) chart.Plot {
@@ -57,13 +68,13 @@ func validationCurve(r *validation.Result) chart.Plot {
 		if i >= len(others) {
 			s.Key = chart.Key{Name: "Other paths", Colour: chart.Grey}
 		}
-		for _, c := range p {
+		for _, c := range p.drawn(r) {
 			s.Points = append(s.Points, point(c))
 		}
 		plot.Series = append(plot.Series, s)
 	}
 	band := chart.Series{Key: chart.Key{Name: words.Capital(pathName(r.Candidates[main[0]])), Colour: chart.Blue}, Mark: chart.Band}
-	for _, c := range main {
+	for _, c := range main.drawn(r) {
 		p, margin := point(c), r.Standings[c].GapSE
 		if r.Spec.Select.Rule == spec.OneSEUnpaired {
 			margin = r.Standings[c].SE

@@ -126,5 +126,5 @@ func (e earlierSpec) against(s *spec.Spec) string {
 	if keys == nil {
 		return "Its settings are those of " + e.name + "."
 	}
-	return fmt.Sprintf("Beside %s, its spec changes %s.", e.name, words.List(keys))
+	return fmt.Sprintf("Its spec differs from that of %s, in %s.", e.name, words.List(keys))
 }

@@ -48,7 +48,7 @@ func TestAValidatorSeesHowTheSpecChanged(t *testing.T) {
 		t.Fatal(err)
 	}
 	shown.Version.Number, shown.Version.ChampionSpec, shown.Version.PreviousSpec = 5, earlier, shown.Spec
-	holds(t, markup(t, document(shown)), "Beside version 3, the champion, its spec changes select.rule.|"+
+	holds(t, markup(t, document(shown)), "Its spec differs from that of version 3, the champion, in select.rule.|"+
 		`select.rule</td><td class="label">best</td><td class="label">one_se|From version 4, the one before</h3><p>No setting differs.`)
 	if shown.Version.Number = 4; len(earlierSpecs(shown)) != 1 {
 		t.Error("a champion that is also the version before is shown twice")
@@ -75,6 +75,23 @@ func TestOnlyAGroupThatStraysBeyondChanceIsAWorry(t *testing.T) {
 	}
 	if quality, _ := groupings(r)[0].pictures(r); len(quality.Rows) != 4 {
 		t.Errorf("%d groups are drawn, want all but the thin one", len(quality.Rows))
+	}
+}
+
+func TestASlopeMustStrayFurtherOnFewerBads(t *testing.T) {
+	// The band is 0.8 to 1.25 from 300 bads, and twice as wide at a quarter of them.
+	for _, c := range []struct {
+		bads    int
+		slope   float64
+		worries bool
+	}{{3000, 1.2, false}, {300, 1.3, true}, {75, 1.45, false}, {75, 1.55, true}, {75, 0.65, false}, {75, 0.55, true}} {
+		h := &validation.Evidence{Slice: validation.Slice{Rows: 10_000, Bads: c.bads}}
+		h.Slope = c.slope
+		worried := false
+		performanceWorries(&validation.Result{Spec: &spec.Spec{Outcome: spec.Outcome{Type: "binary"}}, Holdout: h}, func(_, _ string, names []string) { worried = worried || names != nil })
+		if worried != c.worries {
+			t.Errorf("%+v gives %v", c, worried)
+		}
 	}
 }
 

@@ -78,6 +78,18 @@ func BenchmarkWide(b *testing.B) {
 	b.ReportMetric(float64(len(page)), "bytes")
 }
 
+func TestALongPathIsThinnedButKeepsItsEndsAndItsChoice(t *testing.T) {
+	long, r := make(path, 1000), &validation.Result{}
+	for c := range long {
+		long[c] = 5 + c
+	}
+	r.Selected.Candidate, r.Selected.Best = 7, 8
+	// Every ninth from 5, which the last, 1004, happens to be.
+	if got := long.drawn(r); len(got) != 114 || !slices.Equal(got[:4], path{5, 6, 7, 14}) || got[113] != 1004 {
+		t.Errorf("it keeps %v", got)
+	}
+}
+
 func TestACardOfManyLevelsKeepsItsSafestAndRiskiest(t *testing.T) {
 	// The outcome is the level's number, so level 0 adds least and level 49 most.
 	level, y := make([]string, 2000), make([]float64, 2000)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -77,14 +78,13 @@ func performanceWorries(r *validation.Result, add worry) {
 	if r.Tested != nil && h.AUCInterval.High < r.Tested.AUCInterval.Low {
 		add("ranking", "It ranks the holdout significantly worse than the folds did: AUC %s.", []string{words.Metric(h.AUC) + " against " + words.Metric(r.Tested.AUC)})
 	}
-	// With fewer events, a slope strays this far by chance.
-	if either(r, min(h.Bads, h.Rows-h.Bads), h.Rows) >= 300 {
-		slope := []string{words.Fixed(h.Slope, 2)}
-		if h.Slope < 0.8 {
-			add("calibration", "The holdout's calibration slope is %s: the predictions spread wider than the outcomes do.", slope)
-		} else if h.Slope > 1.25 {
-			add("calibration", "The holdout's calibration slope is %s: the outcomes spread wider than the predictions do.", slope)
-		}
+	// Under 300 events, the band widens as the slope's standard error does.
+	events := either(r, min(h.Bads, h.Rows-h.Bads), h.Rows)
+	widening, slope := math.Sqrt(max(300/float64(events), 1)), []string{words.Fixed(h.Slope, 2)}
+	if h.Slope < 1-0.2*widening {
+		add("calibration", "The holdout's calibration slope is %s: the predictions spread wider than the outcomes do.", slope)
+	} else if h.Slope > 1+0.25*widening {
+		add("calibration", "The holdout's calibration slope is %s: the outcomes spread wider than the predictions do.", slope)
 	}
 	var low []string
 	for _, g := range h.Grades {

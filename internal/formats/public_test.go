@@ -87,7 +87,7 @@ func TestPublicHeaders(t *testing.T) {
 func TestPublicTwinsAgree(t *testing.T) {
 	const air, delta = "formats/AirQualityUCI", "formats/parquet/delta_encoding_optional_column"
 	sheet, text := readPublic(t, air+".xlsx", Options{}), readPublic(t, air+"_semicolon.csv", Options{})
-	if !slices.Equal(sheet.Names(), text.Names()) || sheet.Columns[0].Hash() != text.Columns[0].Hash() {
+	if !slices.Equal(sheet.Names(), text.Names()) || sheet.Columns[0].Content().Hash() != text.Columns[0].Content().Hash() {
 		t.Error("the sheet's names or dates differ from those of its CSV")
 	}
 	stored, expected := readPublic(t, delta+".parquet", Options{}), readPublic(t, delta+"_expect.csv", Options{})

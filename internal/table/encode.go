@@ -46,12 +46,6 @@ func (content Content) Encode() []byte {
 // Hash returns the SHA-256, which does not depend on the compressor.
 func (content Content) Hash() [32]byte { return sha256.Sum256(content) }
 
-// Encode returns the column's stored form.
-func Encode(c *Column) []byte { return c.Content().Encode() }
-
-// Hash returns the hash of the column's content.
-func (c *Column) Hash() [32]byte { return c.Content().Hash() }
-
 // Content lays the column out as docs/files.md describes.
 func (c *Column) Content() Content {
 	words := borrow(max(len(c.codes), len(c.values)))

@@ -16,11 +16,11 @@ import (
 func TestEncodingRoundTrips(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c := anyColumn(t, rapid.String().Draw(t, "name"), rapid.IntRange(0, 40).Draw(t, "rows"))
-		got, err := Decode(Encode(c))
+		got, err := Decode(c.Content().Encode())
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got.Name != c.Name || got.Type != c.Type || got.sparse != c.sparse || !slices.Equal(cellsOf(got), cellsOf(c)) || got.Hash() != c.Hash() {
+		if got.Name != c.Name || got.Type != c.Type || got.sparse != c.sparse || !slices.Equal(cellsOf(got), cellsOf(c)) || got.Content().Hash() != c.Content().Hash() {
 			t.Fatalf("got %q, want %q", cellsOf(got), cellsOf(c))
 		}
 	})
@@ -37,7 +37,7 @@ func amounts(rows int) *Column {
 
 func TestLongColumnsRoundTripSmall(t *testing.T) {
 	c := amounts(10_001)
-	data := Encode(c)
+	data := c.Content().Encode()
 	got, err := Decode(data)
 	// The amounts are under 2^24 cents, so each takes at most three bytes.
 	if err != nil || !slices.Equal(got.Floats(), c.Floats()) || len(data) > 3*c.Len() {
@@ -80,17 +80,17 @@ func TestEqualValuesEncodeAlike(t *testing.T) {
 		{NewStrings("x", []string{"a", "b"}), NewText("x", []int32{2, 0}, []string{"b", "unused", "a"})},
 		{NewNumbers("x", []float64{0, nan, math.Pi}), NewNumbers("x", []float64{math.Copysign(0, -1), math.Float64frombits(0xfff8 << 48), math.Pi})},
 	} {
-		if !bytes.Equal(Encode(pair[0]), Encode(pair[1])) {
+		if !bytes.Equal(pair[0].Content().Encode(), pair[1].Content().Encode()) {
 			t.Errorf("%q encodes in two ways", cellsOf(pair[0]))
 		}
 	}
-	if NewNumbers("x", []float64{1}).Hash() == NewDates("x", []float64{1}).Hash() {
+	if NewNumbers("x", []float64{1}).Content().Hash() == NewDates("x", []float64{1}).Content().Hash() {
 		t.Error("the hash ignores the type")
 	}
 }
 
 func TestDamageIsFound(t *testing.T) {
-	data := Encode(amounts(50))
+	data := amounts(50).Content().Encode()
 	for i := range data {
 		if _, err := Decode(data[:i]); !errors.Is(err, ErrDamaged) {
 			t.Fatalf("cut at %d: %v", i, err)
@@ -106,7 +106,7 @@ func TestDamageIsFound(t *testing.T) {
 }
 
 func TestLaterVersionIsRefused(t *testing.T) {
-	data := Encode(amounts(1))
+	data := amounts(1).Content().Encode()
 	data = data[:len(data)-crc32.Size]
 	data[len(magic)]++
 	_, err := Decode(binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, castagnoli)))
@@ -134,13 +134,13 @@ func BenchmarkEncode(b *testing.B) {
 	c := amounts(300_000)
 	b.SetBytes(int64(8 * c.Len()))
 	for b.Loop() {
-		Encode(c)
+		c.Content().Encode()
 	}
 }
 
 func BenchmarkDecode(b *testing.B) {
 	c := amounts(300_000)
-	data := Encode(c)
+	data := c.Content().Encode()
 	b.SetBytes(int64(8 * c.Len()))
 	for b.Loop() {
 		if _, err := Decode(data); err != nil {

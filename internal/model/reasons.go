@@ -66,12 +66,14 @@ func (p *Predictor) state(bin int) string {
 	return "in " + b.Label
 }
 
+// reason words a contribution above the average. A rule's text is about the
+// value, so it would be untrue of a blank, or of a value no riskier than most.
 func (p *Predictor) reason(bin int, contribution float64) string {
 	switch {
-	case p.Reason != "":
-		return p.Reason
 	case p.Profile == nil && p.Range != nil && bin <= len(p.Cuts) && contribution <= p.wording.typical:
 		return p.wording.present
+	case p.Reason != "" && bin != p.Missing():
+		return p.Reason
 	}
 	return p.wording.reasons[bin]
 }

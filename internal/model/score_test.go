@@ -31,7 +31,7 @@ func TestARecordGetsPointsAGradeAndReasonsAboveAverage(t *testing.T) {
 		t.Errorf("result = %+v", first)
 	}
 	near(t, "prediction with a blank", second.Prediction, 1/(1+math.Exp(2.1)), 1e-15) // -3 + 2 + 0.4 - 1.5
-	if !slices.Equal(second.Reasons, want[2:]) || second.Grade != "E" || second.ID != nil {
+	if !slices.Equal(second.Reasons, []model.Reason{{"dti", "dti is blank"}}) || second.Grade != "E" || second.ID != nil {
 		t.Errorf("result = %+v", second)
 	}
 }

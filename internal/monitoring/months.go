@@ -112,7 +112,8 @@ func PerformanceLimits(metric string, approved float64, t gates.Thresholds) (amb
 	if metric == "auc" {
 		return approved - t.AUCDrop/2, approved - t.AUCDrop
 	}
-	return approved * math.Pow(1+t.ErrorRise/2, 2), approved * math.Pow(1+t.ErrorRise, 2)
+	amber, red = 1+t.ErrorRise/2, 1+t.ErrorRise // of the RMSE
+	return approved * amber * amber, approved * red * red
 }
 
 // verdict is amber for a change that is not chance, and red if it is also large.

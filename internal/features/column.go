@@ -1,6 +1,8 @@
 package features
 
 import (
+	"iter"
+
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/parallel"
 )
@@ -87,4 +89,16 @@ func (t *Term) column(r *Reader, rows []int32) Column {
 		}
 	}
 	return c
+}
+
+// Flagged yields those of some development rows that fall in one bin of a variable.
+func (d *Design) Flagged(v *Variable, bin int, rows []int32) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		r := v.Reader(d.encoder.byName[v.Name].column)
+		for _, row := range rows {
+			if r.At(row).Bin == bin && !yield(row) {
+				return
+			}
+		}
+	}
 }

@@ -42,7 +42,9 @@ func (p *Problem) markSeparated(ctx context.Context, its []*iterate, fits []Fit)
 		within := func(set []int32) bool { return len(table.Without(s.free, set)) == 0 }
 		contains := func(set []int32) bool { return len(table.Without(set, s.free)) == 0 }
 		if !slices.ContainsFunc(p.overlapping, within) && !slices.ContainsFunc(p.separating, contains) {
-			if p.plainlyOverlapping(its[s.fit], s.free) {
+			if flags := p.oneSidedFlags(s.free); len(flags) > 0 {
+				p.separating = append(p.separating, flags)
+			} else if p.plainlyOverlapping(its[s.fit], s.free) {
 				p.overlapping = append(p.overlapping, s.free)
 			} else if err := p.testSeparation(ctx, its[s.fit], s.free); err != nil {
 				return err
@@ -57,6 +59,23 @@ func (p *Problem) markSeparated(ctx context.Context, its []*iterate, fits []Fit)
 		}
 	}
 	return nil
+}
+
+// oneSidedFlags lists the free flags whose rows all have one outcome, which is how most fits separate.
+func (p *Problem) oneSidedFlags(free []int32) (flags []int32) {
+	p.fold.EachTerm(func(j int, v *features.Variable) {
+		if _, isFree := slices.BinarySearch(free, int32(j+1)); !isFree || p.terms[j].Bin == features.ValueTerm {
+			return
+		}
+		var seen [2]bool
+		for row := range p.design.Flagged(v, p.terms[j].Bin, p.rows) {
+			if seen[int(p.y[row])] = true; seen[0] && seen[1] {
+				return
+			}
+		}
+		flags = append(flags, int32(j+1))
+	})
+	return flags
 }
 
 // plainlyOverlapping tries the proof of testSeparation on a part of the rows.

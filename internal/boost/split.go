@@ -25,6 +25,11 @@ func (o *objective) leaf(p pair, b bounds) (weight, fall float64) {
 	return weight, -weight * (g + (h+o.l2)*weight/2)
 }
 
+func (o *objective) tooLight(child pair) bool {
+	_, h := o.of(child)
+	return !hasWeight(child) || h < o.minChildWeight
+}
+
 // candidate is a split with the sums and bounds of its children.
 type candidate struct {
 	Split
@@ -50,6 +55,9 @@ func newSearch(o *objective, total pair, b bounds) *search {
 // column tries each cut between ordered bins, with each run of the unordered
 // bins on its left. Sorted by their own weights, the best set of those is a run.
 func (s *search) column(j int, c *Column, bins []pair) {
+	if c.Sparse && s.tooLight(s.total-bins[c.Usual]) {
+		return // as most are: one child could have only the unusual rows
+	}
 	order := s.unordered[:0]
 	for bin := c.Ordered; bin < len(bins); bin++ {
 		if hasWeight(bins[bin]) {
@@ -94,10 +102,13 @@ func (s *search) promising(bins []pair, left pair) (int, pair) {
 	u, l2, bar := s.units, s.l2, 2*(s.toBeat+s.best.Gain)
 	g, h := u.of(s.total)
 	for k, p := range bins {
+		if p == 0 {
+			continue
+		}
 		left += p
 		gl, hl := u.of(left)
 		gr, hl, hr := g-gl, hl+l2, h-hl+l2
-		if gl*gl*hr+gr*gr*hl > bar*hl*hr && p != 0 {
+		if gl*gl*hr+gr*gr*hl > bar*hl*hr {
 			return k + 1, left
 		}
 	}
@@ -107,7 +118,7 @@ func (s *search) promising(bins []pair, left pair) (int, pair) {
 func (s *search) try(split Split, c *Column, left pair) {
 	const rounding = 1e-12
 	right := s.total - left
-	if _, h := s.of(pair(min(int32(left), int32(right)))); h == 0 || h < s.minChildWeight {
+	if s.tooLight(left) || s.tooLight(right) {
 		return
 	}
 	wl, fl := s.leaf(left, s.bounds)

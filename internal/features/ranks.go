@@ -64,6 +64,10 @@ func sortKey(x float64) uint64 {
 // digits that whole numbers leave empty.
 func radixSort(rows []keyedRow) []keyedRow {
 	const bits, mask = 11, 1<<11 - 1
+	if len(rows) < mask/8 { // such as a sparse column's, for which the counters would cost more
+		slices.SortFunc(rows, func(a, b keyedRow) int { return cmp.Compare(a.key, b.key) })
+		return rows
+	}
 	var varies uint64
 	for _, r := range rows {
 		varies |= r.key ^ rows[0].key

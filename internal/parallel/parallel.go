@@ -24,18 +24,20 @@ func For(n int, f func(i int)) {
 		failure atomic.Pointer[string]
 		group   sync.WaitGroup
 	)
-	for range workers {
-		group.Go(func() {
-			defer func() {
-				if r := recover(); r != nil {
-					failure.CompareAndSwap(nil, new(fmt.Sprintf("%v\n%s", r, debug.Stack())))
-				}
-			}()
-			for i := int(next.Add(1)) - 1; i < n && failure.Load() == nil; i = int(next.Add(1)) - 1 {
-				f(i)
+	work := func() {
+		defer func() {
+			if r := recover(); r != nil {
+				failure.CompareAndSwap(nil, new(fmt.Sprintf("%v\n%s", r, debug.Stack())))
 			}
-		})
+		}()
+		for i := int(next.Add(1)) - 1; i < n && failure.Load() == nil; i = int(next.Add(1)) - 1 {
+			f(i)
+		}
 	}
+	for range workers - 1 {
+		group.Go(work)
+	}
+	work()
 	group.Wait()
 	if message := failure.Load(); message != nil {
 		panic(*message)

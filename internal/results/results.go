@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -67,20 +68,27 @@ func Write(dir string, files map[string][]byte) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	var pending []*renameio.PendingFile
-	for _, name := range slices.Sorted(maps.Keys(files)) {
+	names := slices.Sorted(maps.Keys(files))
+	pending := make([]*renameio.PendingFile, len(names))
+	for i, name := range names {
 		file, err := renameio.NewPendingFile(filepath.Join(dir, name), renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 		if err != nil {
 			return err
 		}
 		defer file.Cleanup() //nolint:errcheck // only a stray temporary file is at stake
-		if _, err := file.Write(files[name]); err != nil {
-			return err
-		}
-		if err := file.Sync(); err != nil {
-			return err
-		}
-		pending = append(pending, file)
+		pending[i] = file
+	}
+	var writers errgroup.Group // so that they wait for the disk together
+	for i, file := range pending {
+		writers.Go(func() error {
+			if _, err := file.Write(files[names[i]]); err != nil {
+				return err
+			}
+			return file.Sync()
+		})
+	}
+	if err := writers.Wait(); err != nil {
+		return err
 	}
 	for _, file := range pending {
 		if err := file.CloseAtomicallyReplace(); err != nil {

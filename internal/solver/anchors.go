@@ -53,20 +53,20 @@ func (a *anchors[T]) serve(its []*iterate) []blend[T] {
 	space, mixes := a.place(its)
 	first, blends := len(space.points)-len(its), make([]blend[T], len(its))
 	for _, m := range mixes {
-		for k, weight := range m.weights {
-			a.pool[k].load += weight
+		for i, k := range m.vertices {
+			a.pool[k].load += m.weights[i]
 		}
 	}
 	parallel.For(len(its), func(c int) {
 		b := &blends[c]
 		b.lessons, b.way = &a.lessons, slices.Clone(its[c].theta)
-		for k, weight := range mixes[c].weights {
-			if weight > 0 {
+		for i, k := range mixes[c].vertices {
+			if weight := mixes[c].weights[i]; weight > 0 {
 				b.shares = append(b.shares, share[T]{T(weight), a.scaled[k]})
 				kernel.Axpy(b.way, -weight, a.pool[k].theta)
 			}
 		}
-		b.offset = a.p.gradient(space.offset(first+c, mixes[c], a.p.weight))
+		b.offset = func() []float64 { return a.p.gradient(space.offset(first+c, mixes[c], a.p.weight)) }
 	})
 	return blends
 }

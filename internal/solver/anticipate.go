@@ -13,9 +13,9 @@ import (
 // step is long enough for that to be ten times the usual tolerance. The lesson
 // that it returns lacks only the true gradient.
 func anticipate[T kernel.Float](p *Problem, it *iterate, q *quadratic[T]) *lesson {
-	tolerance, limit := max(it.goal/5, 1e-3*it.kkt), it.kkt
+	tolerance, limit := max(it.goal/4, 1e-3*it.kkt), it.kkt
 	q.minimise(10 * tolerance)
-	allowed, step := make([]float64, len(q.z)), q.step(p, it)
+	allowed, step, corrected := make([]float64, len(q.z)), q.step(p, it), false
 	// Allowing for a surprise changes the step, and so the surprise.
 	for round := range 5 {
 		var surprise []float64
@@ -28,16 +28,18 @@ func anticipate[T kernel.Float](p *Problem, it *iterate, q *quadratic[T]) *lesso
 			break
 		}
 		change := floats.Distance(surprise, allowed, math.Inf(1))
-		if change < tolerance || !(change < limit) {
+		if change < 2*tolerance || !(change < limit) {
 			break // settled, or running away
 		}
 		for j := range surprise {
 			q.slope[j] += T(surprise[j] - allowed[j])
 		}
 		q.minimise(tolerance)
-		allowed, limit, step = surprise, change, q.step(p, it)
+		allowed, limit, step, corrected = surprise, change, q.step(p, it), true
 	}
-	q.minimise(tolerance)
+	if !corrected {
+		q.minimise(tolerance)
+	}
 	for j := range allowed {
 		allowed[j] -= float64(q.slope[j])
 	}
@@ -65,11 +67,11 @@ func tilt[T kernel.Float](p *Problem, it *iterate, q *quadratic[T]) []float64 {
 	if p.loss != (Logistic{}) {
 		return nil
 	}
-	first := q.row(0)
+	first, offset := q.row(0), q.offset()
 	h00, hv, hu, uhv := float64(first[0]), make([]float64, len(q.z)), make([]float64, len(q.z)), 0.0
 	for j := range q.z {
 		hv[j] = float64(q.slope[j]) - it.g[j]
-		hu[j] = hv[j]/2 + h00*q.offset[j]
+		hu[j] = hv[j]/2 + h00*offset[j]
 		uhv += hu[j] * (q.z[j] - it.b[j])
 	}
 	if !(math.Abs(uhv) < h00) {

@@ -104,22 +104,25 @@ func resume[T kernel.Float](b *Batch, a *anchors[T], all []*iterate) {
 	var its, olds []*iterate
 	for c, it := range all {
 		if starts[c] != nil {
-			it.startAt(p, starts[c])
 			its, olds = append(its, it), append(olds, b.iterates[c])
 		}
 	}
 	if len(its) == 0 {
 		return
 	}
+	parallel.For(len(all), func(c int) {
+		if starts[c] != nil {
+			all[c].startAt(p, starts[c])
+		}
+	})
 	var added, removed []int32
 	carried := p.design == b.last.design && p.loss != (Squared{}) && len(b.pool) > 0
 	if carried {
 		added, removed = table.Without(p.rows, b.last.rows), table.Without(b.last.rows, p.rows)
 	}
 	if !carried || len(added)+len(removed) > len(p.rows)*2/3 {
-		for c, s := range evaluate[T](p, thetas(its)) {
-			its[c].learn(p, s, true)
-		}
+		sums := evaluate[T](p, thetas(its))
+		parallel.For(len(its), func(c int) { its[c].learn(p, sums[c], true) })
 		return
 	}
 	a.inherit(b.pool, added, removed)
@@ -160,10 +163,10 @@ func (h history) starts(p *Problem, candidates int) [][]float64 {
 	for j, term := range p.terms {
 		from[j] = index[term.Name] - 1
 	}
-	for c, fit := range h.fits {
-		if fit.Status == Converged {
-			starts[c] = p.standardise(fit, from)
+	parallel.For(len(h.fits), func(c int) {
+		if h.fits[c].Status == Converged {
+			starts[c] = p.standardise(h.fits[c], from)
 		}
-	}
+	})
 	return starts
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/metrics"
+	"github.com/ballast-risk/ballast/internal/parallel"
 )
 
 // A step s by a Hessian borrowed from a way u off ends at a gradient that
@@ -21,7 +22,8 @@ type lesson struct{ u, s, surprise []float64 }
 // lessons predicts a step's surprise from earlier ones.
 type lessons struct {
 	seen    []*lesson
-	hu, hs  *kernel.Matrix[float64] // each one's u and s times a Hessian, which gives the inner product
+	hu, hs  [][]float64 // each one's u and s times a Hessian, which gives the inner product
+	gram    [][]float64 // the lower triangle of their kernel
 	weights kernel.Matrix[float64]
 }
 
@@ -30,28 +32,34 @@ const noise = 1e-3
 
 // learn adds the iterates' last steps, and solves the regression again.
 func (l *lessons) learn(its []*iterate, hessian *kernel.Matrix[float64]) {
+	known := len(l.seen)
+	var ways [][]float64
 	for _, it := range its {
-		if it.lesson != nil && metrics.Finite(floats.Sum(it.lesson.surprise)) {
-			l.seen = append(l.seen, it.lesson)
+		if step := it.lesson; step != nil && metrics.Finite(floats.Sum(step.surprise)) {
+			l.seen, l.gram, ways = append(l.seen, step), append(l.gram, nil), append(ways, step.u, step.s)
 		}
 	}
 	n := len(l.seen)
-	if n == 0 {
+	if n == known {
 		return
 	}
-	us, ss := make([][]float64, n), make([][]float64, n)
-	for k, seen := range l.seen {
-		us[k], ss[k] = seen.u, seen.s
+	images := times(ways, hessian)
+	for k := range n - known {
+		l.hu, l.hs = append(l.hu, images.Row(2*k)), append(l.hs, images.Row(2*k+1))
 	}
-	l.hu, l.hs = times(us, hessian), times(ss, hessian)
+	parallel.For(n-known, func(k int) {
+		step := l.seen[known+k]
+		for j := range known + k + 1 {
+			l.gram[known+k] = append(l.gram[known+k], l.likeness(j, step))
+		}
+	})
+
 	gram, ridge := kernel.NewMatrix[float64](n, n), make([]float64, n)
 	l.weights.Reset(n, len(l.seen[0].surprise))
-	for k, seen := range l.seen {
-		for j := range k + 1 {
-			gram.Row(k)[j] = l.likeness(j, seen)
-		}
-		ridge[k] = noise*gram.Row(k)[k] + math.SmallestNonzeroFloat32
-		copy(l.weights.Row(k), seen.surprise)
+	for k, step := range l.seen {
+		copy(gram.Row(k), l.gram[k])
+		copy(l.weights.Row(k), step.surprise)
+		ridge[k] = noise*l.gram[k][k] + math.SmallestNonzeroFloat32
 	}
 	var factor kernel.Cholesky
 	if !factor.Factor(&gram, ridge) {
@@ -62,7 +70,7 @@ func (l *lessons) learn(its []*iterate, hessian *kernel.Matrix[float64]) {
 }
 
 func (l *lessons) likeness(k int, to *lesson) float64 {
-	return kernel.Dot(l.hu.Row(k), to.u) * kernel.Dot(l.hs.Row(k), to.s)
+	return kernel.Dot(l.hu[k], to.u) * kernel.Dot(l.hs[k], to.s)
 }
 
 // predict returns the surprise that a step is likely to meet.

@@ -24,9 +24,7 @@ func newton[T kernel.Float](ctx context.Context, a *anchors[T], inner minimiser,
 		}
 		propose(a, inner, its)
 		thetas := make([][]float64, len(its))
-		for c, it := range its {
-			thetas[c] = p.theta(it.trial)
-		}
+		parallel.For(len(its), func(c int) { thetas[c] = p.theta(its[c].trial) })
 		results := evaluate[T](p, thetas)
 		parallel.For(len(its), func(c int) { its[c].judge(p, thetas[c], results[c], 8*epsilon[T]()) })
 	}

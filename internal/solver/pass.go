@@ -37,12 +37,13 @@ func pack[T kernel.Float](thetas [][]float64, width int) []panel[T] {
 		}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(used[a], used[b]) })
-	var panels []panel[T]
-	for points := range slices.Chunk(order, kernel.Panel[T]()) {
-		q := panel[T]{points: points, theta: kernel.NewMatrix[T](width, len(points))}
+	groups := slices.Collect(slices.Chunk(order, kernel.Panel[T]()))
+	panels := make([]panel[T], len(groups))
+	parallel.For(len(panels), func(g int) {
+		q := panel[T]{points: groups[g], theta: kernel.NewMatrix[T](width, len(groups[g]))}
 		for j := range width {
 			row, needed := q.theta.Row(j), j == 0
-			for k, c := range points {
+			for k, c := range q.points {
 				row[k] = T(thetas[c][j])
 				needed = needed || row[k] != 0
 			}
@@ -50,8 +51,8 @@ func pack[T kernel.Float](thetas [][]float64, width int) []panel[T] {
 				q.inner = append(q.inner, int32(j))
 			}
 		}
-		panels = append(panels, q)
-	}
+		panels[g] = q
+	})
 	return panels
 }
 

@@ -14,7 +14,7 @@ import (
 
 // The candidates of a grid are much alike, so a few scouts go first. In the first
 // fold they find where the paths lie. In later ones they find what surprises await a step.
-const scoutEvery, scoutRounds = 5, 6
+const scoutEvery, scoutRounds = 5, 4
 
 // A wave fills half a panel, the least that a pass serves at full speed.
 const wave, waves = 32, 4

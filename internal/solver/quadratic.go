@@ -1,8 +1,6 @@
 package solver
 
 import (
-	"slices"
-
 	"github.com/ballast-risk/ballast/internal/kernel"
 )
 
@@ -18,7 +16,8 @@ type quadratic[T kernel.Float] struct {
 	penalty penalty
 	z       []float64 // the best point so far
 	slope   []T       // the model's gradient at z
-	allowed [][2]T
+	// The slopes at which each coefficient would stay. Most do in most sweeps, and then cost two comparisons.
+	optimal []struct{ lo, hi T }
 }
 
 // blend is a weighted mean of Hessians that were formed at other points.
@@ -55,9 +54,10 @@ type secant struct{ s, y []float64 }
 func newQuadratic[T kernel.Float](s *workspace[T], h blend[T], pen penalty, b, g []float64) *quadratic[T] {
 	n := len(b)
 	s.scratch.Reshape(n, n)
-	q := &quadratic[T]{blend: h, h: &s.scratch, formed: make([]bool, n), allowed: make([][2]T, n), penalty: pen, z: slices.Clone(b), slope: kernel.NewVector[T](n)}
+	q := &quadratic[T]{blend: h, h: &s.scratch, formed: make([]bool, n), optimal: make([]struct{ lo, hi T }, n), penalty: pen, z: make([]float64, n), slope: kernel.NewVector[T](n)}
 	for j, v := range g {
 		q.slope[j] = T(v)
+		q.set(j, b[j])
 	}
 	return q
 }
@@ -115,25 +115,22 @@ func (q *quadratic[T]) correct(pair secant) {
 // minimise moves z until the model plus the penalty has a certificate within tolerance.
 func (q *quadratic[T]) minimise(tolerance float64) {
 	// Settling the worst coefficients first saves a third of the moves.
-	worst := 0.0
-	for j, z := range q.z {
-		worst = max(worst, q.penalty[j].violation(z, float64(q.slope[j])))
+	var worst T
+	for j, slope := range q.slope[:len(q.z)] {
+		worst = max(worst, q.optimal[j].lo-slope, slope-q.optimal[j].hi)
 	}
-	for rough := min(worst, 1e6*tolerance) / 3; rough > 1.5*tolerance; rough /= 3 {
-		q.settle(rough, 4)
+	for rough := min(float64(worst), 1e6*tolerance) / 3; rough > 1.5*tolerance; rough /= 3 {
+		q.settle(T(rough), 4)
 	}
 	// A factorisation costs about this many sweeps.
 	patience := 10 + len(q.z)/2
-	for tries := 0; tries < 20 && !q.settle(tolerance, patience); tries++ {
+	for tries := 0; tries < 20 && !q.settle(T(tolerance), patience); tries++ {
 		q.leap()
 	}
 }
 
 // settle sweeps at most so many times, and reports whether all came to rest.
-func (q *quadratic[T]) settle(tolerance float64, sweeps int) bool {
-	for j := range q.z {
-		q.allow(j, tolerance)
-	}
+func (q *quadratic[T]) settle(tolerance T, sweeps int) bool {
 	for range sweeps {
 		if !q.sweep(tolerance) {
 			return true
@@ -142,36 +139,34 @@ func (q *quadratic[T]) settle(tolerance float64, sweeps int) bool {
 	return false
 }
 
-// allow notes the slopes at which a coefficient may stay. Most may, in most
-// sweeps, and then cost two comparisons.
-func (q *quadratic[T]) allow(j int, tolerance float64) {
-	lo, hi := q.penalty[j].optimal(q.z[j])
-	q.allowed[j] = [2]T{T(lo - tolerance), T(hi + tolerance)}
-}
-
 // sweep is one round of coordinate descent. It reports whether anything moved.
-func (q *quadratic[T]) sweep(tolerance float64) (moved bool) {
-	for j := q.outside(0); j < len(q.z); j = q.outside(j + 1) {
+func (q *quadratic[T]) sweep(tolerance T) (moved bool) {
+	for j := q.unsettled(0, tolerance); j < len(q.z); j = q.unsettled(j+1, tolerance) {
 		row, z := q.row(j), q.z[j]
 		h := float64(row[j])
 		if next := q.penalty[j].prox(h*z-float64(q.slope[j]), h); next != z {
 			kernel.Axpy(q.slope, T(next-z), row)
-			q.z[j], moved = next, true
-			q.allow(j, tolerance)
+			q.set(j, next)
+			moved = true
 		}
 	}
 	return moved
 }
 
-// outside returns the first coefficient from j on whose slope is not allowed.
-func (q *quadratic[T]) outside(j int) int {
-	allowed := q.allowed
-	for slope := q.slope[:len(allowed)]; j < len(allowed); j++ {
-		if slope[j] < allowed[j][0] || slope[j] > allowed[j][1] {
+// unsettled returns the first coefficient from j on whose slope is not near its optimal range.
+func (q *quadratic[T]) unsettled(j int, tolerance T) int {
+	optimal := q.optimal
+	for slope := q.slope[:len(optimal)]; j < len(optimal); j++ {
+		if optimal[j].lo-slope[j] > tolerance || slope[j]-optimal[j].hi > tolerance {
 			break
 		}
 	}
 	return j
+}
+
+func (q *quadratic[T]) set(j int, z float64) {
+	lo, hi := q.penalty[j].optimal(z)
+	q.z[j], q.optimal[j].lo, q.optimal[j].hi = z, T(lo), T(hi)
 }
 
 // leap solves for the coefficients that are not at zero or a bound all at once,

@@ -57,7 +57,7 @@ func (q *quadratic[T]) restrict(keep func(e *elasticNet, z float64) bool, solve 
 	for k, j := range moving {
 		if s.z[k] != q.z[j] {
 			kernel.Axpy(q.slope, T(s.z[k]-q.z[j]), q.row(j))
-			q.z[j] = s.z[k]
+			q.set(j, s.z[k])
 		}
 	}
 }

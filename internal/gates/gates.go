@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/metrics"
@@ -80,8 +81,20 @@ var (
 	notAsked  = finding{NotApplicable, "The policy does not ask for it."}
 )
 
-func (f Figure) String() string {
-	return fmt.Sprintf("%s (95%% interval %s to %s)", words.Digits(f.Value, 3), words.Digits(f.Low, 3), words.Digits(f.High, 3))
+func (f Figure) String() string { return words.Digits(f.Value, 3) + " " + f.interval() }
+
+func (f Figure) interval() string {
+	return fmt.Sprintf("(95%% interval %s to %s)", words.Digits(f.Low, 3), words.Digits(f.High, 3))
+}
+
+// beside writes a figure to so many decimals, or more where rounding would take it across its limit.
+func beside(v, limit float64, decimals int) string {
+	for ; ; decimals++ {
+		text := strconv.FormatFloat(v, 'f', decimals, 64)
+		if shown, _ := strconv.ParseFloat(text, 64); (shown < limit) == (v < limit) {
+			return text
+		}
+	}
 }
 
 func lift(_ Policy, e Evidence) finding {
@@ -109,7 +122,8 @@ func holdoutAUC(p Policy, e Evidence) finding {
 	case e.Holdout.AUC == nil:
 		return finding{Failed, "The holdout needs at least two bads and two goods."}
 	}
-	return passIf(e.Holdout.AUC.Value >= p.MinAUC, "AUC is %s; it must be at least %g.", e.Holdout.AUC, p.MinAUC)
+	auc := e.Holdout.AUC
+	return passIf(auc.Value >= p.MinAUC, "AUC is %s %s; it must be at least %g.", beside(auc.Value, p.MinAUC, 3), auc.interval(), p.MinAUC)
 }
 
 func worstMonth(p Policy, e Evidence) finding {
@@ -155,7 +169,7 @@ func psi(p Policy, e Evidence) finding {
 	case *h.PSI >= p.MaxPSI && !h.Shifted:
 		return passIf(true, "PSI from development to the holdout is %.3f, which on so few rows may be chance.", *h.PSI)
 	}
-	return passIf(*h.PSI < p.MaxPSI, "PSI from development to the holdout is %.3f; it must be under %g.", *h.PSI, p.MaxPSI)
+	return passIf(*h.PSI < p.MaxPSI, "PSI from development to the holdout is %s; it must be under %g.", beside(*h.PSI, p.MaxPSI, 3), p.MaxPSI)
 }
 
 func calibration(p Policy, e Evidence) finding {
@@ -186,7 +200,7 @@ func stability(p Policy, e Evidence) finding {
 	case e.Jaccard == nil:
 		return finding{Failed, "It takes two folds, and a variable, to measure."}
 	}
-	return passIf(*e.Jaccard >= p.MinJaccard, "The folds' choices of variables have a mean Jaccard index of %.2f; it must be at least %g.", *e.Jaccard, p.MinJaccard)
+	return passIf(*e.Jaccard >= p.MinJaccard, "The folds' choices of variables have a mean Jaccard index of %s; it must be at least %g.", beside(*e.Jaccard, p.MinJaccard, 2), p.MinJaccard)
 }
 
 func signs(p Policy, e Evidence) finding {
@@ -257,7 +271,9 @@ func (c *Comparison) String() string {
 		return fmt.Sprintf("It cannot be tested against version %d: %s.", c.Version, c.Untested)
 	}
 	result := "significantly " + t.Result
-	if t.Result == Level {
+	if t.Gain == (Figure{}) {
+		result = "the two do equally well on every row"
+	} else if t.Result == Level {
 		result = "no significant difference"
 	}
 	return fmt.Sprintf("On %s that neither was trained on, its %s is %s and version %d's is %s: %s (p = %.2g).",

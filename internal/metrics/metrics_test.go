@@ -12,6 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ballast-risk/ballast/internal/testkit"
+
+	"github.com/ballast-risk/ballast/internal/kernel"
 )
 
 func TestDeLongOnTenRows(t *testing.T) {
@@ -139,7 +141,7 @@ func TestPSINeedsThresholdAndSignificance(t *testing.T) {
 
 func TestPSISeesAConstantMove(t *testing.T) {
 	w, zeros := ones(100), make([]float64, 100)
-	cuts := Deciles(zeros, w)
+	cuts := Deciles(zeros, w, kernel.Sequence(len(w)))
 	for _, value := range []float64{1, -1, math.NaN()} {
 		psi, level := PSI(cuts.Count(zeros, w), cuts.Count(slices.Repeat([]float64{value}, 100), w))
 		near(t, "PSI", psi, 2*0.995*math.Log(200), 1e-12) // each side's empty bin holds half a row
@@ -161,7 +163,7 @@ func TestPSIRarelyAlarmsWithoutDrift(t *testing.T) {
 	alarms := 0
 	for range 1000 {
 		reference := draw()
-		cuts := Deciles(reference, w)
+		cuts := Deciles(reference, w, kernel.Sequence(len(w)))
 		_, level := PSI(cuts.Count(reference, w), cuts.Count(draw(), w))
 		alarms += count(level != Green)
 	}
@@ -193,7 +195,7 @@ func TestDecilesTreatWeightsAsCopies(t *testing.T) {
 		for i := 1; i < 10; i++ {
 			want = append(want, copies[len(copies)*i/10])
 		}
-		got := slices.DeleteFunc(Deciles(x, w), func(cut float64) bool { return cut != math.Floor(cut) })
+		got := slices.DeleteFunc(Deciles(x, w, kernel.Sequence(len(w))), func(cut float64) bool { return cut != math.Floor(cut) })
 		if !slices.Equal(got, slices.Compact(want)) {
 			t.Fatalf("deciles %v, want %v", got, want)
 		}

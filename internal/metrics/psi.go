@@ -25,13 +25,10 @@ type Histogram struct {
 	Rows    float64   `json:"rows"`
 }
 
-// Count builds the histogram of rows whose bins are given by bin.
-func Count(bins int, w []float64, bin func(row int) int) Histogram {
-	h := Histogram{Weights: make([]float64, bins)}
-	for i := range w {
-		h.Weights[bin(i)] += w[i]
-	}
-	if total := floats.Sum(h.Weights); total > 0 {
+// newHistogram completes the bins' weights, given those of the rows in them.
+func newHistogram(bins, w []float64) Histogram {
+	h := Histogram{Weights: bins}
+	if total := floats.Sum(bins); total > 0 {
 		h.Rows = total * total / floats.Dot(w, w)
 	}
 	return h
@@ -91,13 +88,15 @@ func (h Histogram) share(bin int, total float64) float64 {
 // for missing values.
 type Cuts []float64
 
-// Deciles cuts the reference x into tenths of its weight. A value that is
+// Deciles cuts the chosen rows of x into tenths of their weight. A value that is
 // several deciles at once gets a bin of its own, so that even a constant can be
 // seen to move.
-func Deciles(x, w []float64) Cuts {
-	rows := make([]weighted, 0, len(x))
-	total := 0.0
-	for i := range x {
+func Deciles(x, w []float64, chosen []int32) Cuts {
+	scratch := samples.Get().(*[]weighted)
+	defer samples.Put(scratch)
+	*scratch = resized(*scratch, len(chosen))
+	rows, total := (*scratch)[:0], 0.0
+	for _, i := range chosen {
 		if !math.IsNaN(x[i]) && w[i] > 0 {
 			rows, total = append(rows, weighted{x[i], w[i]}), total+w[i]
 		}
@@ -133,7 +132,22 @@ func (c Cuts) Bin(x float64) int {
 
 // Count builds the histogram of x in these bins.
 func (c Cuts) Count(x, w []float64) Histogram {
-	return Count(len(c)+2, w, func(row int) int { return c.Bin(x[row]) })
+	bins := make([]float64, len(c)+2)
+	if len(c) == 0 || len(x) < stretches { // too few to repay a guide
+		for i, v := range x {
+			bins[c.Bin(v)] += w[i]
+		}
+		return newHistogram(bins, w)
+	}
+	g := NewGuide(c)
+	for i, v := range x {
+		bin, ok := g.Guess(v)
+		if !ok {
+			bin = c.Bin(v)
+		}
+		bins[bin] += w[i]
+	}
+	return newHistogram(bins, w)
 }
 
 // Levels are the bins of a category, frozen from a reference: one for each of
@@ -153,9 +167,13 @@ func (l Levels) Bin(level string) int {
 
 // Count builds the histogram of a column whose codes index names, with -1 for missing.
 func (l Levels) Count(codes []int32, names []string, w []float64) Histogram {
-	bins := []int{l.Bin("")}
+	binOf := []int{l.Bin("")}
 	for _, name := range names {
-		bins = append(bins, l.Bin(name))
+		binOf = append(binOf, l.Bin(name))
 	}
-	return Count(len(l)+2, w, func(row int) int { return bins[codes[row]+1] })
+	bins := make([]float64, len(l)+2)
+	for i, code := range codes {
+		bins[binOf[code+1]] += w[i]
+	}
+	return newHistogram(bins, w)
 }

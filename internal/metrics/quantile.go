@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"sync"
 )
 
 type weighted struct{ value, weight float64 }
+
+var samples = sync.Pool{New: func() any { return new([]weighted) }}
 
 // quantiles calls found, in rising order, with each value at which the running
 // weight passes some of the rising targets. It reorders the rows as quicksort

@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Ranker measures how well scores separate one set of outcomes. It is built
@@ -27,9 +29,14 @@ type class struct {
 	total   float64
 }
 
+func newClass(room int) class {
+	return class{rows: make([]int32, 0, room), weights: make([]float64, 0, room)}
+}
+
 // NewRanker prepares to rank scores of the rows with outcomes y.
 func NewRanker(y, w []float64) *Ranker {
-	var good, bad class
+	bads := floats.Count(func(v float64) bool { return v == 1 }, y)
+	good, bad := newClass(len(y)-bads), newClass(bads)
 	for i := range y {
 		c := &good
 		if y[i] == 1 {

@@ -1,10 +1,8 @@
 package results
 
 import (
-	"bytes"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/parallel"
@@ -28,8 +26,9 @@ func fitsCSV(r *validation.Result) []byte {
 			folds[k] = folds[k].whole(f.TestRows)
 		}
 	}
-	return byCandidate(r, header, func(b row, c int) row {
-		candidate := r.Candidates[c]
+	const usualLine = 256
+	b := append(make(row, 0, usualLine*len(r.Candidates)*len(folds)), header+"\n"...)
+	for c, candidate := range r.Candidates {
 		lead := row(nil).whole(candidate.ID).text(candidate.Method, candidate.Solver).number(candidate.Alpha)
 		for k, fold := range folds {
 			fit := &r.Fits[k][c]
@@ -40,8 +39,8 @@ func fitsCSV(r *validation.Result) []byte {
 			}
 			b = b.end()
 		}
-		return b
-	})
+	}
+	return b
 }
 
 // coefficientsCSV has each fit's intercept, and its coefficients that are not 0.
@@ -53,34 +52,37 @@ func coefficientsCSV(r *validation.Result) []byte {
 			leads[k] = append(leads[k], row(nil).text(fold.Name, cell(term.Name)))
 		}
 	}
-	return byCandidate(r, "candidate,fold,term,value", func(b row, c int) row {
+	eachLine := func(c int, line func(id, lead row, value float64)) {
 		id := row(nil).whole(r.Candidates[c].ID)
-		add := func(lead row, value float64) { b = append(append(b, id...), lead...).number(value).end() }
 		for k, lead := range leads {
 			fit := &r.Fits[k][c]
-			add(lead[0], fit.Intercept)
+			line(id, lead[0], fit.Intercept)
 			for j, value := range fit.Coefficients {
 				if value != 0 {
-					add(lead[j+1], value)
+					line(id, lead[j+1], value)
 				}
 			}
 		}
-		return b
+	}
+	// The file can be huge, so it is held once: each candidate is written on any
+	// core into the most room that it could need, and then the gaps are closed.
+	const header, longestNumber = "candidate,fold,term,value\n", len("-2.2250738585072014e-308,")
+	parts, starts := make([]row, len(r.Candidates)), []int{len(header)}
+	for c := range parts {
+		end := starts[c]
+		eachLine(c, func(id, lead row, _ float64) { end += len(id) + len(lead) + longestNumber })
+		starts = append(starts, end)
+	}
+	file := append(make(row, 0, starts[len(parts)]), header...)
+	parallel.For(len(parts), func(c int) {
+		b := file[starts[c]:starts[c]]
+		eachLine(c, func(id, lead row, value float64) { b = append(append(b, id...), lead...).number(value).end() })
+		parts[c] = b
 	})
-}
-
-// byCandidate writes the candidates' rows on every core, and joins them in order.
-func byCandidate(r *validation.Result, header string, write func(b row, c int) row) []byte {
-	parts := make([][]byte, 1+len(r.Candidates))
-	parts[0] = []byte(header + "\n")
-	scratch := sync.Pool{New: func() any { return new(row) }}
-	parallel.For(len(r.Candidates), func(c int) {
-		b := scratch.Get().(*row)
-		*b = write((*b)[:0], c)
-		parts[1+c] = bytes.Clone(*b)
-		scratch.Put(b)
-	})
-	return bytes.Join(parts, nil)
+	for _, part := range parts {
+		file = append(file, part...)
+	}
+	return file
 }
 
 // row is CSV text in the making, with a comma after each cell. It spares the

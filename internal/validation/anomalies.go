@@ -32,7 +32,7 @@ func (u *update) chooseRows() error {
 		}
 		return fmt.Errorf("no month has left the holdout since the parent was fitted: it learned up to %s, and development now ends in %s; %s", fitted, last, wayOut)
 	}
-	u.rows = slices.Clone(u.during(span{fitted + 1, last}))
+	u.learned = slices.Clone(u.during(span{fitted + 1, last}))
 	var each notices
 	for j := range u.parent.Model.Predictors {
 		p := &u.parent.Model.Predictors[j]
@@ -40,8 +40,8 @@ func (u *update) chooseRows() error {
 			continue
 		}
 		var far []int32
-		c := u.named(p.Name)
-		u.rows = slices.DeleteFunc(u.rows, func(row int32) bool {
+		c := u.columns[p.Name]
+		u.learned = slices.DeleteFunc(u.learned, func(row int32) bool {
 			out := p.FarOutside(c.Float(int(row)))
 			if out {
 				far = append(far, row)
@@ -53,7 +53,7 @@ func (u *update) chooseRows() error {
 				words.Count(len(far), "new row"), p.Name, table.FormatNumber(p.Range.Min), table.FormatNumber(p.Range.Max), u.identify(far))
 		}
 	}
-	if len(u.rows) == 0 {
+	if len(u.learned) == 0 {
 		return fmt.Errorf("every new row is anomalous; check their units, or start a full retrain%s", each.aside())
 	}
 	u.noteEach(each, "Left out new rows that are far outside the parent's range in %s; check their units.")
@@ -66,13 +66,13 @@ func (u *update) chooseRows() error {
 // noteMisses flags numeric outcomes that are far from the parent's predictions.
 // They stay in, because leaving them out would hide a real change.
 func (u *update) noteMisses() error {
-	eta, err := u.parent.Model.Predict(u.table, u.rows)
+	eta, err := u.parent.Model.Predict(u.table, u.learned)
 	if err != nil {
 		return err
 	}
-	u.unit = math.Sqrt(cmp.Or(u.parent.Reference.Performance.Value, metrics.MSE(table.Gather(u.y, u.rows), table.Gather(u.w, u.rows), eta), 1))
+	u.unit = math.Sqrt(cmp.Or(u.parent.Reference.Performance.Value, metrics.MSE(table.Gather(u.y, u.learned), table.Gather(u.w, u.learned), eta), 1))
 	var missed []int32
-	for i, row := range u.rows {
+	for i, row := range u.learned {
 		if math.Abs(u.y[row]-eta[i]) > outlyingErrors*u.unit {
 			missed = append(missed, row)
 		}
@@ -89,7 +89,7 @@ func (u *update) identify(rows []int32) string {
 	if u.spec.Columns.ID == "" {
 		return ""
 	}
-	ids, c := make([]string, len(rows)), u.named(u.spec.Columns.ID)
+	ids, c := make([]string, len(rows)), u.columns[u.spec.Columns.ID]
 	for i, row := range rows {
 		ids[i] = c.String(int(row))
 	}

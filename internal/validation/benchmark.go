@@ -25,11 +25,11 @@ type Benchmark struct {
 
 // benchmark returns nil where no trees were fitted. eta is the model's score of each holdout row.
 func (p *plan) benchmark(r *Result, e *features.Encoder, eta []float64) *Benchmark {
-	final, sign, best := r.Fits[len(r.Fits)-1], MetricNamed(p.spec.Select.Metric).sign, r.Selected.Candidate-1
+	final, metric, best := r.Fits[len(r.Fits)-1], MetricNamed(p.spec.Select.Metric), r.Selected.Candidate-1
 	if final[best].Trees == nil {
 		best = -1
 		for c, fit := range final {
-			if fit.Trees != nil && fit.Status.Selectable() && (best < 0 || math.IsNaN(r.Standings[best].Mean) || sign*(r.Standings[c].Mean-r.Standings[best].Mean) < 0) {
+			if fit.Trees != nil && fit.Status.Selectable() && (best < 0 || math.IsNaN(r.Standings[best].Mean) || metric.behind(r.Standings[c].Mean, r.Standings[best].Mean) < 0) {
 				best = c
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/model"
+	"github.com/ballast-risk/ballast/internal/table"
 )
 
 // steps cuts the rows into at most n runs of about equal weight, and returns
@@ -98,12 +99,9 @@ func (s sample) grade(name string, from, to int) Grade {
 func (s sample) residuals() []float64 { return floats.SubTo(make([]float64, len(s.y)), s.y, s.eta) }
 
 func (s sample) residualQuantiles() []Point {
-	residuals, order := s.residuals(), make([]int, len(s.y))
-	floats.Argsort(residuals, order)
-	w := make([]float64, len(order))
-	for i, row := range order {
-		w[i] = s.w[row]
-	}
+	residuals := s.residuals()
+	order := metrics.Order(residuals)
+	residuals, w := table.Gather(residuals, order), table.Gather(s.w, order)
 	var points []Point
 	below := floats.CumSum(make([]float64, len(w)), w)
 	for _, end := range steps(residuals, w, 100) {

@@ -48,7 +48,7 @@ func (p *plan) drift(eta []float64, variables []string) (Drift, Reference) {
 	few := features.Spread(train, cutRows)
 	columns := []*table.Column{table.NewNumbers("", predictions(p.spec.Outcome.Binary(), eta))}
 	for _, name := range variables {
-		columns = append(columns, p.named(name))
+		columns = append(columns, p.columns[name])
 	}
 	shifts, frozen := make([]Shift, len(columns)), make([]Distribution, len(columns))
 	sparse := sync.OnceValue(func() sparseBinner { return p.sparseDrift(few, blocks) })

@@ -28,12 +28,12 @@ const (
 // unused says why each variable that reached the final fit is not in the model.
 func (p *plan) unused(e *features.Encoder, candidate Candidate, fit Fit) []features.Dropped {
 	fold := p.final().features
+	if fit.Variables == len(fold.Variables) {
+		return nil
+	}
 	used := map[string]bool{}
 	for j, term := range fold.Terms {
 		used[term.Variable] = used[term.Variable] || fit.Coefficients[j] != 0
-	}
-	if fit.Variables == len(fold.Variables) {
-		return nil
 	}
 	kin := p.kin(e, fit)
 	var dropped []features.Dropped

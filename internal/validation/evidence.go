@@ -14,12 +14,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
-// scored is a row with its linear score, and the intercept-only model's.
-type scored struct {
-	eta, baseline float64
-	row           int32
-}
-
 // sample is tested rows from the lowest score to the highest. Sorting once
 // serves every curve, and leaves every group of the rows sorted too.
 type sample struct {
@@ -44,15 +38,18 @@ func predictions(binary bool, eta []float64) []float64 {
 	return pd
 }
 
-// evidence judges the scores of rows that the model had not seen. It reorders them.
-func (p *plan) evidence(tested []scored) *Evidence {
-	if len(tested) == 0 {
+// byScore returns some rows from the lowest score to the highest, and their scores.
+func byScore(rows []int32, eta []float64) ([]int32, []float64) {
+	rows = slices.Clone(rows)
+	slices.SortFunc(rows, func(i, j int32) int { return cmp.Compare(eta[i], eta[j]) })
+	return rows, table.Gather(eta, rows)
+}
+
+// evidence judges the rising scores of rows that the model had not seen, beside
+// those of the intercept-only model.
+func (p *plan) evidence(rows []int32, eta, baseline []float64) *Evidence {
+	if len(rows) == 0 {
 		return nil
-	}
-	slices.SortFunc(tested, func(a, b scored) int { return cmp.Compare(a.eta, b.eta) })
-	rows, eta, baseline := make([]int32, len(tested)), make([]float64, len(tested)), make([]float64, len(tested))
-	for i, t := range tested {
-		rows[i], eta[i], baseline[i] = t.row, t.eta, t.baseline
 	}
 	s := p.sample(rows, eta)
 
@@ -76,11 +73,11 @@ func (p *plan) evidence(tested []scored) *Evidence {
 		jobs = append(jobs, func() { e.Months = s.by(monthValues(months, e.From, e.To)) })
 	}
 	if name := p.spec.Columns.Region; name != "" {
-		jobs = append(jobs, func() { e.Regions = s.by(labelValues(p.named(name), rows)) })
+		jobs = append(jobs, func() { e.Regions = s.by(labelValues(p.columns[name], rows)) })
 	}
 	e.Audit = make([]Breakdown, len(p.spec.Columns.Audit))
 	for i, name := range p.spec.Columns.Audit {
-		jobs = append(jobs, func() { e.Audit[i] = Breakdown{name, s.by(auditValues(p.named(name), rows))} })
+		jobs = append(jobs, func() { e.Audit[i] = Breakdown{name, s.by(auditValues(p.columns[name], rows))} })
 	}
 	together(jobs...)
 	return e

@@ -53,7 +53,7 @@ func (p *plan) divide(regions [][]string) error {
 	} else if n < v.Folds {
 		p.note("few_folds", "", "The data holds %s of the %d asked for.", words.Count(n, "fold"), v.Folds)
 	}
-	p.append(Fold{Name: "final"}, final, nil)
+	p.addFold(Fold{Name: "final"}, final, nil)
 	return nil
 }
 
@@ -83,8 +83,8 @@ func (p *plan) foldAdder() func(train, test []int32, regions []string) {
 			kept := withoutEntities(entities, train, test)
 			f.Purged, train = len(train)-len(kept), kept
 		}
-		if len(test) > 0 && p.varies(train) {
-			p.append(f, train, test)
+		if len(test) > 0 && varies(p.y, train) {
+			p.addFold(f, train, test)
 		}
 	}
 }
@@ -120,19 +120,24 @@ func withoutEntities(entities, rows, others []int32) []int32 {
 }
 
 // varies reports whether the rows have more than one outcome, and so something to fit.
-func (p *plan) varies(rows []int32) bool {
-	return slices.ContainsFunc(rows, func(row int32) bool { return p.y[row] != p.y[rows[0]] })
+func varies(y []float64, rows []int32) bool {
+	return slices.ContainsFunc(rows, func(row int32) bool { return y[row] != y[rows[0]] })
 }
 
-func (p *plan) append(f Fold, train, test []int32) {
+func (p *plan) addFold(f Fold, train, test []int32) {
+	p.folds, p.splits = append(p.folds, p.describeFold(f, train, test)), append(p.splits, split{train: train, test: test})
+}
+
+// describeFold fills in a fold's months and counts.
+func (p *plan) describeFold(f Fold, train, test []int32) Fold {
 	f.TrainFrom, f.TrainTo = p.spanOf(train)
 	f.TestFrom, f.TestTo = p.spanOf(test)
 	f.TrainRows, f.TestRows, f.TrainBads, f.TestBads = len(train), len(test), p.bads(train), p.bads(test)
-	p.folds, p.splits = append(p.folds, f), append(p.splits, split{train: train, test: test})
+	return f
 }
 
 func (p *plan) checkFinal(rows []int32) error {
-	if p.varies(rows) {
+	if varies(p.y, rows) {
 		return nil
 	}
 	where := "the " + words.Count(len(rows), "row") + " to fit"

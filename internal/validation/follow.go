@@ -1,7 +1,6 @@
 package validation
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -123,8 +122,7 @@ func (b *book) pool(card *model.Scorecard, eta []float64, from, to int) *Pool {
 		}
 	}
 	p := &Pool{From: b.months[rows[0]]}
-	slices.SortFunc(rows, func(i, j int32) int { return cmp.Compare(eta[i], eta[j]) })
-	s := b.sample(rows, table.Gather(eta, rows))
+	s := b.sample(byScore(rows, eta))
 	p.Performance = s.performance()
 	if s.binary {
 		p.Portfolio, p.Grades = s.grade("", 0, len(rows)), s.grades(card)

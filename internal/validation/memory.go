@@ -51,7 +51,7 @@ func (run *Prepared) Memory() Memory {
 	const (
 		perRow      = 150 // outcome, weight, month, order, scores and the like
 		perFit      = 700 // the Fit, and its line of fits.csv
-		perLine     = 80  // of coefficients.csv, which is built in parts and then joined
+		perLine     = 60  // of coefficients.csv, and of its compressed copy
 		perIterate  = 200 // for each term: a candidate's point, gradient, penalty and steps
 		hessianPool = 100 // for each pair of terms: a dozen Hessians in float32, and a few in float64
 	)

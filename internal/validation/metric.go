@@ -6,22 +6,22 @@ import "slices"
 type Metric struct {
 	Name  string // in specs and files
 	Label string // in a sentence
+	Loss  bool   // whether lower is better
 
-	field func(*Scores) *float64
-	sign  float64 // 1 where lower is better, and -1 where higher is
+	place int // among the fields of Scores
 }
 
 var (
 	binaryMetrics = []Metric{
-		{"auc", "AUC", func(s *Scores) *float64 { return &s.AUC }, -1},
-		{"ks", "KS", func(s *Scores) *float64 { return &s.KS }, -1},
-		{"log_loss", "log loss", func(s *Scores) *float64 { return &s.LogLoss }, 1},
-		{"brier", "Brier score", func(s *Scores) *float64 { return &s.Brier }, 1},
+		{"auc", "AUC", false, 0},
+		{"ks", "KS", false, 1},
+		{"log_loss", "log loss", true, 2},
+		{"brier", "Brier score", true, 3},
 	}
 	numericMetrics = []Metric{
-		{"mse", "MSE", func(s *Scores) *float64 { return &s.MSE }, 1},
-		{"mae", "MAE", func(s *Scores) *float64 { return &s.MAE }, 1},
-		{"r2", "R2", func(s *Scores) *float64 { return &s.R2 }, -1},
+		{"mse", "MSE", true, 4},
+		{"mae", "MAE", true, 5},
+		{"r2", "R2", false, 6},
 	}
 	allMetrics = slices.Concat(binaryMetrics, numericMetrics)
 )
@@ -41,3 +41,15 @@ func MetricNamed(name string) Metric {
 
 // Of returns the metric's value among the scores.
 func (m Metric) Of(s Scores) float64 { return *m.field(&s) }
+
+func (m Metric) field(s *Scores) *float64 {
+	return [...]*float64{&s.AUC, &s.KS, &s.LogLoss, &s.Brier, &s.MSE, &s.MAE, &s.R2}[m.place]
+}
+
+// behind is how much worse a is than b.
+func (m Metric) behind(a, b float64) float64 {
+	if m.Loss {
+		return a - b
+	}
+	return -(a - b)
+}

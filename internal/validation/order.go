@@ -2,95 +2,12 @@ package validation
 
 import (
 	"cmp"
-	"hash/fnv"
-	"math"
 	"math/bits"
 	"slices"
-	"strconv"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/table"
 )
-
-// HashRows hashes each row's content. A row's hash is a sum over its cells, so
-// it depends on neither the columns' order nor the numbering of their levels.
-// The registry stores these hashes, so they must not change.
-func HashRows(columns []*table.Column, rows int) []uint64 {
-	hashes := make([]uint64, rows)
-	salts := make([]uint64, len(columns))
-	levels := make([][]uint64, len(columns))
-	parallel.For(len(columns), func(j int) {
-		c := columns[j]
-		salts[j] = hashText(c.Name) | 1
-		levels[j] = append(levels[j], hashNumber(math.NaN(), salts[j]))
-		for _, level := range c.Levels() {
-			levels[j] = append(levels[j], hashLevel(level, salts[j]))
-		}
-	})
-	const block = 4096 // hashes that stay in the first cache while the columns stream past
-	parallel.For((rows+block-1)/block, func(i int) {
-		from, to := i*block, min(rows, (i+1)*block)
-		sums := hashes[from:to]
-		for j, c := range columns {
-			salt := salts[j]
-			if at, values, ok := c.Sparse(); ok {
-				for k, _ := slices.BinarySearch(at, int32(from)); k < len(at) && int(at[k]) < to; k++ {
-					hashes[at[k]] += hashNumber(values[k], salt)
-				}
-			} else if c.Type == table.Text {
-				for k, code := range c.Codes()[from:to] {
-					sums[k] += levels[j][code+1]
-				}
-			} else {
-				for k, v := range c.Floats()[from:to][:len(sums)] {
-					sums[k] += hashNumber(v, salt)
-				}
-			}
-		}
-		for k, sum := range sums {
-			sums[k] = mix(sum)
-		}
-	})
-	return hashes
-}
-
-// hashNumber is 0 for either zero, so that a sparse column equals a dense one.
-func hashNumber(v float64, salt uint64) uint64 {
-	pattern := math.Float64bits(v + 0)
-	if math.IsNaN(v) {
-		pattern = math.MaxUint64 >> 1
-	}
-	return scramble(pattern, salt)
-}
-
-// hashLevel agrees with hashNumber, so that reading codes as text moves no row.
-func hashLevel(level string, salt uint64) uint64 {
-	if level != "" && level[0] <= '9' {
-		if v, err := strconv.ParseFloat(level, 64); err == nil && table.FormatNumber(v) == level {
-			return hashNumber(v, salt)
-		}
-	}
-	return scramble(hashText(level), salt)
-}
-
-func hashText(s string) uint64 {
-	h := fnv.New64a()
-	h.Write([]byte(s))
-	return mix(h.Sum64())
-}
-
-func scramble(a, b uint64) uint64 {
-	hi, lo := bits.Mul64(a, b)
-	return hi ^ lo
-}
-
-// mix is SplitMix64's output function.
-func mix(x uint64) uint64 {
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
-}
 
 // contentOrder sorts the rows by their content, and returns their hashes too.
 // The outcome and the weight only break ties, so that a change of units in

@@ -19,7 +19,7 @@ type plan struct {
 	folds  []Fold
 	splits []split
 
-	columns map[string]*table.Column
+	columns map[string]*table.Column // all that the spec names are here, since newPlan checked
 }
 
 // Layout is how a run would use a table's rows.
@@ -141,8 +141,3 @@ func (p *plan) spanOf(rows []int32) (from, to table.Month) {
 }
 
 func (p *plan) final() split { return p.splits[len(p.splits)-1] }
-
-// named returns a column that is known to be there, since newPlan checked the spec's.
-func (p *plan) named(name string) *table.Column {
-	return p.columns[name]
-}

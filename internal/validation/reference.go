@@ -36,7 +36,7 @@ type Distribution struct {
 func freeze(c *table.Column, w []float64, rows []int32) Distribution {
 	d := Distribution{Variable: c.Name, Text: c.Type == table.Text}
 	if !d.Text {
-		d.Cuts = slices.DeleteFunc(metrics.Deciles(table.Gather(c.Floats(), rows), table.Gather(w, rows)), func(cut float64) bool { return math.IsInf(cut, 0) })
+		d.Cuts = slices.DeleteFunc(metrics.Deciles(c.Floats(), w, rows), func(cut float64) bool { return math.IsInf(cut, 0) })
 		return d
 	}
 	seen := make([]bool, len(c.Levels()))

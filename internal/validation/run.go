@@ -6,13 +6,9 @@ package validation
 import (
 	"cmp"
 	"context"
-	"math"
-	"slices"
 
 	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -67,48 +63,6 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Pre
 	return &Prepared{plan: p, grid: g, tasks: g.cut(taskSeconds), notes: o.Notes}, nil
 }
 
-// Conclude selects a candidate and gathers the evidence. It may be called once,
-// when every task's fits are in.
-func (run *Prepared) Conclude(ctx context.Context) (*Result, error) {
-	p, g, s, e := run.plan, run.grid, run.grid.spec, run.grid.encoder
-	k, chosen, err := settle(ctx, s.Select, g)
-	if err != nil {
-		return nil, err
-	}
-	for _, f := range k.folds {
-		p.folds[f].Compared = true
-	}
-	r := &Result{
-		Spec: s, Rows: p.rows, Vintages: p.vintages, Folds: p.folds, Candidates: g.candidates, Fits: g.fits, Standings: k.standings,
-		Selected: Selection{Candidate: chosen.candidate + 1, Folds: len(k.folds), Why: chosen.why},
-	}
-	if len(k.folds) > 0 {
-		r.Selected.Best = k.best + 1
-	}
-	together(func() { p.testFolds(r, e) }, func() {
-		if err = p.describe(r, e); err == nil {
-			err = p.testModel(r, e)
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-
-	p.completeReference(r)
-
-	if chosen.notice != "" {
-		p.note(chosen.notice, "", "%s", chosen.why)
-	}
-	p.noteContest(k)
-	p.noteImplausible(r)
-	p.noteHoldout(r)
-	for _, note := range run.notes {
-		r.Notices = append(r.Notices, Notice(note))
-	}
-	r.Notices = append(r.Notices, p.notices...)
-	return r, ctx.Err()
-}
-
 // fitFeatures learns each split's preprocessing from its own training rows.
 func (p *plan) fitFeatures(ctx context.Context, e *features.Encoder) error {
 	for k := range p.splits {
@@ -117,9 +71,7 @@ func (p *plan) fitFeatures(ctx context.Context, e *features.Encoder) error {
 		}
 		fold := e.Fit(p.splits[k].train)
 		p.splits[k].features = fold
-		for _, t := range fold.Terms {
-			p.folds[k].Terms = append(p.folds[k].Terms, Term{t.Name, t.Variable, t.SD})
-		}
+		p.folds[k].Terms = termsOf(fold)
 	}
 	for _, notice := range e.Notices {
 		p.notices = append(p.notices, Notice(notice))
@@ -129,91 +81,9 @@ func (p *plan) fitFeatures(ctx context.Context, e *features.Encoder) error {
 	return nil
 }
 
-// fitsOf returns one candidate's fit on each split.
-func fitsOf(all [][]Fit, c int) []Fit {
-	fits := make([]Fit, len(all))
-	for k := range fits {
-		fits[k] = all[k][c]
+func termsOf(fold *features.Fold) (terms []Term) {
+	for _, t := range fold.Terms {
+		terms = append(terms, Term{t.Name, t.Variable, t.SD})
 	}
-	return fits
+	return terms
 }
-
-// describe makes the model, and says what became of each variable.
-func (p *plan) describe(r *Result, e *features.Encoder) error {
-	fits, final := fitsOf(r.Fits, r.Selected.Candidate-1), p.final()
-	fit := fits[len(fits)-1]
-	if !fit.Status.Selectable() {
-		return p.spec.Errorf("outcome.column", "not even an intercept can be fitted: the fit ended as %s; look for extreme outcomes or weights", fit.Status)
-	}
-	if n := fit.Trees; n != nil {
-		r.Model = model.NewTrees(p.spec, e, final.features, n.Result, n.variables, final.train, p.w)
-		r.Model.Dropped = append(r.Model.Dropped, n.unused(final.features)...)
-	} else {
-		r.Model = model.New(p.spec, e, final.features, fit.Intercept, fit.Coefficients, final.train)
-		r.Model.Dropped = append(r.Model.Dropped, p.unused(e, r.Candidates[r.Selected.Candidate-1], fit)...)
-	}
-	r.Selected.Variables = make([]string, len(r.Model.Explanation))
-	for i, v := range r.Model.Explanation {
-		r.Selected.Variables[i] = v.Variable
-	}
-	r.Stability = stability(p.splits, fits, r.Selected.Variables)
-	for i := range r.Model.Explanation {
-		if frequency := r.Stability.Variables[i].Frequency; !math.IsNaN(frequency) {
-			r.Model.Explanation[i].Frequency = &frequency
-		}
-	}
-	return nil
-}
-
-// testModel scores every row that passes the filter, for drift and the holdout.
-func (p *plan) testModel(r *Result, e *features.Encoder) error {
-	eta, err := r.Model.Predict(p.table, p.all[:p.rows.Read-p.rows.Filtered])
-	if err != nil {
-		return err
-	}
-	rows, baseline := p.holdoutRows(), r.Fits[len(r.Fits)-1][len(r.Candidates)-1]
-	r.Holdout = p.evidence(score(rows, table.Gather(eta, rows), baseline))
-	r.Drift, r.Reference = p.drift(eta, r.Selected.Variables)
-	r.held = labelled{rows, table.Gather(p.y, rows), table.Gather(p.w, rows)}
-	r.Benchmark = p.benchmark(r, e, table.Gather(eta, rows))
-	return nil
-}
-
-// testFolds pools the selected candidate's scores on each fold's test rows.
-func (p *plan) testFolds(r *Result, e *features.Encoder) {
-	fits, baselines := fitsOf(r.Fits, r.Selected.Candidate-1), fitsOf(r.Fits, len(r.Candidates)-1)
-	tested := make([][]scored, len(fits)-1)
-	parallel.For(len(tested), func(k int) {
-		if s := p.splits[k]; fits[k].Status.Selectable() {
-			tested[k] = score(s.test, linearScores(e, s, fits[k]), baselines[k])
-		}
-	})
-	r.Tested = p.evidence(slices.Concat(tested...))
-}
-
-// linearScores scores a split's test rows by one of its fits.
-func linearScores(e *features.Encoder, s split, fit Fit) []float64 {
-	if fit.Trees != nil {
-		return fit.Trees.scores(e, s.test)
-	}
-	eta := slices.Repeat([]float64{fit.Intercept}, len(s.test))
-	s.features.EachTerm(func(j int, v *features.Variable) {
-		if b, term := fit.Coefficients[j], &s.features.Terms[j]; b != 0 {
-			for i, in := range e.Reader(v).Inputs(s.test) {
-				eta[i] += b * term.Of(in)
-			}
-		}
-	})
-	return eta
-}
-
-func score(rows []int32, eta []float64, baseline Fit) []scored {
-	all := make([]scored, len(rows))
-	for i, row := range rows {
-		all[i] = scored{eta[i], baseline.Intercept, row}
-	}
-	return all
-}
-
-// together does independent jobs on every core.
-func together(jobs ...func()) { parallel.For(len(jobs), func(i int) { jobs[i]() }) }

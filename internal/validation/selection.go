@@ -22,7 +22,7 @@ type choice struct {
 func settle(ctx context.Context, rules spec.Select, g *grid) (*contest, choice, error) {
 	polished, jaccards := map[int]bool{}, g.jaccards()
 	for {
-		k := newContest(rules, g.fits, jaccards...)
+		k := newContest(rules, g.fits, jaccards)
 		chosen := k.choose()
 		if polished[chosen.candidate] {
 			return k, chosen, nil

@@ -50,27 +50,27 @@ func TestRules(t *testing.T) {
 		{Rule: spec.Best, MaxVariables: 1}: 4,
 	} {
 		rules.Metric = "auc"
-		equal(t, rules.Rule, newContest(rules, fits).choose().candidate, want)
+		equal(t, rules.Rule, newContest(rules, fits, nil).choose().candidate, want)
 	}
-	s := newContest(spec.Select{Metric: "auc"}, fits).standings
+	s := newContest(spec.Select{Metric: "auc"}, fits, nil).standings
 	near(t, "own error", s[3].SE, 0.05/math.Sqrt(3), 1e-12)
 	near(t, "paired error", s[1].GapSE, math.Sqrt(7)/300, 1e-12) // of -0.01, 0.02 and 0
 
 	fits[1][3].Status, fits[3][1].Status = solver.IterationLimit, solver.Separated
-	equal(t, "among sound fits", newContest(spec.Select{Metric: "auc", Rule: spec.Best}, fits).choose().candidate, 2)
+	equal(t, "among sound fits", newContest(spec.Select{Metric: "auc", Rule: spec.Best}, fits, nil).choose().candidate, 2)
 }
 
 func TestLeadMustBeTwoStandardErrors(t *testing.T) {
 	rules := spec.Select{Metric: "auc", Rule: spec.Best}
 	weak := entrant{1, 1, []float64{0.52, 0.58}}  // leads by 0.05, with an error of 0.03
 	sound := entrant{1, 1, []float64{0.53, 0.57}} // and of 0.02
-	equal(t, "weak", newContest(rules, layOut(weak, weak)).choose().notice, "no_signal")
-	equal(t, "sound", newContest(rules, layOut(sound, sound)).choose().candidate, 0)
-	equal(t, "alone", newContest(rules, layOut(weak)).choose().candidate, 0)
+	equal(t, "weak", newContest(rules, layOut(weak, weak), nil).choose().notice, "no_signal")
+	equal(t, "sound", newContest(rules, layOut(sound, sound), nil).choose().candidate, 0)
+	equal(t, "alone", newContest(rules, layOut(weak), nil).choose().candidate, 0)
 }
 
 func TestUndefinedFoldIsLeftOut(t *testing.T) {
-	k := newContest(spec.Select{Metric: "auc"}, layOut(entrant{1, 1, []float64{0.8, 0.7, math.NaN()}}))
+	k := newContest(spec.Select{Metric: "auc"}, layOut(entrant{1, 1, []float64{0.8, 0.7, math.NaN()}}), nil)
 	near(t, "mean", k.standings[0].Mean, 0.75, 1e-15)
 
 	data := usualLoans()

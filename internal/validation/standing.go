@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ballast-risk/ballast/internal/metrics"
@@ -24,7 +23,7 @@ type contest struct {
 	best      int // -1 if nothing but the intercept-only model is eligible
 }
 
-func newContest(rules spec.Select, fits [][]Fit, jaccards ...float64) *contest {
+func newContest(rules spec.Select, fits [][]Fit, jaccards []float64) *contest {
 	k := &contest{rules: rules, jaccards: jaccards, metric: MetricNamed(rules.Metric), fits: fits, null: len(fits[0]) - 1, best: -1}
 	competes := func(f Fit) bool { return k.scored(f) && !k.onlyBenchmark(f) }
 	for f, row := range fits[:len(fits)-1] {
@@ -40,7 +39,7 @@ func newContest(rules spec.Select, fits [][]Fit, jaccards ...float64) *contest {
 			*m.field(&s.Means), _ = meanAndError(slices.DeleteFunc(k.values(c, m), math.IsNaN))
 		}
 		s.Mean, s.SE = meanAndError(k.values(c, k.metric))
-		if c != k.null && s.Ineligible == "" && (k.best < 0 || k.metric.sign*(s.Mean-k.standings[k.best].Mean) < 0) {
+		if c != k.null && s.Ineligible == "" && (k.best < 0 || k.metric.behind(s.Mean, k.standings[k.best].Mean) < 0) {
 			k.best = c
 		}
 	}
@@ -48,8 +47,9 @@ func newContest(rules spec.Select, fits [][]Fit, jaccards ...float64) *contest {
 		s := &k.standings[c]
 		if s.Gap, s.GapSE = math.NaN(), math.NaN(); k.best >= 0 {
 			gaps := k.values(c, k.metric)
-			floats.Sub(gaps, k.values(k.best, k.metric))
-			floats.Scale(k.metric.sign, gaps)
+			for i, best := range k.values(k.best, k.metric) {
+				gaps[i] = k.metric.behind(gaps[i], best)
+			}
 			s.Gap, s.GapSE = meanAndError(gaps)
 		}
 	}

@@ -112,7 +112,7 @@ func (t *trees) fitOne(ctx context.Context, s split, e spec.Entry, top []string)
 		kept := solver.Unwatched(len(train))
 		train, watched = train[:kept], train[kept:]
 	}
-	if !t.varies(train) {
+	if !varies(t.y, train) {
 		return fit, nil
 	}
 	variables, err := t.cut(ctx, s.features.Variables, train, top)
@@ -138,17 +138,13 @@ func (t *trees) fitOne(ctx context.Context, s split, e spec.Entry, top []string)
 	return fit, nil
 }
 
-func (t *trees) varies(rows []int32) bool {
-	return slices.ContainsFunc(rows, func(row int32) bool { return t.y[row] != t.y[rows[0]] })
-}
-
 // cut bins the variables at quantiles of the Hessian, which for squared loss is
 // the weight. The top ones get deciles of the weight.
 func (t *trees) cut(ctx context.Context, variables []features.Variable, train []int32, top []string) ([]features.Variable, error) {
 	rows := features.Spread(train, cutRows)
 	weights, hessians := table.Gather(t.w, rows), table.Gather(t.w, rows)
 	deciles := t.encoder.ForTrees(variables, rows, weights, features.Deciles)
-	if t.spec.Outcome.Binary() && t.varies(rows) {
+	if t.spec.Outcome.Binary() && varies(t.y, rows) {
 		rough, err := t.boost(ctx, deciles, rows, nil, pilot)
 		if err != nil {
 			return nil, err

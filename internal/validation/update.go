@@ -79,7 +79,7 @@ type update struct {
 	parent  *Result
 	fold    *features.Fold
 	encoder *features.Encoder
-	rows    []int32 // those that it learns from
+	learned []int32 // the rows that it learns from
 	unit    float64 // the parent's typical error; 1 for a binary outcome
 }
 
@@ -100,7 +100,7 @@ func Update(ctx context.Context, s *spec.Spec, t *table.Table, o Options, parent
 			return nil, err
 		}
 	}
-	if cells := len(u.rows) * len(u.fold.Terms); cells > features.MaxCells {
+	if cells := len(u.learned) * len(u.fold.Terms); cells > features.MaxCells {
 		return nil, fmt.Errorf("the new rows have %s cells, and an online update takes at most %s; start a full retrain instead", words.Whole(cells), words.Whole(features.MaxCells))
 	}
 	online := u.pose()
@@ -134,19 +134,19 @@ func (u *update) freeze() (err error) {
 		u.fold.Variables = append(u.fold.Variables, p.Variable)
 	}
 	u.splits[0].features = u.fold
-	u.encoder, err = features.NewEncoder(u.table, u.parent.Spec, u.y, u.w, u.plan.rows.Development)
+	u.encoder, err = features.NewEncoder(u.table, u.parent.Spec, u.y, u.w, u.rows.Development)
 	return err
 }
 
 func (u *update) pose() solver.Online {
-	_, last := u.spanOf(u.rows)
+	_, last := u.spanOf(u.learned)
 	kept := func(m table.Month) float64 { return math.Exp2(-float64(last-m) / u.spec.Update.HalfLifeMonths) }
 	o := solver.Online{
-		Loss: losses.Named(u.spec.Grid[0].Loss).New(losses.HuberDeviations * u.unit), Terms: u.fold.Terms, Unit: u.unit, Y: table.Gather(u.y, u.rows), W: table.Gather(u.w, u.rows),
+		Loss: losses.Named(u.spec.Grid[0].Loss).New(losses.HuberDeviations * u.unit), Terms: u.fold.Terms, Unit: u.unit, Y: table.Gather(u.y, u.learned), W: table.Gather(u.w, u.learned),
 		Parent: solver.Fit{Intercept: u.parent.Model.Intercept, Coefficients: u.parent.Legacy.Coefficients},
 		Memory: u.parent.Legacy.Weight * kept(u.parent.Reference.Fitted),
 	}
-	for i, row := range u.rows {
+	for i, row := range u.learned {
 		o.W[i] *= kept(u.months[row])
 	}
 	// Even a parent that is all but forgotten must count for a row, or a term that the new rows lack has no value.
@@ -160,7 +160,7 @@ func (u *update) pose() solver.Online {
 	})
 	o.Fill = func(i int, terms []float64) {
 		for j := range terms {
-			terms[j] = o.Terms[j].Of(readers[j].At(u.rows[i]))
+			terms[j] = o.Terms[j].Of(readers[j].At(u.learned[i]))
 		}
 	}
 	return o
@@ -186,12 +186,7 @@ func (u *update) grid(loss solver.Loss, fit solver.Fit) *grid {
 // inherit records what was learned from, and keeps the parent's evidence on
 // the choice of variables, which the update did not make again.
 func (u *update) inherit(r *Result, o solver.Online) {
-	u.folds, u.splits = nil, nil
-	u.append(Fold{Name: "final"}, u.rows, nil)
-	final := u.folds[0]
-	for _, t := range u.fold.Terms {
-		final.Terms = append(final.Terms, Term{t.Name, t.Variable, t.SD})
-	}
+	final := u.describeFold(Fold{Name: "final", Terms: termsOf(u.fold)}, u.learned, nil)
 	r.Folds, r.Legacy.Weight = []Fold{final}, o.Memory+floats.Sum(o.W)
 	r.Selected.Why = fmt.Sprintf("This is an online update. Its variables are its parent's, and its coefficients have been moved by %s of %s, which carry %s of the weight.",
 		words.Count(final.TrainRows, "row"), words.Period(final.TrainFrom, final.TrainTo), words.Percent(1-o.Memory/r.Legacy.Weight))

@@ -12,14 +12,11 @@ import (
 
 // score writes a metric as finely as differences in it matter.
 func score(m validation.Metric, v float64) string {
-	if isLoss(m) {
+	if m.Loss {
 		return words.Digits(v, 4)
 	}
 	return words.Metric(v)
 }
-
-// isLoss says whether lower is better.
-func isLoss(m validation.Metric) bool { return m.Name != "auc" && m.Name != "ks" && m.Name != "r2" }
 
 // scoreWithInterval adds the 95% interval of an AUC, where there is one.
 func scoreWithInterval(m validation.Metric, s validation.Slice) string {

@@ -46,7 +46,7 @@ func columns(r *validation.Result) []column {
 	}
 	for _, m := range metricsOf(r) {
 		mean := figure(m.Name, words.Capital(m.Label), func(c int) float64 { return m.Of(r.Standings[c].Means) }, func(v float64) string { return score(m, v) })
-		mean.falling = !isLoss(m)
+		mean.falling = !m.Loss
 		all = append(all, mean)
 	}
 	return append(all, figure("behind", "Behind", func(c int) float64 { return errorsBehind(r.Standings[c]) }, func(v float64) string { return words.Fixed(v, 1) }))
@@ -66,7 +66,7 @@ func errorsBehind(s validation.Standing) float64 {
 // settled replaces whatever the view has that this run lacks.
 func (v LeaderboardView) settled(r *validation.Result) LeaderboardView {
 	if v.Sort == "" || !slices.ContainsFunc(columns(r), func(c column) bool { return c.key == v.Sort }) {
-		v.Sort, v.Descending = r.Spec.Select.Metric, !isLoss(validation.MetricNamed(r.Spec.Select.Metric))
+		v.Sort, v.Descending = r.Spec.Select.Metric, !validation.MetricNamed(r.Spec.Select.Metric).Loss
 	}
 	v.Page = min(max(v.Page, 1), pages(r))
 	return v

@@ -99,9 +99,9 @@ func (c *sheetCursor) readCell() (err error) {
 				column = min(column, sheetColumns)*26 + int(value[i]-'A') + 1
 			}
 		case "s":
-			style, err = strconv.Atoi(value)
+			style, err = strconv.Atoi(cmp.Or(value, "0"))
 		case "t":
-			kind = cellType(slices.Index(cellTypes, value))
+			kind = cellType(slices.Index(cellTypes, cmp.Or(value, "n")))
 		}
 	}
 	if c.column = cmp.Or(column, c.column+2) - 1; err != nil || style < 0 || c.column >= sheetColumns {
@@ -121,12 +121,15 @@ func (c *sheetCursor) readCell() (err error) {
 	for len(c.row) <= c.column {
 		c.row = append(c.row, "")
 	}
-	c.row[c.column], err = c.text(view(c.texts[start:]), kind, style)
+	c.row[c.column], err = c.text(strings.TrimSpace(view(c.texts[start:])), kind, style)
 	return err
 }
 
 // text writes a cell as it would stand in a CSV file, so that one logic reads both.
 func (c *sheetCursor) text(value string, kind cellType, style int) (string, error) {
+	if value == "" {
+		return "", nil
+	}
 	switch kind {
 	case sharedType:
 		i, err := strconv.Atoi(value)
@@ -135,7 +138,7 @@ func (c *sheetCursor) text(value string, kind cellType, style int) (string, erro
 		}
 		return c.strings[i], nil
 	case booleanType:
-		return strings.ToUpper(strconv.FormatBool(value == "1")), nil
+		return strings.ToUpper(strconv.FormatBool(value == "1" || strings.EqualFold(value, "true"))), nil
 	case numberType:
 		shows := asNumber
 		if style < len(c.shows) {

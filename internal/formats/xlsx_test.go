@@ -114,6 +114,11 @@ func TestXLSXCells(t *testing.T) {
 				"<!-- <row/> -->\n<row>\n <c t='str'>\n  <v>&lt;&#233; &amp; b></v>\n </c>\n <c><v>1</v></c ></row>" +
 				"<row><c t='str'><v>x<![CDATA[<y>]]><!-- -->\r\nz</v></c><c><v>2</v></c><c/></row>"),
 		},
+		{
+			name: "empty attributes and padded values", options: Options{Decimal: ","}, notes: "converted", want: "a:number=1.234|2 b:text=TRUE|TRUE",
+			file: withSheetXML(`<row><c t="str"><v>a</v></c><c t="str"><v>b</v></c></row>` +
+				`<row><c s="" t=""><v>1.234</v></c><c t="b"><v> 1 </v></c></row><row><c><v> 2</v></c><c t="b"><v>true</v></c><c><v> </v></c></row>`),
+		},
 		{name: "stray", file: workbookOf(t, append(smallRows[:3:3], nil, []any{"east", "n/k"})...), refusal: says("row 5", `"amount"`, `"n/k"`)},
 		{name: "rows out of order", file: withSheetXML(`<row r="2"/><row r="1"/>`), refusal: says("damaged")},
 		{name: "a sheet that stops short", file: withSheetXML(inlineRows + "<row><c><v>3</v></c>"), refusal: says("damaged")},

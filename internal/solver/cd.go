@@ -91,7 +91,7 @@ func (p *Problem) stepByColumn(columns []features.Column, inner minimiser, it *i
 	space := borrow[float64]()
 	defer space.release()
 	h := p.newImplicit(space, active, it.sums.curvatures)
-	s := &system{penalty: table.Gather(it.penalty, active), h: h, z: table.Gather(it.b, active), slope: table.Gather(it.g, active), rounding: epsilon[float64]()}
+	s := &system{penalty: table.Gather(p.trusted(it), active), h: h, z: table.Gather(it.b, active), slope: table.Gather(it.g, active), rounding: epsilon[float64]()}
 	for k := 1; k < len(active); k++ {
 		s.slope[k] -= (columns[active[k]].Offset + h.means[k]) * it.g[0]
 	}

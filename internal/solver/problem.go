@@ -55,6 +55,7 @@ type Problem struct {
 	design *features.Design
 	terms  []features.Term
 	parts  [][]features.Part
+	flags  []flag
 	rows   []int32
 	fold   *features.Fold
 	route  route
@@ -83,7 +84,7 @@ func (d *Data) Problem(design *features.Design, fold *features.Fold, rows []int3
 	for _, v := range fold.Variables {
 		p.meanIV += v.IV / float64(len(fold.Variables))
 	}
-	p.final, p.fold, p.route = final, fold, fastestRoute(design, len(fold.Terms), len(d.y))
+	p.final, p.fold, p.flags, p.route = final, fold, flagsOf(fold), fastestRoute(design, len(fold.Terms), len(d.y))
 	return p
 }
 
@@ -98,7 +99,7 @@ func (p *Problem) Under(loss Loss) *Problem {
 	if p.under[loss] == nil {
 		other := p.others[loss].problem(p.design, p.terms, p.parts, p.rows)
 		other.meanIV, other.final, p.under[loss] = p.meanIV, p.final, other
-		other.fold, other.route = p.fold, p.route
+		other.fold, other.flags, other.route = p.fold, p.flags, p.route
 	}
 	return p.under[loss]
 }

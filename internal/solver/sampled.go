@@ -88,6 +88,6 @@ func (p *Problem) sample(size int) *Problem {
 		}
 	}
 	sample := NewData(p.loss, p.y, w).problem(p.design, p.terms, p.parts, rows)
-	sample.fold, sample.route = p.fold, byColumn
+	sample.fold, sample.flags, sample.route = p.fold, p.flags, byColumn
 	return sample
 }

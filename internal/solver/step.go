@@ -3,7 +3,6 @@ package solver
 import (
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/features"
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/parallel"
@@ -75,21 +74,4 @@ func (it *iterate) offer(trial []float64, steps int) {
 		it.trial = it.b
 		it.strikes += ownHessianAfter
 	}
-}
-
-// trusted narrows the iterate's bounds so that no flag's log odds move far in one step.
-// A rare flag's curvature changes as fast as its odds, and an overshoot takes many steps to undo.
-func (p *Problem) trusted(it *iterate) penalty {
-	const reach = 1.5
-	flag := func(t features.Term) bool { return t.Bin != features.ValueTerm }
-	if p.loss != (Logistic{}) || !slices.ContainsFunc(p.terms, flag) {
-		return it.penalty
-	}
-	near := slices.Clone(it.penalty)
-	for j, term := range p.terms {
-		if e := &near[j+1]; flag(term) {
-			e.lower, e.upper = max(e.lower, it.b[j+1]-reach*term.SD), min(e.upper, it.b[j+1]+reach*term.SD)
-		}
-	}
-	return near
 }

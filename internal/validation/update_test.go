@@ -66,6 +66,18 @@ func TestAnUpdateComesCloseToARetrain(t *testing.T) {
 	}
 }
 
+func TestAnUpdatePastABillionCellsIsRefused(t *testing.T) {
+	book := shifted(t, -1.2, 0.7)
+	parent := run(t, firstMonths(book, 18), datedSpec, unpenalised)
+	// The six new months get 500,001 rows, and the parent 2,000 terms.
+	book = book.Take(append(kernel.Sequence(book.Rows()), slices.Repeat([]int32{14 * perMonth}, 500_001-6*perMonth)...))
+	parent.Legacy.Terms = slices.Repeat(parent.Legacy.Terms[:1], 2000)
+	_, err := Update(t.Context(), parse(t, datedSpec, unpenalised), book, Options{}, parent)
+	if err == nil || !strings.Contains(err.Error(), "1,000,002,000 cells") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnUpdateLearnsFromNewMonthsAlone(t *testing.T) {
 	const woe = "features: {include: ['x*', purpose], encoding: woe}"
 	book := shifted(t, -1.2, 0.7)

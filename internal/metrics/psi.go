@@ -133,19 +133,8 @@ func (c Cuts) Bin(x float64) int {
 // Count builds the histogram of x in these bins.
 func (c Cuts) Count(x, w []float64) Histogram {
 	bins := make([]float64, len(c)+2)
-	if len(c) == 0 || len(x) < stretches { // too few to repay a guide
-		for i, v := range x {
-			bins[c.Bin(v)] += w[i]
-		}
-		return newHistogram(bins, w)
-	}
-	g := NewGuide(c)
 	for i, v := range x {
-		bin, ok := g.Guess(v)
-		if !ok {
-			bin = c.Bin(v)
-		}
-		bins[bin] += w[i]
+		bins[c.Bin(v)] += w[i]
 	}
 	return newHistogram(bins, w)
 }

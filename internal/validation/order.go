@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -33,11 +34,13 @@ func sortByHash(rows []int32, hashes []uint64, tie func(i, j int32) int) []int32
 		}
 		return tie(i, j)
 	}
-	start := int32(0)
-	for _, end := range ends {
-		slices.SortFunc(sorted[start:end], compare)
-		start = end
-	}
+	const perJob = 1024
+	starts := append([]int32{0}, ends...)
+	parallel.For((len(ends)+perJob-1)/perJob, func(job int) {
+		for k := job * perJob; k < min(len(ends), (job+1)*perJob); k++ {
+			slices.SortFunc(sorted[starts[k]:starts[k+1]], compare)
+		}
+	})
 	return sorted
 }
 

@@ -14,7 +14,7 @@ type plan struct {
 	*book
 	rows   Waterfall
 	all    []int32  // 0 to n-1; ranges of rows are slices of it
-	keys   []uint64 // by row: see unitKeys
+	keys   []uint64 // by row, where rows are dealt at random or have entities: see unitKeys
 	groups []int32  // by row: the fold that tests it, unless the scheme is walk_forward
 	folds  []Fold
 	splits []split
@@ -51,8 +51,10 @@ func newPlan(s *spec.Spec, t *table.Table, observed map[table.Month]Observation)
 	}
 	p := &plan{book: b, columns: t.ByName(), all: kernel.Sequence(t.Rows())}
 	order, hashes := b.contentOrder()
-	if p.keys, err = b.unitKeys(order, hashes); err != nil {
-		return nil, err
+	if !b.dated() || s.Validation.Scheme == spec.KFold || s.Columns.Entity != "" {
+		if p.keys, err = b.unitKeys(order, hashes); err != nil {
+			return nil, err
+		}
 	}
 	if err := p.holdOut(); err != nil {
 		return nil, err
@@ -117,9 +119,10 @@ func (p *plan) arrange(order []int32) {
 		blocks, block = p.spec.Validation.Folds, func(row int32) int { return int(p.groups[row]) }
 	}
 	order, _ = sortByKey(order, blocks*int(filtered+1), func(row int32) int { return int(p.parts[row])*blocks + block(row) })
-	p.table.Reorder(order)
-	p.parts, p.months, p.y, p.w = table.Gather(p.parts, order), table.Gather(p.months, order), table.Gather(p.y, order), table.Gather(p.w, order)
-	p.keys, p.groups = table.Gather(p.keys, order), table.Gather(p.groups, order)
+	together(func() { p.table.Reorder(order) }, func() {
+		p.parts, p.months, p.y, p.w = table.Gather(p.parts, order), table.Gather(p.months, order), table.Gather(p.y, order), table.Gather(p.w, order)
+		p.keys, p.groups = table.Gather(p.keys, order), table.Gather(p.groups, order)
+	})
 }
 
 // during returns the development rows of some months.

@@ -153,8 +153,16 @@ func overlap(folds []split) float64 {
 	}
 	sum := 0.0
 	for k, fold := range folds[1:] {
-		shared := len(fold.train) - len(table.Without(fold.train, folds[k].train))
-		sum += float64(shared) / float64(len(fold.train))
+		sum += float64(shared(fold.train, folds[k].train)) / float64(len(fold.train))
 	}
 	return sum / float64(len(folds)-1)
+}
+
+// shared counts the rows in both of two sorted lists. Those of a walk forward have no gaps.
+func shared(a, b []int32) int {
+	endA, endB := a[0]+int32(len(a)), b[0]+int32(len(b))
+	if a[len(a)-1] == endA-1 && b[len(b)-1] == endB-1 {
+		return int(max(0, min(endA, endB)-max(a[0], b[0])))
+	}
+	return len(a) - len(table.Without(a, b))
 }

@@ -17,7 +17,7 @@ func flagsOf(fold *features.Fold) (flags []flag) {
 		t, r := &fold.Terms[j], v.Range
 		if t.Bin != features.ValueTerm {
 			flags = append(flags, flag{j + 1, t.SD})
-		} else if v.Encoding == features.Linear && t.SD*t.SD > 0.99*(t.Mean-r.Min)*(r.Max-t.Mean) {
+		} else if v.Encoding == features.Linear && t.SD*t.SD > (1-1e-9)*(t.Mean-r.Min)*(r.Max-t.Mean) {
 			// Only the two ends of a range give it so large a variance (Bhatia and Davis, 2000).
 			flags = append(flags, flag{j + 1, t.SD / (r.Max - r.Min)})
 		}
@@ -29,7 +29,8 @@ func flagsOf(fold *features.Fold) (flags []flag) {
 // A rare flag's curvature changes as fast as its odds, and an overshoot takes many steps to undo.
 func (p *Problem) trusted(it *iterate) penalty {
 	const reach = 1.5
-	if p.loss != (Logistic{}) || len(p.flags) == 0 {
+	// With a goal of 0 the step itself is evidence, which only the whole of it is.
+	if p.loss != (Logistic{}) || len(p.flags) == 0 || it.goal == 0 {
 		return it.penalty
 	}
 	near := slices.Clone(it.penalty)

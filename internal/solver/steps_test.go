@@ -37,6 +37,14 @@ func TestAFlagsStepIsBounded(t *testing.T) {
 	}
 }
 
+// Nearly all of its variance is one row's, but the other rows may need a huge coefficient.
+func TestANumberWithOneWildValueIsNoFlag(t *testing.T) {
+	p := newFixture(t, Logistic{}, []float64{0, 1, 0, 1, 1}, nil, numbers("x", 1, 2, 3, 4, 999_999_999)).whole()
+	if len(p.flags) > 0 {
+		t.Errorf("got %v", p.flags)
+	}
+}
+
 // Over three columns a surprise T(u, s) has nine unknowns in each term, which twenty lessons fix.
 func TestLessonsRecoverABilinearSurprise(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))

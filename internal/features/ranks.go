@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -22,23 +23,18 @@ type ranks struct {
 
 func rankNumbers(x, special []float64) *ranks {
 	r := &ranks{slot: make([]int32, len(x))}
-	keyed := make([]keyedRow, 0, len(x))
-	for i, v := range x {
+	for _, row := range metrics.Order(x) {
 		// Until the ordinary values are counted, the others count back from the end.
-		if math.IsNaN(v) {
-			r.slot[i] = -1
+		if v := x[row]; math.IsNaN(v) {
+			r.slot[row] = -1
 		} else if k := slices.Index(special, v); k >= 0 {
-			r.slot[i] = int32(k - len(special) - 1)
+			r.slot[row] = int32(k - len(special) - 1)
 		} else {
-			keyed = append(keyed, keyedRow{sortKey(plainZero(v)), int32(i)})
+			if n := len(r.numbers); n == 0 || v != r.numbers[n-1] {
+				r.numbers = append(r.numbers, plainZero(v))
+			}
+			r.slot[row] = int32(len(r.numbers) - 1)
 		}
-	}
-	keyed = radixSort(keyed)
-	for i, k := range keyed {
-		if i == 0 || k.key != keyed[i-1].key {
-			r.numbers = append(r.numbers, plainZero(x[k.row]))
-		}
-		r.slot[k.row] = int32(len(r.numbers) - 1)
 	}
 	r.ordinary, r.slots = len(r.numbers), len(r.numbers)+len(special)+1
 	for i, slot := range r.slot {
@@ -47,52 +43,6 @@ func rankNumbers(x, special []float64) *ranks {
 		}
 	}
 	return r
-}
-
-type keyedRow struct {
-	key uint64
-	row int32
-}
-
-// sortKey maps numbers to integers in the same order.
-func sortKey(x float64) uint64 {
-	bits := math.Float64bits(x)
-	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
-}
-
-// radixSort is several times faster here than slices.SortFunc, and skips the
-// digits that whole numbers leave empty.
-func radixSort(rows []keyedRow) []keyedRow {
-	const bits, mask = 11, 1<<11 - 1
-	if len(rows) < mask/8 { // such as a sparse column's, for which the counters would cost more
-		slices.SortFunc(rows, func(a, b keyedRow) int { return cmp.Compare(a.key, b.key) })
-		return rows
-	}
-	var varies uint64
-	for _, r := range rows {
-		varies |= r.key ^ rows[0].key
-	}
-	spare := make([]keyedRow, len(rows))
-	for shift := uint(0); shift < 64; shift += bits {
-		if varies>>shift&mask == 0 {
-			continue
-		}
-		var next [mask + 1]int32
-		for _, r := range rows {
-			next[r.key>>shift&mask]++
-		}
-		start := int32(0)
-		for digit, n := range next {
-			next[digit], start = start, start+n
-		}
-		for _, r := range rows {
-			digit := r.key >> shift & mask
-			spare[next[digit]] = r
-			next[digit]++
-		}
-		rows, spare = spare, rows
-	}
-	return rows
 }
 
 // plainZero turns -0 into 0.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ballast-risk/ballast/internal/table"
 )
@@ -48,6 +49,8 @@ func (p *Predictor) state(bin int) string {
 		return "blank"
 	case p.Type == table.Text && bin == p.Unseen:
 		return "uncommon"
+	case len(b.Levels) > 1 && !strings.HasSuffix(b.Label, b.Levels[len(b.Levels)-1]):
+		return "in a riskier group" // the label is cut short, and may lack the row's own level
 	case len(b.Levels) > 1:
 		return "one of " + b.Label
 	case p.Type == table.Text, bin > len(p.Cuts):

@@ -56,6 +56,21 @@ func TestALowValueIsNotCalledHighWhereOnlyBlanksAreSafer(t *testing.T) {
 	}
 }
 
+func TestAReasonListsNoLevelsWhereTheyAreTooManyToShow(t *testing.T) {
+	var levels []string
+	var y []float64
+	for i := range 400 {
+		if levels, y = append(levels, "safe"), append(y, float64(i%10/9)); i < 180 {
+			levels, y = append(levels, string(rune('a'+i%9))), append(y, float64(i/9%2))
+		}
+	}
+	data := must(table.New(table.NewStrings("x", levels), table.NewNumbers("y", y)))
+	m := build("outcome: {column: y}\nfeatures: {encoding: woe, bins: {max: 2}}", data, 0, func(features.Term) float64 { return -1 })
+	if got := must(m.ScoreRecords(decode(`[{"x": "i"}]`)))[0].Reasons; !slices.Equal(got, []model.Reason{{"x", "x is in a riskier group"}}) {
+		t.Fatalf("reasons = %q", got)
+	}
+}
+
 func TestOnlyTheFourStrongestReasonsAreGiven(t *testing.T) {
 	var columns []*table.Column
 	for _, name := range []string{"3", "1", "6", "2", "5", "4", "y"} {

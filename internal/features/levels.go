@@ -17,7 +17,7 @@ const (
 func (f *fitted) screenLevels(t *tally) *Dropped {
 	const fewLevels = 20 // in a tiny table even a true category is mostly distinct
 	n, rows := len(t.levels), sum(t.counts).rows/t.unit
-	switch common, _ := t.splitRare(); {
+	switch common, _ := t.splitRare(rareShare * t.total.rows); {
 	case n > fewLevels && float64(n) > rows/2:
 		return f.drop(CodeManyLevels, "it has %s different values in %s rows, like an id or free text", words.Whole(n), words.Fixed(rows, 0))
 	case n > maxLevels:
@@ -35,9 +35,9 @@ type group struct {
 }
 
 // splitRare returns a group for each common level, in order, and one of the rest.
-func (t *tally) splitRare() (common []group, rare group) {
+func (t *tally) splitRare(least float64) (common []group, rare group) {
 	for k, c := range t.counts {
-		if c.rows >= rareShare*t.total.rows {
+		if c.rows >= least {
 			common = append(common, group{c, []int{k}})
 		} else {
 			rare.count, rare.members = rare.plus(c), append(rare.members, k)
@@ -71,7 +71,7 @@ func (t *tally) levelBin(g group) Bin {
 // the reference. An unseen level joins the pool, or else the reference.
 func (f *fitted) fitOneHot(t *tally) {
 	v := &f.variable
-	common, rare := t.splitRare()
+	common, rare := t.splitRare(rareShare * t.total.rows)
 	for _, g := range common {
 		v.Bins = append(v.Bins, t.levelBin(g))
 	}

@@ -84,7 +84,9 @@ func evidence(c, total count, unit float64) (woe, iv float64) {
 
 // levelsByRate orders the common levels, and the rare ones as one, by bad rate.
 func (t *tally) levelsByRate() []group {
-	groups, rare := t.splitRare()
+	// Here a level costs no term, so it needs only enough rows to place it.
+	const placeable = 100
+	groups, rare := t.splitRare(min(rareShare*t.total.rows, placeable*t.unit))
 	if rare.rows > 0 {
 		groups = append(groups, rare)
 	}

@@ -95,6 +95,14 @@ func TestLevelsAreGroupedByBadRate(t *testing.T) {
 	}
 }
 
+func TestASmallSafeLevelIsNotPooledWithRiskyOnes(t *testing.T) {
+	x, y := expand(cell[string]{"best", 120, 1}, cell[string]{"good", 9500, 500}, cell[string]{"poor", 7000, 3000}, cell[string]{"worse", 40, 50}, cell[string]{"worst", 30, 60})
+	v := fit(t, "features: {encoding: woe}", y, table.NewStrings("x", x)).Variables[0]
+	if got := v.Bins[v.Level("best").Bin].Label; got != "best, good" {
+		t.Fatalf("its bin is %q", got)
+	}
+}
+
 func TestBinsAreMonotoneLargeEnoughAndCountTheirRows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		random, n := seeded(rapid.Uint64().Draw(t, "seed")), rapid.IntRange(100, 3000).Draw(t, "rows")

@@ -16,3 +16,14 @@ func (q *Quartet) Interleave(dst []float64, stride int) {
 		out[2], out[3] = (c[i]-q.Centre[2])*q.Scale[2], (d[i]-q.Centre[3])*q.Scale[3]
 	}
 }
+
+// Transpose writes column j of m to dst[j*stride:]. Up to three more values may follow each.
+func Transpose(dst []float64, stride int, m *Matrix[float64]) {
+	q := Quartet{Scale: [4]float64{1, 1, 1, 1}}
+	for i := 0; i < m.Rows; i += 4 {
+		for k := range q.Columns {
+			q.Columns[k] = m.Row(i + k)[:m.Cols]
+		}
+		q.Interleave(dst[i:], stride)
+	}
+}

@@ -108,6 +108,22 @@ func TestInterleave(t *testing.T) {
 	})
 }
 
+func TestTranspose(t *testing.T) {
+	eachPath(func() {
+		r := rand.New(rand.NewPCG(4, 4))
+		for range 20 {
+			m := random[float64](r, 1+r.IntN(20), 1+r.IntN(20))
+			stride := m.Rows + 3
+			got := make([]float64, m.Cols*stride)
+			Transpose(got, stride, &m)
+			for at := range m.Rows * m.Cols {
+				i, j := at/m.Cols, at%m.Cols
+				near(t, "Transpose", got[j*stride+i], m.Row(i)[j], 0)
+			}
+		}
+	})
+}
+
 func TestLogistic(t *testing.T) {
 	eachPath(func() {
 		checkLogistic[float32](t)

@@ -57,14 +57,6 @@ func (m *Matrix[T]) Reshape(rows, cols int) {
 	m.data = m.data[:n]
 }
 
-// Column copies column j to dst.
-func (m *Matrix[T]) Column(dst []T, j int) {
-	data, stride := m.data, m.stride
-	for i := range dst[:m.Rows] {
-		dst[i] = data[i*stride+j]
-	}
-}
-
 // Row returns row i with its padding.
 func (m *Matrix[T]) Row(i int) []T { return m.data[i*m.stride : (i+1)*m.stride] }
 

@@ -28,17 +28,19 @@ func Brier(y, w, eta []float64) float64 {
 
 // MSE is the mean squared error.
 func MSE(y, w, prediction []float64) float64 {
-	return meanLoss(y, w, prediction, func(y, p float64) float64 { return square(y - p) })
+	mse, _ := Errors(y, w, prediction)
+	return mse
 }
 
-// MAE is the mean absolute error.
-func MAE(y, w, prediction []float64) float64 {
-	var sum, total float64
+// Errors returns the mean squared error and the mean absolute error.
+func Errors(y, w, prediction []float64) (mse, mae float64) {
+	w, prediction = w[:len(y)], prediction[:len(y)]
+	var total float64
 	for i := range y {
-		sum += w[i] * math.Abs(y[i]-prediction[i])
-		total += w[i]
+		miss := math.Abs(y[i] - prediction[i])
+		mse, mae, total = mse+w[i]*miss*miss, mae+w[i]*miss, total+w[i]
 	}
-	return sum / total
+	return mse / total, mae / total
 }
 
 // Variance is the mean squared error of predicting the mean. It is exactly 0

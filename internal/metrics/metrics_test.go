@@ -75,7 +75,8 @@ func TestLosses(t *testing.T) {
 
 	y, prediction := []float64{2, 6}, []float64{3, 4} // weighted mean 3, variance 3
 	near(t, "MSE", MSE(y, w, prediction), 7.0/4, 0)
-	near(t, "MAE", MAE(y, w, prediction), 5.0/4, 0)
+	_, mae := Errors(y, w, prediction)
+	near(t, "MAE", mae, 5.0/4, 0)
 	near(t, "variance", Variance(y, w), 3, 1e-15)
 	near(t, "variance of a constant", Variance(slices.Repeat([]float64{0.1}, 10), ones(10)), 0, 0)
 	near(t, "MSE of no rows", MSE(nil, nil, nil), math.NaN(), 0)

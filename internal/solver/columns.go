@@ -87,6 +87,10 @@ func (p *Problem) predictByColumn(fits []Fit, rows []int32, visit func(fit int, 
 			return
 		}
 		eta := combine(columns, p.coefficients(fits[c]), len(rows))[:len(rows)]
+		if p.loss != (Logistic{}) {
+			visit(c, Prediction{Eta: eta})
+			return
+		}
 		slopes := append([]float64(nil), eta...)
 		loss, _ := p.differentiate(slopes, rows)
 		var square, weight float64

@@ -15,35 +15,26 @@ type (
 	Squared = losses.Squared
 )
 
-// residuals replaces each score by its weighted slope. It adds each column's
-// weighted loss to loss, and its weighted squared slope to square.
-func residuals[T kernel.Float](l Loss, eta *kernel.Matrix[T], y, w, loss, square []T) {
+// residuals replaces each score by its weighted slope, and adds each column's
+// weighted loss to loss. It may write to spare, which is as long.
+func residuals[T kernel.Float](l Loss, eta *kernel.Matrix[T], y, w, loss, spare []T) {
 	if l == (Logistic{}) {
-		kernel.Logistic(eta, y, w, loss, square)
+		kernel.Logistic(eta, y, w, loss, spare)
 		return
 	}
+	squared := l == (Squared{}) // the commonest numeric loss is spared a call for each score
 	for i := range eta.Rows {
 		row := eta.Row(i)[:eta.Cols]
-		if l == (Squared{}) {
-			squaredResiduals(row, y[i], w[i], loss[:len(row)], square[:len(row)])
-			continue
-		}
 		for j, score := range row {
-			value, slope, _ := l.At(float64(score), float64(y[i]))
-			row[j] = w[i] * T(slope)
-			loss[j] += w[i] * T(value)
-			square[j] += row[j] * T(slope)
+			slope := score - y[i]
+			value := slope * slope / 2
+			if !squared {
+				v, s, _ := l.At(float64(score), float64(y[i]))
+				value, slope = T(v), T(s)
+			}
+			row[j] = w[i] * slope
+			loss[j] += w[i] * value
 		}
-	}
-}
-
-// squaredResiduals spares the commonest numeric loss a call for each score.
-func squaredResiduals[T kernel.Float](row []T, y, w T, loss, square []T) {
-	for j, score := range row {
-		row[j] = w * (score - y)
-		product := row[j] * (score - y)
-		loss[j] += product / 2
-		square[j] += product
 	}
 }
 

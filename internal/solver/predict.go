@@ -14,7 +14,7 @@ import (
 type Prediction struct {
 	// Eta is each row's linear score. Equal rows get equal scores.
 	Eta []float64
-	// Loss and SquaredError are weighted means.
+	// Loss and SquaredError are weighted means, given for logistic loss only.
 	Loss, SquaredError float64
 }
 
@@ -46,18 +46,19 @@ func (p *Problem) Predict(fits []Fit, rows []int32, visit func(fit int, predicti
 	parallel.For(len(panels), func(k int) {
 		q, s := &panels[k], borrow[float64]()
 		defer s.release()
-		s.flat = slices.Grow(s.flat[:0], n*len(q.points))[:n*len(q.points)]
+		stride := n + 3
+		s.flat = slices.Grow(s.flat[:0], stride*len(q.points))[:stride*len(q.points)]
 		loss, square := kernel.NewVector[float64](len(q.points)), kernel.NewVector[float64](len(q.points))
 		for lo := 0; lo < n; lo += kernel.Block {
 			x := p.tested.Slice(lo, min(n, lo+kernel.Block))
 			eta := s.scores(&x, q)
-			for lane := range q.points {
-				eta.Column(s.flat[lane*n+lo:], lane)
+			kernel.Transpose(s.flat[lo:], stride, eta)
+			if p.loss == (Logistic{}) {
+				kernel.Logistic(eta, y[lo:], w[lo:], loss, square)
 			}
-			residuals(p.loss, eta, y[lo:], w[lo:], loss, square)
 		}
 		for lane, c := range q.points {
-			visit(scored[c], Prediction{s.flat[lane*n:][:n], loss[lane] / weight, square[lane] / weight})
+			visit(scored[c], Prediction{s.flat[lane*stride:][:n], loss[lane] / weight, square[lane] / weight})
 		}
 	})
 }

@@ -40,7 +40,7 @@ func (j judge) scores(p solver.Prediction) Scores {
 		s.LogLoss, s.Brier = p.Loss, p.SquaredError
 		return s
 	}
-	s.MSE, s.MAE = p.SquaredError, metrics.MAE(j.y, j.w, p.Eta)
+	s.MSE, s.MAE = metrics.Errors(j.y, j.w, p.Eta)
 	if j.variance > 0 {
 		s.R2 = 1 - s.MSE/j.variance
 	}
@@ -52,8 +52,6 @@ func scoresOf(binary bool, eta, y, w []float64) Scores {
 	p := solver.Prediction{Eta: eta}
 	if binary {
 		p.Loss, p.SquaredError = metrics.LogLoss(y, w, eta), metrics.Brier(y, w, eta)
-	} else {
-		p.SquaredError = metrics.MSE(y, w, eta)
 	}
 	return newJudge(binary, y, w).scores(p)
 }

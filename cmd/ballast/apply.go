@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/ballast-risk/ballast/internal/experiments"
+	"github.com/ballast-risk/ballast/internal/words"
 )
 
 type applyCmd struct {
@@ -25,7 +25,7 @@ func (c *applyCmd) Run(ctx context.Context) error {
 	}
 	say("%s is at revision %d.", saved.Name, saved.Revision)
 	if saved.NextFiring != nil {
-		say("Its next scheduled run is at %s.", saved.NextFiring.Format(time.RFC3339))
+		say("Its next scheduled run is at %s.", words.Moment(*saved.NextFiring))
 	}
 	return nil
 }

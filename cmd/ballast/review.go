@@ -18,6 +18,7 @@ type reviewCmd struct {
 	Conditions string      `placeholder:"TEXT" help:"Limits on the use of an approved version."`
 	Override   string      `placeholder:"REASON" help:"Why you approve although a gate failed."`
 	SHA256     string      `name:"sha256" placeholder:"HASH" help:"Refuse unless this is the hash of the version's model.json."`
+	Out        string      `placeholder:"DIR" help:"Without a decision: save the report and the run's other files in this folder."`
 	Server     serverFlags `embed:""`
 }
 
@@ -25,9 +26,11 @@ func (c *reviewCmd) Run(ctx context.Context) error {
 	verdict := registry.Verdict{Decision: c.Decision, Comment: c.Comment, Conditions: c.Conditions, Override: c.Override, SHA256: c.SHA256}
 	switch {
 	case verdict == registry.Verdict{}:
-		return c.Server.describe(ctx, c.Model, c.Version)
+		return c.Server.describe(ctx, c.Model, c.Version, c.Out)
 	case c.Decision == "":
 		return errors.New("a review needs a decision: put approve, reject, revoke or renew after the version")
+	case c.Out != "":
+		return errors.New("--out is for reading a version before the decision: leave one of them out")
 	}
 	var reviewed registry.Reviewed
 	if err := c.Server.call(ctx, http.MethodPost, at("models", c.Model, "versions", c.Version, "reviews"), verdict, &reviewed); err != nil {
@@ -40,11 +43,12 @@ func (c *reviewCmd) Run(ctx context.Context) error {
 	return nil
 }
 
-// describe prints a version's state and gates.
-func (f *serverFlags) describe(ctx context.Context, name string, number int) error {
+// describe prints a version's state and gates, and saves its run's files if a folder is named.
+func (f *serverFlags) describe(ctx context.Context, name string, number int, dir string) error {
 	var v struct {
-		State string
-		Gates []gates.Gate
+		State   string
+		Gates   []gates.Gate
+		Lineage registry.Lineage
 	}
 	if err := f.call(ctx, http.MethodGet, at("models", name, "versions", number), nil, &v); err != nil {
 		return err
@@ -53,7 +57,8 @@ func (f *serverFlags) describe(ctx context.Context, name string, number int) err
 	for _, gate := range v.Gates {
 		say("  %-14s  %s: %s", gate.Status, gate.Title, gate.Detail)
 	}
-	return nil
+	say("Its report is at %s%s", f.base(), at("models", name, "versions", number))
+	return f.download(ctx, v.Lineage.Run, dir)
 }
 
 type promoteCmd struct {

@@ -71,6 +71,7 @@ func generatedLoans(t *testing.T, rows int) string {
 
 func TestRunScoreAndExportTheSample(t *testing.T) {
 	t.Chdir(t.TempDir())
+	succeed(t, "sample") // several guides begin with it, so it may be repeated
 	_, hint, _ := strings.Cut(succeed(t, "sample").stdout, "  ballast ")
 	data, out := "sample/loans.csv", "sample/out"
 	run := succeed(t, strings.Fields(hint)...)
@@ -106,7 +107,7 @@ func TestARefusalIsOneLineAndWritesNothing(t *testing.T) {
 		{[]string{"run", spec, "--data", "absent.csv", "--out", out}, exitFailed, "absent.csv"},
 		{[]string{"run", misspelt, "--data", data, "--out", out}, exitFailed, "line 6: outcome.column"},
 		{[]string{"run", spec, "--data", data, "--out", data}, exitFailed, "--out must name a folder"},
-		{[]string{"sample", filepath.Dir(spec)}, exitFailed, "spec.yaml exists already"},
+		{[]string{"sample", filepath.Dir(misspelt)}, exitFailed, "spec.yaml exists already"},
 		{[]string{"score", spec, "--data", data}, exitFailed, "model.json"},
 	} {
 		got := invoke(t, c.args...)

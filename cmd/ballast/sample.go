@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -22,12 +23,16 @@ var sampleBook = book.Options{Rows: 60_000, Months: 60, Seed: 1, End: table.Mont
 func (c *sampleCmd) Run(context.Context) error {
 	const data, spec = "loans.csv", "spec.yaml"
 	in := func(name string) string { return filepath.Join(c.Dir, name) }
+	files := map[string][]byte{data: book.CSV(book.Generate(sampleBook)), spec: []byte(book.Spec)}
 	for _, name := range []string{data, spec} {
-		if _, err := os.Lstat(in(name)); err == nil {
-			return fmt.Errorf("%s exists already; remove it, or name another folder", in(name))
+		if _, err := os.Lstat(in(name)); err != nil {
+			continue
+		}
+		if kept, err := readUpTo(in(name), int64(len(files[name])+1)); err != nil || !bytes.Equal(kept, files[name]) {
+			return fmt.Errorf("%s exists already, with other contents; remove it, or name another folder", in(name))
 		}
 	}
-	if err := results.Write(c.Dir, map[string][]byte{data: book.CSV(book.Generate(sampleBook)), spec: []byte(book.Spec)}); err != nil {
+	if err := results.Write(c.Dir, files); err != nil {
 		return err
 	}
 	_, err := fmt.Printf("Wrote %s and a spec for them. To fit and validate a scorecard:\n\n  ballast run %s --data %s --out %s\n",

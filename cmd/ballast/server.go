@@ -79,6 +79,11 @@ func (f *serverFlags) send(ctx context.Context, method, path string, body io.Rea
 	return text, response.Header, nil
 }
 
+// base is the address of the pages.
+func (f *serverFlags) base() string {
+	return strings.TrimSuffix(strings.TrimRight(f.Server, "/"), api.Prefix)
+}
+
 func (f *serverFlags) request(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
 	token := f.Token
 	if f.TokenFile != "" {
@@ -91,8 +96,7 @@ func (f *serverFlags) request(ctx context.Context, method, path string, body io.
 	if len(strings.Fields(token)) != 1 {
 		return nil, errors.New("a token is needed: set BALLAST_TOKEN, or give --token-file with a file that holds nothing else")
 	}
-	base := strings.TrimSuffix(strings.TrimRight(f.Server, "/"), api.Prefix)
-	request, err := http.NewRequestWithContext(ctx, method, base+api.Prefix+path, body)
+	request, err := http.NewRequestWithContext(ctx, method, f.base()+api.Prefix+path, body)
 	if err != nil || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
 		return nil, fmt.Errorf("--server is %q: write it as https://HOST or http://HOST:PORT", f.Server)
 	}

@@ -17,7 +17,7 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 	t.Setenv("BALLAST_TOKEN", admin.NewUser("modeller").Token)
 	validator := "--token-file=" + save(t, "token", admin.NewUser("validator").Token+"\n")
 	client := "--token=" + admin.NewUser("client").Token
-	loans, out := generatedLoans(t, 6000), filepath.Join(t.TempDir(), "new")
+	loans, out, evidence := generatedLoans(t, 6000), filepath.Join(t.TempDir(), "new"), t.TempDir()
 	const spec = "{name: pd, dataset: loans, outcome: {column: default, known_after_months: 12}, columns: {id: loan_id, time: issued}, " +
 		"features: {include: [dti, purpose]}, validation: {folds: 2}, grid: [{method: unpenalized}]}"
 	id := csvColumn(t, contents(t, loans), "loan_id")[0]
@@ -40,6 +40,8 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 		{[]string{"wait", "1", "--out", out}, 0, "Version 1 of pd is pending"},
 		{[]string{"promote", "pd", "1"}, exitFailed, "approved"},
 		{[]string{"review", "pd", "1", validator}, 0, "AUC"},
+		{[]string{"review", "pd", "1", "--out", evidence, validator}, 0, "/models/pd/versions/1\n"},
+		{[]string{"review", "pd", "1", "approve", "--out", evidence, validator}, exitFailed, "before the decision"},
 		{[]string{"review", "pd", "1", "--comment=Sound.", validator}, exitFailed, "needs a decision"},
 		{[]string{"review", "pd", "1", "approve", "--override=It is small on purpose.", validator}, 0, "is approved"},
 		{[]string{"promote", "pd", "1"}, 0, "champion of pd is version 1"},
@@ -60,8 +62,10 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 			t.Errorf("%v: got %+v, want %q", step.line, got, step.words)
 		}
 	}
-	if contents(t, model) != contents(t, filepath.Join(out, results.Model)) {
-		t.Error("the fetched model is not the run's")
+	for _, dir := range []string{out, evidence} {
+		if contents(t, model) != contents(t, filepath.Join(dir, results.Model)) {
+			t.Errorf("the fetched model is not the one in %s", dir)
+		}
 	}
 }
 

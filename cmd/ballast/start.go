@@ -58,16 +58,14 @@ func (f *waitFlags) follow(ctx context.Context, id int64) error {
 	case run.State == experiments.Failed:
 		return fmt.Errorf("run %d failed: %s", id, *run.Error)
 	}
-	if f.Out != "" {
-		if err := f.download(ctx, id); err != nil {
-			return err
-		}
+	if err := f.Server.download(ctx, id, f.Out); err != nil {
+		return err
 	}
 	if run.ModelVersion == nil {
 		say("Run %d found nothing new since the last, and made no version.", id)
 		return nil
 	}
-	return f.Server.describe(ctx, run.Experiment, *run.ModelVersion)
+	return f.Server.describe(ctx, run.Experiment, *run.ModelVersion, "")
 }
 
 // await polls until a run ends, and outlasts a restart of the server.
@@ -94,15 +92,19 @@ func (f *waitFlags) await(ctx context.Context, id int64) (run experiments.Run, e
 	}
 }
 
-func (f *waitFlags) download(ctx context.Context, id int64) (err error) {
+// download saves a run's files, if a folder is named.
+func (f *serverFlags) download(ctx context.Context, id int64, dir string) (err error) {
+	if dir == "" {
+		return nil
+	}
 	files := map[string][]byte{}
 	for _, name := range []string{results.Fits, results.Coefficients, results.Summary, results.Model, results.Report} {
-		if files[name], _, err = f.Server.send(ctx, http.MethodGet, at("runs", id, "files", name), nil); err != nil {
+		if files[name], _, err = f.send(ctx, http.MethodGet, at("runs", id, "files", name), nil); err != nil {
 			return err
 		}
 	}
-	if err := os.MkdirAll(f.Out, 0o777); err != nil {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return fmt.Errorf("--out must name a folder that can be written: %w", err)
 	}
-	return results.Write(f.Out, files)
+	return results.Write(dir, files)
 }

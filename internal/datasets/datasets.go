@@ -104,7 +104,7 @@ func findVersion(ctx context.Context, q *db.Queries, name string, version int) (
 	case err == nil:
 		return versionOf(row)
 	case version == Latest:
-		return Version{}, refusal.IfNoRows(err, "dataset %q has no data yet: upload a file to /datasets/%[1]s/versions", name)
+		return Version{}, refusal.IfNoRows(err, "dataset %q has no data yet: upload a file to it first", name)
 	}
 	return Version{}, refusal.IfNoRows(err, "dataset %q has no version %d", name, version)
 }

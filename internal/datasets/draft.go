@@ -21,6 +21,7 @@ type draft struct {
 	previousParts  []part
 	blocks         blocks // previous's, until apply changes them
 	outcomes       []string
+	specs          []string // of the experiments on the dataset
 
 	changed  bool
 	reread   bool            // the file is read with other options, which explains changed values
@@ -84,6 +85,7 @@ func (d *draft) chooseRoles(ctx context.Context) error {
 	times, ids := []string{d.previous.Time}, []string{d.previous.ID}
 	for _, r := range roles {
 		d.outcomes, times, ids = append(d.outcomes, r.OutcomeColumn), append(times, r.TimeColumn), append(ids, r.IDColumn)
+		d.specs = append(d.specs, r.Spec)
 	}
 	if d.next.Time, err = d.choose("time", d.upload.Time, times); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/formats"
 	"github.com/ballast-risk/ballast/internal/parallel"
+	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/words"
 )
@@ -68,6 +70,25 @@ func (d *draft) noteDates() {
 	// Tomorrow's month, since the sender's zone may be ahead of the server's.
 	if d.upload.AsOf > table.MonthOf(time.Now().AddDate(0, 0, 1)) {
 		d.note("observed_in_future", "", "as_of is %s, which has not come, so months may count as mature before their outcomes are known. If it is a slip, send the file again with the month of its extract.", d.upload.AsOf)
+	}
+}
+
+// noteImmature reports an append of new loans alone, after which a retrain learns nothing.
+func (d *draft) noteImmature(first table.Month, stamp float64) {
+	if len(d.blocks) == 0 || first <= slices.Max(d.blocks.months()) {
+		return
+	}
+	for _, text := range d.specs {
+		sp, err := spec.Parse([]byte(text))
+		if err != nil {
+			continue
+		}
+		wait := sp.Outcome.KnownAfterMonths
+		if due := cmp.Or(d.upload.AsOf, sp.Outcome.AsOf, table.Month(-stamp)) - table.Month(wait); first > due {
+			d.note("nothing_matured", "", "The file has only new loans, whose outcomes take %s, so a retrain of %s has nothing more to learn from. Send %s too, with its outcomes as they now stand.",
+				words.Count(wait, "month"), sp.Name, due)
+			return
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package datasets
 import (
 	"testing"
 
+	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/refusal"
 )
 
@@ -25,6 +26,17 @@ func TestAFileThatUndoesEarlierOnesSaysSo(t *testing.T) {
 	} {
 		wantNotices(t, f.upload(step.upload, step.lines).Notices, step.want...)
 	}
+}
+
+func TestAppendingOnlyNewLoansSaysThatNothingMatured(t *testing.T) {
+	f := newFixture(t)
+	pgtest.Exec(t, f.pool, `INSERT INTO experiments VALUES ('pd', 1); INSERT INTO spec_revisions VALUES ('pd', 1,
+		'{name: pd, outcome: {column: bad, known_after_months: 12}, columns: {time: issued}}', '', 'loans', 'bad', '', 'id', 'modeller-1')`)
+	wantNotices(t, f.upload(appending("2024-01"), header+january).Notices)
+	wantNotices(t, f.upload(appending(""), header+february).Notices, "nothing_matured")
+	wantNotices(t, f.upload(appending("2025-02"), header+"c1,2024-03-05,30,").Notices, "nothing_matured")
+	wantNotices(t, f.upload(appending("2025-04"), header+"d1,2024-04-05,30,0").Notices)
+	wantNotices(t, f.upload(appending("2025-05"), header+january+"e1,2025-05-05,30,").Notices)
 }
 
 func TestAWordAmongAMonthsNumbersIsPointedAt(t *testing.T) {

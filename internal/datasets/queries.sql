@@ -46,8 +46,8 @@ INSERT INTO chunks (dataset, hash, data) SELECT @dataset::text, unnest(@hashes::
 SELECT hash, data FROM chunks WHERE dataset = @dataset AND hash = ANY(@hashes::bytea[]);
 
 -- name: ColumnRoles :many
--- What the experiments on a dataset take for its outcome, time and id.
-SELECT r.outcome_column, r.time_column, r.id_column
+-- What the experiments on a dataset take for its outcome, time and id, and their specs.
+SELECT r.outcome_column, r.time_column, r.id_column, r.spec
 FROM experiments e JOIN spec_revisions r ON r.experiment = e.name AND r.revision = e.revision
 WHERE r.dataset = $1 ORDER BY e.name;
 

@@ -25,6 +25,9 @@ func (d *draft) restate(ctx context.Context) error {
 	file := conform(d.file, d.file.Rows(), withStamps(d.next.Columns))
 	setStamps(file, slices.Repeat([]float64{stamp}, file.Rows()))
 	incoming := split(file, months)
+	if d.upload.Mode == Append {
+		d.noteImmature(slices.Min(months), stamp)
+	}
 
 	for _, month := range d.blocks.months() {
 		old := d.blocks[month]

@@ -43,7 +43,7 @@ func (q *Queries) Chunks(ctx context.Context, arg ChunksParams) ([]ChunksRow, er
 }
 
 const columnRoles = `-- name: ColumnRoles :many
-SELECT r.outcome_column, r.time_column, r.id_column
+SELECT r.outcome_column, r.time_column, r.id_column, r.spec
 FROM experiments e JOIN spec_revisions r ON r.experiment = e.name AND r.revision = e.revision
 WHERE r.dataset = $1 ORDER BY e.name
 `
@@ -52,9 +52,10 @@ type ColumnRolesRow struct {
 	OutcomeColumn string
 	TimeColumn    string
 	IDColumn      string
+	Spec          string
 }
 
-// What the experiments on a dataset take for its outcome, time and id.
+// What the experiments on a dataset take for its outcome, time and id, and their specs.
 func (q *Queries) ColumnRoles(ctx context.Context, dataset string) ([]ColumnRolesRow, error) {
 	rows, err := q.db.Query(ctx, columnRoles, dataset)
 	if err != nil {
@@ -64,7 +65,12 @@ func (q *Queries) ColumnRoles(ctx context.Context, dataset string) ([]ColumnRole
 	var items []ColumnRolesRow
 	for rows.Next() {
 		var i ColumnRolesRow
-		if err := rows.Scan(&i.OutcomeColumn, &i.TimeColumn, &i.IDColumn); err != nil {
+		if err := rows.Scan(
+			&i.OutcomeColumn,
+			&i.TimeColumn,
+			&i.IDColumn,
+			&i.Spec,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -3,11 +3,11 @@ package api
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"regexp"
 	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/refusal"
@@ -69,16 +69,16 @@ func decodeInvocation(body []byte) (records []map[string]any, p params, err erro
 	const shape = `a JSON object with one of "dataframe_split": {"columns": [...], "data": [[...], ...]}, ` +
 		`or "dataframe_records", "instances" or "inputs": [{"NAME": VALUE, ...}, ...]`
 	body, lists := nullForNaN(body), 0
-	err = decodeObject(body, func(d *json.Decoder, key string) (err error) {
+	err = decodeObject(body, func(d *jsontext.Decoder, key string) (err error) {
 		switch key {
 		case "params":
-			return d.Decode(&p)
+			return decodeInto(d, &p)
 		case "dataframe_split":
 			records, err = decodeFrame(d)
 		case "dataframe_records", "instances", "inputs":
-			records, err = decodeList[map[string]any](d)
+			records, err = decodeRecordList(d)
 		default:
-			return skip(d)
+			return d.SkipValue()
 		}
 		lists++
 		return err
@@ -89,17 +89,17 @@ func decodeInvocation(body []byte) (records []map[string]any, p params, err erro
 	return records, p, explain(err, body, shape)
 }
 
-func decodeFrame(d *json.Decoder) ([]map[string]any, error) {
+func decodeFrame(d *jsontext.Decoder) ([]map[string]any, error) {
 	var f frame
-	err := decodeFields(d, func(d *json.Decoder, key string) (err error) {
+	err := decodeFields(d, func(d *jsontext.Decoder, key string) (err error) {
 		switch key {
 		case "columns":
-			return d.Decode(&f.Columns)
+			return decodeInto(d, &f.Columns)
 		case "data":
-			f.Data, err = decodeList[[]any](d)
+			f.Data, err = decodeList(d, func() ([]any, error) { return decodeRow(d) })
 			return err
 		}
-		return skip(d)
+		return d.SkipValue()
 	})
 	switch {
 	case err != nil:
@@ -120,6 +120,15 @@ func decodeFrame(d *json.Decoder) ([]map[string]any, error) {
 		}
 	}
 	return records, nil
+}
+
+func decodeRow(d *jsontext.Decoder) (row []any, err error) {
+	err = decodeEach(d, '[', func() error {
+		value, err := decodeValue(d)
+		row = append(row, value)
+		return err
+	})
+	return row, err
 }
 
 var stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"?|NaN`)

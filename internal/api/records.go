@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/ballast-risk/ballast/internal/refusal"
 	"github.com/ballast-risk/ballast/internal/serving"
 )
@@ -17,11 +19,11 @@ var errShape = errors.New("the JSON has the wrong shape")
 
 func decodeRecords(body []byte) (records []map[string]any, err error) {
 	const shape = `one JSON object, {"records": [{...}, ...]}, or CSV with the header Content-Type: text/csv`
-	err = decodeObject(body, func(d *json.Decoder, key string) (err error) {
+	err = decodeObject(body, func(d *jsontext.Decoder, key string) (err error) {
 		if key != "records" {
-			return skip(d)
+			return d.SkipValue()
 		}
-		records, err = decodeList[map[string]any](d)
+		records, err = decodeRecordList(d)
 		return err
 	})
 	if err == nil && records == nil {
@@ -31,62 +33,97 @@ func decodeRecords(body []byte) (records []map[string]any, err error) {
 }
 
 // decodeObject reads a body that is one object. field must read the value of each key.
-func decodeObject(body []byte, field func(d *json.Decoder, key string) error) error {
-	d := json.NewDecoder(bytes.NewReader(body))
-	d.UseNumber()
+func decodeObject(body []byte, field func(d *jsontext.Decoder, key string) error) error {
+	d := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	if err := decodeFields(d, field); err != nil {
 		return err
 	}
-	if _, err := d.Token(); !errors.Is(err, io.EOF) {
+	if _, err := d.ReadToken(); !errors.Is(err, io.EOF) {
 		return errShape
 	}
 	return nil
 }
 
-func decodeFields(d *json.Decoder, field func(d *json.Decoder, key string) error) error {
+func decodeFields(d *jsontext.Decoder, field func(d *jsontext.Decoder, key string) error) error {
 	return decodeEach(d, '{', func() error {
-		key, err := d.Token()
+		key, err := d.ReadToken()
 		if err != nil {
 			return err
 		}
-		name, _ := key.(string)
-		return field(d, name)
+		return field(d, key.String())
 	})
 }
 
-func decodeList[T any](d *json.Decoder) ([]T, error) {
+func decodeEach(d *jsontext.Decoder, open jsontext.Kind, item func() error) error {
+	if token, err := d.ReadToken(); err != nil || token.Kind() != open {
+		return errShape
+	}
+	for d.PeekKind() != '}' && d.PeekKind() != ']' {
+		if err := item(); err != nil {
+			return err
+		}
+	}
+	_, err := d.ReadToken()
+	return err
+}
+
+// decodeList reads a request's records or rows.
+func decodeList[T any](d *jsontext.Decoder, decode func() (T, error)) ([]T, error) {
 	items := []T{}
 	err := decodeEach(d, '[', func() error {
 		if len(items) == serving.MaxRecords {
 			return serving.ErrTooManyRecords
 		}
-		items = append(items, *new(T))
-		return d.Decode(&items[len(items)-1])
+		item, err := decode()
+		items = append(items, item)
+		return err
 	})
 	return items, err
 }
 
-func decodeEach(d *json.Decoder, open json.Delim, item func() error) error {
-	if token, err := d.Token(); err != nil || token != open {
-		return errShape
-	}
-	for d.More() {
-		if err := item(); err != nil {
+func decodeRecordList(d *jsontext.Decoder) ([]map[string]any, error) {
+	var last map[string]any // the next is likely to be as large
+	return decodeList(d, func() (map[string]any, error) {
+		last = make(map[string]any, len(last))
+		return last, decodeFields(d, func(d *jsontext.Decoder, key string) (err error) {
+			last[key], err = decodeValue(d)
 			return err
-		}
-	}
-	_, err := d.Token()
-	return err
+		})
+	})
 }
 
-func skip(d *json.Decoder) error { return d.Decode(new(json.RawMessage)) }
+// decodeValue keeps a number's digits. A list or an object cannot be scored, so it stays as text.
+func decodeValue(d *jsontext.Decoder) (any, error) {
+	if kind := d.PeekKind(); kind == '{' || kind == '[' {
+		text, err := d.ReadValue()
+		return json.RawMessage(bytes.ToValidUTF8(text, []byte("\uFFFD"))), err
+	}
+	switch token, err := d.ReadToken(); token.Kind() {
+	case '0':
+		return json.Number(token.String()), nil
+	case '"':
+		return token.String(), nil
+	case 't', 'f':
+		return token.Bool(), nil
+	default:
+		return nil, err
+	}
+}
+
+func decodeInto(d *jsontext.Decoder, target any) error {
+	text, err := d.ReadValue()
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, target)
+}
 
 // explain makes a refusal of a decoder's error.
 func explain(err error, body []byte, shape string) error {
 	if _, refused := errors.AsType[*refusal.Error](err); refused || err == nil {
 		return err
 	}
-	// Read again whole, since a decoder's offsets leave out the tokens that it has passed.
+	// A wrong shape may have hidden a later fault of syntax, which says more.
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(body, new(struct{}))); ok {
 		return refusal.Invalid.Errorf("the body is not JSON at byte %d: it must be %s; write a missing value as null", syntax.Offset, shape)
 	}

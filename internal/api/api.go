@@ -77,7 +77,7 @@ func build(services Services) (*gin.Engine, *server) {
 		writeProblem(c, huma.Error405MethodNotAllowed("this route takes "+c.Writer.Header().Get("Allow")))
 	})
 
-	s := &server{services, humagin.NewWithGroup(router, router.Group(Prefix), config()), newBatches()}
+	s := &server{services, humagin.NewWithGroup(router, router.Group(Prefix), config()), newBatches(debug.SetMemoryLimit(-1))}
 	router.GET("/healthz", s.health)
 	router.GET(Prefix+"/healthz", s.health)
 	router.GET(Prefix+"/openapi.json", func(c *gin.Context) { c.JSON(http.StatusOK, s.huma.OpenAPI()) })

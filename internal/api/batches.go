@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"runtime/debug"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -22,11 +21,22 @@ const (
 )
 
 // batches bounds the bytes of the large scoring requests that are under way.
-type batches struct{ room *semaphore.Weighted }
+// A request takes the scarcer room only while it does not depend on its sender.
+type batches struct{ held, decoded *semaphore.Weighted }
 
-// newBatches gives them a quarter of the memory, as JSON can grow 25 times when it is decoded.
-func newBatches() batches {
-	return batches{semaphore.NewWeighted(max(debug.SetMemoryLimit(-1)/100, maxScoreBody))}
+// newBatches gives an eighth of the memory to their bodies, and a quarter to
+// decoding them, as JSON can grow 25 times.
+func newBatches(memory int64) batches {
+	return batches{semaphore.NewWeighted(max(memory/8, 4*maxScoreBody)), semaphore.NewWeighted(max(memory/100, maxScoreBody))}
+}
+
+// turn waits for room to decode a body that has arrived.
+func (b batches) turn(ctx context.Context, in Batch) (done func(), err error) {
+	size := min(int64(len(in.RawBody)), maxScoreBody)
+	if size < batchBytes {
+		return func() {}, nil
+	}
+	return func() { b.decoded.Release(size) }, b.decoded.Acquire(ctx, size)
 }
 
 // admit holds a batch back, with its body unread, until there is room for it.
@@ -43,12 +53,12 @@ func (b batches) admit(ctx huma.Context, next func(huma.Context)) {
 	if size >= batchBytes {
 		waiting, cancel := context.WithTimeout(ctx.Context(), batchPatience)
 		defer cancel()
-		if b.room.Acquire(waiting, size) != nil {
+		if b.held.Acquire(waiting, size) != nil {
 			c.Header("Retry-After", "1")
 			writeProblem(c, refusal.Throttled.Errorf("other batches fill this server's memory: try again shortly, or send fewer at once"))
 			return
 		}
-		defer b.room.Release(size)
+		defer b.held.Release(size)
 	}
 	next(ctx)
 }

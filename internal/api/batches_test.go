@@ -12,12 +12,11 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 	"github.com/gin-gonic/gin"
-	"golang.org/x/sync/semaphore"
 )
 
 func TestBatchesWaitForRoomAndSingleRecordsDoNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := batches{semaphore.NewWeighted(maxScoreBody)}
+		b := newBatches(0)
 		send := func(size int, chunked bool, takes time.Duration) (status int) {
 			reply := httptest.NewRecorder()
 			c, _ := gin.CreateTestContext(reply)
@@ -33,7 +32,15 @@ func TestBatchesWaitForRoomAndSingleRecordsDoNot(t *testing.T) {
 			})
 			return reply.Code
 		}
-		go send(batchBytes, true, batchPatience*3/2) // of unknown size, so it takes all the room
+		stall := func() { send(batchBytes, true, batchPatience*3/2) } // of unknown size, so it counts as the largest
+		go stall()
+		synctest.Wait()
+		if got := send(batchBytes, true, 0); got != 200 {
+			t.Errorf("behind one slow sender: got %d", got)
+		}
+		for range 3 {
+			go stall()
+		}
 		synctest.Wait()
 		for i, c := range []struct {
 			size    int
@@ -42,6 +49,22 @@ func TestBatchesWaitForRoomAndSingleRecordsDoNot(t *testing.T) {
 		}{{100, false, 200}, {100, true, 200}, {batchBytes, false, 429}, {batchBytes, false, 200}} {
 			if got := send(c.size, c.chunked, 0); got != c.status {
 				t.Errorf("request %d: got %d, want %d", i, got, c.status)
+			}
+		}
+	})
+}
+
+func TestOnlySoMuchIsDecodedAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, began := newBatches(0), time.Now()
+		done, _ := b.turn(t.Context(), Batch{RawBody: make([]byte, maxScoreBody)})
+		time.AfterFunc(time.Second, done)
+		for _, c := range []struct {
+			size  int
+			waits time.Duration
+		}{{batchBytes - 1, 0}, {batchBytes, time.Second}} {
+			if _, err := b.turn(t.Context(), Batch{RawBody: make([]byte, c.size)}); err != nil || time.Since(began) != c.waits {
+				t.Errorf("%d bytes: got %v after %v", c.size, err, time.Since(began))
 			}
 		}
 	})

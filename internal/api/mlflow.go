@@ -48,6 +48,11 @@ func (s *server) mlflowRoutes(base string) {
 		Aliased
 		Batch
 	}) (*servedReply, error) {
+		done, err := s.batches.turn(ctx, in.Batch)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
 		records, p, err := decodeInvocation(in.text())
 		if err != nil {
 			return nil, err

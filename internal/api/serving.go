@@ -152,6 +152,11 @@ func (s *server) fetch(ctx context.Context, by access.User, ref registry.Ref, ca
 }
 
 func (s *server) score(ctx context.Context, by access.User, ref registry.Ref, in Batch) (*servedReply, error) {
+	done, err := s.batches.turn(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	if strings.HasPrefix(in.Type, csvType) {
 		return download(s.Serving.ScoreCSV(ctx, by, ref, in.RawBody))
 	}

@@ -1,9 +1,9 @@
 package features
 
 import (
+	"math"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -53,14 +53,44 @@ func (r *Reader) appendBins(bins []uint8, rows []int32) []uint8 {
 		}
 		return bins
 	}
-	g := metrics.NewGuide(v.Cuts)
+	g := newGuide(v.Cuts)
 	for _, row := range rows {
 		x := r.numbers[row]
-		bin, ok := g.Guess(x)
-		if !ok || slices.Contains(v.Special, x) {
+		bin := g.guess(x)
+		if !(g.edges[bin] <= x && x < g.edges[bin+1]) || slices.Contains(v.Special, x) {
 			bin = v.Number(x).Bin
 		}
 		bins = append(bins, uint8(bin))
 	}
 	return bins
+}
+
+// guide parts the span of some cuts into equal stretches. Few hold more than
+// one cut, so one comparison finds the range of nearly any number.
+type guide struct {
+	edges  []float64 // the cuts, between the infinities
+	scale  float64
+	before [stretches + 1]uint8 // how many cuts lie in earlier stretches
+}
+
+const stretches = 1024
+
+func newGuide(cuts []float64) *guide {
+	g := &guide{edges: slices.Concat([]float64{math.Inf(-1)}, cuts, []float64{math.Inf(1)}), scale: stretches / (cuts[len(cuts)-1] - cuts[0])}
+	n := 0
+	for k := range g.before {
+		for n < len(cuts)-1 && (cuts[n]-cuts[0])*g.scale < float64(k) {
+			n++
+		}
+		g.before[k] = uint8(n)
+	}
+	return g
+}
+
+func (g *guide) guess(x float64) int {
+	bin, passed := int(g.before[min(max(int((x-g.edges[1])*g.scale), 0), stretches)]), 0
+	if g.edges[bin+1] <= x {
+		passed = 1
+	}
+	return bin + passed
 }

@@ -79,7 +79,7 @@ func Gather(r *validation.Result) Evidence {
 			Period: period(h.From, h.To), Rows: h.Rows, Bads: h.Bads,
 			AUC: figure(h.AUC, h.AUCInterval.Low, h.AUCInterval.High), R2: metrics.Defined(h.R2),
 			Lift: estimated(metrics.Estimate{Value: h.Lift, Variance: h.LiftSE * h.LiftSE}),
-			PSI:  metrics.Defined(psi.Value), Shifted: psi.Level == string(metrics.Amber) || psi.Level == string(metrics.Red),
+			PSI:  metrics.Defined(psi.Value), Shifted: psi.Level == metrics.Amber || psi.Level == metrics.Red,
 		}
 		if !e.Numeric {
 			e.Holdout.Ratio = figure(h.Observed/h.Predicted, h.Low/h.Predicted, h.High/h.Predicted)

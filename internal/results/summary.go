@@ -91,7 +91,7 @@ func benchmark(r *validation.Result, reported []validation.Metric) object {
 }
 
 func index(i validation.Index) object {
-	return object{"psi": metrics.Defined(i.Value), "level": text(i.Level)}
+	return object{"psi": metrics.Defined(i.Value), "level": text(string(i.Level))}
 }
 
 // grid says which candidates each of the spec's entries became.

@@ -86,7 +86,7 @@ func shift(d *Distribution, count func(from, to int) metrics.Histogram, blocks [
 	}
 	index := func(h metrics.Histogram) Index {
 		value, level := metrics.PSI(d.Histogram, h)
-		return Index{value, string(level)}
+		return Index{value, level}
 	}
 	s := Shift{Variable: d.Variable, Holdout: index(byPart[holdout]), Immature: index(byPart[immature])}
 	for _, h := range byMonth {

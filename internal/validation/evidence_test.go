@@ -66,8 +66,8 @@ func TestImmatureMonthsCountForDrift(t *testing.T) {
 	}
 	r := run(t, data, datedSpec)
 	d := r.Drift
-	equal(t, "score", [3]string{d.Score.Holdout.Level, d.Score.Immature.Level, d.Score.Months[17].Level}, [3]string{"green", "red", "red"})
-	equal(t, "x1 and x2", [2]string{d.Variables[0].Immature.Level, d.Variables[1].Immature.Level}, [2]string{"red", "green"})
+	equal(t, "score", [3]metrics.Level{d.Score.Holdout.Level, d.Score.Immature.Level, d.Score.Months[17].Level}, [3]metrics.Level{"green", "red", "red"})
+	equal(t, "x1 and x2", [2]metrics.Level{d.Variables[0].Immature.Level, d.Variables[1].Immature.Level}, [2]metrics.Level{"red", "green"})
 	wantNotice(t, r.Notices, "drift", "immature")
 
 	x, w := columnOf(data, "x1").Floats(), slices.Repeat([]float64{1}, 13*300)

@@ -169,10 +169,10 @@ func (p *plan) noteHoldout(r *Result) {
 		p.note("thin_holdout", "", "The holdout has only %s and %s, so its figures are loose.", words.Count(h.Bads, "bad"), words.Count(h.Rows-h.Bads, "good"))
 	}
 	score := r.Drift.Score
-	if p.dated() && score.Holdout.Level == string(metrics.Red) { // a random holdout differs only by chance
+	if p.dated() && score.Holdout.Level == metrics.Red { // a random holdout differs only by chance
 		p.note("drift", "", "The holdout's scores have moved far from those of the training rows: PSI is %.2f.", score.Holdout.Value)
 	}
-	if score.Immature.Level == string(metrics.Red) {
+	if score.Immature.Level == metrics.Red {
 		p.note("drift", "", "The immature months' scores have moved far from those of the training rows: PSI is %.2f.", score.Immature.Value)
 	}
 }

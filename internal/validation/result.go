@@ -185,7 +185,7 @@ type Shift struct {
 // Index is a population stability index with its verdict, which allows for the number of rows.
 type Index struct {
 	Value float64
-	Level string // "green", "amber" or "red"; empty where Value is NaN
+	Level metrics.Level // empty where Value is NaN
 }
 
 // Stability is how alike the selected candidate's fits are from fold to fold.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/internal/words"
@@ -75,12 +76,12 @@ func stabilityText(r *validation.Result) string {
 func driftPlot(r *validation.Result) chart.Plot {
 	plot := chart.Plot{Label: "Score PSI by month", Wide: true, X: monthAxis(r), Y: chart.Axis{Title: "PSI of the score", Include: []float64{0.1}}}
 	for _, alert := range []struct {
-		level string
+		level metrics.Level
 		chart.Key
 	}{
-		{"green", chart.Key{Name: "No alert", Colour: chart.Sky}},
-		{"amber", chart.Key{Name: "Amber: 0.10 or more", Colour: chart.Orange}},
-		{"red", chart.Key{Name: "Red: 0.25 or more", Colour: chart.Vermilion}},
+		{metrics.Green, chart.Key{Name: "No alert", Colour: chart.Sky}},
+		{metrics.Amber, chart.Key{Name: "Amber: 0.10 or more", Colour: chart.Orange}},
+		{metrics.Red, chart.Key{Name: "Red: 0.25 or more", Colour: chart.Vermilion}},
 	} {
 		s := chart.Series{Key: alert.Key, Mark: chart.Bars}
 		for i, month := range r.Drift.Months {
@@ -117,11 +118,11 @@ func inputDrift(r *validation.Result) chart.Heatmap {
 	return h
 }
 
-func alerts(i validation.Index) bool { return i.Level != "" && i.Level != "green" }
+func alerts(i validation.Index) bool { return i.Level != "" && i.Level != metrics.Green }
 
 func shift(i validation.Index) string {
 	if !alerts(i) {
 		return words.Metric(i.Value)
 	}
-	return words.Metric(i.Value) + " (" + i.Level + ")"
+	return words.Metric(i.Value) + " (" + string(i.Level) + ")"
 }

@@ -79,7 +79,7 @@ func headlineFacts(r *validation.Result) []Fact {
 	add(m.Label+" over folds", m.Of(r.Standings[selected(r)].Means), 3, "mean of "+words.Count(r.Selected.Folds, "fold"))
 	add("Variables", float64(len(r.Selected.Variables)), 0, "of "+words.Whole(len(r.Selected.Variables)+len(r.Model.Dropped))+" considered")
 	add("Stability", r.Stability.Jaccard, 2, "Jaccard; 1 is ideal")
-	add("Score PSI", r.Drift.Score.Holdout.Value, 3, "holdout: "+r.Drift.Score.Holdout.Level)
+	add("Score PSI", r.Drift.Score.Holdout.Value, 3, "holdout: "+string(r.Drift.Score.Holdout.Level))
 	return facts
 }
 

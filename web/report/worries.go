@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/internal/words"
 )
@@ -137,7 +138,7 @@ func variableWorries(r *validation.Result, add worry) {
 		if v.history.Frequency < 0.5 {
 			rare = append(rare, fmt.Sprintf("%s (%s)", v.Variable, Chosen(v.history)))
 		}
-		if v.drift.Level == "red" {
+		if v.drift.Level == metrics.Red {
 			shifted = append(shifted, fmt.Sprintf("%s (CSI %s)", v.Variable, words.Fixed(v.drift.Value, 2)))
 		}
 		if v.VIF > highVIF {

@@ -59,6 +59,10 @@ func (p *plan) noteConstants() {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(constantIn)) {
+		if constantIn[name] == folds {
+			sometimes.note(features.CodeConstant, name, "%s varies in the final fit's rows but in no fold's, so no fold tested it.", name)
+			continue
+		}
 		sometimes.note(features.CodeConstant, name, "%s varies in only %d of %s. It has no coefficient in the rest, and its stability is judged without them.",
 			name, folds-constantIn[name], words.Count(folds, "fold"))
 	}

@@ -147,8 +147,16 @@ func (r *Reader) Inputs(rows []int32) iter.Seq2[int, Input] {
 			}
 			return
 		}
+		// Most numbers stand for themselves, which spares two calls for each.
+		plain := r.numbers != nil && r.variable.Encoding == Linear && r.variable.Clip == nil && len(r.variable.Special) == 0
 		for i, row := range rows {
-			if !yield(i, r.At(row)) {
+			var in Input
+			if plain && !math.IsNaN(r.numbers[row]) {
+				in.Value = r.numbers[row]
+			} else {
+				in = r.At(row)
+			}
+			if !yield(i, in) {
 				return
 			}
 		}

@@ -31,8 +31,9 @@ type iterate struct {
 	cancelled     func() error // if set, it can end a step that takes long
 }
 
-// ownHessianAfter is the strikes at which a candidate stops borrowing Hessians.
-const ownHessianAfter = 3
+// The strikes at which a candidate leaves the anchors for a fresh Hessian, and at
+// which it stops sharing that with its neighbours.
+const freshHessianAfter, ownHessianAfter = 3, 10
 
 func (p *Problem) newIterate(c Candidate) *iterate {
 	it := &iterate{penalty: p.penalty(c), tolerance: c.Tolerance * p.strictness * p.unit}

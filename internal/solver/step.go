@@ -22,25 +22,37 @@ func propose[T kernel.Float](a *anchors[T], inner minimiser, its []*iterate) {
 		})
 		return
 	}
-	var borrowers, owners []*iterate
+	var borrowers []*iterate
+	var groups [][]*iterate // each forms a Hessian for this step alone
+	few := a.p.small() && len(a.p.rows) < fewRows
 	for _, it := range its {
-		switch {
+		switch last := len(groups) - 1; {
 		case it.trial != nil:
-		case a.p.loss != (Squared{}) && (a.p.small() && len(a.p.rows) < fewRows || it.strikes >= ownHessianAfter):
-			owners = append(owners, it)
-		default:
+		case a.p.loss == (Squared{}) || !few && it.strikes < freshHessianAfter:
 			borrowers = append(borrowers, it)
+		case !few && last >= 0 && it.joins(groups[last]):
+			groups[last] = append(groups[last], it)
+		default:
+			groups = append(groups, []*iterate{it})
 		}
 	}
-	parallel.For(len(owners), func(c int) {
-		it := owners[c]
-		it.secant = nil
-		step(a.p, inner, it, exactly(termHessian[T](a.p, hessian[T](a.p, it.theta))))
+	parallel.For(len(groups), func(g int) {
+		h := exactly(termHessian[T](a.p, hessian[T](a.p, groups[g][len(groups[g])/2].theta)))
+		for _, it := range groups[g] {
+			it.secant = nil
+			step(a.p, inner, it, h)
+		}
 	})
 	if len(borrowers) > 0 {
 		blends := a.serve(borrowers)
 		parallel.For(len(borrowers), func(c int) { step(a.p, inner, borrowers[c], blends[c]) })
 	}
+}
+
+// joins reports whether an iterate is near enough a group on their path to share its Hessian.
+func (it *iterate) joins(group []*iterate) bool {
+	first := group[0]
+	return len(group) < 16 && max(it.strikes, first.strikes) < ownHessianAfter && it.strength < first.strength && it.strength > first.strength/4
 }
 
 // step sets the trial point to the minimum of the iterate's quadratic model,

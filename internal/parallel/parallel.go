@@ -43,3 +43,6 @@ func For(n int, f func(i int)) {
 		panic(*message)
 	}
 }
+
+// Do runs independent jobs as For does.
+func Do(jobs ...func()) { For(len(jobs), func(i int) { jobs[i]() }) }

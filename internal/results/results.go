@@ -48,14 +48,13 @@ func filesWith(r *validation.Result, name string, fifth func(*validation.Result)
 		fits, coefficients, summary, model, last []byte
 		summaryErr, lastErr                      error
 	)
-	jobs := []func(){
+	parallel.Do(
 		func() { last, lastErr = fifth(r) },
 		func() { coefficients = coefficientsCSV(r) },
 		func() { fits = fitsCSV(r) },
 		func() { summary, summaryErr = summaryJSON(r) },
 		func() { model = r.Model.JSON() },
-	}
-	parallel.For(len(jobs), func(i int) { jobs[i]() })
+	)
 	if err := errors.Join(summaryErr, lastErr); err != nil {
 		return nil, fmt.Errorf("writing the results: %w", err)
 	}

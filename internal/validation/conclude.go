@@ -30,7 +30,7 @@ func (run *Prepared) Conclude(ctx context.Context) (*Result, error) {
 	if len(k.folds) > 0 {
 		r.Selected.Best = k.best + 1
 	}
-	together(func() { p.testFolds(r, e) }, func() {
+	parallel.Do(func() { p.testFolds(r, e) }, func() {
 		if err = p.describe(r, e); err == nil {
 			err = p.testModel(r, e)
 		}
@@ -135,6 +135,3 @@ func linearScores(e *features.Encoder, s split, fit Fit) []float64 {
 	})
 	return eta
 }
-
-// together does independent jobs on every core.
-func together(jobs ...func()) { parallel.For(len(jobs), func(i int) { jobs[i]() }) }

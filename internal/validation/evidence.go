@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/kernel"
 	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/model"
+	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/table"
 )
 
@@ -79,7 +80,7 @@ func (p *plan) evidence(rows []int32, eta, baseline []float64) *Evidence {
 	for i, name := range p.spec.Columns.Audit {
 		jobs = append(jobs, func() { e.Audit[i] = Breakdown{name, s.by(auditValues(p.columns[name], rows))} })
 	}
-	together(jobs...)
+	parallel.Do(jobs...)
 	return e
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/parallel"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/words"
@@ -119,7 +120,7 @@ func (p *plan) arrange(order []int32) {
 		blocks, block = p.spec.Validation.Folds, func(row int32) int { return int(p.groups[row]) }
 	}
 	order, _ = sortByKey(order, blocks*int(filtered+1), func(row int32) int { return int(p.parts[row])*blocks + block(row) })
-	together(func() { p.table.Reorder(order) }, func() {
+	parallel.Do(func() { p.table.Reorder(order) }, func() {
 		p.parts, p.months, p.y, p.w = table.Gather(p.parts, order), table.Gather(p.months, order), table.Gather(p.y, order), table.Gather(p.w, order)
 		p.keys, p.groups = table.Gather(p.keys, order), table.Gather(p.groups, order)
 	})

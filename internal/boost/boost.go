@@ -41,7 +41,8 @@ type Settings struct {
 	LearningRate   float64
 	L2, Gamma      float64
 	MinChildWeight float64 // the least sum of Hessians in a leaf
-	// Each tree draws these shares of the rows and of the columns.
+	// Each tree draws these shares of the rows and of the columns. Without a
+	// share of the columns it draws a third, but at least ten.
 	RowShare, ColumnShare float64
 	// Patience is how many rounds may pass without a new lowest watched loss.
 	// The trees after the lowest are then dropped. With 0, all rounds are kept.

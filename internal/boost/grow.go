@@ -70,10 +70,15 @@ func (g *grower) tree(random *rand.Rand) Tree {
 }
 
 func (g *grower) drawColumns(random *rand.Rand) {
-	if g.ColumnShare < 1 {
+	count := int(math.Ceil(g.ColumnShare * float64(len(g.columns))))
+	if g.ColumnShare == 0 {
+		// Otherwise every tree chases the same few variables, and their noise.
+		count = max(10, len(g.columns)/3)
+	}
+	if count < len(g.columns) {
 		all := kernel.Sequence(len(g.columns))
 		random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
-		g.drawn = all[:int(math.Ceil(g.ColumnShare*float64(len(all))))]
+		g.drawn = all[:count]
 		slices.Sort(g.drawn)
 	}
 }

@@ -25,7 +25,7 @@ type Boosting struct {
 	Gamma           float64  `json:"gamma,omitempty"`
 	MinChildWeight  *float64 `json:"min_child_weight,omitempty"`
 	Subsample       float64  `json:"subsample,omitempty"`
-	ColumnSubsample float64  `json:"column_subsample,omitempty"`
+	ColumnSubsample float64  `json:"column_subsample,omitempty"` // 0 leaves it to the number of variables
 	BinTop          int      `json:"bin_top,omitempty"`
 }
 
@@ -48,7 +48,7 @@ func (c *checker) trees(e *Entry) {
 	c.atLeast(e.key+".bin_top", float64(e.BinTop), 0)
 	e.Rounds, e.Depth, e.LearningRate = cmp.Or(e.Rounds, 200), cmp.Or(e.Depth, 4), cmp.Or(e.LearningRate, 0.05)
 	c.require(c.err != nil || e.Rounds<<e.Depth <= maxFitLeaves, e.key+".depth", "could grow more than %d leaves in %d rounds; try less depth or fewer rounds", maxFitLeaves, e.Rounds)
-	e.Subsample, e.ColumnSubsample = cmp.Or(e.Subsample, 1), cmp.Or(e.ColumnSubsample, 1)
+	e.Subsample = cmp.Or(e.Subsample, 1)
 	e.MinChildWeight = cmp.Or(e.MinChildWeight, new(1.0))
 	c.atLeast(e.key+".min_child_weight", *e.MinChildWeight, 0)
 	if e.L2 == nil {

@@ -47,7 +47,7 @@ func (c *runCmd) Run(ctx context.Context) error {
 	if err := results.Write(c.Out, files); err != nil {
 		return err
 	}
-	first, rest := report.Notices(r)
+	first, rest := report.Concerns(r)
 	for _, n := range first {
 		notice(n.Code, n.Message)
 	}

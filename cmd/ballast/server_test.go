@@ -90,12 +90,12 @@ func TestWaitingOutlastsARestart(t *testing.T) {
 func TestAlertsAreListedPastTheFirstPage(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write([]byte(map[string]string{
-			"model=pd&ongoing=false":          `{"items": [{"id": 2, "model": "pd", "version": 3, "level": "red", "ongoing": true, "message": "B."}], "next": "c"}`,
-			"cursor=c&model=pd&ongoing=false": `{"items": [{"id": 1, "model": "pd", "version": 3, "level": "amber", "acknowledged_by": "validator-1", "message": "A."}]}`,
+			"model=pd&ongoing=false":          `{"items": [{"id": 2, "model": "pd", "version": 3, "level": "red", "since": "2024-02", "ongoing": true, "message": "B."}], "next": "c"}`,
+			"cursor=c&model=pd&ongoing=false": `{"items": [{"id": 1, "model": "pd", "version": 3, "level": "amber", "since": "2024-01", "acknowledged_by": "validator-1", "message": "A."}]}`,
 		}[r.URL.RawQuery]))
 	}))
 	defer server.Close()
-	const want = "Alert 2 (red) on version 3 of pd: B.\nAlert 1 (amber, ended, acknowledged by validator-1) on version 3 of pd: A.\n"
+	const want = "Alert 2 (red, since 2024-02) on version 3 of pd: B.\nAlert 1 (amber, since 2024-01, ended, acknowledged by validator-1) on version 3 of pd: A.\n"
 	if got := invoke(t, "alerts", "pd", "--all", "--server", server.URL, "--token=t"); got.stdout != want {
 		t.Errorf("got %+v", got)
 	}

@@ -24,7 +24,7 @@ type Alert struct {
 	Level          string     `json:"level" enum:"amber,red"`
 	Since          string     `json:"since" doc:"The first month, or day, that was not green."`
 	Until          string     `json:"until" doc:"The last so far."`
-	Message        string     `json:"message"`
+	Message        string     `json:"message" doc:"On the latest month, or day, at this level."`
 	Ongoing        bool       `json:"ongoing" doc:"False once the measure is green again, a later alert replaces this, or the version is no longer served."`
 	RaisedAt       time.Time  `json:"raised_at"`
 	AcknowledgedBy string     `json:"acknowledged_by,omitempty"`

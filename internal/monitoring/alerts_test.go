@@ -88,7 +88,11 @@ func TestAnAlertIsRaisedOnceAndFollowsRestatements(t *testing.T) {
 		s.modeller.Expect(201, appendLoans, loans(m, m, 0.9))
 		s.report()
 	}
-	id := s.wantAlerts("", "calibration red 2024-01 2024-02")[0].ID
+	alert := s.wantAlerts("", "calibration red 2024-01 2024-02")[0]
+	if !strings.Contains(alert.Message, "2024-02") {
+		t.Errorf("the message is not on the latest month: %s", alert.Message)
+	}
+	id := alert.ID
 
 	entries := pgtest.Count(t, s.pool, "audit_log")
 	for _, again := range []int{2, 3} {

@@ -61,13 +61,13 @@ func raise(ctx context.Context, tx pgx.Tx, v version, alias string, readings []r
 		return err
 	}
 	for _, a := range earlier {
-		now := db.UpdateAlertParams{ID: a.ID, Until: a.Until}
+		now := db.UpdateAlertParams{ID: a.ID, Until: a.Until, Message: a.Message}
 		for _, e := range episodes {
 			if e.raisedAs(a) {
-				now.Until, now.Ongoing, known[e] = max(a.Until, e.until), e.ongoing(), true
+				now.Until, now.Ongoing, now.Message, known[e] = max(a.Until, e.until), e.ongoing(), e.message(), true
 			}
 		}
-		if now.Until != a.Until || now.Ongoing != a.Ongoing {
+		if now.Until != a.Until || now.Ongoing != a.Ongoing || now.Message != a.Message {
 			if err := q.UpdateAlert(ctx, now); err != nil {
 				return err
 			}

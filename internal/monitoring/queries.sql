@@ -34,7 +34,7 @@ INSERT INTO alerts (model, version, alias, kind, variable, level, since, until, 
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING *;
 
 -- name: UpdateAlert :exec
-UPDATE alerts SET until = $2, ongoing = $3 WHERE id = $1;
+UPDATE alerts SET until = $2, ongoing = $3, message = $4 WHERE id = $1;
 
 -- name: Alert :one
 SELECT * FROM shown_alerts WHERE id = $1;

@@ -145,7 +145,7 @@ func TestLeaksComeFirstAndAreNeverFolded(t *testing.T) {
 	for range 20 {
 		r.Notices = append(r.Notices, validation.Notice{Code: "constant"}, validation.Notice{Code: "leak"})
 	}
-	if first, rest := Notices(r); len(first) != 20 || len(rest) != 20 || first[19].Code != "leak" {
+	if first, rest := notices(r); len(first) != 20 || len(rest) != 20 || first[19].Code != "leak" {
 		t.Errorf("first %v, rest %v", first, rest)
 	}
 }

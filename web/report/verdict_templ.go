@@ -164,7 +164,7 @@ func Summary(run Run) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if all, _ := concerns(run.Result); topics(all) != "" {
+		if all, _ := Concerns(run.Result); topics(all) != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<br>To look into: ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -231,7 +231,7 @@ func verdictSection(run Run) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if all, rest := concerns(run.Result); len(all) > 0 {
+		if all, rest := Concerns(run.Result); len(all) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<h3 class=\"block\">What to look into</h3>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

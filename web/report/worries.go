@@ -12,9 +12,9 @@ import (
 	"github.com/ballast-risk/ballast/internal/words"
 )
 
-// Notices splits a run's notices into those that a reader must see, which
+// notices splits a run's notices into those that a reader must see, which
 // include every leak, and the rest of a long list. Each message names its predictor.
-func Notices(r *validation.Result) (first, rest []validation.Notice) {
+func notices(r *validation.Result) (first, rest []validation.Notice) {
 	all, n := leaksFirst(r.Notices, noticeCode), min(len(r.Notices), 12)
 	for i, notice := range all {
 		if !strings.Contains(notice.Message, notice.Column) && notice.Column != r.Spec.Outcome.Column {
@@ -35,9 +35,9 @@ func leaksFirst[T any](items []T, code func(T) string) []T {
 
 func noticeCode(n validation.Notice) string { return n.Code }
 
-// concerns is what a reader must look into, and the rest of a long list of notices.
-func concerns(r *validation.Result) (first, rest []validation.Notice) {
-	first, rest = Notices(r)
+// Concerns is what a reader must look into, and the rest of a long list of notices.
+func Concerns(r *validation.Result) (first, rest []validation.Notice) {
+	first, rest = notices(r)
 	return leaksFirst(append(worries(r), first...), noticeCode), rest
 }
 
@@ -133,7 +133,7 @@ func variableWorries(r *validation.Result, add worry) {
 			continue
 		}
 		if v.history.SignFlips > 0 {
-			flips = append(flips, fmt.Sprintf("%s (%s)", v.Variable, words.Count(v.history.SignFlips, "fold")))
+			flips = append(flips, fmt.Sprintf("%s (%d of %d)", v.Variable, v.history.SignFlips, v.history.Folds))
 		}
 		if v.history.Frequency < 0.5 {
 			rare = append(rare, fmt.Sprintf("%s (%s)", v.Variable, Chosen(v.history)))
@@ -145,7 +145,7 @@ func variableWorries(r *validation.Result, add worry) {
 			inflated = append(inflated, fmt.Sprintf("%s (VIF %s)", v.Variable, words.Fixed(v.VIF, 0)))
 		}
 	}
-	add("sign_flips", "Some folds give the opposite sign to %s.", flips)
+	add("sign_flips", "Folds give the opposite sign to %s.", flips)
 	add("rarely_chosen", "Fewer than half of the folds chose %s.", rare)
 	add("shifted", "The holdout differs much from the training rows in %s.", shifted)
 	add("collinear", "Other variables nearly repeat %s, so read no effect of these alone.", inflated)

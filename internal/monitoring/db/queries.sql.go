@@ -407,16 +407,22 @@ func (q *Queries) SaveCheck(ctx context.Context, arg SaveCheckParams) error {
 }
 
 const updateAlert = `-- name: UpdateAlert :exec
-UPDATE alerts SET until = $2, ongoing = $3 WHERE id = $1
+UPDATE alerts SET until = $2, ongoing = $3, message = $4 WHERE id = $1
 `
 
 type UpdateAlertParams struct {
 	ID      int64
 	Until   string
 	Ongoing bool
+	Message string
 }
 
 func (q *Queries) UpdateAlert(ctx context.Context, arg UpdateAlertParams) error {
-	_, err := q.db.Exec(ctx, updateAlert, arg.ID, arg.Until, arg.Ongoing)
+	_, err := q.db.Exec(ctx, updateAlert,
+		arg.ID,
+		arg.Until,
+		arg.Ongoing,
+		arg.Message,
+	)
 	return err
 }

@@ -59,5 +59,5 @@ func sayAlert(a monitoring.Alert) {
 	if a.AcknowledgedBy != "" {
 		standing += ", acknowledged by " + a.AcknowledgedBy
 	}
-	say("Alert %d (%s, since %s%s) on version %d of %s: %s", a.ID, a.Level, a.Since, standing, a.Version, a.Model, a.Message)
+	say("Alert %d (%s, not green since %s%s) on version %d of %s: %s", a.ID, a.Level, a.Since, standing, a.Version, a.Model, a.Message)
 }

@@ -95,7 +95,7 @@ func TestAlertsAreListedPastTheFirstPage(t *testing.T) {
 		}[r.URL.RawQuery]))
 	}))
 	defer server.Close()
-	const want = "Alert 2 (red, since 2024-02) on version 3 of pd: B.\nAlert 1 (amber, since 2024-01, ended, acknowledged by validator-1) on version 3 of pd: A.\n"
+	const want = "Alert 2 (red, not green since 2024-02) on version 3 of pd: B.\nAlert 1 (amber, not green since 2024-01, ended, acknowledged by validator-1) on version 3 of pd: A.\n"
 	if got := invoke(t, "alerts", "pd", "--all", "--server", server.URL, "--token=t"); got.stdout != want {
 		t.Errorf("got %+v", got)
 	}

@@ -34,7 +34,7 @@ func heatmap(r *validation.Result) chart.Heatmap {
 // Chosen says how many folds chose a variable, of those in which it varies.
 func Chosen(h validation.History) string {
 	if h.Folds == 0 {
-		return words.Undefined
+		return "untested"
 	}
 	return fmt.Sprintf("%d of %d", h.Chosen, h.Folds)
 }

@@ -145,7 +145,7 @@ func variableWorries(r *validation.Result, add worry) {
 			inflated = append(inflated, fmt.Sprintf("%s (VIF %s)", v.Variable, words.Fixed(v.VIF, 0)))
 		}
 	}
-	add("sign_flips", "Folds give the opposite sign to %s.", flips)
+	add("sign_flips", "In folds, the outcome moves the opposite way with %s.", flips)
 	add("rarely_chosen", "Fewer than half of the folds chose %s.", rare)
 	add("shifted", "The holdout differs much from the training rows in %s.", shifted)
 	add("collinear", "Other variables nearly repeat %s, so read no effect of these alone.", inflated)

@@ -24,7 +24,7 @@ func (c *alertsCmd) Run(ctx context.Context) error {
 			return err
 		}
 		if len(alerts.Items) == 0 && !query.Has("cursor") {
-			say("There are no alerts.")
+			say("There are no alerts so far. A new month or a newly promoted version takes a few seconds to check.")
 		}
 		for _, a := range alerts.Items {
 			sayAlert(a)

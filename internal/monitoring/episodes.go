@@ -20,7 +20,8 @@ const calm = 3
 type episode struct {
 	reading      // the latest at its worst level
 	since, until string
-	greens       int // after until
+	eased        bool // until was amber, after a red
+	greens       int  // after until
 }
 
 // episodesOf takes readings in order of time.
@@ -38,12 +39,19 @@ func episodesOf(readings []reading) (episodes []*episode) {
 			open[r.signal] = &episode{reading: r, since: r.period, until: r.period}
 			episodes = append(episodes, open[r.signal])
 		default:
-			if e.until, e.greens = r.period, 0; r.level.rank() >= e.level.rank() {
+			if e.until, e.greens, e.eased = r.period, 0, r.level.rank() < e.level.rank(); !e.eased {
 				e.reading = r
 			}
 		}
 	}
 	return episodes
+}
+
+func (e *episode) summary() string {
+	if e.eased {
+		return e.message() + " It had eased to amber by " + e.until + "."
+	}
+	return e.message()
 }
 
 func (e *episode) ongoing() bool { return e.greens == 0 }
@@ -64,7 +72,7 @@ func raise(ctx context.Context, tx pgx.Tx, v version, alias string, readings []r
 		now := db.UpdateAlertParams{ID: a.ID, Until: a.Until, Message: a.Message}
 		for _, e := range episodes {
 			if e.raisedAs(a) {
-				now.Until, now.Ongoing, now.Message, known[e] = max(a.Until, e.until), e.ongoing(), e.message(), true
+				now.Until, now.Ongoing, now.Message, known[e] = max(a.Until, e.until), e.ongoing(), e.summary(), true
 			}
 		}
 		if now.Until != a.Until || now.Ongoing != a.Ongoing || now.Message != a.Message {
@@ -80,7 +88,7 @@ func raise(ctx context.Context, tx pgx.Tx, v version, alias string, readings []r
 		}
 		row, err := q.CreateAlert(ctx, db.CreateAlertParams{
 			Model: v.Model, Version: v.Version, Alias: alias, Kind: e.kind, Variable: e.variable,
-			Level: string(e.level), Since: e.since, Until: e.until, Message: e.message(), Ongoing: e.ongoing(),
+			Level: string(e.level), Since: e.since, Until: e.until, Message: e.summary(), Ongoing: e.ongoing(),
 		})
 		if err == nil {
 			err = webhooks.Emit(ctx, tx, webhooks.AlertRaised, Alert(row))

@@ -152,13 +152,13 @@ func TestAStatedBadRateCarriesOver(t *testing.T) {
 func TestWhereEpisodesEnd(t *testing.T) {
 	var readings []reading
 	for i, level := range []Level{Green, Amber, TooFew, Red, Amber, Green, Amber, Green, Green, Amber, Green, Green, Green, Amber, TooFew} {
-		readings = append(readings, reading{period: fmt.Sprint(i), level: level})
+		readings = append(readings, reading{period: fmt.Sprint(i), level: level, message: func() string { return fmt.Sprint("As of ", i, ".") }})
 	}
 	var got []string
 	for _, e := range episodesOf(readings) {
-		got = append(got, fmt.Sprint(e.since, "-", e.until, " ", e.level, " ", e.ongoing()))
+		got = append(got, fmt.Sprint(e.since, "-", e.until, " ", e.level, " ", e.ongoing(), " ", e.summary()))
 	}
-	if want := []string{"1-4 red false", "6-9 amber false", "13-13 amber true"}; !slices.Equal(got, want) || latestLevel(readings) != Amber {
+	if want := []string{"1-4 red false As of 3. It had eased to amber by 4.", "6-9 amber false As of 9.", "13-13 amber true As of 13."}; !slices.Equal(got, want) || latestLevel(readings) != Amber {
 		t.Errorf("got %q and %s, want %q and amber", got, latestLevel(readings), want)
 	}
 }

@@ -93,7 +93,7 @@ func performanceWorries(r *validation.Result, add worry) {
 			low = append(low, fmt.Sprintf("%s (%s predicted, %s observed)", g.Name, words.Rate(g.Predicted), words.Rate(g.Observed)))
 		}
 	}
-	add("grades", "On the holdout it predicts significantly too few bads in grade %s.", low)
+	add("grades", "On the holdout it predicts significantly too few bads in its own score grade %s.", low)
 }
 
 // foldWorries tells of a bad rate that the folds missed widely, which no gate

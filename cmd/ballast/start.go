@@ -98,7 +98,7 @@ func (f *serverFlags) download(ctx context.Context, id int64, dir string) (err e
 		return nil
 	}
 	files := map[string][]byte{}
-	for _, name := range []string{results.Fits, results.Coefficients, results.Summary, results.Model, results.Report} {
+	for _, name := range results.Names {
 		if files[name], _, err = f.send(ctx, http.MethodGet, at("runs", id, "files", name), nil); err != nil {
 			return err
 		}

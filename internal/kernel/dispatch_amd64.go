@@ -3,8 +3,6 @@
 package kernel
 
 import (
-	"unsafe"
-
 	"golang.org/x/sys/cpu"
 )
 
@@ -37,8 +35,6 @@ var (
 	logisticsAVX2   = [2]func(*byte, int, *byte, *byte, *byte, *byte, int){logisticF32AVX2, logisticF64AVX2}
 	logisticsAVX512 = [2]func(*byte, int, *byte, *byte, *byte, *byte, int){logisticF32AVX512, logisticF64AVX512}
 )
-
-func address[T Float](s []T, i int) *byte { return (*byte)(unsafe.Pointer(&s[i])) }
 
 func (p *product[T]) tile(i, j, lines int) {
 	n, add, ahead := size[T](), 0, 0

@@ -4,7 +4,6 @@ package kernel
 
 import (
 	"math"
-	"unsafe"
 )
 
 // Every arm64 processor has NEON. Tests turn it off, to check the portable twins.
@@ -42,8 +41,6 @@ func dotF32NEON(sums, x, y *byte, lines int)
 
 //go:noescape
 func dotF64NEON(sums, x, y *byte, lines int)
-
-func address[T Float](s []T, i int) *byte { return (*byte)(unsafe.Pointer(&s[i])) }
 
 func (p *product[T]) tile(i, j, lines int) {
 	if !useNEON {

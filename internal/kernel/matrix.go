@@ -71,6 +71,8 @@ func (m *Matrix[T]) Slice(lo, hi int) Matrix[T] {
 // Panel is the number of columns that one sweep of a product serves best.
 func Panel[T Float]() int { return tileLines * lanes[T]() }
 
+func address[T Float](s []T, i int) *byte { return (*byte)(unsafe.Pointer(&s[i])) }
+
 func size[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 func lanes[T Float]() int { return line / size[T]() }

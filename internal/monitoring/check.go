@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/jobs"
 	"github.com/ballast-risk/ballast/internal/monitoring/db"
 	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/validation"
 )
 
@@ -98,4 +99,4 @@ func (s *Service) follow(ctx context.Context, b *baseline, datasetVersion int) (
 	return months, refusal.Invalid.Wrap(err)
 }
 
-func subject(v version) string { return fmt.Sprintf("models/%s/versions/%d", v.Model, v.Version) }
+func subject(v version) string { return registry.Subject(v.Model, v.Version) }

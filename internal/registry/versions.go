@@ -105,7 +105,12 @@ func versionsOf(rows []db.Standing, err error) ([]Version, error) {
 	return page.Convert(rows, err, versionOf)
 }
 
-func (v Version) subject() string { return fmt.Sprintf("models/%s/versions/%d", v.Name, v.Version) }
+// Subject names a version in the audit log.
+func Subject(model string, version int) string {
+	return fmt.Sprintf("models/%s/versions/%d", model, version)
+}
+
+func (v Version) subject() string { return Subject(v.Name, v.Version) }
 
 // event describes a step that concerns the version, and adds to its detail which one that is.
 func (v Version) event(actor, action string, detail audit.Detail) event {

@@ -45,9 +45,8 @@ func (u underLoss) afresh(p *Problem) bool {
 
 // apart returns a copy that can be solved while others are.
 func (p *Problem) apart() *Problem {
-	if p.use(p.design); p.singleServes(nil) {
-		prepare[float32](p)
-	}
+	p.use(p.design)
+	p.prepareSingle()
 	if p.route == byRow && p.loss == (Squared{}) {
 		p.squaredGram() // here, where later folds will find its chunks
 	}

@@ -83,6 +83,15 @@ func prepare[T kernel.Float](p *Problem) {
 	}
 }
 
+// prepareSingle makes that copy if float32 serves the candidates, and reports whether it does.
+func (p *Problem) prepareSingle(candidates ...Candidate) bool {
+	serves := p.singleServes(candidates)
+	if serves {
+		prepare[float32](p)
+	}
+	return serves
+}
+
 // eachBlock visits the rows a block at a time, with their outcomes and weights.
 // x must not be changed.
 func (s *workspace[T]) eachBlock(p *Problem, rows []int32, visit func(x *kernel.Matrix[T], y, w []T)) {

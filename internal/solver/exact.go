@@ -29,10 +29,7 @@ func (convex) Polish(ctx context.Context, p *Problem, c Candidate, f Fit) (Fit, 
 		goal = 1e-15
 	}
 	it := p.newIterate(c)
-	a := &anchors[float64]{p: p, rough: p.loss != (Squared{}) && p.singleServes([]Candidate{c})}
-	if a.rough {
-		prepare[float32](p)
-	}
+	a := &anchors[float64]{p: p, rough: p.loss != (Squared{}) && p.prepareSingle(c)}
 	if err := a.refine(ctx, it, p.coefficients(f), goal); err != nil {
 		return Fit{}, err
 	}

@@ -72,8 +72,7 @@ func hessian[T kernel.Float](p *Problem, theta []float64) *kernel.Matrix[float64
 
 // steeringHessian is hessian in the fastest precision that is good enough to choose a direction by.
 func (p *Problem) steeringHessian(theta []float64) *kernel.Matrix[float64] {
-	if p.singleServes(nil) {
-		prepare[float32](p)
+	if p.prepareSingle() {
 		return hessian[float32](p, theta)
 	}
 	return hessian[float64](p, theta)

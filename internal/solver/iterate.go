@@ -81,8 +81,7 @@ func (p *Problem) certify(its []*iterate) {
 		it.theta = p.theta(it.b)
 	}
 	sum := evaluate[float64]
-	if p.singleServes(nil) {
-		prepare[float32](p)
+	if p.prepareSingle() {
 		sum = evaluate[float32]
 	}
 	for c, s := range sum(p, thetas(its)) {

@@ -111,7 +111,7 @@ func (d *Data) problem(design *features.Design, terms []features.Term, parts [][
 		weight, sum = weight+d.w[i], sum+d.w[i]*d.y[i]
 	}
 	p.weight, p.mean = weight, sum/weight
-	p.varies = slices.ContainsFunc(rows, func(i int32) bool { return d.y[i] != d.y[rows[0]] })
+	p.varies = Varies(d.y, rows)
 	if d.loss == (Logistic{}) {
 		p.nullLoss, _, _ = d.loss.At(d.loss.Link(p.mean), p.mean)
 		// With rare bads the gradient is small however wrong the model is.
@@ -131,6 +131,11 @@ func (d *Data) problem(design *features.Design, terms []features.Term, parts [][
 		p.nullLoss += d.w[i] * share * loss
 	}
 	return p
+}
+
+// Varies reports whether the rows have more than one outcome, and so something to fit.
+func Varies(y []float64, rows []int32) bool {
+	return slices.ContainsFunc(rows, func(row int32) bool { return y[row] != y[rows[0]] })
 }
 
 // null returns the coefficients that predict the mean outcome.

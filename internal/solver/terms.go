@@ -110,10 +110,7 @@ func (s *standardiser[T]) apply(terms, base []T) {
 
 // eachTermRow visits the training rows concurrently, with their terms in float32.
 func (p *Problem) eachTermRow(f func(i int, terms []float32)) {
-	tasks, fromSingle := divide(p.rows, 16), p.loss == (Logistic{}) && p.singleServes(nil)
-	if fromSingle {
-		prepare[float32](p)
-	}
+	tasks, fromSingle := divide(p.rows, 16), p.loss == (Logistic{}) && p.prepareSingle()
 	parallel.For(len(tasks), func(task int) {
 		first := task * len(tasks[0])
 		if fromSingle {

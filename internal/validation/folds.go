@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ballast-risk/ballast/internal/solver"
 	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/words"
@@ -83,7 +84,7 @@ func (p *plan) foldAdder() func(train, test []int32, regions []string) {
 			kept := withoutEntities(entities, train, test)
 			f.Purged, train = len(train)-len(kept), kept
 		}
-		if len(test) > 0 && varies(p.y, train) {
+		if len(test) > 0 && solver.Varies(p.y, train) {
 			p.addFold(f, train, test)
 		}
 	}
@@ -119,11 +120,6 @@ func withoutEntities(entities, rows, others []int32) []int32 {
 	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return barred[entities[row]] })
 }
 
-// varies reports whether the rows have more than one outcome, and so something to fit.
-func varies(y []float64, rows []int32) bool {
-	return slices.ContainsFunc(rows, func(row int32) bool { return y[row] != y[rows[0]] })
-}
-
 func (p *plan) addFold(f Fold, train, test []int32) {
 	p.folds, p.splits = append(p.folds, p.describeFold(f, train, test)), append(p.splits, split{train: train, test: test})
 }
@@ -137,7 +133,7 @@ func (p *plan) describeFold(f Fold, train, test []int32) Fold {
 }
 
 func (p *plan) checkFinal(rows []int32) error {
-	if varies(p.y, rows) {
+	if solver.Varies(p.y, rows) {
 		return nil
 	}
 	where := "the " + words.Count(len(rows), "row") + " to fit"

@@ -112,7 +112,7 @@ func (t *trees) fitOne(ctx context.Context, s split, e spec.Entry, top []string)
 		kept := solver.Unwatched(len(train))
 		train, watched = train[:kept], train[kept:]
 	}
-	if !varies(t.y, train) {
+	if !solver.Varies(t.y, train) {
 		return fit, nil
 	}
 	variables, err := t.cut(ctx, s.features.Variables, train, top)
@@ -144,7 +144,7 @@ func (t *trees) cut(ctx context.Context, variables []features.Variable, train []
 	rows := features.Spread(train, cutRows)
 	weights, hessians := table.Gather(t.w, rows), table.Gather(t.w, rows)
 	deciles := t.encoder.ForTrees(variables, rows, weights, features.Deciles)
-	if t.spec.Outcome.Binary() && varies(t.y, rows) {
+	if t.spec.Outcome.Binary() && solver.Varies(t.y, rows) {
 		rough, err := t.boost(ctx, deciles, rows, nil, pilot)
 		if err != nil {
 			return nil, err

@@ -1,11 +1,11 @@
 package report
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/metrics"
 	"github.com/ballast-risk/ballast/internal/model"
 	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/words"
@@ -55,7 +55,8 @@ func bins(m *model.Model, p *model.Predictor) sheet {
 func binLines(m *model.Model, p *model.Predictor) (lines []binLine) {
 	var plain []string
 	total, plainRows, plainAt := p.Weight(), 0.0, 0
-	for _, bin := range binOrder(p) {
+	for _, place := range binOrder(p) {
+		bin := int(place)
 		b, risk := p.Bins[bin], p.Contribution(p.Binned(bin))
 		if b.Rows == 0 {
 			continue
@@ -81,7 +82,11 @@ func extremes(all []binLine) (kept []binLine) {
 	if len(all) <= mostBins {
 		return all
 	}
-	byRisk := ordered(len(all), func(i int) float64 { return all[i].risk })
+	risks := make([]float64, len(all))
+	for i, line := range all {
+		risks[i] = line.risk
+	}
+	byRisk := metrics.Order(risks)
 	for _, i := range slices.Sorted(slices.Values(slices.Delete(byRisk, mostBins/2, len(all)-mostBins/2))) {
 		kept = append(kept, all[i])
 	}
@@ -89,23 +94,14 @@ func extremes(all []binLine) (kept []binLine) {
 }
 
 // binOrder keeps ranges in their order, and sorts levels, which have none, by their effect.
-func binOrder(p *model.Predictor) []int {
-	return ordered(len(p.Bins), func(bin int) float64 {
-		if p.Type == table.Text {
-			return p.Contribution(p.Binned(bin))
+func binOrder(p *model.Predictor) []int32 {
+	effects := make([]float64, len(p.Bins))
+	if p.Type == table.Text {
+		for bin := range effects {
+			effects[bin] = p.Contribution(p.Binned(bin))
 		}
-		return 0
-	})
-}
-
-// ordered lists 0 to n-1 by a rising key. Ties keep their order.
-func ordered(n int, key func(int) float64) []int {
-	order := make([]int, n)
-	for i := range order {
-		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(key(a), key(b)) })
-	return order
+	return metrics.Order(effects)
 }
 
 func binLabel(p *model.Predictor, bin int) string {

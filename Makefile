@@ -15,19 +15,19 @@ demo: build postgres ## Start everything on a generated loan book
 
 test: lint postgres chromium ## Run the linters and every test
 	go test ./...
-	go test -tags purego ./internal/kernel
+	go test -tags purego ./internal/engine/kernel
 
 # An arm64 machine tests the NEON kernels natively, and the emulator needs Linux.
 ifeq ($(shell uname -sm),Linux x86_64)
 test: test-arm64
 endif
 
-test-arm64: PACKAGES = ./internal/kernel
+test-arm64: PACKAGES = ./internal/engine/kernel
 test-arm64: qemu ## Test PACKAGES for arm64, under emulation
 	GOARCH=arm64 go test -exec qemu-aarch64 $(PACKAGES)
 
 faults: postgres ## Kill runners, the API and Postgres 200 times under load
-	go test ./internal/app -run Faults -count 1 -timeout 1h -v -faults 200 $(ARGS)
+	go test ./internal/platform/app -run Faults -count 1 -timeout 1h -v -faults 200 $(ARGS)
 
 lint: .tools/golangci-lint mypy
 	go vet ./...
@@ -43,7 +43,7 @@ dist: ## Build an archive for each of PLATFORMS into dist/
 generate: .tools/sqlc .tools/templ ## Rewrite the generated code, which is committed
 	.tools/sqlc generate
 	.tools/templ generate
-	go generate ./internal/kernel
+	go generate ./internal/engine/kernel
 
 tools: .tools/golangci-lint .tools/sqlc .tools/templ
 

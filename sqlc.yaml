@@ -13,18 +13,18 @@ sql:
   - &service
     engine: postgresql
     schema: migrations
-    queries: internal/audit/queries.sql
+    queries: internal/platform/audit/queries.sql
     gen:
       go: &go
-        out: internal/audit/db
+        out: internal/platform/audit/db
         package: db
         sql_package: pgx/v5
         emit_pointers_for_null_types: true
         omit_unused_structs: true
         omit_sqlc_version: true
-  - {<<: *service, queries: internal/auth/queries.sql, gen: {go: {<<: *go, out: internal/auth/db}}}
-  - {<<: *service, queries: internal/datasets/queries.sql, gen: {go: {<<: *go, out: internal/datasets/db}}}
+  - {<<: *service, queries: internal/platform/auth/queries.sql, gen: {go: {<<: *go, out: internal/platform/auth/db}}}
+  - {<<: *service, queries: internal/platform/datasets/queries.sql, gen: {go: {<<: *go, out: internal/platform/datasets/db}}}
   - {<<: *service, queries: internal/experiments/queries.sql, gen: {go: {<<: *go, out: internal/experiments/db}}}
   - {<<: *service, queries: internal/registry/queries.sql, gen: {go: {<<: *go, out: internal/registry/db}}}
-  - {<<: *service, queries: internal/monitoring/queries.sql, gen: {go: {<<: *go, out: internal/monitoring/db}}}
-  - {<<: *service, queries: internal/webhooks/queries.sql, gen: {go: {<<: *go, out: internal/webhooks/db}}}
+  - {<<: *service, queries: internal/platform/monitoring/queries.sql, gen: {go: {<<: *go, out: internal/platform/monitoring/db}}}
+  - {<<: *service, queries: internal/platform/webhooks/queries.sql, gen: {go: {<<: *go, out: internal/platform/webhooks/db}}}

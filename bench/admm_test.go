@@ -4,11 +4,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/features"
-	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/solver"
-	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/solver"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // BenchmarkTarget times the fitting alone: ADMM's search for 15 variables, the
@@ -21,7 +21,7 @@ func BenchmarkTarget(b *testing.B) {
 	check(b, err)
 	bad, err := t.Column("bad")
 	check(b, err)
-	y, w, rows := bad.Floats(), slices.Repeat([]float64{1}, t.Rows()), kernel.Sequence(t.Rows())
+	y, w, rows := bad.Floats(), slices.Repeat([]float64{1}, t.Rows()), table.Sequence(t.Rows())
 	for name, loss := range map[string]solver.Loss{spec.Squared: solver.Squared{}, spec.Logistic: solver.Logistic{}} {
 		s, err := spec.Parse([]byte(`{name: admm, outcome: {column: bad}, features: {include: ["x*"]},
 			grid: [{method: elastic_net, solver: admm, target_variables: 15, refit: true, loss: ` + name + `}]}`))

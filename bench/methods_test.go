@@ -3,8 +3,8 @@ package bench
 import (
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/testkit"
 	"github.com/ballast-risk/ballast/internal/validation"
 )

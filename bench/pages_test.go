@@ -13,16 +13,16 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/app"
-	"github.com/ballast-risk/ballast/internal/audit"
-	"github.com/ballast-risk/ballast/internal/auth"
-	"github.com/ballast-risk/ballast/internal/book"
-	"github.com/ballast-risk/ballast/internal/datasets"
-	"github.com/ballast-risk/ballast/internal/monitoring"
-	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
+	"github.com/ballast-risk/ballast/internal/engine/book"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/app"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
+	"github.com/ballast-risk/ballast/internal/platform/auth"
+	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/monitoring"
+	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/table"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/ballast-risk/ballast/internal/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
 )
 
 func main() {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/ballast-risk/ballast/internal/app"
+	"github.com/ballast-risk/ballast/internal/platform/app"
 )
 
 type flags struct {

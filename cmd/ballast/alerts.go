@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/ballast-risk/ballast/internal/monitoring"
-	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/platform/monitoring"
+	"github.com/ballast-risk/ballast/internal/platform/page"
 )
 
 type alertsCmd struct {

@@ -5,8 +5,8 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/experiments"
-	"github.com/ballast-risk/ballast/internal/words"
 )
 
 type applyCmd struct {

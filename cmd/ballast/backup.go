@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/ballast-risk/ballast/internal/app"
+	"github.com/ballast-risk/ballast/internal/platform/app"
 )
 
 type backupCmd struct {

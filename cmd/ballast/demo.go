@@ -6,9 +6,9 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/ballast-risk/ballast/internal/app"
-	"github.com/ballast-risk/ballast/internal/demo"
-	"github.com/ballast-risk/ballast/internal/postgres"
+	"github.com/ballast-risk/ballast/internal/platform/app"
+	"github.com/ballast-risk/ballast/internal/platform/demo"
+	"github.com/ballast-risk/ballast/internal/platform/postgres"
 )
 
 type demoCmd struct {

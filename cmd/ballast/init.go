@@ -4,9 +4,9 @@ import (
 	"context"
 	"os"
 
-	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/suggest"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/suggest"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 type initCmd struct {
@@ -27,7 +27,7 @@ func (c *initCmd) Run(ctx context.Context) error {
 		return err
 	}
 	for _, note := range notes {
-		notice(note.Code, note.String())
+		printNotice(note.Code, note.String())
 	}
 	text, err := suggest.Spec(ctx, t, suggest.Request{
 		File: c.File, Read: read, Outcome: c.Outcome, Bad: c.Bad, Good: c.Good,

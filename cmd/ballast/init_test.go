@@ -7,14 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/testkit"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // chosen is the part of summary.json that says what a run used and suspected.
 type chosen struct {
 	Selected struct{ Variables []string }
-	Notices  []validation.Notice
+	Notices  []notice.Notice
 }
 
 func runSpec(t *testing.T, spec, data string) chosen {
@@ -60,14 +60,14 @@ func TestLeaksAreNeverUsedInSilence(t *testing.T) {
 		c := runSpec(t, `{name: all, outcome: {column: bad}, columns: {id: loan_id}, features: {encoding: `+encoding+`},
 			validation: {folds: 2}, grid: [{method: lasso, lambda: {count: 6, min_ratio: 0.01}}]}`, data)
 		for _, name := range []string{"loan_status", "recoveries", "total_rec_prncp", "total_pymnt", "last_pymnt_amnt"} {
-			named := slices.ContainsFunc(c.Notices, func(n validation.Notice) bool {
+			named := slices.ContainsFunc(c.Notices, func(n notice.Notice) bool {
 				return (n.Code == "leak" || n.Code == "strong") && strings.Contains(n.Message, name+" ")
 			})
 			if slices.Contains(c.Selected.Variables, name) && (!named || name == "loan_status" || name == "recoveries") {
 				t.Errorf("%s: the model uses %s, with the notices %v", encoding, name, c.Notices)
 			}
 		}
-		if !slices.ContainsFunc(c.Notices, func(n validation.Notice) bool { return strings.Contains(n.Message, "implausibly good") }) {
+		if !slices.ContainsFunc(c.Notices, func(n notice.Notice) bool { return strings.Contains(n.Message, "implausibly good") }) {
 			t.Errorf("%s: a model of %q raises no suspicion", encoding, c.Selected.Variables)
 		}
 	}

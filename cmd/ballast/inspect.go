@@ -10,9 +10,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 type inspectCmd struct {
@@ -25,7 +26,7 @@ type inspectCmd struct {
 type inspection struct {
 	Rows    int             `json:"rows"`
 	Columns []table.Summary `json:"columns"`
-	Notes   []formats.Note  `json:"notes,omitempty"`
+	Notes   []notice.Notice `json:"notes,omitempty"`
 }
 
 func (c *inspectCmd) Run(ctx context.Context) error {
@@ -43,7 +44,7 @@ func (c *inspectCmd) Run(ctx context.Context) error {
 		return err
 	}
 	for _, note := range notes {
-		notice(note.Code, note.String())
+		printNotice(note.Code, note.String())
 	}
 	return nil
 }

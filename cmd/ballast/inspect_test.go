@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 func TestInspect(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/ballast-risk/ballast/internal/formats"
+	"github.com/ballast-risk/ballast/internal/engine/formats"
 )
 
 type commands struct {

@@ -9,10 +9,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // readFlags are the spec's `read` settings, for commands that take a data file.

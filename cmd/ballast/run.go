@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"text/tabwriter"
 
-	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/results"
+	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/results"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/validation"
-	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/report"
 )
 
@@ -49,7 +49,7 @@ func (c *runCmd) Run(ctx context.Context) error {
 	}
 	first, rest := report.Concerns(r)
 	for _, n := range first {
-		notice(n.Code, n.Message)
+		printNotice(n.Code, n.Message)
 	}
 	if len(rest) > 0 {
 		fmt.Fprintf(os.Stderr, "%s in %s\n", words.Count(len(rest), "more notice"), results.Summary)

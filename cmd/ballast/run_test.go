@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/book"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/book"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/testkit"
 )
 

@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/ballast-risk/ballast/internal/book"
-	"github.com/ballast-risk/ballast/internal/results"
-	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/book"
+	"github.com/ballast-risk/ballast/internal/engine/results"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 type sampleCmd struct {

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 type scoreCmd struct {
@@ -26,19 +27,19 @@ func (c *scoreCmd) Run(ctx context.Context) error {
 		return err
 	}
 	for _, n := range notes {
-		notice(n.Code, n.String())
+		printNotice(n.Code, n.String())
 	}
 	warnings, err := m.WriteCSV(os.Stdout, data)
 	for _, warning := range warnings {
-		notice("input", warning)
+		printNotice("input", warning)
 	}
 	return err
 }
 
 // readData reads the file as the development data was read or, where that does
 // not give the model's inputs, as a file of its own kind.
-func (c *scoreCmd) readData(ctx context.Context, m *model.Model) (*table.Table, []formats.Note, error) {
-	read := func(o formats.Options) (*table.Table, []formats.Note, error) {
+func (c *scoreCmd) readData(ctx context.Context, m *model.Model) (*table.Table, []notice.Notice, error) {
+	read := func(o formats.Options) (*table.Table, []notice.Notice, error) {
 		data, notes, err := formats.ReadFile(ctx, c.Data, c.Read.over(o))
 		if err == nil {
 			err = m.Check(data)
@@ -55,5 +56,5 @@ func (c *scoreCmd) readData(ctx context.Context, m *model.Model) (*table.Table, 
 	if again != nil {
 		return nil, nil, fmt.Errorf("%w\n  Without the model's `delimiter`, `decimal` and `header_row`: %w", err, again)
 	}
-	return data, append(notes, formats.Note{Code: "layout", Message: "The model's `delimiter`, `decimal` or `header_row` does not fit this file, so it was read without them."}), nil
+	return data, append(notes, notice.Notice{Code: "layout", Message: "The model's `delimiter`, `decimal` or `header_row` does not fit this file, so it was read without them."}), nil
 }

@@ -12,7 +12,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/ballast-risk/ballast/internal/api"
+	"github.com/ballast-risk/ballast/internal/platform/api"
 )
 
 // serverFlags are for the commands that call a server.

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/results"
+	"github.com/ballast-risk/ballast/internal/engine/results"
 )
 
 func TestTheMonthlyRoundOnAServer(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/ballast-risk/ballast/internal/engine/results"
 	"github.com/ballast-risk/ballast/internal/experiments"
-	"github.com/ballast-risk/ballast/internal/results"
 )
 
 type startCmd struct {

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/term"
 )
 
-// notice tells the user something on standard error.
-func notice(code, message string) {
+// printNotice tells the user something on standard error.
+func printNotice(code, message string) {
 	fmt.Fprintf(os.Stderr, "notice (%s): %s\n", code, printable(message))
 }
 

@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/ballast-risk/ballast/internal/app"
-	"github.com/ballast-risk/ballast/internal/postgres"
+	"github.com/ballast-risk/ballast/internal/platform/app"
+	"github.com/ballast-risk/ballast/internal/platform/postgres"
 )
 
 type upCmd struct {

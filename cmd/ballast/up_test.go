@@ -15,10 +15,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/ballast-risk/ballast/internal/api/apitest"
-	"github.com/ballast-risk/ballast/internal/app"
-	"github.com/ballast-risk/ballast/internal/postgres"
-	"github.com/ballast-risk/ballast/internal/results"
+	"github.com/ballast-risk/ballast/internal/engine/results"
+	"github.com/ballast-risk/ballast/internal/platform/api/apitest"
+	"github.com/ballast-risk/ballast/internal/platform/app"
+	"github.com/ballast-risk/ballast/internal/platform/postgres"
 	"github.com/ballast-risk/ballast/internal/testkit"
 )
 

@@ -8,9 +8,9 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/ballast-risk/ballast/internal/datasets"
-	"github.com/ballast-risk/ballast/internal/refusal"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
 type uploadCmd struct {
@@ -42,7 +42,7 @@ func (c *uploadCmd) Run(ctx context.Context) error {
 		return err
 	}
 	for _, n := range result.Notices {
-		notice(n.Code, n.String())
+		printNotice(n.Code, n.String())
 	}
 	if !result.Changed {
 		say("Nothing changed: %s stays at version %d.", c.Dataset, result.Version.Version)

@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/ballast-risk/ballast/internal/app"
-	"github.com/ballast-risk/ballast/internal/kernel"
+	"github.com/ballast-risk/ballast/internal/engine/kernel"
+	"github.com/ballast-risk/ballast/internal/platform/app"
 )
 
 func main() {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/results"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
-	"github.com/ballast-risk/ballast/internal/parallel"
-	"github.com/ballast-risk/ballast/internal/refusal"
-	"github.com/ballast-risk/ballast/internal/results"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/validation"
 )
 

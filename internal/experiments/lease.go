@@ -13,7 +13,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/ballast-risk/ballast/internal/experiments/db"
-	"github.com/ballast-risk/ballast/internal/jobs"
+	"github.com/ballast-risk/ballast/internal/platform/jobs"
 )
 
 // A runner holds a task by renewing a lease on its row. River alone would take

@@ -10,7 +10,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/ballast-risk/ballast/internal/experiments/db"
-	"github.com/ballast-risk/ballast/internal/jobs"
+	"github.com/ballast-risk/ballast/internal/platform/jobs"
 )
 
 // invited is how many other runners may prepare a large run while its lead does.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/ballast-risk/ballast/internal/jobs"
+	"github.com/ballast-risk/ballast/internal/platform/jobs"
 )
 
 func TestIdleRunnersPrepareALargeRunAlongsideItsLead(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/engine/results"
+	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/results"
 )
 
 func TestTheReportFollowsItsVersion(t *testing.T) {

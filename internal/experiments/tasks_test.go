@@ -9,13 +9,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/ballast-risk/ballast/internal/datasets"
+	"github.com/ballast-risk/ballast/internal/engine/results"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
-	"github.com/ballast-risk/ballast/internal/jobs"
-	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
-	"github.com/ballast-risk/ballast/internal/results"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/jobs"
+	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/validation"
 )
 

@@ -15,12 +15,12 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
-	"github.com/ballast-risk/ballast/internal/jobs"
-	"github.com/ballast-risk/ballast/internal/postgres"
-	"github.com/ballast-risk/ballast/internal/refusal"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/platform/jobs"
+	"github.com/ballast-risk/ballast/internal/platform/postgres"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/validation"
 )
 

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/audit"
-	"github.com/ballast-risk/ballast/internal/gates"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/page"
-	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
+	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/webhooks"
 	"github.com/ballast-risk/ballast/internal/registry/db"
-	"github.com/ballast-risk/ballast/internal/webhooks"
-	"github.com/ballast-risk/ballast/internal/words"
 )
 
 // Champion is the alias whose version each new one is compared with.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/ballast-risk/ballast/internal/audit"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
+	"github.com/ballast-risk/ballast/internal/platform/webhooks"
 	"github.com/ballast-risk/ballast/internal/registry/db"
-	"github.com/ballast-risk/ballast/internal/webhooks"
 )
 
 // change is a transaction on one locked model, with what it has to put on record.

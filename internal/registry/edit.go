@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/nearest"
-	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/engine/nearest"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
 // EditPolicy sets the keys of a JSON object in the policy in force. The others

@@ -9,9 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
+	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
+	"github.com/ballast-risk/ballast/internal/platform/webhooks"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/webhooks"
 )
 
 func TestEachStepIsAnnouncedOnceAndOnlyIfItIsLogged(t *testing.T) {

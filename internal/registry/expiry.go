@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/audit"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
+	"github.com/ballast-risk/ballast/internal/platform/webhooks"
 	"github.com/ballast-risk/ballast/internal/registry/db"
-	"github.com/ballast-risk/ballast/internal/webhooks"
 )
 
 // setTerm ends an approval at the earliest time that the policy or any of its reviews gives.

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/audit"
-	"github.com/ballast-risk/ballast/internal/gates"
-	"github.com/ballast-risk/ballast/internal/page"
-	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
+	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry/db"
 )
 

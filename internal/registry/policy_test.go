@@ -3,8 +3,8 @@ package registry_test
 import (
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/gates"
-	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
+	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 )
 
 func TestAKeyThatIsNewerThanAPolicyTakesItsDefault(t *testing.T) {

@@ -9,13 +9,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/audit"
-	"github.com/ballast-risk/ballast/internal/gates"
+	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
+	"github.com/ballast-risk/ballast/internal/platform/webhooks"
 	"github.com/ballast-risk/ballast/internal/registry/db"
-	"github.com/ballast-risk/ballast/internal/table"
 	"github.com/ballast-risk/ballast/internal/validation"
-	"github.com/ballast-risk/ballast/internal/webhooks"
 )
 
 // Draft is a version that is ready to be registered.

@@ -12,16 +12,15 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/audit"
-	"github.com/ballast-risk/ballast/internal/jobs"
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/page"
-	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
+	"github.com/ballast-risk/ballast/internal/platform/jobs"
+	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry/db"
-	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
 )
 
 // How a reproduction ends.
@@ -149,7 +148,7 @@ func difference(stored *model.Model, again Rerun) (state, detail string) {
 	if !slices.Equal(stored.Inputs(), again.Model.Inputs()) {
 		return Differed, fmt.Sprintf("It uses %s, where the version uses %s.", inputNames(again.Model), inputNames(stored))
 	}
-	rows := kernel.Sequence(again.Table.Rows())
+	rows := table.Sequence(again.Table.Rows())
 	was, wasErr := stored.Predict(again.Table, rows)
 	is, isErr := again.Model.Predict(again.Table, rows)
 	if err := errors.Join(wasErr, isErr); err != nil {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/ballast-risk/ballast/internal/jobs"
-	"github.com/ballast-risk/ballast/internal/page"
-	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
-	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/jobs"
+	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
 

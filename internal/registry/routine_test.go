@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
 

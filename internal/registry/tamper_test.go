@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
+	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
 

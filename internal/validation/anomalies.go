@@ -6,10 +6,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/solver"
-	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/solver"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 const (
@@ -33,7 +34,7 @@ func (u *update) chooseRows() error {
 		return fmt.Errorf("no month has left the holdout since the parent was fitted: it learned up to %s, and development now ends in %s; %s", fitted, last, wayOut)
 	}
 	u.learned = slices.Clone(u.during(span{fitted + 1, last}))
-	var each notices
+	var each notice.List
 	for j := range u.parent.Model.Predictors {
 		p := &u.parent.Model.Predictors[j]
 		if p.Type != table.Number {
@@ -49,14 +50,14 @@ func (u *update) chooseRows() error {
 			return out
 		})
 		if len(far) > 0 {
-			each.note(anomalous, p.Name, "Left out %s whose %s is far outside the parent's range, %s to %s%s.",
+			each.Add(anomalous, p.Name, "Left out %s whose %s is far outside the parent's range, %s to %s%s.",
 				words.Count(len(far), "new row"), p.Name, table.FormatNumber(p.Range.Min), table.FormatNumber(p.Range.Max), u.identify(far))
 		}
 	}
 	if len(u.learned) == 0 {
-		return fmt.Errorf("every new row is anomalous; check their units, or start a full retrain%s", each.aside())
+		return fmt.Errorf("every new row is anomalous; check their units, or start a full retrain%s", each.Indented())
 	}
-	u.noteEach(each, "Left out new rows that are far outside the parent's range in %s; check their units.")
+	u.notices.AddEach(each, "Left out new rows that are far outside the parent's range in %s; check their units.")
 	if u.spec.Outcome.Binary() {
 		return nil
 	}
@@ -78,7 +79,7 @@ func (u *update) noteMisses() error {
 		}
 	}
 	if len(missed) > 0 {
-		u.note(anomalous, u.spec.Outcome.Column, "The parent misses %s by more than %d times its RMSE of %s%s. They were learned from; `loss: huber` under `update` limits their pull.",
+		u.notices.Add(anomalous, u.spec.Outcome.Column, "The parent misses %s by more than %d times its RMSE of %s%s. They were learned from; `loss: huber` under `update` limits their pull.",
 			words.Count(len(missed), "new row"), outlyingErrors, words.Digits(u.unit, 4), u.identify(missed))
 	}
 	return nil
@@ -97,17 +98,17 @@ func (u *update) identify(rows []int32) string {
 }
 
 func (u *update) noteJumps(fit solver.Fit) {
-	var each notices
+	var each notice.List
 	level := fit.Intercept - u.parent.Model.Intercept
 	for j, t := range u.fold.Terms {
 		was, now := u.parent.Legacy.Coefficients[j], fit.Coefficients[j]
 		level += (now - was) * t.Mean
 		if move := math.Abs(now - was); move > jumpShare*math.Abs(was) && move*t.SD > jumpUnits*u.unit {
-			each.note("jump", t.Variable, "The coefficient of %s has jumped from %s to %s.", t.Name, words.Digits(was, 3), words.Digits(now, 3))
+			each.Add("jump", t.Variable, "The coefficient of %s has jumped from %s to %s.", t.Name, words.Digits(was, 3), words.Digits(now, 3))
 		}
 	}
-	u.noteEach(each, "Many coefficients have jumped, in %s.")
+	u.notices.AddEach(each, "Many coefficients have jumped, in %s.")
 	if math.Abs(level) > jumpLevel*u.unit {
-		u.note("jump", "", "The linear score of an average row has jumped by %s.", words.Digits(level, 3))
+		u.notices.Add("jump", "", "The linear score of an average row has jumped by %s.", words.Digits(level, 3))
 	}
 }

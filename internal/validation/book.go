@@ -7,9 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // part is the use made of a row. The canonical order lists them in this order.
@@ -32,7 +33,7 @@ type book struct {
 	y, w     []float64     // y is NaN where unknown
 	vintages []Vintage
 	goods    float64 // how many times each good counts, to match a stated bad rate; 0 without one
-	notices
+	notices  notice.List
 }
 
 // readBook applies the filter and reads weights, outcomes and maturity. Every
@@ -100,7 +101,7 @@ func (b *book) filter() error {
 		return nil
 	}
 	if n := b.drop(func(row int) bool { return b.months[row] == 0 }); n > 0 {
-		b.note("no_month", b.spec.Columns.Time, "Left out %s with no date.", words.Count(n, "row"))
+		b.notices.Add("no_month", b.spec.Columns.Time, "Left out %s with no date.", words.Count(n, "row"))
 	}
 	b.drop(func(row int) bool { return b.months[row] < rows.From || rows.To != 0 && b.months[row] > rows.To })
 	return nil
@@ -136,7 +137,7 @@ func (b *book) readWeights() error {
 			name, row+1, found, leastWeight, mostWeight)
 	}
 	if n := b.drop(func(row int) bool { return b.w[row] == 0 }); n > 0 {
-		b.note("zero_weight", name, "Left out %s with a weight of 0.", words.Count(n, "row"))
+		b.notices.Add("zero_weight", name, "Left out %s with a weight of 0.", words.Count(n, "row"))
 	}
 	return nil
 }
@@ -151,7 +152,7 @@ func (b *book) matchPopulation(developed int) {
 	have := stat.Mean(b.y[:developed], b.w[:developed])
 	factor := have / (1 - have) * (1 - want) / want
 	b.weighGoods(factor)
-	b.note("population", b.spec.Outcome.Column, "Each good counts %.4g times, which takes the development bad rate from %s to the stated %s.",
+	b.notices.Add("population", b.spec.Outcome.Column, "Each good counts %.4g times, which takes the development bad rate from %s to the stated %s.",
 		factor, words.Percent(have), words.Percent(want))
 }
 
@@ -184,11 +185,11 @@ func (b *book) checkUsable() error {
 	case n.Read == 0:
 		return fmt.Errorf("the data has no rows")
 	case n.Filtered == n.Read:
-		return b.spec.Errorf("rows", "none of the %s is left; widen the filter%s", words.Count(n.Read, "row"), b.aside())
+		return b.spec.Errorf("rows", "none of the %s is left; widen the filter%s", words.Count(n.Read, "row"), b.notices.Indented())
 	case n.UnknownOutcome == 0:
 		last := b.vintages[len(b.vintages)-1]
 		return b.spec.Errorf("outcome.known_after_months", "no month is mature: the rows run from %s to %s, outcomes were observed in %s, and they take %s to be known; if the data was extracted later, say when in outcome.as_of",
 			b.vintages[0].Month, last.Month, last.Observed, words.Count(o.KnownAfterMonths, "month"))
 	}
-	return b.spec.Errorf("outcome.column", "no row that could be used has a known outcome in %q; check the column, and outcome.bad and outcome.good%s", o.Column, b.aside())
+	return b.spec.Errorf("outcome.column", "no row that could be used has a known outcome in %q; check the column, and outcome.bad and outcome.good%s", o.Column, b.notices.Indented())
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // What the default lengths widen towards on a thin book.

@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/features"
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/parallel"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // Conclude selects a candidate and gathers the evidence. It may be called once,
@@ -42,14 +42,12 @@ func (run *Prepared) Conclude(ctx context.Context) (*Result, error) {
 	p.completeReference(r)
 
 	if chosen.notice != "" {
-		p.note(chosen.notice, "", "%s", chosen.why)
+		p.notices.Add(chosen.notice, "", "%s", chosen.why)
 	}
 	p.noteContest(k)
 	p.noteImplausible(r)
 	p.noteHoldout(r)
-	for _, note := range run.notes {
-		r.Notices = append(r.Notices, Notice(note))
-	}
+	r.Notices = append(r.Notices, run.notes...)
 	r.Notices = append(r.Notices, p.notices...)
 	return r, ctx.Err()
 }

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/solver"
-	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/engine/solver"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
 
 // A grid is cut by its spec and data alone, never by the machine, since a fit's

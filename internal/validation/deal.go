@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // unit is rows that must stay together: an entity, a region, or a single row.
@@ -41,7 +40,7 @@ func (b *book) unitKeys(order []int32, hashes []uint64) ([]uint64, error) {
 }
 
 func (b *book) developmentRows() []int32 {
-	return slices.DeleteFunc(kernel.Sequence(len(b.parts)), func(row int32) bool { return b.parts[row] != development })
+	return slices.DeleteFunc(table.Sequence(len(b.parts)), func(row int32) bool { return b.parts[row] != development })
 }
 
 // units groups development by key, in the keys' random order.

@@ -3,10 +3,9 @@ package validation
 import (
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/ballast-risk/ballast/internal/features"
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // weighedRows is some rows with their weights summed once, so that a sparse
@@ -32,7 +31,7 @@ func (p *plan) sparseDrift(reference []int32, blocks []block) sparseBinner {
 	}
 	return func(c *table.Column) (Distribution, func(from, to int) metrics.Histogram) {
 		x, w := features.Weighed(c, frozen.rows, frozen.w, frozen.total)
-		d := freeze(table.NewNumbers(c.Name, x), w, kernel.Sequence(len(x)))
+		d := freeze(table.NewNumbers(c.Name, x), w, table.Sequence(len(x)))
 		return d, func(from, _ int) metrics.Histogram {
 			b := byStart[from]
 			h := d.Cuts.Count(features.Weighed(c, b.rows, b.w, b.total))

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/ballast-risk/ballast/internal/features"
-	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
 
 // The reasons for which a fit, and not a screen, leaves a variable out.

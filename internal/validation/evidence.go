@@ -8,11 +8,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/parallel"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // sample is tested rows from the lowest score to the highest. Sorting once
@@ -87,7 +86,7 @@ func (p *plan) evidence(rows []int32, eta, baseline []float64) *Evidence {
 // by gives the result for each value of the rows.
 func (s sample) by(v values) []Slice {
 	var found []Slice
-	for _, g := range groupRows(v, kernel.Sequence(len(s.y))) {
+	for _, g := range groupRows(v, table.Sequence(len(s.y))) {
 		part := sample{s.binary, table.Gather(s.eta, g.rows), table.Gather(s.prediction, g.rows), table.Gather(s.y, g.rows), table.Gather(s.w, g.rows)}
 		found = append(found, part.slice(g.name))
 	}

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 func sampleOf(pd, y []float64) sample {
@@ -71,7 +71,7 @@ func TestImmatureMonthsCountForDrift(t *testing.T) {
 	wantNotice(t, r.Notices, "drift", "immature")
 
 	x, w := columnOf(data, "x1").Floats(), slices.Repeat([]float64{1}, 13*300)
-	cuts := metrics.Deciles(x, w, kernel.Sequence(len(w)))
+	cuts := metrics.Deciles(x, w, table.Sequence(len(w)))
 	want, _ := metrics.PSI(cuts.Count(x[:len(w)], w), cuts.Count(x[16*300:], w[:600]))
 	near(t, "CSI from blocks", d.Variables[0].Immature.Value, want, 1e-12)
 }

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ballast-risk/ballast/internal/solver"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/solver"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // divide makes the scheme's folds, and then the final fit.
@@ -52,7 +52,7 @@ func (p *plan) divide(regions [][]string) error {
 	if n := len(p.folds); n == 0 && p.spec.Grid.Candidates() > 1 {
 		return p.noFolds(w)
 	} else if n < v.Folds {
-		p.note("few_folds", "", "The data holds %s of the %d asked for.", words.Count(n, "fold"), v.Folds)
+		p.notices.Add("few_folds", "", "The data holds %s of the %d asked for.", words.Count(n, "fold"), v.Folds)
 	}
 	p.addFold(Fold{Name: "final"}, final, nil)
 	return nil
@@ -64,7 +64,7 @@ func (p *plan) windows(w walk) []window {
 	}
 	found, width := w.widened()
 	if width > 1 {
-		p.note("widened", "", "The book is thin, so each test window is %d months and not 1; validation.test_months fixes its length.", width)
+		p.notices.Add("widened", "", "The book is thin, so each test window is %d months and not 1; validation.test_months fixes its length.", width)
 	}
 	return found
 }
@@ -105,7 +105,7 @@ func (p *plan) numberEntities() []int32 {
 		entities[row] = first[p.keys[row]]
 	}
 	if known := p.rows.Holdout - len(withoutEntities(entities, p.holdoutRows(), p.all[:p.rows.Development])); known > 0 {
-		p.note("known_entities", name, "Of the holdout's %s, %s belong to an entity that is also in development.",
+		p.notices.Add("known_entities", name, "Of the holdout's %s, %s belong to an entity that is also in development.",
 			words.Count(p.rows.Holdout, "row"), words.Percent(float64(known)/float64(p.rows.Holdout)))
 	}
 	return entities
@@ -142,11 +142,11 @@ func (p *plan) checkFinal(rows []int32) error {
 	}
 	switch y := p.y[rows[0]]; {
 	case !p.spec.Outcome.Binary():
-		return p.spec.Errorf("outcome.column", "the outcome is %s in all of %s, so there is nothing to predict; check the column, or bring more rows%s", table.FormatNumber(y), where, p.aside())
+		return p.spec.Errorf("outcome.column", "the outcome is %s in all of %s, so there is nothing to predict; check the column, or bring more rows%s", table.FormatNumber(y), where, p.notices.Indented())
 	case y == 0:
-		return p.spec.Errorf("outcome.bad", "there is no bad among %s; check which values are bad, or bring more rows%s", where, p.aside())
+		return p.spec.Errorf("outcome.bad", "there is no bad among %s; check which values are bad, or bring more rows%s", where, p.notices.Indented())
 	}
-	return p.spec.Errorf("outcome.good", "there is no good among %s; check which values are good, or bring more rows%s", where, p.aside())
+	return p.spec.Errorf("outcome.good", "there is no good among %s; check which values are good, or bring more rows%s", where, p.notices.Indented())
 }
 
 func (p *plan) noFolds(w walk) error {

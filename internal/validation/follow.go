@@ -5,12 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/parallel"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // pooledMonths is how many calendar months' outcomes are tested together.
@@ -52,7 +51,7 @@ func Follow(s *spec.Spec, m *model.Model, ref Reference, t *table.Table, observe
 	}
 	b.averageVintages()
 	starts := b.keepByMonth()
-	eta, err := m.Predict(b.table, kernel.Sequence(len(b.y)))
+	eta, err := m.Predict(b.table, table.Sequence(len(b.y)))
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +76,7 @@ func Follow(s *spec.Spec, m *model.Model, ref Reference, t *table.Table, observe
 
 // Count scores every row of t, and counts it once in each of the reference's distributions.
 func (r Reference) Count(m *model.Model, t *table.Table) ([]metrics.Histogram, error) {
-	eta, err := m.Predict(t, kernel.Sequence(t.Rows()))
+	eta, err := m.Predict(t, table.Sequence(t.Rows()))
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +100,7 @@ func (r Reference) columns(m *model.Model, t *table.Table, eta []float64) []*tab
 // keepByMonth drops the filtered rows and orders the rest by month, in a new
 // table. It returns where each vintage starts, and then where the last ends.
 func (b *book) keepByMonth() (starts []int) {
-	kept := slices.DeleteFunc(kernel.Sequence(len(b.parts)), func(row int32) bool { return b.parts[row] == filtered })
+	kept := slices.DeleteFunc(table.Sequence(len(b.parts)), func(row int32) bool { return b.parts[row] == filtered })
 	first, last := b.vintages[0].Month, b.vintages[len(b.vintages)-1].Month
 	order, _ := sortByKey(kept, int(last-first)+1, func(row int32) int { return int(b.months[row] - first) })
 	b.table = b.table.Take(order)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ballast-risk/ballast/internal/parallel"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // HashRows hashes each row's content. A row's hash is a sum over its cells, so

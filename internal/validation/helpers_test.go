@@ -8,9 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 const (
@@ -160,9 +161,9 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 }
 
 // wantNotice requires a notice with the code that has all the phrases.
-func wantNotice(t testing.TB, all []Notice, code string, phrases ...string) {
+func wantNotice(t testing.TB, all []notice.Notice, code string, phrases ...string) {
 	t.Helper()
-	if !slices.ContainsFunc(all, func(n Notice) bool { return n.Code == code && containsAll(n.Message, phrases) }) {
+	if !slices.ContainsFunc(all, func(n notice.Notice) bool { return n.Code == code && containsAll(n.Message, phrases) }) {
 		t.Errorf("no %s notice says %q among %+v", code, phrases, all)
 	}
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/ballast-risk/ballast/internal/solver"
-	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/engine/solver"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
 
 // linear is the fitter of the methods whose model is a coefficient for each term.

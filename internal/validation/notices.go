@@ -4,48 +4,18 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/ballast-risk/ballast/internal/features"
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/solver"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/solver"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
-
-// notices collects what a run has to say, in the order that it was found.
-type notices []Notice
-
-func (n *notices) note(code, column, format string, args ...any) {
-	*n = append(*n, Notice{Code: code, Column: column, Message: fmt.Sprintf(format, args...)})
-}
-
-// noteEach adds notices of one kind, or if they would crowd out the others, a
-// summary whose format takes the list of their columns.
-func (n *notices) noteEach(each notices, summary string) {
-	if len(each) <= 8 {
-		*n = append(*n, each...)
-		return
-	}
-	var columns []string
-	for _, notice := range each {
-		columns = append(columns, notice.Column)
-	}
-	n.note(each[0].Code, "", summary, words.List(slices.Compact(columns)))
-}
-
-// aside lends the notices so far to an error, which they often explain.
-func (n notices) aside() string {
-	var text strings.Builder
-	for _, notice := range n {
-		text.WriteString("\n  " + notice.Message)
-	}
-	return text.String()
-}
 
 // noteConstants tells of variables that some fit could learn nothing from.
 func (p *plan) noteConstants() {
 	folds, constantIn := len(p.splits)-1, map[string]int{}
-	var always, sometimes notices
+	var always, sometimes notice.List
 	for k, split := range p.splits {
 		for _, d := range split.features.Dropped {
 			switch {
@@ -53,21 +23,21 @@ func (p *plan) noteConstants() {
 			case k < folds:
 				constantIn[d.Variable]++
 			default:
-				always.note(d.Code, d.Variable, "%s has no coefficient, because %s.", d.Variable, d.Reason)
+				always.Add(d.Code, d.Variable, "%s has no coefficient, because %s.", d.Variable, d.Reason)
 				delete(constantIn, d.Variable)
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(constantIn)) {
 		if constantIn[name] == folds {
-			sometimes.note(features.CodeConstant, name, "%s varies in the final fit's rows but in no fold's, so no fold tested it.", name)
+			sometimes.Add(features.CodeConstant, name, "%s varies in the final fit's rows but in no fold's, so no fold tested it.", name)
 			continue
 		}
-		sometimes.note(features.CodeConstant, name, "%s varies in only %d of %s. It has no coefficient in the rest, and its stability is judged without them.",
+		sometimes.Add(features.CodeConstant, name, "%s varies in only %d of %s. It has no coefficient in the rest, and its stability is judged without them.",
 			name, folds-constantIn[name], words.Count(folds, "fold"))
 	}
-	p.noteEach(always, "These do not vary in the training rows, so they have no coefficient: %s.")
-	p.noteEach(sometimes, "These vary in only some folds, and their stability is judged on those: %s.")
+	p.notices.AddEach(always, "These do not vary in the training rows, so they have no coefficient: %s.")
+	p.notices.AddEach(sometimes, "These vary in only some folds, and their stability is judged on those: %s.")
 }
 
 func (p *plan) noteTwins(terms []features.Term) {
@@ -77,14 +47,14 @@ func (p *plan) noteTwins(terms []features.Term) {
 			copies[t.Twin] = append(copies[t.Twin], t.Name)
 		}
 	}
-	var twins notices
+	var twins notice.List
 	for j, t := range terms {
 		if copies[j] != nil {
-			twins.note(codeTwin, t.Variable, "%s are equal in every training row. An L2 penalty splits their effect evenly; other fits give it all to the first.",
+			twins.Add(codeTwin, t.Variable, "%s are equal in every training row. An L2 penalty splits their effect evenly; other fits give it all to the first.",
 				words.List(append([]string{t.Name}, copies[j]...)))
 		}
 	}
-	p.noteEach(twins, "These have a term that another equals in every training row: %s.")
+	p.notices.AddEach(twins, "These have a term that another equals in every training row: %s.")
 }
 
 var statusAdvice = map[solver.Status]string{
@@ -109,21 +79,21 @@ func (p *plan) noteContest(k *contest) {
 		}
 	}
 	for _, status := range slices.Sorted(maps.Keys(failed)) {
-		p.note(string(status), "", "%s of %s ended as %s and cannot be selected: %s.",
+		p.notices.Add(string(status), "", "%s of %s ended as %s and cannot be selected: %s.",
 			words.Count(failed[status], "fit"), words.Whole(len(k.fits)*len(k.fits[0])), status, statusAdvice[status])
 	}
 	if len(separating) > 0 {
-		p.note(string(solver.Separated), "", "The terms with no finite coefficient are %s. A rare level or blank with no bads is enough. "+
+		p.notices.Add(string(solver.Separated), "", "The terms with no finite coefficient are %s. A rare level or blank with no bads is enough. "+
 			"Fit `{method: ridge, lambda: 0.001}` in place of unpenalized, or give a forced variable a small `penalty` instead.", words.List(slices.Sorted(maps.Keys(separating))))
 	}
 	if outliers > 0 {
-		p.note("outliers", "", "Recursive least squares met up to %s with an error over three times Huber's delta, and gave them little weight.", words.Count(outliers, "row"))
+		p.notices.Add("outliers", "", "Recursive least squares met up to %s with an error over three times Huber's delta, and gave them little weight.", words.Count(outliers, "row"))
 	}
 	if folds := len(k.fits) - 1; len(k.folds) < folds {
-		p.note("undefined_folds", "", "Candidates are compared on %d of %s. In the rest a fit failed or there is no %s, so they are left out for all.", len(k.folds), words.Count(folds, "fold"), k.metric.Label)
+		p.notices.Add("undefined_folds", "", "Candidates are compared on %d of %s. In the rest a fit failed or there is no %s, so they are left out for all.", len(k.folds), words.Count(folds, "fold"), k.metric.Label)
 	}
 	if len(k.folds) == 1 && k.null > 1 {
-		p.note("one_fold", "", "One fold gives no standard error, so the best candidate is taken as it is, and its lead may be luck.")
+		p.notices.Add("one_fold", "", "One fold gives no standard error, so the best candidate is taken as it is, and its lead may be luck.")
 	}
 }
 
@@ -158,7 +128,7 @@ func (p *plan) noteImplausible(r *Result) {
 			}
 		}
 		if len(leading) > 0 {
-			p.note(features.CodeLeak, leading[0], "The model is implausibly good, with %s on rows that it never saw. It leans on %s: put any that is not known when the decision is made in features.exclude.",
+			p.notices.Add(features.CodeLeak, leading[0], "The model is implausibly good, with %s on rows that it never saw. It leans on %s: put any that is not known when the decision is made in features.exclude.",
 				strength, words.List(leading))
 		}
 		return
@@ -168,15 +138,15 @@ func (p *plan) noteImplausible(r *Result) {
 func (p *plan) noteHoldout(r *Result) {
 	switch h := r.Holdout; {
 	case h == nil:
-		p.note("no_holdout", "", "There is no holdout, so the model itself has been tested on no rows.")
+		p.notices.Add("no_holdout", "", "There is no holdout, so the model itself has been tested on no rows.")
 	case p.spec.Outcome.Binary() && min(h.Bads, h.Rows-h.Bads) < windowEvents:
-		p.note("thin_holdout", "", "The holdout has only %s and %s, so its figures are loose.", words.Count(h.Bads, "bad"), words.Count(h.Rows-h.Bads, "good"))
+		p.notices.Add("thin_holdout", "", "The holdout has only %s and %s, so its figures are loose.", words.Count(h.Bads, "bad"), words.Count(h.Rows-h.Bads, "good"))
 	}
 	score := r.Drift.Score
 	if p.dated() && score.Holdout.Level == metrics.Red { // a random holdout differs only by chance
-		p.note("drift", "", "The holdout's scores have moved far from those of the training rows: PSI is %.2f.", score.Holdout.Value)
+		p.notices.Add("drift", "", "The holdout's scores have moved far from those of the training rows: PSI is %.2f.", score.Holdout.Value)
 	}
 	if score.Immature.Level == metrics.Red {
-		p.note("drift", "", "The immature months' scores have moved far from those of the training rows: PSI is %.2f.", score.Immature.Value)
+		p.notices.Add("drift", "", "The immature months' scores have moved far from those of the training rows: PSI is %.2f.", score.Immature.Value)
 	}
 }

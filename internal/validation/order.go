@@ -5,9 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/parallel"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // contentOrder sorts the rows by their content, and returns their hashes too.
@@ -18,7 +17,7 @@ func (b *book) contentOrder() (order []int32, hashes []uint64) {
 		return c.Name == b.spec.Outcome.Column || c.Name == b.spec.Columns.Weight
 	})
 	hashes = HashRows(columns, len(b.parts))
-	return sortByHash(kernel.Sequence(len(hashes)), hashes, func(i, j int32) int {
+	return sortByHash(table.Sequence(len(hashes)), hashes, func(i, j int32) int {
 		return cmp.Or(cmp.Compare(b.y[i], b.y[j]), cmp.Compare(b.w[i], b.w[j]))
 	}), hashes
 }

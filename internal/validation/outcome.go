@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ballast-risk/ballast/internal/nearest"
-	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/nearest"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // noteAbsent tells of listed values that never occur. It does not refuse them,
@@ -15,7 +15,7 @@ import (
 func (b *book) noteAbsent(key string, v values, listed []string) {
 	for _, value := range listed {
 		if len(v.levels) > 1 && !slices.Contains(v.levels, v.spell(value)) {
-			b.note("absent_value", v.column.Name, "%s lists %q, which no row of %s has; the nearest value is %q.",
+			b.notices.Add("absent_value", v.column.Name, "%s lists %q, which no row of %s has; the nearest value is %q.",
 				key, value, v.column.Name, nearest.Name(value, slices.Sorted(slices.Values(v.levels[1:]))))
 		}
 	}
@@ -89,7 +89,7 @@ func (b *book) readClasses(v values) error {
 		return b.spec.Errorf(key, "column %q holds %s; %s", v.column.Name, words.List(others), advice)
 	}
 	if len(o.Good) > 0 && len(others) > 0 {
-		b.note("other_outcome", o.Column, "These outcomes are neither good nor bad, so they count as unknown: %s.", words.List(others))
+		b.notices.Add("other_outcome", o.Column, "These outcomes are neither good nor bad, so they count as unknown: %s.", words.List(others))
 	}
 	b.noteAbsent("outcome.bad", v, o.Bad)
 	b.noteAbsent("outcome.good", v, o.Good)

@@ -3,11 +3,10 @@ package validation
 import (
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/parallel"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // plan is a book in canonical order, divided into folds and a holdout.
@@ -50,7 +49,7 @@ func newPlan(s *spec.Spec, t *table.Table, observed map[table.Month]Observation)
 	if err := b.checkUsable(); err != nil {
 		return nil, err
 	}
-	p := &plan{book: b, columns: t.ByName(), all: kernel.Sequence(t.Rows())}
+	p := &plan{book: b, columns: t.ByName(), all: table.Sequence(t.Rows())}
 	order, hashes := b.contentOrder()
 	if !b.dated() || s.Validation.Scheme == spec.KFold || s.Columns.Entity != "" {
 		if p.keys, err = b.unitKeys(order, hashes); err != nil {
@@ -92,7 +91,7 @@ func (p *plan) holdOut() error {
 	if given := p.spec.Validation.HoldoutMonths; given != nil {
 		months = *given
 	} else if months > defaultHoldoutMonths {
-		p.note("widened", "", "The book is thin, so the holdout is %d months and not %d; validation.holdout_months fixes its length.", months, defaultHoldoutMonths)
+		p.notices.Add("widened", "", "The book is thin, so the holdout is %d months and not %d; validation.holdout_months fixes its length.", months, defaultHoldoutMonths)
 	}
 	held := c.last(months)
 	if held.from <= c.from {

@@ -1,10 +1,11 @@
 package validation
 
 import (
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // Result is all that a run found, as plain data. An undefined number is NaN
@@ -29,7 +30,7 @@ type Result struct {
 	Reference       Reference
 	Legacy          Legacy
 	Stability       Stability
-	Notices         []Notice
+	Notices         []notice.Notice
 
 	held labelled
 }
@@ -205,11 +206,4 @@ type History struct {
 	Frequency float64   // Chosen over Folds
 	SignFlips int       // folds in which its sign opposes that of its last fit
 	Effects   []float64 // by Result.Folds: its leading term's standardised coefficient; NaN where it does not vary
-}
-
-// Notice is something that the modeller and the validator should know.
-type Notice struct {
-	Code    string `json:"code"`
-	Column  string `json:"column"`
-	Message string `json:"message"`
 }

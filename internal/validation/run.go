@@ -7,16 +7,16 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/ballast-risk/ballast/internal/features"
-	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // Options is what a caller knows beyond the spec and the table. All are optional.
 type Options struct {
 	Observed map[table.Month]Observation // without it, the table is one upload
-	Notes    []formats.Note              // from reading the file; they become notices
+	Notes    []notice.Notice             // from reading the file; they become notices
 	Progress func(done, total int)       // counts fits
 }
 
@@ -39,7 +39,7 @@ type Prepared struct {
 	plan  *plan
 	grid  *grid
 	tasks [][]piece
-	notes []formats.Note
+	notes []notice.Notice
 }
 
 // Prepare does what comes before the fitting. It reorders t as Run does.
@@ -73,9 +73,7 @@ func (p *plan) fitFeatures(ctx context.Context, e *features.Encoder) error {
 		p.splits[k].features = fold
 		p.folds[k].Terms = termsOf(fold)
 	}
-	for _, notice := range e.Notices {
-		p.notices = append(p.notices, Notice(notice))
-	}
+	p.notices = append(p.notices, e.Notices...)
 	p.noteConstants()
 	p.noteTwins(p.final().features.Terms)
 	return nil

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/features"
-	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/testkit"
 )
 
@@ -51,7 +51,7 @@ func TestOrderOfRowsAndThreadsChangesNoByte(t *testing.T) {
 		"numeric":      datedSpec + "\noutcome: {column: loss, type: numeric, known_after_months: 2}",
 	} {
 		t.Run(name, func(t *testing.T) {
-			data, order := usualLoans(), kernel.Sequence(18*300)
+			data, order := usualLoans(), table.Sequence(18*300)
 			rand.New(rand.NewPCG(2, 2)).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 			shuffled := data.Take(order)
 			for j, c := range shuffled.Columns {
@@ -163,12 +163,12 @@ func TestImplausibleModelIsALeak(t *testing.T) {
 	set(data, "x6", func(row int) float64 { return x4[row] + bad[row]/2 }) // weak alone; exact beside x4
 	r := run(t, data, datedSpec)
 	wantNotice(t, r.Notices, features.CodeLeak, "implausibly", "x4", "x6")
-	equal(t, "an honest model's leak", slices.ContainsFunc(run(t, usualLoans(), datedSpec).Notices, func(n Notice) bool { return n.Code == features.CodeLeak }), false)
+	equal(t, "an honest model's leak", slices.ContainsFunc(run(t, usualLoans(), datedSpec).Notices, func(n notice.Notice) bool { return n.Code == features.CodeLeak }), false)
 }
 
 func TestRunPassesOnNotesAndStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	o := Options{Notes: []formats.Note{{Code: "skipped", Message: "a total row"}}}
+	o := Options{Notes: []notice.Notice{{Code: "skipped", Message: "a total row"}}}
 	r, err := Run(ctx, parse(t, datedSpec), usualLoans(), o)
 	equal(t, "error", err, nil)
 	wantNotice(t, r.Notices, "skipped", "a total row")
@@ -217,7 +217,7 @@ func BenchmarkAroundTheGrid(b *testing.B) {
 	}
 	for b.Loop() {
 		b.StopTimer()
-		fresh := data.Take(kernel.Sequence(data.Rows()))
+		fresh := data.Take(table.Sequence(data.Rows()))
 		b.StartTimer()
 		run(b, fresh, datedSpec, "validation: {folds: 12}", "grid: [{method: lasso, lambda: [0.002]}]")
 	}

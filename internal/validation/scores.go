@@ -3,8 +3,8 @@ package validation
 import (
 	"math"
 
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/solver"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/solver"
 )
 
 // Scores is how well one model predicts some rows. The first four are for a

@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // choice is a candidate and the reason for it. Falling back on the

@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/solver"
-	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/engine/solver"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
 
 // entrant is a candidate with its AUC in each fold.

@@ -3,8 +3,8 @@ package validation
 import (
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // Every fit keeps a number for each term. One with no L1 penalty also writes each to a file.

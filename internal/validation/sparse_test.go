@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // sparseTable generates rare flags and amounts. x0 to x4 carry signal, x5 is a copy of x0, and x6 is a leak.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/boost"
-	"github.com/ballast-risk/ballast/internal/features"
+	"github.com/ballast-risk/ballast/internal/engine/boost"
+	"github.com/ballast-risk/ballast/internal/engine/features"
 )
 
 // Tasks returns how many parts the fitting has. Any process that has prepared

@@ -8,12 +8,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/ballast-risk/ballast/internal/features"
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/solver"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/solver"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 const (
@@ -104,7 +103,7 @@ func TestTreesFollowRulesAndBinTop(t *testing.T) {
 	for _, name := range []string{"x1", "x2", "x3", "x5"} {
 		probe.Columns = append(probe.Columns, numbers(name, make([]float64, 7)...))
 	}
-	eta, err := r.Model.Predict(probe, kernel.Sequence(7))
+	eta, err := r.Model.Predict(probe, table.Sequence(7))
 	if slices.Reverse(eta); err != nil || !slices.IsSorted(eta) || eta[0] == eta[6] {
 		t.Errorf("as x4 falls, the scores are %v (%v)", eta, err)
 	}

@@ -9,13 +9,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/ballast-risk/ballast/internal/features"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/solver"
-	"github.com/ballast-risk/ballast/internal/solver/losses"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/solver"
+	"github.com/ballast-risk/ballast/internal/engine/solver/losses"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // maxUpdatedTerms bounds an update, which keeps a square matrix of them.

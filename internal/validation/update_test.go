@@ -6,9 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 const (
@@ -21,14 +20,14 @@ const (
 
 // firstMonths copies the start of a book of loans.
 func firstMonths(t *table.Table, months int) *table.Table {
-	return t.Take(kernel.Sequence(months * perMonth))
+	return t.Take(table.Sequence(months * perMonth))
 }
 
 // shifted is 24 months of loans whose risk and signal change after the 13th.
 // A run on the first 18 develops on 13, and one on all of them on 19.
 func shifted(t testing.TB, intercept, signal float64) *table.Table {
 	before, after := loans(1, 24, perMonth, -1.5, 1), loans(2, 24, perMonth, intercept, signal)
-	book, err := table.Concat(firstMonths(before, 13), after.Take(kernel.Sequence(after.Rows())[13*perMonth:]))
+	book, err := table.Concat(firstMonths(before, 13), after.Take(table.Sequence(after.Rows())[13*perMonth:]))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +69,7 @@ func TestAnUpdatePastABillionCellsIsRefused(t *testing.T) {
 	book := shifted(t, -1.2, 0.7)
 	parent := run(t, firstMonths(book, 18), datedSpec, unpenalised)
 	// The six new months get 500,001 rows, and the parent 2,000 terms.
-	book = book.Take(append(kernel.Sequence(book.Rows()), slices.Repeat([]int32{14 * perMonth}, 500_001-6*perMonth)...))
+	book = book.Take(append(table.Sequence(book.Rows()), slices.Repeat([]int32{14 * perMonth}, 500_001-6*perMonth)...))
 	parent.Legacy.Terms = slices.Repeat(parent.Legacy.Terms[:1], 2000)
 	_, err := Update(t.Context(), parse(t, datedSpec, unpenalised), book, Options{}, parent)
 	if err == nil || !strings.Contains(err.Error(), "1,000,002,000 cells") {

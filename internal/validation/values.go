@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ballast-risk/ballast/internal/kernel"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 const blankName = "(blank)"
@@ -96,7 +95,7 @@ func labelValues(c *table.Column, rows []int32) values {
 	if len(v.levels) <= mostLevels {
 		return v
 	}
-	groups := groupRows(v, kernel.Sequence(len(rows)))
+	groups := groupRows(v, table.Sequence(len(rows)))
 	if len(groups) <= mostLevels {
 		return v
 	}

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // Observation describes the upload that last wrote a month.
@@ -88,11 +88,11 @@ func (b *book) noteLeftOut(n Waterfall) {
 	if n.Immature > 0 {
 		waiting := slices.DeleteFunc(slices.Clone(b.vintages), func(v Vintage) bool { return v.Mature })
 		first, last := waiting[0], waiting[len(waiting)-1]
-		b.note("immature", o.Column, "Left out %s in %s (%s): an outcome takes %s to be known, and those of %s were last observed in %s.",
+		b.notices.Add("immature", o.Column, "Left out %s in %s (%s): an outcome takes %s to be known, and those of %s were last observed in %s.",
 			words.Count(n.Immature, "row"), words.Count(len(waiting), "immature month"), words.Period(first.Month, last.Month),
 			words.Count(o.KnownAfterMonths, "month"), first.Month, first.Observed)
 	}
 	if n.UnknownOutcome > 0 {
-		b.note("unknown_outcome", o.Column, "Left out %s with an unknown outcome.", words.Count(n.UnknownOutcome, "row"))
+		b.notices.Add("unknown_outcome", o.Column, "Left out %s with an unknown outcome.", words.Count(n.UnknownOutcome, "row"))
 	}
 }

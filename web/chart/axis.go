@@ -3,9 +3,9 @@ package chart
 import (
 	"math"
 
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // Kind says how an axis places and writes its values.

@@ -7,8 +7,8 @@ import (
 	"io"
 	"math"
 
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // Heatmap colours a grid of signed values: blue below 0 and vermilion above.

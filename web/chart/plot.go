@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
 )
 
 // Plot is series of points against two axes.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/ballast-risk/ballast/internal/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
 )
 
 // Spans is named rows of horizontal bars or dots, such as a timeline, a waterfall or estimates by group.

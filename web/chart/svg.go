@@ -17,7 +17,7 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/ballast-risk/ballast/internal/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
 )
 
 // CSS styles the charts. A page that holds one includes it once.

@@ -3,7 +3,7 @@ package pages
 import (
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
 

@@ -12,11 +12,11 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"fmt"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/datasets"
-	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/page"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/web/report"
 )
 

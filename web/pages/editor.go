@@ -4,10 +4,10 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/ballast-risk/ballast/internal/datasets"
-	"github.com/ballast-risk/ballast/internal/refusal"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/suggest"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/suggest"
+	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
 func (s *site) draftForm(v *visit) error {

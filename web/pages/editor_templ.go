@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/datasets"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/platform/datasets"
 )
 
 // columnOptions offers the columns that keep accepts.

@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/datasets"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/experiments"
-	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/spec"
 )
 
 func (s *site) experimentRoutes() {

@@ -3,7 +3,7 @@ package pages
 import (
 	"github.com/gin-gonic/gin"
 
-	"github.com/ballast-risk/ballast/internal/api"
+	"github.com/ballast-risk/ballast/internal/platform/api"
 )
 
 // Routes lists every page.

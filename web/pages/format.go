@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 func either[T any](condition bool, yes, no T) T {

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/words"
 )
 
 // upload sends the upload form, whose other fields come as names and values in turn.

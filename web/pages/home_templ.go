@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/web/report"
 )
 

@@ -13,7 +13,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/web/report"
 )
 

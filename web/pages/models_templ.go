@@ -13,10 +13,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ballast-risk/ballast/internal/gates"
-	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/report"
 )
 

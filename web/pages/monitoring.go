@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/gates"
-	"github.com/ballast-risk/ballast/internal/monitoring"
-	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/platform/monitoring"
+	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
 

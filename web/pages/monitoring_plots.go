@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballast-risk/ballast/internal/gates"
-	"github.com/ballast-risk/ballast/internal/monitoring"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 

@@ -13,9 +13,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/monitoring"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/web/report"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/ballast-risk/ballast/internal/api"
+	"github.com/ballast-risk/ballast/internal/platform/api"
 )
 
 var openAPI = sync.OnceValue(api.OpenAPI)

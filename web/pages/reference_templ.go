@@ -14,8 +14,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/ballast-risk/ballast/internal/api"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/api"
 )
 
 func referencePage(v *visit, document *huma.OpenAPI) templ.Component {

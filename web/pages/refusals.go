@@ -4,9 +4,9 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/ballast-risk/ballast/internal/api"
-	"github.com/ballast-risk/ballast/internal/refusal"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/api"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
 // sentence makes one of a refusal's clause. A clause that begins with a name keeps its spelling.

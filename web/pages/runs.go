@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/access"
 	"github.com/ballast-risk/ballast/internal/experiments"
-	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/report"
 )

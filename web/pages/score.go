@@ -9,9 +9,9 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/table"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // inputName names a model's input in the form by its place, since a column may be called anything.

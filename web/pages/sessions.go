@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/ballast-risk/ballast/internal/auth"
+	"github.com/ballast-risk/ballast/internal/platform/auth"
 )
 
 func (s *site) sessionRoutes() {

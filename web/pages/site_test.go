@@ -14,14 +14,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/app"
-	"github.com/ballast-risk/ballast/internal/auth"
-	"github.com/ballast-risk/ballast/internal/book"
-	"github.com/ballast-risk/ballast/internal/datasets"
+	"github.com/ballast-risk/ballast/internal/engine/book"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/experiments"
-	"github.com/ballast-risk/ballast/internal/postgres/pgtest"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/app"
+	"github.com/ballast-risk/ballast/internal/platform/auth"
+	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }

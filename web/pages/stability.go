@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/model"
-	"github.com/ballast-risk/ballast/internal/page"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 

@@ -7,12 +7,11 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/ballast-risk/ballast/internal/api"
-	"github.com/ballast-risk/ballast/internal/datasets"
-	"github.com/ballast-risk/ballast/internal/formats"
-	"github.com/ballast-risk/ballast/internal/page"
-	"github.com/ballast-risk/ballast/internal/refusal"
-	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/platform/api"
+	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/web/report"
 )
 
@@ -91,10 +90,10 @@ func (s *site) upload(v *visit, upload datasets.Upload, file io.Reader) error {
 }
 
 // notes shows what reading a file skipped or converted.
-func notes(all []formats.Note) templ.Component {
-	notices := make([]validation.Notice, len(all))
+func notes(all []notice.Notice) templ.Component {
+	notices := make([]notice.Notice, len(all))
 	for i, n := range all {
-		notices[i] = validation.Notice{Code: n.Code, Message: asFields(n.String())}
+		notices[i] = notice.Notice{Code: n.Code, Message: asFields(n.String())}
 	}
 	return report.NoticeList(notices)
 }

@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/auth"
-	"github.com/ballast-risk/ballast/internal/refusal"
-	"github.com/ballast-risk/ballast/internal/words"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/auth"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
 func (s *site) userRoutes() {

@@ -13,10 +13,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/access"
+	"github.com/ballast-risk/ballast/internal/engine/results"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/results"
-	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/report"
 )
 

@@ -13,10 +13,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/experiments"
-	"github.com/ballast-risk/ballast/internal/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
-	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/report"
 )
 

@@ -15,11 +15,11 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
 
-	"github.com/ballast-risk/ballast/internal/access"
-	"github.com/ballast-risk/ballast/internal/api"
-	"github.com/ballast-risk/ballast/internal/auth"
-	"github.com/ballast-risk/ballast/internal/page"
-	"github.com/ballast-risk/ballast/internal/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/api"
+	"github.com/ballast-risk/ballast/internal/platform/auth"
+	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
 // visit is one request for a page.

@@ -14,8 +14,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ballast-risk/ballast/internal/page"
-	"github.com/ballast-risk/ballast/internal/webhooks"
+	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/webhooks"
 	"github.com/ballast-risk/ballast/web/report"
 )
 

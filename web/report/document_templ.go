@@ -9,7 +9,7 @@ package report
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/ballast-risk/ballast/internal/words"
+import "github.com/ballast-risk/ballast/internal/engine/words"
 
 func document(run Run) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-gota/gota/series"
 
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/validation"
-	"github.com/ballast-risk/ballast/internal/words"
 )
 
 // LeaderboardView is the part of a leaderboard that a reader asked for. The

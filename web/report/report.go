@@ -11,8 +11,8 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/ballast-risk/ballast/internal/gates"
-	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/chart"
 )

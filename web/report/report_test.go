@@ -8,10 +8,11 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/ballast-risk/ballast/internal/book"
-	"github.com/ballast-risk/ballast/internal/gates"
-	"github.com/ballast-risk/ballast/internal/spec"
-	"github.com/ballast-risk/ballast/internal/table"
+	"github.com/ballast-risk/ballast/internal/engine/book"
+	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/validation"
 )
 
@@ -143,7 +144,7 @@ grid: {method: lasso, lambda: {count: 10}}`, "!", attack), data)
 func TestLeaksComeFirstAndAreNeverFolded(t *testing.T) {
 	r := &validation.Result{Spec: &spec.Spec{}}
 	for range 20 {
-		r.Notices = append(r.Notices, validation.Notice{Code: "constant"}, validation.Notice{Code: "leak"})
+		r.Notices = append(r.Notices, notice.Notice{Code: "constant"}, notice.Notice{Code: "leak"})
 	}
 	if first, rest := notices(r); len(first) != 20 || len(rest) != 20 || first[19].Code != "leak" {
 		t.Errorf("first %v, rest %v", first, rest)

@@ -13,8 +13,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/validation"
-	"github.com/ballast-risk/ballast/internal/words"
 )
 
 func dataSection(r *validation.Result) templ.Component {

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/validation"
-	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 

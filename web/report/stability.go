@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/metrics"
-	"github.com/ballast-risk/ballast/internal/spec"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/validation"
-	"github.com/ballast-risk/ballast/internal/words"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 

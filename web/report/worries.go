@@ -6,19 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballast-risk/ballast/internal/features"
-	"github.com/ballast-risk/ballast/internal/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/validation"
-	"github.com/ballast-risk/ballast/internal/words"
 )
 
 // notices splits a run's notices into those that a reader must see, which
 // include every leak, and the rest of a long list. Each message names its predictor.
-func notices(r *validation.Result) (first, rest []validation.Notice) {
+func notices(r *validation.Result) (first, rest []notice.Notice) {
 	all, n := leaksFirst(r.Notices, noticeCode), min(len(r.Notices), 12)
-	for i, notice := range all {
-		if !strings.Contains(notice.Message, notice.Column) && notice.Column != r.Spec.Outcome.Column {
-			all[i].Message = notice.Column + ": " + notice.Message
+	for i, n := range all {
+		if !strings.Contains(n.Message, n.Column) && n.Column != r.Spec.Outcome.Column {
+			all[i].Message = n.Column + ": " + n.Message
 		}
 	}
 	for n < len(all) && all[n].Code == features.CodeLeak {
@@ -33,17 +34,17 @@ func leaksFirst[T any](items []T, code func(T) string) []T {
 	return append(leaks, slices.DeleteFunc(slices.Clone(items), leak)...)
 }
 
-func noticeCode(n validation.Notice) string { return n.Code }
+func noticeCode(n notice.Notice) string { return n.Code }
 
 // Concerns is what a reader must look into, and the rest of a long list of notices.
-func Concerns(r *validation.Result) (first, rest []validation.Notice) {
+func Concerns(r *validation.Result) (first, rest []notice.Notice) {
 	first, rest = notices(r)
 	return leaksFirst(append(worries(r), first...), noticeCode), rest
 }
 
 // topics names each kind of notice once, as its tag does. Every live book has
 // immature months, so they are no topic.
-func topics(notices []validation.Notice) string {
+func topics(notices []notice.Notice) string {
 	var tags []string
 	for _, n := range notices {
 		if tag := words.Spaced(n.Code); tag != "immature" && !slices.Contains(tags, tag) {
@@ -55,12 +56,12 @@ func topics(notices []validation.Notice) string {
 
 // worries gathers from the whole report what a careful reader would stop at,
 // and that neither a gate nor a notice tells.
-func worries(r *validation.Result) []validation.Notice {
-	var found []validation.Notice
+func worries(r *validation.Result) []notice.Notice {
+	var found []notice.Notice
 	for _, check := range []func(*validation.Result, worry){performanceWorries, foldWorries, groupWorries, variableWorries} {
 		check(r, func(code, format string, names []string) {
 			if len(names) > 0 {
-				found = append(found, validation.Notice{Code: code, Message: fmt.Sprintf(format, words.List(names))})
+				found = append(found, notice.Notice{Code: code, Message: fmt.Sprintf(format, words.List(names))})
 			}
 		})
 	}

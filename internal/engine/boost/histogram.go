@@ -1,0 +1,223 @@
+package boost
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/ballast-risk/ballast/internal/engine/kernel"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+)
+
+// A histogram sums the pairs of a node's rows in each bin of each column.
+type histogram []pair
+
+// layout arranges the training rows' bins for making histograms.
+//
+// Time goes by the number of additions, so dense columns are counted several at
+// once: a group has a cell for each combination of its columns' bins, and a row
+// adds to one cell. Sparse columns list only the bins that are not the usual one.
+type layout struct {
+	columns []Column
+	starts  []int // of each column's bins in a histogram, and then the end
+	stripes []stripe
+
+	sparse    []int    // the sparse columns
+	rowStarts []int    // of each row in unusual
+	unusual   []uint32 // places in a histogram
+}
+
+// group is some dense columns, whose bins are the digits of a cell's number.
+type group struct {
+	members []member // the most significant first
+	cells   int
+}
+
+type member struct{ column, bins int }
+
+// stripe is as many groups as the kernel takes at once.
+type stripe struct {
+	groups []group
+	cells  []kernel.Cells // by row
+}
+
+const (
+	// mostCells holds two columns of 64 ranges and blanks; a stripe of such
+	// groups still fits a core's second cache.
+	mostCells = 65 * 65
+	// threadRows is the least work that is worth sharing among threads.
+	threadRows = 8192
+)
+
+func newLayout(columns []Column, rows, depth int) *layout {
+	l := &layout{columns: columns, starts: []int{0}}
+	var dense []member
+	for j, c := range columns {
+		l.starts = append(l.starts, l.starts[j]+c.Bins)
+		if c.Sparse {
+			l.sparse = append(l.sparse, j)
+		} else {
+			dense = append(dense, member{j, int(slices.Max(c.Codes[:rows])) + 1})
+		}
+	}
+	// Every histogram reads every cell, so a group should have fewer than the deepest ones have rows.
+	for groups := range slices.Chunk(pack(dense, min(mostCells, rows>>max(0, depth-1))), len(kernel.Cells{})) {
+		l.stripes = append(l.stripes, stripe{groups: groups})
+	}
+	parallel.For(len(l.stripes), func(k int) { l.stripes[k].fill(columns, rows) })
+	l.listUnusual(rows)
+	return l
+}
+
+// pack puts each column, the largest first, in the first group with room.
+func pack(columns []member, limit int) (groups []group) {
+	slices.SortStableFunc(columns, func(a, b member) int { return cmp.Compare(b.bins, a.bins) })
+	for _, c := range columns {
+		k := slices.IndexFunc(groups, func(g group) bool { return g.cells*c.bins <= limit })
+		if k < 0 {
+			k, groups = len(groups), append(groups, group{cells: 1})
+		}
+		groups[k] = group{append(groups[k].members, c), groups[k].cells * c.bins}
+	}
+	return groups
+}
+
+func (s *stripe) fill(columns []Column, rows int) {
+	s.cells = make([]kernel.Cells, rows)
+	var numbers [2048]uint16
+	for from := 0; from < rows; from += len(numbers) {
+		block, first := s.cells[from:min(rows, from+len(numbers))], 0
+		for k := range len(kernel.Cells{}) {
+			g := group{cells: 1} // a spare place adds to a cell that nothing reads
+			if k < len(s.groups) {
+				g = s.groups[k]
+			}
+			clear(numbers[:])
+			for _, m := range g.members {
+				for i, bin := range columns[m.column].Codes[from:][:len(block)] {
+					numbers[i] = numbers[i]*uint16(m.bins) + uint16(bin)
+				}
+			}
+			for i := range block {
+				block[i][k] = uint16(first) + numbers[i]
+			}
+			first += g.cells
+		}
+	}
+}
+
+func (l *layout) listUnusual(rows int) {
+	if l.sparse == nil {
+		return
+	}
+	each := func(visit func(row int32, place int)) {
+		for _, j := range l.sparse {
+			for i, row := range l.columns[j].Rows {
+				if int(row) < rows {
+					visit(row, l.starts[j]+int(l.columns[j].Codes[i]))
+				}
+			}
+		}
+	}
+	// Counts start two places late, and filling moves each to its own place.
+	next := make([]int, rows+2)
+	each(func(row int32, _ int) { next[row+2]++ })
+	for i := range rows + 1 {
+		next[i+1] += next[i]
+	}
+	l.rowStarts, l.unusual = next, make([]uint32, next[rows+1])
+	each(func(row int32, place int) {
+		l.unusual[next[row+1]] = uint32(place)
+		next[row+1]++
+	})
+}
+
+func (l *layout) newHistogram() histogram { return make(histogram, l.starts[len(l.columns)]) }
+
+func (l *layout) binsOf(h histogram, column int) []pair {
+	return h[l.starts[column]:l.starts[column+1]]
+}
+
+// tables holds tables of zeros.
+var tables = sync.Pool{New: func() any { return new(kernel.Table) }}
+
+// count makes the histogram of ascending rows, given their pairs and the total.
+func (l *layout) count(h histogram, rows []int32, pairs []pair, total pair) {
+	countStripe := func(k int) {
+		table := tables.Get().(*kernel.Table)
+		kernel.Histogram(table, l.stripes[k].cells, rows, pairs)
+		rest := table[:]
+		for _, g := range l.stripes[k].groups {
+			l.unpack(h, g, rest[:g.cells])
+			rest = rest[g.cells:]
+		}
+		clear(rest[:len(kernel.Cells{})])
+		tables.Put(table)
+	}
+	if len(rows) >= threadRows {
+		parallel.For(len(l.stripes), countStripe)
+	} else {
+		for k := range l.stripes {
+			countStripe(k)
+		}
+	}
+	if l.sparse != nil {
+		l.countSparse(h, rows, pairs, total)
+	}
+}
+
+// unpack sums a group's cells into each column's bins, and zeroes them.
+func (l *layout) unpack(h histogram, g group, cells []pair) {
+	all, last := cells, len(g.members)-1
+	for _, m := range g.members[:last] {
+		bins, folded := l.binsOf(h, m.column), cells[:len(cells)/m.bins]
+		bins[0] = sum(folded)
+		bin, run := 1, func(bin int) []pair { return cells[bin*len(folded):][:len(folded)] }
+		for ; bin+4 <= m.bins; bin += 4 {
+			bins[bin], bins[bin+1], bins[bin+2], bins[bin+3] = foldFour(folded, run(bin), run(bin+1), run(bin+2), run(bin+3))
+		}
+		for ; bin < m.bins; bin++ {
+			for i, p := range run(bin) {
+				folded[i] += p
+			}
+			bins[bin] = sum(run(bin))
+		}
+		cells = folded
+	}
+	copy(l.binsOf(h, g.members[last].column), cells)
+	clear(all)
+}
+
+// foldFour adds four runs of cells to another, and sums each of them.
+//
+//go:noinline
+func foldFour(into, a, b, c, d []pair) (sumA, sumB, sumC, sumD pair) {
+	a, b, c, d = a[:len(into)], b[:len(into)], c[:len(into)], d[:len(into)]
+	for i := range into {
+		sumA, sumB, sumC, sumD = sumA+a[i], sumB+b[i], sumC+c[i], sumD+d[i]
+		into[i] += a[i] + b[i] + c[i] + d[i]
+	}
+	return sumA, sumB, sumC, sumD
+}
+
+func (l *layout) countSparse(h histogram, rows []int32, pairs []pair, total pair) {
+	for _, j := range l.sparse {
+		clear(l.binsOf(h, j))
+	}
+	for i, row := range rows {
+		for _, place := range l.unusual[l.rowStarts[row]:l.rowStarts[row+1]] {
+			h[place] += pairs[i]
+		}
+	}
+	for _, j := range l.sparse {
+		bins := l.binsOf(h, j)
+		bins[l.columns[j].Usual] += total - sum(bins)
+	}
+}
+
+func sum(pairs []pair) (total pair) {
+	for _, p := range pairs {
+		total += p
+	}
+	return total
+}

@@ -1,0 +1,255 @@
+package features
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// Design gives base columns of which each of its folds' terms is an affine
+// function, so that a solver can carry sums over rows from fold to fold. It
+// stores no matrix: Fill reads the table.
+type Design struct {
+	width  int
+	plain  []plainColumn
+	others []filler
+	parts  map[*Fold][][]Part
+
+	encoder *Encoder
+	zeros   int // the cells that sparse columns leave out
+}
+
+// Part is a base column's share in a standardised term.
+type Part struct {
+	Column int
+	Weight float64
+}
+
+// Designs returns a design for each fold. All get the same one unless clipping
+// or WoE makes the columns differ by fold.
+func (e *Encoder) Designs(folds []*Fold) []*Design {
+	designs := make([]*Design, len(folds))
+	differs := func(v Variable) bool { return v.Encoding == WoE || v.Clip != nil }
+	overflows := func(d Dropped) bool { return d.Code == CodeTooLarge } // in shared sums it would spoil every term
+	if slices.ContainsFunc(folds, func(f *Fold) bool {
+		return slices.ContainsFunc(f.Variables, differs) || slices.ContainsFunc(f.Dropped, overflows)
+	}) {
+		parallel.For(len(folds), func(i int) { designs[i] = e.design(folds[i : i+1]) })
+		return designs
+	}
+	shared := e.design(folds)
+	for i := range designs {
+		designs[i] = shared
+	}
+	return designs
+}
+
+// Width counts the base columns. Column 0 is the constant 1.
+func (d *Design) Width() int { return d.width }
+
+// Parts writes each standardised term of f as a weighted sum of base columns.
+// The sums hold on every development row.
+func (d *Design) Parts(f *Fold) [][]Part { return d.parts[f] }
+
+// use is a variable as one fold has it: its terms, and the place for their parts.
+type use struct {
+	*Variable
+	terms []Term
+	parts [][]Part
+}
+
+func (e *Encoder) design(folds []*Fold) *Design {
+	d := &Design{encoder: e, width: 1, parts: map[*Fold][][]Part{}}
+	uses := map[string][]use{}
+	for _, f := range folds {
+		parts := make([][]Part, len(f.Terms))
+		d.parts[f] = parts
+		first := 0
+		f.EachTerm(func(j int, v *Variable) {
+			t := f.Terms[j]
+			parts[j] = []Part{{0, -t.Mean / t.SD}}
+			if j+1 == len(f.Terms) || f.Terms[j+1].Variable != v.Name {
+				uses[v.Name] = append(uses[v.Name], use{v, f.Terms[first : j+1], parts[first : j+1]})
+				first = j + 1
+			}
+		})
+	}
+	for _, s := range e.sources {
+		switch used := uses[s.column.Name]; {
+		case len(used) == 0:
+		case s.sparse != nil:
+			d.addSparse(s, used)
+		case s.encoding == Linear:
+			d.addNumber(s, used)
+		case s.encoding == OneHot:
+			d.addClasses(s, used)
+		default:
+			d.addWoE(s, used[0])
+		}
+	}
+	return d
+}
+
+func (d *Design) newColumn() int {
+	d.width++
+	return d.width - 1
+}
+
+// addNumber adds the centred value, which is 0 for blanks and special values,
+// and a flag for each of those. A fold's mean-imputing is then affine.
+func (d *Design) addNumber(s *source, used []use) {
+	v := used[0].Variable
+	centre, scale := centreAndScale(s.numbers, v)
+	value := plainColumn{s.numbers, centre, scale, d.newColumn()}
+	flags := make([]int, len(v.Bins)) // by bin; 0 for none
+	for bin := 1; bin < len(flags); bin++ {
+		if s.holds(v, bin) {
+			flags[bin] = d.newColumn()
+		}
+	}
+	if d.width == value.column+1 && v.Clip == nil && len(v.Special) == 0 {
+		d.plain = append(d.plain, value)
+	} else {
+		d.others = append(d.others, numberFiller(v, value, flags))
+	}
+	for _, u := range used {
+		for j, t := range u.terms {
+			if t.Bin != ValueTerm {
+				u.parts[j] = append(u.parts[j], Part{flags[t.Bin], 1 / t.SD})
+				continue
+			}
+			shift := (t.Mean - centre) / t.SD
+			u.parts[j] = []Part{{0, -shift}, {value.column, 1 / scale / t.SD}}
+			for _, flag := range flags {
+				if flag != 0 {
+					u.parts[j] = append(u.parts[j], Part{flag, shift})
+				}
+			}
+		}
+	}
+}
+
+// holds says whether a development row falls in a number's bin of blanks, or
+// of a special value.
+func (s *source) holds(v *Variable, bin int) bool {
+	if s.ranks == nil {
+		return slices.ContainsFunc(s.chunks, func(m moments) bool { return m.missing > 0 })
+	}
+	return v.Bins[bin].Rows > 0 || slices.Contains(s.ranks.slot, int32(s.ranks.ordinary+bin-1))
+}
+
+// centreAndScale returns the median of a sample of x's ordinary values, and the
+// power of two nearest to the reciprocal of their typical distance from it.
+// Neither heeds an outlier, so float32 keeps the digits of all other rows.
+func centreAndScale(x []float64, v *Variable) (centre, scale float64) {
+	const size = 255
+	var sample []float64
+	// Each stretch of rows gives its first ordinary value.
+	for stretch := range slices.Chunk(x, len(x)/size+1) {
+		if i := slices.IndexFunc(stretch, func(x float64) bool { return v.Number(x).Bin == 0 }); i >= 0 {
+			sample = append(sample, v.Number(stretch[i]).Value)
+		}
+	}
+	if len(sample) == 0 {
+		return 0, 1
+	}
+	slices.Sort(sample)
+	centre = sample[len(sample)/2]
+	var distances []float64
+	for _, x := range sample {
+		if x != centre {
+			distances = append(distances, math.Abs(x-centre))
+		}
+	}
+	for i := 0; i < len(x) && len(distances) == 0; i++ {
+		if in := v.Number(x[i]); in.Bin == 0 && in.Value != centre {
+			distances = append(distances, math.Abs(in.Value-centre))
+		}
+	}
+	if len(distances) == 0 {
+		return centre, 1
+	}
+	slices.Sort(distances)
+	return centre, math.Ldexp(1, -math.Ilogb(max(distances[(len(distances)-1)/2], 1e-300)))
+}
+
+// addClasses adds a flag for each class of levels that every fold treats alike,
+// but for the class that no fold flags.
+func (d *Design) addClasses(s *source, used []use) {
+	termOf := make([][]int, len(used)) // by use and code + 1; -1 for none
+	for k, u := range used {
+		for _, in := range u.Reader(s.column).levels {
+			termOf[k] = append(termOf[k], slices.IndexFunc(u.terms, func(t Term) bool { return t.Bin == in.Bin }))
+		}
+	}
+	first, codes := d.width, s.column.Codes()
+	columnOf := make([]int, len(termOf[0])) // by code + 1; 0 for none
+	classes := map[string]int{}
+	for _, code := range s.developmentCodes() {
+		var class []byte
+		flagged := false
+		for k := range used {
+			class = binary.AppendVarint(class, int64(termOf[k][code+1]))
+			flagged = flagged || termOf[k][code+1] >= 0
+		}
+		if flagged && classes[string(class)] == 0 {
+			classes[string(class)] = d.newColumn()
+			for k, u := range used {
+				if j := termOf[k][code+1]; j >= 0 {
+					u.parts[j] = append(u.parts[j], Part{d.width - 1, 1 / u.terms[j].SD})
+				}
+			}
+		}
+		columnOf[code+1] = classes[string(class)]
+	}
+	d.others = append(d.others, classFiller(codes, columnOf, first, d.width))
+}
+
+// developmentCodes lists the codes that development rows have, by level and
+// then -1 for blanks, so that the file's order decides nothing.
+func (s *source) developmentCodes() []int32 {
+	const absent = -2
+	bySlot := slices.Repeat([]int32{absent}, s.ranks.slots)
+	codes := s.column.Codes()
+	for row, slot := range s.ranks.slot {
+		bySlot[slot] = codes[row]
+	}
+	return slices.DeleteFunc(bySlot, func(code int32) bool { return code == absent })
+}
+
+// addWoE adds the standardised term itself.
+func (d *Design) addWoE(s *source, u use) {
+	column := d.newColumn()
+	u.parts[0] = []Part{{column, 1}}
+	var values []float64
+	add := func(in Input) { values = append(values, (in.Value-u.terms[0].Mean)/u.terms[0].SD) }
+	if u.Type == table.Text {
+		for _, in := range u.Reader(s.column).levels {
+			add(in)
+		}
+		d.others = append(d.others, levelFiller(s.column.Codes(), values, column))
+		return
+	}
+	for bin := range u.Bins {
+		add(u.Binned(bin))
+	}
+	d.others = append(d.others, binFiller(u.Variable, s.ranks, values, column))
+}
+
+// Narrow returns a fold with only some of f's variables, and a design for it.
+// Its term j is f's term kept[j].
+func (d *Design) Narrow(f *Fold, variables map[string]bool) (narrow *Fold, design *Design, kept []int) {
+	narrow = &Fold{Variables: slices.DeleteFunc(slices.Clone(f.Variables), func(v Variable) bool { return !variables[v.Name] })}
+	for j, t := range f.Terms {
+		if variables[t.Variable] {
+			if t.Twin >= 0 {
+				t.Twin = slices.Index(kept, t.Twin)
+			}
+			narrow.Terms, kept = append(narrow.Terms, t), append(kept, j)
+		}
+	}
+	return narrow, d.encoder.design([]*Fold{narrow}), kept
+}

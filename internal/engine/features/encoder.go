@@ -1,0 +1,130 @@
+// Package features turns columns into the terms of a model. All that is
+// learned, from a mean to a bin, comes from one fold's training rows.
+package features
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// Encoder holds what the folds of a run can share without learning from each
+// other: moments of chunks of rows, and each column's values in order.
+type Encoder struct {
+	// Notices are the suspected leaks and very strong variables, in column order.
+	Notices []notice.Notice
+
+	settings   spec.Features
+	measuresIV bool // of linear and one-hot variables too
+	y, w       []float64
+	sources    []*source
+	byName     map[string]*source
+}
+
+// source is a predictor's column, prepared once for all folds.
+type source struct {
+	column   *table.Column
+	rule     spec.Rule
+	encoding Encoding
+	excluded *Dropped // set when no fold may use it
+
+	sparse  *entries // of a column that stays sparse, which needs none of the rest
+	numbers []float64
+	chunks  []moments // of a linear number that needs no ranks
+	ranks   *ranks
+}
+
+// NewEncoder prepares the spec's predictors. Rows [0, development) of t are the
+// development rows, which y and the positive weights w cover; no later row is
+// looked at.
+func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (*Encoder, error) {
+	names, err := s.Predictors(t)
+	if err != nil {
+		return nil, err
+	}
+	e := &Encoder{settings: s.Features, y: y[:development], w: w[:development], byName: map[string]*source{}}
+	e.measuresIV = s.Features.Screen.MinIV > 0 || slices.ContainsFunc(s.Grid, func(g spec.Entry) bool { return g.IVWeighted })
+	columns := t.ByName()
+	for _, name := range names {
+		src := &source{column: columns[name], rule: s.Features.Rule(name)}
+		src.encoding = e.encodingOf(src)
+		e.keepSparse(src)
+		e.sources, e.byName[name] = append(e.sources, src), src
+	}
+	if err := e.checkSize(); err != nil {
+		return nil, err
+	}
+
+	leaks := newLeakTest(e.y, e.w, table.Sequence(development), s.Outcome.Binary())
+	notices := make([]notice.Notice, len(e.sources))
+	parallel.For(len(e.sources), func(j int) {
+		notices[j] = e.admit(e.sources[j], leaks)
+		if e.sources[j].excluded == nil && e.sources[j].sparse == nil {
+			e.prepare(e.sources[j])
+		}
+	})
+	e.Notices = slices.DeleteFunc(notices, func(n notice.Notice) bool { return n.Code == "" })
+	return e, nil
+}
+
+// Reader binds a fitted variable to the column that it was learned from.
+func (e *Encoder) Reader(v *Variable) *Reader { return v.Reader(e.byName[v.Name].column) }
+
+func (e *Encoder) encodingOf(s *source) Encoding {
+	switch {
+	case e.settings.Encoding == spec.WoE:
+		return WoE
+	case s.column.Type == table.Text:
+		return OneHot
+	case len(s.rule.Cuts) > 0:
+		return WoE
+	}
+	return Linear
+}
+
+// admit excludes dates and leaks. A leak is a fault of the column, not of a
+// fold, so it is judged once; leaving it out can flatter no fold.
+func (e *Encoder) admit(s *source, leaks *leakTest) notice.Notice {
+	name := s.column.Name
+	if s.column.Type == table.Date {
+		s.excluded = s.drop(CodeDate, "it is a date, and later rows fall outside any range of dates that was learned; supply an age instead")
+		return notice.Notice{}
+	}
+	code, evidence := leaks.check(s.column)
+	switch {
+	case code == CodeStrong:
+		return notice.Notice{Code: code, Column: name, Message: fmt.Sprintf("%s is very strong: %s. Check that it is known when the decision is made.", name, evidence)}
+	case code == CodeLeak && e.settings.Names(name):
+		return notice.Notice{Code: code, Column: name, Message: fmt.Sprintf("%s all but gives the outcome away: %s. It is used because features.include names it.", name, evidence)}
+	case code == CodeLeak:
+		s.excluded = s.drop(code, "it all but gives the outcome away: %s", evidence)
+		return notice.Notice{Code: code, Column: name, Message: fmt.Sprintf("%s is left out because %s. If it is known when the decision is made, name it in features.include.", name, s.excluded.Reason)}
+	}
+	return notice.Notice{}
+}
+
+// plain reports whether moments are all that a fold needs of a column.
+func (e *Encoder) plain(s *source) bool {
+	return s.encoding == Linear && len(s.rule.Special) == 0 && e.settings.Clip == 0 && !e.measuresIV
+}
+
+func (e *Encoder) prepare(s *source) {
+	if s.column.Type == table.Text {
+		s.ranks = rankLevels(s.column, len(e.w))
+		return
+	}
+	s.numbers = s.column.Floats()[:len(e.w)]
+	if e.plain(s) {
+		s.chunks = chunkMoments(s.numbers, e.w)
+	} else {
+		s.ranks = rankNumbers(s.numbers, s.rule.Special)
+	}
+}
+
+func (s *source) drop(code, format string, args ...any) *Dropped {
+	return &Dropped{s.column.Name, code, fmt.Sprintf(format, args...)}
+}

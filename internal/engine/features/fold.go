@@ -1,0 +1,188 @@
+package features
+
+import (
+	"math"
+
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// Fold is all that was learned from one set of training rows.
+type Fold struct {
+	Variables []Variable
+	Terms     []Term // grouped by variable, in the order of Variables
+	Dropped   []Dropped
+}
+
+// ValueTerm is the Bin of a term that is the variable's value, not a flag.
+const ValueTerm = -1
+
+// Term is one column of the model matrix.
+type Term struct {
+	Name     string // dti, dti:missing, purpose=car; unique in its fold
+	Variable string
+	Bin      int     // the bin that it flags, or ValueTerm
+	Mean, SD float64 // weighted, with divisor n; SD is above 0
+	Penalty  float64 // 0 when forced
+	Sign     int
+	MaxAbs   float64 // bounds the standardised coefficient; 0 for none
+	IV       float64 // its variable's, where that was measured
+	Twin     int     // the first earlier term with the same values and rules, or -1
+}
+
+// Of returns the term's value for an input of its variable.
+func (t *Term) Of(in Input) float64 {
+	switch t.Bin {
+	case ValueTerm:
+		return in.Value
+	case in.Bin:
+		return 1
+	}
+	return 0
+}
+
+// Dropped says why a predictor has no term. Reason follows the word "because".
+type Dropped struct {
+	Variable string `json:"variable"`
+	Code     string `json:"code"`
+	Reason   string `json:"reason"`
+}
+
+// The codes of drops and notices.
+const (
+	CodeDate       = "date"
+	CodeLeak       = "leak"
+	CodeStrong     = "strong"
+	CodeConstant   = "constant"
+	CodeTooLarge   = "too_large"
+	CodeManyLevels = "many_levels"
+	CodeMissing    = "missing"
+	CodeLowIV      = "low_iv"
+	CodeCorrelated = "correlated"
+)
+
+// fitted is one predictor in one fold.
+type fitted struct {
+	*source
+	variable Variable
+	terms    []Term
+	dropped  *Dropped
+}
+
+// Fit learns every transform from the given development rows alone. It is safe
+// to call concurrently.
+func (e *Encoder) Fit(rows []int32) *Fold {
+	train := e.training(rows)
+	all := make([]*fitted, len(e.sources))
+	parallel.For(len(all), func(j int) { all[j] = e.fitOne(e.sources[j], train) })
+	e.screenCorrelated(all, train)
+
+	kept := 0
+	for _, f := range all {
+		if f.dropped == nil {
+			kept++
+		}
+	}
+	fold := &Fold{Variables: make([]Variable, 0, kept), Terms: make([]Term, 0, kept)}
+	for _, f := range all {
+		if f.dropped != nil {
+			fold.Dropped = append(fold.Dropped, *f.dropped)
+			continue
+		}
+		for j := range f.terms {
+			f.terms[j].IV = f.variable.IV
+		}
+		fold.Variables = append(fold.Variables, f.variable)
+		fold.Terms = append(fold.Terms, f.terms...)
+	}
+	// A column can be called purpose=car, and a level (other).
+	taken := map[string]bool{"(intercept)": true}
+	for j := range fold.Terms {
+		name := &fold.Terms[j].Name
+		for taken[*name] {
+			*name += "'"
+		}
+		taken[*name] = true
+	}
+	e.markTwins(fold, train)
+	return fold
+}
+
+func (e *Encoder) fitOne(s *source, train *training) *fitted {
+	f := &fitted{source: s, dropped: s.excluded}
+	if f.dropped != nil {
+		return f
+	}
+	f.variable = Variable{Name: s.column.Name, Type: s.column.Type, Encoding: s.encoding}
+	if s.ranks == nil {
+		f.fitPlain(train.moments(s))
+	} else {
+		t := train.tally(s.ranks)
+		e.fitTally(f, t)
+		t.release()
+	}
+	if f.dropped == nil {
+		f.dropped = e.screen(f)
+	}
+	return f
+}
+
+func (e *Encoder) fitTally(f *fitted, t *tally) {
+	if f.column.Type == table.Text {
+		if f.dropped = f.screenLevels(t); f.dropped != nil {
+			return
+		}
+	}
+	switch f.encoding {
+	case WoE:
+		f.fitWoE(t, e.settings.Bins)
+		return
+	case OneHot:
+		f.fitOneHot(t)
+	case Linear:
+		f.fitClipped(t, e.settings.Clip)
+	}
+	if e.measuresIV {
+		f.variable.IV = f.bin(t, e.settings.Bins).IV
+	}
+}
+
+// addTerm adds a term unless it is constant.
+func (f *fitted) addTerm(name string, bin int, mean, sd float64, sign int) {
+	if sd == 0 {
+		return
+	}
+	if !metrics.Finite(sd) {
+		f.dropped = f.drop(CodeTooLarge, "its values are too large to square; rescale the column, or list a code for \"unknown\" under `special`")
+	}
+	penalty := f.rule.Penalty
+	if f.rule.Force {
+		penalty = 0
+	}
+	f.terms = append(f.terms, Term{name, f.variable.Name, bin, mean, sd, penalty, sign, f.rule.MaxAbs, 0, -1})
+}
+
+// addFlag adds the term that is 1 in a bin. No sign rule bounds it.
+func (f *fitted) addFlag(bin int) {
+	v := &f.variable
+	name := v.Name + "=" + v.Bins[bin].Label
+	if bin == v.Missing() {
+		name = v.Name + ":missing"
+	}
+	if total := v.Weight(); total > 0 {
+		p := v.Bins[bin].Rows / total
+		f.addTerm(name, bin, p, math.Sqrt(p*(1-p)), 0)
+	}
+}
+
+// EachTerm calls visit for each term j of the fold, with its variable.
+func (f *Fold) EachTerm(visit func(j int, v *Variable)) {
+	k := 0
+	for j, t := range f.Terms {
+		if f.Variables[k].Name != t.Variable {
+			k++
+		}
+		visit(j, &f.Variables[k])
+	}
+}

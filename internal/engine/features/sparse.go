@@ -1,0 +1,164 @@
+package features
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/words"
+)
+
+const (
+	maxPredictors = 1_000_000
+	// maxDense bounds the work on pairs of columns, which grows as the square.
+	maxDense = 5000
+	// MaxCells bounds the rows times the columns that are written out in full.
+	MaxCells = 1_000_000_000
+)
+
+// entries are the non-zeros of a column, by ascending row.
+type entries struct {
+	rows   []int32
+	values []float64
+}
+
+// between returns the entries from one row up to another.
+func (e entries) between(from, to int32) entries {
+	lo, _ := slices.BinarySearch(e.rows, from)
+	n, _ := slices.BinarySearch(e.rows[lo:], to)
+	return entries{e.rows[lo : lo+n], e.values[lo : lo+n]}
+}
+
+// among yields the entries that fall in some ascending rows, by their place there.
+func (e entries) among(rows []int32) iter.Seq2[int, float64] {
+	return func(yield func(int, float64) bool) {
+		if len(rows) == 0 {
+			return
+		}
+		near := e.between(rows[0], rows[len(rows)-1]+1)
+		for k, row := range near.rows {
+			if place, found := slices.BinarySearch(rows, row); found && !yield(place, near.values[k]) {
+				return
+			}
+		}
+	}
+}
+
+// placed is among for many columns of the same rows, whose places are looked up.
+func (e entries) placed(places []int32) iter.Seq2[int32, float64] {
+	return func(yield func(int32, float64) bool) {
+		for k, row := range e.rows {
+			if int(row) >= len(places) || places[row] >= 0 && !yield(places[row], e.values[k]) {
+				return
+			}
+		}
+	}
+}
+
+// placesOf gives each of the first n rows its place among rows, or -1.
+func placesOf(rows []int32, n int) []int32 {
+	places := slices.Repeat([]int32{-1}, n)
+	for place, row := range rows {
+		places[row] = int32(place)
+	}
+	return places
+}
+
+// keepSparse leaves a column sparse if it is mostly zeros, and no step needs to see them.
+func (e *Encoder) keepSparse(s *source) {
+	rows, values, sparse := s.column.Sparse()
+	if !sparse || !e.plain(s) || e.settings.Screen.MaxCorrelation < 1 {
+		return
+	}
+	developed := entries{rows, values}.between(0, int32(len(e.w)))
+	if 2*len(developed.rows) <= len(e.w) && !slices.ContainsFunc(developed.values, math.IsNaN) {
+		s.sparse = &developed
+	}
+}
+
+// checkSize refuses predictors that are too many, before any is written out.
+func (e *Encoder) checkSize() error {
+	dense, wayOut := 0, "narrow features.include"
+	for _, s := range e.sources {
+		if s.sparse != nil {
+			continue
+		}
+		dense++
+		if _, _, sparse := s.column.Sparse(); sparse {
+			wayOut = "sparse columns are written out in full for woe, cuts, special, clip, min_iv, iv_weighted and max_correlation; leave those out, or narrow features.include"
+		}
+	}
+	switch {
+	case len(e.sources) > maxPredictors:
+		return fmt.Errorf("there are %s predictors, and the limit is %s; narrow features.include", words.Whole(len(e.sources)), words.Whole(maxPredictors))
+	case dense > maxDense:
+		return fmt.Errorf("there are %s dense predictors, and the limit is %s; %s", words.Whole(dense), words.Whole(maxDense), wayOut)
+	case dense*len(e.w) > MaxCells:
+		return fmt.Errorf("the dense predictors have %s cells, and the limit is %s; %s", words.Whole(dense*len(e.w)), words.Whole(MaxCells), wayOut)
+	}
+	return nil
+}
+
+// sparseMoments takes all the zeros as one row.
+func (t *training) sparseMoments(e *entries) moments {
+	x, w, zeros := make([]float64, 0, len(e.rows)), make([]float64, 0, len(e.rows)), t.weight
+	for place, v := range e.placed(t.places()) {
+		weight := t.w[t.rows[place]]
+		x, w, zeros = append(x, v), append(w, weight), zeros-weight
+	}
+	m := momentsOf(x, w)
+	if len(x) < len(t.rows) {
+		m.add(moments{weight: max(zeros, 1e-16*t.weight)})
+	}
+	return m
+}
+
+// addSparse adds a sparse number, whose median is 0 already.
+func (d *Design) addSparse(s *source, used []use) {
+	column, scale := d.newColumn(), math.Ldexp(1, -math.Ilogb(used[0].terms[0].SD))
+	for _, u := range used {
+		u.parts[0] = append(u.parts[0], Part{column, 1 / scale / u.terms[0].SD})
+	}
+	d.zeros += len(d.encoder.w) - len(s.sparse.rows)
+	d.others = append(d.others, func(dst []float64, width int, rows []int32) {
+		for i := range rows {
+			dst[i*width+column] = 0
+		}
+		for i, x := range s.sparse.among(rows) {
+			dst[i*width+column] = x * scale
+		}
+	})
+}
+
+// Density is the share of the design's cells that its sparse columns do not leave out.
+func (d *Design) Density() float64 { return 1 - float64(d.zeros)/float64(d.width*len(d.encoder.w)) }
+
+// Inputs yields the input of each of some ascending rows, by its place there. It
+// may pass over the zeros of a linear number, which add nothing to any score.
+func (r *Reader) Inputs(rows []int32) iter.Seq2[int, Input] {
+	return func(yield func(int, Input) bool) {
+		if v := r.variable; r.sparse != nil && v.Encoding == Linear && v.Number(0) == (Input{}) {
+			at, values, _ := r.sparse.Sparse()
+			for i, x := range (entries{at, values}).among(rows) {
+				if !yield(i, v.Number(x)) {
+					return
+				}
+			}
+			return
+		}
+		// Most numbers stand for themselves, which spares two calls for each.
+		plain := r.numbers != nil && r.variable.Encoding == Linear && r.variable.Clip == nil && len(r.variable.Special) == 0
+		for i, row := range rows {
+			var in Input
+			if plain && !math.IsNaN(r.numbers[row]) {
+				in.Value = r.numbers[row]
+			} else {
+				in = r.At(row)
+			}
+			if !yield(i, in) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package features
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// enoughRows is the least that gives a bin evidence of its own; else its WoE is 0.
+const enoughRows = 20
+
+// fitWoE bins the variable. Its coefficient is at most 0, so a fit cannot
+// reverse the bins.
+func (f *fitted) fitWoE(t *tally, shape spec.Bins) {
+	f.variable = f.bin(t, shape)
+	bins := f.variable.Bins
+	woe, rows := make([]float64, len(bins)), make([]float64, len(bins))
+	for i, b := range bins {
+		woe[i], rows[i] = b.WoE, b.Rows
+	}
+	// Bins of equal bad rates can differ in WoE by rounding alone.
+	if m := momentsOf(woe, rows); m.max-m.min > 1e-9 {
+		f.addTerm(f.variable.Name, ValueTerm, m.mean, math.Sqrt(m.squares/m.weight), -1)
+	} else if len(t.counts) > 1 {
+		f.dropped = f.drop(CodeLowIV, "it has no bins of enough rows that differ in bad rate%s", ruledDirection(f.rule.Sign))
+	}
+}
+
+func ruledDirection(sign int) string {
+	if sign == 0 {
+		return ""
+	}
+	return " in the direction of its sign rule"
+}
+
+// bin returns the source as a WoE variable.
+func (s *source) bin(t *tally, shape spec.Bins) Variable {
+	v := Variable{Name: s.column.Name, Type: s.column.Type, Encoding: WoE}
+	m := merger{minRows: max(shape.MinShare*t.total.rows, enoughRows*t.unit), maxGroups: shape.Max}
+	var groups []group
+	if v.Type == table.Text {
+		groups = m.coarsen(t.levelsByRate())
+		for _, g := range groups {
+			v.Bins = append(v.Bins, t.levelBin(g))
+		}
+		v.Unseen, groups = len(groups), append(groups, group{})
+		v.Bins = append(v.Bins, Bin{Label: unseenLabel}, Bin{Label: missingLabel})
+	} else {
+		groups, v.Cuts = t.ranges(s.rule, m)
+		v.Special, v.Range, v.Bins = s.rule.Special, t.span(), numberBins(v.Cuts, s.rule.Special)
+	}
+	for _, c := range t.apart {
+		groups = append(groups, group{count: c})
+	}
+	for i, g := range groups {
+		b := &v.Bins[i]
+		b.Rows, b.Bads = g.rows, g.bads
+		// The modeller's own ranges keep their evidence however small they are.
+		if manual := len(s.rule.Cuts) > 0 && i <= len(v.Cuts); g.rows >= enoughRows*t.unit || manual && g.rows > 0 {
+			woe, iv := evidence(g.count, t.total, t.unit)
+			b.WoE, v.IV = woe, v.IV+iv
+		}
+	}
+	return v
+}
+
+// evidence returns a bin's ln(good share / bad share) and its part of the
+// information value. A bin of one class gets half a row of each.
+func evidence(c, total count, unit float64) (woe, iv float64) {
+	if total.bads == 0 || total.goods() == 0 {
+		return 0, 0
+	}
+	goods, bads := c.goods(), c.bads
+	if bads == 0 || goods < 1e-12*c.rows {
+		goods, bads = goods+unit/2, bads+unit/2
+	}
+	goods, bads = goods/total.goods(), bads/total.bads
+	woe = math.Log(goods / bads)
+	return woe, (goods - bads) * woe
+}
+
+// levelsByRate orders the common levels, and the rare ones as one, by bad rate.
+func (t *tally) levelsByRate() []group {
+	// Here a level costs no term, so it needs only enough rows to place it.
+	const placeable = 100
+	groups, rare := t.splitRare(min(rareShare*t.total.rows, placeable*t.unit))
+	if rare.rows > 0 {
+		groups = append(groups, rare)
+	}
+	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(a.rate(), b.rate()) })
+	return groups
+}

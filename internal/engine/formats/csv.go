@@ -1,0 +1,257 @@
+package formats
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+)
+
+// csvReader parses chunks on every core. A column whose first rows are plain
+// numbers is parsed as it goes. Any other column is gathered as text, as is one
+// that turns out to hold something else, on a second pass.
+type csvReader struct {
+	*layout
+	src       source
+	delimiter byte
+	chunks    []chunk
+	kept      []int // for each chunk, its rows of data
+	skippedIn [][]skippedRow
+}
+
+// csvColumn has a slot for every row of the file, until the rows of data are closed up.
+type csvColumn struct {
+	index    int
+	values   []float64
+	codes    []int32
+	seen     [][]string // for each chunk: the levels of text, or the markers among numbers
+	notPlain atomic.Bool
+}
+
+func readDelimited(ctx context.Context, file source, o Options) (*grid, error) {
+	src, err := file.text(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	defer src.close()
+	head, err := readHead(src, o.headRows())
+	if err != nil {
+		return nil, err
+	}
+	r := &csvReader{src: src, delimiter: findDelimiter(head, o)}
+	rows, err := firstRows(head, r.delimiter, o.headRows())
+	if err != nil {
+		return nil, err
+	}
+	if r.chunks, err = findChunks(ctx, src, r.delimiter); err != nil {
+		return nil, err
+	}
+	if r.layout, err = findLayout(rows, o); err != nil {
+		return nil, err
+	}
+	// Semicolons are what spreadsheets write where the comma is the decimal mark.
+	if r.decimal.trustPoint = r.delimiter != ';'; r.delimiter == ',' {
+		r.decimal.mark = cmp.Or(r.decimal.mark, '.')
+	}
+	return r.read(ctx, rows[r.firstRow-1:])
+}
+
+func (r *csvReader) read(ctx context.Context, sample [][]string) (*grid, error) {
+	last := r.chunks[len(r.chunks)-1]
+	slots := last.firstRow + last.rows - 1
+	picked := r.options.pick(r.names)
+	if err := checkShape(int64(slots), len(picked)); err != nil {
+		return nil, err
+	}
+	columns := make([]*csvColumn, len(picked))
+	for i, j := range picked {
+		columns[i] = &csvColumn{index: j, seen: make([][]string, len(r.chunks))}
+		if r.looksPlain(sample, j) {
+			columns[i].values = make([]float64, slots)
+		} else {
+			columns[i].codes = make([]int32, slots)
+		}
+	}
+	if err := r.pass(ctx, columns); err != nil {
+		return nil, err
+	}
+	var again []*csvColumn
+	for _, c := range columns {
+		if c.notPlain.Load() {
+			c.values, c.codes = nil, make([]int32, slots)
+			again = append(again, c)
+		}
+	}
+	if again != nil {
+		if err := r.pass(ctx, again); err != nil {
+			return nil, err
+		}
+	}
+	r.columns = make([]*rawColumn, len(columns))
+	parallel.For(len(columns), func(i int) { r.columns[i] = r.join(columns[i]) })
+	for _, rows := range r.skippedIn {
+		r.skip(rows...)
+	}
+	return r.finish(), nil
+}
+
+func (r *csvReader) looksPlain(sample [][]string, j int) bool {
+	if declared, ok := r.options.typeOf(r.names[j]); ok && declared != table.Number {
+		return false
+	}
+	return !slices.ContainsFunc(sample, func(row []string) bool {
+		if j >= len(row) {
+			return false
+		}
+		_, plain := parsePlain(row[j], r.decimal.plainMark())
+		return !plain && r.options.kindOf(row[j]) != emptyCell
+	})
+}
+
+// pass reads the file once for the given columns.
+func (r *csvReader) pass(ctx context.Context, columns []*csvColumn) error {
+	r.kept, r.skippedIn = make([]int, len(r.chunks)), make([][]skippedRow, len(r.chunks))
+	return eachChunk(ctx, r.src, r.chunks, func(k int, b *chunkBuffers) error {
+		if err := r.findRows(b, k); err != nil {
+			return err
+		}
+		for _, c := range columns {
+			if c.codes != nil {
+				c.seen[k] = b.readText(c.codes[r.firstSlot(k):], c.index)
+			} else if !c.notPlain.Load() {
+				r.readNumbers(b, c, k)
+			}
+		}
+		return nil
+	})
+}
+
+func (r *csvReader) firstSlot(k int) int { return max(0, r.chunks[k].firstRow-r.firstRow) }
+
+// findRows splits a chunk and lists its rows of data.
+func (r *csvReader) findRows(b *chunkBuffers, k int) error {
+	chunk, width := r.chunks[k], len(r.names)
+	b.split(b.data, r.delimiter)
+	b.rows = b.rows[:0]
+	first, length := 0, width
+	cell := func(j int) string { return unquote(b.raw(first + j)) }
+	for number := chunk.firstRow; number < chunk.firstRow+chunk.rows; number, first = number+1, first+length {
+		if length = b.rowLength(first, length); length == 0 {
+			return fmt.Errorf("the file changed while it was read, at row %d", number)
+		}
+		if number < r.firstRow {
+			continue
+		}
+		if start := b.raw(first); length != width || start == "" || !isDigit(start[0]) || !isDigit(start[len(start)-1]) {
+			kind := r.kindOf(length, cell)
+			if kept := kind == dataRow || kind == blankRow && r.options.KeepBlank && length >= width; !kept {
+				r.skippedIn[k] = append(r.skippedIn[k], skippedRow{int32(number), kind})
+				continue
+			}
+			used := length
+			for used > width && cell(used-1) == "" {
+				used--
+			}
+			if used != width {
+				return fmt.Errorf("row %d has %s, but the table has %d columns; mend the row (quote any cell that holds %q), or set `delimiter` or `header_row`",
+					number, words.Count(used, "cell"), width, r.delimiter)
+			}
+		}
+		b.rows = append(b.rows, int32(first))
+	}
+	r.kept[k] = len(b.rows)
+	return nil
+}
+
+func (r *csvReader) readNumbers(b *chunkBuffers, c *csvColumn, k int) {
+	out, ends, mark := c.values[r.firstSlot(k):], b.ends[min(c.index, len(b.ends)):], r.decimal.plainMark()
+	if parseShort(out, b.data, ends, b.rows, mark) {
+		return
+	}
+	for i, row := range b.rows {
+		if out[i] != declined {
+			continue
+		}
+		cell := trimPadding(b.raw(int(row) + c.index))
+		v, ok := parsePlain(cell, mark)
+		if !ok && cell != "" {
+			cell = unquote(cell)
+			v, ok = parsePlain(cell, mark)
+		}
+		switch {
+		case ok:
+			out[i] = v
+		case cell == "" || slices.Contains(c.seen[k], cell) || slices.Contains(r.options.Missing, cell):
+			out[i] = math.NaN()
+		case isMarker(cell):
+			out[i], c.seen[k] = math.NaN(), append(c.seen[k], strings.Clone(cell))
+		default:
+			c.notPlain.Store(true)
+			return
+		}
+	}
+}
+
+// readText fills codes for one column, and returns the clean levels that they index.
+func (b *chunkBuffers) readText(codes []int32, column int) []string {
+	var d table.Dictionary
+	// Most labels are short and recur, so two words find them without the dictionary.
+	var recent [256]struct {
+		low, high uint64
+		code      int32 // plus 1, so that an unused entry stands for a blank
+	}
+	for i, row := range b.rows {
+		at := int(row) + column
+		start := b.ends[at] + 1
+		length := uint64(b.ends[at+1] - start)
+		if length >= 16 {
+			codes[i] = d.Code(b.raw(at))
+			continue
+		}
+		text := b.data[start : start+16]
+		low := binary.LittleEndian.Uint64(text) & (1<<(8*length) - 1)
+		high := binary.LittleEndian.Uint64(text[8:])&(1<<(8*(max(length, 8)-8))-1) | length<<56
+		entry := &recent[(low+high*31)*0x9e3779b97f4a7c15>>56]
+		if entry.low != low || entry.high != high {
+			entry.low, entry.high, entry.code = low, high, d.Code(b.raw(at))+1
+		}
+		codes[i] = entry.code - 1
+	}
+	for i, level := range d.Levels {
+		d.Levels[i] = unquote(level)
+	}
+	return d.Levels
+}
+
+// join makes one column of its chunks.
+func (r *csvReader) join(c *csvColumn) *rawColumn {
+	name, unnamed := r.names[c.index], r.unnamed[c.index]
+	if c.codes == nil {
+		return &rawColumn{table.NewNumbers(name, closeUp(r, c.values)), slices.Concat(c.seen...), unnamed}
+	}
+	var d table.Dictionary
+	for k, levels := range c.seen {
+		d.Recode(c.codes[r.firstSlot(k):][:r.kept[k]], levels)
+	}
+	return &rawColumn{table.NewText(name, closeUp(r, c.codes), d.Levels), nil, unnamed}
+}
+
+// closeUp removes the slots that skipped rows left at the end of each chunk.
+func closeUp[T any](r *csvReader, slots []T) []T {
+	length := 0
+	for k, kept := range r.kept {
+		if from := r.firstSlot(k); from != length {
+			copy(slots[length:], slots[from:][:kept])
+		}
+		length += kept
+	}
+	return slots[:length:length]
+}

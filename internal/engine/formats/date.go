@@ -1,0 +1,160 @@
+package formats
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// date is a cell that has the shape of a date or a month.
+type date struct {
+	parts     [3]int
+	order     string // of the parts, or "" where only the column can tell, as in 02/03/2024
+	shortYear bool
+	timed     bool // a time of day other than midnight was dropped
+}
+
+// twoDigitYears is the first year that two digits can mean.
+const twoDigitYears = 1950
+
+var (
+	timeOfDay = regexp.MustCompile(`^\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?[ A-Za-z]{0,9}(?:[+-]\d\d:?(?:\d\d)?(?: [A-Z]{3,4})?)?$`)
+	// fillers are the words of a date that carry no part of it.
+	fillers = map[string]bool{
+		"st": true, "nd": true, "rd": true, "th": true, "of": true, "m": true,
+		"年": true, "月": true, "日": true, "년": true, "월": true, "일": true,
+	}
+	monthNames = map[string]int{"sept": 9}
+)
+
+func init() {
+	for m := time.January; m <= time.December; m++ {
+		name := strings.ToLower(m.String())
+		monthNames[name], monthNames[name[:3]] = int(m), int(m)
+	}
+	for d := time.Sunday; d <= time.Saturday; d++ {
+		name := strings.ToLower(d.String())
+		fillers[name], fillers[name[:3]] = true, true
+	}
+}
+
+// parseDate reads a clean cell. The date is kept as written, whatever its time and zone.
+func parseDate(cell string) (date, bool) {
+	var d date
+	if len(cell) > 64 {
+		return d, false
+	}
+	cell = width.Fold.String(cell)
+	if colon := strings.IndexByte(cell, ':'); colon >= 0 {
+		// The time follows a T or a space, or in SAS's 01MAR2024:10:30:00 a colon.
+		start := colon
+		if at := len(strings.TrimRight(cell[:colon], "0123456789")) - 1; at >= 0 && (cell[at] == 'T' || cell[at] == ' ') && colon-at <= 3 {
+			start = at
+		}
+		clock := cell[start+1:]
+		if !timeOfDay.MatchString(clock) {
+			return d, false
+		}
+		rest := strings.TrimLeft(clock, "0:.,")
+		cell, d.timed = cell[:start], rest != "" && isDigit(rest[0])
+	}
+	numbers, month, ok := dateWords(cell)
+	if !ok {
+		return d, false
+	}
+	long := func(i int) bool { return len(numbers[i]) == 4 }
+	year := len(numbers) - 1
+	if year > 0 && long(0) {
+		year = 0
+	}
+	for i, s := range numbers {
+		if i == year && len(s) != 2 && len(s) != 4 || i != year && len(s) > 2 {
+			return d, false
+		}
+		d.parts[i], _ = strconv.Atoi(s)
+	}
+	switch p := d.parts; {
+	case month > 0 && len(numbers) == 1 && (long(0) || !isDigit(cell[0])): // 15-Mar may lack the year, not the day
+		d.parts, d.order = [3]int{p[0], month, 1}, "ymd"
+	case month > 0 && len(numbers) == 2:
+		d.parts, d.order = [3]int{p[year], month, p[1-year]}, "ymd"
+	case month == 0 && len(numbers) == 2 && long(year) && p[year] >= 1900 && p[year] < 2200:
+		d.parts, d.order = [3]int{p[year], p[1-year], 1}, "ymd"
+	case month == 0 && len(numbers) == 3 && year == 0:
+		d.order = "ymd"
+	case month == 0 && len(numbers) == 3:
+	default:
+		return d, false
+	}
+	d.shortYear = !long(year)
+	return d, true
+}
+
+// dateWords splits a cell into at most three numbers and a named month, or 0.
+func dateWords(cell string) (numbers []string, month int, ok bool) {
+	numbers = make([]string, 0, 3)
+	for cell != "" {
+		end := strings.IndexFunc(cell, func(r rune) bool { return r < '0' || r > '9' })
+		if end == 0 {
+			end = strings.IndexFunc(cell, func(r rune) bool { return !unicode.IsLetter(r) })
+		}
+		if end < 0 {
+			end = len(cell)
+		}
+		switch word := strings.ToLower(cell[:end]); {
+		case word == "":
+			return nil, 0, false
+		case isDigit(word[0]) && len(numbers) < 3:
+			numbers = append(numbers, word)
+		case monthNames[word] > 0 && month == 0:
+			month = monthNames[word]
+		case !fillers[word]:
+			return nil, 0, false
+		}
+		cell = strings.TrimLeft(cell[end:], "-/., '")
+	}
+	return numbers, month, len(numbers) > 0
+}
+
+// days returns the date, taking its parts in the given order unless it has its own.
+func (d date) days(order string) (float64, bool) {
+	if d.order != "" {
+		order = d.order
+	}
+	part := func(letter byte) int { return d.parts[strings.IndexByte(order, letter)] }
+	year := part('y')
+	if d.shortYear {
+		year = twoDigitYears + (year+100-twoDigitYears%100)%100
+	}
+	return calendarDays(year, part('m'), part('d'))
+}
+
+func calendarDays(year, month, day int) (float64, bool) {
+	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return table.Days(t), year > 0 && int(t.Month()) == month && t.Day() == day
+}
+
+// compactDays reads 202403 and 20240331. The range of years keeps out most amounts.
+func compactDays(v float64) (float64, bool) {
+	if v < 1e6 && v == float64(int(v)) {
+		v = v*100 + 1
+	}
+	if !(v >= 1900_00_00 && v < 2100_00_00) || v != float64(int(v)) {
+		return 0, false
+	}
+	n := int(v)
+	return calendarDays(n/10000, n/100%100, n%100)
+}
+
+// serialDays reads a spreadsheet's day number, from 1970 to 2099. Lower numbers
+// are as likely to count from another day, as SAS's do.
+func serialDays(v float64) (float64, bool) {
+	const first, last = 25569, 73050
+	return float64(int(v) - first), v >= first && v < last+1
+}

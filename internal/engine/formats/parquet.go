@@ -1,0 +1,205 @@
+package formats
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+func readParquet(ctx context.Context, src source, o Options) (g *grid, err error) {
+	defer recoverDamage(&err)
+	file, err := parquet.OpenFile(src, src.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return nil, unreadable("Parquet", err)
+	}
+	g = &grid{firstRow: 1, typed: true, decimal: decimalHint{trustPoint: true}}
+	var leaves []*parquet.Column
+	var names []string
+	for _, c := range file.Root().Columns() {
+		if c.Leaf() && !c.Repeated() {
+			name := cmp.Or(Clean(strings.ToValidUTF8(c.Name(), "?")), fmt.Sprintf("column_%d", len(names)+1))
+			leaves, names = append(leaves, c), append(names, name)
+		} else {
+			g.notes = append(g.notes, notice.Notice{Code: "skipped_column", Column: c.Name(), Message: "Left out, since it is a list or a structure."})
+		}
+	}
+	if len(leaves) == 0 {
+		return nil, errors.New("the Parquet file has only nested columns; export it with one value in each cell")
+	}
+	g.setNames(names)
+	picked := o.pick(names)
+	if err := checkParquetSize(file, len(picked)); err != nil {
+		return nil, err
+	}
+	g.columns = make([]*rawColumn, len(picked))
+	failures := make([]error, len(picked))
+	parallel.For(len(picked), func(i int) {
+		defer recoverDamage(&failures[i])
+		c := parquetColumn{leaves[picked[i]], names[picked[i]], int(file.NumRows())}
+		g.columns[i] = new(rawColumn)
+		g.columns[i].Column, failures[i] = c.read(ctx, o)
+	})
+	return g, cmp.Or(failures...)
+}
+
+// recoverDamage is deferred around the library, which panics on some malformed files.
+func recoverDamage(err *error) {
+	if r := recover(); r != nil {
+		*err = unreadable("Parquet", fmt.Errorf("%v", r))
+	}
+}
+
+func checkParquetSize(file *parquet.File, columns int) error {
+	var size int64
+	for _, group := range file.Metadata().RowGroups {
+		if size += min(max(0, group.TotalByteSize), maxBytes+1); size > maxBytes {
+			return tooLarge(maxBytes, "bytes once unzipped")
+		}
+	}
+	return checkShape(file.NumRows(), columns)
+}
+
+type parquetColumn struct {
+	leaf *parquet.Column
+	name string
+	rows int
+}
+
+func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, error) {
+	meaning := meaningOf(c.leaf.Type())
+	if meaning.numbers == nil {
+		return c.readText(ctx, meaning.text)
+	}
+	values, err := readPages(ctx, c, meaning.numbers, math.NaN())
+	if err != nil {
+		return nil, err
+	}
+	if meaning.date {
+		return table.NewDates(c.name, values), nil
+	}
+	const leastID = 1e15 // the first number with more than exactDigits
+	for row, v := range values {
+		switch {
+		case !(v*v >= leastID*leastID):
+		case meaning.text != nil:
+			return c.readText(ctx, meaning.text)
+		case !math.IsInf(v, 0):
+		case slices.Contains(o.Missing, "inf"):
+			values[row] = math.NaN()
+		default:
+			return nil, fmt.Errorf("row %d, column %s: the number is infinite; correct it, or list inf in `missing`", row+1, quote(c.name))
+		}
+	}
+	return table.NewNumbers(c.name, values), nil
+}
+
+func (c parquetColumn) readText(ctx context.Context, text func(parquet.Value) string) (*table.Column, error) {
+	var stored, used table.Dictionary
+	codes, err := readPages(ctx, c, oneByOne(func(v parquet.Value) int32 { return stored.Code(text(v)) }), -1)
+	if err != nil {
+		return nil, err
+	}
+	// A dictionary may hold levels that no row has.
+	levels := make([]string, len(stored.Levels))
+	for _, code := range codes {
+		if code >= 0 && levels[code] == "" {
+			levels[code] = Clean(stored.Levels[code])
+		}
+	}
+	used.Recode(codes, levels)
+	return table.NewText(c.name, codes, used.Levels), nil
+}
+
+// A pageDecoder fills out with the values of a page that are not null.
+type pageDecoder[T any] func(out []T, page parquet.Page) error
+
+var errMiscounted = errors.New("its values do not match the number of rows")
+
+// oneByOne decodes a page of any type.
+func oneByOne[T any](convert func(parquet.Value) T) pageDecoder[T] {
+	batch := make([]parquet.Value, 256)
+	return func(out []T, page parquet.Page) error {
+		for values := page.Values(); len(out) > 0; {
+			n, err := values.ReadValues(batch)
+			if n == 0 {
+				return cmp.Or(err, errMiscounted)
+			}
+			for _, v := range batch[:n] {
+				if !v.IsNull() {
+					out[0], out = convert(v), out[1:]
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// readPages returns a value for each row. It decodes a dictionary's entries only once.
+func readPages[T any](ctx context.Context, c parquetColumn, decode pageDecoder[T], null T) ([]T, error) {
+	var (
+		dictionary parquet.Dictionary
+		entries    []T
+	)
+	fill := func(out []T, page parquet.Page) error {
+		if len(out) == 0 {
+			return nil
+		}
+		d := page.Dictionary()
+		if d == nil {
+			return decode(out, page)
+		}
+		if d != dictionary {
+			dictionary, entries = d, slices.Grow(entries[:0], d.Len())[:d.Len()]
+			if err := decode(entries, d.Page()); err != nil {
+				return err
+			}
+		}
+		data := page.Data()
+		indexes := data.Int32()
+		for i := range out {
+			out[i] = entries[indexes[i]]
+		}
+		return nil
+	}
+	pages := c.leaf.Pages()
+	defer pages.Close()
+	values := make([]T, c.rows)
+	for rest := values; len(rest) > 0 && ctx.Err() == nil; {
+		page, err := pages.ReadPage()
+		if err != nil {
+			return nil, c.damaged(err)
+		}
+		rows, nulls := int(page.NumValues()), int(page.NumNulls())
+		if rows > len(rest) {
+			return nil, c.damaged(errMiscounted)
+		}
+		if err := fill(rest[nulls:rows], page); err != nil {
+			return nil, c.damaged(err)
+		}
+		// The values lie at the end of the page's rows, and move up between the nulls.
+		for row, levels := 0, page.DefinitionLevels(); nulls > 0; row++ {
+			if levels[row] == 1 {
+				rest[row] = rest[row+nulls]
+			} else {
+				rest[row], nulls = null, nulls-1
+			}
+		}
+		parquet.Release(page)
+		rest = rest[rows:]
+	}
+	return values, ctx.Err()
+}
+
+func (c parquetColumn) damaged(err error) error {
+	return unreadable("Parquet", fmt.Errorf("column %s: %w", quote(c.name), err))
+}

@@ -1,0 +1,165 @@
+package formats
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/ballast-risk/ballast/internal/engine/nearest"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+)
+
+// readXLSX reads the named sheet, or else the first visible one that has a table.
+func readXLSX(ctx context.Context, src source, o Options) (*grid, error) {
+	w, err := openWorkbook(src)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, s := range w.sheets {
+		names = append(names, s.name)
+	}
+	if o.Sheet != "" && !slices.Contains(names, o.Sheet) {
+		return nil, fmt.Errorf("the workbook has no `sheet` %q; did you mean %q?", o.Sheet, nearest.Name(o.Sheet, names))
+	}
+	found, name, err := w.findTable(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if o.Sheet == "" && len(names) > 1 {
+		others := slices.DeleteFunc(names, func(other string) bool { return other == name })
+		found.note("sheet", "Read the sheet %s. Set `sheet` for another: %s.", quote(name), words.List(others))
+	}
+	return found.finish(), nil
+}
+
+// findTable passes over empty sheets and, if a later sheet has figures, over pages of notes.
+func (w *workbook) findTable(ctx context.Context, o Options) (first *layout, name string, err error) {
+	tried := map[string]bool{}
+	for _, s := range w.sheets {
+		if o.Sheet == "" && s.hidden || o.Sheet != "" && s.name != o.Sheet || tried[s.part] {
+			continue
+		}
+		tried[s.part] = true
+		switch l, err := w.readSheet(ctx, s, o); {
+		case errors.Is(err, errNoRows):
+		case err != nil:
+			return nil, "", fmt.Errorf("sheet %s: %w", quote(s.name), err)
+		case len(l.names) > 1 && slices.Contains(l.valued, true):
+			return l, s.name, nil
+		case first == nil:
+			first, name = l, s.name
+		}
+	}
+	if first == nil {
+		return nil, "", errNoRows
+	}
+	return first, name, nil
+}
+
+// sheetReader gathers a sheet's rows of data as text.
+type sheetReader struct {
+	*layout
+	picked       []int
+	codes        [][]int32
+	dictionaries []table.Dictionary
+	nextRow      int
+}
+
+func (w *workbook) readSheet(ctx context.Context, s sheet, o Options) (*layout, error) {
+	var (
+		r       sheetReader
+		refused error
+	)
+	cursor := sheetCursor{workbook: w, mark: cmp.Or(o.Decimal, ".")[0]}
+	// Errors of the XML and of the table that it holds are worded apart.
+	damaged := w.read(s.part, func(part io.Reader) error {
+		cursor.tags = newTagScanner(part)
+		head, row, err := cursor.head(o.headRows())
+		if err != nil {
+			return err
+		}
+		for refused = r.start(head, o); refused == nil && err == nil; row, err = cursor.next() {
+			refused = cmp.Or(r.add(cursor.number, row), ctx.Err())
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		return err
+	})
+	switch {
+	case damaged != nil:
+		return nil, unreadable("xlsx", damaged)
+	case refused != nil:
+		return nil, refused
+	case len(r.codes[0]) == 0:
+		return nil, errNoRows
+	case cursor.uncomputed > 0:
+		r.note("formulas", "Read %s without a saved result as missing. Open and save the workbook to compute them.", words.Count(cursor.uncomputed, "formula"))
+	}
+	for i, j := range r.picked {
+		r.columns = append(r.columns, &rawColumn{Column: table.NewText(r.names[j], r.codes[i], r.dictionaries[i].Levels), unnamed: r.unnamed[j]})
+	}
+	return r.layout, nil
+}
+
+func (r *sheetReader) start(head [][]string, o Options) (err error) {
+	// A sheet stores no trailing blanks, so its rows are made one length.
+	width := 0
+	for _, row := range head {
+		width = max(width, len(row))
+	}
+	for i, row := range head {
+		head[i] = append(row, make([]string, width-len(row))...)
+	}
+	if r.layout, err = findLayout(head, o); err != nil {
+		return err
+	}
+	r.decimal.trustPoint = true
+	r.picked, r.nextRow = o.pick(r.names), r.firstRow
+	r.codes, r.dictionaries = make([][]int32, len(r.picked)), make([]table.Dictionary, len(r.picked))
+	for i, row := range head {
+		if err := r.add(i+1, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add takes the row of a given number. Blank rows count only once data follows
+// them, since formatting alone makes a sheet store empty rows.
+func (r *sheetReader) add(number int, row []string) error {
+	row = row[:extent(row)]
+	if number < r.nextRow || len(row) == 0 {
+		return nil
+	}
+	if number*len(r.names) > maxWorkbookCells {
+		return tooLarge(maxWorkbookCells, "cells in a sheet")
+	}
+	for ; r.nextRow < number; r.nextRow++ {
+		r.skip(skippedRow{int32(r.nextRow), blankRow})
+	}
+	r.nextRow++
+	cell := func(j int) string {
+		if j < len(row) {
+			return row[j]
+		}
+		return ""
+	}
+	if kind := r.kindOf(max(len(row), len(r.names)), cell); kind != dataRow {
+		r.skip(skippedRow{int32(number), kind})
+		return nil
+	}
+	if len(row) > len(r.names) {
+		return fmt.Errorf("row %d has %s to the right of the table; name its column, or clear it", number, quote(strings.TrimSpace(strings.Join(row[len(r.names):], " "))))
+	}
+	for i, j := range r.picked {
+		r.codes[i] = append(r.codes[i], r.dictionaries[i].Code(cell(j)))
+	}
+	return nil
+}

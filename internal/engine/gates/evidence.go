@@ -1,0 +1,145 @@
+package gates
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/validation"
+)
+
+// Evidence is all that any policy needs to know of a run. It is small, and a
+// figure that is undefined is nil, so it can be kept as JSON.
+type Evidence struct {
+	Numeric   bool        `json:"numeric"`
+	Dated     bool        `json:"dated"`
+	Holdout   *Holdout    `json:"holdout,omitempty"`
+	Windows   []Window    `json:"windows,omitempty"`
+	Jaccard   *float64    `json:"jaccard"`
+	Variables []Variable  `json:"variables" doc:"The largest share first."`
+	Leaks     []string    `json:"leaks,omitempty" doc:"The model's variables that have a leak notice."`
+	Champion  *Comparison `json:"champion,omitempty" doc:"Absent if there was no champion when the run ended."`
+}
+
+// Holdout is how the model did on the rows that had no part in any choice.
+type Holdout struct {
+	Period  string   `json:"period,omitempty"`
+	Rows    int      `json:"rows"`
+	Bads    int      `json:"bads"`
+	AUC     *Figure  `json:"auc,omitempty"`
+	R2      *float64 `json:"r2,omitempty"`
+	Lift    *Figure  `json:"lift,omitempty" doc:"The mean loss saved against the intercept-only model."`
+	Ratio   *Figure  `json:"ratio,omitempty" doc:"Observed over expected bads."`
+	PSI     *float64 `json:"psi"`
+	Shifted bool     `json:"shifted" doc:"PSI is at least 0.1, and more than chance would give."`
+}
+
+// Figure is an estimate with its 95% interval.
+type Figure struct {
+	Value float64 `json:"value"`
+	Low   float64 `json:"low"`
+	High  float64 `json:"high"`
+}
+
+// Window is a fold's test months, or one month of the holdout, that has an AUC.
+type Window struct {
+	Period string  `json:"period"`
+	Rows   int     `json:"rows"`
+	Bads   int     `json:"bads"`
+	AUC    float64 `json:"auc"`
+}
+
+// Variable is one input of the model.
+type Variable struct {
+	model.Input
+	Direction string  `json:"direction" enum:"positive,negative,by_bin"`
+	Effect    float64 `json:"effect" doc:"The standard deviation of its contribution to the linear score."`
+	Share     float64 `json:"share"`
+}
+
+// Gather takes the evidence from a run. Compare gives the one part that it leaves out.
+func Gather(r *validation.Result) Evidence {
+	e := Evidence{
+		Numeric: !r.Spec.Outcome.Binary(), Dated: r.Spec.Columns.Time != "",
+		Windows: windows(r), Jaccard: metrics.Defined(r.Stability.Jaccard), Variables: variables(r.Model),
+	}
+	for _, n := range r.Notices {
+		if n.Code == features.CodeLeak && slices.Contains(r.Selected.Variables, n.Column) && !slices.Contains(e.Leaks, n.Column) {
+			e.Leaks = append(e.Leaks, n.Column)
+		}
+	}
+	if h := r.Holdout; h != nil {
+		psi := r.Drift.Score.Holdout
+		e.Holdout = &Holdout{
+			Period: period(h.From, h.To), Rows: h.Rows, Bads: h.Bads,
+			AUC: figure(h.AUC, h.AUCInterval.Low, h.AUCInterval.High), R2: metrics.Defined(h.R2),
+			Lift: estimated(metrics.Estimate{Value: h.Lift, Variance: h.LiftSE * h.LiftSE}),
+			PSI:  metrics.Defined(psi.Value), Shifted: psi.Level == metrics.Amber || psi.Level == metrics.Red,
+		}
+		if !e.Numeric {
+			e.Holdout.Ratio = figure(h.Observed/h.Predicted, h.Low/h.Predicted, h.High/h.Predicted)
+		}
+	}
+	return e
+}
+
+func windows(r *validation.Result) (found []Window) {
+	add := func(period string, rows, bads int, auc float64) {
+		if !math.IsNaN(auc) {
+			found = append(found, Window{period, rows, bads, auc})
+		}
+	}
+	byMonth := []*validation.Evidence{r.Tested, r.Holdout}
+	if r.Spec.Validation.Scheme == spec.WalkForward {
+		for k, f := range r.Folds[:len(r.Folds)-1] {
+			if fit := r.Fits[k][r.Selected.Candidate-1]; fit.Status.Selectable() {
+				add(period(f.TestFrom, f.TestTo), f.TestRows, f.TestBads, fit.Test.AUC)
+			}
+		}
+		byMonth = byMonth[1:]
+	}
+	for _, tested := range byMonth {
+		if tested != nil {
+			for _, month := range tested.Months {
+				add(month.Name, month.Rows, month.Bads, month.AUC)
+			}
+		}
+	}
+	return found
+}
+
+func variables(m *model.Model) []Variable {
+	inputs := map[string]model.Input{}
+	for _, input := range m.Inputs() {
+		inputs[input.Name] = input
+	}
+	found := make([]Variable, len(m.Explanation))
+	for i, x := range m.Explanation {
+		found[i] = Variable{inputs[x.Variable], x.Direction, x.Effect, x.Share}
+	}
+	return found
+}
+
+func period(from, to table.Month) string {
+	if from == 0 {
+		return ""
+	}
+	return words.Period(from, to)
+}
+
+func figure(value, low, high float64) *Figure {
+	if metrics.Defined(value+low+high) == nil {
+		return nil
+	}
+	return &Figure{value, low, high}
+}
+
+func estimated(e metrics.Estimate) *Figure {
+	low, high := e.Interval()
+	return figure(e.Value, low, high)
+}

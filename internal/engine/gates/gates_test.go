@@ -1,0 +1,153 @@
+package gates
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ballast-risk/ballast/internal/engine/model"
+)
+
+func variable(name, direction string) Variable {
+	return Variable{Input: model.Input{Name: name}, Direction: direction}
+}
+
+// sound passes every default gate.
+func sound() Evidence {
+	return Evidence{
+		Dated: true, Jaccard: new(0.9), Windows: []Window{{"2024-01", 1000, 50, 0.7}},
+		Holdout:   &Holdout{AUC: &Figure{0.7, 0.66, 0.74}, Lift: &Figure{0.02, 0.01, 0.03}, Ratio: &Figure{1, 0.8, 1.2}, PSI: new(0.01)},
+		Variables: []Variable{variable("dti", model.Positive), variable("purpose", model.ByBin)},
+		Champion:  &Comparison{Version: 1, Test: &Test{Result: Level}},
+	}
+}
+
+func having(all []Gate, status string) string {
+	var names []string
+	for _, g := range all {
+		if g.Status == status {
+			names = append(names, g.Name)
+		}
+	}
+	return strings.Join(names, " ")
+}
+
+// The limits are the defaults of docs/governance.md, each tried on both sides.
+func TestEachGateFailsOnItsOwnFault(t *testing.T) {
+	slightlyWorse := &Test{Result: Worse, Champion: 0.7, Gain: Figure{Value: -0.004}}
+	for name, c := range map[string]struct {
+		failed string
+		change func(p *Policy, e *Evidence)
+	}{
+		"nothing":            {"", func(*Policy, *Evidence) {}},
+		"lift may be luck":   {"holdout_lift", func(_ *Policy, e *Evidence) { e.Holdout.Lift.Low = -0.001 }},
+		"AUC on the limit":   {"", func(_ *Policy, e *Evidence) { e.Holdout.AUC.Value = 0.6 }},
+		"AUC under it":       {"holdout_auc", func(_ *Policy, e *Evidence) { e.Holdout.AUC.Value = 0.599 }},
+		"a thin poor month":  {"", func(_ *Policy, e *Evidence) { e.Windows = append(e.Windows, Window{"2024-02", 100, 2, 0.2}) }},
+		"a month backwards":  {"worst_month", func(_ *Policy, e *Evidence) { e.Windows = append(e.Windows, Window{"2024-02", 1000, 50, 0.4}) }},
+		"no window":          {"worst_month", func(_ *Policy, e *Evidence) { e.Windows = nil }},
+		"a higher floor":     {"worst_month", func(p *Policy, _ *Evidence) { p.MinWindowAUC = 0.8 }},
+		"PSI red":            {"psi", func(_ *Policy, e *Evidence) { e.Holdout.PSI, e.Holdout.Shifted = new(0.25), true }},
+		"PSI amber":          {"", func(_ *Policy, e *Evidence) { e.Holdout.PSI, e.Holdout.Shifted = new(0.24), true }},
+		"PSI by chance":      {"", func(_ *Policy, e *Evidence) { e.Holdout.PSI = new(0.4) }},
+		"too many bads":      {"calibration", func(_ *Policy, e *Evidence) { e.Holdout.Ratio = &Figure{1.8, 1.51, 2.1} }},
+		"perhaps too many":   {"", func(_ *Policy, e *Evidence) { e.Holdout.Ratio = &Figure{1.8, 1.49, 2.1} }},
+		"too few bads":       {"calibration", func(_ *Policy, e *Evidence) { e.Holdout.Ratio = &Figure{0.5, 0.4, 0.66} }},
+		"variables at limit": {"", func(p *Policy, _ *Evidence) { p.MaxVariables = 2 }},
+		"variables over it":  {"variables", func(p *Policy, _ *Evidence) { p.MaxVariables = 1 }},
+		"unstable":           {"stability", func(_ *Policy, e *Evidence) { e.Jaccard = new(0.49) }},
+		"no folds":           {"stability", func(_ *Policy, e *Evidence) { e.Jaccard = nil }},
+		"right sign":         {"", func(p *Policy, _ *Evidence) { p.Signs = map[string]string{"dti": "positive", "unused": "negative"} }},
+		"wrong sign":         {"signs", func(p *Policy, _ *Evidence) { p.Signs["dti"] = "negative" }},
+		"no one sign":        {"signs", func(p *Policy, _ *Evidence) { p.Signs["purpose"] = "positive" }},
+		"a flip":             {"signs", func(p *Policy, e *Evidence) { p.KeepSigns, e.Champion.SignFlips = true, []string{"dti"} }},
+		"a leak":             {"leaks", func(_ *Policy, e *Evidence) { e.Leaks = []string{"dti"} }},
+		"a leak allowed":     {"", func(p *Policy, e *Evidence) { p.AllowLeaks, e.Leaks = true, []string{"dti"} }},
+		"worse":              {"champion", func(_ *Policy, e *Evidence) { e.Champion.Test = slightlyWorse }},
+		"within the margin":  {"", func(p *Policy, e *Evidence) { p.ChampionMargin, e.Champion.Test = 0.005, slightlyWorse }},
+		"beyond the margin":  {"champion", func(p *Policy, e *Evidence) { p.ChampionMargin, e.Champion.Test = 0.003, slightlyWorse }},
+		"beyond 0.5% of the error": {"champion", func(p *Policy, e *Evidence) {
+			p.ChampionMargin, e.Champion.Test, e.Numeric = 0.005, slightlyWorse, true
+		}},
+		"not better": {"champion", func(p *Policy, _ *Evidence) { p.Champion = Better }},
+		"untested":   {"champion", func(_ *Policy, e *Evidence) { e.Champion.Test = nil }},
+		"no holdout": {"holdout_lift holdout_auc psi calibration", func(_ *Policy, e *Evidence) { e.Holdout = nil }},
+	} {
+		p, e := Default(), sound()
+		c.change(&p, &e)
+		if got := strings.Join(Failures(Check(p, e)), " "); got != c.failed {
+			t.Errorf("%s: failed %q, want %q", name, got, c.failed)
+		}
+	}
+}
+
+func TestGatesThatDoNotApply(t *testing.T) {
+	undated, numeric := sound(), sound()
+	undated.Dated, undated.Champion, numeric.Numeric = false, nil, true
+	if got := having(Check(Default(), undated), NotApplicable); got != "worst_month variables signs champion" {
+		t.Errorf("undated, with no champion: %s", got)
+	}
+	if got := having(Check(Default(), numeric), NotApplicable); got != "holdout_auc worst_month calibration variables signs" {
+		t.Errorf("numeric: %s", got)
+	}
+}
+
+// Mann and Whitney's variance is (n + 1) / (12 bads goods).
+func TestAWindowIsTestedAsMannAndWhitneyWould(t *testing.T) {
+	edge := 0.5 - 1.959964*math.Sqrt(201.0/(12*20*180))
+	if !(Window{"", 200, 20, edge - 1e-4}).significantlyUnder(0.5) || (Window{"", 200, 20, edge + 1e-4}).significantlyUnder(0.5) {
+		t.Errorf("the edge is not at %g", edge)
+	}
+}
+
+func TestSettingsOutOfRangeAreNamed(t *testing.T) {
+	if Default().Validate() != nil || DefaultThresholds().Validate() != nil {
+		t.Error("a default is refused")
+	}
+	for key, change := range map[string]func(*Policy){
+		"min_auc":   func(p *Policy) { p.MinAUC = 65 },
+		"max_ratio": func(p *Policy) { p.MaxRatio = math.NaN() },
+		"signs.dti": func(p *Policy) { p.Signs["dti"] = "+" },
+		"champion":  func(p *Policy) { p.Champion = "" },
+	} {
+		p := Default()
+		change(&p)
+		if err := p.Validate(); err == nil || !strings.HasPrefix(err.Error(), key+" is") {
+			t.Errorf("%s: %v", key, err)
+		}
+	}
+}
+
+func TestEvidenceOfRuns(t *testing.T) {
+	for name, c := range map[string]struct{ spec, failed string }{
+		"a sound model":     {dated + grid + "features: {include: [dti, late_30, inquiries]}", ""},
+		"no signal":         {dated + grid + "features: {include: [app_logins]}", "holdout_lift holdout_auc worst_month"},
+		"a leak, kept out":  {dated + grid + `features: {include: [dti, late_30, "recov*"]}`, ""},
+		"a leak, let in":    {dated + "grid: [{method: ridge, lambda: [0.01]}]\nfeatures: {include: [dti, recovered]}", "leaks"},
+		"nothing held out":  {dated + grid + "features: {include: [dti]}\nvalidation: {holdout_months: 0}", "holdout_lift holdout_auc psi calibration"},
+		"a numeric outcome": {numeric + grid + "features: {include: [dti]}", ""},
+	} {
+		loans := generate(12_000, 40, end)
+		outcome, _ := loans.Column("default")
+		loans.Columns = append(loans.Columns, renamed(outcome, "recovered"))
+		e := Gather(run(t, c.spec, loans))
+		if got := strings.Join(Failures(Check(Default(), e)), " "); got != c.failed {
+			t.Errorf("%s: failed %q, want %q", name, got, c.failed)
+		}
+		var kept Evidence
+		text, err := json.Marshal(e)
+		if err != nil || json.Unmarshal(text, &kept) != nil || !slices.Equal(Check(Default(), kept), Check(Default(), e)) {
+			t.Errorf("%s: the evidence does not survive JSON: %v", name, err)
+		}
+	}
+}
+
+func TestAFigureIsNeverRoundedAcrossItsLimit(t *testing.T) {
+	for v, want := range map[float64]string{0.5999: "0.5999", 0.599996: "0.599996", 0.6: "0.600", 0.6001: "0.600", 0.5512: "0.551"} {
+		if got := beside(v, 0.6, 3); got != want {
+			t.Errorf("%v: got %s, want %s", v, got, want)
+		}
+	}
+}

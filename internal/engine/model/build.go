@@ -1,0 +1,56 @@
+package model
+
+import (
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+)
+
+func newModel(s *spec.Spec, f *features.Fold, kind string, intercept float64) *Model {
+	m := &Model{
+		Format: format, Kind: kind, Name: s.Name, ID: s.Columns.ID, Read: s.Read,
+		Outcome:    Outcome{s.Outcome.Column, s.Outcome.Type},
+		Intercept:  intercept,
+		Predictors: []Predictor{},
+		Dropped:    append([]features.Dropped{}, f.Dropped...),
+	}
+	m.Read.Types, m.Read.Only = nil, nil // the predictors carry their own types
+	if s.Outcome.Binary() {
+		m.Scorecard = new(Scorecard(s.Scorecard))
+	}
+	return m
+}
+
+// New makes the model of one fit on rows. Variables with no coefficient but 0
+// are left out, so a client need not send them.
+func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64, coefficients []float64, rows []int32) *Model {
+	m := newModel(s, f, linearKind, intercept)
+	var valueSD []float64
+	f.EachTerm(func(j int, v *features.Variable) {
+		t, b := f.Terms[j], coefficients[j]
+		if b == 0 {
+			return
+		}
+		if n := len(m.Predictors); n == 0 || m.Predictors[n-1].Name != v.Name {
+			m.Predictors = append(m.Predictors, Predictor{Variable: *v, Reason: s.Features.Rule(v.Name).Reason})
+			valueSD = append(valueSD, 0)
+		}
+		p := &m.Predictors[len(m.Predictors)-1]
+		p.Average += b * t.Mean
+		if t.Bin == features.ValueTerm {
+			p.Coefficient, valueSD[len(valueSD)-1] = b, t.SD
+			return
+		}
+		if p.Flags == nil {
+			p.Flags = make([]float64, len(v.Bins))
+		}
+		p.Flags[t.Bin] = b
+	})
+	m.finish(s, e, valueSD, rows)
+	return m
+}
+
+func (m *Model) finish(s *spec.Spec, e *features.Encoder, valueSD []float64, rows []int32) {
+	m.prepare()
+	m.Explanation = m.explain(s, valueSD, m.inflation(e, rows))
+	m.Tests = m.testVectors()
+}

@@ -1,0 +1,116 @@
+package model
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+)
+
+// WriteCSV scores every row of t, in order, and returns a line for the commonest
+// warnings with their counts. Bad input is refused before anything is written.
+func (m *Model) WriteCSV(w io.Writer, t *table.Table) (warnings []string, err error) {
+	b, err := m.bind(t)
+	if err == nil {
+		err = b.checkSizes()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := csv.NewWriter(w).WriteAll([][]string{b.header()}); err != nil {
+		return nil, err
+	}
+	var texts [32]bytes.Buffer
+	var counts [len(texts)]map[string]int
+	total := map[string]int{}
+	for from := 0; from < t.Rows(); from += len(texts) * taskRows {
+		parallel.For(len(texts), func(k int) {
+			start := from + k*taskRows
+			counts[k] = b.writeRows(&texts[k], start, min(start+taskRows, t.Rows()))
+		})
+		for k := range texts {
+			if _, err := texts[k].WriteTo(w); err != nil {
+				return nil, err
+			}
+			for text, n := range counts[k] {
+				total[text] += n
+			}
+		}
+	}
+	if m.ID != "" && b.id == nil {
+		warnings = append(warnings, fmt.Sprintf("the data has no column %q, so the scores have no ids", m.ID))
+	}
+	return append(warnings, summarise(total, t.Rows())...), nil
+}
+
+// summarise lists the commonest warnings; a wide model can have thousands.
+func summarise(counts map[string]int, rows int) (lines []string) {
+	const most = 20
+	texts := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	for i, text := range texts {
+		if i == most {
+			return append(lines, fmt.Sprintf("and %s, none in more rows than these", words.Count(len(texts)-most, "other warning")))
+		}
+		lines = append(lines, fmt.Sprintf("%s (%d of %d rows)", text, counts[text], rows))
+	}
+	return lines
+}
+
+func (b *batch) header() (names []string) {
+	if b.id != nil {
+		names = append(names, table.SafeCell(b.id.Name))
+	}
+	names = append(names, "prediction")
+	if b.Scorecard != nil {
+		names = append(names, "score", "grade")
+		for k := range maxReasons {
+			names = append(names, "reason_"+strconv.Itoa(k+1))
+		}
+	}
+	return names
+}
+
+func (b *batch) writeRows(text *bytes.Buffer, from, to int) (warnings map[string]int) {
+	out, record, warnings := csv.NewWriter(text), b.header(), map[string]int{}
+	results, values := make([]Result, b.blockRows()), make([]value, b.blockRows())
+	for ; from < to; from += len(results) {
+		n := min(len(results), to-from)
+		b.score(results[:n], func(j int) []value {
+			b.read(values[:n], j, from)
+			return values[:n]
+		})
+		for i := range n {
+			b.fill(record, &results[i], from+i)
+			_ = out.Write(record) // a buffer takes every write
+			for _, warning := range results[i].Warnings {
+				warnings[warning.Text]++
+			}
+		}
+	}
+	out.Flush()
+	return warnings
+}
+
+// fill writes a row's cells under the header.
+func (b *batch) fill(record []string, r *Result, row int) {
+	clear(record)
+	cells := record[:0]
+	if b.id != nil {
+		cells = append(cells, table.SafeCell(b.id.String(row)))
+	}
+	cells = append(cells, table.FormatNumber(r.Prediction))
+	if r.Score != nil {
+		cells = append(cells, table.FormatNumber(*r.Score), table.SafeCell(r.Grade))
+	}
+	for k, reason := range r.Reasons {
+		record[len(cells)+k] = table.SafeCell(reason.Text)
+	}
+}

@@ -1,0 +1,125 @@
+package model
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/boost"
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// format rises whenever an older Ballast could not score a new file rightly.
+const format = 1
+
+type file struct {
+	*Model
+	Checksum string `json:"checksum"`
+}
+
+// JSON returns model.json. Equal models give equal bytes.
+func (m *Model) JSON() []byte {
+	return append(encode(file{m, m.checksum()}, " "), '\n')
+}
+
+// checksum covers the values, not their layout, so a file may be re-indented or
+// pass through a database.
+func (m *Model) checksum() string {
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(encode(m, "")))
+}
+
+func encode(v any, indent string) []byte {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(v); err != nil {
+		panic(fmt.Sprintf("a model holds a number that is not finite: %v", err))
+	}
+	return bytes.TrimSpace(buffer.Bytes())
+}
+
+// Parse reads model.json. It refuses a file that is damaged, edited or newer,
+// or whose test vectors this build does not reproduce.
+func Parse(data []byte) (*Model, error) {
+	const wayOut = "use a fresh copy of the model.json that the run wrote"
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	var head struct {
+		Format int
+		Model  json.RawMessage
+	}
+	err := json.Unmarshal(data, &head)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("this is not a whole model file (%w); %s", err, wayOut)
+	case head.Format == 0 && head.Model != nil:
+		return nil, errors.New(`this is a registered version, not a model file; save its "model" field alone`)
+	case head.Format <= 0:
+		return nil, fmt.Errorf("this is not a Ballast model, as it has no format; %s", wayOut)
+	case head.Format > format:
+		return nil, fmt.Errorf("the model has format %d, and this Ballast reads up to format %d; upgrade Ballast", head.Format, format)
+	}
+	f := file{Model: &Model{}}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err = decoder.Decode(&f); err == nil {
+		err = f.check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the model file is damaged or was edited: %w; %s", err, wayOut)
+	}
+	return f.Model, nil
+}
+
+func (f file) check() error {
+	binary := f.Outcome.Type == spec.Binary
+	switch {
+	case f.Checksum != f.checksum():
+		return errors.New("its checksum does not match its contents")
+	case f.Kind != linearKind && f.Kind != treesKind:
+		return fmt.Errorf("its kind %q is not known", f.Kind)
+	case !f.treesAreSound():
+		return errors.New("its trees do not suit its kind or its predictors")
+	case binary != (f.Scorecard != nil), binary && len(f.Scorecard.Grades) == 0:
+		return errors.New("its scorecard does not suit its outcome")
+	}
+	for _, p := range f.Predictors {
+		if !p.wellFormed() {
+			return fmt.Errorf("the bins of %q do not suit its encoding", p.Name)
+		}
+	}
+	f.prepareTrees()
+	f.prepare()
+	return f.runTests()
+}
+
+// wellFormed says whether every raw value has a bin, and every bin a coefficient.
+func (p *Predictor) wellFormed() bool {
+	bins := len(p.Bins)
+	if len(p.Flags) != 0 && len(p.Flags) != bins {
+		return false
+	}
+	binned := p.Encoding == features.WoE || p.Encoding == features.Binned
+	if p.Type == table.Text {
+		return (binned || p.Encoding == features.OneHot) && p.Unseen >= 0 && p.Unseen < bins &&
+			!slices.ContainsFunc(p.Bins, func(b features.Bin) bool { return !slices.IsSorted(b.Levels) })
+	}
+	return p.Type == table.Number && (binned || p.Encoding == features.Linear && len(p.Cuts) == 0) &&
+		bins == len(p.Cuts)+len(p.Special)+2 && slices.IsSorted(p.Cuts)
+}
+
+// treesAreSound says whether the trees and the predictors suit the model's kind and each other.
+func (m *Model) treesAreSound() bool {
+	bins, trees := make([]int, len(m.Predictors)), m.Kind == treesKind
+	for j, p := range m.Predictors {
+		bins[j] = len(p.Bins)
+		if trees != (p.Encoding == features.Binned) || trees != (p.Profile != nil) || trees && (len(p.Profile) != bins[j] || bins[j] > boost.MaxBins) {
+			return false
+		}
+	}
+	return (trees || m.Trees == nil) && !slices.ContainsFunc(m.Trees, func(t boost.Tree) bool { return !t.WellFormed(bins) })
+}

@@ -1,0 +1,115 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// wording holds a predictor's reasons and warnings, written once.
+type wording struct {
+	reasons                []string // by bin
+	unseen, blank, outside string
+	// A number's ordinary values contribute typical on average. One that adds no
+	// more is a reason only for being present, where blanks are safer.
+	typical float64
+	present string
+	// A number is far outside when it passes its range by over half the range's width.
+	low, high float64
+}
+
+func (p *Predictor) word() {
+	w := wording{unseen: p.Name + " has a level that was not seen in development", low: math.Inf(-1), high: math.Inf(1)}
+	for bin := range p.Bins {
+		w.reasons = append(w.reasons, p.Name+" is "+p.state(bin))
+	}
+	if p.Bins[p.Missing()].Rows == 0 {
+		w.blank = p.Name + " is blank, as it never was in development"
+	}
+	if r := p.Range; r != nil {
+		rows := 0.0
+		for bin, b := range p.Bins[:len(p.Cuts)+1] {
+			rows, w.typical = rows+b.Rows, w.typical+b.Rows*p.ofBin(bin)
+		}
+		w.typical, w.present = w.typical/rows, p.Name+" is present"
+		w.low, w.high = r.Min-(r.Max-r.Min)/2, r.Max+(r.Max-r.Min)/2
+		w.outside = fmt.Sprintf("%s is far outside its development range, %s to %s", p.Name, table.FormatNumber(r.Min), table.FormatNumber(r.Max))
+	}
+	p.wording = w
+}
+
+// state describes a bin as a reason for more risk.
+func (p *Predictor) state(bin int) string {
+	b := p.Bins[bin]
+	switch {
+	case bin == p.Missing():
+		return "blank"
+	case p.Type == table.Text && bin == p.Unseen:
+		return "uncommon"
+	case len(b.Levels) > 1 && !strings.HasSuffix(b.Label, b.Levels[len(b.Levels)-1]):
+		return "in a riskier group" // the label is cut short, and may lack the row's own level
+	case len(b.Levels) > 1:
+		return "one of " + b.Label
+	case p.Type == table.Text, bin > len(p.Cuts):
+		return b.Label
+	}
+	if direction := p.direction(); direction != ByBin {
+		// Under trees, an interaction can make a reason of a value on the safer side.
+		if p.Profile == nil && direction == Positive || p.Profile != nil && p.isHigh(bin) {
+			return "high"
+		}
+		return "low"
+	}
+	if bin == 0 || bin == len(p.Cuts) {
+		return p.phrase(bin)
+	}
+	return "in " + b.Label
+}
+
+// reason words a contribution above the average. A rule's text is about the
+// value, so it would be untrue of a blank, or of a value no riskier than most.
+func (p *Predictor) reason(bin int, contribution float64) string {
+	switch {
+	case p.Profile == nil && p.Range != nil && bin <= len(p.Cuts) && contribution <= p.wording.typical:
+		return p.wording.present
+	case p.Reason != "" && bin != p.Missing():
+		return p.Reason
+	}
+	return p.wording.reasons[bin]
+}
+
+// warn gives a warning to each row whose value is unlike any in development.
+func (p *Predictor) warn(results []Result, values []value) {
+	w, missing := &p.wording, p.Missing()
+	for i := range values {
+		var text string
+		switch v := &values[i]; {
+		case v.Unseen:
+			text = w.unseen
+		case v.Bin == missing:
+			text = w.blank
+		case p.FarOutside(v.number):
+			text = w.outside
+		}
+		if text != "" {
+			results[i].Warnings = append(results[i].Warnings, Reason{p.Name, text})
+		}
+	}
+}
+
+// FarOutside reports whether an ordinary number lies far outside the development range.
+func (p *Predictor) FarOutside(x float64) bool {
+	return (x < p.wording.low || x > p.wording.high) && !slices.Contains(p.Special, x)
+}
+
+// isHigh says whether a range is in the upper half of a number's rows.
+func (p *Predictor) isHigh(bin int) bool {
+	balance := 0.0
+	for other, b := range p.Bins[:len(p.Cuts)+1] {
+		balance += b.Rows * float64(min(1, max(-1, bin-other)))
+	}
+	return balance > 0
+}

@@ -1,0 +1,189 @@
+package spec
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// role ties a column to the key that gives it a job other than predicting.
+type role struct{ key, column string }
+
+const regionKey = "columns.region"
+
+func (s *Spec) roles() []role {
+	c := s.Columns
+	roles := []role{
+		{"outcome.column", s.Outcome.Column}, {"columns.time", c.Time}, {"columns.id", c.ID},
+		{"columns.entity", c.Entity}, {regionKey, c.Region}, {"columns.weight", c.Weight},
+	}
+	for i, column := range c.Audit {
+		roles = append(roles, role{fmt.Sprintf("columns.audit[%d]", i), column})
+	}
+	return slices.DeleteFunc(roles, func(r role) bool { return r.column == "" })
+}
+
+// maxGlobs bounds the work of trying every glob on every column.
+const maxGlobs = 1000
+
+func (c *checker) columns() {
+	patterns := slices.Concat(c.Features.Include, c.Features.Exclude, sortedKeys(c.Features.Rules))
+	globs := len(slices.DeleteFunc(patterns, func(p string) bool { return !isGlob(p) }))
+	c.require(globs <= maxGlobs, "features", "has %d globs, and the limit is %d; use broader ones", globs, maxGlobs)
+
+	included := setOf(c.Features.Include)
+	for _, r := range c.roles() {
+		c.require(r.key == "outcome.column" || r.column != c.Outcome.Column, r.key, "%q is the outcome; name another column", r.column)
+		c.require(r.key == regionKey || !included[r.column], "features.include", "%q is named in %s, so it cannot be a predictor; take it out of one of them", r.column, r.key)
+	}
+	for _, name := range c.Features.Exclude {
+		c.require(!included[name], "features.exclude", "%q is in features.include too; keep one", name)
+	}
+}
+
+// Predictors checks every column that the spec names against t, and returns
+// those that may enter a model, in t's order.
+func (s *Spec) Predictors(t *table.Table) ([]string, error) {
+	c := columnChecker{checker: checker{Spec: s}, names: t.Names()}
+	c.exists = setOf(c.names)
+	barred := map[string]bool{}
+	for _, r := range s.roles() {
+		c.column(r.key, r.column)
+		barred[r.column] = barred[r.column] || r.key != regionKey || !s.Features.Names(r.column)
+	}
+	for _, column := range sortedKeys(s.Rows.Where) {
+		c.column("rows.where."+column, column)
+	}
+	included := c.matchAll("features.include", s.Features.Include)
+	excluded := c.matchAll("features.exclude", s.Features.Exclude)
+	named := setOf(s.Features.Include)
+	predictors := slices.DeleteFunc(slices.Clone(c.names), func(name string) bool {
+		return barred[name] || !included[name] || excluded[name] && !named[name]
+	})
+	c.require(len(predictors) > 0, "features.include", "leaves no predictor once excluded columns and those with a role are taken out")
+	c.rules(t, predictors)
+	for _, e := range s.Grid {
+		for _, pattern := range sortedKeys(e.L1) {
+			c.match(e.key+".l1."+pattern, pattern)
+		}
+		for _, pattern := range sortedKeys(e.L2) {
+			c.match(e.key+".l2."+pattern, pattern)
+		}
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	return predictors, nil
+}
+
+// Names reports whether include lists the column by its exact name.
+func (f Features) Names(column string) bool { return slices.Contains(f.Include, column) }
+
+// Rule returns the rule under the column's exact name, or else under the
+// longest glob that matches it, or else the default rule.
+func (f Features) Rule(column string) Rule {
+	if key, ok := bestKey(f.Rules, column); ok {
+		return f.Rules[key]
+	}
+	var r Rule
+	r.setDefaults()
+	return r
+}
+
+// bestKey finds the column's exact name, or else the longest glob that matches it.
+func bestKey[V any](byName map[string]V, column string) (key string, ok bool) {
+	if _, ok := byName[column]; ok {
+		return column, true
+	}
+	for glob := range byName {
+		if (len(glob) > len(key) || len(glob) == len(key) && glob < key) && matches(glob, column) {
+			key, ok = glob, true
+		}
+	}
+	return key, ok
+}
+
+// columnChecker checks a spec against the columns of a table.
+type columnChecker struct {
+	checker
+	names  []string
+	exists map[string]bool
+}
+
+func (c *columnChecker) column(key, name string) {
+	if !c.exists[name] && c.err == nil {
+		c.wrap(key, table.NoColumn(name, c.names))
+	}
+}
+
+// match returns the column of that exact name, or else those that the glob
+// matches. Matching none is refused: a misspelt exclusion would let a leak in.
+func (c *columnChecker) match(key, pattern string) []string {
+	if c.err != nil {
+		return nil
+	}
+	if c.exists[pattern] && pattern != "*" {
+		return []string{pattern}
+	}
+	found := slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return !matches(pattern, name) })
+	if len(found) == 0 {
+		c.column(key, pattern)
+	}
+	return found
+}
+
+func (c *columnChecker) matchAll(key string, patterns []string) map[string]bool {
+	set := map[string]bool{}
+	for i, pattern := range patterns {
+		for _, name := range c.match(fmt.Sprintf("%s[%d]", key, i), pattern) {
+			set[name] = true
+		}
+	}
+	return set
+}
+
+func (c *columnChecker) rules(t *table.Table, predictors []string) {
+	f, predicts := c.Features, setOf(predictors)
+	for _, pattern := range sortedKeys(f.Rules) {
+		key := "features.rules." + pattern
+		c.match(key, pattern)
+		c.require(!f.Rules[pattern].Force || !c.exists[pattern] || predicts[pattern], key+".force", "%q is not a predictor; include it, or drop force", pattern)
+	}
+	for _, column := range t.Columns {
+		pattern, ok := bestKey(f.Rules, column.Name)
+		if !ok || !predicts[column.Name] {
+			continue
+		}
+		key, r := "features.rules."+pattern, f.Rules[pattern]
+		if pattern != column.Name {
+			c.require(!c.exists[pattern] || pattern == "*", key, "is a column's name, but as a glob it matches %q too; give that column a rule of its own, such as {}", column.Name)
+		} else if column.Type == table.Text {
+			c.require(r.Sign == 0 && len(r.Cuts) == 0, key, "the column holds text, whose levels have no order for a sign or cuts")
+		}
+	}
+}
+
+// literal hides from path.Match the characters that are special only in paths.
+var literal = strings.NewReplacer("/", "\x00", `\`, "\x01")
+
+func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
+
+// matches knows *, ? and [a-z]. A malformed glob matches nothing.
+func matches(glob, name string) bool {
+	if !isGlob(glob) {
+		return false
+	}
+	ok, _ := path.Match(literal.Replace(glob), literal.Replace(name))
+	return ok
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}

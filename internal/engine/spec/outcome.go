@@ -1,0 +1,57 @@
+package spec
+
+import "github.com/ballast-risk/ballast/internal/engine/table"
+
+// The types of outcome.
+const (
+	Binary  = "binary"
+	Numeric = "numeric"
+)
+
+// maxMonths bounds every length of time, so that sums of months cannot overflow.
+const maxMonths = 1200
+
+// Outcome says what is predicted and when it becomes known.
+type Outcome struct {
+	Column string `json:"column"`
+	Type   string `json:"type"`
+	// Bad and Good hold values as the spec writes them. Good may be empty.
+	Bad              []string    `json:"bad,omitempty"`
+	Good             []string    `json:"good,omitempty"`
+	KnownAfterMonths int         `json:"known_after_months"`
+	AsOf             table.Month `json:"as_of,omitempty"`
+	// PopulationBadRate corrects an undersampled book; 0 leaves it as it is.
+	PopulationBadRate float64 `json:"population_bad_rate,omitempty"`
+}
+
+// Binary reports whether the outcome is good or bad, rather than a number.
+func (o Outcome) Binary() bool { return o.Type != Numeric }
+
+func (c *checker) outcome() {
+	o := &c.Outcome
+	c.require(o.Column != "", "outcome.column", "is required; name the column to predict")
+	c.choose("outcome.type", &o.Type, Binary, Numeric)
+
+	const wait = "outcome.known_after_months"
+	if c.Columns.Time == "" {
+		c.require(o.KnownAfterMonths == 0, wait, "needs a time column; name one in columns.time")
+	} else {
+		c.require(c.given(wait), wait, "is required with a time column; give the months until an outcome is known, or 0 if it is known at once")
+	}
+	c.between(wait, float64(o.KnownAfterMonths), 0, maxMonths)
+	c.needTime("outcome.as_of")
+
+	if !o.Binary() {
+		c.forbid("applies only to a binary outcome", "outcome.bad", "outcome.good", "outcome.population_bad_rate")
+		return
+	}
+	if !c.given("outcome.bad") {
+		o.Bad = []string{"1"}
+	}
+	c.require(len(o.Bad) > 0, "outcome.bad", "lists no value; say which values are bad")
+	bad := setOf(o.Bad)
+	for _, value := range o.Good {
+		c.require(!bad[value], "outcome.good", "%q is listed as bad too (outcome.bad is [1] unless given)", value)
+	}
+	c.positiveBelow("outcome.population_bad_rate", o.PopulationBadRate, 1)
+}

@@ -1,0 +1,215 @@
+package suggest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+)
+
+// page is YAML with comments, which no encoder lines up.
+type page struct{ strings.Builder }
+
+const commentColumn = 30
+
+// line writes a setting with its reason. Either may be empty.
+func (p *page) line(text, why string) {
+	// A line break in a column's name must not end its comment.
+	why = strings.Map(func(r rune) rune {
+		if !strconv.IsGraphic(r) {
+			return ' '
+		}
+		return r
+	}, why)
+	switch {
+	case why == "":
+		fmt.Fprintln(p, text)
+	case strings.TrimSpace(text) == "":
+		fmt.Fprintf(p, "%s# %s\n", text, why)
+	default:
+		fmt.Fprintf(p, "%-*s # %s\n", commentColumn, text, why)
+	}
+}
+
+var (
+	plain    = regexp.MustCompile(`^([\pL_][\pL\d_.-]*|-?[1-9]\d*|0)$`)
+	reserved = regexp.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$`)
+	unfit    = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// quote writes any text as a YAML scalar. Go's escapes are all YAML's too.
+func quote(text string) string {
+	if plain.MatchString(text) && !reserved.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+func quoteAll(values []string) string {
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = quote(value)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// nameOf turns a file's name into an experiment's.
+func nameOf(file string) string {
+	stem, _, _ := strings.Cut(filepath.Base(file), ".")
+	name := unfit.ReplaceAllString(strings.ToLower(stem), "-")
+	return cmp.Or(strings.Trim(name[:min(len(name), 63)], "-"), "model")
+}
+
+func (d *draft) render() []byte {
+	p := &page{}
+	d.renderRows(p)
+	p.line("name: "+quote(cmp.Or(d.Name, nameOf(d.File))), "also the registered model's name")
+	p.line("dataset: "+quote(cmp.Or(d.Dataset, nameOf(d.File))), "what a server calls this data")
+	d.renderRead(p)
+	d.renderOutcome(p)
+	d.renderColumns(p)
+	d.renderFeatures(p)
+	if len(d.settings) > 0 {
+		p.line("\nvalidation:", "")
+	}
+	for _, r := range d.settings {
+		p.line("  "+r.text, r.why)
+	}
+	p.line("\ngrid:\n  - method: lasso", "")
+	if d.sparse() {
+		p.line("  - {method: elastic_net, alpha: 0.5}", "no ridge, which would keep every sparse column")
+	} else {
+		p.line("  - method: ridge\n  - method: elastic_net", "")
+	}
+	p.line("\nselect:", "")
+	p.line("  rule: one_se", "the simplest model that is about as good as the best")
+	p.line("  # max_variables: 10", "")
+	return []byte(p.String())
+}
+
+func (d *draft) sparse() bool { return slices.ContainsFunc(d.table.Columns, isSparse) }
+
+func (d *draft) renderRows(p *page) {
+	n, folds := d.layout.Rows, d.layout.Folds
+	if folds == nil {
+		return
+	}
+	p.line("", fmt.Sprintf("Of %s, %s would be used: %s for development, in %s, and %s for the holdout.", words.Count(n.Read, "row"),
+		words.Whole(n.Development+n.Holdout), words.Whole(n.Development), words.Count(len(folds)-1, "fold"), words.Whole(n.Holdout)))
+	if n.Immature > 0 {
+		p.line("", fmt.Sprintf("Left out: %s in months too recent to have outcomes.", words.Whole(n.Immature)))
+	}
+	if n.UnknownOutcome > 0 {
+		p.line("", fmt.Sprintf("Left out: %s with an unknown outcome.", words.Whole(n.UnknownOutcome)))
+	}
+	if n.Filtered > 0 {
+		p.line("", fmt.Sprintf("Left out: %s with no date or a weight of 0.", words.Whole(n.Filtered)))
+	}
+	for _, warning := range d.warnings {
+		p.line("", warning)
+	}
+	p.line("", "")
+}
+
+func (d *draft) renderRead(p *page) {
+	o, read := d.Read, &page{}
+	for _, setting := range [][2]string{{"encoding", o.Encoding}, {"delimiter", o.Delimiter}, {"decimal", o.Decimal}, {"date_order", o.DateOrder}, {"sheet", o.Sheet}} {
+		if setting[1] != "" {
+			read.line("  "+setting[0]+": "+quote(setting[1]), "")
+		}
+	}
+	if o.HeaderRow != nil {
+		read.line("  header_row: "+strconv.Itoa(*o.HeaderRow), "")
+	}
+	if len(o.Missing) > 0 {
+		read.line("  missing: "+quoteAll(o.Missing), "")
+	}
+	if len(o.Types)+len(d.categories) > 0 {
+		read.line("  types:", "")
+	}
+	for _, column := range slices.Sorted(maps.Keys(o.Types)) {
+		read.line("    "+quote(column)+": "+o.Types[column].String(), "")
+	}
+	for _, r := range d.categories {
+		read.line("    "+quote(r.text)+": text", "a category: "+r.why)
+	}
+	if read.Len() > 0 {
+		p.WriteString("\nread:\n" + read.String())
+	}
+}
+
+func (d *draft) renderOutcome(p *page) {
+	p.line("\noutcome:\n  column: "+quote(d.Outcome), "")
+	if d.numeric {
+		p.line("  type: numeric", d.outcomeWhy)
+	} else {
+		p.line("  bad: "+quoteAll(d.Bad), d.outcomeWhy)
+	}
+	if len(d.Good) > 0 {
+		p.line("  good: "+quoteAll(d.Good), "any other value is an unknown outcome")
+	}
+	if d.Time == "" {
+		return
+	}
+	p.line("  known_after_months: "+strconv.Itoa(*d.KnownAfterMonths), "")
+	if d.AsOf != 0 {
+		p.line("  as_of: "+d.AsOf.String(), "when the outcomes were observed")
+	} else {
+		p.line("  # as_of: YYYY-MM", "when the outcomes were observed, if later than the file's last month")
+	}
+}
+
+func (d *draft) renderColumns(p *page) {
+	p.line("", "")
+	if d.Time == "" && len(d.roles)+len(d.audit) == 0 {
+		p.line("columns: {}", "")
+	} else {
+		p.line("columns:", "none of these is a predictor")
+	}
+	if d.Time != "" {
+		p.line("  time: "+quote(d.Time), "")
+	} else if slices.ContainsFunc(d.columns, func(c table.Summary) bool { return c.Type == table.Date && c.Distinct > 1 }) {
+		p.line("  ", d.worded("Rows are split at random. To test on later months instead, run init with --time."))
+	}
+	for _, role := range slices.Sorted(maps.Keys(d.roles)) {
+		p.line("  "+role+": "+quote(d.roles[role].text), d.roles[role].why)
+	}
+	if len(d.audit) > 0 {
+		p.line("  audit:", "results are given for each group")
+	}
+	for _, r := range d.audit {
+		p.line("    - "+quote(r.text), r.why)
+	}
+}
+
+func (d *draft) renderFeatures(p *page) {
+	p.line("\nfeatures:", "")
+	if d.numeric || d.sparse() {
+		p.line("  encoding: linear", "")
+	} else {
+		p.line("  encoding: woe", "monotone bins give a points scorecard, and tame outliers and blanks")
+	}
+	if slices.Contains(d.table.Names(), "*") {
+		p.line(`  include: ["?*"]`, "every column, since one is called *")
+	}
+	if len(d.excluded) > 0 {
+		p.line("  exclude:", "every other column is a predictor")
+	}
+	// Like reasons stand together.
+	for _, r := range slices.SortedStableFunc(slices.Values(d.excluded), func(a, b remark) int { return cmp.Compare(a.why, b.why) }) {
+		if r.text == "*" {
+			r.text = "[*]" // alone, it would mean every column
+		}
+		p.line("    - "+quote(r.text), r.why)
+	}
+	for _, doubt := range d.doubts {
+		p.line("  ", doubt)
+	}
+}

@@ -1,0 +1,165 @@
+package table
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+)
+
+// Take returns a copy of the given rows, in the order given.
+func (t *Table) Take(rows []int32) *Table {
+	taken := make([]*Column, len(t.Columns))
+	ascending := slices.IsSorted(rows)
+	parallel.For(len(taken), func(j int) {
+		switch c := t.Columns[j]; {
+		case c.Type == Text:
+			taken[j] = NewText(c.Name, Gather(c.codes, rows), c.levels)
+		case c.sparse:
+			taken[j] = c.takeSparse(rows, ascending)
+		default:
+			taken[j] = NewNumbers(c.Name, Gather(c.values, rows))
+			taken[j].Type = c.Type
+		}
+	})
+	return &Table{Columns: taken}
+}
+
+// Sequence returns the rows 0 to n-1.
+func Sequence(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+// Gather returns the values at the given indexes, in that order, or nil from nil.
+func Gather[T any, I int | int32](values []T, indexes []I) []T {
+	if values == nil {
+		return nil
+	}
+	gathered := make([]T, len(indexes))
+	for i, index := range indexes {
+		gathered[i] = values[index]
+	}
+	return gathered
+}
+
+func (c *Column) takeSparse(rows []int32, ascending bool) *Column {
+	taken := NewSparse(c.Name, len(rows), nil, nil)
+	add := func(at int, v float64) {
+		taken.rows, taken.values = append(taken.rows, int32(at)), append(taken.values, v)
+	}
+	if !ascending {
+		for at, row := range rows {
+			if v := c.Float(int(row)); v != 0 {
+				add(at, v)
+			}
+		}
+		return taken
+	}
+	for i, row := range c.rows {
+		for at, _ := slices.BinarySearch(rows, row); at < len(rows) && rows[at] == row; at++ {
+			add(at, c.values[i])
+		}
+	}
+	return taken
+}
+
+// Reorder moves row order[i] to row i, in place. The order is a permutation.
+func (t *Table) Reorder(order []int32) {
+	if slices.IsSorted(order) {
+		return
+	}
+	place := make([]int32, len(order))
+	for i, row := range order {
+		place[row] = int32(i)
+	}
+	columns, ends := t.distinctStorage(), closedRuns(order)
+	workers := min(len(columns), runtime.GOMAXPROCS(0))
+	parallel.For(workers, func(worker int) {
+		values, codes := make([]float64, len(order)), make([]int32, len(order))
+		for j := worker; j < len(columns); j += workers {
+			switch c := columns[j]; {
+			case c.Type == Text:
+				permute(c.codes, codes, order, ends)
+			case c.sparse:
+				c.moveSparse(place)
+			default:
+				permute(c.values, values, order, ends)
+			}
+		}
+	})
+}
+
+// closedRuns returns the ends of runs of rows that trade places only among
+// themselves, as the months of a file sorted by date do.
+func closedRuns(order []int32) []int {
+	var ends []int
+	furthest := int32(0)
+	for i, row := range order {
+		if furthest = max(furthest, row); int(furthest) == i {
+			ends = append(ends, i+1)
+		}
+	}
+	return ends
+}
+
+// permute copies a run first, so that the random reads find it in cache.
+func permute[T any](values, spare []T, order []int32, ends []int) {
+	from := 0
+	for _, to := range ends {
+		run := values[from:to]
+		copy(spare, run)
+		for i, row := range order[from:to] {
+			run[i] = spare[int(row)-from]
+		}
+		from = to
+	}
+}
+
+// distinctStorage leaves out a column made from the same slice as an earlier
+// one, which would otherwise be permuted twice.
+func (t *Table) distinctStorage() []*Column {
+	seen := map[any]bool{}
+	var columns []*Column
+	for _, c := range t.Columns {
+		var storage any = c
+		if c.Type == Text {
+			storage = &c.codes[0]
+		} else if !c.sparse {
+			storage = &c.values[0]
+		}
+		if !seen[storage] {
+			seen[storage] = true
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+func (c *Column) moveSparse(place []int32) {
+	moved := Gather(place, c.rows)
+	order := make([]int32, len(moved))
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(moved[a], moved[b]) })
+	c.rows = Gather(moved, order)
+	c.values = Gather(c.values, order)
+}
+
+// Without returns the rows of a that b lacks. Both are sorted.
+func Without(a, b []int32) (only []int32) {
+	for _, row := range a {
+		for len(b) > 0 && b[0] < row {
+			b = b[1:]
+		}
+		if len(b) == 0 || b[0] != row {
+			only = append(only, row)
+		}
+	}
+	return only
+}

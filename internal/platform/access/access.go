@@ -1,0 +1,86 @@
+// Package access says who may do what. Every service method that acts for a
+// user takes that user, and begins by checking a permission.
+package access
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
+)
+
+// The roles.
+const (
+	Admin     = "admin"
+	Modeller  = "modeller"
+	Validator = "validator"
+	Viewer    = "viewer"
+	Client    = "client"
+)
+
+// Roles lists every role.
+var Roles = []string{Admin, Modeller, Validator, Viewer, Client}
+
+// The actors that are not people. No user can have such a name.
+const (
+	Scheduler = "(scheduler)"
+	Runner    = "(runner)"
+	Operator  = "(operator)" // whoever starts a server, and so holds the database's URL
+)
+
+// User is someone who has been authenticated. The zero value may do nothing.
+type User struct {
+	Name  string   `json:"name"`
+	Roles []string `json:"roles" minItems:"1" nullable:"false" doc:"Any of admin, modeller, validator, viewer and client."`
+	// Credential describes the token or session that proved it, and who issued that.
+	Credential string `json:"-"`
+}
+
+type userKey struct{}
+
+// NewContext returns the context of a request that u makes.
+func NewContext(ctx context.Context, u User) context.Context {
+	return context.WithValue(ctx, userKey{}, u)
+}
+
+// FromContext returns who makes a request, or the zero User outside one.
+func FromContext(ctx context.Context) User {
+	u, _ := ctx.Value(userKey{}).(User)
+	return u
+}
+
+// Permission lists the roles that hold it.
+type Permission []string
+
+// The permissions.
+var (
+	Administer = Permission{Admin}
+	Develop    = Permission{Modeller}
+	Review     = Permission{Validator}
+	Promote    = Permission{Modeller, Validator}
+	Read       = Permission{Admin, Modeller, Validator, Viewer}
+	Use        = Permission(Roles) // fetch and score approved models
+)
+
+func (p Permission) String() string {
+	return strings.Replace(strings.Join(p, " or "), " or ", ", ", max(0, len(p)-2))
+}
+
+// Can reports whether u holds p.
+func (u User) Can(p Permission) bool {
+	return slices.ContainsFunc(u.Roles, func(role string) bool { return slices.Contains(p, role) })
+}
+
+// Require refuses unless u holds p.
+func (u User) Require(p Permission) error {
+	if !u.Can(p) {
+		return refusal.Forbidden.Errorf("this needs the role %s, and %s is %s", p, u.Name, strings.Join(u.Roles, " and "))
+	}
+	return nil
+}
+
+// Union returns the names that are in any of the lists, sorted.
+func Union(names ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(names...))))
+}

@@ -1,0 +1,91 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"path"
+
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/experiments"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/page"
+)
+
+func (s *server) experimentRoutes() {
+	list(s, route{pattern: "GET /experiments", summary: "List experiments", permission: access.Read}, s.Experiments.Experiments)
+	named(s, route{pattern: "GET /experiments/{name}", summary: "Get an experiment and its spec", permission: access.Read}, s.Experiments.Experiment)
+	listUnder(s, route{pattern: "GET /experiments/{name}/revisions", summary: "List a spec's revisions", permission: access.Read}, s.Experiments.Revisions)
+	handle(s, route{
+		pattern: "PUT /experiments/{name}", summary: "Save a spec; 201 if the experiment is new", permission: access.Develop,
+		maxBody: spec.MaxBytes + 1, body: rawBody("The spec, as YAML or JSON.", "application/yaml"),
+	}, func(ctx context.Context, by access.User, in *struct {
+		Named
+		RawBody []byte
+	}) (*statusReply[experiments.Experiment], error) {
+		saved, created, err := s.Experiments.Save(ctx, by, in.Name, in.RawBody)
+		return createdIf(created, saved), err
+	})
+	named(s, route{pattern: "POST /experiments/{name}/pause", summary: "Pause an experiment's schedule", permission: access.Develop}, s.Experiments.Pause)
+	named(s, route{pattern: "POST /experiments/{name}/resume", summary: "Resume an experiment's schedule", permission: access.Develop}, s.Experiments.Resume)
+	answer(s, route{pattern: "GET /experiments/{name}/vintages", summary: "Get rows, bad rate and maturity by month", permission: access.Read},
+		func(ctx context.Context, by access.User, in *struct {
+			Named
+			Version int `query:"dataset_version" minimum:"1" maximum:"2147483647" doc:"The latest if not given."`
+		}) (experiments.Vintages, error) {
+			return s.Experiments.Vintages(ctx, by, in.Name, in.Version)
+		})
+}
+
+// RunID is the {id} of a path.
+type RunID struct {
+	ID int64 `path:"id"`
+}
+
+// RunFilter narrows a list of runs.
+type RunFilter struct {
+	page.Request
+	State string `query:"state" enum:"queued,running,succeeded,failed,cancelled"`
+}
+
+type fileReply struct {
+	Type   string `header:"Content-Type"`
+	Policy string `header:"Content-Security-Policy"`
+	Body   []byte
+}
+
+var fileTypes = map[string]string{".csv": "text/csv; charset=utf-8", ".json": "application/json", ".html": "text/html; charset=utf-8"}
+
+func (s *server) runRoutes() {
+	named(s, route{pattern: "POST /experiments/{name}/runs", summary: "Start a run", permission: access.Develop, status: http.StatusAccepted}, s.Experiments.Start)
+	named(s, route{
+		pattern: "POST /experiments/{name}/updates", summary: "Start an online update of the champion", permission: access.Develop, status: http.StatusAccepted,
+	}, s.Experiments.StartUpdate)
+	answer(s, route{pattern: "GET /experiments/{name}/runs", summary: "List an experiment's runs", permission: access.Read},
+		func(ctx context.Context, by access.User, in *struct {
+			Named
+			RunFilter
+		}) (page.Of[experiments.Run], error) {
+			return s.Experiments.Runs(ctx, by, in.Name, in.State, in.Request)
+		})
+	answer(s, route{pattern: "GET /runs", summary: "List every experiment's runs", permission: access.Read},
+		func(ctx context.Context, by access.User, in *RunFilter) (page.Of[experiments.Run], error) {
+			return s.Experiments.Runs(ctx, by, "", in.State, in.Request)
+		})
+	answer(s, route{pattern: "GET /runs/{id}", summary: "Get a run", permission: access.Read},
+		func(ctx context.Context, by access.User, in *RunID) (experiments.Run, error) {
+			return s.Experiments.Run(ctx, by, in.ID)
+		})
+	answer(s, route{pattern: "POST /runs/{id}/cancel", summary: "Cancel a run", permission: access.Develop},
+		func(ctx context.Context, by access.User, in *RunID) (experiments.Run, error) {
+			return s.Experiments.Cancel(ctx, by, in.ID)
+		})
+	handle(s, route{pattern: "GET /runs/{id}/files/{file}", summary: "Get one of a run's files", permission: access.Read},
+		func(ctx context.Context, by access.User, in *struct {
+			RunID
+			File string `path:"file" doc:"fits.csv, coefficients.csv, summary.json, model.json or report.html."`
+		}) (*fileReply, error) {
+			data, err := s.Experiments.File(ctx, by, in.ID, in.File)
+			// The sandbox keeps a report, which quotes users' text, out of this origin.
+			return &fileReply{Type: fileTypes[path.Ext(in.File)], Policy: "sandbox", Body: data}, err
+		})
+}

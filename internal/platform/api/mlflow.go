@@ -1,0 +1,152 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
+)
+
+// invocation is a request in MLflow's scoring protocol. It has one of the lists.
+type invocation struct {
+	Split     *frame           `json:"dataframe_split,omitempty"`
+	Records   []map[string]any `json:"dataframe_records,omitempty"`
+	Instances []map[string]any `json:"instances,omitempty"`
+	Inputs    []map[string]any `json:"inputs,omitempty"`
+	Params    params           `json:"params,omitzero" required:"false"`
+}
+
+type frame struct {
+	Columns []string `json:"columns"`
+	Data    [][]any  `json:"data"`
+}
+
+type params struct {
+	Reasons bool `json:"reasons,omitempty" doc:"Reply with whole results, as /score does, instead of numbers."`
+}
+
+type predictions struct {
+	Predictions any `json:"predictions" doc:"For each record, its prediction or, with reasons, its result."`
+}
+
+func (s *server) mlflowRoutes(base string) {
+	handle(s, route{pattern: "GET " + base + "/ping", summary: "Say whether an alias can score, as MLflow does", permission: access.Use},
+		func(ctx context.Context, by access.User, in *Aliased) (*servedReply, error) {
+			source, err := s.Serving.Ready(ctx, by, in.ref())
+			return &servedReply{Sourced: sourced(source), Type: "application/json", Body: source}, err
+		})
+	handle(s, route{
+		pattern: "POST " + base + "/invocations", summary: "Score with an alias, by MLflow's protocol", permission: access.Use, scores: true,
+		body: &huma.RequestBody{Required: true, Content: content[invocation](s)}, replies: content[predictions](s),
+	}, func(ctx context.Context, by access.User, in *struct {
+		Aliased
+		Batch
+	}) (*servedReply, error) {
+		done, err := s.batches.turn(ctx, in.Batch)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+		records, p, err := decodeInvocation(in.text())
+		if err != nil {
+			return nil, err
+		}
+		scores, err := s.Serving.Score(ctx, by, in.ref(), records)
+		body := predictions{scores.Results}
+		if !p.Reasons {
+			numbers := make([]float64, len(scores.Results))
+			for i, result := range scores.Results {
+				numbers[i] = result.Prediction
+			}
+			body.Predictions = numbers
+		}
+		return &servedReply{Sourced: sourced(scores.Source), Type: "application/json", Body: body}, err
+	})
+}
+
+func decodeInvocation(body []byte) (records []map[string]any, p params, err error) {
+	const shape = `a JSON object with one of "dataframe_split": {"columns": [...], "data": [[...], ...]}, ` +
+		`or "dataframe_records", "instances" or "inputs": [{"NAME": VALUE, ...}, ...]`
+	body, lists := nullForNaN(body), 0
+	err = decodeObject(body, func(d *jsontext.Decoder, key string) (err error) {
+		switch key {
+		case "params":
+			return decodeInto(d, &p)
+		case "dataframe_split":
+			records, err = decodeFrame(d)
+		case "dataframe_records", "instances", "inputs":
+			records, err = decodeRecordList(d)
+		default:
+			return d.SkipValue()
+		}
+		lists++
+		return err
+	})
+	if err == nil && lists != 1 {
+		err = errShape
+	}
+	return records, p, explain(err, body, shape)
+}
+
+func decodeFrame(d *jsontext.Decoder) ([]map[string]any, error) {
+	var f frame
+	err := decodeFields(d, func(d *jsontext.Decoder, key string) (err error) {
+		switch key {
+		case "columns":
+			return decodeInto(d, &f.Columns)
+		case "data":
+			f.Data, err = decodeList(d, func() ([]any, error) { return decodeRow(d) })
+			return err
+		}
+		return d.SkipValue()
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case f.Columns == nil || f.Data == nil:
+		return nil, errShape
+	case len(slices.Compact(slices.Sorted(slices.Values(f.Columns)))) < len(f.Columns):
+		return nil, refusal.Invalid.Errorf("dataframe_split.columns has a name twice: keep one of those columns")
+	}
+	records := make([]map[string]any, len(f.Data))
+	for i, row := range f.Data {
+		if len(row) != len(f.Columns) {
+			return nil, refusal.Invalid.Errorf("dataframe_split.data[%d] has %d values for %d columns: write a missing value as null", i, len(row), len(f.Columns))
+		}
+		records[i] = make(map[string]any, len(row))
+		for j, value := range row {
+			records[i][f.Columns[j]] = value
+		}
+	}
+	return records, nil
+}
+
+func decodeRow(d *jsontext.Decoder) (row []any, err error) {
+	err = decodeEach(d, '[', func() error {
+		value, err := decodeValue(d)
+		row = append(row, value)
+		return err
+	})
+	return row, err
+}
+
+var stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"?|NaN`)
+
+// nullForNaN mends what Python's json module writes for a missing number, which MLflow accepts.
+func nullForNaN(body []byte) []byte {
+	if !bytes.Contains(body, []byte("NaN")) {
+		return body
+	}
+	return stringOrNaN.ReplaceAllFunc(body, func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return []byte("null")
+	})
+}

@@ -1,0 +1,173 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/fresh"
+	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
+)
+
+// route describes an operation. Every one needs a token and a permission.
+type route struct {
+	pattern    string // a method and a path
+	summary    string
+	permission access.Permission
+	status     int // of a success; 200 if 0
+	maxBody    int64
+	scores     bool                       // its body may be a batch of records
+	body       *huma.RequestBody          // for a body that the handler decodes itself
+	replies    map[string]*huma.MediaType // for a reply whose Go type does not describe it
+}
+
+type connKey struct{}
+
+// handle adds a route whose handler sets the reply's status or headers.
+func handle[In, Out any](s *server, r route, handler func(context.Context, access.User, *In) (*Out, error)) {
+	method, path, _ := strings.Cut(r.pattern, " ")
+	operation := huma.Operation{
+		OperationID: huma.GenerateOperationID(method, path, struct{}{}), Method: method, Path: path,
+		Summary: r.summary, Description: "Needs the role " + r.permission.String() + ".",
+		Tags: strings.Split(path, "/")[1:2], Security: []map[string][]string{{"token": {}}},
+		DefaultStatus: r.status, MaxBodyBytes: r.maxBody, BodyReadTimeout: Patience,
+		Middlewares: huma.Middlewares{s.admit(r.permission)},
+	}
+	if r.scores {
+		operation.MaxBodyBytes, operation.Middlewares = maxScoreBody, append(operation.Middlewares, s.batches.admit)
+	}
+	if r.replies != nil {
+		operation.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: r.replies}}
+	}
+	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handler(ctx, access.FromContext(ctx), in)
+		_ = ctx.Value(connKey{}).(*http.ResponseController).SetWriteDeadline(time.Now().Add(Patience)) // only a closed connection refuses
+		if err != nil {
+			return nil, Problem(ctx, r.pattern, err)
+		}
+		return out, nil
+	})
+	if r.body != nil {
+		item := s.huma.OpenAPI().Paths[path]
+		map[string]*huma.Operation{http.MethodPost: item.Post, http.MethodPut: item.Put}[method].RequestBody = r.body
+	}
+}
+
+type reply[T any] struct{ Body T }
+
+// answer adds a route whose reply is a service's result, as JSON.
+func answer[In, Out any](s *server, r route, handler func(context.Context, access.User, *In) (Out, error)) {
+	handle(s, r, func(ctx context.Context, by access.User, in *In) (*reply[Out], error) {
+		body, err := handler(ctx, by, in)
+		return &reply[Out]{body}, err
+	})
+}
+
+// list adds a route that takes nothing but a page.
+func list[T any](s *server, r route, handler func(context.Context, access.User, page.Request) (page.Of[T], error)) {
+	answer(s, r, func(ctx context.Context, by access.User, in *page.Request) (page.Of[T], error) {
+		return handler(ctx, by, *in)
+	})
+}
+
+// named adds a route that takes nothing but a name.
+func named[T any](s *server, r route, handler func(context.Context, access.User, string) (T, error)) {
+	answer(s, r, func(ctx context.Context, by access.User, in *Named) (T, error) { return handler(ctx, by, in.Name) })
+}
+
+// listUnder adds a route that takes a name and a page.
+func listUnder[T any](s *server, r route, handler func(context.Context, access.User, string, page.Request) (page.Of[T], error)) {
+	answer(s, r, func(ctx context.Context, by access.User, in *struct {
+		Named
+		page.Request
+	}) (page.Of[T], error) {
+		return handler(ctx, by, in.Name, in.Request)
+	})
+}
+
+// remove adds a route that deletes what a name stands for.
+func remove(s *server, r route, handler func(context.Context, access.User, string) error) {
+	handle(s, r, func(ctx context.Context, by access.User, in *Named) (*struct{}, error) {
+		return nil, handler(ctx, by, in.Name)
+	})
+}
+
+// admit turns away the wrong caller before the request's body is read. The
+// service checks the permission again, and has the last word.
+func (s *server) admit(permission access.Permission) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		request := fresh.Share(ctx.Context())
+		user, err := s.authenticate(request, ctx.Header("Authorization"))
+		if err == nil {
+			err = user.Require(permission)
+		}
+		if err != nil {
+			writeProblem(humagin.Unwrap(ctx), err)
+			return
+		}
+		request = context.WithValue(access.NewContext(request, user), connKey{}, connection(ctx.BodyWriter()))
+		next(huma.WithContext(ctx, request))
+	}
+}
+
+func (s *server) authenticate(ctx context.Context, header string) (access.User, error) {
+	scheme, token, _ := strings.Cut(header, " ")
+	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return access.User{}, refusal.Unauthenticated.Errorf("there is no token: send the header `Authorization: Bearer TOKEN`")
+	}
+	return s.Auth.Authenticate(ctx, token)
+}
+
+// Named is the {name} of a path. It and its kin are exported because huma
+// fills only exported embedded fields.
+type Named struct {
+	Name string `path:"name"`
+}
+
+// Numbered is the {name} and version {n} of a path.
+type Numbered struct {
+	Named
+	N int `path:"n" minimum:"1" maximum:"2147483647"`
+}
+
+// Aliased is the {name} and {alias} of a path.
+type Aliased struct {
+	Named
+	Alias string `path:"alias"`
+}
+
+// statusReply is a reply that says whether something was created.
+type statusReply[T any] struct {
+	Status int
+	Body   T
+}
+
+func createdIf[T any](created bool, body T) *statusReply[T] {
+	if created {
+		return &statusReply[T]{http.StatusCreated, body}
+	}
+	return &statusReply[T]{http.StatusOK, body}
+}
+
+// content documents a JSON body of type T and, if any are given, other media types.
+func content[T any](s *server, others ...string) map[string]*huma.MediaType {
+	types := map[string]*huma.MediaType{"application/json": {Schema: s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")}}
+	for _, other := range others {
+		types[other] = &huma.MediaType{Schema: &huma.Schema{Type: "string"}}
+	}
+	return types
+}
+
+// rawBody documents a body that is sent as it is.
+func rawBody(description string, mediaType string) *huma.RequestBody {
+	return &huma.RequestBody{Description: description, Required: true, Content: map[string]*huma.MediaType{
+		mediaType: {Schema: &huma.Schema{Type: "string", Format: "binary"}},
+	}}
+}

@@ -1,0 +1,65 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/api"
+	"github.com/ballast-risk/ballast/internal/platform/auth"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
+)
+
+// CreateAdmin adds the first admin and returns the token, or "" if that user exists.
+func (a *App) CreateAdmin(ctx context.Context) (string, error) {
+	credential, err := a.Auth.CreateUser(ctx, auth.Operator, access.User{Name: auth.FirstAdmin, Roles: []string{access.Admin}})
+	if errors.Is(err, refusal.Conflict) {
+		return "", nil
+	}
+	return credential.Token, err
+}
+
+// KeepAdminToken sees to it that a file holds a working token of the first
+// admin. So deleting the file, and starting again, replaces a lost token.
+func (a *App) KeepAdminToken(ctx context.Context, path string) error {
+	kept, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if _, err := a.Auth.Authenticate(ctx, strings.TrimSpace(string(kept))); !errors.Is(err, refusal.Unauthenticated) {
+		return err
+	}
+	token, err := a.CreateAdmin(ctx)
+	if err == nil && token == "" {
+		var credential auth.Credential
+		credential, err = a.Auth.ReplaceToken(ctx, auth.Operator, auth.FirstAdmin)
+		if errors.Is(err, refusal.Conflict) {
+			return nil // another admin has disabled the first
+		}
+		token = credential.Token
+	}
+	if err != nil {
+		return err
+	}
+	return writeSecret(path, token)
+}
+
+func writeSecret(path, secret string) error {
+	return renameio.WriteFile(path, []byte(secret+"\n"), 0o600, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// SetUpLink returns a one-time link by which the first admin chooses a password,
+// or "" once that user has one. url is the API's.
+func (a *App) SetUpLink(ctx context.Context, url string) (string, error) {
+	admin, err := a.Auth.User(ctx, auth.Operator, auth.FirstAdmin)
+	if err != nil || admin.HasPassword || admin.Disabled {
+		return "", err
+	}
+	link, err := a.Auth.CreateLink(ctx, auth.Operator, auth.FirstAdmin)
+	return strings.TrimSuffix(url, api.Prefix) + link.Path, err
+}

@@ -1,0 +1,98 @@
+// Package audit keeps the append-only log of every change. Each entry's hash
+// covers the one before, so an entry cannot be altered or removed unnoticed.
+package audit
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit/db"
+	"github.com/ballast-risk/ballast/internal/platform/page"
+)
+
+// Entry is one change.
+type Entry struct {
+	Seq     int64           `json:"seq"`
+	At      time.Time       `json:"at"`
+	Actor   string          `json:"actor"`
+	Action  string          `json:"action"`
+	Subject string          `json:"subject"`
+	Detail  json.RawMessage `json:"detail"`
+	Hash    string          `json:"hash"`
+}
+
+// Detail is what an entry records beside who did what to which subject.
+type Detail map[string]any
+
+// Record adds an entry in the transaction that makes the change. It locks the
+// log until tx ends, so call it after taking every other lock.
+func Record(ctx context.Context, tx pgx.Tx, actor, action, subject string, detail Detail) error {
+	// An admin can issue anyone's credentials, so an entry says whose issue was used.
+	if by := access.FromContext(ctx); by.Name == actor && by.Credential != "" {
+		with := Detail{"credential": by.Credential}
+		maps.Copy(with, detail)
+		detail = with
+	}
+	text, err := json.Marshal(detail)
+	if err != nil {
+		return err
+	}
+	q := db.New(tx)
+	head, err := q.LockHead(ctx)
+	if err != nil {
+		return err
+	}
+	// Postgres keeps microseconds.
+	e := Entry{Seq: head.Seq + 1, At: time.Now().Truncate(time.Microsecond), Actor: actor, Action: action, Subject: subject, Detail: text}
+	e.Hash = e.hashAfter(head.Hash)
+	return q.CreateEntry(ctx, db.CreateEntryParams(e))
+}
+
+func (e Entry) hashAfter(previous string) string {
+	text := make([]byte, 0, 512)
+	for _, field := range []string{
+		previous, strconv.FormatInt(e.Seq, 10), strconv.FormatInt(e.At.UnixMicro(), 10), e.Actor, e.Action, e.Subject, string(e.Detail),
+	} {
+		text = append(append(strconv.AppendInt(text, int64(len(field)), 10), ':'), field...)
+	}
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:])
+}
+
+// Service reads the log.
+type Service struct {
+	pool    *pgxpool.Pool
+	records []Records
+}
+
+// New returns the service on a database, which holds the given sealed records.
+func New(pool *pgxpool.Pool, records ...Records) *Service { return &Service{pool, records} }
+
+// Filter picks entries. An empty field picks any.
+type Filter struct {
+	Actor   string `query:"actor"`
+	Action  string `query:"action"`
+	Subject string `query:"subject" doc:"And all under it: models/pd covers that model's versions, policies and aliases."`
+}
+
+// Search lists the entries that pass a filter, newest first.
+func (s *Service) Search(ctx context.Context, by access.User, f Filter, r page.Request) (page.Of[Entry], error) {
+	if err := by.Require(access.Read); err != nil {
+		return page.Of[Entry]{}, err
+	}
+	return page.Newest(r, func(before int64, size int) ([]db.AuditLog, error) {
+		return db.New(s.pool).EntriesBefore(ctx, db.EntriesBeforeParams{
+			Before: before, Actor: f.Actor, Action: f.Action, Subject: strings.TrimSuffix(f.Subject, "/"), Size: size,
+		})
+	}, func(row db.AuditLog) (Entry, int64) { return Entry(row), row.Seq })
+}

@@ -1,0 +1,138 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
+	"github.com/ballast-risk/ballast/internal/platform/auth/db"
+	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
+)
+
+// defaultToken names the token that a user starts with.
+const defaultToken = "default"
+
+// Credential is a user's new token. Only its hash is kept, so it is shown once.
+type Credential struct {
+	Name  string `json:"name" doc:"The user's."`
+	Token string `json:"token"`
+}
+
+func newCredential(user string) Credential { return Credential{user, "ballast_" + rand.Text()} }
+
+// unless withholds a token that could not be stored.
+func (c Credential) unless(err error) (Credential, error) {
+	if err != nil {
+		return Credential{}, err
+	}
+	return c, nil
+}
+
+// TokenRequest asks for a token.
+type TokenRequest struct {
+	Name      string     `json:"name" doc:"What it is for. A user's tokens have different names."`
+	ExpiresAt *time.Time `json:"expires_at,omitempty" doc:"Never if not given."`
+}
+
+// Token is what is known of a token that has not been revoked.
+type Token struct {
+	Name      string     `json:"name"`
+	IssuedBy  string     `json:"issued_by"`
+	CreatedAt time.Time  `json:"created_at"`
+	ExpiresAt *time.Time `json:"expires_at"`
+}
+
+// Authenticate returns the owner of a token.
+func (s *Service) Authenticate(ctx context.Context, token string) (access.User, error) {
+	sum := hash(token)
+	return s.owners.Get(ctx, string(sum), func() (access.User, *time.Time, error) {
+		row, err := s.reserved.TokenOwner(ctx, sum)
+		if errors.Is(err, pgx.ErrNoRows) {
+			err = refusal.Unauthenticated.Errorf("the token is unknown, expired, revoked or replaced: ask an admin for a new one")
+		}
+		credential := fmt.Sprintf("token %d, issued by %s", row.ID, row.IssuedBy)
+		return access.User{Name: row.Name, Roles: row.Roles, Credential: credential}, row.ExpiresAt, err
+	})
+}
+
+// CreateToken gives a user one more token.
+func (s *Service) CreateToken(ctx context.Context, by access.User, user string, r TokenRequest) (Credential, error) {
+	if err := cmp.Or(requireOwnerOrAdmin(by, user), refusal.CheckName("a token", r.Name)); err != nil {
+		return Credential{}, err
+	}
+	if r.ExpiresAt != nil && r.ExpiresAt.Before(time.Now()) {
+		return Credential{}, refusal.Invalid.Errorf("expires_at has passed: give a later time, or none")
+	}
+	// The last day of 9999, a common way to write never, has no JSON form in zones further east.
+	if r.ExpiresAt != nil && r.ExpiresAt.After(time.Now().AddDate(100, 0, 0)) {
+		return Credential{}, refusal.Invalid.Errorf("expires_at is more than a hundred years away: for a token that does not expire, leave it out")
+	}
+	// Else a token that leaked from a scoring system could outlive its revocation.
+	if !by.Can(access.Read) {
+		return Credential{}, refusal.Forbidden.Errorf("a client cannot issue tokens: ask an admin for one")
+	}
+	credential := newCredential(user)
+	return credential.unless(s.change(ctx, user, func(tx pgx.Tx, _ db.User) error {
+		return issue(ctx, tx, by, credential, r, "token.created", audit.Detail{"name": r.Name, "expires_at": r.ExpiresAt})
+	}))
+}
+
+// ReplaceToken revokes all of a user's tokens and issues a new one.
+func (s *Service) ReplaceToken(ctx context.Context, by access.User, user string) (Credential, error) {
+	if err := by.Require(access.Administer); err != nil {
+		return Credential{}, err
+	}
+	credential := newCredential(user)
+	return credential.unless(s.change(ctx, user, func(tx pgx.Tx, _ db.User) error {
+		if err := db.New(tx).RevokeTokens(ctx, user); err != nil {
+			return err
+		}
+		return issue(ctx, tx, by, credential, TokenRequest{Name: defaultToken}, "token.replaced", audit.Detail{})
+	}))
+}
+
+// issue stores a token, and audits the change that called for it.
+func issue(ctx context.Context, tx pgx.Tx, by access.User, c Credential, r TokenRequest, action string, detail audit.Detail) (err error) {
+	detail["token"], err = db.New(tx).CreateToken(ctx, db.CreateTokenParams{
+		UserName: c.Name, Name: r.Name, Hash: hash(c.Token), IssuedBy: by.Name, ExpiresAt: r.ExpiresAt,
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		return refusal.Conflict.Errorf("%s already has a token named %q: revoke it, or choose another name", c.Name, r.Name)
+	}
+	if err != nil {
+		return err
+	}
+	return record(ctx, tx, by.Name, action, c.Name, detail)
+}
+
+// Tokens lists a user's tokens by name.
+func (s *Service) Tokens(ctx context.Context, by access.User, user string, r page.Request) (page.Of[Token], error) {
+	if _, err := s.User(ctx, by, user); err != nil {
+		return page.Of[Token]{}, err
+	}
+	return page.ByName(r, func(after string, size int) ([]db.TokensRow, error) {
+		return s.q.Tokens(ctx, db.TokensParams{UserName: user, After: after, Size: size})
+	}, func(row db.TokensRow) (Token, string) { return Token(row), row.Name })
+}
+
+// RevokeToken stops one of a user's tokens.
+func (s *Service) RevokeToken(ctx context.Context, by access.User, user, name string) error {
+	if err := requireOwnerOrAdmin(by, user); err != nil {
+		return err
+	}
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		id, err := db.New(tx).RevokeToken(ctx, db.RevokeTokenParams{UserName: user, Name: name})
+		if err != nil {
+			return refusal.IfNoRows(err, "%q has no token named %q", user, name)
+		}
+		return record(ctx, tx, by.Name, "token.revoked", user, audit.Detail{"token": id, "name": name})
+	})
+}

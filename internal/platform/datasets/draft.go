@@ -1,0 +1,185 @@
+package datasets
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
+)
+
+// draft is a version in the making. It holds its dataset's lock.
+type draft struct {
+	store
+	upload         Upload
+	file           *table.Table
+	previous, next Version // previous is zero for a new dataset
+	previousParts  []part
+	blocks         blocks // previous's, until apply changes them
+	outcomes       []string
+	specs          []string // of the experiments on the dataset
+
+	changed  bool
+	reread   bool            // the file is read with other options, which explains changed values
+	doubts   []string        // what must be confirmed
+	reshaped map[string]bool // columns that are new, gone or of another type
+	revised  map[string]int  // how many past values of each column changed
+
+	erased    map[string]int // how many fewer known values each outcome has
+	dropped   []string       // the ids that restated months no longer hold
+	backdated []string       // the months whose observation date went back
+}
+
+func newDraft(ctx context.Context, s store, u Upload, file *table.Table, notes []notice.Notice) (*draft, error) {
+	d := &draft{store: s, upload: u, file: file, blocks: blocks{}, reshaped: map[string]bool{}, revised: map[string]int{}, erased: map[string]int{}}
+	latest, err := s.q.LockDataset(ctx, s.dataset)
+	if err != nil {
+		return nil, err
+	}
+	d.next = Version{
+		Dataset: s.dataset, Version: latest + 1, Mode: u.Mode, Read: u.Read,
+		Columns: columnsOf(file), Notices: append([]notice.Notice{}, notes...),
+	}
+	if latest > 0 {
+		if d.previous, err = findVersion(ctx, s.q, s.dataset, latest); err != nil {
+			return nil, err
+		}
+		d.followPrevious()
+	}
+	if err := d.chooseRoles(ctx); err != nil || latest == 0 {
+		return d, err
+	}
+	return d, d.openPrevious(ctx)
+}
+
+// followPrevious sets the file's columns and read options against the dataset's.
+func (d *draft) followPrevious() {
+	var changes []schemaChange
+	d.next.Columns, changes = mergeColumns(d.previous.Columns, d.file, d.upload.Mode)
+	for _, c := range changes {
+		d.reshaped[c.column], d.changed = true, true
+		d.doubts = append(d.doubts, c.text)
+	}
+	if d.upload.Mode == Replace {
+		// Even where no value differs, a spec's `read` is checked against these.
+		d.reread = asQuery(d.upload.Read).Encode() != asQuery(d.previous.Read).Encode()
+		d.changed = d.changed || d.reread
+		return
+	}
+	d.next.Read = d.previous.Read
+	if own := unmet(d.upload.Read, d.previous.Read); own != "" {
+		d.note("read", "", "The file of version %d was read with %s, and the dataset's earlier rows were not.", d.next.Version, own)
+	}
+}
+
+// chooseRoles settles the time and id columns, and learns which are outcomes.
+func (d *draft) chooseRoles(ctx context.Context) error {
+	roles, err := d.q.ColumnRoles(ctx, d.dataset)
+	if err != nil {
+		return err
+	}
+	times, ids := []string{d.previous.Time}, []string{d.previous.ID}
+	for _, r := range roles {
+		d.outcomes, times, ids = append(d.outcomes, r.OutcomeColumn), append(times, r.TimeColumn), append(ids, r.IDColumn)
+		d.specs = append(d.specs, r.Spec)
+	}
+	if d.next.Time, err = d.choose("time", d.upload.Time, times); err != nil {
+		return err
+	}
+	if d.next.ID, err = d.choose("id", d.upload.ID, ids); err != nil {
+		return err
+	}
+	if d.upload.Mode == Append && d.next.Time == "" {
+		return refusal.Invalid.Errorf("appending needs to know each row's month: add time=COLUMN")
+	}
+	if d.upload.Mode == Update && d.next.ID == "" {
+		return refusal.Invalid.Errorf("updating needs to know each row's id: add id=COLUMN")
+	}
+	return nil
+}
+
+// choose returns the column that was named, or else the first default that exists.
+func (d *draft) choose(parameter, named string, defaults []string) (string, error) {
+	var names []string
+	for _, c := range d.next.Columns {
+		names = append(names, c.Name)
+	}
+	if named != "" && !slices.Contains(names, named) {
+		return "", refusal.Invalid.Errorf("%s: %w", parameter, table.NoColumn(named, names))
+	}
+	defaults = slices.DeleteFunc(defaults, func(name string) bool { return !slices.Contains(names, name) })
+	return cmp.Or(named, cmp.Or(defaults...)), nil
+}
+
+// openPrevious divides the previous version by the draft's time column. Only a
+// new time column needs its rows to be read.
+func (d *draft) openPrevious(ctx context.Context) error {
+	whole, err := d.whole(ctx, d.previous)
+	d.previousParts = whole.parts
+	if err != nil || d.next.Time == d.previous.Time {
+		d.blocks = whole.byMonth()
+		return err
+	}
+	t, err := d.load(ctx, whole, withStamps(d.next.Columns))
+	if err != nil {
+		return err
+	}
+	months, err := monthsOf(t, d.next.Time)
+	if err != nil {
+		return refusal.Invalid.Errorf("time, in version %d: %w", d.previous.Version, err)
+	}
+	stamps, latest := slices.Clone(stampsOf(t)), stampOf(0, months)
+	for row := range stamps {
+		stamps[row] = cmp.Or(stamps[row], latest)
+	}
+	setStamps(t, stamps)
+	d.blocks = split(t, months)
+	return nil
+}
+
+// apply makes the file's changes, and refuses those that need confirming.
+func (d *draft) apply(ctx context.Context) error {
+	change := d.restate
+	if d.upload.Mode == Update {
+		change = d.update
+	}
+	if err := change(ctx); err != nil {
+		return err
+	}
+	if len(d.doubts) > 0 && !d.upload.Confirm {
+		return refusal.Conflict.Errorf("nothing was stored, because this differs from version %d of %q in a way that is often a mistake: %s. If it is meant, confirm it (confirm=true) and send it again%s",
+			d.previous.Version, d.dataset, some(d.doubts, "; "), d.otherMode())
+	}
+	if len(d.doubts) > 0 {
+		d.note("confirmed", "", "Confirmed against version %d: %s.", d.previous.Version, some(d.doubts, "; "))
+	}
+	d.noteDates()
+	d.noteLosses()
+	d.noteRevisions()
+	return d.noteDuplicates(ctx)
+}
+
+func (d *draft) otherMode() string {
+	if d.upload.Mode != Replace {
+		return ""
+	}
+	return "; to add months to the dataset instead of replacing it, use mode=append"
+}
+
+// column describes one of the draft's columns.
+func (d *draft) column(name string) Column {
+	return d.next.Columns[slices.IndexFunc(d.next.Columns, func(c Column) bool { return c.Name == name })]
+}
+
+// some joins the first few items, and counts the rest.
+func some(items []string, separator string) string {
+	const shown = 5
+	if len(items) <= shown {
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:shown], separator), separator, len(items)-shown)
+}

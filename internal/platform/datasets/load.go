@@ -1,0 +1,126 @@
+package datasets
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/platform/datasets/db"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/validation"
+)
+
+const pastChanged = "past_values_changed"
+
+// Data is a version as a spec sees it.
+type Data struct {
+	Version  Version
+	Table    *table.Table
+	Observed map[table.Month]validation.Observation
+	Notes    []notice.Notice
+}
+
+// Check refuses a spec that does not fit its dataset's latest version, and
+// returns that version's number. It reads no rows. The caller checks permission.
+func (s *Service) Check(ctx context.Context, sp *spec.Spec) (int, error) {
+	v, err := findVersion(ctx, s.q, sp.Dataset, Latest)
+	if err != nil {
+		return 0, err
+	}
+	// One row, since the type of a blank column says nothing.
+	sample := &table.Table{}
+	for _, c := range v.Columns {
+		switch {
+		case c.Blank:
+			sample.Columns = append(sample.Columns, table.Blank(c.Name, c.Type, 1))
+		case c.Type == table.Text:
+			sample.Columns = append(sample.Columns, table.NewStrings(c.Name, []string{"a"}))
+		case c.Type == table.Date:
+			sample.Columns = append(sample.Columns, table.NewDates(c.Name, []float64{0}))
+		default:
+			sample.Columns = append(sample.Columns, table.NewNumbers(c.Name, []float64{0}))
+		}
+	}
+	if _, err := applyRead(sp, v, sample); err != nil {
+		return 0, err
+	}
+	_, err = sp.Predictors(sample)
+	return v.Version, refusal.Invalid.Wrap(err)
+}
+
+// Load returns a version of a spec's dataset, or the Latest. With only, it
+// reads just those columns and any that the spec gives a type. The caller
+// checks permission.
+func (s *Service) Load(ctx context.Context, sp *spec.Spec, version int, only ...string) (*Data, error) {
+	v, err := findVersion(ctx, s.q, sp.Dataset, version)
+	if err != nil {
+		return nil, err
+	}
+	columns := slices.DeleteFunc(slices.Clone(v.Columns), func(c Column) bool {
+		_, typed := sp.Read.Types[c.Name]
+		return len(only) > 0 && !typed && !slices.Contains(only, c.Name)
+	})
+	chunks := store{s.q, v.Dataset, &s.cache}
+	whole, err := chunks.whole(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	t, err := chunks.load(ctx, whole, withStamps(columns))
+	if err != nil {
+		return nil, err
+	}
+	stamps := stampsOf(t)
+	t.Columns = t.Columns[:len(columns)]
+
+	notes, err := applyRead(sp, v, t)
+	if err != nil {
+		return nil, err
+	}
+	months, err := monthsOf(t, sp.Columns.Time)
+	if err != nil {
+		return nil, refusal.Invalid.Wrap(sp.Errorf("columns.time", "%v", err))
+	}
+	uploaded, err := s.uploadNotes(ctx, v, sp.Outcome.Column)
+	return &Data{Version: v, Table: t, Observed: observations(months, stamps), Notes: append(uploaded, notes...)}, err
+}
+
+// uploadNotes returns a version's notices, and the earlier ones about changed
+// values: a later upload does not make such a column safe.
+func (s *Service) uploadNotes(ctx context.Context, v Version, outcome string) ([]notice.Notice, error) {
+	earlier, err := s.q.EarlierNotices(ctx, db.EarlierNoticesParams{Dataset: v.Dataset, Version: v.Version, Code: pastChanged})
+	notes, present := slices.Clone(v.Notices), positions(v.Columns)
+	for _, e := range earlier {
+		_, kept := present[e.ColumnName]
+		if kept && !slices.ContainsFunc(v.Notices, changedPast(e.ColumnName)) {
+			notes = append(notes, notice.Notice{Code: pastChanged, Column: e.ColumnName, Message: e.Message})
+		}
+	}
+	return slices.DeleteFunc(notes, changedPast(outcome)), err
+}
+
+func changedPast(column string) func(notice.Notice) bool {
+	return func(n notice.Notice) bool { return n.Code == pastChanged && n.Column == column }
+}
+
+// Size estimates the bytes that a version takes once loaded, by loading the
+// first of its parts, unless it is plainly small. The caller checks permission.
+func (s *Service) Size(ctx context.Context, name string, version int) (int64, error) {
+	const small = 32 << 20
+	v, err := findVersion(ctx, s.q, name, version)
+	if dense := 8 * int64(v.Rows) * int64(len(v.Columns)); err != nil || dense < small {
+		return dense, err
+	}
+	chunks := store{s.q, v.Dataset, &s.cache}
+	b, err := chunks.whole(ctx, v)
+	if err != nil {
+		return 0, err
+	}
+	b.parts, b.size = b.parts[:1], b.parts[0].RowCount
+	sample, err := chunks.load(ctx, b, v.Columns)
+	if err != nil {
+		return 0, err
+	}
+	return validation.TableBytes(sample) * int64(v.Rows) / int64(b.size), nil
+}

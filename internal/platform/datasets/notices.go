@@ -1,0 +1,149 @@
+package datasets
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+)
+
+// A stale or partial file can undo earlier uploads without shrinking a month.
+// It may be meant, so it is stored, but never in silence.
+
+// countLosses records the ids and outcomes that a restated month no longer holds.
+func (d *draft) countLosses(before, after *table.Table) {
+	for j, c := range before.Columns {
+		d.countErased(c, after.Columns[j])
+		// A month that shrinks has had to be confirmed.
+		if c.Name != d.next.ID || after.Rows() < before.Rows() {
+			continue
+		}
+		kept := uniqueRows(after.Columns[j])
+		for row, id := range cells(c) {
+			if _, ok := kept[id]; !ok && !c.Missing(row) {
+				d.dropped = append(d.dropped, fmt.Sprintf("%.60q", c.String(row)))
+			}
+		}
+	}
+}
+
+func (d *draft) countErased(before, after *table.Column) {
+	if slices.Contains(d.outcomes, before.Name) {
+		d.erased[before.Name] += max(0, known(before)-known(after))
+	}
+}
+
+func known(c *table.Column) (n int) {
+	for row := range c.Len() {
+		if !c.Missing(row) {
+			n++
+		}
+	}
+	return n
+}
+
+func (d *draft) noteLosses() {
+	if len(d.dropped) > 0 {
+		d.note("ids_dropped", d.next.ID, "The file replaced whole months, which no longer hold %s: %s. If it has only part of a month, send the month whole.",
+			words.Count(len(d.dropped), "id"), some(d.dropped, ", "))
+	}
+	for _, c := range d.next.Columns {
+		if n := d.erased[c.Name]; n > 0 {
+			d.note("outcomes_erased", c.Name, "Version %d lacks %s that version %d had. If the file is an old one, send the latest outcomes again.",
+				d.next.Version, words.Count(n, "known outcome"), d.previous.Version)
+		}
+	}
+}
+
+// noteDates reports an observation date that may mature the wrong months.
+func (d *draft) noteDates() {
+	if len(d.backdated) > 0 {
+		d.note("observed_earlier", "", "This upload moves the observation date back for %s, so mature months may now be immature. Say when the file was extracted with as_of.", some(d.backdated, ", "))
+	}
+	// Tomorrow's month, since the sender's zone may be ahead of the server's.
+	if d.upload.AsOf > table.MonthOf(time.Now().AddDate(0, 0, 1)) {
+		d.note("observed_in_future", "", "as_of is %s, which has not come, so months may count as mature before their outcomes are known. If it is a slip, send the file again with the month of its extract.", d.upload.AsOf)
+	}
+}
+
+// noteImmature reports an append of new loans alone, after which a retrain learns nothing.
+func (d *draft) noteImmature(first table.Month, stamp float64) {
+	if len(d.blocks) == 0 || first <= slices.Max(d.blocks.months()) {
+		return
+	}
+	for _, text := range d.specs {
+		sp, err := spec.Parse([]byte(text))
+		if err != nil {
+			continue
+		}
+		wait := sp.Outcome.KnownAfterMonths
+		if due := cmp.Or(d.upload.AsOf, sp.Outcome.AsOf, table.Month(-stamp)) - table.Month(wait); first > due {
+			d.note("nothing_matured", "", "The file has only new loans, whose outcomes take %s, so a retrain of %s has nothing more to learn from. Send %s too, with its outcomes as they now stand.",
+				words.Count(wait, "month"), sp.Name, due)
+			return
+		}
+	}
+}
+
+// countRevisions counts each column's changed values in a restated month. Rows
+// are paired by id. Without one, a value has changed if it is no longer there.
+func (d *draft) countRevisions(before, after *table.Table) {
+	counts := make([]int, len(after.Columns))
+	if id, ok := positions(d.next.Columns)[d.next.ID]; ok {
+		old, newer := pairRows(before.Columns[id], after.Columns[id])
+		parallel.For(len(counts), func(j int) { counts[j] = differing(before.Columns[j], old, after.Columns[j], newer) })
+	} else if after.Rows() >= before.Rows() {
+		parallel.For(len(counts), func(j int) { counts[j] = vanished(before.Columns[j], after.Columns[j]) })
+	}
+	for j, c := range after.Columns {
+		d.revised[c.Name] += counts[j]
+	}
+}
+
+// noteRevisions reports the columns, outcomes apart, whose past values changed.
+func (d *draft) noteRevisions() {
+	for _, c := range d.next.Columns {
+		if n := d.revised[c.Name]; n > 0 && !d.reread && !d.reshaped[c.Name] && !slices.Contains(d.outcomes, c.Name) {
+			d.note(pastChanged, c.Name, "Version %d changed %s of %q. Unless it is the outcome, it may hold what was learned after the decision, and as a predictor would leak.",
+				d.next.Version, words.Count(n, "past value"), c.Name)
+		}
+	}
+}
+
+// noteDuplicates reports ids that several rows of the new version share.
+func (d *draft) noteDuplicates(ctx context.Context) error {
+	if d.next.ID == "" {
+		return nil
+	}
+	seen := map[uint64]uint8{}
+	var repeated []string
+	for _, month := range d.blocks.months() {
+		t, err := d.load(ctx, d.blocks[month], []Column{d.column(d.next.ID)})
+		if err != nil {
+			return err
+		}
+		ids := t.Columns[0]
+		for row, id := range cells(ids) {
+			times := seen[id]
+			if times == 1 && !ids.Missing(row) {
+				repeated = append(repeated, fmt.Sprintf("%.60q", ids.String(row)))
+			}
+			seen[id] = min(times+1, 2)
+		}
+	}
+	if len(repeated) > 0 {
+		d.note("duplicate_ids", d.next.ID, "Found %s on more than one row: %s. Every row was kept.", words.Count(len(repeated), "id"), some(repeated, ", "))
+	}
+	return nil
+}
+
+func (d *draft) note(code, column, format string, args ...any) {
+	d.next.Notices = append(d.next.Notices, notice.Notice{Code: code, Column: column, Message: fmt.Sprintf(format, args...)})
+}

@@ -1,0 +1,93 @@
+package datasets
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
+)
+
+// restate puts each of the file's months in the place of the dataset's. An
+// append keeps the other months, and a replacement drops them.
+func (d *draft) restate(ctx context.Context) error {
+	months, err := monthsOf(d.file, d.next.Time)
+	if err != nil {
+		return refusal.Invalid.Errorf("time: %w", err)
+	}
+	if row := slices.Index(months, 0); row >= 0 && d.upload.Mode == Append {
+		return refusal.Invalid.Errorf("column %q, data row %d: the date is blank, so the row belongs to no month; fill it in or take the row out", d.next.Time, row+1)
+	}
+	stamp := stampOf(d.upload.AsOf, months)
+	file := conform(d.file, d.file.Rows(), withStamps(d.next.Columns))
+	setStamps(file, slices.Repeat([]float64{stamp}, file.Rows()))
+	incoming := split(file, months)
+	if d.upload.Mode == Append {
+		d.noteImmature(slices.Min(months), stamp)
+	}
+
+	for _, month := range d.blocks.months() {
+		old := d.blocks[month]
+		newer, restated := incoming[month]
+		if !restated && d.upload.Mode == Append {
+			continue
+		}
+		if newer.size < old.size {
+			d.doubts = append(d.doubts, fmt.Sprintf("%s would go from %s to %s", d.describe(month), words.Count(old.size, "row"), words.Whole(newer.size)))
+		}
+		if !restated {
+			delete(d.blocks, month)
+			d.changed = true
+		}
+	}
+
+	for _, month := range incoming.months() {
+		old, known := d.blocks[month]
+		if !known {
+			d.blocks[month], d.changed = incoming[month], true
+			continue
+		}
+		observed, err := d.restateMonth(ctx, month, old, incoming[month], stamp)
+		if err != nil {
+			return err
+		}
+		if math.Abs(stamp) < observed {
+			d.backdated = append(d.backdated, d.describe(month))
+		}
+	}
+	return nil
+}
+
+// restateMonth returns the observation date that it overwrote, or 0 if the month is unchanged.
+func (d *draft) restateMonth(ctx context.Context, month table.Month, old, newer block, stamp float64) (overwritten float64, err error) {
+	before, err := d.load(ctx, old, withStamps(d.next.Columns))
+	if err != nil {
+		return 0, err
+	}
+	after, err := d.load(ctx, newer, d.next.Columns)
+	if err != nil {
+		return 0, err
+	}
+	stamps := stampsOf(before)
+	if values := conform(before, old.size, d.next.Columns); !sameRows(values, after) {
+		d.countRevisions(values, after)
+		d.countLosses(values, after)
+	} else if !slices.ContainsFunc(stamps, func(s float64) bool { return confirmed(s, stamp) != s }) {
+		return 0, nil
+	}
+	d.blocks[month], d.changed = newer, true
+	return observedAt(stamps), nil
+}
+
+func (d *draft) describe(month table.Month) string {
+	switch {
+	case month != 0:
+		return month.String()
+	case d.next.Time == "":
+		return "the dataset"
+	}
+	return "the rows with no date"
+}

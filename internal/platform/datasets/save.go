@@ -1,0 +1,109 @@
+package datasets
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/datasets/db"
+)
+
+// save stores the draft as its dataset's next version.
+func (d *draft) save(ctx context.Context, authors []string) error {
+	v, hash := &d.next, sha256.New()
+	var rows []db.CreatePartsParams
+	parts, err := d.saveBlocks(ctx)
+	if err != nil {
+		return err
+	}
+	for i, p := range parts {
+		rows = append(rows, db.CreatePartsParams{Dataset: v.Dataset, Version: v.Version, Position: i, Month: p.Month, RowCount: p.RowCount, Chunks: p.Chunks})
+		v.Rows += p.RowCount
+		hash.Write(slices.Concat(p.Chunks...))
+	}
+	v.SHA256 = hex.EncodeToString(hash.Sum(nil))
+	v.CreatedBy, v.Contributors = authors[0], access.Union(d.previous.Contributors, authors)
+	if err := insertVersion(ctx, d.q, v); err != nil {
+		return err
+	}
+	_, err = d.q.CreateParts(ctx, rows)
+	return err
+}
+
+// saveBlocks returns the parts that hold the draft's rows. A stored block keeps
+// its parts, unless its columns have changed.
+func (d *draft) saveBlocks(ctx context.Context) (parts []part, err error) {
+	w, columns := newWriter(d.store, d.previousParts), withStamps(d.next.Columns)
+	for _, month := range d.blocks.months() {
+		b := d.blocks[month]
+		if slices.EqualFunc(b.stored, columns, func(a, b Column) bool { return a.Name == b.Name && a.Type == b.Type }) {
+			parts = append(parts, b.parts...)
+			continue
+		}
+		if b.table == nil {
+			if err := w.wait(); err != nil {
+				return nil, err
+			}
+			t, err := d.load(ctx, b, columns)
+			if err != nil {
+				return nil, err
+			}
+			b = blockOf(t)
+		}
+		for rows := range slices.Chunk(b.rows, partRows) {
+			p := part{Month: int(month), RowCount: len(rows)}
+			for batch := range slices.Chunk(b.table.Columns, batchWidth(len(rows))) {
+				p.Chunks = append(p.Chunks, w.put(ctx, (&table.Table{Columns: batch}).Take(rows).Columns)...)
+			}
+			parts = append(parts, p)
+		}
+	}
+	return parts, w.wait()
+}
+
+// writer encodes one batch of chunks while Postgres stores the last. Its
+// transaction can take no other query until wait has returned.
+type writer struct {
+	store
+	known   map[[sha256.Size]byte]bool
+	sending errgroup.Group
+}
+
+func newWriter(s store, stored []part) *writer {
+	w := &writer{store: s, known: map[[sha256.Size]byte]bool{}}
+	w.sending.SetLimit(1)
+	for _, p := range stored {
+		for _, hash := range p.Chunks {
+			w.known[[sha256.Size]byte(hash)] = true
+		}
+	}
+	return w
+}
+
+// put returns the columns' hashes, and sends those that are not known to be stored.
+func (w *writer) put(ctx context.Context, columns []*table.Column) [][]byte {
+	hashes, data := make([][]byte, len(columns)), make([][]byte, len(columns))
+	parallel.For(len(columns), func(j int) {
+		content := columns[j].Content()
+		hash := content.Hash()
+		if hashes[j] = hash[:]; !w.known[hash] {
+			data[j] = content.Encode()
+		}
+	})
+	chunks := db.CreateChunksParams{Dataset: w.dataset}
+	for j := range data {
+		if data[j] != nil {
+			chunks.Hashes, chunks.Data = append(chunks.Hashes, hashes[j]), append(chunks.Data, data[j])
+		}
+	}
+	w.sending.Go(func() error { return w.q.CreateChunks(ctx, chunks) })
+	return hashes
+}
+
+func (w *writer) wait() error { return w.sending.Wait() }

@@ -1,0 +1,113 @@
+package monitoring
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/validation"
+)
+
+// Level is a verdict, or the reason that there is none.
+type Level string
+
+// The levels.
+const (
+	Waiting Level = "waiting" // for rows, or for their outcomes
+	TooFew  Level = "too_few_rows"
+	Green         = Level(metrics.Green)
+	Amber         = Level(metrics.Amber)
+	Red           = Level(metrics.Red)
+)
+
+func (l Level) rank() int { return slices.Index([]Level{Waiting, TooFew, Green, Amber, Red}, l) }
+
+func (l Level) judged() bool { return l.rank() >= Green.rank() }
+
+func worse(a, b Level) Level {
+	if b.rank() > a.rank() {
+		return b
+	}
+	return a
+}
+
+// leastRows is the smallest sample that gets a verdict: the tests are large-sample ones.
+const leastRows = 30
+
+// Shift is how far a prediction (PSI) or an input (CSI) has moved from the training rows.
+type Shift struct {
+	Variable string   `json:"variable,omitempty"`
+	Index    *float64 `json:"index"`
+	Level    Level    `json:"level" enum:"too_few_rows,green,amber,red"`
+}
+
+// Drift is the shifts of one month or one day.
+type Drift struct {
+	Score     Shift   `json:"score"`
+	Variables []Shift `json:"variables" nullable:"false"`
+}
+
+// drift judges a histogram for each of the reference's distributions.
+func (b *baseline) drift(samples []metrics.Histogram, alpha float64) Drift {
+	shifts := make([]Shift, len(samples))
+	for j, d := range b.Distributions {
+		shifts[j] = b.shift(d, samples[j], alpha)
+	}
+	return Drift{shifts[0], shifts[1:]}
+}
+
+func (b *baseline) shift(d validation.Distribution, sample metrics.Histogram, alpha float64) Shift {
+	s := metrics.Compare(d.Histogram, sample, alpha)
+	level := Level(s.Level(b.limits.PSIAmber, b.limits.PSIRed))
+	// Green would mislead where even a red shift could pass for noise.
+	if sample.Rows < leastRows || level == Green && s.Critical > b.limits.PSIRed {
+		level = TooFew
+	}
+	return Shift{d.Variable, metrics.Defined(s.Index), level}
+}
+
+// prediction stands for the score where a message would name a variable.
+const prediction = "The prediction"
+
+// signal is one thing that is watched.
+type signal struct{ kind, variable string }
+
+// reading is a signal's level in a month or a day.
+type reading struct {
+	signal
+	period  string
+	level   Level
+	message func() string // for amber and red
+}
+
+func (d Drift) readings(period string, rows int) []reading {
+	var found []reading
+	for _, s := range append([]Shift{d.Score}, d.Variables...) {
+		kind, index := "csi", "CSI"
+		if s.Variable == "" {
+			kind, index = "psi", "PSI"
+		}
+		found = append(found, reading{signal{kind, s.Variable}, period, s.Level, func() string {
+			return fmt.Sprintf("%s has shifted from the training rows: %s %.2f on %s of %s.",
+				cmp.Or(s.Variable, prediction), index, *s.Index, words.Count(rows, "row"), period)
+		}})
+	}
+	return found
+}
+
+// latestLevel is the worst of each signal's last verdict, from readings in order of time.
+func latestLevel(readings []reading) Level {
+	last := map[signal]Level{}
+	for _, r := range readings {
+		if r.level.judged() || r.level.rank() > last[r.signal].rank() {
+			last[r.signal] = r.level
+		}
+	}
+	level := Waiting
+	for _, l := range last {
+		level = worse(level, l)
+	}
+	return level
+}

@@ -1,0 +1,39 @@
+package serving
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/registry"
+)
+
+var exports = map[string]struct{ extension, mediaType string }{
+	"sql":       {"sql", "text/plain; charset=utf-8"},
+	"pmml":      {"pmml", "application/xml"},
+	"scorecard": {"csv", csvType},
+	"json":      {"json", "application/json"},
+}
+
+// Export writes a version as "sql", "pmml", a "scorecard" or, byte for byte, its
+// model.json. Whoever may fetch a version may export it.
+func (s *Service) Export(ctx context.Context, by access.User, ref registry.Ref, format string) (File, error) {
+	v, err := s.registry.Fetch(ctx, by, ref)
+	if err != nil {
+		return File{}, err
+	}
+	content := []byte(v.Model)
+	if format != "json" {
+		var text bytes.Buffer
+		if err := v.Parsed.Export(&text, format); err != nil {
+			return File{}, refusal.Invalid.Wrap(err)
+		}
+		content = text.Bytes()
+	}
+	return File{
+		Source: Source{v.Version.Version, v.SHA256}, Content: content, Type: exports[format].mediaType,
+		Name: fmt.Sprintf("%s-%d.%s", v.Name, v.Version.Version, exports[format].extension),
+	}, nil
+}

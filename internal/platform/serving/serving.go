@@ -1,0 +1,148 @@
+// Package serving scores with the registry's models, and exports them. Records
+// pass through it: it neither logs nor stores one.
+package serving
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/fresh"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/registry"
+)
+
+// The most that one request may score.
+const (
+	MaxRecords = 10_000
+	MaxRows    = 100_000 // of a CSV file
+)
+
+// ErrTooManyRecords refuses more than MaxRecords.
+var ErrTooManyRecords = refusal.TooLarge.Errorf("one request may hold %d records: send them in batches", MaxRecords)
+
+// Observer sees what each alias scores. It is called before the reply is sent,
+// from many requests at once.
+type Observer interface {
+	Observe(ctx context.Context, name, alias string, version int, records []map[string]any, results []model.Result)
+	ObserveTable(ctx context.Context, name, alias string, version int, t *table.Table)
+}
+
+// Service scores and exports.
+type Service struct {
+	registry *registry.Service
+	observer Observer
+	opened   *fresh.Cache[request, served]
+}
+
+// request holds all that the registry's answer depends on.
+type request struct {
+	ref   registry.Ref
+	staff bool
+}
+
+type served struct {
+	Source
+	model *model.Model
+}
+
+// New returns the service on a database.
+func New(pool *pgxpool.Pool, r *registry.Service, observer Observer) *Service {
+	return &Service{r, observer, fresh.NewCache[request, served](pool)}
+}
+
+// Source is the version that answered.
+type Source struct {
+	Version int    `json:"version"`
+	SHA256  string `json:"sha256"`
+}
+
+// Scores are the results for a request's records, in their order.
+type Scores struct {
+	Source
+	Results []model.Result `json:"results"`
+}
+
+// File is a reply that is not JSON.
+type File struct {
+	Source
+	Name, Type string
+	Content    []byte
+	Warnings   []string
+}
+
+const csvType = "text/csv; charset=utf-8"
+
+func (s *Service) open(ctx context.Context, by access.User, ref registry.Ref) (served, error) {
+	if err := by.Require(access.Use); err != nil {
+		return served{}, err
+	}
+	return s.opened.Get(ctx, request{ref, by.Can(access.Read)}, func() (served, *time.Time, error) {
+		v, m, err := s.registry.Open(ctx, by, ref)
+		return served{Source{v.Version, v.SHA256}, m}, v.ExpiresAt, err
+	})
+}
+
+// Ready returns the version that would score a request now.
+func (s *Service) Ready(ctx context.Context, by access.User, ref registry.Ref) (Source, error) {
+	v, err := s.open(ctx, by, ref)
+	return v.Source, err
+}
+
+// Score scores records whose numbers are json.Number. A refusal of their fields
+// wraps a *model.InputError.
+func (s *Service) Score(ctx context.Context, by access.User, ref registry.Ref, records []map[string]any) (Scores, error) {
+	v, err := s.open(ctx, by, ref)
+	if err != nil {
+		return Scores{}, err
+	}
+	if len(records) > MaxRecords {
+		return Scores{}, ErrTooManyRecords
+	}
+	results, err := v.model.ScoreRecords(records)
+	if err != nil {
+		return Scores{}, refusal.Invalid.Wrap(err)
+	}
+	if ref.Alias != "" {
+		s.observer.Observe(ctx, ref.Model, ref.Alias, v.Version, records, results)
+	}
+	return Scores{v.Source, results}, nil
+}
+
+// ScoreCSV gives for a CSV file what `ballast score` does.
+func (s *Service) ScoreCSV(ctx context.Context, by access.User, ref registry.Ref, text []byte) (File, error) {
+	v, err := s.open(ctx, by, ref)
+	if err != nil {
+		return File{}, err
+	}
+	// The reader would unpack an archive, far past the limit on a request's size.
+	if !strings.HasPrefix(http.DetectContentType(text), "text/") {
+		return File{}, refusal.Invalid.Errorf("the body is not plain CSV: unpack it, or score other formats with `ballast score`")
+	}
+	options := v.model.ReadOptions()
+	options.Sheet, options.HeaderRow = "", nil // they described one file, not its kind
+	t, _, err := formats.Read(ctx, bytes.NewReader(text), options)
+	if err != nil {
+		return File{}, refusal.Invalid.Wrap(err)
+	}
+	if t.Rows() > MaxRows {
+		return File{}, refusal.TooLarge.Errorf("there are %d rows, and one request may hold %d: send them in batches", t.Rows(), MaxRows)
+	}
+	var scores bytes.Buffer
+	warnings, err := v.model.WriteCSV(&scores, t)
+	if err != nil {
+		return File{}, refusal.Invalid.Wrap(err)
+	}
+	if ref.Alias != "" {
+		s.observer.ObserveTable(ctx, ref.Model, ref.Alias, v.Version, t)
+	}
+	return File{v.Source, "scores.csv", csvType, scores.Bytes(), warnings}, nil
+}

@@ -1,0 +1,145 @@
+package webhooks
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/ballast-risk/ballast/internal/platform/webhooks/db"
+)
+
+// Queue is apart from that of runs, so that no delivery waits for one.
+const Queue = "webhooks"
+
+const (
+	// River waits n^4 seconds after attempt n, so these span about a day.
+	maxAttempts = 14
+	timeLimit   = 15 * time.Second
+)
+
+// The states of a delivery.
+const (
+	pending   = "pending"
+	delivered = "delivered"
+	failed    = "failed"
+)
+
+type job struct {
+	Delivery int64 `json:"delivery"`
+}
+
+func (job) Kind() string { return "webhook" }
+
+func (job) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: Queue, MaxAttempts: maxAttempts}
+}
+
+type worker struct {
+	river.WorkerDefaults[job]
+	q      *db.Queries
+	client *http.Client
+}
+
+// Worker delivers the jobs on Queue.
+func (s *Service) Worker() river.Worker[job] { return &worker{q: s.q, client: newClient(timeLimit)} }
+
+func newClient(limit time.Duration) *http.Client {
+	// Checked as it is dialled, since a name may resolve to anything.
+	dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+		to, err := netip.ParseAddrPort(address)
+		if err != nil {
+			return err
+		}
+		return checkAddress(to.Addr())
+	}}
+	return &http.Client{
+		Timeout:       limit,
+		Transport:     &http.Transport{DialContext: dialer.DialContext, Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// metadata lists the addresses outside the link-local ranges at which clouds
+// hand a machine its credentials.
+var metadata = []netip.Addr{netip.MustParseAddr("fd00:ec2::254"), netip.MustParseAddr("100.100.100.200")}
+
+// checkAddress allows private networks, which is where a lender's receivers are.
+func checkAddress(ip netip.Addr) error {
+	if ip = ip.Unmap().WithZone(""); !ip.IsLoopback() && !ip.IsGlobalUnicast() || slices.Contains(metadata, ip) {
+		return fmt.Errorf("%s is a link-local, multicast, unspecified or cloud metadata address: give the receiver's own", ip)
+	}
+	return nil
+}
+
+// Work makes one attempt. Its error has River try again later.
+func (w *worker) Work(ctx context.Context, j *river.Job[job]) error {
+	d, err := w.q.PendingDelivery(ctx, j.Args.Delivery)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil // its webhook was deleted
+	}
+	if err != nil {
+		return err
+	}
+	status, err := w.send(ctx, d)
+	attempt := db.RecordAttemptParams{ID: j.Args.Delivery, State: delivered, Outcome: status}
+	if err != nil {
+		attempt.State, attempt.Outcome = pending, err.Error()
+		if j.Attempt >= j.MaxAttempts {
+			attempt.State = failed
+		}
+	}
+	return errors.Join(err, w.q.RecordAttempt(context.WithoutCancel(ctx), attempt))
+}
+
+// send returns the receiver's status. Its body is never read.
+func (w *worker) send(ctx context.Context, d db.PendingDeliveryRow) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, d.URL, bytes.NewReader(d.Payload))
+	if err != nil {
+		return "", err
+	}
+	if request.Header, err = sign(d, time.Now()); err != nil {
+		return "", err
+	}
+	response, err := w.client.Do(request)
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		err = quoting.Err // without the URL, which may hold a secret
+	}
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	status := fmt.Sprint(response.StatusCode, " ", http.StatusText(response.StatusCode))
+	switch response.StatusCode / 100 {
+	case 2:
+		return status, nil
+	case 3:
+		status += ": redirects are not followed, so save the receiver's final URL"
+	}
+	return "", errors.New(status)
+}
+
+func sign(d db.PendingDeliveryRow, now time.Time) (http.Header, error) {
+	signer, err := standard.NewWebhook(d.Secret)
+	if err != nil {
+		return nil, err
+	}
+	signature, err := signer.Sign(d.MessageID, now, d.Payload)
+	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"Ballast"}}
+	header.Set(standard.HeaderWebhookID, d.MessageID)
+	header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	header.Set(standard.HeaderWebhookSignature, signature)
+	return header, err
+}

@@ -1,0 +1,164 @@
+// Package webhooks tells other systems of events, in requests that are signed
+// as Standard Webhooks specifies.
+package webhooks
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"encoding/json"
+	"net/netip"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/ballast-risk/ballast/internal/engine/nearest"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
+	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/webhooks/db"
+)
+
+const unknownWebhook = "there is no webhook named %q"
+
+// Service manages webhooks.
+type Service struct {
+	pool *pgxpool.Pool
+	q    *db.Queries
+}
+
+// New returns the service on a database.
+func New(pool *pgxpool.Pool) *Service { return &Service{pool, db.New(pool)} }
+
+// Target says where to send which events.
+type Target struct {
+	URL    string   `json:"url" maxLength:"2000"`
+	Events []string `json:"events,omitempty" doc:"Every event if empty."`
+}
+
+// Webhook is a saved target.
+type Webhook struct {
+	Name   string   `json:"name"`
+	Host   string   `json:"host" doc:"The rest of the URL is never shown, since it may hold a secret."`
+	Events []string `json:"events" nullable:"false"`
+	Secret string   `json:"secret,omitempty" doc:"The signing key. Shown only when the webhook is new."`
+}
+
+func webhookOf(row db.Webhook) Webhook {
+	address, _ := url.Parse(row.URL) // checked when it was saved
+	return Webhook{Name: row.Name, Host: address.Host, Events: row.Events}
+}
+
+// Save adds a webhook, or changes one and keeps its secret.
+func (s *Service) Save(ctx context.Context, by access.User, name string, target Target) (hook Webhook, err error) {
+	if err := cmp.Or(by.Require(access.Administer), refusal.CheckName("a webhook", name), target.check()); err != nil {
+		return hook, err
+	}
+	key := make([]byte, 32)
+	rand.Read(key)
+	secret := "whsec_" + base64.StdEncoding.EncodeToString(key)
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		events := append([]string{}, access.Union(target.Events)...)
+		row, err := db.New(tx).SaveWebhook(ctx, db.SaveWebhookParams{Name: name, URL: target.URL, Events: events, Secret: secret})
+		if err != nil {
+			return err
+		}
+		if hook = webhookOf(row); row.Secret == secret {
+			hook.Secret = secret
+		}
+		return audit.Record(ctx, tx, by.Name, "webhook.saved", "webhooks/"+name, audit.Detail{"host": hook.Host, "events": events})
+	})
+	return hook, err
+}
+
+func (t Target) check() error {
+	address, err := url.Parse(t.URL)
+	if err != nil || address.Hostname() == "" || address.Scheme != "https" && address.Scheme != "http" {
+		return refusal.Invalid.Errorf("url is not a web address: write it as https://HOST/PATH")
+	}
+	if ip, err := netip.ParseAddr(address.Hostname()); err == nil {
+		if err := checkAddress(ip); err != nil {
+			return refusal.Invalid.Wrap(err)
+		}
+	}
+	for _, event := range t.Events {
+		if !slices.Contains(Events, event) {
+			return refusal.Invalid.Errorf("%q is not an event: did you mean %q?", event, nearest.Name(event, Events))
+		}
+	}
+	return nil
+}
+
+// Webhooks lists the webhooks by name.
+func (s *Service) Webhooks(ctx context.Context, by access.User, r page.Request) (page.Of[Webhook], error) {
+	if err := by.Require(access.Administer); err != nil {
+		return page.Of[Webhook]{}, err
+	}
+	return page.ByName(r, func(after string, size int) ([]db.Webhook, error) {
+		return s.q.Webhooks(ctx, db.WebhooksParams{After: after, Size: size})
+	}, func(row db.Webhook) (Webhook, string) { return webhookOf(row), row.Name })
+}
+
+// Delete removes a webhook with its deliveries, made or not.
+func (s *Service) Delete(ctx context.Context, by access.User, name string) error {
+	if err := by.Require(access.Administer); err != nil {
+		return err
+	}
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if _, err := db.New(tx).DeleteWebhook(ctx, name); err != nil {
+			return refusal.IfNoRows(err, unknownWebhook, name)
+		}
+		return audit.Record(ctx, tx, by.Name, "webhook.deleted", "webhooks/"+name, audit.Detail{})
+	})
+}
+
+// Ping sends a webhook an event that means nothing, to try its receiver.
+func (s *Service) Ping(ctx context.Context, by access.User, name string) (Webhook, error) {
+	hook, err := s.find(ctx, by, name)
+	if err != nil {
+		return hook, err
+	}
+	return hook, pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		return emit(ctx, tx, name, pingEvent, map[string]string{"webhook": name})
+	})
+}
+
+func (s *Service) find(ctx context.Context, by access.User, name string) (Webhook, error) {
+	if err := by.Require(access.Administer); err != nil {
+		return Webhook{}, err
+	}
+	row, err := s.q.Webhook(ctx, name)
+	if err != nil {
+		return Webhook{}, refusal.IfNoRows(err, unknownWebhook, name)
+	}
+	return webhookOf(row), nil
+}
+
+// Delivery is one event on its way to one webhook.
+type Delivery struct {
+	ID          string          `json:"id" doc:"The webhook-id header, the same in every attempt."`
+	Event       string          `json:"event"`
+	Payload     json.RawMessage `json:"payload"`
+	State       string          `json:"state" enum:"pending,delivered,failed"`
+	Attempts    int             `json:"attempts"`
+	Outcome     string          `json:"outcome" doc:"Of the last attempt: the status, or why there was none."`
+	CreatedAt   time.Time       `json:"created_at"`
+	AttemptedAt *time.Time      `json:"attempted_at"`
+}
+
+// Deliveries lists a webhook's deliveries, newest first.
+func (s *Service) Deliveries(ctx context.Context, by access.User, name string, r page.Request) (page.Of[Delivery], error) {
+	if _, err := s.find(ctx, by, name); err != nil {
+		return page.Of[Delivery]{}, err
+	}
+	return page.Newest(r, func(before int64, size int) ([]db.WebhookDelivery, error) {
+		return s.q.Deliveries(ctx, db.DeliveriesParams{Webhook: name, Before: before, Size: size})
+	}, func(d db.WebhookDelivery) (Delivery, int64) {
+		return Delivery{d.MessageID, d.Event, d.Payload, d.State, d.Attempts, d.Outcome, d.CreatedAt, d.AttemptedAt}, d.ID
+	})
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
@@ -30,7 +31,7 @@ func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *va
 	draft.Contributors = access.Union(p.data.Version.Contributors, authors, []string{r.StartedBy})
 	draft.Lineage = registry.Lineage{
 		Run: r.ID, Dataset: r.Dataset, DatasetVersion: p.data.Version.Version, DataSHA256: p.data.Version.SHA256,
-		SpecRevision: r.Revision, SpecSHA256: p.specSHA256, Build: w.build,
+		SpecRevision: r.Revision, SpecSHA256: p.specSHA256, Build: w.build, EngineRevision: record.EngineRevision,
 	}
 	if r.Parent != nil {
 		draft.Lineage.Parent = *r.Parent

@@ -40,8 +40,7 @@ func (s *Service) revision(ctx context.Context, r db.Run) (db.RevisionRow, *spec
 	return revision, sp, err
 }
 
-// prepare refuses a run that cannot fit in memory: before loading if its table
-// alone would not, and else before fitting.
+// prepare readies a run under its revision of the spec, and keeps it for the run's next task.
 func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 	if w.kept != nil && w.kept.run == r.ID {
 		return w.kept, nil
@@ -51,6 +50,20 @@ func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
+	p, err := w.prepareWith(ctx, r, sp)
+	if err != nil {
+		return nil, err
+	}
+	p.specSHA256 = revision.SHA256
+	if r.Parent == nil {
+		w.kept = p
+	}
+	return p, nil
+}
+
+// prepareWith refuses a run that cannot fit in memory: before loading if its table
+// alone would not, and else before fitting.
+func (w *Worker) prepareWith(ctx context.Context, r db.Run, sp *spec.Spec) (*prepared, error) {
 	size, err := w.datasets.Size(ctx, r.Dataset, *r.DatasetVersion)
 	if err != nil {
 		return nil, err
@@ -71,7 +84,7 @@ func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 	}
 	tidy()
 	if r.Parent != nil {
-		return &prepared{nil, r.ID, sp, data, revision.SHA256}, nil
+		return &prepared{run: r.ID, spec: sp, data: data}, nil
 	}
 	run, err := w.engine(ctx, sp, data.Table, validation.Options{Observed: data.Observed, Notes: data.Notes})
 	if err != nil {
@@ -82,8 +95,7 @@ func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 		return nil, err
 	}
 	slog.Info("run prepared", "run", r.ID, "tasks", run.Tasks(), "memory", need.Total())
-	w.kept = &prepared{run, r.ID, sp, data, revision.SHA256}
-	return w.kept, nil
+	return &prepared{Prepared: run, run: r.ID, spec: sp, data: data}, nil
 }
 
 func (w *Worker) admit(need validation.Memory) error {

@@ -84,7 +84,7 @@ func lineage(run Run, v registry.Version) []report.Fact {
 		{Name: "Model", Value: fmt.Sprintf("%s, version %d", v.Name, v.Version), Note: "SHA-256 " + v.SHA256},
 		{Name: "Data", Value: fmt.Sprintf("%s, version %d", l.Dataset, l.DatasetVersion), Note: "SHA-256 " + l.DataSHA256},
 		{Name: "Spec", Value: fmt.Sprint("Revision ", l.SpecRevision), Note: "SHA-256 " + l.SpecSHA256},
-		{Name: "Build", Value: l.Build},
+		{Name: "Build", Value: l.Build, Note: fmt.Sprint("Engine revision ", l.EngineRevision)},
 		{Name: "Had a hand in it", Value: strings.Join(v.Contributors, ", ")},
 		{Name: "Policy", Value: "The default"},
 	}

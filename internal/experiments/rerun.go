@@ -3,10 +3,15 @@ package experiments
 import (
 	"context"
 
+	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
 
-// Rerun fits a finished run again in this process, from its stored data and spec, and stores nothing.
+// runner is the user as whom a worker reads earlier results.
+var runner = access.User{Name: access.Runner, Roles: []string{access.Viewer}}
+
+// Rerun fits a finished run again in this process, and stores nothing. It takes the
+// resolved spec from the run's result, since the spec's text would get today's defaults.
 func (w *Worker) Rerun(ctx context.Context, id int64) (again registry.Rerun, err error) {
 	defer w.occupy()()
 	defer recoverAs(&err, id)
@@ -14,7 +19,12 @@ func (w *Worker) Rerun(ctx context.Context, id int64) (again registry.Rerun, err
 	if err != nil {
 		return again, err
 	}
-	p, err := w.prepare(ctx, r)
+	stored, err := w.Result(ctx, runner, id)
+	if err != nil {
+		return again, err
+	}
+	w.kept = nil // one run's data at a time
+	p, err := w.prepareWith(ctx, r, stored.Spec)
 	if err != nil {
 		return again, err
 	}

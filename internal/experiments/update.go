@@ -50,7 +50,7 @@ func (s *Service) parent(ctx context.Context, by access.User, ref registry.Ref) 
 
 // update carries out an online update of a version.
 func (s *Service) update(ctx context.Context, sp *spec.Spec, data *datasets.Data, name string, version int) (*validation.Result, error) {
-	_, parent, err := s.parent(ctx, access.User{Name: access.Runner, Roles: []string{access.Viewer}}, registry.Ref{Model: name, Version: version})
+	_, parent, err := s.parent(ctx, runner, registry.Ref{Model: name, Version: version})
 	if err != nil {
 		return nil, err
 	}

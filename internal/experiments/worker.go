@@ -18,6 +18,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
+	"github.com/ballast-risk/ballast/internal/platform/build"
 	"github.com/ballast-risk/ballast/internal/platform/jobs"
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -44,7 +45,7 @@ type Worker struct {
 // Worker returns a worker that fits as `ballast run` does, and refuses a run
 // that would need more than so many bytes.
 func (s *Service) Worker(memory int64) *Worker {
-	return &Worker{Service: s, build: build(), memory: memory, inviteOver: largeTable, engine: validation.Prepare}
+	return &Worker{Service: s, build: build.Name(), memory: memory, inviteOver: largeTable, engine: validation.Prepare}
 }
 
 // Timeout lets a task take as long as it needs while it renews its lease.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/book"
 	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/access"
@@ -93,6 +94,7 @@ func (f fixture) draft(include string) registry.Draft {
 	d, err := f.Draft(f.t.Context(), run.result, run.loans)
 	f.must(err)
 	d.Contributors, d.Lineage = []string{author.Name, modeller.Name}, registry.Lineage{SpecSHA256: "first", DatasetVersion: 1}
+	d.Lineage.EngineRevision = record.EngineRevision
 	return d
 }
 

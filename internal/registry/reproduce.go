@@ -13,6 +13,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/access"
@@ -126,6 +127,10 @@ func (w *Reproducer) attempt(ctx context.Context, r *db.Reproduction) error {
 	if err != nil {
 		return err
 	}
+	if v.Lineage.EngineRevision != record.EngineRevision {
+		r.State, r.Detail = Failed, otherRevision(v.Lineage)
+		return nil
+	}
 	stored, err := w.s.parse(ctx, v)
 	if err != nil {
 		return err
@@ -141,6 +146,17 @@ func (w *Reproducer) attempt(ctx context.Context, r *db.Reproduction) error {
 		r.State, r.Detail = difference(stored.Model, again)
 	}
 	return nil
+}
+
+// otherRevision says why a version is not fitted again: another revision of the
+// engine would find another model, and that would be no fault of the version.
+func otherRevision(l Lineage) string {
+	use := "the build that made it, " + l.Build
+	if release := record.FirstBuildOf(l.EngineRevision); release != "" {
+		use = fmt.Sprintf("Ballast %s, or %s", release, use)
+	}
+	return fmt.Sprintf("It was not fitted again, because engine revision %d made it and this runner has revision %d. To reproduce it, use %s.",
+		l.EngineRevision, record.EngineRevision, use)
 }
 
 // difference judges a model whose bytes are not those of the stored one by how it scores.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/platform/jobs"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
@@ -73,4 +74,17 @@ func TestAReproductionWhoseRunnerStopsIsEnded(t *testing.T) {
 	pgtest.Exec(t, f.pool, "SELECT pg_advisory_xact_lock('reproductions'::regclass::int, 1)")
 	f.sweep(0)
 	f.reproduced(registry.Failed, "runner stopped")
+}
+
+func TestAVersionOfAnotherEngineRevisionIsNotFittedAgain(t *testing.T) {
+	f := newFixture(t)
+	d := f.draft(plain)
+	d.Lineage.EngineRevision = record.EngineRevision + 1
+	d.Lineage.Build = "v9.0.0"
+	f.add(d)
+	f.must(f.reproduce(t.Context(), func() (registry.Rerun, error) {
+		t.Error("it was fitted again")
+		return registry.Rerun{}, errors.New("not wanted")
+	}))
+	f.reproduced(registry.Failed, "use the build that made it, v9.0.0")
 }

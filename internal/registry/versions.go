@@ -34,6 +34,7 @@ type Lineage struct {
 	SpecRevision   int    `json:"spec_revision"`
 	SpecSHA256     string `json:"spec_sha256"`
 	Build          string `json:"build"`
+	EngineRevision int    `json:"engine_revision" doc:"Only a build of this revision can reproduce the version."`
 	Parent         int    `json:"parent,omitempty" doc:"The version that an online update began from."`
 }
 
@@ -81,6 +82,7 @@ func versionOf(row db.Standing) (Version, error) {
 		},
 		settledBy: row.SettledBy, warnAt: row.WarnAt, recorded: row.RecordedState,
 	}
+	v.Lineage.EngineRevision = 1 // release 0.1.0 stored none
 	err = errors.Join(err, json.Unmarshal(row.Lineage, &v.Lineage), json.Unmarshal(row.Evidence, &v.Evidence))
 	if row.Gates != nil {
 		return v, errors.Join(err, json.Unmarshal(row.Gates, &v.Gates))

@@ -7,7 +7,7 @@ import (
 
 func newModel(s *spec.Spec, f *features.Fold, kind string, intercept float64) *Model {
 	m := &Model{
-		Format: format, Kind: kind, Name: s.Name, ID: s.Columns.ID, Read: s.Read,
+		Format: Format, Kind: kind, Name: s.Name, ID: s.Columns.ID, Read: s.Read,
 		Outcome:    Outcome{s.Outcome.Column, s.Outcome.Type},
 		Intercept:  intercept,
 		Predictors: []Predictor{},

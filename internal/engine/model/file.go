@@ -14,8 +14,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
-// format rises whenever an older Ballast could not score a new file rightly.
-const format = 1
+// Format rises whenever an older Ballast could not score a new file rightly.
+const Format = 1
 
 type file struct {
 	*Model
@@ -60,8 +60,8 @@ func Parse(data []byte) (*Model, error) {
 		return nil, errors.New(`this is a registered version, not a model file; save its "model" field alone`)
 	case head.Format <= 0:
 		return nil, fmt.Errorf("this is not a Ballast model, as it has no format; %s", wayOut)
-	case head.Format > format:
-		return nil, fmt.Errorf("the model has format %d, and this Ballast reads up to format %d; upgrade Ballast", head.Format, format)
+	case head.Format > Format:
+		return nil, fmt.Errorf("the model has format %d, and this Ballast reads up to format %d; upgrade Ballast", head.Format, Format)
 	}
 	f := file{Model: &Model{}}
 	decoder := json.NewDecoder(bytes.NewReader(data))

@@ -19,7 +19,7 @@ import (
 // adding one to the result keeps the format, and renaming one needs a new format.
 const (
 	packMagic  = "BLRS"
-	packFormat = 1
+	PackFormat = 1
 )
 
 // ErrDamaged marks a packed result that is not as it was written.
@@ -53,7 +53,7 @@ func pack(r *validation.Result) ([]byte, error) {
 			kept.Folds[k].Terms = nil
 		}
 	}
-	out := bytes.NewBuffer(append([]byte(packMagic), packFormat))
+	out := bytes.NewBuffer(append([]byte(packMagic), PackFormat))
 	if err := gob.NewEncoder(out).Encode(p); err != nil {
 		return nil, err
 	}
@@ -67,8 +67,8 @@ func Unpack(data []byte) (*validation.Result, error) {
 	if end < head || !bytes.HasPrefix(data, []byte(packMagic)) || binary.LittleEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
 		return nil, ErrDamaged
 	}
-	if format := data[head-1]; format != packFormat {
-		return nil, fmt.Errorf("the run's stored result has format %d, and this build reads format %d; upgrade Ballast", format, packFormat)
+	if format := data[head-1]; format != PackFormat {
+		return nil, fmt.Errorf("the run's stored result has format %d, and this build reads format %d; upgrade Ballast", format, PackFormat)
 	}
 	var p packed
 	r, err := &p.Result, gob.NewDecoder(bytes.NewReader(data[head:end])).Decode(&p)

@@ -47,7 +47,7 @@ func TestAStoredResultOpensWhole(t *testing.T) {
 	}
 	eachValue(reflect.ValueOf(stored).Elem(), "Result", false, func(name string, v reflect.Value) {
 		if v.IsZero() {
-			t.Errorf("%s is empty. If it was renamed, stored results have lost it: keep its old name, or raise packFormat. If it is new, run this test with -update.", name)
+			t.Errorf("%s is empty. If it was renamed, stored results have lost it: keep its old name, or raise PackFormat. If it is new, run this test with -update.", name)
 		}
 	})
 }

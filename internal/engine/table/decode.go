@@ -31,8 +31,8 @@ func Decode(data []byte) (*Column, error) {
 	if crc32.Checksum(data[:end], castagnoli) != binary.LittleEndian.Uint32(data[end:]) {
 		return nil, fmt.Errorf("%w: its checksum does not match", ErrDamaged)
 	}
-	if v := data[head-1]; v != version {
-		return nil, fmt.Errorf("the stored column has format version %d, and this build reads %d; upgrade Ballast", v, version)
+	if v := data[head-1]; v != Format {
+		return nil, fmt.Errorf("the stored column has format version %d, and this build reads %d; upgrade Ballast", v, Format)
 	}
 	content, err := decompressor().DecodeAll(data[head:end], nil)
 	if err != nil {

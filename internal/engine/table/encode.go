@@ -12,10 +12,11 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// The stored encoding is described in docs/files.md.
+// Format numbers the stored encoding, which docs/files.md describes.
+const Format = 1
+
 const (
-	magic   = "BLCO"
-	version = 1
+	magic = "BLCO"
 
 	// maxDecimals is the most decimals of numbers stored as scaled integers,
 	// and rawFloats stands in its place for numbers stored as their bits.
@@ -39,7 +40,7 @@ type Content []byte
 // Encode returns the stored form.
 func (content Content) Encode() []byte {
 	out := append(make([]byte, 0, 32+len(content)), magic...)
-	out = compressor().EncodeAll(content, append(out, version))
+	out = compressor().EncodeAll(content, append(out, Format))
 	return binary.LittleEndian.AppendUint32(out, crc32.Checksum(out, castagnoli))
 }
 

@@ -1,4 +1,5 @@
-package experiments
+// Package build names the running program.
+package build
 
 import (
 	"cmp"
@@ -11,9 +12,12 @@ import (
 	"strings"
 )
 
-// build names the code that fits models. The module's version holds the commit;
+// Release is this build's version. Between releases it is the next one's, with "-dev".
+const Release = "0.2.0-dev"
+
+// Name names the code that fits models. The module's version holds the commit;
 // where it does not, or the checkout had edits, the program's own hash is added.
-func build() string {
+func Name() string {
 	var version string
 	if info, ok := debug.ReadBuildInfo(); ok {
 		version = info.Main.Version

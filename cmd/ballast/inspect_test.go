@@ -11,7 +11,7 @@ import (
 
 func TestInspect(t *testing.T) {
 	file := save(t, "loans.csv", "issued;amount;branch\n02/03/2024;1,5;17\n04/03/2024;-999;\x1b[2J\n")
-	if refused := invoke(t, "inspect", file); refused.code == 0 || !strings.Contains(refused.stderr, "`date_order`") {
+	if refused := invoke(t, "inspect", file); refused.code == 0 || !strings.Contains(refused.stderr, "--date-order") {
 		t.Errorf("ambiguous dates gave %+v", refused)
 	}
 

@@ -8,11 +8,13 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 type commands struct {
@@ -80,7 +82,26 @@ func execute(args []string) int {
 		fmt.Fprintln(os.Stderr, "ballast: interrupted")
 		return exitInterrupted
 	default:
-		fmt.Fprintln(os.Stderr, "ballast:", printable(err.Error()))
+		fmt.Fprintln(os.Stderr, "ballast:", printable(withFlags(err, command.Flags())))
 		return exitFailed
 	}
+}
+
+// withFlags words an error with the command's flags for the settings that it refers to.
+// A spec's settings are its keys, and stay so.
+func withFlags(err error, flags []*kong.Flag) string {
+	if code, _ := usererr.CodeAndField(err); code == usererr.InvalidSpec {
+		return err.Error()
+	}
+	return usererr.NameSettings(err.Error(), func(s usererr.Setting) string {
+		name := strings.ReplaceAll(s.Name, "_", "-")
+		at := slices.IndexFunc(flags, func(f *kong.Flag) bool { return f.Name == name })
+		switch {
+		case at < 0:
+			return ""
+		case s.Value == "" || flags[at].IsBool():
+			return "--" + name
+		}
+		return "--" + name + " " + s.Value
+	})
 }

@@ -54,7 +54,7 @@ func (c *scoreCmd) readData(ctx context.Context, m *model.Model) (*table.Table, 
 	o.Delimiter, o.Decimal, o.HeaderRow = "", "", nil
 	data, notes, again := read(o)
 	if again != nil {
-		return nil, nil, fmt.Errorf("%w\n  Without the model's `delimiter`, `decimal` and `header_row`: %w", err, again)
+		return nil, nil, fmt.Errorf("%w\n  Without the model's delimiter, decimal mark and header row: %w", err, again)
 	}
 	return data, append(notes, notice.Notice{Code: "layout", Message: "The model's `delimiter`, `decimal` or `header_row` does not fit this file, so it was read without them."}), nil
 }

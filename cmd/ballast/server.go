@@ -28,12 +28,6 @@ var errUnavailable = errors.New("the server cannot be reached")
 // httpClient follows no redirect, which would turn an upload into a GET.
 var httpClient = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-// flagNames rewords the API's parameters in its refusals.
-var flagNames = strings.NewReplacer(
-	"accept_new_inputs", "--accept-new-inputs", "confirm=true", "--confirm", "as the override", "with --override",
-	"add time=", "add --time ", "add id=", "add --id ", "with mode=", "with --mode ", "use mode=", "use --mode ",
-)
-
 // at returns the API's path to something, escaping each part.
 func at(parts ...any) (path string) {
 	for _, part := range parts {
@@ -110,7 +104,7 @@ func (f *serverFlags) request(ctx context.Context, method, path string, body io.
 func (f *serverFlags) refusal(response *http.Response, text []byte) error {
 	var problem struct{ Detail string }
 	_ = json.Unmarshal(text, &problem) // a proxy's refusal is not a problem document
-	message := cmp.Or(flagNames.Replace(problem.Detail), fmt.Sprintf("%s answered %s: check --server", f.Server, response.Status))
+	message := cmp.Or(problem.Detail, fmt.Sprintf("%s answered %s: check --server", f.Server, response.Status))
 	switch response.StatusCode {
 	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout, http.StatusTooManyRequests:
 		return fmt.Errorf("%w: %s", errUnavailable, message)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
@@ -107,7 +108,8 @@ func (c *change) move(ctx context.Context, actor, alias string, v Version, guard
 	case guards.From != 0 && guards.From != present.Version:
 		return refusal.Conflict.Errorf("%s does not point at version %d: look at its history before moving it", alias, guards.From)
 	case present.Version != 0 && len(added) > 0 && !guards.AcceptNewInputs:
-		return refusal.Conflict.Errorf("version %d needs %s, which version %d does not; once clients send that, move the alias with accept_new_inputs",
+		return refusal.Conflict.Coded(usererr.NewInputs, "accept_new_inputs",
+			"version %d needs %s, which version %d does not; once clients send that, move the alias with `accept_new_inputs=true`",
 			v.Version, words.List(added), present.Version)
 	}
 	if err := c.SetAlias(ctx, db.SetAliasParams{Model: v.Name, Alias: alias, Version: v.Version}); err != nil {

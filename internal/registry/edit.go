@@ -33,7 +33,8 @@ func (s *Service) EditPolicy(ctx context.Context, by access.User, name string, e
 	var edited Policy
 	err = convert(present, &edited)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return p, refusal.Invalid.Errorf("%s cannot be a %s: give a value of the kind that it has now", strings.TrimPrefix(wrong.Field, "Rules."), wrong.Value)
+		key := strings.TrimPrefix(wrong.Field, "Rules.")
+		return p, refusal.Setting(key, "%s cannot be a %s: give a value of the kind that it has now", key, wrong.Value)
 	}
 	if err != nil {
 		return p, refusal.Invalid.Wrap(err)
@@ -50,7 +51,7 @@ func overlay(present, changes map[string]any, path string) error {
 		case !known:
 			return refusal.Invalid.Errorf("a policy has no key %.80q; the nearest is %q", path+key, path+nearestKey(present, key))
 		case changes[key] == nil:
-			return refusal.Invalid.Errorf("%s is null: give it a value, or leave it out to keep the one that it has", path+key)
+			return refusal.Setting(path+key, "%s is null: give it a value, or leave it out to keep the one that it has", path+key)
 		case isSection && givesSection && key != "signs": // whose keys are variables, and are replaced whole
 			if err := overlay(inner, innerChanges, path+key+"."); err != nil {
 				return err

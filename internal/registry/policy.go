@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/page"
@@ -47,14 +49,14 @@ func defaultRules() Rules {
 
 func (r Rules) validate() error {
 	if err := r.Gates.Validate(); err != nil {
-		return fmt.Errorf("gates.%w", err)
+		return err
 	}
 	if err := r.Monitoring.Validate(); err != nil {
-		return fmt.Errorf("monitoring.%w", err)
+		return err
 	}
 	if r.Routine.Alias != "" {
-		if err := refusal.CheckName("routine.alias", r.Routine.Alias); err != nil {
-			return err
+		if err := spec.CheckName(r.Routine.Alias); err != nil {
+			return usererr.InvalidSetting.Errorf("routine.alias", "`routine.alias`: %w", err)
 		}
 	}
 	return gates.Within(

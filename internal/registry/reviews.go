@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
@@ -80,7 +81,7 @@ func (v Version) MayReview(by access.User, decision string) error {
 	}
 	switch d, ok := decisions[decision]; {
 	case !ok:
-		return refusal.Invalid.Errorf("the decision must be approve, reject, revoke or renew")
+		return refusal.Setting("decision", "the decision must be approve, reject, revoke or renew")
 	case d.endorses && slices.Contains(v.Contributors, by.Name):
 		return refusal.Forbidden.Errorf("%s had a hand in the data, spec or run of version %d, so another validator must %s it", by.Name, v.Version, decision)
 	case v.State != d.from:
@@ -108,11 +109,12 @@ func (verdict Verdict) check(v Version) error {
 	case !endorses && (verdict.Conditions != "" || verdict.ExpiresAt != nil):
 		return refusal.Invalid.Errorf("conditions and an expiry belong to an approval: to %s a version, leave them out", verdict.Decision)
 	case verdict.ExpiresAt != nil && !verdict.ExpiresAt.After(time.Now()):
-		return refusal.Invalid.Errorf("expires_at has passed: give a time in the future, or none")
+		return refusal.Setting("expires_at", "`expires_at` has passed: give a time in the future, or none")
 	case verdict.ExpiresAt != nil && time.Until(*verdict.ExpiresAt) > maxTermDays*day:
-		return refusal.Invalid.Errorf("expires_at is more than ten years away: give an earlier time, or none")
+		return refusal.Setting("expires_at", "`expires_at` is more than ten years away: give an earlier time, or none")
 	case endorses && len(failed) > 0 && strings.TrimSpace(verdict.Override) == "":
-		return refusal.Conflict.Errorf("version %d failed %s (%s): to %s it all the same, give your reason as the override",
+		return refusal.Conflict.Coded(usererr.GatesFailed, "override",
+			"version %d failed %s (%s): to %s it all the same, give your reason in `override`",
 			v.Version, words.Count(len(failed), "gate"), words.List(failed), verdict.Decision)
 	}
 	return nil

@@ -107,13 +107,13 @@ func TestOnlyValidatorsEditAPolicyAndMistakesAreNamed(t *testing.T) {
 	f.refused(f.edit(modeller, `{"approvals": 1}`), refusal.Forbidden, "role validator")
 	for edits, words := range map[string]string{
 		`{"gates": {"min_acu": 0.7}}`:         `the nearest is "gates.min_auc"`,
-		`{"gates": {"min_auc": 70}}`:          "gates.min_auc is 70",
+		`{"gates": {"min_auc": 70}}`:          "`gates.min_auc` is 70",
 		`{"gates": {"min_auc": "0.7"}}`:       "gates.min_auc cannot be",
 		`{"min_auc": 0.7}`:                    `the nearest is "gates.min_auc"`,
 		`{"gates": null}`:                     "gates is null",
-		`{"approvals": 0}`:                    "approvals is 0",
+		`{"approvals": 0}`:                    "`approvals` is 0",
 		`{"approvals": 1.5}`:                  "approvals cannot be",
-		`{"monitoring": {"psi_amber": 0.3}}`:  "monitoring.psi_red is 0.25",
+		`{"monitoring": {"psi_amber": 0.3}}`:  "`monitoring.psi_red` is 0.25",
 		`{"routine": {"alias": "two words"}}`: "routine.alias",
 		`approvals: 2`:                        "one JSON object",
 	} {

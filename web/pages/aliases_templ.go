@@ -118,7 +118,7 @@ func aliasesPage(v *visit, a aliasesView) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = checkBox(v, "accept_new_inputs", "Accept new inputs", "Clients already send any field that this version adds.").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = checkBox(v, newInputsField).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -337,7 +337,7 @@ func aliasPart(v *visit, a registry.Alias, moves []registry.Move) templ.Componen
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = checkBox(v, "accept_old_inputs", "Accept new inputs", "Clients still send any field that the earlier version needs.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checkBox(v, field{name: "accept_old_inputs", label: newInputsField.label, hint: "Clients still send any field that the earlier version needs."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -677,7 +677,7 @@ func sourceCard(v *visit, d datasetView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = confirmBox(v).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checkBox(v, confirmField).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -127,7 +127,7 @@ func draftPage(v *visit, latest datasets.Version) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = input(v, field{name: "as_of", label: asOfField.label, hint: "For months whose upload did not say.", attributes: monthField}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = input(v, asOfField.withHint("For months whose upload did not say.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

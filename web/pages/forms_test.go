@@ -45,11 +45,11 @@ func TestUploadsInEachMode(t *testing.T) {
 	send("/upload", first, "replace", options...).says("changes nothing")
 	c.get("/upload?dataset=book").holds(`value="append" checked`).holds(`value="dmy" selected`)
 	send("/upload", "id;day;bad;rate\n3;01/04/2024;0;1,5\n", "append").says("version 2", "3 rows")
-	send("/upload", "id,bad\n2,1\n", "update").says("version 3", "3 rows")
+	send("/upload", "id,bad\n2,1\n", "update").says("version 3", "3 rows", "calls as_of “Outcomes observed in”")
 	const shrunk = "id;day;bad;rate\n1;02/03/2024;0;3,5\n"
-	send("/upload", shrunk, "append").says("Nothing was stored", "tick “Confirm an unusual change”")
-	send("/upload", shrunk, "replace", options...).says("choose “New or restated months”")
-	send("/upload", "id,bad\n9,1\n", "update").says("as “New or restated months”")
+	send("/upload", shrunk, "append").says("Nothing was stored", "with “Confirm an unusual change” ticked")
+	send("/upload", shrunk, "replace", options...).says("send it with “The file holds” set to “New or restated months”")
+	send("/upload", "id,bad\n9,1\n", "update").says("new rows with “The file holds” set to “New or restated months”")
 	send("/upload", shrunk, "append", "confirm", "true").says("version 4", "2 rows")
 }
 
@@ -82,7 +82,7 @@ func TestThePolicyFormChangesOnlyWhatWasEdited(t *testing.T) {
 	for _, m := range sent.FindAllStringSubmatch(c.get("/models/pd/policy").body, -1) {
 		fields = append(fields, m[1]+m[3], m[2]+m[4])
 	}
-	c.post("/models/pd/policy", append([]string{"max_psi", "99"}, fields...)...).says("“Most PSI” is 99")
+	c.post("/models/pd/policy", append([]string{"max_psi", "99"}, fields...)...).says("“Most PSI” is 99").holds(`value="99" required aria-invalid="true"`)
 	c.post("/models/pd/policy", fields...).leadsTo("/models/pd/policy")
 	got, err := s.Registry.Policy(t.Context(), user(access.Viewer), "pd")
 	check(t, err)
@@ -97,7 +97,8 @@ func TestThePolicyFormChangesOnlyWhatWasEdited(t *testing.T) {
 	expiry := time.Now().AddDate(1, 0, 0).Format(time.DateOnly)
 	c.get("/runs/1").says("It fails", "Holdout AUC")
 	c.post(reviews, "decision", registry.Approve, "comment", "A long analysis").says("give your reason in “Reason to override”", "A long analysis")
-	c.post(reviews, "decision", registry.Approve, "override", "A test", "expires", "2020-01-01").says("The expiry has passed")
+	c.post(reviews, "decision", registry.Approve, "override", "A test", "expires", "2020-01-01").says("“Expires” has passed").
+		holds(`value="2020-01-01" aria-invalid="true"`)
 	c.post(reviews, "decision", registry.Approve, "override", "The least AUC is a test", "conditions", "Small loans only", "expires", expiry).is(http.StatusSeeOther)
 	c.get("/models/pd/versions/1").says("Approved version 1.", "The least AUC is a test", "Condition: Small loans only", expiry)
 }

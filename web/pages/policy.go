@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ type setting struct {
 }
 
 type settingGroup struct {
+	prefix       string // of its keys in the API, as in gates.min_auc
 	title, about string
 	settings     []setting
 }
@@ -26,7 +26,7 @@ type settingGroup struct {
 func settingsOf(p *registry.Policy) []settingGroup {
 	g, m := &p.Gates, &p.Monitoring
 	return []settingGroup{
-		{"Gates", "Approving over a failed gate needs a written reason.", []setting{
+		{"gates.", "Gates", "Approving over a failed gate needs a written reason.", []setting{
 			{"min_auc", "Least AUC", "On the holdout.", &g.MinAUC},
 			{"min_window_auc", "Least AUC in a window", "None may be significantly under it.", &g.MinWindowAUC},
 			{"max_psi", "Most PSI", "Of the score, from development to the holdout.", &g.MaxPSI},
@@ -39,16 +39,16 @@ func settingsOf(p *registry.Policy) []settingGroup {
 			{"keep_signs", "Keep the champion's signs", "No variable may change direction.", &g.KeepSigns},
 			{"allow_leaks", "Allow suspected leaks", "A leak notice then fails no gate.", &g.AllowLeaks},
 		}},
-		{"Approval", "", []setting{
+		{"", "Approval", "", []setting{
 			{"approvals", "Approvals", "How many validators must agree.", &p.Approvals},
 			{"expires_after_days", "Expires after days", "0 is never. Expiry stops scoring.", &p.ExpiresAfterDays},
 			{"warn_days", "Days of warning", "Before an expiry.", &p.WarnDays},
 		}},
-		{"Routine retrains", "A scheduled run is routine if its spec is unchanged, every gate passes and clients need send nothing new.", []setting{
+		{"routine.", "Routine retrains", "A scheduled run is routine if its spec is unchanged, every gate passes and clients need send nothing new.", []setting{
 			{"approve", "Approve without a review", "", &p.Routine.Approve},
 			{"alias", "And move this alias", "Blank moves none.", &p.Routine.Alias},
 		}},
-		{"Monitoring", "A version keeps the thresholds that it was approved under.", []setting{
+		{"monitoring.", "Monitoring", "A version keeps the thresholds that it was approved under.", []setting{
 			{"psi_amber", "Amber PSI", "For inputs too.", &m.PSIAmber},
 			{"psi_red", "Red PSI", "", &m.PSIRed},
 			{"auc_drop", "Red fall in AUC", "Since approval.", &m.AUCDrop},
@@ -94,13 +94,13 @@ func (s setting) read(v *visit) (err error) {
 		for _, line := range v.lines(s.key) {
 			colon := strings.LastIndexByte(line, ':')
 			if colon < 0 {
-				return refusal.Invalid.Errorf("%s: the line %q needs a colon, as in dti: positive", s.label, line)
+				return refusal.Setting(s.key, "“%s”: the line %q needs a colon, as in dti: positive", s.label, line)
 			}
 			(*value)[strings.TrimSpace(line[:colon])] = strings.TrimSpace(line[colon+1:])
 		}
 	}
 	if err != nil {
-		return refusal.Invalid.Errorf("%s cannot be %q: give a number like the one that it had", s.label, v.field(s.key))
+		return refusal.Setting(s.key, "“%s” cannot be %q: give a number like the one that it had", s.label, v.field(s.key))
 	}
 	return nil
 }
@@ -144,20 +144,7 @@ func (s *site) setPolicy(v *visit) error {
 		}
 	}
 	if p, err = s.Registry.SetPolicy(v.ctx, v.by, v.name(), p); err != nil {
-		return withLabel(err)
+		return err
 	}
 	return v.done(at("models", v.name(), "policy"), "Revision %d of the policy is in force.", p.Revision)
-}
-
-// withLabel makes a refusal that starts with a setting's key start with its label instead.
-func withLabel(err error) error {
-	path, rest, _ := strings.Cut(err.Error(), " ")
-	for _, group := range settingsOf(&registry.Policy{}) {
-		for _, s := range group.settings {
-			if errors.Is(err, refusal.Invalid) && strings.HasSuffix("."+path, "."+s.key) {
-				return refusal.Invalid.Errorf("“%s” %s", s.label, rest)
-			}
-		}
-	}
-	return err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/api"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -20,31 +21,26 @@ func sentence(clause string) string {
 	return clause + "."
 }
 
-// asFields turns a service's advice about the API's parameters into advice about
-// a form's fields. It matches phrases, since a column may have a parameter's name.
-var asFields = strings.NewReplacer(
-	"confirm it (confirm=true)", "tick “Confirm an unusual change”",
-	"use mode=append", "choose “New or restated months”",
-	"with mode=append", "as “New or restated months”",
-	"add time=COLUMN", "name its column under “Month and id columns”",
-	"add id=COLUMN", "name its column under “Month and id columns”",
-	"extracted with as_of", "extracted, in “Outcomes observed in”",
-	"gave no as_of", "left “Outcomes observed in” blank",
-	"as_of is 2", "“Outcomes observed in” is 2",
-	"again with ?", "again, with these set under “How to read the file”: ",
-	"`date_order` to dmy or mdy", "“Date order” under “How to read the file”",
-	"`date_order`", "“Date order”", "`decimal`", "“Decimal mark”", "`delimiter`", "“Delimiter”", "`encoding`", "“Encoding”",
-	"`header_row`", "“Header row”", "`missing`", "“Missing values”", "`sheet`", "“Sheet”", "`types`", "“Types”",
-	"move the alias with accept_new_inputs", "tick “Accept new inputs”",
-	"give your reason as the override", "give your reason in “Reason to override”",
-	"expires_at has passed", "the expiry has passed",
-	"expires_at is more", "the expiry is more",
-).Replace
-
-// problem gives an error the status and the words that the API would.
+// problem gives an error the status and the words that the API would, with the forms' labels
+// for its settings. A spec's settings are its keys, and stay so.
 func (v *visit) problem(err error) (status int, text string) {
-	p := api.Problem(v.ctx, v.c.Request.Method+" "+v.c.FullPath(), err)
-	return p.GetStatus(), sentence(asFields(p.Error()))
+	p := api.ProblemOf(v.ctx, v.c.Request.Method+" "+v.c.FullPath(), err)
+	if p.Code == usererr.InvalidSpec {
+		return p.Status, sentence(p.Detail)
+	}
+	return p.Status, sentence(withLabels(p.Detail))
+}
+
+// blames reports whether the form came back because of this field.
+func (v *visit) blames(f field) bool {
+	code, name := usererr.CodeAndField(v.refused)
+	if name == "" || code == usererr.InvalidSpec {
+		return false
+	}
+	if known, ok := settingFields[name]; ok {
+		name = known.name
+	}
+	return name == f.name
 }
 
 func isRefusal(err error) bool {

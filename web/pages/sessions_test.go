@@ -56,7 +56,7 @@ func TestSigningOutEndsTheSessionOnTheServer(t *testing.T) {
 func TestAnAdminBringsAUserInAndShutsThemOut(t *testing.T) {
 	s := newSite(t)
 	admin, newcomer := s.as(access.Admin), s.stranger()
-	admin.post("/users", "name", "second-validator").says("Roles is empty").holds(`value="second-validator"`)
+	admin.post("/users", "name", "second-validator").says("“Roles” is empty").holds(`value="second-validator"`)
 	added := admin.post("/users", "name", "validator-2", "roles", "validator").text()
 	token := regexp.MustCompile(`ballast_\w+`).FindString(added)
 	newcomer.post(regexp.MustCompile(`/sign-in/link\S+`).FindString(added)).leadsTo("/")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/a-h/templ"
 
@@ -48,8 +49,11 @@ func withFile(h func(*visit, datasets.Upload, io.Reader) error) handler {
 		r := v.c.Request
 		r.Body = api.Patient(v.c.Writer, r)
 		err := r.ParseMultipartForm(uploadMemory)
-		if _, ours := errors.AsType[*fs.PathError](err); err != nil {
-			return either(ours, err, refusal.Invalid.Errorf("the form cannot be read: %w", err))
+		if _, ours := errors.AsType[*fs.PathError](err); ours {
+			return err
+		}
+		if err != nil {
+			return refusal.Invalid.Errorf("the form cannot be read: %w", err)
 		}
 		defer r.MultipartForm.RemoveAll() //nolint:errcheck // only a stray temporary file is at stake
 		file, _, err := r.FormFile("file")
@@ -93,7 +97,11 @@ func (s *site) upload(v *visit, upload datasets.Upload, file io.Reader) error {
 func notes(all []notice.Notice) templ.Component {
 	notices := make([]notice.Notice, len(all))
 	for i, n := range all {
-		notices[i] = notice.Notice{Code: n.Code, Message: asFields(n.String())}
+		message := withLabels(n.String())
+		if slices.Contains(datasets.AsOfNotices, n.Code) {
+			message += " The upload form calls as_of “" + asOfField.label + "”."
+		}
+		notices[i] = notice.Notice{Code: n.Code, Message: message}
 	}
 	return report.NoticeList(notices)
 }

@@ -130,7 +130,7 @@ func (s *site) revokeToken(v *visit) error {
 
 func (s *site) setPassword(v *visit) error {
 	if v.form().Get("password") != v.form().Get("again") {
-		return refusal.Invalid.Errorf("the two new passwords differ: type the same one twice")
+		return refusal.Setting("again", "the two new passwords differ: type the same one twice")
 	}
 	if err := s.Auth.SetPassword(v.ctx, v.cookie(sessionCookie), v.form().Get("present"), v.form().Get("password")); err != nil {
 		return err

@@ -43,7 +43,7 @@ func (s *site) review(v *visit) error {
 		if v.checked("expires") {
 			day, err := time.Parse(time.DateOnly, v.field("expires"))
 			if err != nil {
-				return refusal.Invalid.Errorf("the expiry must be a date, written as 2030-12-31")
+				return refusal.Setting("expires_at", "`expires_at` must be a date, written as 2030-12-31")
 			}
 			verdict.ExpiresAt = &day
 		}

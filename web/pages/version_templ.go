@@ -559,7 +559,7 @@ func reviewForm(v *visit, version registry.Version, endorse, stop string) templ.
 		}
 		if barred == nil {
 			if len(failed) > 0 {
-				templ_7745c5c3_Err = textArea(v, field{name: "override", label: "Reason to override", hint: "Needed to " + endorse + " over: " + words.List(failed) + "."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = textArea(v, overrideField.withHint("Needed to "+endorse+" over: "+words.List(failed)+".")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -582,7 +582,7 @@ func reviewForm(v *visit, version registry.Version, endorse, stop string) templ.
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = input(v, field{name: "expires", label: "Expires", kind: "date", hint: "At the start of that day in UTC, if sooner than the policy."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = input(v, expiryField).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -167,7 +167,7 @@ func webhooksPage(v *visit, all page.Of[webhooks.Webhook]) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = input(v, field{name: "url", label: "URL", kind: "url", required: true, example: "https://"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = input(v, urlField).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

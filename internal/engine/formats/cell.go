@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // Clean removes what a cell's author cannot see: padding, a second spelling of
@@ -80,7 +82,7 @@ func quote(cell string) string {
 }
 
 func notUTF8(row int) error {
-	return fmt.Errorf("row %d is not UTF-8 text; set `encoding` to the file's, such as windows-1252, gbk or shift_jis, or save it as UTF-8", row)
+	return usererr.InvalidFile.Errorf("encoding", "row %d is not UTF-8 text; set `encoding` to the file's, such as windows-1252, gbk or shift_jis, or save it as UTF-8", row)
 }
 
 func isDigit(b byte) bool { return b-'0' < 10 }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 const (
@@ -107,7 +108,7 @@ func scanChunks(ctx context.Context, src source, offset int64, delimiter byte) (
 		case closed:
 			return nil, fmt.Errorf("row %d: %w", next.firstRow, tooLarge(maxRowBytes, "bytes in a row"))
 		default:
-			return nil, fmt.Errorf("row %d opens a quote that does not close at the end of a cell; close it, and double any quote inside a quoted cell", next.firstRow)
+			return nil, usererr.InvalidFile.Errorf("", "row %d opens a quote that does not close at the end of a cell; close it, and double any quote inside a quoted cell", next.firstRow)
 		}
 		if next.firstRow-1 > maxRows {
 			return nil, tooLarge(maxRows, "rows")

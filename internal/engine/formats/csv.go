@@ -12,6 +12,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
@@ -161,7 +162,7 @@ func (r *csvReader) findRows(b *chunkBuffers, k int) error {
 				used--
 			}
 			if used != width {
-				return fmt.Errorf("row %d has %s, but the table has %d columns; mend the row (quote any cell that holds %q), or set `delimiter` or `header_row`",
+				return usererr.InvalidFile.Errorf("", "row %d has %s, but the table has %d columns; mend the row (quote any cell that holds %q), or set `delimiter` or `header_row`",
 					number, words.Count(used, "cell"), width, r.delimiter)
 			}
 		}

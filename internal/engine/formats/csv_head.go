@@ -2,12 +2,13 @@ package formats
 
 import (
 	"bytes"
-	"errors"
 	"slices"
 	"strings"
+
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
-var errNotText = errors.New("the file is not UTF-8 text (if it is text, set `encoding`, such as utf-16le)")
+var errNotText = usererr.InvalidFile.Errorf("encoding", "the file is not UTF-8 text (if it is text, set `encoding`, such as utf-16le)")
 
 // readHead returns whole lines from the start of the file: enough to find its layout.
 func readHead(src source, rows int) (head []byte, err error) {

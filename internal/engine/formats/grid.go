@@ -10,6 +10,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // grid is what a format's reader finds: columns whose types are not yet settled.
@@ -70,7 +71,7 @@ func (g *grid) table(ctx context.Context, o Options) (*table.Table, []notice.Not
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Types)) {
 		if o.Only == nil && !slices.Contains(g.names, name) {
-			return nil, nil, fmt.Errorf("`types`: %w", table.NoColumn(name, g.names))
+			return nil, nil, usererr.InvalidSetting.Errorf("types", "`types`: %w", table.NoColumn(name, g.names))
 		}
 	}
 	if first := g.columns[0]; o.Only != nil && !slices.Contains(o.Only, first.Name) {

@@ -1,10 +1,11 @@
 package formats
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // headRows is how many rows are looked at to find a table's layout.
@@ -51,7 +52,7 @@ func findLayout(cells [][]string, o Options) (*layout, error) {
 	at := findHeader(rows, top)
 	if o.HeaderRow != nil {
 		if at = *o.HeaderRow - 1; at >= len(rows) || at >= 0 && rows[at].filled == 0 {
-			return nil, fmt.Errorf("`header_row` is %d, but that row is empty; count rows from 1, as a spreadsheet does", at+1)
+			return nil, usererr.InvalidSetting.Errorf("header_row", "`header_row` is %d, but that row is empty; count rows from 1, as a spreadsheet does", at+1)
 		}
 	}
 	body := top
@@ -64,7 +65,7 @@ func findLayout(cells [][]string, o Options) (*layout, error) {
 	if title := slices.IndexFunc(rows[:top], func(row headRow) bool { return row.filled > 0 }); title >= 0 {
 		text := quote(strings.TrimSpace(strings.Join(rows[title].cells, " ")))
 		if at < 0 && o.HeaderRow == nil {
-			return nil, fmt.Errorf("row %d (%s) has too few cells to name the columns, and row %d holds values; set `delimiter`, or `header_row` (0 for none)", title+1, text, top+1)
+			return nil, usererr.InvalidFile.Errorf("", "row %d (%s) has too few cells to name the columns, and row %d holds values; set `delimiter`, or `header_row` (0 for none)", title+1, text, top+1)
 		}
 		l.note("title_rows", "The table starts in row %d. Skipped what is above it, from %s. Set `header_row` if that is wrong.", top+1, text)
 	}

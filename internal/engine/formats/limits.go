@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
@@ -29,7 +30,7 @@ const (
 // ErrTooLarge marks a file that is past one of the limits.
 var ErrTooLarge = errors.New("the file is too large")
 
-var errNoRows = errors.New("the file has no rows of data; check the export that made it")
+var errNoRows = usererr.InvalidFile.Errorf("", "the file has no rows of data; check the export that made it")
 
 func tooLarge(limit int, unit string) error {
 	return fmt.Errorf("%w: the limit is %s %s; split it, or leave out rows or columns", ErrTooLarge, words.Whole(limit), unit)

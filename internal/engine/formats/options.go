@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/nearest"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // Options settle what a file's own bytes leave open. The zero value reads most files.
@@ -42,20 +42,20 @@ type Options struct {
 func (o Options) Check() error {
 	if o.Encoding != "" {
 		if _, err := htmlindex.Get(o.Encoding); err != nil {
-			return fmt.Errorf("`encoding` %q is not known; use a name such as utf-8, windows-1252, gbk, shift_jis or utf-16le", o.Encoding)
+			return usererr.InvalidSetting.Errorf("encoding", "`encoding` %q is not known; use a name such as utf-8, windows-1252, gbk, shift_jis or utf-16le", o.Encoding)
 		}
 	}
 	if o.Delimiter != "" && o.delimiter() == 0 {
-		return fmt.Errorf("`delimiter` %q must be tab, space or one of , ; | : ~ ^ ! #", o.Delimiter)
+		return usererr.InvalidSetting.Errorf("delimiter", "`delimiter` %q must be tab, space or one of , ; | : ~ ^ ! #", o.Delimiter)
 	}
 	if o.Decimal != "" && o.Decimal != "." && o.Decimal != "," {
-		return fmt.Errorf("`decimal` %q must be \".\" or \",\"", o.Decimal)
+		return usererr.InvalidSetting.Errorf("decimal", "`decimal` %q must be \".\" or \",\"", o.Decimal)
 	}
 	if orders := []string{"dmy", "mdy", "ymd"}; o.DateOrder != "" && !slices.Contains(orders, o.DateOrder) {
-		return fmt.Errorf("`date_order` %q must be dmy, mdy or ymd; did you mean %q?", o.DateOrder, nearest.Name(o.DateOrder, orders))
+		return usererr.InvalidSetting.Errorf("date_order", "`date_order` %q must be dmy, mdy or ymd; did you mean %q?", o.DateOrder, nearest.Name(o.DateOrder, orders))
 	}
 	if o.HeaderRow != nil && (*o.HeaderRow < 0 || *o.HeaderRow > maxHeaderRow) {
-		return fmt.Errorf("`header_row` %d must be from 1 to %d, or 0 for a file without a header", *o.HeaderRow, maxHeaderRow)
+		return usererr.InvalidSetting.Errorf("header_row", "`header_row` %d must be from 1 to %d, or 0 for a file without a header", *o.HeaderRow, maxHeaderRow)
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 func readParquet(ctx context.Context, src source, o Options) (g *grid, err error) {
@@ -34,7 +35,7 @@ func readParquet(ctx context.Context, src source, o Options) (g *grid, err error
 		}
 	}
 	if len(leaves) == 0 {
-		return nil, errors.New("the Parquet file has only nested columns; export it with one value in each cell")
+		return nil, usererr.InvalidFile.Errorf("", "the Parquet file has only nested columns; export it with one value in each cell")
 	}
 	g.setNames(names)
 	picked := o.pick(names)
@@ -97,7 +98,7 @@ func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, erro
 		case slices.Contains(o.Missing, "inf"):
 			values[row] = math.NaN()
 		default:
-			return nil, fmt.Errorf("row %d, column %s: the number is infinite; correct it, or list inf in `missing`", row+1, quote(c.name))
+			return nil, usererr.InvalidCell.Errorf("", "row %d, column %s: the number is infinite; correct it, or list inf in `missing`", row+1, quote(c.name))
 		}
 	}
 	return table.NewNumbers(c.name, values), nil

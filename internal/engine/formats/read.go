@@ -16,6 +16,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // A format is told from a file's first bytes.
@@ -50,7 +51,9 @@ func startsWith(magic string) func([]byte) bool {
 }
 
 func refuse(what string) func(context.Context, source, Options) (*grid, error) {
-	return func(context.Context, source, Options) (*grid, error) { return nil, errors.New("the file is " + what) }
+	return func(context.Context, source, Options) (*grid, error) {
+		return nil, usererr.InvalidFile.Errorf("", "the file is %s", what)
+	}
 }
 
 // ReadFile reads the file at path as Read does.

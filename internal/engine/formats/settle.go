@@ -12,6 +12,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // settler gives one column its type. Text is read once for each distinct cell.
@@ -216,8 +217,8 @@ func firstDifference(a, b reading) int {
 }
 
 // refusal is the error for a level, at its first row.
-func (s *settler) refusal(level int, format string, args ...any) error {
-	return fmt.Errorf("row %d, column %s: %s %s", s.rowOf(level), quote(s.Name), quote(s.Levels()[level]), fmt.Sprintf(format, args...))
+func (s *settler) refusal(code usererr.Code, field string, level int, format string, args ...any) error {
+	return code.Errorf(field, "row %d, column %s: %s %s", s.rowOf(level), quote(s.Name), quote(s.Levels()[level]), fmt.Sprintf(format, args...))
 }
 
 // adopt replaces the text with a reading of it, unless a cell does not fit.
@@ -227,7 +228,7 @@ func (s *settler) adopt(kind table.Type, r reading) error {
 		if row := s.rowOf(stray); row == s.grid.firstRow && row > 1 {
 			ifHeader = fmt.Sprintf(" (if this row holds the names, set `header_row` to %d)", row)
 		}
-		return s.refusal(stray, "is not %s; correct the cell, list it in `missing`, or give the column the type text in `types`%s", r.expected, ifHeader)
+		return s.refusal(usererr.InvalidCell, "", stray, "is not %s; correct the cell, list it in `missing`, or give the column the type text in `types`%s", r.expected, ifHeader)
 	}
 	if r.doubt != nil {
 		return r.doubt

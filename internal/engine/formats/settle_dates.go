@@ -6,6 +6,7 @@ import (
 	"regexp"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 var orderNames = map[string]string{"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -51,7 +52,7 @@ func (s *settler) asDates(declared bool) reading {
 		if level := firstDifference(r, other); other.fit > r.fit {
 			r = other
 		} else if other.fit == r.fit && level >= 0 {
-			r.doubt = s.refusal(level, "may be %s or %s, and no other cell tells which; set `date_order` to dmy or mdy",
+			r.doubt = s.refusal(usererr.AmbiguousCell, "date_order", level, "may be %s or %s, and no other cell tells which; set `date_order` to day first (dmy) or month first (mdy)",
 				table.FormatDate(r.values[level]), table.FormatDate(other.values[level]))
 		}
 	}

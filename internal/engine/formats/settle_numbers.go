@@ -3,6 +3,8 @@ package formats
 import (
 	"cmp"
 	"strings"
+
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // firstCode returns a level that must stay text, such as 0042, unless other
@@ -46,7 +48,7 @@ func (s *settler) asNumbers() reading {
 	case hint.mark == ',':
 		return comma
 	case hint.mark == 0 && (!hint.trustPoint || !strings.Contains(s.Levels()[level], ".")):
-		point.doubt = s.refusal(level, "may be %v or %v; set `decimal` to \".\" or \",\"", point.values[level], comma.values[level])
+		point.doubt = s.refusal(usererr.AmbiguousCell, "decimal", level, "may be %v or %v; set `decimal` to \".\" or \",\"", point.values[level], comma.values[level])
 	}
 	return point
 }

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 
@@ -14,6 +13,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 const (
@@ -120,7 +121,7 @@ func (u *unpacker) Read(p []byte) (int, error) {
 }
 
 func unreadable(format string, err error) error {
-	return fmt.Errorf("the %s file is damaged or cut short (%w); copy or export it again", format, err)
+	return usererr.InvalidFile.Errorf("", "the %s file is damaged or cut short (%w); copy or export it again", format, err)
 }
 
 // spool reads a stream to its end.

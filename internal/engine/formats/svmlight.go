@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // svmlightStart matches comments and bare labels, then a label with an index:value pair.
@@ -87,7 +88,7 @@ func (r *sparseRows) readLine(line string) error {
 	}
 	label, ok := parseNumber(field, '.')
 	if !ok {
-		return fmt.Errorf("the label %s is not a number; an svmlight row is a label, then index:value pairs", quote(field))
+		return usererr.InvalidFile.Errorf("", "the label %s is not a number; an svmlight row is a label, then index:value pairs", quote(field))
 	}
 	first, ascending := len(r.entries), true
 	for field, line = nextField(line); field != ""; field, line = nextField(line) {
@@ -108,7 +109,7 @@ func (r *sparseRows) readLine(line string) error {
 		}
 		switch {
 		case colon == 0 || !paired || !ok:
-			return fmt.Errorf("%s is not an index:value pair; correct it", quote(field))
+			return usererr.InvalidFile.Errorf("", "%s is not an index:value pair; correct it", quote(field))
 		case index > maxSparseColumns:
 			return tooLarge(maxSparseColumns, "sparse columns")
 		}
@@ -121,7 +122,7 @@ func (r *sparseRows) readLine(line string) error {
 		slices.SortFunc(row, func(a, b sparseEntry) int { return cmp.Compare(a.index, b.index) })
 		for i := 1; i < len(row); i++ {
 			if row[i].index == row[i-1].index {
-				return fmt.Errorf("index %d is given twice; keep one", row[i].index)
+				return usererr.InvalidFile.Errorf("", "index %d is given twice; keep one", row[i].index)
 			}
 		}
 	}

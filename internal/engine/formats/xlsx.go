@@ -11,6 +11,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/nearest"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
@@ -25,7 +26,7 @@ func readXLSX(ctx context.Context, src source, o Options) (*grid, error) {
 		names = append(names, s.name)
 	}
 	if o.Sheet != "" && !slices.Contains(names, o.Sheet) {
-		return nil, fmt.Errorf("the workbook has no `sheet` %q; did you mean %q?", o.Sheet, nearest.Name(o.Sheet, names))
+		return nil, usererr.InvalidSetting.Errorf("sheet", "the workbook has no `sheet` %q; did you mean %q?", o.Sheet, nearest.Name(o.Sheet, names))
 	}
 	found, name, err := w.findTable(ctx, o)
 	if err != nil {
@@ -156,7 +157,7 @@ func (r *sheetReader) add(number int, row []string) error {
 		return nil
 	}
 	if len(row) > len(r.names) {
-		return fmt.Errorf("row %d has %s to the right of the table; name its column, or clear it", number, quote(strings.TrimSpace(strings.Join(row[len(r.names):], " "))))
+		return usererr.InvalidFile.Errorf("", "row %d has %s to the right of the table; name its column, or clear it", number, quote(strings.TrimSpace(strings.Join(row[len(r.names):], " "))))
 	}
 	for i, j := range r.picked {
 		r.codes[i] = append(r.codes[i], r.dictionaries[i].Code(cell(j)))

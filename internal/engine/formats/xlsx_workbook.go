@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/flate"
+
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // workbook holds the parts of an xlsx file that its sheets refer to.
@@ -67,7 +69,7 @@ func openWorkbook(src source) (*workbook, error) {
 		w.parts[strings.ToLower(strings.ReplaceAll(f.Name, `\`, "/"))] = f
 	}
 	if w.parts["xl/workbook.xml"] == nil {
-		return nil, errors.New("the file is a zip archive but not an xlsx workbook; unzip it, or save it as .xlsx or CSV")
+		return nil, usererr.InvalidFile.Errorf("", "the file is a zip archive but not an xlsx workbook; unzip it, or save it as .xlsx or CSV")
 	}
 	if err := errors.Join(w.readSheets(), w.readStyles(), w.readStrings()); err != nil {
 		return nil, unreadable("xlsx", err)

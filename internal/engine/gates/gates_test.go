@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 func variable(name, direction string) Variable {
@@ -109,12 +110,13 @@ func TestSettingsOutOfRangeAreNamed(t *testing.T) {
 	for key, change := range map[string]func(*Policy){
 		"min_auc":   func(p *Policy) { p.MinAUC = 65 },
 		"max_ratio": func(p *Policy) { p.MaxRatio = math.NaN() },
-		"signs.dti": func(p *Policy) { p.Signs["dti"] = "+" },
+		"signs":     func(p *Policy) { p.Signs["dti"] = "+" },
 		"champion":  func(p *Policy) { p.Champion = "" },
 	} {
 		p := Default()
 		change(&p)
-		if err := p.Validate(); err == nil || !strings.HasPrefix(err.Error(), key+" is") {
+		err := p.Validate()
+		if _, field := usererr.CodeAndField(err); field != "gates."+key || !strings.HasPrefix(err.Error(), "`"+field+"`") {
 			t.Errorf("%s: %v", key, err)
 		}
 	}

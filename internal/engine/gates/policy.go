@@ -1,11 +1,11 @@
 package gates
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // Policy is what the gates ask of a model.
@@ -37,21 +37,24 @@ func Default() Policy {
 // leastPSI is the smallest index whose significance a run records.
 const leastPSI = 0.1
 
-// Validate refuses a setting that no model could be held to, and names its key.
+// Validate refuses a setting that no model could be held to, and names its key in a model's policy.
 func (p Policy) Validate() error {
 	for _, name := range slices.Sorted(maps.Keys(p.Signs)) {
 		if sign := p.Signs[name]; sign != model.Positive && sign != model.Negative {
-			return fmt.Errorf("signs.%s is %q; write positive or negative", name, sign)
+			return usererr.InvalidSetting.Errorf("gates.signs", "`gates.signs` has %q for %q; write positive or negative", sign, name)
 		}
 	}
 	if !slices.Contains([]string{NotWorse, Better, Any}, p.Champion) {
-		return fmt.Errorf("champion is %q; write not_worse, better or any", p.Champion)
+		return usererr.InvalidSetting.Errorf("gates.champion", "`gates.champion` is %q; write not_worse, better or any", p.Champion)
 	}
 	return Within(
-		Range{"min_auc", p.MinAUC, 0.5, 0.99}, Range{"min_window_auc", p.MinWindowAUC, 0.5, 0.99},
-		Range{"max_psi", p.MaxPSI, leastPSI, 10}, Range{"max_ratio", p.MaxRatio, 1, 100},
-		Range{"max_variables", float64(p.MaxVariables), 0, 100_000}, Range{"min_jaccard", p.MinJaccard, 0, 1},
-		Range{"champion_margin", p.ChampionMargin, 0, 0.5},
+		Range{"gates.min_auc", p.MinAUC, 0.5, 0.99},
+		Range{"gates.min_window_auc", p.MinWindowAUC, 0.5, 0.99},
+		Range{"gates.max_psi", p.MaxPSI, leastPSI, 10},
+		Range{"gates.max_ratio", p.MaxRatio, 1, 100},
+		Range{"gates.max_variables", float64(p.MaxVariables), 0, 100_000},
+		Range{"gates.min_jaccard", p.MinJaccard, 0, 1},
+		Range{"gates.champion_margin", p.ChampionMargin, 0, 0.5},
 	)
 }
 
@@ -73,8 +76,12 @@ func DefaultThresholds() Thresholds {
 // Validate refuses thresholds that are out of range or out of order.
 func (t Thresholds) Validate() error {
 	return Within(
-		Range{"psi_amber", t.PSIAmber, 0.01, 10}, Range{"psi_red", t.PSIRed, t.PSIAmber, 10}, Range{"auc_drop", t.AUCDrop, 0.001, 0.5},
-		Range{"calibration_ratio", t.CalibrationRatio, 1.01, 100}, Range{"error_rise", t.ErrorRise, 0.01, 100}, Range{"bias", t.Bias, 0.01, 100},
+		Range{"monitoring.psi_amber", t.PSIAmber, 0.01, 10},
+		Range{"monitoring.psi_red", t.PSIRed, t.PSIAmber, 10},
+		Range{"monitoring.auc_drop", t.AUCDrop, 0.001, 0.5},
+		Range{"monitoring.calibration_ratio", t.CalibrationRatio, 1.01, 100},
+		Range{"monitoring.error_rise", t.ErrorRise, 0.01, 100},
+		Range{"monitoring.bias", t.Bias, 0.01, 100},
 	)
 }
 
@@ -88,7 +95,7 @@ type Range struct {
 func Within(ranges ...Range) error {
 	for _, r := range ranges {
 		if !(r.Value >= r.Least && r.Value <= r.Most) {
-			return fmt.Errorf("%s is %g; give a number from %g to %g", r.Key, r.Value, r.Least, r.Most)
+			return usererr.InvalidSetting.Errorf(r.Key, "`%s` is %g; give a number from %g to %g", r.Key, r.Value, r.Least, r.Most)
 		}
 	}
 	return nil

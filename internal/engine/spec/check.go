@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/nearest"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // Error is a fault in a spec, with its place.
@@ -26,6 +27,9 @@ func (e *Error) Error() string {
 	}
 	return place + ": " + e.Message
 }
+
+// Unwrap gives every fault in a spec one code, and its key as the field.
+func (e *Error) Unwrap() error { return usererr.InvalidSpec.Errorf(e.Key, "%s", e.Message) }
 
 // Errorf blames a key of the spec, at its line or else at its parent's.
 func (s *Spec) Errorf(key, format string, args ...any) error {

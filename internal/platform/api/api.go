@@ -104,7 +104,6 @@ func config() huma.Config {
 	// A misspelt as_of must not be ignored.
 	c.RejectUnknownQueryParameters = true
 	c.Formats = map[string]huma.Format{"application/json": strictJSON, "json": strictJSON}
-	c.Transformers = []huma.Transformer{reword}
 	return c
 }
 
@@ -117,6 +116,9 @@ func schemaName(t reflect.Type, hint string) string {
 	}
 	if t.Name() == "" {
 		return hint
+	}
+	if t == reflect.TypeFor[Problem]() {
+		return "huma.ErrorModel" // as released, since generated clients name a type after it
 	}
 	return strings.NewReplacer("[", "-", "]", "").Replace(importPath.ReplaceAllString(t.String(), ""))
 }

@@ -104,6 +104,45 @@ func (f *fixture) promote() {
 
 const champion = "/models/pd/aliases/champion"
 
+func TestProblemsHaveACodeAndAField(t *testing.T) {
+	f := newFixture(t)
+	f.promote()
+	const upload = "POST /datasets/new/versions"
+	f.as[access.Modeller].Expect(201, upload, "x,y\n1,2\n")
+	for _, c := range []struct {
+		role, request, body string
+		status              int
+		want                string // the code, field and settings
+	}{
+		{"modeller", upload, "x,z\n1,2\n", 409, "needs_confirmation confirm [{confirm true} {mode append}]"},
+		{"modeller", upload + "?mode=append", "x,y\n1,2\n", 422, "missing_setting time [{time }]"},
+		{"modeller", upload + "?mode=add", "x,y\n1,2\n", 422, "invalid mode []"},
+		{"modeller", upload + "?decimal=x", "x,y\n1,2\n", 422, "invalid_setting decimal [{decimal }]"},
+		{"modeller", upload, "day\n01/02/2024\n", 422, "ambiguous_cell date_order [{date_order }]"},
+		{"modeller", upload, "\x1f\x8bnot gzip", 422, "invalid_file  []"},
+		{"modeller", "PUT /experiments/pd", "name: pd\noutcome: {column: y, type: flag}", 422, "invalid_spec outcome.type []"},
+		{"validator", "PUT /models/pd/policy", `{"gates": {"max_psi": 99}}`, 422, "invalid_setting gates.max_psi [{gates.max_psi }]"},
+		{"client", "POST " + champion + "/score", `{"records": [{"dti": "x", "purpose": "car"}]}`, 422, "invalid_records records[0].dti []"},
+		{"client", "GET /runs", "", 403, "forbidden  []"},
+		{"viewer", "GET /nothing", "", 404, "not_found  []"},
+	} {
+		var problem struct {
+			Code, Field string
+			Settings    []struct{ Name, Value string }
+		}
+		f.as[c.role].Expect(c.status, c.request, c.body, &problem)
+		if got := fmt.Sprintf("%s %s %v", problem.Code, problem.Field, problem.Settings); got != c.want {
+			t.Errorf("%s: got %s, want %s", c.request, got, c.want)
+		}
+	}
+	schema := api.OpenAPI().Components.Schemas.Map()["huma.ErrorModel"]
+	for _, member := range []string{"title", "status", "detail", "errors", "code", "field", "settings"} {
+		if schema.Properties[member] == nil {
+			t.Errorf("the OpenAPI document's problem lacks %s", member)
+		}
+	}
+}
+
 func TestBadRequestsGetProblemsThatNameTheCause(t *testing.T) {
 	f := newFixture(t)
 	f.promote()

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/platform/fresh"
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -35,25 +37,91 @@ var statuses = map[refusal.Kind]int{
 // Postgres's codes for a NUL or bytes that are not UTF-8 in text, and for a NUL in JSON.
 const badCharacter, badEscape = "22021", "22P05"
 
-// Problem turns an error into an RFC 9457 problem. Only a refusal's words reach
-// the caller; anything else goes to the log.
-func Problem(ctx context.Context, route string, err error) huma.StatusError {
-	if status, ok := errors.AsType[huma.StatusError](err); ok {
-		return status
+// Problem is the body of every error: an RFC 9457 problem, with members of our own.
+type Problem struct {
+	huma.ErrorModel
+	Code     usererr.Code      `json:"code" example:"needs_confirmation" doc:"What went wrong, for programs. Unlike the detail, it never changes."`
+	Field    string            `json:"field,omitempty" example:"confirm" doc:"The parameter, body field or key of a spec to correct."`
+	Settings []usererr.Setting `json:"settings,omitempty" doc:"The settings that the detail refers to."`
+}
+
+// statusCodes are the codes of problems that have no more specific one.
+var statusCodes = map[int]usererr.Code{
+	http.StatusUnauthorized:          "unauthenticated",
+	http.StatusForbidden:             "forbidden",
+	http.StatusNotFound:              "not_found",
+	http.StatusConflict:              "conflict",
+	http.StatusGone:                  "gone",
+	http.StatusRequestEntityTooLarge: "too_large",
+	http.StatusTooManyRequests:       "throttled",
+	http.StatusInternalServerError:   "internal",
+	http.StatusServiceUnavailable:    "unavailable",
+}
+
+// Huma builds its own errors, and their schema in the OpenAPI document, with NewError.
+func init() {
+	huma.NewError = func(status int, detail string, errs ...error) huma.StatusError {
+		return newProblem(status, detail, errs...)
+	}
+}
+
+// newProblem blames the field of the first of errs. It leaves out the values that they quote, which may be secrets.
+func newProblem(status int, detail string, errs ...error) *Problem {
+	p := &Problem{
+		ErrorModel: huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail},
+		Code:       cmp.Or(statusCodes[status], "invalid"),
+	}
+	for _, err := range errs {
+		if err != nil {
+			p.Add(err)
+		}
+	}
+	for _, e := range p.Errors {
+		e.Value = nil
+	}
+	if len(p.Errors) == 0 {
+		return p
+	}
+	first := p.Errors[0]
+	_, p.Field, _ = strings.Cut(first.Location, ".") // after body, query or path
+	if detail == "validation failed" {
+		p.Detail = strings.TrimPrefix(first.Location+": "+first.Message, ": ")
+	}
+	return p
+}
+
+// ProblemOf describes an error to a caller. Only a refusal's words reach the
+// caller; anything else goes to the log.
+func ProblemOf(ctx context.Context, route string, err error) *Problem {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p
 	}
 	if r, ok := errors.AsType[*refusal.Error](err); ok {
-		return huma.NewError(statuses[r.Kind], err.Error(), faults(err)...)
+		return refusalProblem(r.Kind, err)
 	}
 	if pg, ok := errors.AsType[*pgconn.PgError](err); ok && (pg.Code == badCharacter || pg.Code == badEscape) {
-		return huma.Error422UnprocessableEntity("the request holds a NUL character or text that is not UTF-8: take it out")
+		return newProblem(http.StatusUnprocessableEntity, "the request holds a NUL character or text that is not UTF-8: take it out")
 	}
 	if ctx.Err() == nil {
 		slog.Error("a request failed", "route", route, "error", err)
 	}
 	if postgres.Unreachable(err) || errors.Is(err, fresh.ErrUnknown) {
-		return huma.Error503ServiceUnavailable("the database cannot be reached: try again shortly")
+		return newProblem(http.StatusServiceUnavailable, "the database cannot be reached: try again shortly")
 	}
-	return huma.Error500InternalServerError("the server failed, and its log says why")
+	return newProblem(http.StatusInternalServerError, "the server failed, and its log says why")
+}
+
+func refusalProblem(kind refusal.Kind, err error) *Problem {
+	p := newProblem(statuses[kind], err.Error(), faults(err)...)
+	p.Settings = usererr.Settings(p.Detail)
+	if len(p.Errors) > 0 {
+		p.Code = usererr.InvalidRecords
+	}
+	if code, field := usererr.CodeAndField(err); code != "" {
+		p.Code = code
+		p.Field = field
+	}
+	return p
 }
 
 // faults lists each record and field that could not be scored.
@@ -66,23 +134,9 @@ func faults(err error) (details []error) {
 	return details
 }
 
-// reword puts the first fault in the detail of huma's own problems, and takes
-// out the values that they quote, which may be secrets.
-func reword(_ huma.Context, _ string, body any) (any, error) {
-	if p, ok := body.(*huma.ErrorModel); ok && len(p.Errors) > 0 {
-		for _, detail := range p.Errors {
-			detail.Value = nil
-		}
-		if p.Detail == "validation failed" {
-			p.Detail = strings.TrimPrefix(p.Errors[0].Location+": "+p.Errors[0].Message, ": ")
-		}
-	}
-	return body, nil
-}
-
 // writeProblem answers from outside a handler.
 func writeProblem(c *gin.Context, err error) {
-	p := Problem(c.Request.Context(), c.Request.Method+" "+c.FullPath(), err)
+	p := ProblemOf(c.Request.Context(), c.Request.Method+" "+c.FullPath(), err)
 	if p.GetStatus() == http.StatusUnauthorized {
 		c.Header("WWW-Authenticate", "Bearer")
 	}

@@ -50,7 +50,7 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, acces
 		out, err := handler(ctx, access.FromContext(ctx), in)
 		_ = ctx.Value(connKey{}).(*http.ResponseController).SetWriteDeadline(time.Now().Add(Patience)) // only a closed connection refuses
 		if err != nil {
-			return nil, Problem(ctx, r.pattern, err)
+			return nil, ProblemOf(ctx, r.pattern, err)
 		}
 		return out, nil
 	})

@@ -17,7 +17,7 @@ import (
 // Patience is how long a request or a reply may take to send, and an upload may stall.
 const Patience = 2 * time.Minute
 
-var errUploadTooLarge = huma.NewError(http.StatusRequestEntityTooLarge, datasets.ErrFileTooLarge.Error())
+var errUploadTooLarge = newProblem(http.StatusRequestEntityTooLarge, datasets.ErrFileTooLarge.Error())
 
 // Stream is a body that is read as it arrives, on which huma sets no limits.
 type Stream struct {

@@ -194,11 +194,11 @@ func hash(secret string) []byte {
 
 func checkRoles(roles []string) error {
 	if len(roles) == 0 {
-		return refusal.Invalid.Errorf("roles is empty: give %s", access.Permission(access.Roles))
+		return refusal.Setting("roles", "`roles` is empty: give %s", access.Permission(access.Roles))
 	}
 	for _, role := range roles {
 		if !slices.Contains(access.Roles, role) {
-			return refusal.Invalid.Errorf("%q is not a role: did you mean %q?", role, nearest.Name(role, access.Roles))
+			return refusal.Setting("roles", "%q is not a role: did you mean %q?", role, nearest.Name(role, access.Roles))
 		}
 	}
 	return nil

@@ -70,9 +70,9 @@ func (s *Service) SetPassword(ctx context.Context, secret, present, password str
 	}
 	switch password = norm.NFC.String(password); {
 	case utf8.RuneCountInString(password) < MinPasswordLength:
-		return refusal.Invalid.Errorf("the new password is too short: use at least %d characters, such as four unrelated words", MinPasswordLength)
+		return refusal.Setting("password", "the new password is too short: use at least %d characters, such as four unrelated words", MinPasswordLength)
 	case len(password) > maxPasswordBytes:
-		return refusal.Invalid.Errorf("the new password is too long: use at most %d bytes", maxPasswordBytes)
+		return refusal.Setting("password", "the new password is too long: use at most %d bytes", maxPasswordBytes)
 	}
 	if !session.Recovering {
 		if err = s.verify(ctx, session.Name, session.PasswordHash, present); errors.Is(err, errWrongPassword) {

@@ -69,11 +69,11 @@ func (s *Service) CreateToken(ctx context.Context, by access.User, user string, 
 		return Credential{}, err
 	}
 	if r.ExpiresAt != nil && r.ExpiresAt.Before(time.Now()) {
-		return Credential{}, refusal.Invalid.Errorf("expires_at has passed: give a later time, or none")
+		return Credential{}, refusal.Setting("expires_at", "`expires_at` has passed: give a later time, or none")
 	}
 	// The last day of 9999, a common way to write never, has no JSON form in zones further east.
 	if r.ExpiresAt != nil && r.ExpiresAt.After(time.Now().AddDate(100, 0, 0)) {
-		return Credential{}, refusal.Invalid.Errorf("expires_at is more than a hundred years away: for a token that does not expire, leave it out")
+		return Credential{}, refusal.Setting("expires_at", "`expires_at` is more than a hundred years away: for a token that does not expire, leave it out")
 	}
 	// Else a token that leaked from a scoring system could outlive its revocation.
 	if !by.Can(access.Read) {

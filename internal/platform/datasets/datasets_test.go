@@ -269,7 +269,7 @@ func TestAMonthsTypesFollowTheDatasets(t *testing.T) {
 func TestFailedUploadsStoreNothing(t *testing.T) {
 	f := newFixture(t)
 	f.refuse(Upload{}, "", refusal.Invalid, "")
-	f.refuse(Upload{Mode: Append}, header+january, refusal.Invalid, "add time=COLUMN")
+	f.refuse(Upload{Mode: Append}, header+january, refusal.Invalid, "name its column in `time`")
 	f.refuse(Upload{Mode: Append, Time: "isued"}, header+january, refusal.Invalid, `did you mean "issued"`)
 	f.refuse(Upload{Mode: Append, Time: "dti"}, header+january, refusal.Invalid, "dti")
 	f.refuse(appending(""), header+january+"c1,,1,0", refusal.Invalid, "data row 3")
@@ -313,7 +313,7 @@ func TestASpecsReadIsMetOrRefused(t *testing.T) {
 	}
 	f.upload(Upload{}, file)
 	_, err := load(`{missing: ["-999"]}`)
-	wantRefusal(t, err, refusal.Conflict, "again with ?missing=-999")
+	wantRefusal(t, err, refusal.Conflict, "again with `missing=-999`")
 	_, err = load(`{types: {dti: text}}`)
 	wantRefusal(t, err, refusal.Conflict, `holds "dti" as number`)
 	if data, err := load(`{types: {grade: text}, delimiter: ","}`); err != nil || data.Table.Columns[3].Type != table.Text {

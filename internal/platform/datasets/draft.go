@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
@@ -25,7 +26,7 @@ type draft struct {
 
 	changed  bool
 	reread   bool            // the file is read with other options, which explains changed values
-	doubts   []string        // what must be confirmed
+	unusual  []string        // the changes that must be confirmed
 	reshaped map[string]bool // columns that are new, gone or of another type
 	revised  map[string]int  // how many past values of each column changed
 
@@ -62,7 +63,7 @@ func (d *draft) followPrevious() {
 	d.next.Columns, changes = mergeColumns(d.previous.Columns, d.file, d.upload.Mode)
 	for _, c := range changes {
 		d.reshaped[c.column], d.changed = true, true
-		d.doubts = append(d.doubts, c.text)
+		d.unusual = append(d.unusual, c.text)
 	}
 	if d.upload.Mode == Replace {
 		// Even where no value differs, a spec's `read` is checked against these.
@@ -76,7 +77,7 @@ func (d *draft) followPrevious() {
 	}
 }
 
-// chooseRoles settles the time and id columns, and learns which are outcomes.
+// chooseRoles picks the time and id columns, and learns which are outcomes.
 func (d *draft) chooseRoles(ctx context.Context) error {
 	roles, err := d.q.ColumnRoles(ctx, d.dataset)
 	if err != nil {
@@ -94,10 +95,10 @@ func (d *draft) chooseRoles(ctx context.Context) error {
 		return err
 	}
 	if d.upload.Mode == Append && d.next.Time == "" {
-		return refusal.Invalid.Errorf("appending needs to know each row's month: add time=COLUMN")
+		return refusal.Invalid.Coded(usererr.MissingSetting, "time", "appending needs to know each row's month: name its column in `time`")
 	}
 	if d.upload.Mode == Update && d.next.ID == "" {
-		return refusal.Invalid.Errorf("updating needs to know each row's id: add id=COLUMN")
+		return refusal.Invalid.Coded(usererr.MissingSetting, "id", "updating needs to know each row's id: name its column in `id`")
 	}
 	return nil
 }
@@ -109,7 +110,7 @@ func (d *draft) choose(parameter, named string, defaults []string) (string, erro
 		names = append(names, c.Name)
 	}
 	if named != "" && !slices.Contains(names, named) {
-		return "", refusal.Invalid.Errorf("%s: %w", parameter, table.NoColumn(named, names))
+		return "", refusal.Setting(parameter, "`%s`: %w", parameter, table.NoColumn(named, names))
 	}
 	defaults = slices.DeleteFunc(defaults, func(name string) bool { return !slices.Contains(names, name) })
 	return cmp.Or(named, cmp.Or(defaults...)), nil
@@ -130,7 +131,7 @@ func (d *draft) openPrevious(ctx context.Context) error {
 	}
 	months, err := monthsOf(t, d.next.Time)
 	if err != nil {
-		return refusal.Invalid.Errorf("time, in version %d: %w", d.previous.Version, err)
+		return refusal.Setting("time", "`time`, in version %d: %w", d.previous.Version, err)
 	}
 	stamps, latest := slices.Clone(stampsOf(t)), stampOf(0, months)
 	for row := range stamps {
@@ -150,12 +151,14 @@ func (d *draft) apply(ctx context.Context) error {
 	if err := change(ctx); err != nil {
 		return err
 	}
-	if len(d.doubts) > 0 && !d.upload.Confirm {
-		return refusal.Conflict.Errorf("nothing was stored, because this differs from version %d of %q in a way that is often a mistake: %s. If it is meant, confirm it (confirm=true) and send it again%s",
-			d.previous.Version, d.dataset, some(d.doubts, "; "), d.otherMode())
+	if len(d.unusual) > 0 && !d.upload.Confirm {
+		return refusal.Conflict.Coded(usererr.NeedsConfirmation, "confirm",
+			"nothing was stored, because this differs from version %d of %q in a way that is often a mistake: %s. "+
+				"If it is meant, send it again with `confirm=true`%s",
+			d.previous.Version, d.dataset, some(d.unusual, "; "), d.otherMode())
 	}
-	if len(d.doubts) > 0 {
-		d.note("confirmed", "", "Confirmed against version %d: %s.", d.previous.Version, some(d.doubts, "; "))
+	if len(d.unusual) > 0 {
+		d.note("confirmed", "", "Confirmed against version %d: %s.", d.previous.Version, some(d.unusual, "; "))
 	}
 	d.noteDates()
 	d.noteLosses()
@@ -167,7 +170,7 @@ func (d *draft) otherMode() string {
 	if d.upload.Mode != Replace {
 		return ""
 	}
-	return "; to add months to the dataset instead of replacing it, use mode=append"
+	return "; to add months to the dataset instead of replacing it, send it with `mode=append`"
 }
 
 // column describes one of the draft's columns.

@@ -14,6 +14,15 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
+const (
+	observedEarlier   = "observed_earlier"
+	observedInFuture  = "observed_in_future"
+	observedUnchanged = "observed_unchanged"
+)
+
+// AsOfNotices are the codes of the notices about an upload's as_of.
+var AsOfNotices = []string{observedEarlier, observedInFuture, observedUnchanged}
+
 // A stale or partial file can undo earlier uploads without shrinking a month.
 // It may be meant, so it is stored, but never in silence.
 
@@ -65,11 +74,11 @@ func (d *draft) noteLosses() {
 // noteDates reports an observation date that may mature the wrong months.
 func (d *draft) noteDates() {
 	if len(d.backdated) > 0 {
-		d.note("observed_earlier", "", "This upload moves the observation date back for %s, so mature months may now be immature. Say when the file was extracted with as_of.", some(d.backdated, ", "))
+		d.note(observedEarlier, "", "This upload moves the observation date back for %s, so mature months may now be immature. Say when the file was extracted with as_of.", some(d.backdated, ", "))
 	}
 	// Tomorrow's month, since the sender's zone may be ahead of the server's.
 	if d.upload.AsOf > table.MonthOf(time.Now().AddDate(0, 0, 1)) {
-		d.note("observed_in_future", "", "as_of is %s, which has not come, so months may count as mature before their outcomes are known. If it is a slip, send the file again with the month of its extract.", d.upload.AsOf)
+		d.note(observedInFuture, "", "as_of is %s, which has not come, so months may count as mature before their outcomes are known. If it is a slip, send the file again with the month of its extract.", d.upload.AsOf)
 	}
 }
 

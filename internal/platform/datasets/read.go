@@ -1,16 +1,19 @@
 package datasets
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
@@ -41,6 +44,18 @@ func asQuery(o formats.Options) url.Values {
 	return query
 }
 
+// asSettings writes options for a message.
+func asSettings(o formats.Options) string {
+	var settings []string
+	query := asQuery(o)
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		for _, value := range query[name] {
+			settings = append(settings, usererr.Setting{Name: name, Value: value}.String())
+		}
+	}
+	return strings.Join(settings, " and ")
+}
+
 // unmet returns the options of want that have lacks, as a query. It leaves out
 // types, which the columns show, and the encoding and delimiter: a file that
 // could be read without them was read rightly.
@@ -55,7 +70,8 @@ func unmet(want, have formats.Options) string {
 // applyRead makes t, the rows of v, what the spec's `read` asks for, or refuses.
 func applyRead(s *spec.Spec, v Version, t *table.Table) (notes []notice.Notice, err error) {
 	refuse := func(format string, args ...any) error {
-		return refusal.Conflict.Wrap(s.Errorf("read", format+"; upload the whole file again with ?%s, or change the spec", append(args, asQuery(s.Read).Encode())...))
+		cause := fmt.Sprintf(format, args...)
+		return refusal.Conflict.Wrap(s.Errorf("read", "%s; upload the whole file again with %s, or change the spec", cause, asSettings(s.Read)))
 	}
 	if lacking := unmet(s.Read, v.Read); lacking != "" {
 		return nil, refuse("version %d of dataset %q was not read with %s", v.Version, v.Dataset, lacking)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
@@ -16,10 +17,11 @@ import (
 func (d *draft) restate(ctx context.Context) error {
 	months, err := monthsOf(d.file, d.next.Time)
 	if err != nil {
-		return refusal.Invalid.Errorf("time: %w", err)
+		return refusal.Setting("time", "`time`: %w", err)
 	}
 	if row := slices.Index(months, 0); row >= 0 && d.upload.Mode == Append {
-		return refusal.Invalid.Errorf("column %q, data row %d: the date is blank, so the row belongs to no month; fill it in or take the row out", d.next.Time, row+1)
+		return refusal.Invalid.Coded(usererr.InvalidCell, "",
+			"column %q, data row %d: the date is blank, so the row belongs to no month; fill it in or take the row out", d.next.Time, row+1)
 	}
 	stamp := stampOf(d.upload.AsOf, months)
 	file := conform(d.file, d.file.Rows(), withStamps(d.next.Columns))
@@ -36,7 +38,7 @@ func (d *draft) restate(ctx context.Context) error {
 			continue
 		}
 		if newer.size < old.size {
-			d.doubts = append(d.doubts, fmt.Sprintf("%s would go from %s to %s", d.describe(month), words.Count(old.size, "row"), words.Whole(newer.size)))
+			d.unusual = append(d.unusual, fmt.Sprintf("%s would go from %s to %s", d.describe(month), words.Count(old.size, "row"), words.Whole(newer.size)))
 		}
 		if !restated {
 			delete(d.blocks, month)

@@ -18,7 +18,7 @@ type Extract struct {
 // Month parses AsOf, which is text because a binder would take a table.Month for an integer.
 func (e Extract) Month() (month table.Month, err error) {
 	if err := month.UnmarshalText([]byte(e.AsOf)); err != nil {
-		return 0, refusal.Invalid.Errorf("as_of: %w", err)
+		return 0, refusal.Setting("as_of", "`as_of`: %w", err)
 	}
 	return month, nil
 }
@@ -49,7 +49,7 @@ func (s Settings) Upload() (Upload, error) {
 	if s.HeaderRow != "" {
 		row, err := strconv.ParseUint(s.HeaderRow, 10, 30)
 		if err != nil {
-			return Upload{}, refusal.Invalid.Errorf("header_row must be a row's number, or 0 for no header")
+			return Upload{}, refusal.Setting("header_row", "`header_row` must be a row's number, or 0 for no header")
 		}
 		read.HeaderRow = new(int(row))
 	}
@@ -57,7 +57,7 @@ func (s Settings) Upload() (Upload, error) {
 		var t table.Type
 		colon := strings.LastIndexByte(entry, ':')
 		if colon < 0 || t.UnmarshalText([]byte(strings.TrimSpace(entry[colon+1:]))) != nil {
-			return Upload{}, refusal.Invalid.Errorf("types=%s must be a column, a colon, and number, date or text", entry)
+			return Upload{}, refusal.Setting("types", "%q in `types` must be a column, a colon, and number, date or text", entry)
 		}
 		read.Types[entry[:colon]] = t
 	}

@@ -88,7 +88,7 @@ func (d *draft) finish(ctx context.Context, tx pgx.Tx, authors []string) (Result
 
 func checkMode(mode string) error {
 	if !slices.Contains([]string{Replace, Append, Update}, mode) {
-		return refusal.Invalid.Errorf("mode %q must be replace, append or update", mode)
+		return refusal.Setting("mode", "`mode` %q must be replace, append or update", mode)
 	}
 	return nil
 }

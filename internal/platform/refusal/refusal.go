@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // Kind says why a request was refused. It is also an error, for errors.Is.
@@ -28,6 +29,7 @@ const (
 func (k Kind) Error() string { return string(k) }
 
 // Error is a refusal. Its message names the cause, the place and the way out.
+// Its code and field, if it has them, are those of the usererr.Error that it wraps.
 type Error struct {
 	Kind  Kind
 	cause error
@@ -39,6 +41,16 @@ func (e *Error) Unwrap() []error { return []error{e.Kind, e.cause} }
 // Errorf returns a refusal of this kind.
 func (k Kind) Errorf(format string, args ...any) error {
 	return &Error{Kind: k, cause: fmt.Errorf(format, args...)}
+}
+
+// Coded returns a refusal of this kind that clients can tell from others by its code, and that blames a field.
+func (k Kind) Coded(code usererr.Code, field, format string, args ...any) error {
+	return k.Wrap(code.Errorf(field, format, args...))
+}
+
+// Setting refuses the value of a parameter or of a body's field.
+func Setting(field, format string, args ...any) error {
+	return Invalid.Coded(usererr.InvalidSetting, field, format, args...)
 }
 
 // Wrap makes a refusal of an error that is already worded for users, as the

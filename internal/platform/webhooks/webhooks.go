@@ -79,7 +79,7 @@ func (s *Service) Save(ctx context.Context, by access.User, name string, target 
 func (t Target) check() error {
 	address, err := url.Parse(t.URL)
 	if err != nil || address.Hostname() == "" || address.Scheme != "https" && address.Scheme != "http" {
-		return refusal.Invalid.Errorf("url is not a web address: write it as https://HOST/PATH")
+		return refusal.Setting("url", "`url` is not a web address: write it as https://HOST/PATH")
 	}
 	if ip, err := netip.ParseAddr(address.Hostname()); err == nil {
 		if err := checkAddress(ip); err != nil {
@@ -88,7 +88,7 @@ func (t Target) check() error {
 	}
 	for _, event := range t.Events {
 		if !slices.Contains(Events, event) {
-			return refusal.Invalid.Errorf("%q is not an event: did you mean %q?", event, nearest.Name(event, Events))
+			return refusal.Setting("events", "%q is not an event: did you mean %q?", event, nearest.Name(event, Events))
 		}
 	}
 	return nil

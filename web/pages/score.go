@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/a-h/templ"
 
@@ -59,24 +58,15 @@ func faults(err error) map[string]string {
 	return byInput
 }
 
-// levelsOf lists the values of a text input that development had.
-func levelsOf(p model.Predictor) (levels []string) {
-	for _, bin := range p.Bins {
-		levels = append(levels, bin.Levels...)
-	}
-	slices.Sort(levels)
-	return levels
-}
-
-func inputField(j int, p model.Predictor, fault string) field {
-	f := field{name: inputName(j), label: p.Name, attributes: templ.Attributes{"autocomplete": "off", "aria-invalid": fmt.Sprint(fault != "")}}
-	if p.Type == table.Text {
-		f.attributes["list"], f.hint = f.name+"-levels", words.Count(len(levelsOf(p)), "known value")
+func inputField(j int, in model.Input, seen model.Domain, fault string) field {
+	f := field{name: inputName(j), label: in.Name, attributes: templ.Attributes{"autocomplete": "off", "aria-invalid": fmt.Sprint(fault != "")}}
+	if in.Type == table.Text {
+		f.attributes["list"], f.hint = f.name+"-levels", words.Count(len(seen.Levels), "known value")
 	} else {
 		f.kind, f.attributes["step"] = "number", "any"
 	}
-	if p.Range != nil {
-		f.hint = "Seen: " + statistic(p.Range.Min) + " to " + statistic(p.Range.Max)
+	if seen.Range != nil {
+		f.hint = "Seen: " + statistic(seen.Range.Min) + " to " + statistic(seen.Range.Max)
 	}
 	f.hint = cmp.Or(fault, f.hint)
 	return f

@@ -15,8 +15,12 @@ func (e *Encoder) ForTrees(variables []Variable, rows []int32, weights []float64
 	binned := make([]Variable, len(variables))
 	total := floats.Sum(weights)
 	parallel.For(len(binned), func(j int) {
-		from, s := &variables[j], e.byName[variables[j].Name]
-		v := Variable{Name: from.Name, Type: from.Type, Encoding: Binned, Special: from.Special, Unseen: from.Unseen, Range: from.Range}
+		from := &variables[j]
+		s := e.byName[from.Name]
+		v := Variable{
+			Name: from.Name, Type: from.Type, Encoding: Binned,
+			Special: from.Special, Unseen: from.Unseen, Range: from.Range,
+		}
 		switch {
 		case v.Type == table.Text:
 			for _, b := range from.Bins {
@@ -32,18 +36,21 @@ func (e *Encoder) ForTrees(variables []Variable, rows []int32, weights []float64
 	return binned
 }
 
-// treeCuts lets fewer values stand alone until the bins are few enough for trees.
+// treeCuts gives fewer values a range to themselves until the bins are few enough for trees.
 func (t *tally) treeCuts(g Grain) []float64 {
-	for ; ; g.alone *= 1.5 {
-		if cuts := t.quantileCuts(g); len(cuts)+1+len(t.apart) <= boost.MaxBins {
+	for {
+		cuts := t.quantileCuts(g)
+		if len(cuts)+1+len(t.apart) <= boost.MaxBins {
 			return cuts
 		}
+		g.commonShare *= 1.5
 	}
 }
 
 // WithCuts returns a number with other cuts, and empty bins.
 func (v Variable) WithCuts(cuts []float64) Variable {
-	v.Cuts, v.Bins = cuts, numberBins(cuts, v.Special)
+	v.Cuts = cuts
+	v.Bins = numberBins(cuts, v.Special)
 	return v
 }
 
@@ -66,7 +73,8 @@ func Weighed(c *table.Column, rows []int32, weights []float64, total float64) (x
 		return x, weights
 	}
 	for _, place := range places {
-		w, total = append(w, weights[place]), total-weights[place]
+		w = append(w, weights[place])
+		total -= weights[place]
 	}
 	if len(places) < len(rows) {
 		x, w = append(x, 0), append(w, total)
@@ -97,22 +105,31 @@ func (e *Encoder) Columns(variables []Variable, lists ...[]int32) []boost.Column
 // Column gives a binned variable's bins in some lists of c's rows, one list
 // after another. A sparse column stays sparse.
 func (v *Variable) Column(c *table.Column, lists ...[]int32) boost.Column {
-	column, reader, before := boost.Column{Bins: len(v.Bins)}, v.Reader(c), 0
+	lookup := v.Lookup()
+	column := boost.Column{Bins: len(v.Bins)}
 	if v.Type == table.Number {
-		column.Ordered, column.Usual = len(v.Cuts)+1, uint8(v.Number(0).Bin)
+		column.Ordered = len(v.Cuts) + 1
+		column.Usual = uint8(lookup.Number(0).Bin)
 	}
-	for _, rows := range lists {
-		var places []int32
-		var values []float64
-		if places, values, column.Sparse = nonZeros(c, rows); !column.Sparse {
+	_, _, column.Sparse = c.Sparse()
+	if !column.Sparse {
+		reader := lookup.Reader(c)
+		for _, rows := range lists {
 			column.Codes = reader.appendBins(column.Codes, rows)
 		}
+		return column
+	}
+	offset := int32(0)
+	for _, rows := range lists {
+		places, values, _ := nonZeros(c, rows)
 		for i, x := range values {
-			if bin := uint8(v.Number(x).Bin); bin != column.Usual {
-				column.Rows, column.Codes = append(column.Rows, int32(before)+places[i]), append(column.Codes, bin)
+			bin := uint8(lookup.Number(x).Bin)
+			if bin != column.Usual {
+				column.Rows = append(column.Rows, offset+places[i])
+				column.Codes = append(column.Codes, bin)
 			}
 		}
-		before += len(rows)
+		offset += int32(len(rows))
 	}
 	return column
 }

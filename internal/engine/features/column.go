@@ -21,7 +21,8 @@ func (c *Column) Dot(v []float64) (sum float64) {
 		return kernel.Dot(c.Values, v)
 	}
 	// Two sums, so that no addition waits for the last.
-	places, values, other := c.Places, c.Values, 0.0
+	places, values := c.Places, c.Values
+	other := 0.0
 	k := len(places) - 1
 	for ; k > 0; k -= 2 {
 		sum += values[k] * v[places[k]]
@@ -48,7 +49,8 @@ func (c *Column) AddTo(v []float64, a float64) {
 // StandardColumns returns the constant 1 and then f's terms, on some development
 // rows. Sparse numbers and flags keep only their non-zeros.
 func (d *Design) StandardColumns(f *Fold, rows []int32) []Column {
-	e, columns := d.encoder, make([]Column, 1+len(f.Terms))
+	e := d.encoder
+	columns := make([]Column, 1+len(f.Terms))
 	columns[0].Offset = 1
 	// Sparse columns lie end to end, so that a pass over them streams.
 	size := 0
@@ -57,20 +59,23 @@ func (d *Design) StandardColumns(f *Fold, rows []int32) []Column {
 			size += len(s.sparse.rows)
 		}
 	}
-	places, at, values := placesOf(rows, len(e.w)), make([]int32, 0, size), make([]float64, 0, size)
-	var others []func()
+	places := placesOf(rows, len(e.w))
+	at, values := make([]int32, 0, size), make([]float64, 0, size)
+	var dense []func()
 	f.EachTerm(func(j int, v *Variable) {
-		t, s, from := &f.Terms[j], e.byName[v.Name], len(at)
+		t := &f.Terms[j]
+		s := e.byName[v.Name]
 		if s.sparse == nil {
-			others = append(others, func() { columns[j+1] = t.column(v.Reader(s.column), rows) })
+			dense = append(dense, func() { columns[j+1] = t.column(v.Reader(s.column), rows) })
 			return
 		}
+		from := len(at)
 		for place, x := range s.sparse.placed(places) {
 			at, values = append(at, place), append(values, x/t.SD)
 		}
-		columns[j+1] = Column{-t.Mean / t.SD, at[from:], values[from:]}
+		columns[j+1] = Column{Offset: -t.Mean / t.SD, Places: at[from:], Values: values[from:]}
 	})
-	parallel.For(len(others), func(k int) { others[k]() })
+	parallel.For(len(dense), func(k int) { dense[k]() })
 	return columns
 }
 
@@ -78,7 +83,7 @@ func (t *Term) column(r *Reader, rows []int32) Column {
 	if t.Bin == ValueTerm {
 		c := Column{Values: kernel.NewVector[float64](len(rows))}
 		for i, row := range rows {
-			c.Values[i] = (r.At(row).Value - t.Mean) / t.SD
+			c.Values[i] = t.standardise(r.At(row).Value)
 		}
 		return c
 	}

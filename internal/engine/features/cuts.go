@@ -2,16 +2,17 @@ package features
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
 
 // Grain is how finely a number is cut: into about so many ranges of equal
-// weight, but that a value with the share alone of it is cut off exactly.
+// weight. A value that has commonShare of the weight gets a range to itself.
 type Grain struct {
-	ranges int
-	alone  float64
+	ranges      int
+	commonShare float64
 }
 
 var (
@@ -24,21 +25,27 @@ var (
 	fineClasses = Grain{40, 0.1}
 )
 
-// ranges groups a tally's numbers, and returns the cuts between the groups.
+// monotoneRanges groups a tally's numbers, and returns the cuts between the groups.
 // Only a sign removes a manual cut. Otherwise the bad rate only rises or only
-// falls: as the sign says, or else whichever fits better.
-func (t *tally) ranges(rule spec.Rule, m merger) (groups []group, kept []float64) {
+// falls: as the sign says, or else whichever has the higher likelihood.
+func (t *tally) monotoneRanges(rule spec.Rule, limits binLimits) (groups []group, kept []float64) {
 	cuts := rule.Cuts
 	if len(cuts) > 0 {
-		if groups = t.between(cuts); rule.Sign != 0 {
-			groups = poolViolators(groups, rule.Sign)
+		groups = t.between(cuts)
+		if rule.Sign != 0 {
+			groups = poolAdjacentViolators(groups, rule.Sign)
 		}
 	} else {
-		cuts = t.quantileCuts(Grain{max(fineClasses.ranges, 2*m.maxGroups), fineClasses.alone})
+		grain := fineClasses
+		grain.ranges = max(grain.ranges, 2*limits.maxGroups)
+		cuts = t.quantileCuts(grain)
 		fine := t.between(cuts)
-		groups = m.coarsen(poolViolators(fine, cmp.Or(rule.Sign, 1)))
-		if falling := m.coarsen(poolViolators(fine, -1)); rule.Sign == 0 && likelihood(falling...) > likelihood(groups...) {
-			groups = falling
+		groups = limits.coarsen(poolAdjacentViolators(fine, cmp.Or(rule.Sign, 1)))
+		if rule.Sign == 0 {
+			falling := limits.coarsen(poolAdjacentViolators(fine, -1))
+			if logLikelihood(falling...) > logLikelihood(groups...) {
+				groups = falling
+			}
 		}
 	}
 	for _, g := range groups[1:] {
@@ -47,15 +54,17 @@ func (t *tally) ranges(rule spec.Rule, m merger) (groups []group, kept []float64
 	return groups, kept
 }
 
-// between counts the rows in each range that rising cuts make.
+// between counts the rows in each range that ascending cuts make.
 func (t *tally) between(cuts []float64) []group {
-	groups, i := make([]group, len(cuts)+1), 0
+	groups := make([]group, len(cuts)+1)
+	from := 0
 	for k := range groups {
-		var c count
-		for ; i < len(t.numbers) && (k == len(cuts) || t.numbers[i] < cuts[k]); i++ {
-			c = c.plus(t.counts[i])
+		to := len(t.numbers)
+		if k < len(cuts) {
+			to, _ = slices.BinarySearch(t.numbers, cuts[k])
 		}
-		groups[k] = group{c, []int{k}}
+		groups[k] = group{sum(t.counts[from:to]), []int{k}}
+		from = to
 	}
 	return groups
 }
@@ -64,23 +73,35 @@ func (t *tally) between(cuts []float64) []group {
 // read them, so each may move up to half a run to become rounder.
 func (t *tally) quantileCuts(g Grain) (cuts []float64) {
 	total := sum(t.counts).rows
-	size, alone, middle := total/float64(g.ranges), g.alone*total, 0
-	heavy := min(size, alone)
-	for i := 0; i < len(t.counts); {
-		first, rows := i, t.counts[i].rows
-		for i++; i < len(t.counts) && rows < size && t.counts[i-1].rows < heavy && t.counts[i].rows < heavy; i++ {
-			rows += t.counts[i].rows
+	runWeight := total / float64(g.ranges)
+	commonWeight := g.commonShare * total
+	lastMiddle := 0
+	for first := 0; first < len(t.counts); {
+		end := t.endOfRun(first, runWeight, min(runWeight, commonWeight))
+		middle := (first + end - 1) / 2
+		if first > 0 {
+			lo, hi := lastMiddle, middle
+			if max(t.counts[first-1].rows, t.counts[first].rows) >= commonWeight {
+				lo, hi = first-1, first
+			}
+			cuts = append(cuts, roundestIn(t.numbers[lo], t.numbers[hi]))
 		}
-		lo, hi := middle, (first+i-1)/2
-		if middle = hi; first == 0 {
-			continue
-		}
-		if max(t.counts[first-1].rows, t.counts[first].rows) >= alone {
-			lo, hi = first-1, first
-		}
-		cuts = append(cuts, roundestIn(t.numbers[lo], t.numbers[hi]))
+		lastMiddle = middle
+		first = end
 	}
 	return cuts
+}
+
+// endOfRun returns the place after the run of values that starts at first. A run
+// ends once it has runWeight, and on each side of a value that has heavyWeight.
+func (t *tally) endOfRun(first int, runWeight, heavyWeight float64) int {
+	weight := t.counts[first].rows
+	end := first + 1
+	for end < len(t.counts) && weight < runWeight && t.counts[end-1].rows < heavyWeight && t.counts[end].rows < heavyWeight {
+		weight += t.counts[end].rows
+		end++
+	}
+	return end
 }
 
 // roundestIn returns a number of few digits above lo and at most hi.

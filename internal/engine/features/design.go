@@ -13,10 +13,10 @@ import (
 // function, so that a solver can carry sums over rows from fold to fold. It
 // stores no matrix: Fill reads the table.
 type Design struct {
-	width  int
-	plain  []plainColumn
-	others []filler
-	parts  map[*Fold][][]Part
+	width      int
+	identities []valueColumn // numbers that need no encoding
+	fillers    []filler      // for all other variables
+	parts      map[*Fold][][]Part
 
 	encoder *Encoder
 	zeros   int // the cells that sparse columns leave out
@@ -34,9 +34,10 @@ func (e *Encoder) Designs(folds []*Fold) []*Design {
 	designs := make([]*Design, len(folds))
 	differs := func(v Variable) bool { return v.Encoding == WoE || v.Clip != nil }
 	overflows := func(d Dropped) bool { return d.Code == CodeTooLarge } // in shared sums it would spoil every term
-	if slices.ContainsFunc(folds, func(f *Fold) bool {
+	needsItsOwn := func(f *Fold) bool {
 		return slices.ContainsFunc(f.Variables, differs) || slices.ContainsFunc(f.Dropped, overflows)
-	}) {
+	}
+	if slices.ContainsFunc(folds, needsItsOwn) {
 		parallel.For(len(folds), func(i int) { designs[i] = e.design(folds[i : i+1]) })
 		return designs
 	}
@@ -54,8 +55,8 @@ func (d *Design) Width() int { return d.width }
 // The sums hold on every development row.
 func (d *Design) Parts(f *Fold) [][]Part { return d.parts[f] }
 
-// use is a variable as one fold has it: its terms, and the place for their parts.
-type use struct {
+// foldVariable is a variable as one fold has it: its terms, and the place for their parts.
+type foldVariable struct {
 	*Variable
 	terms []Term
 	parts [][]Part
@@ -63,7 +64,7 @@ type use struct {
 
 func (e *Encoder) design(folds []*Fold) *Design {
 	d := &Design{encoder: e, width: 1, parts: map[*Fold][][]Part{}}
-	uses := map[string][]use{}
+	uses := map[string][]foldVariable{}
 	for _, f := range folds {
 		parts := make([][]Part, len(f.Terms))
 		d.parts[f] = parts
@@ -72,13 +73,14 @@ func (e *Encoder) design(folds []*Fold) *Design {
 			t := f.Terms[j]
 			parts[j] = []Part{{0, -t.Mean / t.SD}}
 			if j+1 == len(f.Terms) || f.Terms[j+1].Variable != v.Name {
-				uses[v.Name] = append(uses[v.Name], use{v, f.Terms[first : j+1], parts[first : j+1]})
+				uses[v.Name] = append(uses[v.Name], foldVariable{v, f.Terms[first : j+1], parts[first : j+1]})
 				first = j + 1
 			}
 		})
 	}
 	for _, s := range e.sources {
-		switch used := uses[s.column.Name]; {
+		used := uses[s.column.Name]
+		switch {
 		case len(used) == 0:
 		case s.sparse != nil:
 			d.addSparse(s, used)
@@ -100,20 +102,22 @@ func (d *Design) newColumn() int {
 
 // addNumber adds the centred value, which is 0 for blanks and special values,
 // and a flag for each of those. A fold's mean-imputing is then affine.
-func (d *Design) addNumber(s *source, used []use) {
+func (d *Design) addNumber(s *source, used []foldVariable) {
 	v := used[0].Variable
-	centre, scale := centreAndScale(s.numbers, v)
-	value := plainColumn{s.numbers, centre, scale, d.newColumn()}
+	lookup := v.Lookup()
+	centre, scale := centreAndScale(s.numbers, lookup)
+	value := valueColumn{values: s.numbers, centre: centre, scale: scale, column: d.newColumn()}
 	flags := make([]int, len(v.Bins)) // by bin; 0 for none
 	for bin := 1; bin < len(flags); bin++ {
 		if s.holds(v, bin) {
 			flags[bin] = d.newColumn()
 		}
 	}
-	if d.width == value.column+1 && v.Clip == nil && len(v.Special) == 0 {
-		d.plain = append(d.plain, value)
+	hasFlags := d.width > value.column+1
+	if lookup.isIdentity() && !hasFlags {
+		d.identities = append(d.identities, value)
 	} else {
-		d.others = append(d.others, numberFiller(v, value, flags))
+		d.fillers = append(d.fillers, numberFiller(lookup, value, flags))
 	}
 	for _, u := range used {
 		for j, t := range u.terms {
@@ -144,13 +148,14 @@ func (s *source) holds(v *Variable, bin int) bool {
 // centreAndScale returns the median of a sample of x's ordinary values, and the
 // power of two nearest to the reciprocal of their typical distance from it.
 // Neither heeds an outlier, so float32 keeps the digits of all other rows.
-func centreAndScale(x []float64, v *Variable) (centre, scale float64) {
+func centreAndScale(x []float64, lookup *Lookup) (centre, scale float64) {
 	const size = 255
+	isOrdinary := func(x float64) bool { return lookup.Number(x).Bin == 0 }
 	var sample []float64
 	// Each stretch of rows gives its first ordinary value.
 	for stretch := range slices.Chunk(x, len(x)/size+1) {
-		if i := slices.IndexFunc(stretch, func(x float64) bool { return v.Number(x).Bin == 0 }); i >= 0 {
-			sample = append(sample, v.Number(stretch[i]).Value)
+		if i := slices.IndexFunc(stretch, isOrdinary); i >= 0 {
+			sample = append(sample, lookup.Number(stretch[i]).Value)
 		}
 	}
 	if len(sample) == 0 {
@@ -165,7 +170,8 @@ func centreAndScale(x []float64, v *Variable) (centre, scale float64) {
 		}
 	}
 	for i := 0; i < len(x) && len(distances) == 0; i++ {
-		if in := v.Number(x[i]); in.Bin == 0 && in.Value != centre {
+		in := lookup.Number(x[i])
+		if in.Bin == 0 && in.Value != centre {
 			distances = append(distances, math.Abs(in.Value-centre))
 		}
 	}
@@ -173,19 +179,20 @@ func centreAndScale(x []float64, v *Variable) (centre, scale float64) {
 		return centre, 1
 	}
 	slices.Sort(distances)
-	return centre, math.Ldexp(1, -math.Ilogb(max(distances[(len(distances)-1)/2], 1e-300)))
+	typical := max(distances[(len(distances)-1)/2], 1e-300)
+	return centre, math.Ldexp(1, -math.Ilogb(typical))
 }
 
 // addClasses adds a flag for each class of levels that every fold treats alike,
 // but for the class that no fold flags.
-func (d *Design) addClasses(s *source, used []use) {
-	termOf := make([][]int, len(used)) // by use and code + 1; -1 for none
+func (d *Design) addClasses(s *source, used []foldVariable) {
+	termOf := make([][]int, len(used)) // by fold and code + 1; -1 for none
 	for k, u := range used {
 		for _, in := range u.Reader(s.column).levels {
 			termOf[k] = append(termOf[k], slices.IndexFunc(u.terms, func(t Term) bool { return t.Bin == in.Bin }))
 		}
 	}
-	first, codes := d.width, s.column.Codes()
+	first := d.width
 	columnOf := make([]int, len(termOf[0])) // by code + 1; 0 for none
 	classes := map[string]int{}
 	for _, code := range s.developmentCodes() {
@@ -205,7 +212,7 @@ func (d *Design) addClasses(s *source, used []use) {
 		}
 		columnOf[code+1] = classes[string(class)]
 	}
-	d.others = append(d.others, classFiller(codes, columnOf, first, d.width))
+	d.fillers = append(d.fillers, classFiller(s.column.Codes(), columnOf, first, d.width))
 }
 
 // developmentCodes lists the codes that development rows have, by level and
@@ -221,34 +228,43 @@ func (s *source) developmentCodes() []int32 {
 }
 
 // addWoE adds the standardised term itself.
-func (d *Design) addWoE(s *source, u use) {
+func (d *Design) addWoE(s *source, u foldVariable) {
 	column := d.newColumn()
 	u.parts[0] = []Part{{column, 1}}
-	var values []float64
-	add := func(in Input) { values = append(values, (in.Value-u.terms[0].Mean)/u.terms[0].SD) }
+	term := &u.terms[0]
 	if u.Type == table.Text {
-		for _, in := range u.Reader(s.column).levels {
-			add(in)
-		}
-		d.others = append(d.others, levelFiller(s.column.Codes(), values, column))
-		return
+		d.fillers = append(d.fillers, levelFiller(u.Reader(s.column), term, column))
+	} else {
+		d.fillers = append(d.fillers, rangeFiller(u.Lookup(), s.ranks, term, column))
 	}
-	for bin := range u.Bins {
-		add(u.Binned(bin))
-	}
-	d.others = append(d.others, binFiller(u.Variable, s.ranks, values, column))
 }
+
+// addSparse adds a sparse number, whose median is 0 already.
+func (d *Design) addSparse(s *source, used []foldVariable) {
+	column := d.newColumn()
+	scale := math.Ldexp(1, -math.Ilogb(used[0].terms[0].SD))
+	for _, u := range used {
+		u.parts[0] = append(u.parts[0], Part{column, 1 / scale / u.terms[0].SD})
+	}
+	d.zeros += len(d.encoder.w) - len(s.sparse.rows)
+	d.fillers = append(d.fillers, sparseFiller(s.sparse, scale, column))
+}
+
+// Density is the share of the design's cells that its sparse columns do not leave out.
+func (d *Design) Density() float64 { return 1 - float64(d.zeros)/float64(d.width*len(d.encoder.w)) }
 
 // Narrow returns a fold with only some of f's variables, and a design for it.
 // Its term j is f's term kept[j].
 func (d *Design) Narrow(f *Fold, variables map[string]bool) (narrow *Fold, design *Design, kept []int) {
-	narrow = &Fold{Variables: slices.DeleteFunc(slices.Clone(f.Variables), func(v Variable) bool { return !variables[v.Name] })}
+	unwanted := func(v Variable) bool { return !variables[v.Name] }
+	narrow = &Fold{Variables: slices.DeleteFunc(slices.Clone(f.Variables), unwanted)}
 	for j, t := range f.Terms {
 		if variables[t.Variable] {
 			if t.Twin >= 0 {
 				t.Twin = slices.Index(kept, t.Twin)
 			}
-			narrow.Terms, kept = append(narrow.Terms, t), append(kept, j)
+			narrow.Terms = append(narrow.Terms, t)
+			kept = append(kept, j)
 		}
 	}
 	return narrow, d.encoder.design([]*Fold{narrow}), kept

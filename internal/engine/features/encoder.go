@@ -47,13 +47,15 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 		return nil, err
 	}
 	e := &Encoder{settings: s.Features, y: y[:development], w: w[:development], byName: map[string]*source{}}
-	e.measuresIV = s.Features.Screen.MinIV > 0 || slices.ContainsFunc(s.Grid, func(g spec.Entry) bool { return g.IVWeighted })
+	ivWeighted := slices.ContainsFunc(s.Grid, func(g spec.Entry) bool { return g.IVWeighted })
+	e.measuresIV = s.Features.Screen.MinIV > 0 || ivWeighted
 	columns := t.ByName()
 	for _, name := range names {
 		src := &source{column: columns[name], rule: s.Features.Rule(name)}
 		src.encoding = e.encodingOf(src)
 		e.keepSparse(src)
-		e.sources, e.byName[name] = append(e.sources, src), src
+		e.sources = append(e.sources, src)
+		e.byName[name] = src
 	}
 	if err := e.checkSize(); err != nil {
 		return nil, err
@@ -62,7 +64,7 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 	leaks := newLeakTest(e.y, e.w, table.Sequence(development), s.Outcome.Binary())
 	notices := make([]notice.Notice, len(e.sources))
 	parallel.For(len(e.sources), func(j int) {
-		notices[j] = e.admit(e.sources[j], leaks)
+		notices[j] = e.screenColumn(e.sources[j], leaks)
 		if e.sources[j].excluded == nil && e.sources[j].sparse == nil {
 			e.prepare(e.sources[j])
 		}
@@ -86,29 +88,35 @@ func (e *Encoder) encodingOf(s *source) Encoding {
 	return Linear
 }
 
-// admit excludes dates and leaks. A leak is a fault of the column, not of a
+// screenColumn excludes dates and leaks. A leak is a fault of the column, not of a
 // fold, so it is judged once; leaving it out can flatter no fold.
-func (e *Encoder) admit(s *source, leaks *leakTest) notice.Notice {
+func (e *Encoder) screenColumn(s *source, leaks *leakTest) notice.Notice {
 	name := s.column.Name
 	if s.column.Type == table.Date {
-		s.excluded = s.drop(CodeDate, "it is a date, and later rows fall outside any range of dates that was learned; supply an age instead")
+		s.excluded = s.drop(CodeDate,
+			"it is a date, and later rows fall outside any range of dates that was learned; supply an age instead")
 		return notice.Notice{}
 	}
 	code, evidence := leaks.check(s.column)
+	var message string
 	switch {
+	case code == "":
+		return notice.Notice{}
 	case code == CodeStrong:
-		return notice.Notice{Code: code, Column: name, Message: fmt.Sprintf("%s is very strong: %s. Check that it is known when the decision is made.", name, evidence)}
-	case code == CodeLeak && e.settings.Names(name):
-		return notice.Notice{Code: code, Column: name, Message: fmt.Sprintf("%s all but gives the outcome away: %s. It is used because features.include names it.", name, evidence)}
-	case code == CodeLeak:
+		message = fmt.Sprintf("%s is very strong: %s. Check that it is known when the decision is made.", name, evidence)
+	case e.settings.Names(name):
+		message = fmt.Sprintf("%s all but gives the outcome away: %s. It is used because features.include names it.",
+			name, evidence)
+	default:
 		s.excluded = s.drop(code, "it all but gives the outcome away: %s", evidence)
-		return notice.Notice{Code: code, Column: name, Message: fmt.Sprintf("%s is left out because %s. If it is known when the decision is made, name it in features.include.", name, s.excluded.Reason)}
+		message = fmt.Sprintf("%s is left out because %s. If it is known when the decision is made, name it in features.include.",
+			name, s.excluded.Reason)
 	}
-	return notice.Notice{}
+	return notice.Notice{Code: code, Column: name, Message: message}
 }
 
-// plain reports whether moments are all that a fold needs of a column.
-func (e *Encoder) plain(s *source) bool {
+// needsOnlyMoments reports whether moments are all that a fold needs of a column.
+func (e *Encoder) needsOnlyMoments(s *source) bool {
 	return s.encoding == Linear && len(s.rule.Special) == 0 && e.settings.Clip == 0 && !e.measuresIV
 }
 
@@ -118,7 +126,7 @@ func (e *Encoder) prepare(s *source) {
 		return
 	}
 	s.numbers = s.column.Floats()[:len(e.w)]
-	if e.plain(s) {
+	if e.needsOnlyMoments(s) {
 		s.chunks = chunkMoments(s.numbers, e.w)
 	} else {
 		s.ranks = rankNumbers(s.numbers, s.rule.Special)

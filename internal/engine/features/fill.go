@@ -7,8 +7,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/kernel"
 )
 
-// plainColumn is a number with no blanks among the development rows.
-type plainColumn struct {
+// valueColumn is the base column of a linear number: (x - centre) * scale.
+type valueColumn struct {
 	values        []float64
 	centre, scale float64
 	column        int
@@ -26,46 +26,58 @@ func (d *Design) Fill(x *kernel.Matrix[float64], rows []int32) {
 		dst[i*stride] = 1
 		consecutive = consecutive && row == rows[0]+int32(i)
 	}
-	for plain := d.plain; len(plain) > 0; {
-		first := &plain[0]
-		if consecutive && len(plain) >= 4 && plain[3].column == first.column+3 {
+	for rest := d.identities; len(rest) > 0; {
+		first := &rest[0]
+		fourAdjacent := len(rest) >= 4 && rest[3].column == first.column+3
+		if consecutive && fourAdjacent {
 			var q kernel.Quartet
 			for j := range q.Columns {
-				q.Columns[j], q.Centre[j], q.Scale[j] = plain[j].values[rows[0]:][:len(rows)], plain[j].centre, plain[j].scale
+				q.Columns[j] = rest[j].values[rows[0]:][:len(rows)]
+				q.Centre[j], q.Scale[j] = rest[j].centre, rest[j].scale
 			}
 			q.Interleave(dst[first.column:], stride)
-			plain = plain[4:]
+			rest = rest[4:]
 			continue
 		}
 		for i, row := range rows {
 			dst[i*stride+first.column] = first.base(first.values[row])
 		}
-		plain = plain[1:]
+		rest = rest[1:]
 	}
-	for _, fill := range d.others {
+	for _, fill := range d.fillers {
 		fill(dst, stride, rows)
 	}
 }
 
-func (p *plainColumn) base(x float64) float64 { return (x - p.centre) * p.scale }
+func (c *valueColumn) base(x float64) float64 { return (x - c.centre) * c.scale }
 
 // numberFiller writes a value column and the flags that follow it.
-func numberFiller(v *Variable, value plainColumn, flags []int) filler {
-	last := value.column
-	for _, flag := range flags {
-		last = max(last, flag)
-	}
+func numberFiller(lookup *Lookup, value valueColumn, flags []int) filler {
+	last := max(value.column, slices.Max(flags))
 	return func(dst []float64, width int, rows []int32) {
 		for i, row := range rows {
 			out := dst[i*width:]
 			for k := value.column; k <= last; k++ {
 				out[k] = 0
 			}
-			if in := v.Number(value.values[row]); in.Bin == 0 {
+			in := lookup.Number(value.values[row])
+			if in.Bin == 0 {
 				out[value.column] = value.base(in.Value)
-			} else if flag := flags[in.Bin]; flag != 0 {
-				out[flag] = 1
+			} else if flags[in.Bin] != 0 {
+				out[flags[in.Bin]] = 1
 			}
+		}
+	}
+}
+
+// sparseFiller writes a sparse number, whose encoding is the identity.
+func sparseFiller(nonZeros *entries, scale float64, column int) filler {
+	return func(dst []float64, width int, rows []int32) {
+		for i := range rows {
+			dst[i*width+column] = 0
+		}
+		for i, x := range nonZeros.among(rows) {
+			dst[i*width+column] = x * scale
 		}
 	}
 }
@@ -82,8 +94,18 @@ func classFiller(codes []int32, columnOf []int, first, end int) filler {
 	}
 }
 
-// levelFiller writes the value of each row's level, which values has by code + 1.
-func levelFiller(codes []int32, values []float64, column int) filler {
+func standardiseAll(term *Term, inputs []Input) []float64 {
+	values := make([]float64, len(inputs))
+	for k, in := range inputs {
+		values[k] = term.standardise(in.Value)
+	}
+	return values
+}
+
+// levelFiller writes the standardised term of each row's level.
+func levelFiller(r *Reader, term *Term, column int) filler {
+	codes := r.codes
+	values := standardiseAll(term, r.levels) // by code + 1
 	return func(dst []float64, width int, rows []int32) {
 		for i, row := range rows {
 			dst[i*width+column] = values[codes[row]+1]
@@ -91,34 +113,30 @@ func levelFiller(codes []int32, values []float64, column int) filler {
 	}
 }
 
-// binFiller writes the value of each row's bin. A number's bins rise with its
-// slots, so a small table of slots all but finds the bin, with no search.
-func binFiller(v *Variable, r *ranks, values []float64, column int) filler {
-	var ends []int32 // the first slot past each bin
-	for _, cut := range v.Cuts {
-		end, _ := slices.BinarySearch(r.numbers, cut)
-		ends = append(ends, int32(end))
-	}
-	for end := r.ordinary; end <= r.slots; end++ {
-		ends = append(ends, int32(end))
-	}
-	var start [512]uint8
-	shift, bin := max(0, math.Ilogb(float64(r.slots))-8), 0
+// rangeFiller writes the standardised term of a binned number. The ranks' slots
+// fall into runs that share an input, and a guide table on a slot's high bits
+// all but finds its run, with no search.
+func rangeFiller(lookup *Lookup, r *ranks, term *Term, column int) filler {
+	ends, inputs := r.runs(lookup)
+	values := standardiseAll(term, inputs)
+	var guide [512]uint8
+	shift := max(0, math.Ilogb(float64(r.slots))-8)
+	run := 0
 	for k := 0; k<<shift < r.slots; k++ {
-		for int32(k<<shift) >= ends[bin] {
-			bin++
+		for int32(k<<shift) >= ends[run] {
+			run++
 		}
-		start[k] = uint8(bin)
+		guide[k] = uint8(run)
 	}
 	return func(dst []float64, width int, rows []int32) {
 		slots := r.slot
 		for i, row := range rows {
 			slot := slots[row]
-			bin := int(start[slot>>(shift&31)])
-			for slot >= ends[bin] {
-				bin++
+			run := int(guide[slot>>(shift&31)])
+			for slot >= ends[run] {
+				run++
 			}
-			dst[i*width+column] = values[bin]
+			dst[i*width+column] = values[run]
 		}
 	}
 }

@@ -42,6 +42,8 @@ func (t *Term) Of(in Input) float64 {
 	return 0
 }
 
+func (t *Term) standardise(value float64) float64 { return (value - t.Mean) / t.SD }
+
 // Dropped says why a predictor has no term. Reason follows the word "because".
 type Dropped struct {
 	Variable string `json:"variable"`
@@ -96,17 +98,21 @@ func (e *Encoder) Fit(rows []int32) *Fold {
 		fold.Variables = append(fold.Variables, f.variable)
 		fold.Terms = append(fold.Terms, f.terms...)
 	}
-	// A column can be called purpose=car, and a level (other).
+	fold.makeNamesUnique()
+	e.markTwins(fold, train)
+	return fold
+}
+
+// makeNamesUnique adds primes, since a column can be called purpose=car, and a level (other).
+func (f *Fold) makeNamesUnique() {
 	taken := map[string]bool{"(intercept)": true}
-	for j := range fold.Terms {
-		name := &fold.Terms[j].Name
+	for j := range f.Terms {
+		name := &f.Terms[j].Name
 		for taken[*name] {
 			*name += "'"
 		}
 		taken[*name] = true
 	}
-	e.markTwins(fold, train)
-	return fold
 }
 
 func (e *Encoder) fitOne(s *source, train *training) *fitted {
@@ -116,7 +122,7 @@ func (e *Encoder) fitOne(s *source, train *training) *fitted {
 	}
 	f.variable = Variable{Name: s.column.Name, Type: s.column.Type, Encoding: s.encoding}
 	if s.ranks == nil {
-		f.fitPlain(train.moments(s))
+		f.fitMoments(train.moments(s))
 	} else {
 		t := train.tally(s.ranks)
 		e.fitTally(f, t)
@@ -130,7 +136,8 @@ func (e *Encoder) fitOne(s *source, train *training) *fitted {
 
 func (e *Encoder) fitTally(f *fitted, t *tally) {
 	if f.column.Type == table.Text {
-		if f.dropped = f.screenLevels(t); f.dropped != nil {
+		f.dropped = f.screenLevels(t)
+		if f.dropped != nil {
 			return
 		}
 	}
@@ -144,7 +151,7 @@ func (e *Encoder) fitTally(f *fitted, t *tally) {
 		f.fitClipped(t, e.settings.Clip)
 	}
 	if e.measuresIV {
-		f.variable.IV = f.bin(t, e.settings.Bins).IV
+		f.variable.IV = f.woeVariable(t, e.settings.Bins).IV
 	}
 }
 
@@ -154,13 +161,17 @@ func (f *fitted) addTerm(name string, bin int, mean, sd float64, sign int) {
 		return
 	}
 	if !metrics.Finite(sd) {
-		f.dropped = f.drop(CodeTooLarge, "its values are too large to square; rescale the column, or list a code for \"unknown\" under `special`")
+		f.dropped = f.drop(CodeTooLarge,
+			"its values are too large to square; rescale the column, or list a code for \"unknown\" under `special`")
 	}
 	penalty := f.rule.Penalty
 	if f.rule.Force {
 		penalty = 0
 	}
-	f.terms = append(f.terms, Term{name, f.variable.Name, bin, mean, sd, penalty, sign, f.rule.MaxAbs, 0, -1})
+	f.terms = append(f.terms, Term{
+		Name: name, Variable: f.variable.Name, Bin: bin, Mean: mean, SD: sd,
+		Penalty: penalty, Sign: sign, MaxAbs: f.rule.MaxAbs, Twin: -1,
+	})
 }
 
 // addFlag adds the term that is 1 in a bin. No sign rule bounds it.

@@ -23,14 +23,14 @@ const (
 // leakTest asks how well a column alone tells the outcome, in any shape, with
 // blanks as a value. It looks at an even sample of rows, so it is cheap.
 type leakTest struct {
-	rows   []int32
-	places []int32   // of each row among rows
-	spread moments   // of y
-	y, w   []float64 // by place in rows; a numeric outcome is replaced by its rank
-	binary bool
-	rare   float64 // the rarer class
-	luck   float64 // two standard errors of a sampled AUC
-	few    float64 // the least share of the rarer class that chance does not single out
+	rows         []int32
+	places       []int32   // of each row among rows
+	outcome      moments   // of y
+	y, w         []float64 // by place in rows; a numeric outcome is replaced by its rank
+	binary       bool
+	rareClass    int
+	aucMargin    float64 // two standard errors of a sampled AUC
+	minPureShare float64 // the least share of the rarer class that chance does not single out
 }
 
 // newLeakTest prepares a test on some rows; y and the positive weights w are
@@ -48,11 +48,13 @@ func newLeakTest(y, w []float64, rows []int32, binary bool) *leakTest {
 	switch {
 	case binary && min(len(classes[0]), len(classes[1])) >= leakMinRows:
 		goods, bads := Spread(classes[0], leakSample), Spread(classes[1], leakSample)
-		l.rows, l.luck = slices.Concat(goods, bads), 2*math.Sqrt((1/float64(len(goods))+1/float64(len(bads)))/12)
+		l.rows = slices.Concat(goods, bads)
 		slices.Sort(l.rows)
-		l.few = leakMinRows / float64(min(len(goods), len(bads)))
+		// With no signal, the AUC has a variance of about (1/n0 + 1/n1)/12 (Mann and Whitney, 1947).
+		l.aucMargin = 2 * math.Sqrt((1/float64(len(goods))+1/float64(len(bads)))/12)
+		l.minPureShare = leakMinRows / float64(min(len(goods), len(bads)))
 		if len(classes[1]) <= len(classes[0]) {
-			l.rare = 1
+			l.rareClass = 1
 		}
 	case !binary && len(classes[0]) >= 4*leakMinRows:
 		l.rows = Spread(classes[0], 2*leakSample)
@@ -69,7 +71,8 @@ func newLeakTest(y, w []float64, rows []int32, binary bool) *leakTest {
 			l.y[i] = float64(below + upTo)
 		}
 	}
-	l.places, l.spread = placesOf(l.rows, len(y)), momentsOf(l.y, l.w)
+	l.places = placesOf(l.rows, len(y))
+	l.outcome = momentsOf(l.y, l.w)
 	return l
 }
 
@@ -86,10 +89,12 @@ func (l *leakTest) check(c *table.Column) (code, evidence string) {
 	} else {
 		bins = l.numberBins(c.Floats())
 	}
-	counts, blanks := make([]count, slices.Max(bins)+1), make([]count, 2)
+	counts := make([]count, slices.Max(bins)+1)
+	blanks := make([]count, 2) // blank, and not
 	for i, bin := range bins {
 		c := count{l.w[i], l.w[i] * l.y[i]}
-		counts[bin], blanks[min(bin, 1)] = counts[bin].plus(c), blanks[min(bin, 1)].plus(c)
+		counts[bin] = counts[bin].plus(c)
+		blanks[min(bin, 1)] = blanks[min(bin, 1)].plus(c)
 	}
 	if code, evidence := l.judge(blanks); code == CodeLeak {
 		return code, "being blank alone " + evidence
@@ -107,7 +112,7 @@ func (l *leakTest) tooSparse(c *table.Column) bool {
 	if !sparse {
 		return false
 	}
-	counts := []count{{l.spread.weight, l.spread.weight * l.spread.mean}}
+	counts := []count{{l.outcome.weight, l.outcome.weight * l.outcome.mean}}
 	for i := range (entries{rows, values}).placed(l.places) {
 		own := count{l.w[i], l.w[i] * l.y[i]}
 		counts[0] = count{counts[0].rows - own.rows, counts[0].bads - own.bads}
@@ -143,7 +148,8 @@ func (l *leakTest) numberBins(column []float64) []int {
 			cuts = append(cuts, math.Nextafter(probes[i], math.Inf(1)))
 		}
 	}
-	if n := len(probes); n > 1 && probes[n-1] == probes[n-2] {
+	n := len(probes)
+	if n > 1 && probes[n-1] == probes[n-2] {
 		cuts = append(cuts, probes[n-1])
 	}
 	slices.Sort(cuts)
@@ -159,11 +165,13 @@ func (l *leakTest) numberBins(column []float64) []int {
 
 // levelBins gives blanks bin 0, rare levels bin 1 and each other level its own.
 func (l *leakTest) levelBins(codes []int32) []int {
-	sizes, binOf := map[int32]int{}, map[int32]int{-1: 0}
+	sizes := map[int32]int{}
 	for _, row := range l.rows {
 		sizes[codes[row]]++
 	}
-	bins, next := make([]int, len(l.rows)), 2
+	bins := make([]int, len(l.rows))
+	binOf := map[int32]int{-1: 0}
+	next := 2
 	for i, row := range l.rows {
 		code := codes[row]
 		if _, found := binOf[code]; !found {
@@ -178,47 +186,51 @@ func (l *leakTest) levelBins(codes []int32) []int {
 	return bins
 }
 
+// judge says how well some bins tell the outcome. For a binary one it takes the
+// AUC of their bad rates, with ties as a half, and the share of the rarer class in pure bins.
 func (l *leakTest) judge(counts []count) (code, evidence string) {
 	counts = slices.DeleteFunc(counts, func(c count) bool { return c.rows == 0 })
 	if !l.binary {
-		r2 := l.explained(counts)
-		return grade(r2, leakR2, strongR2), fmt.Sprintf("explains %.0f%% of the variance in the outcome's rank", 100*r2)
+		r2 := l.correlationRatio(counts)
+		return leakCode(r2, leakR2, strongR2), fmt.Sprintf("explains %.0f%% of the variance in the outcome's rank", 100*r2)
 	}
 	total := sum(counts)
 	slices.SortFunc(counts, func(a, b count) int { return cmp.Compare(a.rate(), b.rate()) })
-	var auc, saferGoods, singledOut float64
+	rare, common := l.rareClass, 1-l.rareClass
+	var auc, saferGoods, pureShare float64
 	for _, c := range counts {
 		goods, bads := c.goods()/total.goods(), c.bads/total.bads
 		auc += bads * (saferGoods + goods/2)
 		saferGoods += goods
-		if l.rare == 0 {
-			goods, bads = bads, goods
-		}
-		if bads >= pureRatio*goods {
-			singledOut += bads
+		shares := [2]float64{goods, bads}
+		if shares[rare] >= pureRatio*shares[common] {
+			pureShare += shares[rare]
 		}
 	}
-	code = grade(auc, leakAUC, strongAUC+l.luck)
-	if pure := grade(singledOut, 0.5, l.few); code != CodeLeak && pure != "" {
+	byAUC := leakCode(auc, leakAUC, strongAUC+l.aucMargin)
+	byPurity := leakCode(pureShare, 0.5, l.minPureShare)
+	if byAUC != CodeLeak && byPurity != "" {
 		classes := [2]string{"goods", "bads"}
-		return pure, fmt.Sprintf("singles out %.0f%% of the %s, with almost no %s among them", 100*singledOut, classes[int(l.rare)], classes[1-int(l.rare)])
+		return byPurity, fmt.Sprintf("singles out %.0f%% of the %s, with almost no %s among them",
+			100*pureShare, classes[rare], classes[common])
 	}
-	return code, fmt.Sprintf("has an AUC of %.2f", auc)
+	return byAUC, fmt.Sprintf("has an AUC of %.2f", auc)
 }
 
-// explained is the share of a numeric outcome's variance that lies between bins.
-func (l *leakTest) explained(counts []count) float64 {
-	all, between := l.spread, 0.0
-	for _, c := range counts {
-		between += c.rows * (c.rate() - all.mean) * (c.rate() - all.mean)
-	}
-	if all.squares == 0 {
+// correlationRatio is η², the share of a numeric outcome's variance that lies between bins.
+func (l *leakTest) correlationRatio(counts []count) float64 {
+	if l.outcome.squares == 0 {
 		return 0
 	}
-	return between / all.squares
+	between := 0.0
+	for _, c := range counts {
+		d := c.rate() - l.outcome.mean
+		between += c.rows * d * d
+	}
+	return between / l.outcome.squares
 }
 
-func grade(strength, leak, strong float64) string {
+func leakCode(strength, leak, strong float64) string {
 	switch {
 	case strength >= leak:
 		return CodeLeak

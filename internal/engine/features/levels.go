@@ -16,10 +16,13 @@ const (
 // screenLevels drops ids and free text, and keeps their values out of the model.
 func (f *fitted) screenLevels(t *tally) *Dropped {
 	const fewLevels = 20 // in a tiny table even a true category is mostly distinct
-	n, rows := len(t.levels), sum(t.counts).rows/t.unit
-	switch common, _ := t.splitRare(rareShare * t.total.rows); {
+	n := len(t.levels)
+	rows := sum(t.counts).rows / t.unit
+	common, _ := t.splitRare(rareShare * t.total.rows)
+	switch {
 	case n > fewLevels && float64(n) > rows/2:
-		return f.drop(CodeManyLevels, "it has %s different values in %s rows, like an id or free text", words.Whole(n), words.Fixed(rows, 0))
+		return f.drop(CodeManyLevels, "it has %s different values in %s rows, like an id or free text",
+			words.Whole(n), words.Fixed(rows, 0))
 	case n > maxLevels:
 		return f.drop(CodeManyLevels, "it has %d levels, and the limit is %d; group them into fewer", n, maxLevels)
 	case n > fewLevels && len(common) == 0:
@@ -40,7 +43,8 @@ func (t *tally) splitRare(least float64) (common []group, rare group) {
 		if c.rows >= least {
 			common = append(common, group{c, []int{k}})
 		} else {
-			rare.count, rare.members = rare.plus(c), append(rare.members, k)
+			rare.count = rare.plus(c)
+			rare.members = append(rare.members, k)
 		}
 	}
 	if len(common) > maxCommon {

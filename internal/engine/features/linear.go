@@ -5,28 +5,31 @@ import (
 	"slices"
 )
 
-// fitPlain fits a number that has no special values and is not clipped.
-func (f *fitted) fitPlain(m moments) {
+// fitMoments fits a number that has no special values and is not clipped.
+func (f *fitted) fitMoments(m moments) {
 	if m.weight > 0 {
 		f.variable.Range = &Range{plainZero(m.min), plainZero(m.max)}
 	}
 	f.fitLinear(m, []count{{rows: m.missing}})
 }
 
-// fitClipped fits a number from its tally, with a share of each tail clipped.
+// fitClipped fits a number from its tally, with a share of each tail clipped (winsorised).
 func (f *fitted) fitClipped(t *tally, share float64) {
 	v := &f.variable
-	v.Special, v.Range = f.rule.Special, t.span()
-	x, w := slices.Clone(t.numbers), make([]float64, len(t.counts))
+	v.Special = f.rule.Special
+	v.Range = t.span()
+	x := slices.Clone(t.numbers)
+	w := make([]float64, len(t.counts))
 	for i, c := range t.counts {
 		w[i] = c.rows
 	}
 	if share > 0 && len(x) > 0 {
 		// Clipping that would leave one value, as of a rare flag, is not done.
-		if limits := t.tails(share); limits.Min < limits.Max {
+		limits := t.tails(share)
+		if limits.Min < limits.Max {
 			v.Clip = &limits
 			for i := range x {
-				x[i] = min(max(x[i], limits.Min), limits.Max)
+				x[i] = limits.clamp(x[i])
 			}
 		}
 	}
@@ -37,7 +40,8 @@ func (f *fitted) fitClipped(t *tally, share float64) {
 // and the counts of the rest, which take the mean and a flag.
 func (f *fitted) fitLinear(m moments, apart []count) {
 	v := &f.variable
-	v.Fill, v.Bins = plainZero(m.mean), numberBins(nil, v.Special)
+	v.Fill = plainZero(m.mean)
+	v.Bins = numberBins(nil, v.Special)
 	v.Bins[0].Rows = m.weight
 	for k, c := range apart {
 		v.Bins[1+k].Rows = c.rows

@@ -5,9 +5,11 @@ import (
 	"slices"
 )
 
-// poolViolators joins neighbours until the bad rate rises (sign 1) or falls
-// (sign -1) strictly from each group to the next: isotonic regression.
-func poolViolators(groups []group, sign int) []group {
+// poolAdjacentViolators joins neighbours until the bad rate rises (sign 1) or
+// falls (sign -1) strictly from each group to the next. This is isotonic
+// regression, whose rates are the monotone ones of greatest binomial likelihood
+// (Ayer, Brunk, Ewing, Reid and Silverman, 1955).
+func poolAdjacentViolators(groups []group, sign int) []group {
 	var pooled []group
 	for _, g := range groups {
 		for len(pooled) > 0 {
@@ -15,23 +17,25 @@ func poolViolators(groups []group, sign int) []group {
 			if float64(sign)*(g.rate()-last.rate()) > 0 { // false beside an empty group
 				break
 			}
-			g, pooled = last.join(g), pooled[:len(pooled)-1]
+			g = last.join(g)
+			pooled = pooled[:len(pooled)-1]
 		}
 		pooled = append(pooled, g)
 	}
 	return pooled
 }
 
-// merger joins neighbouring groups, which keeps them monotone.
-type merger struct {
+// binLimits are what coarse classing must meet.
+type binLimits struct {
 	minRows   float64
 	maxGroups int
 }
 
-// coarsen first joins each small group, the smallest first, to its likest
-// neighbour. Then it joins the likest pairs while there are too many groups.
+// coarsen is coarse classing. It first joins each small group, the smallest first,
+// to its closest neighbour. Then it joins the closest pairs while there are too
+// many groups. Only neighbours are joined, so monotone groups stay monotone.
 // Joining pairs that merely differ little would cost AUC on later months.
-func (m merger) coarsen(groups []group) []group {
+func (l binLimits) coarsen(groups []group) []group {
 	for len(groups) > 1 {
 		smallest := 0
 		for i, g := range groups {
@@ -40,32 +44,35 @@ func (m merger) coarsen(groups []group) []group {
 			}
 		}
 		from, to := 0, len(groups)
-		if groups[smallest].rows < m.minRows {
+		if groups[smallest].rows < l.minRows {
 			from, to = max(from, smallest-1), min(to, smallest+2)
-		} else if len(groups) <= m.maxGroups {
+		} else if len(groups) <= l.maxGroups {
 			break
 		}
-		i := from + likestPair(groups[from:to])
+		i := from + closestPair(groups[from:to])
 		groups = slices.Replace(groups, i, i+2, groups[i].join(groups[i+1]))
 	}
 	return groups
 }
 
-// likestPair returns the first of the two neighbours that gain the least
-// log-likelihood by being apart.
-func likestPair(groups []group) (first int) {
-	gain := math.Inf(1)
+// closestPair returns the first of the two neighbours that lose the least
+// log-likelihood by being joined, which is half their G statistic.
+func closestPair(groups []group) (first int) {
+	least := math.Inf(1)
 	for i := range len(groups) - 1 {
 		a, b := groups[i], groups[i+1]
-		if g := likelihood(a, b) - likelihood(group{count: a.plus(b.count)}); g < gain {
-			first, gain = i, g
+		loss := logLikelihood(a, b) - logLikelihood(group{count: a.plus(b.count)})
+		if loss < least {
+			first, least = i, loss
 		}
 	}
 	return first
 }
 
-// likelihood is the binomial log-likelihood of groups at their own bad rates.
-func likelihood(groups ...group) (total float64) {
+// logLikelihood is the binomial log-likelihood of groups at their own bad rates:
+//
+//	Σ bads ln(bads/rows) + goods ln(goods/rows)
+func logLikelihood(groups ...group) (total float64) {
 	for _, g := range groups {
 		for _, part := range []float64{g.bads, g.goods()} {
 			if part > 0 {

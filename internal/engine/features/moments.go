@@ -13,6 +13,7 @@ type moments struct {
 	missing               float64 // the weight of blanks, which count in nothing else
 }
 
+// momentsOf takes one pass, about the first value: the shifted-data algorithm.
 func momentsOf(x, w []float64) moments {
 	w = w[:len(x)]
 	var origin, weight, sum, squares, missing float64
@@ -38,20 +39,24 @@ func momentsOf(x, w []float64) moments {
 		return moments{missing: missing}
 	}
 	shift := sum / weight
-	return moments{weight, origin + shift, max(0, squares-sum*shift), lo, hi, missing}
+	return moments{weight: weight, mean: origin + shift, squares: max(0, squares-sum*shift), min: lo, max: hi, missing: missing}
 }
 
-// add merges other in, by the update of Chan, Golub and LeVeque.
+// add merges other in, by the pairwise update of Chan, Golub and LeVeque (1979):
+//
+//	S = Sa + Sb + d² Wa Wb / (Wa + Wb), where d is the difference of the means.
 func (m *moments) add(other moments) {
 	missing := m.missing + other.missing
 	switch {
 	case m.weight == 0:
 		*m = other
 	case other.weight > 0:
-		weight, d := m.weight+other.weight, other.mean-m.mean
+		weight := m.weight + other.weight
+		d := other.mean - m.mean
 		share := other.weight / weight
 		m.squares += other.squares + d*d*m.weight*share
-		m.weight, m.mean = weight, m.mean+d*share
+		m.weight = weight
+		m.mean += d * share
 		m.min, m.max = min(m.min, other.min), max(m.max, other.max)
 	}
 	m.missing = missing
@@ -74,7 +79,7 @@ func (t *training) moments(s *source) moments {
 		m.add(s.chunks[k])
 	}
 	var x, w [chunkRows]float64
-	for rows := range slices.Chunk(t.loose, chunkRows) {
+	for rows := range slices.Chunk(t.remainder, chunkRows) {
 		for i, row := range rows {
 			x[i], w[i] = s.numbers[row], t.w[row]
 		}

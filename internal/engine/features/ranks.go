@@ -13,35 +13,58 @@ import (
 // count its rows by value without sorting. Slots after the ordinary values are
 // the special values, then blanks.
 type ranks struct {
-	slot     []int32 // by development row
-	numbers  []float64
+	slot     []int32   // by development row
+	numbers  []float64 // the ordinary values, or
 	levels   []string
-	ordinary int
+	special  []float64
+	ordinary int // how many slots the ordinary values take
 	slots    int
 }
 
 func rankNumbers(x, special []float64) *ranks {
-	r := &ranks{slot: make([]int32, len(x))}
+	r := &ranks{slot: make([]int32, len(x)), special: special}
 	for _, row := range metrics.Order(x) {
 		// Until the ordinary values are counted, the others count back from the end.
-		if v := x[row]; math.IsNaN(v) {
+		v := x[row]
+		k := slices.Index(special, v)
+		switch {
+		case math.IsNaN(v):
 			r.slot[row] = -1
-		} else if k := slices.Index(special, v); k >= 0 {
+		case k >= 0:
 			r.slot[row] = int32(k - len(special) - 1)
-		} else {
-			if n := len(r.numbers); n == 0 || v != r.numbers[n-1] {
+		default:
+			if len(r.numbers) == 0 || v != r.numbers[len(r.numbers)-1] {
 				r.numbers = append(r.numbers, plainZero(v))
 			}
 			r.slot[row] = int32(len(r.numbers) - 1)
 		}
 	}
-	r.ordinary, r.slots = len(r.numbers), len(r.numbers)+len(special)+1
+	r.ordinary = len(r.numbers)
+	r.slots = r.ordinary + len(special) + 1
 	for i, slot := range r.slot {
 		if slot < 0 {
 			r.slot[i] += int32(r.slots)
 		}
 	}
 	return r
+}
+
+// runs parts a binned number's slots into runs that share an input, and returns the first slot past each.
+func (r *ranks) runs(lookup *Lookup) (ends []int32, inputs []Input) {
+	add := func(end int, in Input) {
+		ends = append(ends, int32(end))
+		inputs = append(inputs, in)
+	}
+	for k, cut := range lookup.cuts {
+		end, _ := slices.BinarySearch(r.numbers, cut)
+		add(end, lookup.rangeInputs[k])
+	}
+	add(r.ordinary, lookup.otherwise)
+	for k, x := range r.special {
+		add(r.ordinary+k+1, lookup.Number(x))
+	}
+	add(r.slots, lookup.blank)
+	return ends, inputs
 }
 
 // plainZero turns -0 into 0.
@@ -60,7 +83,8 @@ func rankLevels(c *table.Column, rows int) *ranks {
 	slotOf := make([]int32, r.slots) // by code + 1
 	slotOf[0] = int32(len(levels))
 	for k, code := range order {
-		r.levels[k], slotOf[code+1] = levels[code], int32(k)
+		r.levels[k] = levels[code]
+		slotOf[code+1] = int32(k)
 	}
 	for i, code := range c.Codes()[:rows] {
 		r.slot[i] = slotOf[code+1]

@@ -1,6 +1,7 @@
 package features
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -9,25 +10,28 @@ import (
 
 // Reader encodes the rows of a column by a variable.
 type Reader struct {
-	variable *Variable
-	numbers  []float64
-	sparse   *table.Column // in place of numbers
-	codes    []int32
-	levels   []Input // by code + 1, so that blanks come first
+	lookup  *Lookup
+	numbers []float64
+	sparse  *table.Column // in place of numbers
+	codes   []int32
+	levels  []Input // by code + 1, so that blanks come first
 }
 
 // Reader binds the variable to a column of its own type.
-func (v *Variable) Reader(c *table.Column) *Reader {
+func (v *Variable) Reader(c *table.Column) *Reader { return v.Lookup().Reader(c) }
+
+// Reader binds the lookup to a column of its variable's type.
+func (l *Lookup) Reader(c *table.Column) *Reader {
 	if _, _, sparse := c.Sparse(); sparse {
-		return &Reader{variable: v, sparse: c}
+		return &Reader{lookup: l, sparse: c}
 	}
-	if v.Type == table.Number {
-		return &Reader{variable: v, numbers: c.Floats()}
+	if l.levels == nil {
+		return &Reader{lookup: l, numbers: c.Floats()}
 	}
-	r := &Reader{variable: v, codes: c.Codes(), levels: make([]Input, 1+len(c.Levels()))}
-	r.levels[0] = v.Binned(v.Missing())
+	r := &Reader{lookup: l, codes: c.Codes(), levels: make([]Input, 1+len(c.Levels()))}
+	r.levels[0] = l.blank
 	for code, level := range c.Levels() {
-		r.levels[code+1] = v.Level(level)
+		r.levels[code+1] = l.Level(level)
 	}
 	return r
 }
@@ -38,59 +42,97 @@ func (r *Reader) At(row int32) Input {
 		return r.levels[r.codes[row]+1]
 	}
 	if r.sparse != nil {
-		return r.variable.Number(r.sparse.Float(int(row)))
+		return r.lookup.Number(r.sparse.Float(int(row)))
 	}
-	return r.variable.Number(r.numbers[row])
+	return r.lookup.Number(r.numbers[row])
+}
+
+// Inputs yields the input of each of some ascending rows, by its place there. It
+// may pass over the zeros of a linear number, which add nothing to any score.
+func (r *Reader) Inputs(rows []int32) iter.Seq2[int, Input] {
+	return func(yield func(int, Input) bool) {
+		if r.sparse != nil && r.lookup.continuous && r.lookup.Number(0) == (Input{}) {
+			stored, values, _ := r.sparse.Sparse()
+			for i, x := range (entries{stored, values}).among(rows) {
+				if !yield(i, r.lookup.Number(x)) {
+					return
+				}
+			}
+			return
+		}
+		// Most numbers stand for themselves, which spares two calls for each.
+		identity := r.numbers != nil && r.lookup.isIdentity()
+		for i, row := range rows {
+			var in Input
+			if identity && !math.IsNaN(r.numbers[row]) {
+				in.Value = r.numbers[row]
+			} else {
+				in = r.At(row)
+			}
+			if !yield(i, in) {
+				return
+			}
+		}
+	}
 }
 
 // appendBins is At for many rows of a variable that trees use.
 func (r *Reader) appendBins(bins []uint8, rows []int32) []uint8 {
 	bins = slices.Grow(bins, len(rows))
-	v := r.variable
-	if r.numbers == nil || len(v.Cuts) == 0 {
+	l := r.lookup
+	if r.numbers == nil || len(l.cuts) == 0 {
 		for _, row := range rows {
 			bins = append(bins, uint8(r.At(row).Bin))
 		}
 		return bins
 	}
-	g := newGuide(v.Cuts)
+	g := newGuideTable(l.cuts)
 	for _, row := range rows {
 		x := r.numbers[row]
-		bin := g.guess(x)
-		if !(g.edges[bin] <= x && x < g.edges[bin+1]) || slices.Contains(v.Special, x) {
-			bin = v.Number(x).Bin
+		k := g.guess(x)
+		bin := l.rangeInputs[k].Bin
+		inRange := g.edges[k] <= x && x < g.edges[k+1]
+		if !inRange || slices.Contains(l.special, x) {
+			bin = l.Number(x).Bin
 		}
 		bins = append(bins, uint8(bin))
 	}
 	return bins
 }
 
-// guide parts the span of some cuts into equal stretches. Few hold more than
-// one cut, so one comparison finds the range of nearly any number.
-type guide struct {
-	edges  []float64 // the cuts, between the infinities
-	scale  float64
-	before [stretches + 1]uint8 // how many cuts lie in earlier stretches
+// guideTable is an indexed search (Chen and Asau, 1974). It parts the span of
+// some cuts into cells of equal width. Few cells hold more than one cut, so one
+// comparison finds the range of nearly any number.
+type guideTable struct {
+	edges  []float64             // the cuts, between the infinities
+	scale  float64               // cells for each unit
+	before [guideCells + 1]uint8 // how many cuts lie in earlier cells
 }
 
-const stretches = 1024
+const guideCells = 1024
 
-func newGuide(cuts []float64) *guide {
-	g := &guide{edges: slices.Concat([]float64{math.Inf(-1)}, cuts, []float64{math.Inf(1)}), scale: stretches / (cuts[len(cuts)-1] - cuts[0])}
+func newGuideTable(cuts []float64) *guideTable {
+	g := &guideTable{
+		edges: slices.Concat([]float64{math.Inf(-1)}, cuts, []float64{math.Inf(1)}),
+		scale: guideCells / (cuts[len(cuts)-1] - cuts[0]),
+	}
 	n := 0
-	for k := range g.before {
-		for n < len(cuts)-1 && (cuts[n]-cuts[0])*g.scale < float64(k) {
+	for cell := range g.before {
+		for n < len(cuts)-1 && (cuts[n]-cuts[0])*g.scale < float64(cell) {
 			n++
 		}
-		g.before[k] = uint8(n)
+		g.before[cell] = uint8(n)
 	}
 	return g
 }
 
-func (g *guide) guess(x float64) int {
-	bin, passed := int(g.before[min(max(int((x-g.edges[1])*g.scale), 0), stretches)]), 0
-	if g.edges[bin+1] <= x {
+// guess returns the range that x is likely to be in. The caller checks it.
+func (g *guideTable) guess(x float64) int {
+	cell := min(max(int((x-g.edges[1])*g.scale), 0), guideCells)
+	k := int(g.before[cell])
+	passed := 0 // written so, this compiles without a branch
+	if g.edges[k+1] <= x {
 		passed = 1
 	}
-	return bin + passed
+	return k + passed
 }

@@ -11,7 +11,8 @@ import (
 // screen says why a fitted variable is dropped on its own account, if it is.
 // A forced variable need only vary.
 func (e *Encoder) screen(f *fitted) *Dropped {
-	v, limits := &f.variable, e.settings.Screen
+	v := &f.variable
+	limits := e.settings.Screen
 	missing := v.Bins[v.Missing()].Rows / v.Weight()
 	switch {
 	case missing == 1:
@@ -21,7 +22,8 @@ func (e *Encoder) screen(f *fitted) *Dropped {
 	case f.rule.Force:
 		return nil
 	case missing > limits.MaxMissing:
-		return f.drop(CodeMissing, "it is blank in %.4g%% of the training rows, and features.screen.max_missing is %v", 100*missing, limits.MaxMissing)
+		return f.drop(CodeMissing, "it is blank in %.4g%% of the training rows, and features.screen.max_missing is %v",
+			100*missing, limits.MaxMissing)
 	case v.IV < limits.MinIV:
 		return f.drop(CodeLowIV, "its information value is %.3g, and features.screen.min_iv is %v", v.IV, limits.MinIV)
 	}

@@ -38,7 +38,8 @@ func (e entries) among(rows []int32) iter.Seq2[int, float64] {
 		}
 		near := e.between(rows[0], rows[len(rows)-1]+1)
 		for k, row := range near.rows {
-			if place, found := slices.BinarySearch(rows, row); found && !yield(place, near.values[k]) {
+			place, found := slices.BinarySearch(rows, row)
+			if found && !yield(place, near.values[k]) {
 				return
 			}
 		}
@@ -49,7 +50,10 @@ func (e entries) among(rows []int32) iter.Seq2[int, float64] {
 func (e entries) placed(places []int32) iter.Seq2[int32, float64] {
 	return func(yield func(int32, float64) bool) {
 		for k, row := range e.rows {
-			if int(row) >= len(places) || places[row] >= 0 && !yield(places[row], e.values[k]) {
+			if int(row) >= len(places) {
+				return
+			}
+			if places[row] >= 0 && !yield(places[row], e.values[k]) {
 				return
 			}
 		}
@@ -68,7 +72,7 @@ func placesOf(rows []int32, n int) []int32 {
 // keepSparse leaves a column sparse if it is mostly zeros, and no step needs to see them.
 func (e *Encoder) keepSparse(s *source) {
 	rows, values, sparse := s.column.Sparse()
-	if !sparse || !e.plain(s) || e.settings.Screen.MaxCorrelation < 1 {
+	if !sparse || !e.needsOnlyMoments(s) || e.settings.Screen.MaxCorrelation < 1 {
 		return
 	}
 	developed := entries{rows, values}.between(0, int32(len(e.w)))
@@ -79,86 +83,44 @@ func (e *Encoder) keepSparse(s *source) {
 
 // checkSize refuses predictors that are too many, before any is written out.
 func (e *Encoder) checkSize() error {
-	dense, wayOut := 0, "narrow features.include"
+	dense := 0
+	remedy := "narrow features.include"
 	for _, s := range e.sources {
 		if s.sparse != nil {
 			continue
 		}
 		dense++
 		if _, _, sparse := s.column.Sparse(); sparse {
-			wayOut = "sparse columns are written out in full for woe, cuts, special, clip, min_iv, iv_weighted and max_correlation; leave those out, or narrow features.include"
+			remedy = "sparse columns are written out in full for woe, cuts, special, clip, min_iv, iv_weighted " +
+				"and max_correlation; leave those out, or narrow features.include"
 		}
 	}
 	switch {
 	case len(e.sources) > maxPredictors:
-		return fmt.Errorf("there are %s predictors, and the limit is %s; narrow features.include", words.Whole(len(e.sources)), words.Whole(maxPredictors))
+		return fmt.Errorf("there are %s predictors, and the limit is %s; narrow features.include",
+			words.Whole(len(e.sources)), words.Whole(maxPredictors))
 	case dense > maxDense:
-		return fmt.Errorf("there are %s dense predictors, and the limit is %s; %s", words.Whole(dense), words.Whole(maxDense), wayOut)
+		return fmt.Errorf("there are %s dense predictors, and the limit is %s; %s",
+			words.Whole(dense), words.Whole(maxDense), remedy)
 	case dense*len(e.w) > MaxCells:
-		return fmt.Errorf("the dense predictors have %s cells, and the limit is %s; %s", words.Whole(dense*len(e.w)), words.Whole(MaxCells), wayOut)
+		return fmt.Errorf("the dense predictors have %s cells, and the limit is %s; %s",
+			words.Whole(dense*len(e.w)), words.Whole(MaxCells), remedy)
 	}
 	return nil
 }
 
 // sparseMoments takes all the zeros as one row.
 func (t *training) sparseMoments(e *entries) moments {
-	x, w, zeros := make([]float64, 0, len(e.rows)), make([]float64, 0, len(e.rows)), t.weight
+	x, w := make([]float64, 0, len(e.rows)), make([]float64, 0, len(e.rows))
+	zeros := t.weight
 	for place, v := range e.placed(t.places()) {
 		weight := t.w[t.rows[place]]
-		x, w, zeros = append(x, v), append(w, weight), zeros-weight
+		x, w = append(x, v), append(w, weight)
+		zeros -= weight
 	}
 	m := momentsOf(x, w)
 	if len(x) < len(t.rows) {
 		m.add(moments{weight: max(zeros, 1e-16*t.weight)})
 	}
 	return m
-}
-
-// addSparse adds a sparse number, whose median is 0 already.
-func (d *Design) addSparse(s *source, used []use) {
-	column, scale := d.newColumn(), math.Ldexp(1, -math.Ilogb(used[0].terms[0].SD))
-	for _, u := range used {
-		u.parts[0] = append(u.parts[0], Part{column, 1 / scale / u.terms[0].SD})
-	}
-	d.zeros += len(d.encoder.w) - len(s.sparse.rows)
-	d.others = append(d.others, func(dst []float64, width int, rows []int32) {
-		for i := range rows {
-			dst[i*width+column] = 0
-		}
-		for i, x := range s.sparse.among(rows) {
-			dst[i*width+column] = x * scale
-		}
-	})
-}
-
-// Density is the share of the design's cells that its sparse columns do not leave out.
-func (d *Design) Density() float64 { return 1 - float64(d.zeros)/float64(d.width*len(d.encoder.w)) }
-
-// Inputs yields the input of each of some ascending rows, by its place there. It
-// may pass over the zeros of a linear number, which add nothing to any score.
-func (r *Reader) Inputs(rows []int32) iter.Seq2[int, Input] {
-	return func(yield func(int, Input) bool) {
-		if v := r.variable; r.sparse != nil && v.Encoding == Linear && v.Number(0) == (Input{}) {
-			at, values, _ := r.sparse.Sparse()
-			for i, x := range (entries{at, values}).among(rows) {
-				if !yield(i, v.Number(x)) {
-					return
-				}
-			}
-			return
-		}
-		// Most numbers stand for themselves, which spares two calls for each.
-		plain := r.numbers != nil && r.variable.Encoding == Linear && r.variable.Clip == nil && len(r.variable.Special) == 0
-		for i, row := range rows {
-			var in Input
-			if plain && !math.IsNaN(r.numbers[row]) {
-				in.Value = r.numbers[row]
-			} else {
-				in = r.At(row)
-			}
-			if !yield(i, in) {
-				return
-			}
-		}
-	}
 }

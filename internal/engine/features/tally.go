@@ -27,7 +27,7 @@ type tally struct {
 	counts  []count // for each of them
 	apart   []count // for each special value, then blanks
 	total   count
-	unit    float64
+	unit    float64 // the weight that counts as one row
 }
 
 // tallies lends storage, which would otherwise be the size of a column for each fold.
@@ -56,7 +56,8 @@ func (t *training) tally(r *ranks) *tally {
 
 // present keeps the values that have rows, in kept's storage, and their counts in place.
 func present[T any](kept, values []T, counts []count) ([]T, []count) {
-	kept, n := slices.Grow(kept, len(values))[:len(values)], 0
+	kept = slices.Grow(kept, len(values))[:len(values)]
+	n := 0
 	for k, v := range values {
 		c := counts[k]
 		kept[n], counts[n] = v, c

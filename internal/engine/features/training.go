@@ -7,10 +7,10 @@ const chunkRows = 1024
 
 // training is one fold's rows, arranged for the passes over each column.
 type training struct {
-	y, w   []float64
-	rows   []int32
-	chunks []int   // the chunks that rows cover whole
-	loose  []int32 // the other rows
+	y, w      []float64
+	rows      []int32
+	chunks    []int   // the chunks that rows cover whole
+	remainder []int32 // the other rows
 	// unit is the weight that counts as one row: 1, unless weights were scaled
 	// to average less. Rules on "enough rows" then still hold.
 	unit float64
@@ -25,16 +25,18 @@ func (e *Encoder) training(rows []int32) *training {
 	for _, row := range rows {
 		total += e.w[row]
 	}
-	t.weight, t.places = total, sync.OnceValue(func() []int32 { return placesOf(rows, len(e.w)) })
+	t.weight = total
+	t.places = sync.OnceValue(func() []int32 { return placesOf(rows, len(e.w)) })
 	if total > 0 {
 		t.unit = min(1, total/float64(len(t.rows)))
 	}
 	for i := 0; i < len(rows); {
-		if last := i + chunkRows - 1; rows[i]%chunkRows == 0 && last < len(rows) && rows[last] == rows[i]+chunkRows-1 {
+		last := i + chunkRows - 1
+		if rows[i]%chunkRows == 0 && last < len(rows) && rows[last] == rows[i]+chunkRows-1 {
 			t.chunks = append(t.chunks, int(rows[i]/chunkRows))
 			i += chunkRows
 		} else {
-			t.loose = append(t.loose, rows[i])
+			t.remainder = append(t.remainder, rows[i])
 			i++
 		}
 	}

@@ -20,7 +20,13 @@ func (e *Encoder) markTwins(f *Fold, train *training) {
 	rows := train.rows
 	sample := Spread(rows, probes)
 	readers := make([]*Reader, len(f.Terms))
-	alike, sparse := map[key][]int{}, map[sparseKey]int{}
+	differ := func(i, j int) bool {
+		return slices.ContainsFunc(rows, func(row int32) bool {
+			return f.Terms[i].Of(readers[i].At(row)) != f.Terms[j].Of(readers[j].At(row))
+		})
+	}
+	alike := map[key][]int{}
+	sparse := map[sparseKey]int{}
 	f.EachTerm(func(j int, v *Variable) {
 		t := &f.Terms[j]
 		if s := e.byName[v.Name].sparse; s != nil {
@@ -44,8 +50,7 @@ func (e *Encoder) markTwins(f *Fold, train *training) {
 		for _, i := range alike[k] {
 			u := &f.Terms[i]
 			slack := 1e-9 * (t.SD + math.Abs(t.Mean))
-			if math.Abs(t.Mean-u.Mean) <= slack && math.Abs(t.SD-u.SD) <= slack &&
-				!slices.ContainsFunc(rows, func(row int32) bool { return t.Of(readers[j].At(row)) != u.Of(readers[i].At(row)) }) {
+			if math.Abs(t.Mean-u.Mean) <= slack && math.Abs(t.SD-u.SD) <= slack && !differ(i, j) {
 				t.Twin = i
 				return
 			}
@@ -64,7 +69,8 @@ type sparseKey struct {
 func (e entries) digest(places []int32) [sha256.Size]byte {
 	text := make([]byte, 0, 1024)
 	for place, x := range e.placed(places) {
-		text = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(text, uint32(place)), math.Float64bits(x))
+		text = binary.LittleEndian.AppendUint32(text, uint32(place))
+		text = binary.LittleEndian.AppendUint64(text, math.Float64bits(x))
 	}
 	return sha256.Sum256(text)
 }

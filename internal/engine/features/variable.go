@@ -1,8 +1,6 @@
 package features
 
 import (
-	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,7 +21,7 @@ const (
 // Variable is a fitted transform of one column. Every raw value falls in one
 // of its Bins. A number has a bin for each range between Cuts, then one for
 // each Special value; text has a bin for each group of levels. The last bin
-// holds the blanks.
+// holds the blanks. Cases says which bin a value falls in.
 type Variable struct {
 	Name     string     `json:"name"`
 	Type     table.Type `json:"type"`
@@ -47,6 +45,14 @@ type Range struct {
 	Max float64 `json:"max"`
 }
 
+// clamp holds x within the range, if there is one.
+func (r *Range) clamp(x float64) float64 {
+	if r == nil {
+		return x
+	}
+	return min(max(x, r.Min), r.Max)
+}
+
 // Bin is a set of raw values that a variable treats alike. Rows and Bads are
 // weighted counts of training rows; only WoE bins count Bads.
 type Bin struct {
@@ -57,54 +63,8 @@ type Bin struct {
 	WoE    float64  `json:"woe,omitempty"`
 }
 
-// Input is a raw value as a model sees it: its bin, and the value of the
-// variable's one numeric term (0 for one-hot).
-type Input struct {
-	Bin    int
-	Value  float64
-	Unseen bool // a level that the training rows did not have
-}
-
 // Missing returns the bin of blanks.
 func (v *Variable) Missing() int { return len(v.Bins) - 1 }
-
-// Number encodes a raw number; NaN is a blank.
-func (v *Variable) Number(x float64) Input {
-	if math.IsNaN(x) {
-		return v.Binned(v.Missing())
-	}
-	if k := slices.Index(v.Special, x); k >= 0 {
-		return v.Binned(len(v.Cuts) + 1 + k)
-	}
-	if v.Encoding != Linear {
-		return v.Binned(cutsUpTo(v.Cuts, x))
-	}
-	if v.Clip != nil {
-		x = min(max(x, v.Clip.Min), v.Clip.Max)
-	}
-	return Input{Value: x}
-}
-
-// Level encodes a raw level.
-func (v *Variable) Level(level string) Input {
-	for b := range v.Bins {
-		if _, found := slices.BinarySearch(v.Bins[b].Levels, level); found {
-			return v.Binned(b)
-		}
-	}
-	in := v.Binned(v.Unseen)
-	in.Unseen = true
-	return in
-}
-
-// Binned returns the input that all values of a bin share. That is every bin
-// but a linear variable's first, whose values stand for themselves.
-func (v *Variable) Binned(bin int) Input {
-	if v.Encoding == Linear {
-		return Input{Bin: bin, Value: v.Fill}
-	}
-	return Input{Bin: bin, Value: v.Bins[bin].WoE}
-}
 
 // Weight returns the total weight of the training rows.
 func (v *Variable) Weight() float64 {
@@ -113,19 +73,6 @@ func (v *Variable) Weight() float64 {
 		total += b.Rows
 	}
 	return total
-}
-
-// cutsUpTo counts the cuts at or below x, which makes ranges [lo, hi).
-func cutsUpTo(cuts []float64, x float64) int {
-	n := 0
-	for open := len(cuts); open > 0; open /= 2 {
-		passed := 0 // written so, this compiles without a branch
-		if cuts[n+open/2] <= x {
-			passed = 1
-		}
-		n += (open - open/2) & -passed
-	}
-	return n
 }
 
 const (

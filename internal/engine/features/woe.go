@@ -15,14 +15,15 @@ const enoughRows = 20
 // fitWoE bins the variable. Its coefficient is at most 0, so a fit cannot
 // reverse the bins.
 func (f *fitted) fitWoE(t *tally, shape spec.Bins) {
-	f.variable = f.bin(t, shape)
+	f.variable = f.woeVariable(t, shape)
 	bins := f.variable.Bins
 	woe, rows := make([]float64, len(bins)), make([]float64, len(bins))
 	for i, b := range bins {
 		woe[i], rows[i] = b.WoE, b.Rows
 	}
 	// Bins of equal bad rates can differ in WoE by rounding alone.
-	if m := momentsOf(woe, rows); m.max-m.min > 1e-9 {
+	m := momentsOf(woe, rows)
+	if m.max-m.min > 1e-9 {
 		f.addTerm(f.variable.Name, ValueTerm, m.mean, math.Sqrt(m.squares/m.weight), -1)
 	} else if len(t.counts) > 1 {
 		f.dropped = f.drop(CodeLowIV, "it has no bins of enough rows that differ in bad rate%s", ruledDirection(f.rule.Sign))
@@ -36,21 +37,24 @@ func ruledDirection(sign int) string {
 	return " in the direction of its sign rule"
 }
 
-// bin returns the source as a WoE variable.
-func (s *source) bin(t *tally, shape spec.Bins) Variable {
+// woeVariable bins the source, and gives each bin its weight of evidence.
+func (s *source) woeVariable(t *tally, shape spec.Bins) Variable {
 	v := Variable{Name: s.column.Name, Type: s.column.Type, Encoding: WoE}
-	m := merger{minRows: max(shape.MinShare*t.total.rows, enoughRows*t.unit), maxGroups: shape.Max}
+	limits := binLimits{minRows: max(shape.MinShare*t.total.rows, enoughRows*t.unit), maxGroups: shape.Max}
 	var groups []group
 	if v.Type == table.Text {
-		groups = m.coarsen(t.levelsByRate())
+		groups = limits.coarsen(t.levelsByRate())
 		for _, g := range groups {
 			v.Bins = append(v.Bins, t.levelBin(g))
 		}
-		v.Unseen, groups = len(groups), append(groups, group{})
+		v.Unseen = len(groups)
+		groups = append(groups, group{})
 		v.Bins = append(v.Bins, Bin{Label: unseenLabel}, Bin{Label: missingLabel})
 	} else {
-		groups, v.Cuts = t.ranges(s.rule, m)
-		v.Special, v.Range, v.Bins = s.rule.Special, t.span(), numberBins(v.Cuts, s.rule.Special)
+		groups, v.Cuts = t.monotoneRanges(s.rule, limits)
+		v.Special = s.rule.Special
+		v.Range = t.span()
+		v.Bins = numberBins(v.Cuts, v.Special)
 	}
 	for _, c := range t.apart {
 		groups = append(groups, group{count: c})
@@ -59,17 +63,25 @@ func (s *source) bin(t *tally, shape spec.Bins) Variable {
 		b := &v.Bins[i]
 		b.Rows, b.Bads = g.rows, g.bads
 		// The modeller's own ranges keep their evidence however small they are.
-		if manual := len(s.rule.Cuts) > 0 && i <= len(v.Cuts); g.rows >= enoughRows*t.unit || manual && g.rows > 0 {
-			woe, iv := evidence(g.count, t.total, t.unit)
-			b.WoE, v.IV = woe, v.IV+iv
+		manual := len(s.rule.Cuts) > 0 && i <= len(v.Cuts)
+		if g.rows >= enoughRows*t.unit || manual && g.rows > 0 {
+			woe, iv := weightOfEvidence(g.count, t.total, t.unit)
+			b.WoE = woe
+			v.IV += iv
 		}
 	}
 	return v
 }
 
-// evidence returns a bin's ln(good share / bad share) and its part of the
-// information value. A bin of one class gets half a row of each.
-func evidence(c, total count, unit float64) (woe, iv float64) {
+// weightOfEvidence returns a bin's WoE and its part of the information value
+// (Siddiqi, Credit Risk Scorecards, 2006). With g and b the bin's shares of all
+// goods and of all bads,
+//
+//	WoE = ln(g / b)
+//	IV  = Σ (g - b) WoE, over the bins.
+//
+// A bin of one class gets half a row of each, so that its WoE is finite.
+func weightOfEvidence(c, total count, unit float64) (woe, iv float64) {
 	if total.bads == 0 || total.goods() == 0 {
 		return 0, 0
 	}
@@ -77,9 +89,9 @@ func evidence(c, total count, unit float64) (woe, iv float64) {
 	if bads == 0 || goods < 1e-12*c.rows {
 		goods, bads = goods+unit/2, bads+unit/2
 	}
-	goods, bads = goods/total.goods(), bads/total.bads
-	woe = math.Log(goods / bads)
-	return woe, (goods - bads) * woe
+	g, b := goods/total.goods(), bads/total.bads
+	woe = math.Log(g / b)
+	return woe, (g - b) * woe
 }
 
 // levelsByRate orders the common levels, and the rare ones as one, by bad rate.

@@ -18,46 +18,58 @@ const taskRows = 2048
 // batch is a model bound to the columns of a table.
 type batch struct {
 	*Model
-	id      *table.Column // nil if the model or the table has none
-	columns []*table.Column
-	readers []*features.Reader
+	id      *table.Column      // nil if the model or the table has none
+	columns []*table.Column    // by input
+	readers []*features.Reader // by predictor
 }
 
+// bind finds and checks the column of each input, and then binds the predictors to them.
 func (m *Model) bind(t *table.Table) (*batch, error) {
-	b, byName := &batch{Model: m}, t.ByName()
+	b := &batch{Model: m}
+	byName := t.ByName()
 	if m.ID != "" {
 		b.id = byName[m.ID]
 	}
 	var absent []string
-	for j := range m.Predictors {
-		p := &m.Predictors[j]
-		c := byName[p.Name]
-		switch {
-		case c == nil:
-			absent = append(absent, strconv.Quote(p.Name))
+	for k := range m.inputs {
+		in := &m.inputs[k]
+		if byName[in.Name] == nil {
+			absent = append(absent, strconv.Quote(in.Name))
 			continue
-		case p.Type == table.Text:
-			c = p.respelled(c.AsText())
-		case c.Type != table.Number && c.IsBlank():
-			c = table.Blank(c.Name, table.Number, c.Len())
-		case c.Type != table.Number:
-			return nil, fmt.Errorf("column %q is of type %s, and the model needs numbers", p.Name, c.Type)
 		}
-		b.columns, b.readers = append(b.columns, c), append(b.readers, p.Reader(c))
+		c, err := in.readColumn(byName[in.Name])
+		if err != nil {
+			return nil, err
+		}
+		b.columns = append(b.columns, c)
 	}
 	if absent != nil {
-		return nil, fmt.Errorf("the data lacks %s, which the model needs; names must match exactly, and a column may be blank", words.List(absent))
+		return nil, fmt.Errorf("the data lacks %s, which the model needs; names must match exactly, and a column may be blank",
+			words.List(absent))
+	}
+	for j := range m.Predictors {
+		p := &m.Predictors[j]
+		b.readers = append(b.readers, p.lookup.Reader(b.columns[p.input]))
 	}
 	return b, nil
 }
 
-// respelled gives a text column the model's own spelling of its levels.
-func (p *Predictor) respelled(c *table.Column) *table.Column {
-	levels := slices.Clone(c.Levels())
-	for i, level := range levels {
-		levels[i] = p.spelling(level)
+// readColumn gives a column the input's type, and the model's own spelling of its levels.
+func (in *input) readColumn(c *table.Column) (*table.Column, error) {
+	switch {
+	case in.Type == table.Text:
+		c = c.AsText()
+		levels := slices.Clone(c.Levels())
+		for i, level := range levels {
+			levels[i] = in.spelling(level)
+		}
+		return table.NewText(c.Name, c.Codes(), levels), nil
+	case c.Type == table.Number:
+		return c, nil
+	case c.IsBlank():
+		return table.Blank(c.Name, table.Number, c.Len()), nil
 	}
-	return table.NewText(c.Name, c.Codes(), levels)
+	return nil, fmt.Errorf("column %q is of type %s, and the model needs numbers", in.Name, c.Type)
 }
 
 // Check refuses a table that lacks an input, or has one of the wrong type.
@@ -91,43 +103,50 @@ func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 
 // checkSizes refuses a number that would overflow its row's score.
 func (b *batch) checkSizes() error {
-	for j, c := range b.columns {
-		p := &b.Predictors[j]
+	for k, c := range b.columns {
+		in := &b.inputs[k]
 		rows, values, sparse := c.Sparse()
 		if !sparse {
 			values = c.Floats()
 		}
-		for row, x := range values {
-			if tooLarge(p.Coefficient*x) && tooLarge(p.Contribution(p.Number(x))) {
-				if sparse {
-					row = int(rows[row])
-				}
-				return fmt.Errorf("data row %d, column %q: the number is too large to score; correct it or leave it blank", row+1, p.Name)
-			}
+		row := in.firstOverflow(values)
+		if row < 0 {
+			continue
 		}
+		if sparse {
+			row = int(rows[row])
+		}
+		return fmt.Errorf("data row %d, column %q: the number is too large to score; correct it or leave it blank", row+1, in.Name)
 	}
 	return nil
 }
 
-// read fills in a predictor's values for the rows that start at from.
-func (b *batch) read(values []value, predictor, from int) {
-	c, reader := b.columns[predictor], b.readers[predictor]
-	if _, _, sparse := c.Sparse(); c.Type == table.Number && !sparse {
-		v := &b.Predictors[predictor].Variable
+// encode fills in a predictor's values for the rows that start at from.
+func (b *batch) encode(values []value, predictor, from int) {
+	p := &b.Predictors[predictor]
+	c := b.columns[p.input]
+	_, _, sparse := c.Sparse()
+	if c.Type == table.Number && !sparse {
 		for i, x := range c.Floats()[from:][:len(values)] {
-			values[i].Input, values[i].number = v.Number(x), x
+			values[i].Input = p.lookup.Number(x)
+			values[i].number = x
 		}
 		return
 	}
+	reader := b.readers[predictor]
 	for i := range values {
-		if values[i] = (value{Input: reader.At(int32(from + i))}); c.Type == table.Number {
+		values[i] = value{Input: reader.At(int32(from + i))}
+		if c.Type == table.Number {
 			values[i].number = c.Float(from + i)
 		}
 	}
 }
 
 func (b *batch) predictTrees(rows []int32) []float64 {
-	columns := make([]boost.Column, len(b.columns))
-	parallel.For(len(columns), func(j int) { columns[j] = b.Predictors[j].Column(b.columns[j], rows) })
+	columns := make([]boost.Column, len(b.Predictors))
+	parallel.For(len(columns), func(j int) {
+		p := &b.Predictors[j]
+		columns[j] = p.Column(b.columns[p.input], rows)
+	})
 	return b.scorer.Predict(columns, len(rows))
 }

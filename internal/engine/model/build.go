@@ -13,7 +13,7 @@ func newModel(s *spec.Spec, f *features.Fold, kind string, intercept float64) *M
 		Predictors: []Predictor{},
 		Dropped:    append([]features.Dropped{}, f.Dropped...),
 	}
-	m.Read.Types, m.Read.Only = nil, nil // the predictors carry their own types
+	m.Read.Types, m.Read.Only = nil, nil // the inputs have their own types
 	if s.Outcome.Binary() {
 		m.Scorecard = new(Scorecard(s.Scorecard))
 	}
@@ -26,18 +26,20 @@ func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64,
 	m := newModel(s, f, linearKind, intercept)
 	var valueSD []float64
 	f.EachTerm(func(j int, v *features.Variable) {
-		t, b := f.Terms[j], coefficients[j]
+		t := f.Terms[j]
+		b := coefficients[j]
 		if b == 0 {
 			return
 		}
-		if n := len(m.Predictors); n == 0 || m.Predictors[n-1].Name != v.Name {
+		if len(m.Predictors) == 0 || m.Predictors[len(m.Predictors)-1].Name != v.Name {
 			m.Predictors = append(m.Predictors, Predictor{Variable: *v, Reason: s.Features.Rule(v.Name).Reason})
 			valueSD = append(valueSD, 0)
 		}
 		p := &m.Predictors[len(m.Predictors)-1]
 		p.Average += b * t.Mean
 		if t.Bin == features.ValueTerm {
-			p.Coefficient, valueSD[len(valueSD)-1] = b, t.SD
+			p.Coefficient = b
+			valueSD[len(valueSD)-1] = t.SD
 			return
 		}
 		if p.Flags == nil {
@@ -51,6 +53,6 @@ func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64,
 
 func (m *Model) finish(s *spec.Spec, e *features.Encoder, valueSD []float64, rows []int32) {
 	m.prepare()
-	m.Explanation = m.explain(s, valueSD, m.inflation(e, rows))
+	m.Explanation = m.explain(s, valueSD, m.varianceInflation(e, rows))
 	m.Tests = m.testVectors()
 }

@@ -19,10 +19,10 @@ import (
 // warnings with their counts. Bad input is refused before anything is written.
 func (m *Model) WriteCSV(w io.Writer, t *table.Table) (warnings []string, err error) {
 	b, err := m.bind(t)
-	if err == nil {
-		err = b.checkSizes()
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := b.checkSizes(); err != nil {
 		return nil, err
 	}
 	if err := csv.NewWriter(w).WriteAll([][]string{b.header()}); err != nil {
@@ -54,7 +54,9 @@ func (m *Model) WriteCSV(w io.Writer, t *table.Table) (warnings []string, err er
 // summarise lists the commonest warnings; a wide model can have thousands.
 func summarise(counts map[string]int, rows int) (lines []string) {
 	const most = 20
-	texts := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	texts := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
+	})
 	for i, text := range texts {
 		if i == most {
 			return append(lines, fmt.Sprintf("and %s, none in more rows than these", words.Count(len(texts)-most, "other warning")))
@@ -79,12 +81,15 @@ func (b *batch) header() (names []string) {
 }
 
 func (b *batch) writeRows(text *bytes.Buffer, from, to int) (warnings map[string]int) {
-	out, record, warnings := csv.NewWriter(text), b.header(), map[string]int{}
-	results, values := make([]Result, b.blockRows()), make([]value, b.blockRows())
+	out := csv.NewWriter(text)
+	record := make([]string, len(b.header()))
+	warnings = map[string]int{}
+	results := make([]Result, b.blockRows())
+	values := make([]value, b.blockRows())
 	for ; from < to; from += len(results) {
 		n := min(len(results), to-from)
 		b.score(results[:n], func(j int) []value {
-			b.read(values[:n], j, from)
+			b.encode(values[:n], j, from)
 			return values[:n]
 		})
 		for i := range n {

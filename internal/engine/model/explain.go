@@ -38,12 +38,13 @@ type Explanation struct {
 }
 
 func (m *Model) explain(s *spec.Spec, valueSD, vif []float64) []Explanation {
-	all, total := make([]Explanation, len(m.Predictors)), 0.0
+	all := make([]Explanation, len(m.Predictors))
+	total := 0.0
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
 		all[j] = Explanation{
 			Variable: p.Name, Family: s.Features.Rule(p.Name).Family, Direction: p.direction(),
-			Effect: p.spread(valueSD[j]), VIF: vif[j], IV: p.IV, Sentence: m.sentence(p, valueSD[j]),
+			Effect: p.effect(valueSD[j]), VIF: vif[j], IV: p.IV, Sentence: m.sentence(p, valueSD[j]),
 		}
 		total += all[j].Effect
 	}
@@ -77,11 +78,13 @@ func (p *Predictor) direction() string {
 	return Negative
 }
 
-// spread is the standard deviation of the contribution: that between bins,
-// and that within them. valueSD is of a linear term, or under trees of the
+// effect is the standard deviation of the contribution, by the law of total
+// variance: that between bins plus that within them.
+// valueSD is of a linear term, or under trees of the
 // contribution about its bin's mean.
-func (p *Predictor) spread(valueSD float64) float64 {
-	variance, total := 0.0, p.Weight()
+func (p *Predictor) effect(valueSD float64) float64 {
+	total := p.Weight()
+	variance := 0.0
 	for bin, b := range p.Bins {
 		d := p.ofBin(bin) - p.Average
 		variance += b.Rows / total * d * d
@@ -97,10 +100,12 @@ func (p *Predictor) spread(valueSD float64) float64 {
 
 func (m *Model) sentence(p *Predictor, valueSD float64) string {
 	if p.Encoding == features.Linear && p.Coefficient != 0 {
-		step := roughly(valueSD)
-		// Only a number of two values has this much variance, and it moves from one to the other.
-		if r := p.Range; valueSD*valueSD*p.Weight() > (1-1e-9)*(r.Max-p.Fill)*(p.Fill-r.Min)*p.Bins[0].Rows {
-			step = roughly(r.Max - r.Min)
+		step := twoDigits(valueSD)
+		// Only a number of two values reaches the Bhatia-Davis bound on its variance,
+		// (max - mean)(mean - min), and it moves from one value to the other.
+		r := p.Range
+		if valueSD*valueSD*p.Weight() > (1-1e-9)*(r.Max-p.Fill)*(p.Fill-r.Min)*p.Bins[0].Rows {
+			step = twoDigits(r.Max - r.Min)
 		}
 		text := fmt.Sprintf("A rise of %s in %s %s.", table.FormatNumber(step), p.Name, m.change(p.Coefficient*step))
 		if len(p.Flags) > 0 && p.Flags[p.Missing()] != 0 {
@@ -139,7 +144,8 @@ func (p *Predictor) extremes(rows float64) (lowest, highest int) {
 
 // phrase names a bin inside a sentence.
 func (p *Predictor) phrase(bin int) string {
-	switch cuts := p.Cuts; {
+	cuts := p.Cuts
+	switch {
 	case bin == p.Missing():
 		return "blank"
 	case p.Type == table.Text:
@@ -162,15 +168,15 @@ func (m *Model) change(by float64) string {
 	}
 	switch {
 	case m.Scorecard == nil:
-		return fmt.Sprintf("%s the predicted %s by %s", verb, m.Outcome.Column, table.FormatNumber(roughly(math.Abs(by))))
+		return fmt.Sprintf("%s the predicted %s by %s", verb, m.Outcome.Column, table.FormatNumber(twoDigits(math.Abs(by))))
 	case by > math.Ln2:
-		return "multiplies the odds of a bad outcome by " + table.FormatNumber(roughly(math.Exp(by)))
+		return "multiplies the odds of a bad outcome by " + table.FormatNumber(twoDigits(math.Exp(by)))
 	}
-	return fmt.Sprintf("%s the odds of a bad outcome by %s%%", verb, table.FormatNumber(roughly(100*math.Abs(math.Expm1(by)))))
+	return fmt.Sprintf("%s the odds of a bad outcome by %s%%", verb, table.FormatNumber(twoDigits(100*math.Abs(math.Expm1(by)))))
 }
 
-// roughly keeps two significant digits.
-func roughly(x float64) float64 {
+// twoDigits rounds to two significant digits.
+func twoDigits(x float64) float64 {
 	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 2, 64), 64)
 	return x
 }

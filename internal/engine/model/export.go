@@ -3,11 +3,9 @@ package model
 import (
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/nearest"
-	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // Export writes the model as "sql", "pmml" or a "scorecard" table.
@@ -20,63 +18,48 @@ func (m *Model) Export(w io.Writer, format string) error {
 	case "scorecard":
 		return m.writeScorecard(w)
 	}
-	return fmt.Errorf("format %.40q is not sql, pmml or scorecard; did you mean %q?", format, nearest.Name(format, []string{"sql", "pmml", "scorecard"}))
+	closest := nearest.Name(format, []string{"sql", "pmml", "scorecard"})
+	return fmt.Errorf("format %.40q is not sql, pmml or scorecard; did you mean %q?", format, closest)
 }
 
-// test is what a branch asks of a raw value.
-type test int
-
-const (
-	isBlank test = iota
-	isEqual
-	isBelow
-	isAmong
-)
-
-// branch gives the contribution of the values that pass its test and no earlier one.
+// branch is a case with what it gives in an export: constant, plus slope times
+// the clipped number if the case is continuous.
 type branch struct {
-	test         test
-	number       float64
-	levels       []string
-	contribution float64
+	features.Case
+	constant, slope float64
 }
 
-// branches spells out a predictor for another language. A value that passes no
-// test contributes rest, plus Coefficient times itself if the encoding is linear.
-func (m *Model) branches(p *Predictor) (list []branch, rest float64) {
-	blank := p.ofBin(p.Missing())
-	list = []branch{{test: isBlank, contribution: blank}}
-	if p.Type == table.Text {
-		list = append(list, branch{test: isAmong, levels: slices.Concat([]string{""}, m.Read.Missing), contribution: blank})
-		rest = p.ofBin(p.Unseen)
-		for bin, b := range p.Bins {
-			if len(b.Levels) > 0 && p.ofBin(bin) != rest {
-				list = append(list, branch{test: isAmong, levels: b.Levels, contribution: p.ofBin(bin)})
+// contributions spells out what a predictor adds to the linear score.
+func (m *Model) contributions(p *Predictor) []branch {
+	return m.branches(p, p.Contribution)
+}
+
+// binNumbers spells out the number of a predictor's bin, which trees split on.
+func (m *Model) binNumbers(p *Predictor) []branch {
+	return m.branches(p, func(in features.Input) float64 { return float64(in.Bin) })
+}
+
+// branches lists a predictor's cases with their results. The first whose test
+// holds decides, and the last has no test.
+func (m *Model) branches(p *Predictor, result func(features.Input) float64) []branch {
+	cases := p.Cases()
+	last := cases[len(cases)-1]
+	otherwise := branch{Case: last, constant: result(last.Input)}
+	if last.Continuous {
+		otherwise.slope = p.Coefficient
+	}
+	var tested []branch
+	for _, c := range cases[:len(cases)-1] {
+		b := branch{Case: c, constant: result(c.Input)}
+		if c.Test == features.IsAmong && b.constant == otherwise.constant {
+			continue // these levels would get the same by falling through
+		}
+		tested = append(tested, b)
+		if c.Test == features.IsBlank {
+			for _, blank := range m.inputs[p.input].blanks {
+				tested = append(tested, branch{Case: blank, constant: b.constant})
 			}
 		}
-		return list, rest
 	}
-	for _, x := range m.blankNumbers {
-		list = append(list, branch{test: isEqual, number: x, contribution: blank})
-	}
-	for _, x := range p.Special {
-		list = append(list, branch{test: isEqual, number: x, contribution: p.Contribution(p.Number(x))})
-	}
-	for bin, cut := range p.Cuts {
-		list = append(list, branch{test: isBelow, number: cut, contribution: p.ofBin(bin)})
-	}
-	if p.Encoding == features.Linear {
-		return list, p.Contribution(features.Input{})
-	}
-	return list, p.ofBin(len(p.Cuts))
-}
-
-// numbered returns a predictor that contributes the number of its bin. Exports
-// find the bins with it, as they find a linear model's contributions.
-func (p *Predictor) numbered() *Predictor {
-	numbered := &Predictor{Variable: p.Variable}
-	for bin := range p.Bins {
-		numbered.Profile = append(numbered.Profile, float64(bin))
-	}
-	return numbered
+	return append(tested, otherwise)
 }

@@ -46,7 +46,7 @@ func encode(v any, indent string) []byte {
 // Parse reads model.json. It refuses a file that is damaged, edited or newer,
 // or whose test vectors this build does not reproduce.
 func Parse(data []byte) (*Model, error) {
-	const wayOut = "use a fresh copy of the model.json that the run wrote"
+	const remedy = "use a fresh copy of the model.json that the run wrote"
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	var head struct {
 		Format int
@@ -55,22 +55,24 @@ func Parse(data []byte) (*Model, error) {
 	err := json.Unmarshal(data, &head)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("this is not a whole model file (%w); %s", err, wayOut)
+		return nil, fmt.Errorf("this is not a whole model file (%w); %s", err, remedy)
 	case head.Format == 0 && head.Model != nil:
 		return nil, errors.New(`this is a registered version, not a model file; save its "model" field alone`)
 	case head.Format <= 0:
-		return nil, fmt.Errorf("this is not a Ballast model, as it has no format; %s", wayOut)
+		return nil, fmt.Errorf("this is not a Ballast model, as it has no format; %s", remedy)
 	case head.Format > Format:
-		return nil, fmt.Errorf("the model has format %d, and this Ballast reads up to format %d; upgrade Ballast", head.Format, Format)
+		return nil, fmt.Errorf("the model has format %d, and this Ballast reads up to format %d; upgrade Ballast",
+			head.Format, Format)
 	}
 	f := file{Model: &Model{}}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(&f); err == nil {
+	err = decoder.Decode(&f)
+	if err == nil {
 		err = f.check()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the model file is damaged or was edited: %w; %s", err, wayOut)
+		return nil, fmt.Errorf("the model file is damaged or was edited: %w; %s", err, remedy)
 	}
 	return f.Model, nil
 }
@@ -82,7 +84,7 @@ func (f file) check() error {
 		return errors.New("its checksum does not match its contents")
 	case f.Kind != linearKind && f.Kind != treesKind:
 		return fmt.Errorf("its kind %q is not known", f.Kind)
-	case !f.treesAreSound():
+	case !f.treesAreWellFormed():
 		return errors.New("its trees do not suit its kind or its predictors")
 	case binary != (f.Scorecard != nil), binary && len(f.Scorecard.Grades) == 0:
 		return errors.New("its scorecard does not suit its outcome")
@@ -112,14 +114,18 @@ func (p *Predictor) wellFormed() bool {
 		bins == len(p.Cuts)+len(p.Special)+2 && slices.IsSorted(p.Cuts)
 }
 
-// treesAreSound says whether the trees and the predictors suit the model's kind and each other.
-func (m *Model) treesAreSound() bool {
-	bins, trees := make([]int, len(m.Predictors)), m.Kind == treesKind
+// treesAreWellFormed says whether the trees and the predictors suit the model's kind and each other.
+func (m *Model) treesAreWellFormed() bool {
+	if m.Kind != treesKind {
+		forTrees := func(p Predictor) bool { return p.Encoding == features.Binned || p.Profile != nil }
+		return m.Trees == nil && !slices.ContainsFunc(m.Predictors, forTrees)
+	}
+	bins := make([]int, len(m.Predictors))
 	for j, p := range m.Predictors {
 		bins[j] = len(p.Bins)
-		if trees != (p.Encoding == features.Binned) || trees != (p.Profile != nil) || trees && (len(p.Profile) != bins[j] || bins[j] > boost.MaxBins) {
+		if p.Encoding != features.Binned || p.Profile == nil || len(p.Profile) != bins[j] || bins[j] > boost.MaxBins {
 			return false
 		}
 	}
-	return (trees || m.Trees == nil) && !slices.ContainsFunc(m.Trees, func(t boost.Tree) bool { return !t.WellFormed(bins) })
+	return !slices.ContainsFunc(m.Trees, func(t boost.Tree) bool { return !t.WellFormed(bins) })
 }

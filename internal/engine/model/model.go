@@ -1,15 +1,17 @@
 // Package model is the portable model: all that is needed to score and explain,
 // with no training data, as one file.
+//
+// A row is scored in three steps. Its inputs, the raw fields, are read and
+// checked once each (inputs.go, with records.go for JSON and batch.go for tables).
+// Each predictor encodes the input that it uses, as features.Variable.Cases defines.
+// The scorer, linear or trees, then adds up the encoded values (score.go).
 package model
 
 import (
-	"strconv"
-
 	"github.com/ballast-risk/ballast/internal/engine/boost"
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
-	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // Model is a fitted model. Its methods are safe to call concurrently.
@@ -31,9 +33,9 @@ type Model struct {
 	Dropped     []features.Dropped `json:"dropped"`
 	Tests       []TestVector       `json:"tests"`
 
-	blankNumbers []float64 // those, such as -999, that Read.Missing lists
-	scorer       *boost.Scorer
-	explainer    *boost.Explainer
+	inputs    []input
+	scorer    *boost.Scorer
+	explainer *boost.Explainer
 }
 
 const (
@@ -47,7 +49,7 @@ type Outcome struct {
 	Type   string `json:"type"`
 }
 
-// Predictor is a selected variable with its coefficients, in the data's units.
+// Predictor is a fitted transform of one column, with its coefficients in the data's units.
 type Predictor struct {
 	features.Variable
 	Coefficient float64   `json:"coefficient"`       // of the value
@@ -56,10 +58,12 @@ type Predictor struct {
 	Average     float64   `json:"average"`           // the mean contribution in development
 	Reason      string    `json:"reason,omitempty"`
 
+	input   int // the place of its column in Model.inputs
+	lookup  *features.Lookup
 	wording wording
 }
 
-// Contribution is what an input adds to the linear score; under trees, on average.
+// Contribution is what an encoded value adds to the linear score; under trees, on average.
 func (p *Predictor) Contribution(in features.Input) float64 {
 	if p.Profile != nil {
 		return p.Profile[in.Bin]
@@ -77,43 +81,12 @@ func (p *Predictor) ofBin(bin int) float64 { return p.Contribution(p.Binned(bin)
 
 // prepare derives what scoring needs and the file does not hold.
 func (m *Model) prepare() {
-	for _, word := range m.Read.Missing {
-		if x, err := strconv.ParseFloat(word, 64); err == nil && !tooLarge(x) {
-			m.blankNumbers = append(m.blankNumbers, x)
-		}
-	}
+	m.linkInputs()
 	for j := range m.Predictors {
-		m.Predictors[j].word()
+		p := &m.Predictors[j]
+		p.lookup = p.Lookup()
+		p.wording = newWording(p)
 	}
-}
-
-// Input is a column that the model needs.
-type Input struct {
-	Name string     `json:"name"`
-	Type table.Type `json:"type"`
-}
-
-// Inputs lists the columns that the model needs.
-func (m *Model) Inputs() []Input {
-	inputs := make([]Input, len(m.Predictors))
-	for j, p := range m.Predictors {
-		inputs[j] = Input{p.Name, p.Type}
-	}
-	return inputs
-}
-
-// ReadOptions reads a file as the development data was read, and only the
-// columns that scoring needs.
-func (m *Model) ReadOptions() formats.Options {
-	o := m.Read
-	o.Types, o.KeepBlank = map[string]table.Type{}, m.ID == ""
-	if m.ID != "" {
-		o.Types[m.ID], o.Only = table.Text, []string{m.ID}
-	}
-	for _, p := range m.Predictors {
-		o.Types[p.Name], o.Only = p.Type, append(o.Only, p.Name)
-	}
-	return o
 }
 
 // prediction turns a linear score into a probability, or the number predicted.

@@ -15,32 +15,17 @@ import (
 // writePMML writes a PMML 4.4 regression on one derived field for each
 // predictor's contribution, or for each tree's leaf.
 func (m *Model) writePMML(w io.Writer) error {
-	dictionary, schema, derived := tag("DataDictionary"), tag("MiningSchema"), tag("LocalTransformations")
-	regression := tag("RegressionTable", "intercept", table.FormatNumber(m.Intercept))
-	addTerm := func(name string, expression *element) {
-		name = m.freeName(name)
-		derived.add(continuous("DerivedField", name).add(expression))
-		regression.add(tag("NumericPredictor", "name", name, "coefficient", "1"))
-	}
-	var bins []string
-	for j := range m.Predictors {
-		p := &m.Predictors[j]
-		field := continuous("DataField", p.Name)
-		if p.Type == table.Text {
-			field = tag("DataField", "name", p.Name, "optype", "categorical", "dataType", "string")
+	dictionary := tag("DataDictionary")
+	schema := tag("MiningSchema")
+	for _, in := range m.inputs {
+		field := continuous("DataField", in.Name)
+		if in.Type == table.Text {
+			field = categorical("DataField", in.Name)
 		}
 		dictionary.add(field)
-		schema.add(tag("MiningField", "name", p.Name))
-		if m.Kind == linearKind {
-			addTerm("contribution of "+p.Name, m.pmmlContribution(p))
-		} else {
-			bins = append(bins, m.freeName("bin of "+p.Name))
-			derived.add(continuous("DerivedField", bins[j]).add(m.pmmlContribution(p.numbered())))
-		}
+		schema.add(tag("MiningField", "name", in.Name))
 	}
-	for k, tree := range m.Trees {
-		addTerm("tree "+strconv.Itoa(k+1), pmmlNode(tree, 0, bins))
-	}
+	derived, regression := m.pmmlTerms()
 	schema.add(tag("MiningField", "name", m.Outcome.Column, "usageType", "target"))
 
 	output := continuous("OutputField", m.freeName("prediction"))
@@ -50,8 +35,7 @@ func (m *Model) writePMML(w io.Writer) error {
 		output.set("feature", "predictedValue")
 		model.set("functionName", "regression")
 	} else {
-		dictionary.add(tag("DataField", "name", m.Outcome.Column, "optype", "categorical", "dataType", "string").
-			add(tag("Value", "value", "1"), tag("Value", "value", "0")))
+		dictionary.add(categorical("DataField", m.Outcome.Column).add(tag("Value", "value", "1"), tag("Value", "value", "0")))
 		output.set("feature", "probability", "value", "1")
 		regression.set("targetCategory", "1")
 		model.set("functionName", "classification", "normalizationMethod", "logit").
@@ -60,36 +44,69 @@ func (m *Model) writePMML(w io.Writer) error {
 	root := tag("PMML", "xmlns", "http://www.dmg.org/PMML-4_4", "version", "4.4").
 		add(tag("Header").add(tag("Application", "name", "Ballast")), dictionary, model)
 	text, err := xml.MarshalIndent(root, "", " ")
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
+	if err != nil {
+		return err
 	}
+	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
 	return err
+}
+
+// pmmlTerms returns the derived fields, and the regression that adds them up.
+func (m *Model) pmmlTerms() (derived, regression *element) {
+	derived = tag("LocalTransformations")
+	regression = tag("RegressionTable", "intercept", table.FormatNumber(m.Intercept))
+	addTerm := func(name string, expression *element) {
+		name = m.freeName(name)
+		derived.add(continuous("DerivedField", name).add(expression))
+		regression.add(tag("NumericPredictor", "name", name, "coefficient", "1"))
+	}
+	var bins []string
+	for j := range m.Predictors {
+		p := &m.Predictors[j]
+		if m.Kind == linearKind {
+			addTerm("contribution of "+p.Name, pmmlCase(p.Name, m.contributions(p)))
+		} else {
+			bins = append(bins, m.freeName("bin of "+p.Name))
+			derived.add(continuous("DerivedField", bins[j]).add(pmmlCase(p.Name, m.binNumbers(p))))
+		}
+	}
+	for k, tree := range m.Trees {
+		addTerm("tree "+strconv.Itoa(k+1), pmmlNode(tree, 0, bins))
+	}
+	return derived, regression
 }
 
 // freeName lengthens a field's name until no column has it.
 func (m *Model) freeName(name string) string {
-	for name == m.Outcome.Column || slices.ContainsFunc(m.Predictors, func(p Predictor) bool { return p.Name == name }) {
+	for name == m.Outcome.Column || slices.ContainsFunc(m.inputs, func(in input) bool { return in.Name == name }) {
 		name = "_" + name
 	}
 	return name
 }
 
-func (m *Model) pmmlContribution(p *Predictor) *element {
-	branches, rest := m.branches(p)
-	expression := number(rest)
-	if p.Encoding == features.Linear {
-		value := tag("FieldRef", "field", p.Name)
-		if p.Clip != nil {
-			value = apply("max", number(p.Clip.Min), apply("min", number(p.Clip.Max), value))
-		}
-		if expression = apply("*", number(p.Coefficient), value); rest != 0 {
-			expression = apply("+", expression, number(rest))
-		}
-	}
-	for _, b := range slices.Backward(branches) {
-		expression = apply("if", b.pmmlTest(p.Name), number(b.contribution), expression)
+// pmmlCase writes the branches on a field as nested conditions.
+func pmmlCase(field string, branches []branch) *element {
+	last := len(branches) - 1
+	expression := branches[last].pmmlResult(field)
+	for _, b := range slices.Backward(branches[:last]) {
+		expression = apply("if", pmmlTest(field, b.Case), b.pmmlResult(field), expression)
 	}
 	return expression
+}
+
+func (b branch) pmmlResult(field string) *element {
+	if !b.Continuous {
+		return number(b.constant)
+	}
+	x := tag("FieldRef", "field", field)
+	if b.Clip != nil {
+		x = apply("max", number(b.Clip.Min), apply("min", number(b.Clip.Max), x))
+	}
+	result := apply("*", number(b.slope), x)
+	if b.constant != 0 {
+		result = apply("+", result, number(b.constant))
+	}
+	return result
 }
 
 func pmmlNode(tree boost.Tree, at int, bins []string) *element {
@@ -97,29 +114,29 @@ func pmmlNode(tree boost.Tree, at int, bins []string) *element {
 	if n.Split == nil {
 		return number(n.Value)
 	}
-	left := branch{test: isBelow, number: float64(n.Below)}.pmmlTest(bins[n.Variable])
+	left := pmmlTest(bins[n.Variable], features.Case{Test: features.IsBelow, Number: float64(n.Below)})
 	if len(n.Also) > 0 {
 		left = apply("or", left)
 		for _, bin := range n.Also {
-			left.add(branch{test: isEqual, number: float64(bin)}.pmmlTest(bins[n.Variable]))
+			left.add(pmmlTest(bins[n.Variable], features.Case{Test: features.IsEqual, Number: float64(bin)}))
 		}
 	}
 	return apply("if", left, pmmlNode(tree, at+1, bins), pmmlNode(tree, n.Right, bins))
 }
 
-func (b branch) pmmlTest(field string) *element {
+func pmmlTest(field string, c features.Case) *element {
 	x := tag("FieldRef", "field", field)
-	switch b.test {
-	case isBlank:
+	switch c.Test {
+	case features.IsBlank:
 		return apply("isMissing", x)
-	case isEqual:
-		return apply("equal", x, number(b.number))
-	case isBelow:
-		return apply("lessThan", x, number(b.number))
+	case features.IsEqual:
+		return apply("equal", x, number(c.Number))
+	case features.IsBelow:
+		return apply("lessThan", x, number(c.Number))
 	}
 	// Levels go in attributes: pypmml misreads an element's text if it holds an escape.
 	matches := apply("max", number(0))
-	for _, level := range b.levels {
+	for _, level := range c.Levels {
 		matches.add(tag("NormDiscrete", "field", field, "value", level))
 	}
 	return apply("equal", matches, number(1))
@@ -152,6 +169,10 @@ func (e *element) add(children ...*element) *element {
 
 func continuous(kind, name string) *element {
 	return tag(kind, "name", name, "optype", "continuous", "dataType", "double")
+}
+
+func categorical(kind, name string) *element {
+	return tag(kind, "name", name, "optype", "categorical", "dataType", "string")
 }
 
 func apply(function string, arguments ...*element) *element {

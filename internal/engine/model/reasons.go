@@ -21,28 +21,33 @@ type wording struct {
 	low, high float64
 }
 
-func (p *Predictor) word() {
+func newWording(p *Predictor) wording {
 	w := wording{unseen: p.Name + " has a level that was not seen in development", low: math.Inf(-1), high: math.Inf(1)}
 	for bin := range p.Bins {
-		w.reasons = append(w.reasons, p.Name+" is "+p.state(bin))
+		w.reasons = append(w.reasons, p.Name+" is "+p.describe(bin))
 	}
 	if p.Bins[p.Missing()].Rows == 0 {
 		w.blank = p.Name + " is blank, as it never was in development"
 	}
-	if r := p.Range; r != nil {
-		rows := 0.0
-		for bin, b := range p.Bins[:len(p.Cuts)+1] {
-			rows, w.typical = rows+b.Rows, w.typical+b.Rows*p.ofBin(bin)
-		}
-		w.typical, w.present = w.typical/rows, p.Name+" is present"
-		w.low, w.high = r.Min-(r.Max-r.Min)/2, r.Max+(r.Max-r.Min)/2
-		w.outside = fmt.Sprintf("%s is far outside its development range, %s to %s", p.Name, table.FormatNumber(r.Min), table.FormatNumber(r.Max))
+	if p.Range == nil {
+		return w
 	}
-	p.wording = w
+	var rows, total float64
+	for bin, b := range p.Bins[:len(p.Cuts)+1] {
+		rows += b.Rows
+		total += b.Rows * p.ofBin(bin)
+	}
+	w.typical = total / rows
+	w.present = p.Name + " is present"
+	margin := (p.Range.Max - p.Range.Min) / 2
+	w.low, w.high = p.Range.Min-margin, p.Range.Max+margin
+	w.outside = fmt.Sprintf("%s is far outside its development range, %s to %s",
+		p.Name, table.FormatNumber(p.Range.Min), table.FormatNumber(p.Range.Max))
+	return w
 }
 
-// state describes a bin as a reason for more risk.
-func (p *Predictor) state(bin int) string {
+// describe words a bin as a reason for more risk.
+func (p *Predictor) describe(bin int) string {
 	b := p.Bins[bin]
 	switch {
 	case bin == p.Missing():
@@ -56,7 +61,8 @@ func (p *Predictor) state(bin int) string {
 	case p.Type == table.Text, bin > len(p.Cuts):
 		return b.Label
 	}
-	if direction := p.direction(); direction != ByBin {
+	direction := p.direction()
+	if direction != ByBin {
 		// Under trees, an interaction can make a reason of a value on the safer side.
 		if p.Profile == nil && direction == Positive || p.Profile != nil && p.isHigh(bin) {
 			return "high"
@@ -83,10 +89,12 @@ func (p *Predictor) reason(bin int, contribution float64) string {
 
 // warn gives a warning to each row whose value is unlike any in development.
 func (p *Predictor) warn(results []Result, values []value) {
-	w, missing := &p.wording, p.Missing()
+	w := &p.wording
+	missing := p.Missing()
 	for i := range values {
 		var text string
-		switch v := &values[i]; {
+		v := &values[i]
+		switch {
 		case v.Unseen:
 			text = w.unseen
 		case v.Bin == missing:

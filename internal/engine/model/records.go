@@ -4,10 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
@@ -31,8 +30,8 @@ const maxFaults = 1000
 func (e *InputError) Error() string {
 	f := e.Faults[0]
 	text := fmt.Sprintf("records[%d]: %q %s", f.Record, f.Field, f.Message)
-	if more := len(e.Faults) - 1; more > 0 {
-		text += fmt.Sprintf(" (and %d more)", more)
+	if len(e.Faults) > 1 {
+		text += fmt.Sprintf(" (and %d more)", len(e.Faults)-1)
 	}
 	return text
 }
@@ -41,27 +40,33 @@ func (e *InputError) Error() string {
 // float64. Null is a blank, and other fields are ignored. If any input is absent
 // or of the wrong type nothing is scored, and the error is an *InputError.
 func (m *Model) ScoreRecords(records []map[string]any) ([]Result, error) {
-	results, size := make([]Result, len(records)), min(len(records), m.blockRows())
-	values := make([]value, size*len(m.Predictors))
+	results := make([]Result, len(records))
+	size := min(len(records), m.blockRows())
+	fields := make([]features.Raw, size*len(m.inputs)) // of one block, input by input
+	values := make([]value, size)
 	var faults []Fault
-	for i, record := range records {
-		for j := range m.Predictors {
+	for from := 0; from < len(records); from += size {
+		block := records[from:min(from+size, len(records))]
+		faults = m.readRecords(fields, block, from, faults)
+		if len(faults) >= maxFaults {
+			return nil, &InputError{faults[:maxFaults]}
+		}
+		if faults != nil {
+			continue
+		}
+		n := len(block)
+		m.score(results[from:from+n], func(j int) []value {
 			p := &m.Predictors[j]
-			fault := "is absent; send null if it is not known"
-			if raw, found := record[p.Name]; found {
-				values[j*size+i%size], fault = m.valueOf(p, raw)
+			for i, raw := range fields[p.input*n:][:n] {
+				values[i].Input = p.lookup.Encode(raw)
+				values[i].number = raw.Number
 			}
-			if fault != "" {
-				if faults = append(faults, Fault{i, p.Name, fault}); len(faults) == maxFaults {
-					return nil, &InputError{faults}
-				}
-			}
-		}
+			return values[:n]
+		})
 		if m.ID != "" {
-			results[i].ID = record[m.ID]
-		}
-		if block := results[i-i%size : i+1]; faults == nil && (len(block) == size || i+1 == len(records)) {
-			m.score(block, func(j int) []value { return values[j*size:][:len(block)] })
+			for i, record := range block {
+				results[from+i].ID = record[m.ID]
+			}
 		}
 	}
 	if faults != nil {
@@ -70,104 +75,89 @@ func (m *Model) ScoreRecords(records []map[string]any) ([]Result, error) {
 	return results, nil
 }
 
-// valueOf encodes a field as its cell in a file would be, or says what is wrong.
-func (m *Model) valueOf(p *Predictor, raw any) (v value, fault string) {
-	blank := value{Input: p.Binned(p.Missing())}
-	if raw == nil {
-		return blank, ""
-	}
-	if p.Type == table.Text {
-		level, ok := p.levelOf(raw)
-		switch {
-		case !ok:
-			return v, "must be a string or null"
-		case level == "" || slices.Contains(m.Read.Missing, level):
-			return blank, ""
+// readRecords fills in the fields of a block of records, input by input, and
+// appends their faults. The block starts at the record numbered first.
+func (m *Model) readRecords(fields []features.Raw, block []map[string]any, first int, faults []Fault) []Fault {
+	for i, record := range block {
+		for k := range m.inputs {
+			in := &m.inputs[k]
+			raw, fault := in.readField(record)
+			if fault != "" {
+				faults = append(faults, Fault{first + i, in.Name, fault})
+			}
+			fields[k*len(block)+i] = raw
 		}
-		return value{Input: p.Level(level)}, ""
 	}
-	x, ok := numberOf(raw)
-	switch {
-	case !ok:
-		return v, "must be a number or null"
-	case slices.Contains(m.blankNumbers, x):
-		return blank, ""
-	}
-	if v = (value{Input: p.Number(x), number: x}); math.IsInf(x, 0) || tooLarge(p.Contribution(v.Input)) {
-		return v, "is too large to score"
-	}
-	return v, ""
+	return faults
 }
 
-func numberOf(raw any) (x float64, ok bool) {
-	switch raw := raw.(type) {
+// readField reads a record's field as its cell in a file would be read, or says what is wrong.
+func (in *input) readField(record map[string]any) (raw features.Raw, fault string) {
+	field, ok := record[in.Name]
+	switch {
+	case !ok:
+		return raw, "is absent; send null if it is not known"
+	case field == nil:
+		return features.Raw{Blank: true}, ""
+	case in.Type == table.Text:
+		raw.Level, ok = in.levelOf(field)
+		if !ok {
+			return raw, "must be a string or null"
+		}
+	default:
+		raw.Number, ok = numberOf(field)
+		if !ok {
+			return raw, "must be a number or null"
+		}
+	}
+	if in.isBlank(raw) {
+		return features.Raw{Blank: true}, ""
+	}
+	if in.Type == table.Number && (math.IsInf(raw.Number, 0) || in.firstOverflow([]float64{raw.Number}) >= 0) {
+		return raw, "is too large to score"
+	}
+	return raw, ""
+}
+
+func numberOf(field any) (x float64, ok bool) {
+	switch field := field.(type) {
 	case float64:
-		return raw, true
+		return field, true
 	case json.Number:
-		x, err := raw.Float64()
+		x, err := field.Float64()
 		return x, err == nil || math.IsInf(x, 0)
 	}
 	return 0, false
 }
 
-// levelOf reads a level. Codes such as 36 and flags such as true may come
-// unquoted, but only to a variable that has levels of that kind.
-func (p *Predictor) levelOf(raw any) (level string, ok bool) {
-	switch raw := raw.(type) {
+// levelOf reads a level. Codes such as 36 and booleans may come unquoted, but
+// only to an input that has levels of that kind.
+func (in *input) levelOf(field any) (level string, ok bool) {
+	switch field := field.(type) {
 	case string:
-		return p.spelling(formats.Clean(raw)), true
+		return in.spelling(formats.Clean(field)), true
 	case bool:
-		_, ok = p.findLevel(isFlag)
-		return p.spelling(strconv.FormatBool(raw)), ok
+		_, ok = in.findLevel(isBoolean)
+		return in.spelling(strconv.FormatBool(field)), ok
 	}
-	x, ok := numberOf(raw)
+	x, ok := numberOf(field)
 	if !ok {
 		return "", false
 	}
 	// As written first: a long code does not survive as a float.
-	if written, ok := raw.(json.Number); ok && !p.Level(string(written)).Unseen {
+	if written, ok := field.(json.Number); ok && in.hasLevel(string(written)) {
 		return string(written), true
 	}
-	_, ok = p.findLevel(func(l string) bool { _, err := strconv.ParseFloat(l, 64); return err == nil })
+	_, ok = in.findLevel(isNumeric)
 	return table.FormatNumber(x), ok
 }
 
-func isFlag(level string) bool {
-	return strings.EqualFold(level, "true") || strings.EqualFold(level, "false")
-}
-
-// spelling undoes what saving a file does to a level: spreadsheets and data
-// frames each have their own case for true, and write 36 as 36.0 beside blanks.
-func (p *Predictor) spelling(level string) string {
-	whole := strings.TrimSuffix(level, ".0")
-	if whole == level && !isFlag(level) || !p.Level(level).Unseen {
-		return level
-	}
-	if known, ok := p.findLevel(func(l string) bool { return strings.EqualFold(l, whole) }); ok {
-		return known
-	}
-	return level
-}
-
-func (p *Predictor) findLevel(match func(string) bool) (level string, ok bool) {
-	for _, b := range p.Bins {
-		if i := slices.IndexFunc(b.Levels, match); i >= 0 {
-			return b.Levels[i], true
-		}
-	}
-	return "", false
-}
-
-// Field reads one predictor of a record that has been scored, as its cell in a
-// file would be read: a number, which is NaN if blank, or a level, which is empty if blank.
+// Field returns the raw value that one of m's predictors takes from a record that
+// has been scored: a number, which is NaN if blank, or a level, which is empty if blank.
 func (m *Model) Field(p *Predictor, record map[string]any) (number float64, level string) {
-	raw := record[p.Name]
-	v, _ := m.valueOf(p, raw)
-	switch {
-	case v.Bin == p.Missing() && !v.Unseen:
+	raw, _ := m.inputs[p.input].readField(record)
+	if raw.Blank {
 		return math.NaN(), ""
-	case p.Type == table.Text:
-		level, _ = p.levelOf(raw)
 	}
-	return v.number, level
+	return raw.Number, raw.Level
 }

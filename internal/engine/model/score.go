@@ -25,7 +25,7 @@ type Reason struct {
 
 const maxReasons = 4
 
-// value is one input of one row, with its raw number if it has one.
+// value is one row as a predictor has encoded it, with its raw number if it has one.
 type value struct {
 	features.Input
 	number float64
@@ -35,7 +35,9 @@ type value struct {
 func tooLarge(contribution float64) bool { return !(math.Abs(contribution) < 1e290) }
 
 // blockRows is how many rows to score together: fewer for a very wide model.
-func (m *Model) blockRows() int { return max(1, min(256, 1<<17/(1+len(m.Predictors)))) }
+func (m *Model) blockRows() int {
+	return max(1, min(256, 1<<17/(1+max(len(m.inputs), len(m.Predictors)))))
+}
 
 // score fills in the results of a block of rows, reusing their storage. It asks
 // once for each predictor's values, and keeps none.
@@ -47,7 +49,8 @@ func (m *Model) score(results []Result, valuesOf func(predictor int) []value) {
 		}
 		r.Reasons, r.Warnings = r.Reasons[:0], r.Warnings[:0]
 	}
-	addUp, tops := m.addUpLinear, make([]top, len(results))
+	tops := make([]topReasons, len(results))
+	addUp := m.addUpLinear
 	if m.Kind == treesKind {
 		addUp = m.addUpTrees
 	}
@@ -58,10 +61,12 @@ func (m *Model) score(results []Result, valuesOf func(predictor int) []value) {
 	})
 	for i, eta := range etas {
 		r := &results[i]
-		if r.Prediction = m.prediction(eta); m.Scorecard == nil {
+		r.Prediction = m.prediction(eta)
+		if m.Scorecard == nil {
 			continue
 		}
-		r.Score, r.Grade = &etas[i], m.Scorecard.Grades[m.Scorecard.Grade(r.Prediction)].Name
+		r.Grade = m.Scorecard.Grades[m.Scorecard.Grade(r.Prediction)].Name
+		r.Score = &etas[i] // whose storage is free now, which saves an allocation for each row
 		*r.Score = m.Scorecard.Score(eta)
 		for _, t := range tops[i] {
 			if t.excess > 0 {
@@ -73,22 +78,24 @@ func (m *Model) score(results []Result, valuesOf func(predictor int) []value) {
 }
 
 // addUpLinear returns the rows' linear scores, and finds their top contributions.
-func (m *Model) addUpLinear(tops []top, valuesOf func(predictor int) []value) []float64 {
+func (m *Model) addUpLinear(tops []topReasons, valuesOf func(predictor int) []value) []float64 {
 	etas := slices.Repeat([]float64{m.Intercept}, len(tops))
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
 		for i, v := range valuesOf(j) {
 			c := p.Contribution(v.Input)
 			etas[i] += c
-			if excess := c - p.Average; excess > tops[i].least() {
-				tops[i].insert(contender{j, v.Bin, c, excess})
+			excess := c - p.Average
+			if excess > tops[i].least() {
+				tops[i].insert(candidateReason{j, v.Bin, c, excess})
 			}
 		}
 	}
 	return etas
 }
 
-func (m *Model) addUpTrees(tops []top, valuesOf func(predictor int) []value) []float64 {
+// addUpTrees does the same for trees, whose contributions are SHAP values.
+func (m *Model) addUpTrees(tops []topReasons, valuesOf func(predictor int) []value) []float64 {
 	rows := len(tops)
 	bins := make([]uint8, rows*len(m.Predictors))
 	for j := range m.Predictors {
@@ -100,8 +107,9 @@ func (m *Model) addUpTrees(tops []top, valuesOf func(predictor int) []value) []f
 		contributions := m.explainer.Explain(bins, rows)
 		for j := range m.Predictors {
 			for i, c := range contributions[j*rows:][:rows] {
-				if excess := c - m.Predictors[j].Average; excess > tops[i].least() {
-					tops[i].insert(contender{j, int(bins[j*rows+i]), c, excess})
+				excess := c - m.Predictors[j].Average
+				if excess > tops[i].least() {
+					tops[i].insert(candidateReason{j, int(bins[j*rows+i]), c, excess})
 				}
 			}
 		}
@@ -109,18 +117,18 @@ func (m *Model) addUpTrees(tops []top, valuesOf func(predictor int) []value) []f
 	return m.scorer.Score(bins, rows)
 }
 
-// contender is a contribution that exceeds its predictor's average.
-type contender struct {
+// candidateReason is a contribution that exceeds its predictor's average.
+type candidateReason struct {
 	predictor, bin       int
 	contribution, excess float64
 }
 
-// top is a row's strongest contenders so far, in order.
-type top [maxReasons]contender
+// topReasons is a row's strongest candidate reasons so far, in order.
+type topReasons [maxReasons]candidateReason
 
-func (t *top) least() float64 { return t[maxReasons-1].excess }
+func (t *topReasons) least() float64 { return t[maxReasons-1].excess }
 
-func (t *top) insert(c contender) {
+func (t *topReasons) insert(c candidateReason) {
 	// An excess that is only rounding, as of a value at the mean, is no reason.
 	if c.excess <= 1e-12*math.Abs(c.contribution) {
 		return

@@ -20,7 +20,10 @@ type Scorecard spec.Scorecard
 // factor is the points for one unit of log odds.
 func (s *Scorecard) factor() float64 { return s.PDO / math.Ln2 }
 
-// Score returns the points for a linear score; more is safer.
+// Score returns the points for a linear score, the log odds of a bad outcome; more
+// is safer. The scaling is that of Siddiqi, Credit Risk Scorecards (2006):
+//
+//	score = Points + PDO/ln 2 * (ln(good-to-bad odds) - ln Odds)
 func (s *Scorecard) Score(eta float64) float64 {
 	return s.Points - s.factor()*(math.Log(s.Odds)+eta)
 }
@@ -49,7 +52,8 @@ func (m *Model) Points(p *Predictor, bin int) (points, perUnit float64) {
 // they add up to the model's own score.
 func (m *Model) writeScorecard(w io.Writer) error {
 	if m.Kind == treesKind {
-		return errors.New("trees have no points scorecard, as what one variable adds depends on the others; export the model as sql or pmml")
+		return errors.New("trees have no points scorecard, as what one variable adds depends on the others; " +
+			"export the model as sql or pmml")
 	}
 	if m.Scorecard == nil {
 		return errors.New("a points scorecard needs a binary outcome, and this model's is numeric; export it as sql or pmml")
@@ -65,7 +69,8 @@ func (m *Model) writeScorecard(w io.Writer) error {
 			woe := p.Encoding == features.WoE
 			rows = append(rows, []string{
 				table.SafeCell(p.Name), table.SafeCell(p.fullLabel(bin)), table.FormatNumber(b.Rows),
-				cellIf(woe && b.Rows > 0, b.Bads/b.Rows), cellIf(woe, b.WoE), table.FormatNumber(points), cellIf(perUnit != 0, perUnit),
+				cellIf(woe && b.Rows > 0, b.Bads/b.Rows), cellIf(woe, b.WoE),
+				table.FormatNumber(points), cellIf(perUnit != 0, perUnit),
 			})
 		}
 	}

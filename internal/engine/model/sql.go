@@ -14,18 +14,13 @@ import (
 // writeSQL writes one Postgres SELECT over the table applications. Its steps
 // are nested, not lateral: Postgres fails on thousands of lateral references.
 func (m *Model) writeSQL(w io.Writer) error {
-	var inputs, id, outputs []string
+	// Each step passes the id on: a holds the table, x the inputs, b the bins and s the linear score.
+	var id, outputs []string
 	if m.ID != "" {
-		inputs, id, outputs = []string{"a." + sqlName(m.ID)}, []string{"x." + sqlName(m.ID) + " AS id"}, []string{"s.id AS " + sqlName(m.ID)}
+		id = []string{"x." + sqlName(m.ID) + " AS id"}
+		outputs = []string{"s.id AS " + sqlName(m.ID)}
 	}
-	for _, p := range m.Predictors {
-		cast := "nullif(a.%s::float8, 'NaN') AS %[1]s"
-		if p.Type == table.Text {
-			cast = "btrim(a.%s::text) AS %[1]s"
-		}
-		inputs = append(inputs, fmt.Sprintf(cast, sqlName(p.Name)))
-	}
-	from := "(" + sqlSelect(inputs, "applications AS a") + ") AS x"
+	from := "(" + sqlSelect(m.sqlInputs(), "applications AS a") + ") AS x"
 	if m.Kind == treesKind {
 		from = "(" + sqlSelect(slices.Concat(id, m.sqlBins()), from) + " OFFSET 0) AS b"
 		if m.ID != "" {
@@ -36,13 +31,30 @@ func (m *Model) writeSQL(w io.Writer) error {
 
 	outputs = append(outputs, "p.prediction")
 	prediction := "s.eta"
-	if s := m.Scorecard; s != nil {
+	if m.Scorecard != nil {
+		s := m.Scorecard
 		// Postgres raises an error where exp overflows or underflows.
 		prediction = "1 / (1 + exp(-greatest(-700, least(700, s.eta))))"
-		outputs = append(outputs, fmt.Sprintf("%s - %s * s.eta AS score", sqlNumber(s.Score(0)), sqlNumber(s.factor())), s.sqlGrade()+" AS grade")
+		score := fmt.Sprintf("%s - %s * s.eta", sqlNumber(s.Score(0)), sqlNumber(s.factor()))
+		outputs = append(outputs, score+" AS score", s.sqlGrade()+" AS grade")
 	}
 	_, err := fmt.Fprintf(w, "%s,\nLATERAL (SELECT %s AS prediction) AS p\n", sqlSelect(outputs, from), prediction)
 	return err
+}
+
+// sqlInputs reads the id, and each input as its type.
+func (m *Model) sqlInputs() (columns []string) {
+	if m.ID != "" {
+		columns = []string{"a." + sqlName(m.ID)}
+	}
+	for _, in := range m.inputs {
+		cast := "nullif(a.%s::float8, 'NaN') AS %[1]s"
+		if in.Type == table.Text {
+			cast = "btrim(a.%s::text) AS %[1]s"
+		}
+		columns = append(columns, fmt.Sprintf(cast, sqlName(in.Name)))
+	}
+	return columns
 }
 
 func sqlSelect(columns []string, from string) string {
@@ -70,7 +82,8 @@ func (m *Model) sqlTerms() []string {
 	}
 	if m.Kind == linearKind {
 		for j := range m.Predictors {
-			terms = append(terms, m.sqlContribution(&m.Predictors[j]))
+			p := &m.Predictors[j]
+			terms = append(terms, sqlCase(p.Name, m.contributions(p)))
 		}
 	}
 	return terms
@@ -78,7 +91,8 @@ func (m *Model) sqlTerms() []string {
 
 func (m *Model) sqlBins() (bins []string) {
 	for j := range m.Predictors {
-		bins = append(bins, fmt.Sprintf("(%s)::int AS v%d", m.sqlContribution(m.Predictors[j].numbered()), j))
+		p := &m.Predictors[j]
+		bins = append(bins, fmt.Sprintf("(%s)::int AS v%d", sqlCase(p.Name, m.binNumbers(p)), j))
 	}
 	return bins
 }
@@ -95,37 +109,42 @@ func sqlNode(tree boost.Tree, at int) string {
 	return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", left, sqlNode(tree, at+1), sqlNode(tree, n.Right))
 }
 
-func (m *Model) sqlContribution(p *Predictor) string {
+// sqlCase writes the branches on a column as one CASE expression.
+func sqlCase(column string, branches []branch) string {
+	x := "x." + sqlName(column)
+	last := len(branches) - 1
 	var text strings.Builder
-	x := "x." + sqlName(p.Name)
-	branches, rest := m.branches(p)
-	text.WriteString("CASE")
-	for _, b := range branches {
-		fmt.Fprintf(&text, "\n      WHEN %s %s THEN %s", x, b.sqlTest(), table.FormatNumber(b.contribution))
+	for _, b := range branches[:last] {
+		fmt.Fprintf(&text, "\n      WHEN %s %s THEN %s", x, sqlTest(b.Case), table.FormatNumber(b.constant))
 	}
-	otherwise := sqlNumber(rest)
-	if p.Encoding == features.Linear {
-		if p.Clip != nil {
-			x = fmt.Sprintf("greatest(%s, least(%s, %s))", sqlNumber(p.Clip.Min), sqlNumber(p.Clip.Max), x)
-		}
-		if otherwise = sqlNumber(p.Coefficient) + " * " + x; rest != 0 {
-			otherwise += " + " + sqlNumber(rest)
-		}
-	}
-	return text.String() + "\n      ELSE " + otherwise + " END"
+	return "CASE" + text.String() + "\n      ELSE " + branches[last].sqlResult(x) + " END"
 }
 
-func (b branch) sqlTest() string {
-	switch b.test {
-	case isBlank:
-		return "IS NULL"
-	case isEqual:
-		return "= " + table.FormatNumber(b.number)
-	case isBelow:
-		return "< " + table.FormatNumber(b.number)
+func (b branch) sqlResult(x string) string {
+	if !b.Continuous {
+		return sqlNumber(b.constant)
 	}
-	levels := make([]string, len(b.levels))
-	for i, level := range b.levels {
+	if b.Clip != nil {
+		x = fmt.Sprintf("greatest(%s, least(%s, %s))", sqlNumber(b.Clip.Min), sqlNumber(b.Clip.Max), x)
+	}
+	result := sqlNumber(b.slope) + " * " + x
+	if b.constant != 0 {
+		result += " + " + sqlNumber(b.constant)
+	}
+	return result
+}
+
+func sqlTest(c features.Case) string {
+	switch c.Test {
+	case features.IsBlank:
+		return "IS NULL"
+	case features.IsEqual:
+		return "= " + table.FormatNumber(c.Number)
+	case features.IsBelow:
+		return "< " + table.FormatNumber(c.Number)
+	}
+	levels := make([]string, len(c.Levels))
+	for i, level := range c.Levels {
 		levels[i] = sqlText(level)
 	}
 	return "IN (" + strings.Join(levels, ", ") + ")"

@@ -16,12 +16,16 @@ const profileRows = 5000
 
 // NewTrees makes the model of boosted trees that were fitted to rows. The
 // variables are those that the trees use, and w has each row's weight.
-func NewTrees(s *spec.Spec, e *features.Encoder, f *features.Fold, fit *boost.Result, variables []features.Variable, rows []int32, w []float64) *Model {
+func NewTrees(
+	s *spec.Spec, e *features.Encoder, f *features.Fold,
+	fit *boost.Result, variables []features.Variable, rows []int32, w []float64,
+) *Model {
 	m := newModel(s, f, treesKind, fit.Intercept)
-	m.Trees, variables = withoutSpareCuts(fit.Trees, variables)
+	m.Trees, variables = withoutUnusedCuts(fit.Trees, variables)
 	m.Predictors = make([]Predictor, len(variables))
 	parallel.For(len(variables), func(j int) {
-		v, bins := &variables[j], make([]uint8, len(rows))
+		v := &variables[j]
+		bins := make([]uint8, len(rows))
 		e.Columns(variables[j:j+1], rows)[0].CopyTo(bins, 0)
 		for i, row := range rows {
 			v.Bins[bins[i]].Rows += w[row]
@@ -29,21 +33,24 @@ func NewTrees(s *spec.Spec, e *features.Encoder, f *features.Fold, fit *boost.Re
 		m.Predictors[j] = Predictor{Variable: *v, Reason: s.Features.Rule(v.Name).Reason}
 	})
 	m.prepareTrees()
-	few := features.Spread(rows, profileRows)
-	m.finish(s, e, m.profile(e.Columns(variables, few), few, w), rows)
+	sample := features.Spread(rows, profileRows)
+	withinSD := m.profile(e.Columns(variables, sample), sample, w)
+	m.finish(s, e, withinSD, rows)
 	return m
 }
 
 func (m *Model) prepareTrees() {
-	m.scorer, m.explainer = boost.NewScorer(m.Intercept, m.Trees), boost.NewExplainer(m.Trees)
+	m.scorer = boost.NewScorer(m.Intercept, m.Trees)
+	m.explainer = boost.NewExplainer(m.Trees)
 }
 
-// withoutSpareCuts returns copies in which a number keeps only the cuts that
+// withoutUnusedCuts returns copies in which a number keeps only the cuts that
 // some tree uses. They score the same.
-func withoutSpareCuts(trees []boost.Tree, variables []features.Variable) ([]boost.Tree, []features.Variable) {
+func withoutUnusedCuts(trees []boost.Tree, variables []features.Variable) ([]boost.Tree, []features.Variable) {
 	used := make([][]int, len(variables)) // each cut as the number of bins below it
 	for s := range boost.Splits(trees) {
-		if j := s.Variable; 0 < s.Below && s.Below <= len(variables[j].Cuts) {
+		j := s.Variable
+		if 0 < s.Below && s.Below <= len(variables[j].Cuts) {
 			used[j] = append(used[j], s.Below)
 		}
 	}
@@ -55,18 +62,23 @@ func withoutSpareCuts(trees []boost.Tree, variables []features.Variable) ([]boos
 		for _, below := range used[j] {
 			cuts = append(cuts, v.Cuts[below-1])
 		}
-		if merged[j].Bins = slices.Clone(v.Bins); v.Type == table.Number {
+		merged[j].Bins = slices.Clone(v.Bins)
+		if v.Type == table.Number {
 			merged[j] = v.WithCuts(cuts)
 		}
 	}
-	return boost.Renumber(trees, func(j, bin int) int {
-		if spare := len(variables[j].Cuts) - len(used[j]); bin > len(variables[j].Cuts) {
-			return bin - spare
-		} else if variables[j].Type == table.Number {
-			bin, _ = slices.BinarySearch(used[j], bin+1)
+	newBin := func(j, bin int) int {
+		v := &variables[j]
+		switch {
+		case v.Type == table.Text:
+			return bin
+		case bin > len(v.Cuts): // special values and blanks follow the ranges
+			return bin - len(v.Cuts) + len(used[j])
 		}
-		return bin
-	}), merged
+		below, _ := slices.BinarySearch(used[j], bin+1)
+		return below
+	}
+	return boost.Renumber(trees, newBin), merged
 }
 
 // profile sets each predictor's mean contributions from some rows. It returns
@@ -79,23 +91,29 @@ func (m *Model) profile(columns []boost.Column, rows []int32, w []float64) []flo
 			copy(contributions[j*len(rows)+from:], block[j*(to-from):][:to-from])
 		}
 	})
-	within, bins := make([]float64, len(columns)), make([]uint8, len(rows))
+	withinSD := make([]float64, len(columns))
+	bins := make([]uint8, len(rows))
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
 		columns[j].CopyTo(bins, 0)
 		p.Profile = make([]float64, len(p.Bins))
-		weights, total := make([]float64, len(p.Bins)), 0.0
+		binWeights := make([]float64, len(p.Bins))
+		var weight, squares float64
+		// The weighted running mean and sum of squares of West (1979).
 		for i, row := range rows {
-			bin, c := bins[i], contributions[j*len(rows)+i]
-			weights[bin], total = weights[bin]+w[row], total+w[row]
-			miss := c - p.Profile[bin]
-			p.Profile[bin] += miss * w[row] / weights[bin]
-			within[j] += w[row] * miss * (c - p.Profile[bin])
+			bin := bins[i]
+			c := contributions[j*len(rows)+i]
+			binWeights[bin] += w[row]
+			weight += w[row]
+			deviation := c - p.Profile[bin]
+			p.Profile[bin] += deviation * w[row] / binWeights[bin]
+			squares += w[row] * deviation * (c - p.Profile[bin])
 		}
-		within[j], total = math.Sqrt(max(0, within[j])/total), p.Weight()
+		withinSD[j] = math.Sqrt(max(0, squares) / weight)
+		total := p.Weight()
 		for bin, b := range p.Bins {
 			p.Average += p.Profile[bin] * b.Rows / total
 		}
 	}
-	return within
+	return withinSD
 }

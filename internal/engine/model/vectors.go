@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -15,18 +16,21 @@ type TestVector struct {
 }
 
 // testVectors makes records that between them reach every bin of every
-// predictor. Each predictor starts at another place, to mix the cases.
+// predictor. Each input starts at another place, to mix the cases.
 func (m *Model) testVectors() []TestVector {
-	probes, count := make([][]any, len(m.Predictors)), 1
-	for j := range m.Predictors {
-		probes[j] = m.Predictors[j].probes()
-		count = max(count, len(probes[j]))
+	probes := make([][]any, len(m.inputs))
+	count := 1
+	for k, in := range m.inputs {
+		for _, p := range in.predictors {
+			probes[k] = append(probes[k], p.probes()...)
+		}
+		count = max(count, len(probes[k]))
 	}
 	tests := []TestVector{}
 	for i := range count {
 		record := map[string]any{}
-		for j, p := range m.Predictors {
-			record[p.Name] = probes[j][(i+j)%len(probes[j])]
+		for k, in := range m.inputs {
+			record[in.Name] = probes[k][(i+k)%len(probes[k])]
 		}
 		if results, err := m.ScoreRecords([]map[string]any{record}); err == nil {
 			tests = append(tests, TestVector{record, results[0].Prediction})
@@ -46,16 +50,14 @@ func (p *Predictor) probes() []any {
 		}
 		return append(values, "an unseen level")
 	}
-	if r := p.Range; r != nil {
-		values = append(values, r.Min)
+	if p.Range != nil {
+		values = append(values, p.Range.Min)
 		if p.Encoding == features.Linear {
-			values = append(values, p.Fill, r.Max)
+			values = append(values, p.Fill, p.Range.Max)
 		}
 	}
-	for _, list := range [][]float64{p.Cuts, p.Special} {
-		for _, x := range list {
-			values = append(values, x)
-		}
+	for _, x := range slices.Concat(p.Cuts, p.Special) {
+		values = append(values, x)
 	}
 	return values
 }
@@ -66,7 +68,8 @@ func (m *Model) runTests() error {
 		if err != nil {
 			return fmt.Errorf("test vector %d: %w", i+1, err)
 		}
-		if got := results[0].Prediction; math.Abs(got-test.Prediction) > 1e-9*max(1, math.Abs(got)) {
+		got := results[0].Prediction
+		if math.Abs(got-test.Prediction) > 1e-9*max(1, math.Abs(got)) {
 			return fmt.Errorf("test vector %d predicts %v, not %v", i+1, got, test.Prediction)
 		}
 	}

@@ -8,14 +8,18 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 )
 
-// mostInflated bounds the work on inflation factors, which grows as the cube.
-const mostInflated = 1000
+// maxVIFPredictors bounds the work on inflation factors, which grows as the cube.
+const maxVIFPredictors = 1000
 
-// inflation returns each predictor's variance inflation factor: 1/(1 - R2) of
-// its contribution on the others'. Large problems use an even sample of rows.
-func (m *Model) inflation(e *features.Encoder, rows []int32) []float64 {
+// varianceInflation returns each predictor's variance inflation factor (Marquardt, 1970):
+//
+//	VIF[j] = 1 / (1 - R²[j]) = inverse(C)[j][j]
+//
+// R²[j] is of its contribution on the others', and C holds their correlations.
+// Large problems use an even sample of rows.
+func (m *Model) varianceInflation(e *features.Encoder, rows []int32) []float64 {
 	n := len(m.Predictors)
-	if n == 0 || n > mostInflated {
+	if n == 0 || n > maxVIFPredictors {
 		return make([]float64, n)
 	}
 	columns := make([]func(int32) float64, n)

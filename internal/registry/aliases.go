@@ -128,12 +128,12 @@ func (c *change) move(ctx context.Context, actor, alias string, v Version, guard
 // newInputs describes what clients of one version would have to begin sending to the next.
 func newInputs(present, next gates.Evidence) (added []string) {
 	sent := map[model.Input]bool{}
-	for _, v := range present.Variables {
-		sent[v.Input] = true
+	for _, input := range present.Inputs() {
+		sent[input] = true
 	}
-	for _, v := range next.Variables {
-		if !sent[v.Input] {
-			added = append(added, fmt.Sprintf("%q (%s)", v.Name, v.Type))
+	for _, input := range next.Inputs() {
+		if !sent[input] {
+			added = append(added, fmt.Sprintf("%q (%s)", input.Name, input.Type))
 		}
 	}
 	return added

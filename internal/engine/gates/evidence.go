@@ -54,12 +54,24 @@ type Window struct {
 	AUC    float64 `json:"auc"`
 }
 
-// Variable is one input of the model.
+// Variable is one predictor of the model, with the name and type of the column that it transforms.
 type Variable struct {
 	model.Input
 	Direction string  `json:"direction" enum:"positive,negative,by_bin"`
 	Effect    float64 `json:"effect" doc:"The standard deviation of its contribution to the linear score."`
 	Share     float64 `json:"share"`
+}
+
+// Inputs lists the fields that a client must send, each once.
+func (e Evidence) Inputs() (inputs []model.Input) {
+	listed := map[model.Input]bool{}
+	for _, v := range e.Variables {
+		if !listed[v.Input] {
+			listed[v.Input] = true
+			inputs = append(inputs, v.Input)
+		}
+	}
+	return inputs
 }
 
 // Gather takes the evidence from a run. Compare gives the one part that it leaves out.
@@ -114,13 +126,13 @@ func windows(r *validation.Result) (found []Window) {
 }
 
 func variables(m *model.Model) []Variable {
-	inputs := map[string]model.Input{}
-	for _, input := range m.Inputs() {
-		inputs[input.Name] = input
+	types := map[string]table.Type{}
+	for _, p := range m.Predictors {
+		types[p.Name] = p.Type
 	}
 	found := make([]Variable, len(m.Explanation))
 	for i, x := range m.Explanation {
-		found[i] = Variable{inputs[x.Variable], x.Direction, x.Effect, x.Share}
+		found[i] = Variable{model.Input{Name: x.Variable, Type: types[x.Variable]}, x.Direction, x.Effect, x.Share}
 	}
 	return found
 }

@@ -55,38 +55,38 @@ var (
 	housings = []level{{"rent", 0.46, 0.15}, {"mortgage", 0.38, -0.1}, {"own", 0.16, -0.2}}
 )
 
-// newLoan draws each family of variables from one hidden trait, which is what
+// newLoan draws each family of variables from one latent trait, which is what
 // makes its members correlated. Only some members cause defaults.
 func newLoan(random *rand.Rand, month table.Month) loan {
-	d := dice{random}
+	d := sampler{random}
 	// Slow cycles, unlike trends, keep the book plausible at any date.
-	economy, campaigns := wave(month, 84), wave(month, 53)
+	economy, campaigns := cycle(month, 84), cycle(month, 53)
 	strain := d.NormFloat64()
-	capacity := d.near(strain, -0.3)
-	debt := d.near(strain, 0.5) + 0.25*economy
-	arrears := d.near(strain, 0.5)
-	seeking := d.near(strain, 0.4)
+	capacity := d.correlated(strain, -0.3)
+	debt := d.correlated(strain, 0.5) + 0.25*economy
+	arrears := d.correlated(strain, 0.5)
+	seeking := d.correlated(strain, 0.4)
 	engagement := d.NormFloat64() + 0.7*campaigns
 	region, purpose, housing := d.pick(regions), d.pick(purposes), d.pick(housings)
 
 	l := loan{
 		month: month, day: float64(d.IntN(28)),
 		region: region.name, purpose: purpose.name, housing: housing.name, ageBand: d.pick(ageBands).name,
-		income:        100 * math.Round(420*math.Exp(0.45*d.near(capacity, 0.8))),
-		employedYears: math.Floor(min(40, 4*math.Exp(0.8*d.near(capacity, 0.6)))),
-		historyYears:  math.Ceil(min(50, 10*math.Exp(0.5*d.near(capacity, 0.6)))),
-		amount:        500 * math.Ceil(16*math.Exp(0.6*d.near(capacity, 0.4))),
-		dti:           math.Round(600*metrics.Logistic(0.7*d.near(debt, 0.85)-0.7)) / 10,
-		utilisation:   math.Round(100 * metrics.Logistic(1.2*d.near(debt, 0.8)-0.2)),
-		inquiries:     d.count(1.1 * math.Exp(0.7*seeking)),
-		newAccounts:   d.count(0.7 * math.Exp(0.6*seeking)),
-		promoCount:    d.count(1.5 * math.Exp(0.5*engagement)),
-		appLogins:     d.count(5 * math.Exp(0.5*engagement)),
-		late30:        d.count(0.45 * math.Exp(arrears)),
+		income:        100 * math.Round(420*math.Exp(0.45*d.correlated(capacity, 0.8))),
+		employedYears: math.Floor(min(40, 4*math.Exp(0.8*d.correlated(capacity, 0.6)))),
+		historyYears:  math.Ceil(min(50, 10*math.Exp(0.5*d.correlated(capacity, 0.6)))),
+		amount:        500 * math.Ceil(16*math.Exp(0.6*d.correlated(capacity, 0.4))),
+		dti:           math.Round(600*metrics.Logistic(0.7*d.correlated(debt, 0.85)-0.7)) / 10,
+		utilisation:   math.Round(100 * metrics.Logistic(1.2*d.correlated(debt, 0.8)-0.2)),
+		inquiries:     d.poisson(1.1 * math.Exp(0.7*seeking)),
+		newAccounts:   d.poisson(0.7 * math.Exp(0.6*seeking)),
+		promoCount:    d.poisson(1.5 * math.Exp(0.5*engagement)),
+		appLogins:     d.poisson(5 * math.Exp(0.5*engagement)),
+		late30:        d.poisson(0.45 * math.Exp(arrears)),
 	}
 	l.balance = math.Round(l.utilisation * l.income / 500 * math.Exp(0.4*d.NormFloat64()))
-	l.late60 = d.some(l.late30, 0.45)
-	l.late90 = d.some(l.late60, 0.5)
+	l.late60 = d.binomial(l.late30, 0.45)
+	l.late90 = d.binomial(l.late60, 0.5)
 	l.monthsSinceLate = math.NaN()
 	if l.late30 > 0 {
 		l.monthsSinceLate = math.Ceil(24 * math.Pow(d.Float64(), l.late30))
@@ -97,7 +97,8 @@ func newLoan(random *rand.Rand, month table.Month) loan {
 		0.17*min(l.inquiries, 6) - 0.5*math.Log(l.income/42000) - 0.04*min(l.historyYears-10, 10) +
 		0.04*(1+campaigns)*min(l.promoCount, 6)
 	if d.Float64() < 0.06 { // an income that was not verified is a risk in itself
-		l.income, risk = math.NaN(), risk+0.4
+		l.income = math.NaN()
+		risk += 0.4
 	}
 	if d.Float64() < 0.04 {
 		l.employedYears = math.NaN()
@@ -108,26 +109,29 @@ func newLoan(random *rand.Rand, month table.Month) loan {
 	return l
 }
 
-func wave(month table.Month, period float64) float64 {
+func cycle(month table.Month, period float64) float64 {
 	return math.Sin(2 * math.Pi * float64(month) / period)
 }
 
-type dice struct{ *rand.Rand }
+// sampler draws from the distributions that a loan needs.
+type sampler struct{ *rand.Rand }
 
-// near draws a standard normal with the given correlation to a trait.
-func (d dice) near(trait, correlation float64) float64 {
+// correlated draws a standard normal with the correlation ρ to a trait, by the
+// one-factor model ρ trait + sqrt(1 - ρ²) noise.
+func (d sampler) correlated(trait, correlation float64) float64 {
 	return correlation*trait + math.Sqrt(1-correlation*correlation)*d.NormFloat64()
 }
 
-func (d dice) count(mean float64) float64 { return distuv.Poisson{Lambda: mean, Src: d}.Rand() }
+func (d sampler) poisson(mean float64) float64 { return distuv.Poisson{Lambda: mean, Src: d}.Rand() }
 
-// some keeps each of n events with probability p.
-func (d dice) some(n, p float64) float64 { return distuv.Binomial{N: n, P: p, Src: d}.Rand() }
+// binomial keeps each of n events with probability p.
+func (d sampler) binomial(n, p float64) float64 { return distuv.Binomial{N: n, P: p, Src: d}.Rand() }
 
-func (d dice) pick(levels []level) level {
+func (d sampler) pick(levels []level) level {
 	u := d.Float64()
 	for _, l := range levels {
-		if u -= l.share; u < 0 {
+		u -= l.share
+		if u < 0 {
 			return l
 		}
 	}

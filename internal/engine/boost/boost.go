@@ -1,5 +1,16 @@
 // Package boost fits gradient-boosted trees to binned columns by Newton steps,
 // scores rows with them, and explains a score by TreeSHAP.
+//
+// Each round fits one tree to the second-order expansion of the loss, as in
+// Chen and Guestrin, "XGBoost: A Scalable Tree Boosting System" (2016). With G
+// and H the sums of a node's weighted gradients and Hessians,
+//
+//	leaf weight = -G / (H + L2)
+//	gain        = (GL²/(HL + L2) + GR²/(HR + L2) - G²/(H + L2)) / 2 - Gamma
+//
+// Splits are found from histograms of G and H by bin, and a larger child's
+// histogram is its parent's less its sibling's, as in Ke and others, "LightGBM:
+// A Highly Efficient Gradient Boosting Decision Tree" (2017).
 package boost
 
 import (
@@ -27,7 +38,7 @@ type Column struct {
 }
 
 // Problem is the data of one fit. Trees learn from the first Train rows. The
-// rest are watched: their loss is recorded after each round.
+// rest are for validation: their loss is recorded after each round.
 type Problem struct {
 	Columns []Column
 	Y, W    []float64
@@ -44,7 +55,7 @@ type Settings struct {
 	// Each tree draws these shares of the rows and of the columns. Without a
 	// share of the columns it draws a third, but at least ten.
 	RowShare, ColumnShare float64
-	// Patience is how many rounds may pass without a new lowest watched loss.
+	// Patience is how many rounds may pass without a new lowest validation loss.
 	// The trees after the lowest are then dropped. With 0, all rounds are kept.
 	Patience int
 	Seed     uint64
@@ -55,7 +66,7 @@ type Round struct {
 	Leaves                  int
 	Gain, LargestGain       float64 // of all its splits, and of the best
 	LowestLeaf, HighestLeaf float64
-	WatchedLoss             float64 // log loss or mean squared error; NaN with no watched rows
+	WatchedLoss             float64 // the validation rows' log loss or mean squared error; NaN without any
 }
 
 // Result is a fitted ensemble. Its nodes number the variables as Used does.
@@ -70,44 +81,56 @@ type Result struct {
 // Fit grows the trees. Histograms are sums of whole numbers, so the result is
 // the same in any order of adding, and so on any number of threads.
 func Fit(ctx context.Context, p Problem, s Settings) (*Result, error) {
-	scores := newScores(p)
-	g, r := newGrower(p, s), &Result{Intercept: scores.intercept}
+	current := newPredictions(p)
+	g := newGrower(p, s)
+	r := &Result{Intercept: current.intercept}
 	random := rand.New(rand.NewPCG(s.Seed, 0))
-	kept, lowest := 0, scores.watchedLoss()
-	best := slices.Clone(scores.now)
-	for len(r.Trees) < s.Rounds && (s.Patience == 0 || len(r.Trees)-kept < s.Patience) {
+
+	stopsEarly := s.Patience > 0
+	bestRound := 0
+	bestLoss := current.validationLoss()
+	bestValues := slices.Clone(current.values)
+	for len(r.Trees) < s.Rounds {
+		if stopsEarly && len(r.Trees)-bestRound >= s.Patience {
+			break
+		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		g.units = scores.derivatives(g.pairs)
+		g.units = current.derivatives(g.pairs)
 		tree := g.tree(random)
-		scores.add(tree, g.leaf)
-		round := tree.round(scores.watchedLoss())
-		r.Trees, r.Rounds = append(r.Trees, tree), append(r.Rounds, round)
-		if s.Patience > 0 && round.WatchedLoss < lowest {
-			kept, lowest = len(r.Trees), round.WatchedLoss
-			copy(best, scores.now)
+		current.add(tree, g.leaf)
+		loss := current.validationLoss()
+		r.Trees = append(r.Trees, tree)
+		r.Rounds = append(r.Rounds, tree.round(loss))
+		if stopsEarly && loss < bestLoss {
+			bestRound, bestLoss = len(r.Trees), loss
+			copy(bestValues, current.values)
 		}
 	}
-	if s.Patience > 0 {
-		r.Trees, scores.now = r.Trees[:kept], best
+	if stopsEarly {
+		r.Trees = r.Trees[:bestRound]
+		current.values = bestValues
 	}
-	if r.TrainLoss = scores.loss(0, p.Train); !p.Binary {
+	r.TrainLoss = current.loss(0, p.Train)
+	if !p.Binary {
 		r.TrainLoss /= 2
 	}
 	r.renumber()
 	return r, nil
 }
 
-func (t Tree) round(watchedLoss float64) Round {
-	r := Round{LowestLeaf: math.Inf(1), HighestLeaf: math.Inf(-1), WatchedLoss: watchedLoss}
+func (t Tree) round(validationLoss float64) Round {
+	r := Round{LowestLeaf: math.Inf(1), HighestLeaf: math.Inf(-1), WatchedLoss: validationLoss}
 	for _, n := range t {
 		if n.Split != nil {
-			r.Gain, r.LargestGain = r.Gain+n.Gain, max(r.LargestGain, n.Gain)
+			r.Gain += n.Gain
+			r.LargestGain = max(r.LargestGain, n.Gain)
 			continue
 		}
 		r.Leaves++
-		r.LowestLeaf, r.HighestLeaf = min(r.LowestLeaf, n.Value), max(r.HighestLeaf, n.Value)
+		r.LowestLeaf = min(r.LowestLeaf, n.Value)
+		r.HighestLeaf = max(r.HighestLeaf, n.Value)
 	}
 	return r
 }

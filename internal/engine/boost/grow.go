@@ -8,28 +8,28 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
-// longestStep bounds a leaf's weight in log odds. Where bads are rare, Hessians
+// maxLeafWeight bounds a leaf's weight in log odds. Where bads are rare, Hessians
 // are small, and a Newton step can overshoot by far.
-const longestStep = 10
+const maxLeafWeight = 10
 
 // grower grows one tree after another, reusing its storage.
 type grower struct {
 	Settings
 	objective
 	*layout
-	limit float64
+	maxWeight float64 // of a leaf, either way
 
 	pairs []pair   // by training row; the caller fills them in
 	leaf  []uint16 // by row: where it ended in the last tree
 
 	nodes      Tree
-	drawn      []int32 // the columns that this tree may use
-	histograms []histogram
-	all        []int32
-	order      []int32 // the rows, grouped by node
-	spare      []int32
-	picked     []pair
-	spread     []uint8 // zeros, but while a sparse column is spread out in it
+	drawn      []int32     // the columns that this tree may use
+	histograms []histogram // one for each level
+	all        []int32     // every row, ascending
+	order      []int32     // the rows, grouped by node
+	spare      []int32     // for partition
+	picked     []pair      // for pairsOf
+	scratch    []uint8     // by row; all zeros between uses
 }
 
 // node is the rows that reach one place in a tree, each list ascending.
@@ -44,12 +44,12 @@ func newGrower(p Problem, s Settings) *grower {
 	n := len(p.Y)
 	g := &grower{
 		Settings: s, objective: objective{l2: s.L2, gamma: s.Gamma, minChildWeight: s.MinChildWeight},
-		layout: newLayout(p.Columns, p.Train, s.Depth), limit: math.Inf(1),
-		pairs: make([]pair, p.Train), picked: make([]pair, p.Train), leaf: make([]uint16, n), spread: make([]uint8, n),
+		layout: newLayout(p.Columns, p.Train, s.Depth), maxWeight: math.Inf(1),
+		pairs: make([]pair, p.Train), picked: make([]pair, p.Train), leaf: make([]uint16, n), scratch: make([]uint8, n),
 		all: table.Sequence(n), order: make([]int32, n), spare: make([]int32, n), drawn: table.Sequence(len(p.Columns)),
 	}
 	if p.Binary {
-		g.limit = longestStep
+		g.maxWeight = maxLeafWeight
 	}
 	for range s.Depth {
 		g.histograms = append(g.histograms, g.newHistogram())
@@ -60,7 +60,10 @@ func newGrower(p Problem, s Settings) *grower {
 func (g *grower) tree(random *rand.Rand) Tree {
 	g.drawColumns(random)
 	drawn := g.drawRows(random)
-	root := node{drawn: g.order[:drawn], others: g.order[drawn:], bounds: bounds{-g.limit, g.limit}, histogram: g.histograms[0]}
+	root := node{
+		drawn: g.order[:drawn], others: g.order[drawn:],
+		bounds: bounds{-g.maxWeight, g.maxWeight}, histogram: g.histograms[0],
+	}
 	pairs := g.pairsOf(root.drawn)
 	root.total = sum(pairs)
 	g.count(root.histogram, root.drawn, pairs, root.total)
@@ -89,19 +92,20 @@ func (g *grower) drawRows(random *rand.Rand) int {
 	if g.RowShare >= 1 {
 		return len(g.pairs)
 	}
-	defer clear(g.spread)
+	defer clear(g.scratch)
 	for row := range g.pairs {
 		// The sign bit of the difference is the draw.
-		g.spread[row] = uint8(math.Float64bits(random.Float64()-g.RowShare) >> 63)
+		g.scratch[row] = uint8(math.Float64bits(random.Float64()-g.RowShare) >> 63)
 	}
-	return g.partition(g.order, g.spread, &[MaxBins]uint8{1: 1})
+	return g.partition(g.order, g.scratch, &[MaxBins]uint8{1: 1})
 }
 
 func (g *grower) pairsOf(rows []int32) []pair {
 	if len(rows) == len(g.pairs) {
 		return g.pairs
 	}
-	picked, pairs := g.picked[:len(rows)], g.pairs
+	picked := g.picked[:len(rows)]
+	pairs := g.pairs
 	for i, row := range rows {
 		picked[i] = pairs[row]
 	}
@@ -123,13 +127,13 @@ func (g *grower) grow(n node, level int) {
 	children := [2]node{{total: best.sums[0], bounds: best.bounds[0]}, {total: best.sums[1], bounds: best.bounds[1]}}
 	g.withSides(split, func(codes []uint8, left *[MaxBins]uint8) {
 		if level == g.Depth {
-			g.settle(n, codes, left)
+			g.assignLeaves(n, codes, left)
 			return
 		}
 		drawn, others := g.partition(n.drawn, codes, left), g.partition(n.others, codes, left)
 		children[0].drawn, children[1].drawn = n.drawn[:drawn], n.drawn[drawn:]
 		children[0].others, children[1].others = n.others[:others], n.others[others:]
-		g.shareHistogram(n.histogram, &children, g.histograms[level])
+		g.childHistograms(n.histogram, &children, g.histograms[level])
 	})
 	g.grow(children[0], level+1)
 	split.Right = len(g.nodes)
@@ -141,14 +145,16 @@ func (g *grower) bestSplit(n node) candidate {
 	for _, j := range g.drawn {
 		s.column(int(j), &g.columns[j], g.binsOf(n.histogram, int(j)))
 	}
-	if j := s.best.Variable; s.best.Gain > 0 {
+	if s.best.Gain > 0 {
+		j := s.best.Variable
 		s.best.placeEmpty(&g.columns[j], g.binsOf(n.histogram, j))
 	}
 	return s.best
 }
 
 func (g *grower) addLeaf(n node) {
-	leaf, at := g.leaf, uint16(len(g.nodes))
+	leaf := g.leaf
+	at := uint16(len(g.nodes))
 	for _, rows := range [][]int32{n.drawn, n.others} {
 		for _, row := range rows {
 			leaf[row] = at
@@ -159,8 +165,8 @@ func (g *grower) addLeaf(n node) {
 	g.nodes = append(g.nodes, Node{Value: g.LearningRate*weight + 0})
 }
 
-// shareHistogram counts the smaller child, and leaves the rest to the larger.
-func (g *grower) shareHistogram(parent histogram, children *[2]node, spare histogram) {
+// childHistograms counts the smaller child, and gets the larger by subtraction from the parent.
+func (g *grower) childHistograms(parent histogram, children *[2]node, spare histogram) {
 	small, large := &children[0], &children[1]
 	if len(small.drawn) > len(large.drawn) {
 		small, large = large, small
@@ -172,13 +178,15 @@ func (g *grower) shareHistogram(parent histogram, children *[2]node, spare histo
 	small.histogram, large.histogram = spare, parent
 }
 
-// withSides lends a code for each row, and a 1 for each code that a split sends left.
+// withSides calls use with a code for each row, and a 1 for each code that a split sends left.
 func (g *grower) withSides(s *Split, use func(codes []uint8, left *[MaxBins]uint8)) {
 	column := &g.columns[s.Variable]
-	codes, usual := column.Codes, uint8(0)
+	codes := column.Codes
+	usual := uint8(0)
 	if column.Sparse {
 		// Bins are stored as their difference from the usual one, so that is 0.
-		codes, usual = g.spread, column.Usual
+		codes = g.scratch
+		usual = column.Usual
 		for i, row := range column.Rows {
 			codes[row] = column.Codes[i] - usual
 		}
@@ -196,9 +204,10 @@ func (g *grower) withSides(s *Split, use func(codes []uint8, left *[MaxBins]uint
 	use(codes, &left)
 }
 
-// settle puts a node's rows straight into the next two nodes, which are leaves.
-func (g *grower) settle(n node, codes []uint8, left *[MaxBins]uint8) {
-	leaf, right := g.leaf, uint16(len(g.nodes)+1)
+// assignLeaves puts a node's rows straight into the next two nodes, which are leaves.
+func (g *grower) assignLeaves(n node, codes []uint8, left *[MaxBins]uint8) {
+	leaf := g.leaf
+	right := uint16(len(g.nodes) + 1)
 	for _, rows := range [][]int32{n.drawn, n.others} {
 		for _, row := range rows {
 			leaf[row] = right - uint16(left[codes[row]])

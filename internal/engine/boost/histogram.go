@@ -42,9 +42,9 @@ type stripe struct {
 }
 
 const (
-	// mostCells holds two columns of 64 ranges and blanks; a stripe of such
+	// maxCells holds two columns of 64 ranges and blanks; a stripe of such
 	// groups still fits a core's second cache.
-	mostCells = 65 * 65
+	maxCells = 65 * 65
 	// threadRows is the least work that is worth sharing among threads.
 	threadRows = 8192
 )
@@ -57,11 +57,12 @@ func newLayout(columns []Column, rows, depth int) *layout {
 		if c.Sparse {
 			l.sparse = append(l.sparse, j)
 		} else {
-			dense = append(dense, member{j, int(slices.Max(c.Codes[:rows])) + 1})
+			dense = append(dense, member{column: j, bins: int(slices.Max(c.Codes[:rows])) + 1})
 		}
 	}
 	// Every histogram reads every cell, so a group should have fewer than the deepest ones have rows.
-	for groups := range slices.Chunk(pack(dense, min(mostCells, rows>>max(0, depth-1))), len(kernel.Cells{})) {
+	limit := min(maxCells, rows>>max(0, depth-1))
+	for groups := range slices.Chunk(pack(dense, limit), len(kernel.Cells{})) {
 		l.stripes = append(l.stripes, stripe{groups: groups})
 	}
 	parallel.For(len(l.stripes), func(k int) { l.stripes[k].fill(columns, rows) })
@@ -69,15 +70,17 @@ func newLayout(columns []Column, rows, depth int) *layout {
 	return l
 }
 
-// pack puts each column, the largest first, in the first group with room.
+// pack is first-fit decreasing: it puts each column, the largest first, in the first group with room.
 func pack(columns []member, limit int) (groups []group) {
 	slices.SortStableFunc(columns, func(a, b member) int { return cmp.Compare(b.bins, a.bins) })
 	for _, c := range columns {
 		k := slices.IndexFunc(groups, func(g group) bool { return g.cells*c.bins <= limit })
 		if k < 0 {
-			k, groups = len(groups), append(groups, group{cells: 1})
+			k = len(groups)
+			groups = append(groups, group{cells: 1})
 		}
-		groups[k] = group{append(groups[k].members, c), groups[k].cells * c.bins}
+		groups[k].members = append(groups[k].members, c)
+		groups[k].cells *= c.bins
 	}
 	return groups
 }
@@ -86,7 +89,8 @@ func (s *stripe) fill(columns []Column, rows int) {
 	s.cells = make([]kernel.Cells, rows)
 	var numbers [2048]uint16
 	for from := 0; from < rows; from += len(numbers) {
-		block, first := s.cells[from:min(rows, from+len(numbers))], 0
+		block := s.cells[from:min(rows, from+len(numbers))]
+		first := 0
 		for k := range len(kernel.Cells{}) {
 			g := group{cells: 1} // a spare place adds to a cell that nothing reads
 			if k < len(s.groups) {
@@ -106,6 +110,7 @@ func (s *stripe) fill(columns []Column, rows int) {
 	}
 }
 
+// listUnusual transposes the sparse columns into compressed sparse rows, by a counting sort.
 func (l *layout) listUnusual(rows int) {
 	if l.sparse == nil {
 		return
@@ -125,7 +130,8 @@ func (l *layout) listUnusual(rows int) {
 	for i := range rows + 1 {
 		next[i+1] += next[i]
 	}
-	l.rowStarts, l.unusual = next, make([]uint32, next[rows+1])
+	l.rowStarts = next
+	l.unusual = make([]uint32, next[rows+1])
 	each(func(row int32, place int) {
 		l.unusual[next[row+1]] = uint32(place)
 		next[row+1]++
@@ -168,11 +174,15 @@ func (l *layout) count(h histogram, rows []int32, pairs []pair, total pair) {
 
 // unpack sums a group's cells into each column's bins, and zeroes them.
 func (l *layout) unpack(h histogram, g group, cells []pair) {
-	all, last := cells, len(g.members)-1
+	all := cells
+	last := len(g.members) - 1
 	for _, m := range g.members[:last] {
-		bins, folded := l.binsOf(h, m.column), cells[:len(cells)/m.bins]
+		// Each bin of this column is a run of cells. The runs are summed, and folded into the first.
+		bins := l.binsOf(h, m.column)
+		folded := cells[:len(cells)/m.bins]
 		bins[0] = sum(folded)
-		bin, run := 1, func(bin int) []pair { return cells[bin*len(folded):][:len(folded)] }
+		run := func(bin int) []pair { return cells[bin*len(folded):][:len(folded)] }
+		bin := 1
 		for ; bin+4 <= m.bins; bin += 4 {
 			bins[bin], bins[bin+1], bins[bin+2], bins[bin+3] = foldFour(folded, run(bin), run(bin+1), run(bin+2), run(bin+3))
 		}

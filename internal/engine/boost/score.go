@@ -36,7 +36,8 @@ func NewScorer(intercept float64, trees []Tree) *Scorer {
 }
 
 func newWalk(tree Tree) walk {
-	w, depths := walk{steps: make([]step, len(tree))}, make([]int, len(tree))
+	w := walk{steps: make([]step, len(tree))}
+	depths := make([]int, len(tree))
 	for at, n := range tree {
 		if n.Split == nil {
 			w.steps[at] = step{next: [2]int32{int32(at), int32(at)}, value: n.Value}
@@ -59,7 +60,8 @@ func (s *Scorer) Predict(columns []Column, rows int) []float64 {
 // Score returns the linear score of some rows, given their bins variable by
 // variable. Rows step down a tree together, so that none waits for its last step.
 func (s *Scorer) Score(bins []uint8, rows int) []float64 {
-	scores, at := slices.Repeat([]float64{s.intercept}, rows), make([]int32, rows)
+	scores := slices.Repeat([]float64{s.intercept}, rows)
+	at := make([]int32, rows)
 	for _, tree := range s.trees {
 		clear(at)
 		for range tree.depth {
@@ -103,7 +105,8 @@ func (c *Column) CopyTo(bins []uint8, from int) {
 	for i := range bins {
 		bins[i] = c.Usual
 	}
-	for i, _ := slices.BinarySearch(c.Rows, int32(from)); i < len(c.Rows) && int(c.Rows[i]) < from+len(bins); i++ {
+	first, _ := slices.BinarySearch(c.Rows, int32(from))
+	for i := first; i < len(c.Rows) && int(c.Rows[i]) < from+len(bins); i++ {
 		bins[int(c.Rows[i])-from] = c.Codes[i]
 	}
 }

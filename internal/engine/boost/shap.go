@@ -2,8 +2,9 @@ package boost
 
 import "gonum.org/v1/gonum/integrate/quad"
 
-// Explainer shares a score among the variables by path-dependent TreeSHAP: an
-// unknown variable goes down both sides of a split, as the training rows did.
+// Explainer shares a score among the variables by path-dependent TreeSHAP (Lundberg,
+// Erion and Lee, "Consistent Individualized Feature Attribution for Tree Ensembles", 2018):
+// an unknown variable goes down both sides of a split, as the training rows did.
 //
 // On the path to a leaf of value v, let z[j] be the share of rows that variable
 // j's splits let through, and o[j] be 1 if they let this row through, else 0.
@@ -11,14 +12,15 @@ import "gonum.org/v1/gonum/integrate/quad"
 //
 //	v (o[i] - z[i]) times the integral from 0 to 1 of the product of f[j], j ≠ i.
 //
-// The product is a polynomial, so Gauss-Legendre quadrature is exact, and one
-// pass down a tree and one up serve all its leaves.
+// This is Owen's multilinear form of the Shapley value (1972). The product is a
+// polynomial, so Gauss-Legendre quadrature is exact, and one pass down a tree
+// and one up serve all its leaves.
 //
 // An Explainer is safe for concurrent use.
 type Explainer struct {
 	shallow []tabulated
 	passes  [][]edge // of the other trees
-	largest int
+	largest int      // the most nodes in one of those
 }
 
 // points is how many points of the quadrature one pass takes. It is exact for
@@ -39,15 +41,21 @@ type edge struct {
 
 // NewExplainer prepares well-formed trees.
 func NewExplainer(trees []Tree) *Explainer {
-	e, shares := &Explainer{}, 0
+	e := &Explainer{}
+	cells := 0
 	for _, tree := range trees {
-		switch depth := newWalk(tree).depth; {
-		case depth == 0:
-		case depth <= mostTurns && shares < mostShares:
-			forks, size := tabulate(tree, passesOf(tree, depth))
-			e.shallow, shares = append(e.shallow, forks), shares+size
-		default:
-			e.passes, e.largest = append(e.passes, passesOf(tree, depth)...), max(e.largest, len(tree))
+		depth := newWalk(tree).depth
+		if depth == 0 {
+			continue
+		}
+		passes := passesOf(tree, depth)
+		if depth <= maxTableDepth && cells < maxTableCells {
+			tables, size := tabulate(tree, passes)
+			e.shallow = append(e.shallow, tables)
+			cells += size
+		} else {
+			e.passes = append(e.passes, passes...)
+			e.largest = max(e.largest, len(tree))
 		}
 	}
 	return e
@@ -64,14 +72,16 @@ func passesOf(tree Tree, depth int) (passes [][]edge) {
 }
 
 func edgesOf(tree Tree, t, weights []float64) []edge {
-	edges, z := make([]edge, len(tree)), make([]float64, len(tree))
+	edges := make([]edge, len(tree))
+	z := make([]float64, len(tree))
 	z[0] = 1
 	for parent, n := range tree {
 		if n.Split == nil {
 			edges[parent].value = n.Value
 			continue
 		}
-		earlier, bins := int32(parent), n.leftBins()
+		bins := n.leftBins()
+		earlier := int32(parent)
 		for earlier != 0 && int(edges[earlier].variable) != n.Variable {
 			earlier = edges[earlier].parent
 		}
@@ -85,7 +95,8 @@ func edgesOf(tree Tree, t, weights []float64) []edge {
 					e.credit[through][k] = weights[k] * ((o.now-z[child])/now - (o.before-z[earlier])/before)
 				}
 			}
-			edges[child], bins = e, binSet{^bins[0], ^bins[1], ^bins[2], ^bins[3]}
+			edges[child] = e
+			bins = bins.complement() // for the right child
 		}
 	}
 	return edges
@@ -94,14 +105,16 @@ func edgesOf(tree Tree, t, weights []float64) []edge {
 // visit is a node's part in explaining one row.
 type visit struct {
 	product, below [points]float64 // of f on the way down; of v times that, over its leaves
-	open, through  int
+	open           int             // o, of the edge's variable
+	through        int             // open, plus that of the earlier edge
 }
 
 // Explain returns each variable's contribution to the score of some rows. A
 // row's add up to its score less the mean over the training rows. Bins and
 // contributions go variable by variable, and within one row by row.
 func (e *Explainer) Explain(bins []uint8, rows int) []float64 {
-	contributions, turns := make([]float64, len(bins)), make([]uint8, (mostTurns+1)*rows)
+	contributions := make([]float64, len(bins))
+	turns := make([]uint8, (maxTableDepth+1)*rows)
 	for _, tree := range e.shallow {
 		tree.explain(contributions, bins, turns, rows)
 	}
@@ -121,13 +134,16 @@ func explainRow(contributions []float64, bins []uint8, stride int, edges []edge,
 		before := visits[edge.earlier].open
 		v.open = before & edge.bins.has(bins[int(edge.variable)*stride])
 		v.through = before + v.open
-		above, factor := &visits[edge.parent].product, &edge.factor[v.through]
+		above := &visits[edge.parent].product
+		factor := &edge.factor[v.through]
 		p0, p1 := above[0]*factor[0], above[1]*factor[1]
-		v.product[0], v.product[1], v.below[0], v.below[1] = p0, p1, edge.value*p0, edge.value*p1
+		v.product[0], v.product[1] = p0, p1
+		v.below[0], v.below[1] = edge.value*p0, edge.value*p1
 	}
 	for at := len(edges) - 1; at > 0; at-- {
 		edge, v := &edges[at], &visits[at]
-		above, credit := &visits[edge.parent].below, &edge.credit[v.through]
+		above := &visits[edge.parent].below
+		credit := &edge.credit[v.through]
 		contributions[int(edge.variable)*stride] += v.below[0]*credit[0] + v.below[1]*credit[1]
 		above[0] += v.below[0]
 		above[1] += v.below[1]

@@ -16,7 +16,7 @@ type objective struct {
 
 // leaf returns the best weight for some rows, -G/(H + l2) within the bounds,
 // and how far it lowers the objective.
-func (o *objective) leaf(p pair, b bounds) (weight, fall float64) {
+func (o *objective) leaf(p pair, b bounds) (weight, reduction float64) {
 	g, h := o.of(p)
 	if !hasWeight(p) {
 		return 0, 0
@@ -42,18 +42,19 @@ type search struct {
 	*objective
 	total     pair
 	bounds    bounds
-	toBeat    float64 // the fall in the objective that has no gain
+	baseline  float64 // the parent's own reduction of the objective, plus gamma
 	best      candidate
 	unordered []int
 }
 
 func newSearch(o *objective, total pair, b bounds) *search {
-	_, fall := o.leaf(total, b)
-	return &search{objective: o, total: total, bounds: b, toBeat: fall + o.gamma}
+	_, reduction := o.leaf(total, b)
+	return &search{objective: o, total: total, bounds: b, baseline: reduction + o.gamma}
 }
 
 // column tries each cut between ordered bins, with each run of the unordered
-// bins on its left. Sorted by their own weights, the best set of those is a run.
+// bins on its left. Sorted by their own leaf weights, the best set of those is a
+// run (Fisher, "On Grouping for Maximum Homogeneity", 1958).
 func (s *search) column(j int, c *Column, bins []pair) {
 	if c.Sparse && s.tooLight(s.total-bins[c.Usual]) {
 		return // as most are: one child could have only the unusual rows
@@ -75,7 +76,8 @@ func (s *search) column(j int, c *Column, bins []pair) {
 	for k := range order {
 		first += bins[order[k]]
 		s.cuts(j, c, bins, order[:k+1], first)
-		if from := len(order) - 1 - k; from > 0 && c.Ordered > 0 {
+		from := len(order) - 1 - k
+		if from > 0 && c.Ordered > 0 {
 			last += bins[order[from]]
 			s.cuts(j, c, bins, order[from:], last)
 		}
@@ -85,9 +87,11 @@ func (s *search) column(j int, c *Column, bins []pair) {
 // cuts tries each cut with the bins in also, which sum to left, on its left.
 func (s *search) cuts(j int, c *Column, bins []pair, also []int, left pair) {
 	s.try(Split{Variable: j, Also: also}, c, left)
-	for below := 0; ; {
+	below := 0
+	for {
 		var passed int
-		if passed, left = s.promising(bins[below:c.Ordered], left); passed == 0 {
+		passed, left = s.skipToCandidate(bins[below:c.Ordered], left)
+		if passed == 0 {
 			return
 		}
 		below += passed
@@ -95,11 +99,13 @@ func (s *search) cuts(j int, c *Column, bins []pair, also []int, left pair) {
 	}
 }
 
-// promising adds bins to the left until a cut might be the best so far, and
+// skipToCandidate adds bins to the left until a cut might be the best so far, and
 // counts them; or else returns 0. Bounds can only lower a gain, so most cuts
 // fail without them, or a division.
-func (s *search) promising(bins []pair, left pair) (int, pair) {
-	u, l2, bar := s.units, s.l2, 2*(s.toBeat+s.best.Gain)
+func (s *search) skipToCandidate(bins []pair, left pair) (int, pair) {
+	u := s.units
+	l2 := s.l2
+	threshold := 2 * (s.baseline + s.best.Gain)
 	g, h := u.of(s.total)
 	for k, p := range bins {
 		if p == 0 {
@@ -107,31 +113,36 @@ func (s *search) promising(bins []pair, left pair) (int, pair) {
 		}
 		left += p
 		gl, hl := u.of(left)
-		gr, hl, hr := g-gl, hl+l2, h-hl+l2
-		if gl*gl*hr+gr*gr*hl > bar*hl*hr {
+		gr, hr := g-gl, h-hl
+		hl += l2
+		hr += l2
+		// This is gl²/hl + gr²/hr > threshold, multiplied out.
+		if gl*gl*hr+gr*gr*hl > threshold*hl*hr {
 			return k + 1, left
 		}
 	}
 	return 0, left
 }
 
+// try keeps a split if it is allowed, and the best so far.
 func (s *search) try(split Split, c *Column, left pair) {
 	const rounding = 1e-12
 	right := s.total - left
 	if s.tooLight(left) || s.tooLight(right) {
 		return
 	}
-	wl, fl := s.leaf(left, s.bounds)
-	wr, fr := s.leaf(right, s.bounds)
-	split.Gain = fl + fr - s.toBeat
-	if !(split.Gain > s.best.Gain+rounding*s.toBeat) {
+	weightLeft, reductionLeft := s.leaf(left, s.bounds)
+	weightRight, reductionRight := s.leaf(right, s.bounds)
+	split.Gain = reductionLeft + reductionRight - s.baseline
+	if !(split.Gain > s.best.Gain+rounding*s.baseline) {
 		return
 	}
 	if 0 < split.Below && split.Below < c.Ordered {
-		split.Trend = cmp.Compare(wr, wl)
+		split.Trend = cmp.Compare(weightRight, weightLeft)
 	}
 	// Under a sign, no leaf on one side of a cut may pass any leaf on the other.
-	b, middle := [2]bounds{s.bounds, s.bounds}, wl/2+wr/2
+	b := [2]bounds{s.bounds, s.bounds}
+	middle := weightLeft/2 + weightRight/2
 	switch {
 	case c.Sign == 0 || split.Below == 0 || split.Below == c.Ordered:
 	case split.Trend != c.Sign:

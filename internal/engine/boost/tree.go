@@ -46,6 +46,8 @@ func (s *Split) leftBins() (set binSet) {
 // has returns 1 or 0, for use without a branch.
 func (s *binSet) has(bin uint8) int { return int(s[bin/64] >> (bin % 64) & 1) }
 
+func (s *binSet) complement() binSet { return binSet{^s[0], ^s[1], ^s[2], ^s[3]} }
+
 // Splits visits every split of the trees.
 func Splits(trees []Tree) iter.Seq[*Split] {
 	return func(yield func(*Split) bool) {

@@ -154,7 +154,8 @@ func centreAndScale(x []float64, lookup *Lookup) (centre, scale float64) {
 	var sample []float64
 	// Each stretch of rows gives its first ordinary value.
 	for stretch := range slices.Chunk(x, len(x)/size+1) {
-		if i := slices.IndexFunc(stretch, isOrdinary); i >= 0 {
+		i := slices.IndexFunc(stretch, isOrdinary)
+		if i >= 0 {
 			sample = append(sample, lookup.Number(stretch[i]).Value)
 		}
 	}
@@ -205,7 +206,8 @@ func (d *Design) addClasses(s *source, used []foldVariable) {
 		if flagged && classes[string(class)] == 0 {
 			classes[string(class)] = d.newColumn()
 			for k, u := range used {
-				if j := termOf[k][code+1]; j >= 0 {
+				j := termOf[k][code+1]
+				if j >= 0 {
 					u.parts[j] = append(u.parts[j], Part{d.width - 1, 1 / u.terms[j].SD})
 				}
 			}

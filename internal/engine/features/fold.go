@@ -181,7 +181,8 @@ func (f *fitted) addFlag(bin int) {
 	if bin == v.Missing() {
 		name = v.Name + ":missing"
 	}
-	if total := v.Weight(); total > 0 {
+	total := v.Weight()
+	if total > 0 {
 		p := v.Bins[bin].Rows / total
 		f.addTerm(name, bin, p, math.Sqrt(p*(1-p)), 0)
 	}

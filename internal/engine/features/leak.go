@@ -96,10 +96,12 @@ func (l *leakTest) check(c *table.Column) (code, evidence string) {
 		counts[bin] = counts[bin].plus(c)
 		blanks[min(bin, 1)] = blanks[min(bin, 1)].plus(c)
 	}
-	if code, evidence := l.judge(blanks); code == CodeLeak {
+	code, evidence = l.judge(blanks)
+	if code == CodeLeak {
 		return code, "being blank alone " + evidence
 	}
-	if code, evidence := l.judge(counts); code != "" {
+	code, evidence = l.judge(counts)
+	if code != "" {
 		return code, "its value alone " + evidence
 	}
 	return "", ""

@@ -2,7 +2,6 @@ package features
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
@@ -68,8 +67,10 @@ func (l *Lookup) Number(x float64) Input {
 	if math.IsNaN(x) {
 		return l.blank
 	}
-	if k := slices.Index(l.special, x); k >= 0 {
-		return l.specialInputs[k]
+	for k, special := range l.special {
+		if x == special {
+			return l.specialInputs[k]
+		}
 	}
 	k := cutsUpTo(l.cuts, x)
 	if !l.continuous || k < len(l.cuts) {

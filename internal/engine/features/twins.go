@@ -29,8 +29,9 @@ func (e *Encoder) markTwins(f *Fold, train *training) {
 	sparse := map[sparseKey]int{}
 	f.EachTerm(func(j int, v *Variable) {
 		t := &f.Terms[j]
-		if s := e.byName[v.Name].sparse; s != nil {
-			k := sparseKey{s.digest(train.places()), t.Penalty, t.Sign}
+		nonZeros := e.byName[v.Name].sparse
+		if nonZeros != nil {
+			k := sparseKey{nonZeros.digest(train.places()), t.Penalty, t.Sign}
 			if first, found := sparse[k]; found {
 				t.Twin = first
 			} else {

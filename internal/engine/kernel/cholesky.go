@@ -14,7 +14,11 @@ type Cholesky struct {
 }
 
 // Factor reads the lower triangle of a, with shift added to its diagonal. It
-// reports whether that matrix is positive definite.
+// reports whether that matrix is positive definite. It works row by row, in the
+// Cholesky-Banachiewicz order, with sums over k < j:
+//
+//	L[i][j] = (A[i][j] - Σ L[i][k] L[j][k]) / L[j][j]
+//	L[j][j] = sqrt(A[j][j] - Σ L[j][k]²)
 func (c *Cholesky) Factor(a *Matrix[float64], shift []float64) bool {
 	c.lower.Reset(a.Rows, a.Rows)
 	c.diagonal = c.diagonal[:0]
@@ -32,10 +36,11 @@ func (c *Cholesky) Factor(a *Matrix[float64], shift []float64) bool {
 	return true
 }
 
-// head returns the lines of row i that can hold anything.
+// head returns the cache lines of row i that can hold anything.
 func (c *Cholesky) head(i int) []float64 { return c.lower.Row(i)[:padded[float64](i+1)] }
 
-// Solve replaces the padded b with the solution of L L' x = b.
+// Solve replaces the padded b with the solution of L L' x = b, by forward
+// and then back substitution.
 func (c *Cholesky) Solve(b []float64) {
 	for i, pivot := range c.diagonal {
 		b[i] = (b[i] - Dot(c.head(i), b)) / pivot

@@ -37,10 +37,12 @@ var (
 )
 
 func (p *product[T]) tile(i, j, lines int) {
-	n, add, ahead := size[T](), 0, 0
+	n := size[T]()
+	add, ahead := 0, 0
 	if p.add {
 		// The next block of rows usually follows this one, and can load meanwhile.
-		add, ahead = 1, len(p.inner)*p.aInner*n
+		ahead = len(p.inner) * p.aInner * n
+		add = 1
 	}
 	call := func(f tileFunc, j int) {
 		f(address(p.c, i*p.cRow+j), p.cRow*n, address(p.a, i*p.aRow), p.aRow*n, p.aInner*n,
@@ -74,8 +76,10 @@ func logistic[T Float](eta *Matrix[T], y, w, loss, square []T) {
 }
 
 func axpy[T Float](y []T, a T, x []T) {
-	to, from, lines := address(y, 0), address(x, 0), len(y)*size[T]()/line
-	switch single := size[T]() == 4; {
+	to, from := address(y, 0), address(x, 0)
+	lines := len(y) * size[T]() / line
+	single := size[T]() == 4
+	switch {
 	case !useAVX2 || lines == 0:
 		portableAxpy(y, a, x)
 	case useAVX512 && single:
@@ -91,8 +95,10 @@ func axpy[T Float](y []T, a T, x []T) {
 
 func dot[T Float](x, y []T) (sum T) {
 	var partial [16]T
-	sums, left, right, lines := address(partial[:], 0), address(x, 0), address(y, 0), len(x)*size[T]()/line
-	switch single := size[T]() == 4; {
+	sums, left, right := address(partial[:], 0), address(x, 0), address(y, 0)
+	lines := len(x) * size[T]() / line
+	single := size[T]() == 4
+	switch {
 	case !useAVX2 || lines == 0:
 		return portableDot(x, y)
 	case useAVX512 && single:
@@ -125,7 +131,8 @@ func histogramHead(table *Table, cells []Cells, rows []int32, values []int64) in
 
 // interleaveHead takes rows four at a time, and returns how many it took.
 func interleaveHead(q *Quartet, dst []float64, stride int) int {
-	c, rows := &q.Columns, len(q.Columns[0])&^3
+	c := &q.Columns
+	rows := len(c[0]) &^ 3
 	if !useAVX2 || rows == 0 {
 		return 0
 	}

@@ -6,7 +6,7 @@ import (
 	"math"
 )
 
-// Every arm64 processor has NEON. Tests turn it off, to check the portable twins.
+// Every arm64 processor has NEON. Tests turn it off, to check the portable kernels.
 var useNEON = true
 
 // Instructions names the instruction set in use. Results can differ in their
@@ -47,7 +47,8 @@ func (p *product[T]) tile(i, j, lines int) {
 		p.portableTile(i, j, lines)
 		return
 	}
-	f, n := tileF64NEON, size[T]()
+	n := size[T]()
+	f := tileF64NEON
 	if n == 4 {
 		f = tileF32NEON
 	}
@@ -103,7 +104,9 @@ func logistic[T Float](eta *Matrix[T], y, w, loss, square []T) {
 }
 
 func axpy[T Float](y []T, a T, x []T) {
-	switch factor, lines := address([]T{a}, 0), len(y)*size[T]()/line; {
+	factor := address([]T{a}, 0)
+	lines := len(y) * size[T]() / line
+	switch {
 	case !useNEON || lines == 0:
 		portableAxpy(y, a, x)
 	case size[T]() == 4:
@@ -115,7 +118,9 @@ func axpy[T Float](y []T, a T, x []T) {
 
 func dot[T Float](x, y []T) T {
 	var partial [4]T
-	switch sums, lines := address(partial[:], 0), len(x)*size[T]()/line; {
+	sums := address(partial[:], 0)
+	lines := len(x) * size[T]() / line
+	switch {
 	case !useNEON || lines == 0:
 		return portableDot(x, y)
 	case size[T]() == 4:

@@ -41,14 +41,16 @@ func NewVector[T Float](n int) []T { return aligned[T](padded[T](n)) }
 // Reset makes m a matrix of zeros, in its own memory if that is large enough.
 func (m *Matrix[T]) Reset(rows, cols int) {
 	had := cap(m.data)
-	if m.Reshape(rows, cols); cap(m.data) == had {
+	m.Reshape(rows, cols)
+	if cap(m.data) == had {
 		clear(m.data)
 	}
 }
 
 // Reshape is Reset for a matrix that will be overwritten: it may hold anything.
 func (m *Matrix[T]) Reshape(rows, cols int) {
-	m.Rows, m.Cols, m.stride = rows, cols, padded[T](cols)
+	m.Rows, m.Cols = rows, cols
+	m.stride = padded[T](cols)
 	n := (rows + tileRows - 1) * m.stride
 	if n > cap(m.data) {
 		// What grew once will grow again, and memory costs nothing until it is touched.
@@ -65,7 +67,7 @@ func (m *Matrix[T]) Flat() (data []T, stride int) { return m.data, m.stride }
 
 // Slice returns a view of the rows from lo up to hi.
 func (m *Matrix[T]) Slice(lo, hi int) Matrix[T] {
-	return Matrix[T]{hi - lo, m.Cols, m.stride, m.data[lo*m.stride : (hi+tileRows-1)*m.stride]}
+	return Matrix[T]{Rows: hi - lo, Cols: m.Cols, stride: m.stride, data: m.data[lo*m.stride : (hi+tileRows-1)*m.stride]}
 }
 
 // Panel is the number of columns that one sweep of a product serves best.

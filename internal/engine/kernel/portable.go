@@ -2,7 +2,7 @@ package kernel
 
 import "math"
 
-// The portable twins define what the assembly must compute.
+// The portable kernels define what the assembly must compute.
 
 func (p *product[T]) portableTile(i0, j0, lines int) {
 	for i := i0; i < i0+tileRows; i++ {
@@ -27,10 +27,10 @@ func portableLogistic[T Float](eta *Matrix[T], y, w, loss, square []T) {
 		var losses, squares T
 		for i := range eta.Rows {
 			at := &eta.Row(i)[j]
-			term, miss, _ := LogisticAt(float64(*at), float64(y[i]))
-			*at = w[i] * T(miss)
+			term, residual, _ := LogisticAt(float64(*at), float64(y[i]))
+			*at = w[i] * T(residual)
 			losses += w[i] * T(term)
-			squares += *at * T(miss)
+			squares += *at * T(residual)
 		}
 		loss[j] += losses
 		square[j] += squares
@@ -38,7 +38,11 @@ func portableLogistic[T Float](eta *Matrix[T], y, w, loss, square []T) {
 }
 
 // LogisticAt returns the logistic loss of one linear score, and its first and
-// second derivatives. It overflows for no score.
+// second derivatives. With p = 1/(1 + exp(-eta)), they are
+//
+//	ln(1 + exp(eta)) - y eta,  p - y  and  p (1 - p).
+//
+// They are computed from exp(-|eta|), which overflows for no score.
 func LogisticAt(eta, y float64) (loss, slope, curvature float64) {
 	e := math.Exp(-math.Abs(eta))
 	tail := e / (1 + e)

@@ -26,7 +26,7 @@ func Mul[T Float](c, a, b *Matrix[T], inner []int32) {
 	if c.Rows != a.Rows || c.Cols != b.Cols || a.Cols != b.Rows || int(inner[len(inner)-1]) >= b.Rows {
 		panic("kernel: shapes do not match")
 	}
-	p := product[T]{c.data, a.data, b.data, c.stride, a.stride, 1, b.stride, inner, false}
+	p := product[T]{c: c.data, a: a.data, b: b.data, cRow: c.stride, aRow: a.stride, aInner: 1, bRow: b.stride, inner: inner}
 	p.run(c.Rows, c.Cols, false)
 }
 
@@ -41,10 +41,15 @@ func addCross[T Float](c, a, b *Matrix[T], lower bool) {
 	if c.Rows != a.Cols || c.Cols != b.Cols || a.Rows != b.Rows {
 		panic("kernel: shapes do not match")
 	}
-	p := product[T]{c.data, a.data, b.data, c.stride, 1, a.stride, b.stride, blockRows[:a.Rows], true}
+	p := product[T]{
+		c: c.data, a: a.data, b: b.data, cRow: c.stride, aRow: 1, aInner: a.stride, bRow: b.stride,
+		inner: blockRows[:a.Rows], add: true,
+	}
 	p.run(c.Rows, c.Cols, lower)
 }
 
+// run covers C with tiles small enough to be summed in registers, a panel of
+// columns at a time, so that the panel of B stays in cache.
 func (p *product[T]) run(rows, cols int, lower bool) {
 	for j := 0; j < cols; j += Panel[T]() {
 		for i := 0; i < rows; i += tileRows {

@@ -167,8 +167,10 @@ func (in *input) hasLevel(level string) bool {
 func (in *input) findLevel(match func(string) bool) (level string, ok bool) {
 	for _, p := range in.predictors {
 		for _, b := range p.Bins {
-			if i := slices.IndexFunc(b.Levels, match); i >= 0 {
-				return b.Levels[i], true
+			for _, level := range b.Levels {
+				if match(level) {
+					return level, true
+				}
 			}
 		}
 	}

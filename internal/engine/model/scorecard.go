@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
@@ -31,8 +30,10 @@ func (s *Scorecard) Score(eta float64) float64 {
 // Grade returns the index in Grades of a probability of default.
 func (s *Scorecard) Grade(pd float64) int {
 	last := len(s.Grades) - 1
-	if i := slices.IndexFunc(s.Grades[:last], func(g spec.Grade) bool { return pd < g.Below }); i >= 0 {
-		return i
+	for i, g := range s.Grades[:last] {
+		if pd < g.Below {
+			return i
+		}
 	}
 	return last
 }

@@ -11,7 +11,8 @@ import (
 func (d *draft) findCategories() {
 	const widestRange = 31
 	for j, c := range d.columns {
-		if _, typed := d.Read.Types[c.Name]; typed || d.decided[c.Name] || c.Distinct < 3 || c.Distinct > mostCodes {
+		_, typed := d.Read.Types[c.Name]
+		if typed || d.decided[c.Name] || c.Distinct < 3 || c.Distinct > maxCodes {
 			continue
 		}
 		column := d.table.Columns[j]
@@ -30,14 +31,19 @@ func (d *draft) findCategories() {
 		default:
 			continue
 		}
-		d.table.Columns[j], d.categories = column.AsText(), append(d.categories, remark{c.Name, why})
+		d.table.Columns[j] = column.AsText()
+		d.categories = append(d.categories, remark{c.Name, why})
 	}
 }
 
 // risesAndFalls reports whether the mean outcome clearly goes up between some
-// two values of x and clearly down between some two. y covers the first rows of x.
+// two values of x and clearly down between some two, by two-sample z tests with
+// the outcome's overall variance. y covers the first rows of x.
 func risesAndFalls(x, y []float64, least float64, values int) bool {
-	const clearly, fewestRows = 4, 30 // standard errors: many pairs are compared
+	const (
+		criticalZ  = 4 // high, since many pairs are compared
+		fewestRows = 30
+	)
 	rows, sums := make([]float64, values), make([]float64, values)
 	for i := range y {
 		if !math.IsNaN(x[i]) {
@@ -51,7 +57,7 @@ func risesAndFalls(x, y []float64, least float64, values int) bool {
 		for a := range b {
 			if min(rows[a], rows[b]) >= fewestRows {
 				z := (sums[b]/rows[b] - sums[a]/rows[a]) / math.Sqrt(variance*(1/rows[a]+1/rows[b]))
-				rises, falls = rises || z > clearly, falls || z < -clearly
+				rises, falls = rises || z > criticalZ, falls || z < -criticalZ
 			}
 		}
 	}

@@ -11,16 +11,16 @@ import (
 )
 
 var (
-	humps      = regexp.MustCompile(`(\p{Ll})(\p{Lu})|(\pL)(\d)`)
-	separators = regexp.MustCompile(`[^\pL\d]+`)
+	wordBoundaries = regexp.MustCompile(`(\p{Ll})(\p{Lu})|(\pL)(\d)`)
+	separators     = regexp.MustCompile(`[^\pL\d]+`)
 )
 
-// phrases returns a test of whether a name has whole words that match the
+// hasWords returns a test of whether a name has whole words that match the
 // pattern, in snake_case or CamelCase, or has one of the Chinese words anywhere.
-func phrases(pattern string, chinese ...string) func(name string) bool {
+func hasWords(pattern string, chinese ...string) func(name string) bool {
 	whole := regexp.MustCompile(`(^| )(` + pattern + `)( |$)`)
 	return func(name string) bool {
-		spaced := separators.ReplaceAllString(humps.ReplaceAllString(name, "$1$3 $2$4"), " ")
+		spaced := separators.ReplaceAllString(wordBoundaries.ReplaceAllString(name, "$1$3 $2$4"), " ")
 		return whole.MatchString(strings.ToLower(strings.TrimSpace(spaced))) ||
 			slices.ContainsFunc(chinese, func(word string) bool { return strings.Contains(name, word) })
 	}
@@ -28,43 +28,52 @@ func phrases(pattern string, chinese ...string) func(name string) bool {
 
 // What a column's name suggests.
 var (
-	identifier = phrases(`(id|uuid|guid|key)$|^id|^(loan|member|customer|client|user|account|app)id$|^sk id`, "编号", "账号", "证号")
-	serial     = phrases(`(no|nr|number|ref|reference|index)$|^unnamed`, "序号")
-	borrower   = phrases(`customer|cust|client|borrower|member|obligor|person|user|(customer|client|member|user)id`, "客户")
-	place      = phrases(`state$|region|province|country`, "省", "地区")
-	weight     = phrases(`^sampl(e|ing) weight$`)
-	protected  = phrases(`sex|gender|marital|marriage|married|race|racial|ethnic(ity)?|religion|nationality|citizenship|disab(led|ility)|birth|dob`,
+	identifier = hasWords(`(id|uuid|guid|key)$|^id|^(loan|member|customer|client|user|account|app)id$|^sk id`,
+		"编号", "账号", "证号")
+	serial   = hasWords(`(no|nr|number|ref|reference|index)$|^unnamed`, "序号")
+	borrower = hasWords(`customer|cust|client|borrower|member|obligor|person|user|(customer|client|member|user)id`,
+		"客户")
+	region    = hasWords(`state$|region|province|country`, "省", "地区")
+	weight    = hasWords(`^sampl(e|ing) weight$`)
+	protected = hasWords(`sex|gender|marital|marriage|married|race|racial|ethnic(ity)?|`+
+		`religion|nationality|citizenship|disab(led|ility)|birth|dob`,
 		"性别", "年龄", "婚姻", "婚否", "民族", "种族", "宗教", "国籍", "出生")
-	age      = phrases(`age`)
-	thing    = phrases(`account|acct|loan|credit|file|line|trade|vehicle|car|asset|property|building|business|company|firm|bank|oldest|newest`)
-	year     = phrases(`year|yr|fy|vintage`, "年份", "年度")
-	code     = phrases(`code|cd|naics|sic|mcc|phone|id`, "代码")
-	postcode = phrases(`zip|zipcode|postcode|post(al)? code`, "邮编")
-	kind     = phrases(`type|status|category|class|segment|channel|purpose|product|education|occupation|industry|season|weekday`, "类型", "学历")
+	age        = hasWords(`age`)
+	notAPerson = hasWords(`account|acct|loan|credit|file|line|trade|vehicle|car|` +
+		`asset|property|building|business|company|firm|bank|oldest|newest`)
+	year     = hasWords(`year|yr|fy|vintage`, "年份", "年度")
+	code     = hasWords(`code|cd|naics|sic|mcc|phone|id`, "代码")
+	postcode = hasWords(`zip|zipcode|postcode|post(al)? code`, "邮编")
+	kind     = hasWords(`type|status|category|class|segment|channel|purpose|product|education|occupation|industry|season|weekday`,
+		"类型", "学历")
 
-	aftermath = phrases(`recover(y|ies|ed)|(charged?|chg|writ(e|ten)) ?off|settle(d|ment)|hardship|out prncp|last fico|`+
+	afterDecision = hasWords(`recover(y|ies|ed)|(charged?|chg|writ(e|ten)) ?off|settle(d|ment)|hardship|out prncp|last fico|`+
 		`(total|last|next) (pymnt|payment|paid|rec|received|repaid)`, "核销", "回收")
-	history = phrases(`prior|prev|previous|past|hist|history|within|bureau|since`, "历史")
+	history = hasWords(`prior|prev|previous|past|hist|history|within|bureau|since`, "历史")
 )
 
-// mostCodes is the most values that a code may take and still be a category.
-const mostCodes = 60
+// maxCodes is the most values that a code may take and still be a category.
+const maxCodes = 60
 
-// place gives a column a role or leaves it out, going by its name and summary.
-func (d *draft) place(column *table.Column, c table.Summary) {
-	name, filled := c.Name, d.table.Rows()-c.Missing
+// classify gives a column a role or leaves it out, going by its name and summary.
+func (d *draft) classify(column *table.Column, c table.Summary) {
+	name := c.Name
+	filled := d.table.Rows() - c.Missing
 	unique := c.Distinct == d.table.Rows()
-	many := c.Distinct > mostCodes || 2*c.Distinct > filled
+	many := c.Distinct > maxCodes || 2*c.Distinct > filled
 	least, most, whole := wholeRange(column, c)
 	label := c.Type == table.Text || whole
+	namedAsID := identifier(name) || serial(name) && filled >= 20
+	consecutive := whole && filled >= 20 && most-least+1 == float64(filled)
 	switch {
 	case d.decided[name]:
 	case c.Distinct == 0:
 		d.exclude(name, "blank in every row")
 	case c.Distinct == 1 && c.Missing == 0:
 		d.exclude(name, "the same in every row")
-	case protected(name) || age(name) && !thing(name):
-		d.decided[name], d.audit = true, append(d.audit, remark{name, "likely a protected attribute"})
+	case protected(name) || age(name) && !notAPerson(name):
+		d.decided[name] = true
+		d.audit = append(d.audit, remark{name, "likely a protected attribute"})
 	case postcode(name):
 		d.exclude(name, "a postcode can stand in for a protected attribute")
 	case c.Type == table.Date:
@@ -73,17 +82,17 @@ func (d *draft) place(column *table.Column, c table.Summary) {
 		d.exclude(name, "a calendar year: later rows fall outside what was learned")
 	case label && many && !unique && identifier(name) && borrower(name):
 		d.assign("entity", name, "seems to name a borrower, who is then never on both sides of a fold")
-	case label && unique && (identifier(name) || serial(name) && filled >= 20), whole && unique && filled >= 20 && most-least+1 == float64(filled):
+	case unique && (label && namedAsID || consecutive):
 		d.assign("id", name, "different in every row")
 	case label && many && identifier(name):
 		d.exclude(name, "an id")
-	case aftermath(name) && !history(name):
+	case afterDecision(name) && !history(name):
 		d.exclude(name, "a suspected leak: by its name, it is known only after the decision")
 	case c.Type == table.Number && weight(name):
 		d.assign("weight", name, "how many rows each stands for")
-	case c.Type == table.Text && place(name) && !thing(name) && d.roles["region"].text == "":
+	case c.Type == table.Text && region(name) && !notAPerson(name) && d.roles["region"].text == "":
 		d.assign("region", name, "results are given by region; to predict from it too, name it in features.include")
-	case whole && code(name) && c.Distinct > mostCodes:
+	case whole && code(name) && c.Distinct > maxCodes:
 		d.exclude(name, "a code whose size means nothing, with too many values ("+words.Whole(c.Distinct)+") for a category")
 	}
 }
@@ -94,7 +103,8 @@ func (d *draft) assign(role, column, why string) {
 		d.exclude(column, "another "+role+", beside "+first.text)
 		return
 	}
-	d.decided[column], d.roles[role] = true, remark{column, why}
+	d.decided[column] = true
+	d.roles[role] = remark{column, why}
 }
 
 // wholeRange returns the range of a column of whole numbers.

@@ -15,11 +15,12 @@ import (
 var yesAndNo = [][2]string{{"0", "1"}, {"-1", "1"}, {"false", "true"}, {"n", "y"}, {"no", "yes"}, {"f", "t"}, {"否", "是"}}
 
 var (
-	badNews  = phrases(`bad|default(ed|er)?|charged? ?off|chg ?off|writ(e|ten) ?off|delinquent|fraud|poor`, "违约", "坏")
-	goodNews = phrases(`good|(re)?paid|approved|accepted|performing|creditworthy|creditability|no|not|non`, "好", "正常", "未", "不", "非")
+	meansBad  = hasWords(`bad|default(ed|er)?|charged? ?off|chg ?off|writ(e|ten) ?off|delinquent|fraud|poor`, "违约", "坏")
+	meansGood = hasWords(`good|(re)?paid|approved|accepted|performing|creditworthy|creditability|no|not|non`,
+		"好", "正常", "未", "不", "非")
 )
 
-// readOutcome settles the outcome's type and its bad values, or asks for them.
+// readOutcome decides the outcome's type and its bad values, or asks for them.
 // A wrong guess would turn the whole model round.
 func (d *draft) readOutcome() error {
 	c, err := d.table.Column(d.Outcome)
@@ -29,11 +30,14 @@ func (d *draft) readOutcome() error {
 	summary := d.columns[slices.Index(d.table.Names(), d.Outcome)]
 	switch {
 	case summary.Distinct < 2:
-		return errors.New(d.worded("the outcome %q does not vary, so there is nothing to predict; name another column with --outcome", d.Outcome))
+		const message = "the outcome %q does not vary, so there is nothing to predict; name another column with --outcome"
+		return errors.New(d.worded(message, d.Outcome))
 	case len(d.Bad) > 0:
 		return nil
 	case c.Type == table.Number && summary.Distinct > 2 && len(d.Good) == 0:
-		d.numeric, d.outcomeWhy = true, d.worded("it takes %s; for good and bad, run init with --bad and --good", words.Count(summary.Distinct, "value"))
+		d.numeric = true
+		d.outcomeWhy = d.worded("it takes %s; for good and bad, run init with --bad and --good",
+			words.Count(summary.Distinct, "value"))
 		return nil
 	}
 
@@ -44,18 +48,20 @@ func (d *draft) readOutcome() error {
 		}
 	}
 	values := slices.Sorted(maps.Keys(rows))
-	if bad := plainlyBad(d.Outcome, values); bad != "" && !slices.Contains(d.Good, bad) {
-		d.Bad, d.outcomeWhy = []string{bad}, words.Count(rows[bad], "row")+"; a higher prediction means that this is likelier"
+	bad := plainlyBad(d.Outcome, values)
+	if bad != "" && !slices.Contains(d.Good, bad) {
+		d.Bad = []string{bad}
+		d.outcomeWhy = words.Count(rows[bad], "row") + "; a higher prediction means that this is likelier"
 		return nil
 	}
-	way := d.worded("Say so with --bad VALUE")
+	remedy := d.worded("Say so with --bad VALUE")
 	if len(values) > 2 {
-		way = d.worded("Give --bad and --good once for each value; the rest will count as unknown")
+		remedy = d.worded("Give --bad and --good once for each value; the rest will count as unknown")
 	}
 	for i, value := range values {
 		values[i] = fmt.Sprintf("%.40q (%s)", value, words.Count(rows[value], "row"))
 	}
-	return fmt.Errorf("which value of %q is bad? It holds %s. %s", d.Outcome, words.List(values), way)
+	return fmt.Errorf("which value of %q is bad? It holds %s. %s", d.Outcome, words.List(values), remedy)
 }
 
 // plainlyBad returns the one of two values that is bad, if their words leave no doubt.
@@ -63,11 +69,11 @@ func plainlyBad(column string, values []string) string {
 	if len(values) != 2 {
 		return ""
 	}
-	isBad := func(value string) bool { return badNews(value) && !goodNews(value) }
+	isBad := func(value string) bool { return meansBad(value) && !meansGood(value) }
 	for i, value := range values {
 		other := values[1-i]
 		happened := slices.Contains(yesAndNo, [2]string{strings.ToLower(other), strings.ToLower(value)})
-		if happened && !goodNews(column) || isBad(value) && !isBad(other) {
+		if happened && !meansGood(column) || isBad(value) && !isBad(other) {
 			return value
 		}
 	}
@@ -82,7 +88,9 @@ func (d *draft) excludeAddends() {
 		return
 	}
 	outcome, _ := d.table.Column(d.Outcome) // readOutcome has found it
-	columns := slices.DeleteFunc(slices.Clone(d.table.Columns), func(c *table.Column) bool { return c.Type != table.Number || d.decided[c.Name] })
+	columns := slices.DeleteFunc(slices.Clone(d.table.Columns), func(c *table.Column) bool {
+		return c.Type != table.Number || d.decided[c.Name]
+	})
 	for i, a := range columns {
 		for _, b := range columns[:i] {
 			if addUp(b, a, outcome) {
@@ -98,7 +106,9 @@ func (d *draft) excludeAddends() {
 func addUp(a, b, sum *table.Column) bool {
 	agree := 0
 	for row := range sum.Len() {
-		switch gap, size := a.Float(row)+b.Float(row)-sum.Float(row), sum.Float(row); {
+		size := sum.Float(row)
+		gap := a.Float(row) + b.Float(row) - size
+		switch {
 		case gap*gap <= 1e-18*size*size:
 			agree++
 		case gap*gap > 0: // not so for a blank

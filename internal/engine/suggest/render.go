@@ -14,13 +14,13 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
-// page is YAML with comments, which no encoder lines up.
-type page struct{ strings.Builder }
+// yamlWriter is YAML with comments, which no encoder lines up.
+type yamlWriter struct{ strings.Builder }
 
 const commentColumn = 30
 
 // line writes a setting with its reason. Either may be empty.
-func (p *page) line(text, why string) {
+func (p *yamlWriter) line(text, why string) {
 	// A line break in a column's name must not end its comment.
 	why = strings.Map(func(r rune) rune {
 		if !strconv.IsGraphic(r) {
@@ -39,9 +39,9 @@ func (p *page) line(text, why string) {
 }
 
 var (
-	plain    = regexp.MustCompile(`^([\pL_][\pL\d_.-]*|-?[1-9]\d*|0)$`)
-	reserved = regexp.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$`)
-	unfit    = regexp.MustCompile(`[^a-z0-9]+`)
+	plain      = regexp.MustCompile(`^([\pL_][\pL\d_.-]*|-?[1-9]\d*|0)$`)
+	reserved   = regexp.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$`)
+	notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
 // quote writes any text as a YAML scalar. Go's escapes are all YAML's too.
@@ -63,12 +63,12 @@ func quoteAll(values []string) string {
 // nameOf turns a file's name into an experiment's.
 func nameOf(file string) string {
 	stem, _, _ := strings.Cut(filepath.Base(file), ".")
-	name := unfit.ReplaceAllString(strings.ToLower(stem), "-")
+	name := notInNames.ReplaceAllString(strings.ToLower(stem), "-")
 	return cmp.Or(strings.Trim(name[:min(len(name), 63)], "-"), "model")
 }
 
 func (d *draft) render() []byte {
-	p := &page{}
+	p := &yamlWriter{}
 	d.renderRows(p)
 	p.line("name: "+quote(cmp.Or(d.Name, nameOf(d.File))), "also the registered model's name")
 	p.line("dataset: "+quote(cmp.Or(d.Dataset, nameOf(d.File))), "what a server calls this data")
@@ -96,13 +96,15 @@ func (d *draft) render() []byte {
 
 func (d *draft) sparse() bool { return slices.ContainsFunc(d.table.Columns, isSparse) }
 
-func (d *draft) renderRows(p *page) {
-	n, folds := d.layout.Rows, d.layout.Folds
+func (d *draft) renderRows(p *yamlWriter) {
+	n := d.layout.Rows
+	folds := d.layout.Folds
 	if folds == nil {
 		return
 	}
-	p.line("", fmt.Sprintf("Of %s, %s would be used: %s for development, in %s, and %s for the holdout.", words.Count(n.Read, "row"),
-		words.Whole(n.Development+n.Holdout), words.Whole(n.Development), words.Count(len(folds)-1, "fold"), words.Whole(n.Holdout)))
+	p.line("", fmt.Sprintf("Of %s, %s would be used: %s for development, in %s, and %s for the holdout.",
+		words.Count(n.Read, "row"), words.Whole(n.Development+n.Holdout),
+		words.Whole(n.Development), words.Count(len(folds)-1, "fold"), words.Whole(n.Holdout)))
 	if n.Immature > 0 {
 		p.line("", fmt.Sprintf("Left out: %s in months too recent to have outcomes.", words.Whole(n.Immature)))
 	}
@@ -118,9 +120,13 @@ func (d *draft) renderRows(p *page) {
 	p.line("", "")
 }
 
-func (d *draft) renderRead(p *page) {
-	o, read := d.Read, &page{}
-	for _, setting := range [][2]string{{"encoding", o.Encoding}, {"delimiter", o.Delimiter}, {"decimal", o.Decimal}, {"date_order", o.DateOrder}, {"sheet", o.Sheet}} {
+func (d *draft) renderRead(p *yamlWriter) {
+	o := d.Read
+	read := &yamlWriter{}
+	for _, setting := range [][2]string{
+		{"encoding", o.Encoding}, {"delimiter", o.Delimiter}, {"decimal", o.Decimal},
+		{"date_order", o.DateOrder}, {"sheet", o.Sheet},
+	} {
 		if setting[1] != "" {
 			read.line("  "+setting[0]+": "+quote(setting[1]), "")
 		}
@@ -145,7 +151,7 @@ func (d *draft) renderRead(p *page) {
 	}
 }
 
-func (d *draft) renderOutcome(p *page) {
+func (d *draft) renderOutcome(p *yamlWriter) {
 	p.line("\noutcome:\n  column: "+quote(d.Outcome), "")
 	if d.numeric {
 		p.line("  type: numeric", d.outcomeWhy)
@@ -166,7 +172,7 @@ func (d *draft) renderOutcome(p *page) {
 	}
 }
 
-func (d *draft) renderColumns(p *page) {
+func (d *draft) renderColumns(p *yamlWriter) {
 	p.line("", "")
 	if d.Time == "" && len(d.roles)+len(d.audit) == 0 {
 		p.line("columns: {}", "")
@@ -189,7 +195,7 @@ func (d *draft) renderColumns(p *page) {
 	}
 }
 
-func (d *draft) renderFeatures(p *page) {
+func (d *draft) renderFeatures(p *yamlWriter) {
 	p.line("\nfeatures:", "")
 	if d.numeric || d.sparse() {
 		p.line("  encoding: linear", "")
@@ -203,7 +209,8 @@ func (d *draft) renderFeatures(p *page) {
 		p.line("  exclude:", "every other column is a predictor")
 	}
 	// Like reasons stand together.
-	for _, r := range slices.SortedStableFunc(slices.Values(d.excluded), func(a, b remark) int { return cmp.Compare(a.why, b.why) }) {
+	byReason := func(a, b remark) int { return cmp.Compare(a.why, b.why) }
+	for _, r := range slices.SortedStableFunc(slices.Values(d.excluded), byReason) {
 		if r.text == "*" {
 			r.text = "[*]" // alone, it would mean every column
 		}

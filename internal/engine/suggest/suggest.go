@@ -66,7 +66,7 @@ func Spec(ctx context.Context, t *table.Table, r Request) ([]byte, error) {
 	}
 	for j, c := range t.Columns {
 		if !isSparse(c) {
-			d.place(c, d.columns[j])
+			d.classify(c, d.columns[j])
 		}
 	}
 	d.excludeAddends()
@@ -90,8 +90,16 @@ func isSparse(c *table.Column) bool {
 }
 
 // flagFields are a form's names for the command's flags.
-var flagFields = strings.NewReplacer("--outcome", "Outcome", "--bad VALUE", "Bad values", "--bad", "Bad values", "--good", "Good values",
-	"--time", "Time column", "--known-after-months", "Months until known", "--as-of", "Observed as of", "run init with", "draft again with")
+var flagFields = strings.NewReplacer(
+	"--outcome", "Outcome",
+	"--bad VALUE", "Bad values",
+	"--bad", "Bad values",
+	"--good", "Good values",
+	"--time", "Time column",
+	"--known-after-months", "Months until known",
+	"--as-of", "Observed as of",
+	"run init with", "draft again with",
+)
 
 // worded speaks of flags to the command's users, and of fields to the form's.
 func (r Request) worded(format string, args ...any) string {
@@ -108,7 +116,8 @@ func (d *draft) checkTime() error {
 	case d.Time == "":
 		return nil
 	case d.KnownAfterMonths == nil:
-		return errors.New(d.worded("how many months pass before an outcome is known? Give --known-after-months: 12 for a default within a year, say, or 0 if it is known at once"))
+		return errors.New(d.worded("how many months pass before an outcome is known? " +
+			"Give --known-after-months: 12 for a default within a year, say, or 0 if it is known at once"))
 	}
 	_, err := d.table.Column(d.Time)
 	return err
@@ -116,7 +125,8 @@ func (d *draft) checkTime() error {
 
 func (d *draft) exclude(column, why string) {
 	if !d.decided[column] {
-		d.decided[column], d.excluded = true, append(d.excluded, remark{column, why})
+		d.decided[column] = true
+		d.excluded = append(d.excluded, remark{column, why})
 	}
 }
 
@@ -132,14 +142,16 @@ func (d *draft) preview() error {
 // fitSchedule gives up the defaults one by one where the months are too few for them.
 func (d *draft) fitSchedule() (err error) {
 	kFold := remark{"scheme: k_fold", "there are too few months to train, wait for outcomes and then test"}
-	for _, d.settings = range [][]remark{
+	for _, settings := range [][]remark{
 		nil,
 		{kFold},
 		{kFold, {"holdout_months: 1", "a longer one would leave nothing to develop on"}},
 		{kFold, {"holdout_months: 0", "only one month has mature outcomes"}},
 	} {
+		d.settings = settings
+		err = d.preview()
 		var refusal *spec.Error
-		if err = d.preview(); d.Time == "" || !errors.As(err, &refusal) || !strings.HasPrefix(refusal.Key, "validation") {
+		if d.Time == "" || !errors.As(err, &refusal) || !strings.HasPrefix(refusal.Key, "validation") {
 			break
 		}
 	}
@@ -192,7 +204,13 @@ func (d *draft) explain(err error) error {
 		}
 		return errors.New(message)
 	}
-	flags := strings.NewReplacer("outcome.as_of", d.worded("--as-of"), "outcome.bad", d.worded("--bad"), "outcome.good", d.worded("--good"),
-		"outcome.known_after_months", d.worded("--known-after-months"), "columns.time", d.worded("--time"), "outcome.column", d.worded("--outcome"))
+	flags := strings.NewReplacer(
+		"outcome.as_of", d.worded("--as-of"),
+		"outcome.bad", d.worded("--bad"),
+		"outcome.good", d.worded("--good"),
+		"outcome.known_after_months", d.worded("--known-after-months"),
+		"columns.time", d.worded("--time"),
+		"outcome.column", d.worded("--outcome"),
+	)
 	return errors.New(flags.Replace(refusal.Key + ": " + refusal.Message))
 }

@@ -41,13 +41,14 @@ func (t target) constant(value float64) operand.Mem {
 	return constants[name]
 }
 
-// polynomial evaluates the sum of coefficient(k) x^k. Even and odd powers go
-// apart, which halves the chain of dependent instructions.
+// polynomial evaluates the sum of coefficient(k) x^k by Horner's rule. Even and odd
+// powers go apart, which halves the chain of dependent instructions.
 func (t target) polynomial(x reg.VecVirtual, terms int, coefficient func(k int) float64) reg.VecVirtual {
 	square := t.mul(x, x)
 	var halves [2]reg.VecVirtual
 	for k := terms - 1; k >= 0; k-- {
-		if c := t.constant(coefficient(k)); halves[k%2] == nil {
+		c := t.constant(coefficient(k))
+		if halves[k%2] == nil {
 			halves[k%2] = t.load(c)
 		} else {
 			t.pick(build.VFMADD213PS, build.VFMADD213PD)(c, square, halves[k%2])

@@ -15,7 +15,7 @@ import (
 // Clean removes what a cell's author cannot see: padding, a second spelling of
 // an accent or a space, and the bare separators that re-saving leaves after a row.
 func Clean(cell string) string {
-	if isBare(cell) {
+	if isCleanASCII(cell) {
 		return cell
 	}
 	cell = strings.TrimFunc(cell, func(r rune) bool {
@@ -27,8 +27,8 @@ func Clean(cell string) string {
 	return norm.NFC.String(strings.ReplaceAll(cell, "\u00a0", " "))
 }
 
-// isBare is a quick test that passes most cells that are clean already.
-func isBare(cell string) bool {
+// isCleanASCII is a quick test that passes most cells that are clean already.
+func isCleanASCII(cell string) bool {
 	for i := range len(cell) {
 		if cell[i] >= utf8.RuneSelf {
 			return false
@@ -37,28 +37,28 @@ func isBare(cell string) bool {
 	return cell == "" || cell[0] > ',' && cell[0] != ';' && cell[len(cell)-1] > ' '
 }
 
-// markers stand for "no value" among numbers or dates. Among text they are
+// missingMarkers stand for "no value" among numbers or dates. Among text they are
 // levels like any other: NA may be North America.
-var markers = []string{
+var missingMarkers = []string{
 	"na", "n/a", "nan", "null", "none", "nil", "nat", "n.a.", "<na>", `\n`, ".", "-", "--", "–", "—", "?",
 	"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!",
 }
 
-func isMarker(cell string) bool {
-	return slices.ContainsFunc(markers, func(m string) bool { return len(m) == len(cell) && strings.EqualFold(m, cell) })
+func isMissingMarker(cell string) bool {
+	return slices.ContainsFunc(missingMarkers, func(m string) bool { return len(m) == len(cell) && strings.EqualFold(m, cell) })
 }
 
-// cellKind is what one clean cell looks like, before its column is settled.
+// cellKind is what one clean cell looks like, before its column has a type.
 type cellKind int
 
 const (
-	emptyCell cellKind = iota // or a marker
+	emptyCell cellKind = iota // or a missing marker
 	valueCell                 // a number or a date
 	wordCell
 )
 
-func (o Options) kindOf(cell string) cellKind {
-	if cell == "" || isMarker(cell) || slices.Contains(o.Missing, cell) {
+func (o Options) classifyCell(cell string) cellKind {
+	if cell == "" || isMissingMarker(cell) || slices.Contains(o.Missing, cell) {
 		return emptyCell
 	}
 	for _, mark := range []byte{'.', ','} {
@@ -82,7 +82,9 @@ func quote(cell string) string {
 }
 
 func notUTF8(row int) error {
-	return usererr.InvalidFile.Errorf("encoding", "row %d is not UTF-8 text; set `encoding` to the file's, such as windows-1252, gbk or shift_jis, or save it as UTF-8", row)
+	return usererr.InvalidFile.Errorf("encoding",
+		"row %d is not UTF-8 text; set `encoding` to the file's, such as windows-1252, gbk or shift_jis, or save it as UTF-8",
+		row)
 }
 
 func isDigit(b byte) bool { return b-'0' < 10 }

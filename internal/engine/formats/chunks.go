@@ -17,7 +17,7 @@ import (
 
 const (
 	chunkBytes   = 256 << 10 // keeps a chunk and the positions of its cells in a core's cache
-	stretchBytes = 8 << 20
+	segmentBytes = 8 << 20
 )
 
 // chunk is a run of whole rows, which can be parsed without the others.
@@ -27,11 +27,11 @@ type chunk struct {
 	firstRow, rows int
 }
 
-// lines reads up to size bytes into buffer, and cuts them after their last line
+// readLines reads up to size bytes into buffer, and cuts them after their last line
 // end. Lone carriage returns become line feeds, and the file's last line gets one.
-func (s source) lines(buffer []byte, offset int64, size int) ([]byte, error) {
+func (s source) readLines(buffer []byte, offset int64, size int) ([]byte, error) {
 	size = int(min(int64(size), s.Size()-offset))
-	data := slices.Grow(buffer[:0], size+1+slack)[:size]
+	data := slices.Grow(buffer[:0], size+1+padding)[:size]
 	if n, err := s.ReadAt(data, offset); n < size {
 		return nil, fmt.Errorf("the file changed or failed while it was read: %w", err)
 	}
@@ -49,34 +49,39 @@ func (s source) lines(buffer []byte, offset int64, size int) ([]byte, error) {
 // findChunks cuts the file between rows, and counts them. Knowing where each
 // chunk's rows go lets every core write straight into the finished columns.
 //
-// Stretches of the file are scanned side by side, on the guess that no quoted cell
-// crosses from one to the next. If one does, its stretch ends in an open quote.
+// Segments of the file are scanned side by side, on the guess that no quoted cell
+// crosses from one to the next. If one does, its segment ends in an open quote.
 func findChunks(ctx context.Context, src source, delimiter byte) ([]chunk, error) {
-	cuts, probe := []int64{0}, make([]byte, 16<<10)
-	for at := int64(stretchBytes); at < src.Size(); at += stretchBytes {
+	cuts := []int64{0}
+	probe := make([]byte, 16<<10)
+	for at := int64(segmentBytes); at < src.Size(); at += segmentBytes {
 		n, _ := src.ReadAt(probe, at) // the scan reports a failure
 		if end := bytes.IndexByte(probe[:n], '\n'); end >= 0 {
 			cuts = append(cuts, at+int64(end)+1)
 		}
 	}
 	cuts = append(cuts, src.Size())
-	stretches := make([][]chunk, len(cuts)-1)
+	segments := make([][]chunk, len(cuts)-1)
 	var failed atomic.Bool
-	parallel.For(len(stretches), func(i int) {
+	parallel.For(len(segments), func(i int) {
 		if failed.Load() {
 			return
 		}
-		var err error
-		if stretches[i], err = scanChunks(ctx, source{SectionReader: io.NewSectionReader(src, 0, cuts[i+1])}, cuts[i], delimiter); err != nil {
+		upToCut := source{SectionReader: io.NewSectionReader(src, 0, cuts[i+1])}
+		chunks, err := scanChunks(ctx, upToCut, cuts[i], delimiter)
+		if err != nil {
 			failed.Store(true)
 		}
+		segments[i] = chunks
 	})
 	if failed.Load() {
 		return scanChunks(ctx, src, 0, delimiter)
 	}
-	chunks, row := slices.Concat(stretches...), 1
+	chunks := slices.Concat(segments...)
+	row := 1
 	for k := range chunks {
-		chunks[k].firstRow, row = row, row+chunks[k].rows
+		chunks[k].firstRow = row
+		row += chunks[k].rows
 	}
 	return chunks, nil
 }
@@ -89,8 +94,9 @@ func scanChunks(ctx context.Context, src source, offset int64, delimiter byte) (
 		err    error
 	)
 	next := chunk{offset: offset, firstRow: 1}
-	for window := chunkBytes; next.offset < src.Size(); {
-		if data, err = src.lines(data, next.offset, window); err != nil {
+	window := chunkBytes
+	for next.offset < src.Size() {
+		if data, err = src.readLines(data, next.offset, window); err != nil {
 			return nil, err
 		}
 		closed := outsideQuotes(data, delimiter, func(from, to int) {
@@ -102,13 +108,16 @@ func scanChunks(ctx context.Context, src source, offset int64, delimiter byte) (
 		switch {
 		case next.rows > 0:
 			chunks = append(chunks, next)
-			next, window = chunk{offset: next.offset + int64(next.size), firstRow: next.firstRow + next.rows}, chunkBytes
+			next = chunk{offset: next.offset + int64(next.size), firstRow: next.firstRow + next.rows}
+			window = chunkBytes
 		case window < maxRowBytes && next.offset+int64(window) < src.Size():
 			window *= 2
 		case closed:
 			return nil, fmt.Errorf("row %d: %w", next.firstRow, tooLarge(maxRowBytes, "bytes in a row"))
 		default:
-			return nil, usererr.InvalidFile.Errorf("", "row %d opens a quote that does not close at the end of a cell; close it, and double any quote inside a quoted cell", next.firstRow)
+			return nil, usererr.InvalidFile.Errorf("",
+				"row %d opens a quote that does not close at the end of a cell; "+
+					"close it, and double any quote inside a quoted cell", next.firstRow)
 		}
 		if next.firstRow-1 > maxRows {
 			return nil, tooLarge(maxRows, "rows")
@@ -140,10 +149,12 @@ func eachChunk(ctx context.Context, src source, chunks []chunk, f func(k int, b 
 		defer buffers.Put(b)
 		// One byte more shows whether a last carriage return stands alone.
 		var err error
-		if b.data, err = src.lines(b.data, chunks[k].offset, chunks[k].size+1); err == nil {
+		b.data, err = src.readLines(b.data, chunks[k].offset, chunks[k].size+1)
+		if err == nil {
 			err = f(k, b)
 		}
-		if failures[k] = err; err != nil {
+		if err != nil {
+			failures[k] = err
 			failed.Store(int64(k))
 		}
 	})

@@ -28,16 +28,16 @@ type csvReader struct {
 	skippedIn [][]skippedRow
 }
 
-// csvColumn has a slot for every row of the file, until the rows of data are closed up.
+// csvColumn has a slot for every row of the file, until the rows of data are compacted.
 type csvColumn struct {
 	index    int
 	values   []float64
 	codes    []int32
-	seen     [][]string // for each chunk: the levels of text, or the markers among numbers
+	seen     [][]string // for each chunk: the levels of text, or the missing markers among numbers
 	notPlain atomic.Bool
 }
 
-func readDelimited(ctx context.Context, file source, o Options) (*grid, error) {
+func readDelimited(ctx context.Context, file source, o Options) (*rawTable, error) {
 	src, err := file.text(ctx, o)
 	if err != nil {
 		return nil, err
@@ -59,21 +59,22 @@ func readDelimited(ctx context.Context, file source, o Options) (*grid, error) {
 		return nil, err
 	}
 	// Semicolons are what spreadsheets write where the comma is the decimal mark.
-	if r.decimal.trustPoint = r.delimiter != ';'; r.delimiter == ',' {
+	r.decimal.defaultToPoint = r.delimiter != ';'
+	if r.delimiter == ',' {
 		r.decimal.mark = cmp.Or(r.decimal.mark, '.')
 	}
 	return r.read(ctx, rows[r.firstRow-1:])
 }
 
-func (r *csvReader) read(ctx context.Context, sample [][]string) (*grid, error) {
+func (r *csvReader) read(ctx context.Context, sample [][]string) (*rawTable, error) {
 	last := r.chunks[len(r.chunks)-1]
 	slots := last.firstRow + last.rows - 1
-	picked := r.options.pick(r.names)
-	if err := checkShape(int64(slots), len(picked)); err != nil {
+	selected := r.options.selectColumns(r.names)
+	if err := checkShape(int64(slots), len(selected)); err != nil {
 		return nil, err
 	}
-	columns := make([]*csvColumn, len(picked))
-	for i, j := range picked {
+	columns := make([]*csvColumn, len(selected))
+	for i, j := range selected {
 		columns[i] = &csvColumn{index: j, seen: make([][]string, len(r.chunks))}
 		if r.looksPlain(sample, j) {
 			columns[i].values = make([]float64, slots)
@@ -81,18 +82,19 @@ func (r *csvReader) read(ctx context.Context, sample [][]string) (*grid, error) 
 			columns[i].codes = make([]int32, slots)
 		}
 	}
-	if err := r.pass(ctx, columns); err != nil {
+	if err := r.readColumns(ctx, columns); err != nil {
 		return nil, err
 	}
-	var again []*csvColumn
+	var reread []*csvColumn
 	for _, c := range columns {
 		if c.notPlain.Load() {
-			c.values, c.codes = nil, make([]int32, slots)
-			again = append(again, c)
+			c.values = nil
+			c.codes = make([]int32, slots)
+			reread = append(reread, c)
 		}
 	}
-	if again != nil {
-		if err := r.pass(ctx, again); err != nil {
+	if reread != nil {
+		if err := r.readColumns(ctx, reread); err != nil {
 			return nil, err
 		}
 	}
@@ -113,13 +115,14 @@ func (r *csvReader) looksPlain(sample [][]string, j int) bool {
 			return false
 		}
 		_, plain := parsePlain(row[j], r.decimal.plainMark())
-		return !plain && r.options.kindOf(row[j]) != emptyCell
+		return !plain && r.options.classifyCell(row[j]) != emptyCell
 	})
 }
 
-// pass reads the file once for the given columns.
-func (r *csvReader) pass(ctx context.Context, columns []*csvColumn) error {
-	r.kept, r.skippedIn = make([]int, len(r.chunks)), make([][]skippedRow, len(r.chunks))
+// readColumns reads the file once for the given columns.
+func (r *csvReader) readColumns(ctx context.Context, columns []*csvColumn) error {
+	r.kept = make([]int, len(r.chunks))
+	r.skippedIn = make([][]skippedRow, len(r.chunks))
 	return eachChunk(ctx, r.src, r.chunks, func(k int, b *chunkBuffers) error {
 		if err := r.findRows(b, k); err != nil {
 			return err
@@ -139,31 +142,33 @@ func (r *csvReader) firstSlot(k int) int { return max(0, r.chunks[k].firstRow-r.
 
 // findRows splits a chunk and lists its rows of data.
 func (r *csvReader) findRows(b *chunkBuffers, k int) error {
-	chunk, width := r.chunks[k], len(r.names)
+	chunk := r.chunks[k]
+	width := len(r.names)
 	b.split(b.data, r.delimiter)
 	b.rows = b.rows[:0]
-	first, length := 0, width
-	cell := func(j int) string { return unquote(b.raw(first + j)) }
-	for number := chunk.firstRow; number < chunk.firstRow+chunk.rows; number, first = number+1, first+length {
-		if length = b.rowLength(first, length); length == 0 {
+	next := 0       // the first cell of the next row
+	length := width // the last row's, which the next is expected to have
+	for number := chunk.firstRow; number < chunk.firstRow+chunk.rows; number++ {
+		first := next
+		length = b.rowLength(first, length)
+		if length == 0 {
 			return fmt.Errorf("the file changed while it was read, at row %d", number)
 		}
+		next += length
 		if number < r.firstRow {
 			continue
 		}
-		if start := b.raw(first); length != width || start == "" || !isDigit(start[0]) || !isDigit(start[len(start)-1]) {
-			kind := r.kindOf(length, cell)
-			if kept := kind == dataRow || kind == blankRow && r.options.KeepBlank && length >= width; !kept {
+		// A whole row that starts with a number is data, and needs no closer look.
+		if length != width || !hasDigitsAtBothEnds(b.raw(first)) {
+			cell := func(j int) string { return unquote(b.raw(first + j)) }
+			kind := r.classifyRow(length, cell)
+			keptBlank := kind == blankRow && r.options.KeepBlank && length >= width
+			if kind != dataRow && !keptBlank {
 				r.skippedIn[k] = append(r.skippedIn[k], skippedRow{int32(number), kind})
 				continue
 			}
-			used := length
-			for used > width && cell(used-1) == "" {
-				used--
-			}
-			if used != width {
-				return usererr.InvalidFile.Errorf("", "row %d has %s, but the table has %d columns; mend the row (quote any cell that holds %q), or set `delimiter` or `header_row`",
-					number, words.Count(used, "cell"), width, r.delimiter)
+			if err := r.checkWidth(number, length, cell); err != nil {
+				return err
 			}
 		}
 		b.rows = append(b.rows, int32(first))
@@ -172,13 +177,33 @@ func (r *csvReader) findRows(b *chunkBuffers, k int) error {
 	return nil
 }
 
+func hasDigitsAtBothEnds(cell string) bool {
+	return cell != "" && isDigit(cell[0]) && isDigit(cell[len(cell)-1])
+}
+
+// checkWidth refuses a row with too few or too many cells. Blank ones to the right of the table do not count.
+func (r *csvReader) checkWidth(number, length int, cell func(int) string) error {
+	width := len(r.names)
+	for length > width && cell(length-1) == "" {
+		length--
+	}
+	if length == width {
+		return nil
+	}
+	return usererr.InvalidFile.Errorf("", "row %d has %s, but the table has %d columns; "+
+		"mend the row (quote any cell that holds %q), or set `delimiter` or `header_row`",
+		number, words.Count(length, "cell"), width, r.delimiter)
+}
+
 func (r *csvReader) readNumbers(b *chunkBuffers, c *csvColumn, k int) {
-	out, ends, mark := c.values[r.firstSlot(k):], b.ends[min(c.index, len(b.ends)):], r.decimal.plainMark()
+	out := c.values[r.firstSlot(k):]
+	ends := b.ends[min(c.index, len(b.ends)):]
+	mark := r.decimal.plainMark()
 	if parseShort(out, b.data, ends, b.rows, mark) {
 		return
 	}
 	for i, row := range b.rows {
-		if out[i] != declined {
+		if out[i] != unparsed {
 			continue
 		}
 		cell := trimPadding(b.raw(int(row) + c.index))
@@ -192,8 +217,9 @@ func (r *csvReader) readNumbers(b *chunkBuffers, c *csvColumn, k int) {
 			out[i] = v
 		case cell == "" || slices.Contains(c.seen[k], cell) || slices.Contains(r.options.Missing, cell):
 			out[i] = math.NaN()
-		case isMarker(cell):
-			out[i], c.seen[k] = math.NaN(), append(c.seen[k], strings.Clone(cell))
+		case isMissingMarker(cell):
+			out[i] = math.NaN()
+			c.seen[k] = append(c.seen[k], strings.Clone(cell))
 		default:
 			c.notPlain.Store(true)
 			return
@@ -204,7 +230,8 @@ func (r *csvReader) readNumbers(b *chunkBuffers, c *csvColumn, k int) {
 // readText fills codes for one column, and returns the clean levels that they index.
 func (b *chunkBuffers) readText(codes []int32, column int) []string {
 	var d table.Dictionary
-	// Most labels are short and recur, so two words find them without the dictionary.
+	// Most labels are short and recur. This direct-mapped cache, keyed by a label's
+	// bytes and length in two 64-bit words, finds them without the dictionary.
 	var recent [256]struct {
 		low, high uint64
 		code      int32 // plus 1, so that an unused entry stands for a blank
@@ -220,9 +247,10 @@ func (b *chunkBuffers) readText(codes []int32, column int) []string {
 		text := b.data[start : start+16]
 		low := binary.LittleEndian.Uint64(text) & (1<<(8*length) - 1)
 		high := binary.LittleEndian.Uint64(text[8:])&(1<<(8*(max(length, 8)-8))-1) | length<<56
-		entry := &recent[(low+high*31)*0x9e3779b97f4a7c15>>56]
+		entry := &recent[(low+high*31)*0x9e3779b97f4a7c15>>56] // Fibonacci hashing
 		if entry.low != low || entry.high != high {
-			entry.low, entry.high, entry.code = low, high, d.Code(b.raw(at))+1
+			entry.low, entry.high = low, high
+			entry.code = d.Code(b.raw(at)) + 1
 		}
 		codes[i] = entry.code - 1
 	}
@@ -236,20 +264,21 @@ func (b *chunkBuffers) readText(codes []int32, column int) []string {
 func (r *csvReader) join(c *csvColumn) *rawColumn {
 	name, unnamed := r.names[c.index], r.unnamed[c.index]
 	if c.codes == nil {
-		return &rawColumn{table.NewNumbers(name, closeUp(r, c.values)), slices.Concat(c.seen...), unnamed}
+		return &rawColumn{table.NewNumbers(name, compact(r, c.values)), slices.Concat(c.seen...), unnamed}
 	}
 	var d table.Dictionary
 	for k, levels := range c.seen {
 		d.Recode(c.codes[r.firstSlot(k):][:r.kept[k]], levels)
 	}
-	return &rawColumn{table.NewText(name, closeUp(r, c.codes), d.Levels), nil, unnamed}
+	return &rawColumn{table.NewText(name, compact(r, c.codes), d.Levels), nil, unnamed}
 }
 
-// closeUp removes the slots that skipped rows left at the end of each chunk.
-func closeUp[T any](r *csvReader, slots []T) []T {
+// compact removes the slots that skipped rows left at the end of each chunk.
+func compact[T any](r *csvReader, slots []T) []T {
 	length := 0
 	for k, kept := range r.kept {
-		if from := r.firstSlot(k); from != length {
+		from := r.firstSlot(k)
+		if from != length {
 			copy(slots[length:], slots[from:][:kept])
 		}
 		length += kept

@@ -31,7 +31,8 @@ func parseShort(out []float64, data []byte, ends, rows []int32, mark byte) (all 
 		return portableParseShort(out, data, ends, rows, mark)
 	}
 	// The assembly takes cells in fours, so the last four may overlap the others.
-	last, marks := len(rows)-4, markWord(mark)
+	last := len(rows) - 4
+	marks := markWord(mark)
 	out = out[:len(rows)]
 	all = parseShortAVX2(&out[0], &data[0], &ends[0], &rows[0], len(rows)&^3, marks)
 	return parseShortAVX2(&out[last], &data[0], &ends[0], &rows[last], 4, marks) && all

@@ -8,7 +8,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
-var errNotText = usererr.InvalidFile.Errorf("encoding", "the file is not UTF-8 text (if it is text, set `encoding`, such as utf-16le)")
+var errNotText = usererr.InvalidFile.Errorf("encoding",
+	"the file is not UTF-8 text (if it is text, set `encoding`, such as utf-16le)")
 
 // readHead returns whole lines from the start of the file: enough to find its layout.
 func readHead(src source, rows int) (head []byte, err error) {
@@ -17,12 +18,12 @@ func readHead(src source, rows int) (head []byte, err error) {
 		return nil, errNotText
 	}
 	for size := 64 << 10; ; size *= 4 {
-		if head, err = src.lines(head, 0, size); err != nil {
+		if head, err = src.readLines(head, 0, size); err != nil {
 			return nil, err
 		}
-		// A very wide table makes do with fewer rows.
 		lines := bytes.Count(head, []byte{'\n'})
-		if lines > rows || size >= 1<<20 && lines > rows/10 || size >= maxRowBytes || int64(size) >= src.Size() {
+		enough := lines > rows || size >= 1<<20 && lines > rows/10 // a very wide table makes do with fewer rows
+		if enough || size >= maxRowBytes || int64(size) >= src.Size() {
 			return head, nil
 		}
 	}
@@ -33,7 +34,8 @@ func firstRows(head []byte, delimiter byte, count int) ([][]string, error) {
 	var c cells
 	c.split(head, delimiter)
 	var rows [][]string
-	for first := 0; len(rows) < count; {
+	first := 0
+	for len(rows) < count {
 		row := make([]string, min(c.rowLength(first, 1), maxColumns+1))
 		if len(row) == 0 {
 			break
@@ -44,7 +46,8 @@ func firstRows(head []byte, delimiter byte, count int) ([][]string, error) {
 		for j := range row {
 			row[j] = strings.Clone(unquote(c.raw(first + j)))
 		}
-		rows, first = append(rows, row), first+len(row)
+		rows = append(rows, row)
+		first += len(row)
 	}
 	return rows, nil
 }
@@ -60,33 +63,35 @@ func findDelimiter(head []byte, o Options) byte {
 			return d
 		}
 	}
-	best, most := byte(','), 0.0
+	best, bestShare := byte(','), 0.0
 	for _, d := range []byte("\t;|,") {
-		if share := agreement(head, d); share > most {
-			best, most = d, share
+		share := shareOfEqualRows(head, d)
+		if share > bestShare {
+			best, bestShare = d, share
 		}
 	}
 	// Spaces also separate words, so they need every row to agree, and some numbers.
-	if most < 0.5 && agreement(head, ' ') == 1 {
+	if bestShare < 0.5 && shareOfEqualRows(head, ' ') == 1 {
 		rows, _ := firstRows(head, ' ', 2)
-		if slices.ContainsFunc(slices.Concat(rows...), func(cell string) bool { return o.kindOf(cell) == valueCell }) {
+		if slices.ContainsFunc(slices.Concat(rows...), func(cell string) bool { return o.classifyCell(cell) == valueCell }) {
 			return ' '
 		}
 	}
 	return best
 }
 
-// agreement returns the share of the first rows, empty ones aside, that have
+// shareOfEqualRows returns the share of the first rows, empty ones aside, that have
 // the commonest length above one.
-func agreement(head []byte, delimiter byte) float64 {
+func shareOfEqualRows(head []byte, delimiter byte) float64 {
 	if bytes.IndexByte(head, delimiter) < 0 {
 		return 0
 	}
-	agreeing, all := 0, 0
+	var agreeing, all int
 	var c cells
 	c.split(head, delimiter)
 	rowsOfLength := map[int]int{}
-	for first := 0; all < headRows; {
+	first := 0
+	for all < headRows {
 		length := c.rowLength(first, 1)
 		if length == 0 {
 			break

@@ -9,7 +9,8 @@ import (
 	"unsafe"
 )
 
-// The two hot loops of reading CSV, a word at a time. csv_amd64.s has them in AVX2.
+// The two hot loops of reading CSV. They treat a 64-bit word as eight bytes at once, which is
+// known as SWAR (SIMD within a register). csv_amd64.s has the same loops in AVX2.
 
 const everyByte = 0x0101010101010101
 
@@ -26,6 +27,7 @@ func portableAppendEnds(ends []int32, data []byte, from, to int, delimiter byte)
 			ascii := word & low
 			// A byte's top bit stays clear only where it equals one of the two.
 			found := ^((ascii^delimiters+low)&(ascii^'\n'*everyByte+low) | word) &^ low
+			// The product gathers the eight top bits into the highest byte.
 			marks = marks>>8 | found*0x0002040810204081&(0xff<<56)
 		}
 		if to-base < 64 {
@@ -46,22 +48,25 @@ func portableAppendEnds(ends []int32, data []byte, from, to int, delimiter byte)
 	return ends
 }
 
-// afterMark holds, for a decimal mark in each byte of a word and then for none,
+// markPlaces holds, for a decimal mark in each byte of a word and then for none,
 // the bytes before and after it and the power of ten that it stands for.
-var afterMark = func() (table [16]struct {
+var markPlaces = func() (table [16]struct {
 	before, after uint64
 	scale         float64
 	_             uint64
 }) {
 	for at := range 8 {
-		table[at].before, table[at].after, table[at].scale = 1<<(8*at)-1, math.MaxUint64<<(8*at+8), powersOfTen[7-at]
+		table[at].before = 1<<(8*at) - 1
+		table[at].after = math.MaxUint64 << (8*at + 8)
+		table[at].scale = powersOfTen[7-at]
 	}
-	table[8].after, table[8].scale = math.MaxUint64, 1
+	table[8].after = math.MaxUint64
+	table[8].scale = 1
 	return table
 }()
 
-// declined stands for a cell that parseShort leaves to slower code. No cell reads as it.
-var declined = math.Inf(1)
+// unparsed stands for a cell that parseShort leaves to slower code. No cell reads as it.
+var unparsed = math.Inf(1)
 
 // markWord repeats a decimal mark as parseShort meets it. For none it takes the
 // line feed, which no cell of digits holds.
@@ -69,10 +74,12 @@ func markWord(mark byte) uint64 { return uint64(cmp.Or(mark, '\n')^'0') * everyB
 
 // portableParseShort is parsePlain for cells of up to eight characters, a word at a
 // time. It fills out[i] from the cell between ends[rows[i]] and the next end, with
-// NaN for a blank, and reports whether it declined none. The data has slack after it.
+// NaN for a blank, and reports whether it left none unparsed. The data has padding after it.
 func portableParseShort(out []float64, data []byte, ends, rows []int32, mark byte) (all bool) {
-	out, all = out[:len(rows)], true
-	text, marks := unsafe.Pointer(unsafe.SliceData(data)), markWord(mark)
+	all = true
+	out = out[:len(rows)]
+	text := unsafe.Pointer(unsafe.SliceData(data))
+	marks := markWord(mark)
 	for i, row := range rows {
 		at := int(uint32(row))
 		end, before := ends[at+1], ends[at]
@@ -87,23 +94,29 @@ func portableParseShort(out []float64, data []byte, ends, rows []int32, mark byt
 			out[i] = math.NaN()
 			continue
 		}
-		var negative int64
+		var negative int64 // 0 or -1
 		if byte(word) == '-'^'0' {
-			negative, word = -1, word>>8
+			negative = -1
+			word >>= 8
 		}
-		if length > 8 || word&0xf0ff == 0 {
-			out[i], all = declined, false
+		leadingZero := word&0xf0ff == 0 // as in the code 0042
+		if length > 8 || leadingZero {
+			out[i] = unparsed
+			all = false
 			continue
 		}
 		length += uint(negative)
-		word <<= (64 - 8*length) & 63
+		word <<= (64 - 8*length) & 63 // pads the number with zeros on its left
+		// The top bit is set in each byte that is not a digit. Only the decimal mark may be one.
 		other := (word + 0x76*everyByte | word) & (0x80 * everyByte)
-		place := &afterMark[bits.TrailingZeros64(other)>>3&15]
+		place := &markPlaces[bits.TrailingZeros64(other)>>3&15]
 		digits := place.before | place.after
 		if (word^marks)&^digits|other&digits != 0 || length <= 1 && (other != 0 || length == 0) {
-			out[i], all = declined, false
+			out[i] = unparsed
+			all = false
 			continue
 		}
+		// Drop the mark, and then combine the digits into twos, fours and eight.
 		word = word&place.after | word&place.before<<8
 		word = word * (1 + 10<<8) >> 8 & 0x00ff00ff00ff00ff
 		word = word * (1 + 100<<16) >> 16 & 0x0000ffff0000ffff

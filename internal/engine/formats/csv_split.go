@@ -7,37 +7,46 @@ import (
 	"unsafe"
 )
 
-// slack follows the data in a buffer, so that a word can be loaded at any cell.
-const slack = 64
+// padding follows the data in a buffer, so that a word can be loaded at any cell.
+const padding = 64
 
-// outsideQuotes calls visit with each stretch of data that is not inside a
+// outsideQuotes calls visit with each part of data that is not inside a
 // quoted cell. The data starts at a row and ends with a line end. It returns
 // false at a quote that does not close, or closes mid-cell on a later line.
 func outsideQuotes(data []byte, delimiter byte, visit func(from, to int)) bool {
-	from := 0
-	for at := 0; ; {
+	from := 0 // where the unquoted text began
+	at := 0
+	for {
 		open := indexFrom(data, at, '"')
 		if open < 0 {
 			visit(from, len(data))
 			return true
 		}
-		if at = open + 1; !atCellEdge(data, open-1, -1, delimiter) {
+		at = open + 1
+		if !atCellEdge(data, open-1, -1, delimiter) {
 			continue
 		}
 		visit(from, open)
-		for {
-			if at = indexFrom(data, at, '"') + 1; at == 0 {
-				return false
-			}
-			if data[at] != '"' {
-				break
-			}
-			at++
+		closing := closingQuote(data, at)
+		if closing < 0 {
+			return false
 		}
+		at = closing + 1
 		if !atCellEdge(data, at, 1, delimiter) && bytes.IndexByte(data[open:at], '\n') >= 0 {
 			return false
 		}
 		from = at
+	}
+}
+
+// closingQuote returns the position of the next quote that is not doubled, or -1.
+func closingQuote(data []byte, from int) int {
+	for {
+		at := indexFrom(data, from, '"')
+		if at < 0 || data[at+1] != '"' {
+			return at
+		}
+		from = at + 2
 	}
 }
 
@@ -60,13 +69,14 @@ func atCellEdge(data []byte, i, step int, delimiter byte) bool {
 
 // cells is a run of whole rows, split but not copied.
 type cells struct {
-	data []byte  // with slack after it
+	data []byte  // with padding after it
 	ends []int32 // cell i lies between ends[i] and ends[i+1], both excluded
 }
 
 // split finds the cells of data, as far as its quotes allow.
 func (c *cells) split(data []byte, delimiter byte) {
-	c.data, c.ends = data[:len(data)+slack], append(c.ends[:0], -1)
+	c.data = data[:len(data)+padding]
+	c.ends = append(c.ends[:0], -1)
 	outsideQuotes(data, delimiter, func(from, to int) {
 		if to-from == 1 && data[from] == delimiter {
 			c.ends = append(c.ends, int32(from)) // between two quoted cells
@@ -85,7 +95,8 @@ func (c *cells) split(data []byte, delimiter byte) {
 // rowLength counts the cells of the row that starts at a cell, or returns 0 past
 // the last whole row. It is quick when the row has the expected length.
 func (c *cells) rowLength(first, expected int) int {
-	if last := first + expected; last < len(c.ends) && int(c.ends[last]) == indexFrom(c.data, int(c.ends[first])+1, '\n') {
+	last := first + expected
+	if last < len(c.ends) && int(c.ends[last]) == indexFrom(c.data, int(c.ends[first])+1, '\n') {
 		return expected
 	}
 	for i, end := range c.ends[first+1:] {
@@ -97,16 +108,17 @@ func (c *cells) rowLength(first, expected int) int {
 }
 
 // raw returns a view of a cell as written, valid until the buffer is used again.
-func (c *cells) raw(i int) string { return view(c.data[c.ends[i]+1 : c.ends[i+1]]) }
+func (c *cells) raw(i int) string { return unsafeString(c.data[c.ends[i]+1 : c.ends[i+1]]) }
 
-// view returns bytes as a string that is valid only until they change.
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+// unsafeString returns bytes as a string that is valid only until they change.
+func unsafeString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // unquote returns a raw cell's clean text.
 func unquote(cell string) string {
 	cell = trimPadding(cell)
 	if len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {
-		if cell = cell[1 : len(cell)-1]; strings.IndexByte(cell, '"') >= 0 {
+		cell = cell[1 : len(cell)-1]
+		if strings.IndexByte(cell, '"') >= 0 {
 			cell = strings.ReplaceAll(cell, `""`, `"`)
 		}
 	}

@@ -32,7 +32,7 @@ func TestPlainNumbersAreCorrectlyRounded(t *testing.T) {
 		if ok && (err != nil || got != want) {
 			t.Fatalf("parsePlain(%q, %q) = %v, want %v", cell, mark, got, want)
 		}
-		data := append(append(cell, ';'), strings.Repeat("7", slack)...)
+		data := append(append(cell, ';'), strings.Repeat("7", padding)...)
 		for _, parse := range []func([]float64, []byte, []int32, []int32, byte) bool{parseShort, portableParseShort} {
 			// The cell takes a random place among blanks.
 			count := 2 + random.IntN(8)
@@ -40,7 +40,7 @@ func TestPlainNumbersAreCorrectlyRounded(t *testing.T) {
 			rows[at] = 0
 			all := parse(out, data, []int32{-1, int32(len(cell)), int32(len(cell)), int32(len(cell)) + 1}, rows, mark)
 			right := ok && math.Float64bits(out[at]) == math.Float64bits(got) || len(cell) == 0 && math.IsNaN(out[at])
-			if all && !right || all == (out[at] == declined) || !math.IsNaN(out[(at+1)%count]) {
+			if all && !right || all == (out[at] == unparsed) || !math.IsNaN(out[(at+1)%count]) {
 				t.Fatalf("%q with mark %q gives %v, but parsePlain gives %v, %v", cell, mark, out, got, ok)
 			}
 			if all && ok {
@@ -56,8 +56,8 @@ func TestPlainNumbersAreCorrectlyRounded(t *testing.T) {
 func TestEndsAreThoseOfEachByte(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		data := rapid.SliceOfN(rapid.SampledFrom([]byte(",\n1\xac\x8a")), 300, 300).Draw(t, "data")
-		from := rapid.IntRange(0, len(data)-slack).Draw(t, "from")
-		to := rapid.IntRange(from, len(data)-slack).Draw(t, "to")
+		from := rapid.IntRange(0, len(data)-padding).Draw(t, "from")
+		to := rapid.IntRange(from, len(data)-padding).Draw(t, "to")
 		want := []int32{-1}
 		for i := from; i < to; i++ {
 			if data[i] == ',' || data[i] == '\n' {
@@ -139,7 +139,7 @@ func TestManyChunks(t *testing.T) {
 
 // A stretch may start inside a quoted cell whose lines look like rows.
 func TestStretchesAreCutBetweenRows(t *testing.T) {
-	const rows = stretchBytes / 8
+	const rows = segmentBytes / 8
 	for _, cell := range []string{"abcdefghi", "\"a\n2,b\n\""} {
 		file := "n,text\n" + strings.Repeat("1,"+cell+"\n", rows)
 		got, _, err := Read(t.Context(), strings.NewReader(file), Options{})

@@ -17,7 +17,7 @@ type date struct {
 	parts     [3]int
 	order     string // of the parts, or "" where only the column can tell, as in 02/03/2024
 	shortYear bool
-	timed     bool // a time of day other than midnight was dropped
+	hasTime   bool // a time of day other than midnight was dropped
 }
 
 // twoDigitYears is the first year that two digits can mean.
@@ -25,8 +25,8 @@ const twoDigitYears = 1950
 
 var (
 	timeOfDay = regexp.MustCompile(`^\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?[ A-Za-z]{0,9}(?:[+-]\d\d:?(?:\d\d)?(?: [A-Z]{3,4})?)?$`)
-	// fillers are the words of a date that carry no part of it.
-	fillers = map[string]bool{
+	// ignoredDateWords are the words of a date that carry no part of it.
+	ignoredDateWords = map[string]bool{
 		"st": true, "nd": true, "rd": true, "th": true, "of": true, "m": true,
 		"年": true, "月": true, "日": true, "년": true, "월": true, "일": true,
 	}
@@ -36,11 +36,13 @@ var (
 func init() {
 	for m := time.January; m <= time.December; m++ {
 		name := strings.ToLower(m.String())
-		monthNames[name], monthNames[name[:3]] = int(m), int(m)
+		monthNames[name] = int(m)
+		monthNames[name[:3]] = int(m)
 	}
 	for d := time.Sunday; d <= time.Saturday; d++ {
 		name := strings.ToLower(d.String())
-		fillers[name], fillers[name[:3]] = true, true
+		ignoredDateWords[name] = true
+		ignoredDateWords[name[:3]] = true
 	}
 }
 
@@ -50,50 +52,66 @@ func parseDate(cell string) (date, bool) {
 	if len(cell) > 64 {
 		return d, false
 	}
-	cell = width.Fold.String(cell)
-	if colon := strings.IndexByte(cell, ':'); colon >= 0 {
-		// The time follows a T or a space, or in SAS's 01MAR2024:10:30:00 a colon.
-		start := colon
-		if at := len(strings.TrimRight(cell[:colon], "0123456789")) - 1; at >= 0 && (cell[at] == 'T' || cell[at] == ' ') && colon-at <= 3 {
-			start = at
-		}
-		clock := cell[start+1:]
-		if !timeOfDay.MatchString(clock) {
-			return d, false
-		}
-		rest := strings.TrimLeft(clock, "0:.,")
-		cell, d.timed = cell[:start], rest != "" && isDigit(rest[0])
+	cell, hasTime, ok := cutTime(width.Fold.String(cell))
+	if !ok {
+		return d, false
 	}
+	d.hasTime = hasTime
 	numbers, month, ok := dateWords(cell)
 	if !ok {
 		return d, false
 	}
-	long := func(i int) bool { return len(numbers[i]) == 4 }
+	// The year is the last number, unless the first has four digits.
 	year := len(numbers) - 1
-	if year > 0 && long(0) {
+	if len(numbers[0]) == 4 {
 		year = 0
 	}
+	d.shortYear = len(numbers[year]) == 2
+	if !d.shortYear && len(numbers[year]) != 4 {
+		return d, false
+	}
+	var p [3]int
 	for i, s := range numbers {
-		if i == year && len(s) != 2 && len(s) != 4 || i != year && len(s) > 2 {
+		if i != year && len(s) > 2 {
 			return d, false
 		}
-		d.parts[i], _ = strconv.Atoi(s)
+		p[i], _ = strconv.Atoi(s) // it holds only digits
 	}
-	switch p := d.parts; {
-	case month > 0 && len(numbers) == 1 && (long(0) || !isDigit(cell[0])): // 15-Mar may lack the year, not the day
-		d.parts, d.order = [3]int{p[0], month, 1}, "ymd"
-	case month > 0 && len(numbers) == 2:
-		d.parts, d.order = [3]int{p[year], month, p[1-year]}, "ymd"
-	case month == 0 && len(numbers) == 2 && long(year) && p[year] >= 1900 && p[year] < 2200:
-		d.parts, d.order = [3]int{p[year], p[1-year], 1}, "ymd"
-	case month == 0 && len(numbers) == 3 && year == 0:
-		d.order = "ymd"
-	case month == 0 && len(numbers) == 3:
+	d.order = "ymd"
+	switch {
+	case month > 0 && len(numbers) == 1 && (!d.shortYear || !isDigit(cell[0])): // Mar-24; 15-Mar may lack the year, not the day
+		d.parts = [3]int{p[0], month, 1}
+	case month > 0 && len(numbers) == 2: // 15 Mar 2024
+		d.parts = [3]int{p[year], month, p[1-year]}
+	case month == 0 && len(numbers) == 2 && p[year] >= 1900 && p[year] < 2200: // 2024-03
+		d.parts = [3]int{p[year], p[1-year], 1}
+	case month == 0 && len(numbers) == 3 && year == 0: // 2024-03-15
+		d.parts = p
+	case month == 0 && len(numbers) == 3: // 02/03/2024
+		d.parts = p
+		d.order = ""
 	default:
 		return d, false
 	}
-	d.shortYear = !long(year)
 	return d, true
+}
+
+// cutTime removes any time of day from a cell, and reports whether it was later than midnight.
+// ok is false if the cell has a colon but no valid time.
+func cutTime(cell string) (day string, hasTime, ok bool) {
+	colon := strings.IndexByte(cell, ':')
+	if colon < 0 {
+		return cell, false, true
+	}
+	// The time follows a T or a space, or in SAS's 01MAR2024:10:30:00 a colon.
+	separator := colon
+	beforeHour := len(strings.TrimRight(cell[:colon], "0123456789")) - 1
+	if beforeHour >= 0 && (cell[beforeHour] == 'T' || cell[beforeHour] == ' ') && colon-beforeHour <= 3 {
+		separator = beforeHour
+	}
+	clock := cell[separator+1:]
+	afterZeros := strings.TrimLeft(clock, "0:.,")
+	return cell[:separator], afterZeros != "" && isDigit(afterZeros[0]), timeOfDay.MatchString(clock)
 }
 
 // dateWords splits a cell into at most three numbers and a named month, or 0.
@@ -107,14 +125,15 @@ func dateWords(cell string) (numbers []string, month int, ok bool) {
 		if end < 0 {
 			end = len(cell)
 		}
-		switch word := strings.ToLower(cell[:end]); {
+		word := strings.ToLower(cell[:end])
+		switch {
 		case word == "":
 			return nil, 0, false
 		case isDigit(word[0]) && len(numbers) < 3:
 			numbers = append(numbers, word)
 		case monthNames[word] > 0 && month == 0:
 			month = monthNames[word]
-		case !fillers[word]:
+		case !ignoredDateWords[word]:
 			return nil, 0, false
 		}
 		cell = strings.TrimLeft(cell[end:], "-/., '")

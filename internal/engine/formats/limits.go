@@ -20,7 +20,8 @@ const (
 	maxHeaderRow = 1000
 	// Loan data compresses about 5 to 20 times. A file that has grown past both
 	// of these is refused without waiting for maxBytes.
-	maxExpansion, freeExpansionBytes = 200, 256 << 20
+	maxExpansion       = 200
+	freeExpansionBytes = 256 << 20
 
 	maxSparseColumns = 1_000_000
 	maxWorkbookBytes = 2 << 30 // after decompression
@@ -46,7 +47,8 @@ func checkShape(rows int64, columns int) error {
 	case rows*int64(columns) > maxCells:
 		return tooLarge(maxCells, "cells")
 	case 10*rows*int64(columns) > debug.SetMemoryLimit(-1): // a server sets that to what it has
-		return fmt.Errorf("%w: its %s cells would not fit in this process's %s MB of memory; append it in parts, or leave out columns",
+		return fmt.Errorf(
+			"%w: its %s cells would not fit in this process's %s MB of memory; append it in parts, or leave out columns",
 			ErrTooLarge, words.Whole(int(rows)*columns), words.Whole(int(debug.SetMemoryLimit(-1)/1e6)))
 	}
 	return nil

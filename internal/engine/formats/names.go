@@ -8,8 +8,9 @@ import (
 
 // nameColumns makes the names distinct, with the help of group names above them.
 func (l *layout) nameColumns(width int, groups []string) {
-	names, above := make([]string, width), make([]string, width)
+	names := make([]string, width)
 	copy(names, l.header)
+	above := make([]string, width)
 	copy(above, groups)
 	uses := map[string]int{}
 	for _, name := range names {
@@ -18,9 +19,11 @@ func (l *layout) nameColumns(width int, groups []string) {
 	l.unnamed = make([]bool, width)
 	group := ""
 	for j, name := range names {
-		switch group = strings.ToValidUTF8(cmp.Or(above[j], group), ""); {
+		group = strings.ToValidUTF8(cmp.Or(above[j], group), "")
+		switch {
 		case name == "" && above[j] == "":
-			name, l.unnamed[j] = fmt.Sprintf("column_%d", j+1), true
+			name = fmt.Sprintf("column_%d", j+1)
+			l.unnamed[j] = true
 		case name == "" || uses[name] > 1:
 			name = group + " " + name
 		}
@@ -31,13 +34,15 @@ func (l *layout) nameColumns(width int, groups []string) {
 }
 
 // setNames numbers any name that repeats an earlier one.
-func (g *grid) setNames(names []string) {
-	taken, last := map[string]bool{}, map[string]int{}
+func (raw *rawTable) setNames(names []string) {
+	taken := map[string]bool{}
 	for _, name := range names {
 		taken[name] = true
 	}
+	last := map[string]int{} // the latest number given to each name
 	for j, name := range names {
-		if last[name]++; last[name] == 1 {
+		last[name]++
+		if last[name] == 1 {
 			continue
 		}
 		for taken[fmt.Sprintf("%s_%d", name, last[name])] {
@@ -45,7 +50,7 @@ func (g *grid) setNames(names []string) {
 		}
 		names[j] = fmt.Sprintf("%s_%d", name, last[name])
 		taken[names[j]] = true
-		g.note("renamed", "Column %d repeats the name %s, so it is called %s.", j+1, quote(name), quote(names[j]))
+		raw.note("renamed", "Column %d repeats the name %s, so it is called %s.", j+1, quote(name), quote(names[j]))
 	}
-	g.names = names
+	raw.names = names
 }

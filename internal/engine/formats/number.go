@@ -13,13 +13,13 @@ import (
 
 // number is a cell read as people write numbers.
 type number struct {
-	value    float64
-	currency string
-	unit     string // a word after the number, as in "36 months"
-	percent  bool
-	grouped  bool // it has thousands separators
-	owed     bool // negative by brackets or a trailing minus
-	code     bool // only digits, with leading zeros or too many to hold
+	value          float64
+	currency       string
+	unit           string // a word after the number, as in "36 months"
+	percent        bool
+	grouped        bool // it has thousands separators
+	accountingSign bool // negative by brackets or a trailing minus
+	code           bool // only digits, with leading zeros or too many to hold
 }
 
 var typography = strings.NewReplacer("−", "-", "–", "-", "’", "'", "\u202f", " ", "\u2009", " ")
@@ -49,7 +49,7 @@ func parseNumber(cell string, mark byte) (number, bool) {
 	}
 	n.code = n.code && first == 0 && last == len(cell)-1
 	if negative {
-		n.value = 0 - n.value
+		n.value = 0 - n.value // which, unlike negation, never gives -0
 	}
 	return n, true
 }
@@ -58,11 +58,15 @@ func parseNumber(cell string, mark byte) (number, bool) {
 func (n *number) readAffixes(before, after string) (negative, ok bool) {
 	signs := 0
 	if strings.Contains(before, "(") && strings.Contains(after, ")") {
-		before, after = strings.Replace(before, "(", "", 1), strings.Replace(after, ")", "", 1)
-		signs, n.owed = 1, true
+		before = strings.Replace(before, "(", "", 1)
+		after = strings.Replace(after, ")", "", 1)
+		signs++
+		n.accountingSign = true
 	}
 	if rest, found := strings.CutSuffix(after, "-"); found {
-		after, signs, n.owed = rest, signs+1, true
+		after = rest
+		signs++
+		n.accountingSign = true
 	}
 	signs += strings.Count(before, "-")
 	if signs+strings.Count(before, "+") > 1 {
@@ -70,12 +74,13 @@ func (n *number) readAffixes(before, after string) (negative, ok bool) {
 	}
 	// A code needs a space before the digits: USD 100 is money, CAD-100 a reference.
 	spaced := strings.Contains(before, " ")
-	switch n.currency = strings.Trim(before, " +-"); {
-	case n.currency == "", isCurrencySymbol(n.currency), spaced && isCurrencyCode(n.currency):
-	default:
+	n.currency = strings.Trim(before, " +-")
+	isCurrency := isCurrencySymbol(n.currency) || spaced && isCurrencyCode(n.currency)
+	if n.currency != "" && !isCurrency {
 		return false, false
 	}
-	switch word := strings.TrimSpace(after); {
+	word := strings.TrimSpace(after)
+	switch {
 	case word == "":
 	case n.currency != "":
 		return false, false
@@ -126,7 +131,8 @@ func (n *number) readDigits(s string, mark byte) bool {
 		if scientific || !areThousands(groups) {
 			return false
 		}
-		whole, n.grouped = strings.Join(groups, ""), true
+		whole = strings.Join(groups, "")
+		n.grouped = true
 	}
 	if !allDigits(whole) || !allDigits(fraction) {
 		return false

@@ -11,7 +11,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
-// Options settle what a file's own bytes leave open. The zero value reads most files.
+// Options decide what a file's own bytes leave open. The zero value reads most files.
 type Options struct {
 	// Encoding is a WHATWG label, such as gbk or windows-1252. A byte order mark overrides it.
 	Encoding string `json:"encoding,omitempty" yaml:"encoding,omitempty"`
@@ -42,20 +42,25 @@ type Options struct {
 func (o Options) Check() error {
 	if o.Encoding != "" {
 		if _, err := htmlindex.Get(o.Encoding); err != nil {
-			return usererr.InvalidSetting.Errorf("encoding", "`encoding` %q is not known; use a name such as utf-8, windows-1252, gbk, shift_jis or utf-16le", o.Encoding)
+			return usererr.InvalidSetting.Errorf("encoding",
+				"`encoding` %q is not known; use a name such as utf-8, windows-1252, gbk, shift_jis or utf-16le", o.Encoding)
 		}
 	}
 	if o.Delimiter != "" && o.delimiter() == 0 {
-		return usererr.InvalidSetting.Errorf("delimiter", "`delimiter` %q must be tab, space or one of , ; | : ~ ^ ! #", o.Delimiter)
+		return usererr.InvalidSetting.Errorf("delimiter", "`delimiter` %q must be tab, space or one of , ; | : ~ ^ ! #",
+			o.Delimiter)
 	}
 	if o.Decimal != "" && o.Decimal != "." && o.Decimal != "," {
 		return usererr.InvalidSetting.Errorf("decimal", "`decimal` %q must be \".\" or \",\"", o.Decimal)
 	}
-	if orders := []string{"dmy", "mdy", "ymd"}; o.DateOrder != "" && !slices.Contains(orders, o.DateOrder) {
-		return usererr.InvalidSetting.Errorf("date_order", "`date_order` %q must be dmy, mdy or ymd; did you mean %q?", o.DateOrder, nearest.Name(o.DateOrder, orders))
+	orders := []string{"dmy", "mdy", "ymd"}
+	if o.DateOrder != "" && !slices.Contains(orders, o.DateOrder) {
+		return usererr.InvalidSetting.Errorf("date_order", "`date_order` %q must be dmy, mdy or ymd; did you mean %q?",
+			o.DateOrder, nearest.Name(o.DateOrder, orders))
 	}
 	if o.HeaderRow != nil && (*o.HeaderRow < 0 || *o.HeaderRow > maxHeaderRow) {
-		return usererr.InvalidSetting.Errorf("header_row", "`header_row` %d must be from 1 to %d, or 0 for a file without a header", *o.HeaderRow, maxHeaderRow)
+		return usererr.InvalidSetting.Errorf("header_row",
+			"`header_row` %d must be from 1 to %d, or 0 for a file without a header", *o.HeaderRow, maxHeaderRow)
 	}
 	return nil
 }
@@ -71,7 +76,8 @@ func (o Options) typeOf(name string) (table.Type, bool) {
 
 // delimiter returns the declared delimiter, or 0 if there is no valid one.
 func (o Options) delimiter() byte {
-	switch d := o.Delimiter; {
+	d := o.Delimiter
+	switch {
 	case d == "tab" || d == `\t`:
 		return '\t'
 	case d == "space":

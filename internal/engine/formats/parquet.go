@@ -11,50 +11,51 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
-func readParquet(ctx context.Context, src source, o Options) (g *grid, err error) {
-	defer recoverDamage(&err)
+func readParquet(ctx context.Context, src source, o Options) (raw *rawTable, err error) {
+	defer recoverAsError(&err)
 	file, err := parquet.OpenFile(src, src.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, unreadable("Parquet", err)
 	}
-	g = &grid{firstRow: 1, typed: true, decimal: decimalHint{trustPoint: true}}
+	raw = &rawTable{firstRow: 1, hasTypes: true, decimal: decimalHint{defaultToPoint: true}}
 	var leaves []*parquet.Column
 	var names []string
 	for _, c := range file.Root().Columns() {
 		if c.Leaf() && !c.Repeated() {
 			name := cmp.Or(Clean(strings.ToValidUTF8(c.Name(), "?")), fmt.Sprintf("column_%d", len(names)+1))
-			leaves, names = append(leaves, c), append(names, name)
+			leaves = append(leaves, c)
+			names = append(names, name)
 		} else {
-			g.notes = append(g.notes, notice.Notice{Code: "skipped_column", Column: c.Name(), Message: "Left out, since it is a list or a structure."})
+			raw.notes.Add("skipped_column", c.Name(), "Left out, since it is a list or a structure.")
 		}
 	}
 	if len(leaves) == 0 {
-		return nil, usererr.InvalidFile.Errorf("", "the Parquet file has only nested columns; export it with one value in each cell")
+		return nil, usererr.InvalidFile.Errorf("",
+			"the Parquet file has only nested columns; export it with one value in each cell")
 	}
-	g.setNames(names)
-	picked := o.pick(names)
-	if err := checkParquetSize(file, len(picked)); err != nil {
+	raw.setNames(names)
+	selected := o.selectColumns(names)
+	if err := checkParquetSize(file, len(selected)); err != nil {
 		return nil, err
 	}
-	g.columns = make([]*rawColumn, len(picked))
-	failures := make([]error, len(picked))
-	parallel.For(len(picked), func(i int) {
-		defer recoverDamage(&failures[i])
-		c := parquetColumn{leaves[picked[i]], names[picked[i]], int(file.NumRows())}
-		g.columns[i] = new(rawColumn)
-		g.columns[i].Column, failures[i] = c.read(ctx, o)
+	raw.columns = make([]*rawColumn, len(selected))
+	failures := make([]error, len(selected))
+	parallel.For(len(selected), func(i int) {
+		defer recoverAsError(&failures[i])
+		c := parquetColumn{leaves[selected[i]], names[selected[i]], int(file.NumRows())}
+		raw.columns[i] = new(rawColumn)
+		raw.columns[i].Column, failures[i] = c.read(ctx, o)
 	})
-	return g, cmp.Or(failures...)
+	return raw, cmp.Or(failures...)
 }
 
-// recoverDamage is deferred around the library, which panics on some malformed files.
-func recoverDamage(err *error) {
+// recoverAsError is deferred around the library, which panics on some malformed files.
+func recoverAsError(err *error) {
 	if r := recover(); r != nil {
 		*err = unreadable("Parquet", fmt.Errorf("%v", r))
 	}
@@ -63,7 +64,8 @@ func recoverDamage(err *error) {
 func checkParquetSize(file *parquet.File, columns int) error {
 	var size int64
 	for _, group := range file.Metadata().RowGroups {
-		if size += min(max(0, group.TotalByteSize), maxBytes+1); size > maxBytes {
+		size += min(max(0, group.TotalByteSize), maxBytes+1)
+		if size > maxBytes {
 			return tooLarge(maxBytes, "bytes once unzipped")
 		}
 	}
@@ -77,28 +79,29 @@ type parquetColumn struct {
 }
 
 func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, error) {
-	meaning := meaningOf(c.leaf.Type())
-	if meaning.numbers == nil {
-		return c.readText(ctx, meaning.text)
+	decoder := decoderFor(c.leaf.Type())
+	if decoder.numbers == nil {
+		return c.readText(ctx, decoder.text)
 	}
-	values, err := readPages(ctx, c, meaning.numbers, math.NaN())
+	values, err := readPages(ctx, c, decoder.numbers, math.NaN())
 	if err != nil {
 		return nil, err
 	}
-	if meaning.date {
+	if decoder.date {
 		return table.NewDates(c.name, values), nil
 	}
 	const leastID = 1e15 // the first number with more than exactDigits
 	for row, v := range values {
 		switch {
-		case !(v*v >= leastID*leastID):
-		case meaning.text != nil:
-			return c.readText(ctx, meaning.text)
+		case math.IsNaN(v) || math.Abs(v) < leastID:
+		case decoder.text != nil:
+			return c.readText(ctx, decoder.text)
 		case !math.IsInf(v, 0):
 		case slices.Contains(o.Missing, "inf"):
 			values[row] = math.NaN()
 		default:
-			return nil, usererr.InvalidCell.Errorf("", "row %d, column %s: the number is infinite; correct it, or list inf in `missing`", row+1, quote(c.name))
+			return nil, usererr.InvalidCell.Errorf("",
+				"row %d, column %s: the number is infinite; correct it, or list inf in `missing`", row+1, quote(c.name))
 		}
 	}
 	return table.NewNumbers(c.name, values), nil
@@ -130,14 +133,16 @@ var errMiscounted = errors.New("its values do not match the number of rows")
 func oneByOne[T any](convert func(parquet.Value) T) pageDecoder[T] {
 	batch := make([]parquet.Value, 256)
 	return func(out []T, page parquet.Page) error {
-		for values := page.Values(); len(out) > 0; {
+		values := page.Values()
+		for len(out) > 0 {
 			n, err := values.ReadValues(batch)
 			if n == 0 {
 				return cmp.Or(err, errMiscounted)
 			}
 			for _, v := range batch[:n] {
 				if !v.IsNull() {
-					out[0], out = convert(v), out[1:]
+					out[0] = convert(v)
+					out = out[1:]
 				}
 			}
 		}
@@ -160,7 +165,8 @@ func readPages[T any](ctx context.Context, c parquetColumn, decode pageDecoder[T
 			return decode(out, page)
 		}
 		if d != dictionary {
-			dictionary, entries = d, slices.Grow(entries[:0], d.Len())[:d.Len()]
+			dictionary = d
+			entries = slices.Grow(entries[:0], d.Len())[:d.Len()]
 			if err := decode(entries, d.Page()); err != nil {
 				return err
 			}
@@ -188,11 +194,13 @@ func readPages[T any](ctx context.Context, c parquetColumn, decode pageDecoder[T
 			return nil, c.damaged(err)
 		}
 		// The values lie at the end of the page's rows, and move up between the nulls.
-		for row, levels := 0, page.DefinitionLevels(); nulls > 0; row++ {
+		levels := page.DefinitionLevels()
+		for row := 0; nulls > 0; row++ {
 			if levels[row] == 1 {
 				rest[row] = rest[row+nulls]
 			} else {
-				rest[row], nulls = null, nulls-1
+				rest[row] = null
+				nulls--
 			}
 		}
 		parquet.Release(page)

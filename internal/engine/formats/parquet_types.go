@@ -16,68 +16,72 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
-// meaning turns a Parquet column's physical values into what its logical type
+// columnDecoder turns a Parquet column's physical values into what its logical type
 // says they are. Whole numbers have both functions, since long ones are ids.
-type meaning struct {
+type columnDecoder struct {
 	numbers pageDecoder[float64]
 	date    bool
 	text    func(parquet.Value) string
 }
 
-func meaningOf(t parquet.Type) meaning {
+func decoderFor(t parquet.Type) columnDecoder {
 	var logical any
 	if lt := t.LogicalType(); lt != nil {
 		logical = lt.Value
 	}
 	switch l := logical.(type) {
 	case *parquetformat.NullType:
-		return meaning{numbers: oneByOne(func(parquet.Value) float64 { return math.NaN() })}
+		return columnDecoder{numbers: oneByOne(func(parquet.Value) float64 { return math.NaN() })}
 	case *parquetformat.DateType:
-		return meaning{date: true, numbers: oneByOne(func(v parquet.Value) float64 { return float64(integer(v)) })}
+		return columnDecoder{date: true, numbers: oneByOne(func(v parquet.Value) float64 { return float64(integer(v)) })}
 	case *parquetformat.TimestampType:
 		perSecond := int64(time.Second / l.Unit.Value.Duration())
-		return meaning{date: true, numbers: oneByOne(func(v parquet.Value) float64 {
+		return columnDecoder{date: true, numbers: oneByOne(func(v parquet.Value) float64 {
 			return table.Days(time.Unix(v.Int64()/perSecond, v.Int64()%perSecond).UTC())
 		})}
 	case *parquetformat.TimeType:
-		return meaning{text: func(v parquet.Value) string { return clockTime(time.Duration(integer(v)) * l.Unit.Value.Duration()) }}
+		return columnDecoder{text: func(v parquet.Value) string {
+			return clockTime(time.Duration(integer(v)) * l.Unit.Value.Duration())
+		}}
 	case *parquetformat.DecimalType:
-		return decimalMeaning(int(l.Scale))
+		return decimalDecoder(int(l.Scale))
 	case *parquetformat.UUIDType:
-		return meaning{text: func(v parquet.Value) string { return uuid.UUID(v.ByteArray()).String() }}
+		return columnDecoder{text: func(v parquet.Value) string { return uuid.UUID(v.ByteArray()).String() }}
 	case *parquetformat.IntType:
 		if !l.IsSigned {
 			mask := uint64(math.MaxUint64) >> (64 - l.BitWidth)
-			return meaning{
+			return columnDecoder{
 				numbers: oneByOne(func(v parquet.Value) float64 { return float64(v.Uint64() & mask) }),
 				text:    func(v parquet.Value) string { return strconv.FormatUint(v.Uint64()&mask, 10) },
 			}
 		}
 	}
-	return physicalMeaning(t.Kind())
+	return physicalDecoder(t.Kind())
 }
 
-func physicalMeaning(kind parquet.Kind) meaning {
+func physicalDecoder(kind parquet.Kind) columnDecoder {
 	switch kind {
 	case parquet.Boolean:
-		return meaning{text: func(v parquet.Value) string { return strconv.FormatBool(v.Boolean()) }}
+		return columnDecoder{text: func(v parquet.Value) string { return strconv.FormatBool(v.Boolean()) }}
 	case parquet.Int32:
-		return meaning{numbers: asStored((*encoding.Values).Int32)}
+		return columnDecoder{numbers: asStored((*encoding.Values).Int32)}
 	case parquet.Int64:
-		return meaning{
+		return columnDecoder{
 			numbers: asStored((*encoding.Values).Int64),
 			text:    func(v parquet.Value) string { return strconv.FormatInt(v.Int64(), 10) },
 		}
 	case parquet.Int96:
 		// Spark's and Impala's timestamps end with a Julian day.
 		const julianEpoch = 2440588
-		return meaning{date: true, numbers: oneByOne(func(v parquet.Value) float64 { return float64(v.Int96()[2]) - julianEpoch })}
+		return columnDecoder{date: true, numbers: oneByOne(func(v parquet.Value) float64 {
+			return float64(v.Int96()[2]) - julianEpoch
+		})}
 	case parquet.Float:
-		return meaning{numbers: asStored((*encoding.Values).Float)}
+		return columnDecoder{numbers: asStored((*encoding.Values).Float)}
 	case parquet.Double:
-		return meaning{numbers: asStored((*encoding.Values).Double)}
+		return columnDecoder{numbers: asStored((*encoding.Values).Double)}
 	}
-	return meaning{text: func(v parquet.Value) string {
+	return columnDecoder{text: func(v parquet.Value) string {
 		if b := v.ByteArray(); !utf8.Valid(b) {
 			return hex.EncodeToString(b)
 		}
@@ -111,8 +115,8 @@ func clockTime(sinceMidnight time.Duration) string {
 	return time.Time{}.Add(sinceMidnight).Format(time.TimeOnly)
 }
 
-// decimalMeaning reads integers that stand for themselves over a power of ten.
-func decimalMeaning(scale int) meaning {
+// decimalDecoder reads integers that stand for themselves over a power of ten.
+func decimalDecoder(scale int) columnDecoder {
 	digits := func(v parquet.Value) string {
 		if n, ok := smallUnscaled(v); ok {
 			return strconv.FormatInt(n, 10)
@@ -124,8 +128,9 @@ func decimalMeaning(scale int) meaning {
 		}
 		return n.String()
 	}
-	m := meaning{numbers: oneByOne(func(v parquet.Value) float64 {
-		if n, ok := smallUnscaled(v); ok && scale >= 0 && scale <= exactDigits && n > -1<<53 && n < 1<<53 {
+	decoder := columnDecoder{numbers: oneByOne(func(v parquet.Value) float64 {
+		n, ok := smallUnscaled(v)
+		if ok && scale >= 0 && scale <= exactDigits && n > -1<<53 && n < 1<<53 {
 			return float64(n) / powersOfTen[scale]
 		}
 		// Out of range gives infinity, which the caller refuses.
@@ -133,9 +138,9 @@ func decimalMeaning(scale int) meaning {
 		return f
 	})}
 	if scale == 0 {
-		m.text = digits
+		decoder.text = digits
 	}
-	return m
+	return decoder
 }
 
 // smallUnscaled returns an integer, or big-endian two's complement bytes, if they fit 64 bits.
@@ -147,7 +152,7 @@ func smallUnscaled(v parquet.Value) (n int64, ok bool) {
 		switch {
 		case i == 0:
 			n = int64(int8(b))
-		case n<<8>>8 == n:
+		case n<<8>>8 == n: // there is room for another byte
 			n = n<<8 | int64(b)
 		default:
 			return 0, false

@@ -22,44 +22,51 @@ func parsePlain(cell string, mark byte) (float64, bool) {
 		return 0, false
 	}
 	var mantissa uint64
-	i, point := 0, -1
-	for ; i < len(digits); i++ {
-		if b := digits[i]; isDigit(b) {
+	point := -1
+	end := 0
+	for ; end < len(digits); end++ {
+		b := digits[end]
+		if isDigit(b) {
 			mantissa = mantissa*10 + uint64(b-'0')
 		} else if b == mark && mark != 0 && point < 0 {
-			point = i
+			point = end
 		} else {
 			break
 		}
 	}
-	count, decimals := i, 0
+	count := end // of digits
+	decimals := 0
 	if point >= 0 {
-		count, decimals = i-1, i-1-point
+		count--
+		decimals = count - point
 	}
-	switch exponent := digits[i:]; {
-	case count == 0, exponent == "" && point < 0 && count > exactDigits, exponent != "" && !isExponent(exponent):
+	exponent := digits[end:]
+	isLongID := exponent == "" && point < 0 && count > exactDigits
+	if count == 0 || isLongID || exponent != "" && !isExponent(exponent) {
 		return 0, false
-	case exponent == "" && count <= exactDigits:
+	}
+	if exponent == "" && count <= exactDigits {
 		v := float64(mantissa) / powersOfTen[decimals]
 		if cell[0] == '-' {
-			v = 0 - v
+			v = 0 - v // which, unlike negation, never gives -0
 		}
 		return v, true
-	case mark == ',':
+	}
+	if mark == ',' {
 		cell = strings.Replace(cell, ",", ".", 1)
 	}
 	v, err := strconv.ParseFloat(cell, 64)
-	return v + 0, err == nil
+	return v + 0, err == nil // adding 0 turns -0 into 0
 }
 
+// isExponent accepts e or E, an optional sign, and digits.
 func isExponent(s string) bool {
-	if len(s) < 2 || s[0]|0x20 != 'e' {
+	if len(s) < 2 || s[0] != 'e' && s[0] != 'E' {
 		return false
 	}
-	for i := 1; i < len(s); i++ {
-		if !isDigit(s[i]) && (i > 1 || len(s) == 2 || s[i] != '-' && s[i] != '+') {
-			return false
-		}
+	digits := s[1:]
+	if digits[0] == '-' || digits[0] == '+' {
+		digits = digits[1:]
 	}
-	return true
+	return digits != "" && allDigits(digits)
 }

@@ -1,7 +1,7 @@
 // Package formats reads users' files into typed columns.
 //
-// A reader finds the cells, and settle gives each column one type and one
-// spelling. What is skipped or converted becomes a notice. What could be read in
+// A format's reader finds the cells, and type inference then gives each column
+// one type. What is skipped or converted becomes a notice. What could be read in
 // two ways is refused, with the option that decides it.
 package formats
 
@@ -23,7 +23,7 @@ import (
 type format struct {
 	name    string // for help and messages; none if it is only recognised to be refused
 	matches func(start []byte) bool
-	read    func(context.Context, source, Options) (*grid, error)
+	read    func(context.Context, source, Options) (*rawTable, error)
 }
 
 // formats are tried in order. A file that matches none is delimited text.
@@ -31,7 +31,7 @@ var formats = []format{
 	{"xlsx", startsWith("PK\x03\x04"), readXLSX},
 	{"Parquet", startsWith("PAR1\x15"), readParquet},
 	{"svmlight", svmlightStart.Match, readSvmlight},
-	{"", startsWith("\xd0\xcf\x11\xe0"), refuse("an old (.xls) or password-protected workbook; save it as .xlsx without a password, or as CSV")},
+	{"", startsWith("\xd0\xcf\x11\xe0"), refuseXLS},
 }
 
 // Names lists the formats that Read takes, as in "CSV, xlsx or Parquet".
@@ -50,10 +50,9 @@ func startsWith(magic string) func([]byte) bool {
 	return func(start []byte) bool { return bytes.HasPrefix(start, []byte(magic)) }
 }
 
-func refuse(what string) func(context.Context, source, Options) (*grid, error) {
-	return func(context.Context, source, Options) (*grid, error) {
-		return nil, usererr.InvalidFile.Errorf("", "the file is %s", what)
-	}
+func refuseXLS(context.Context, source, Options) (*rawTable, error) {
+	return nil, usererr.InvalidFile.Errorf("",
+		"the file is an old (.xls) or password-protected workbook; save it as .xlsx without a password, or as CSV")
 }
 
 // ReadFile reads the file at path as Read does.
@@ -87,12 +86,12 @@ func Read(ctx context.Context, r io.Reader, o Options) (*table.Table, []notice.N
 			break
 		}
 	}
-	g, err := read(ctx, src, o)
+	raw, err := read(ctx, src, o)
 	if errors.Is(err, errNotText) {
 		err = fmt.Errorf("%w; Ballast reads %s", err, Names())
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	return g.table(ctx, o)
+	return raw.typeColumns(ctx, o)
 }

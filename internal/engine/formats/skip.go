@@ -29,15 +29,15 @@ var totalLabels = []string{
 	"итого", "合计", "总计", "小计", "合計", "總計", "합계",
 }
 
-// kindOf classifies a row below the header. It asks only for the clean cells that it needs.
-func (l *layout) kindOf(length int, cell func(int) string) rowKind {
-	next := func(j int) int {
+// classifyRow classifies a row below the header. It asks only for the clean cells that it needs.
+func (l *layout) classifyRow(length int, cell func(int) string) rowKind {
+	nextFilled := func(j int) int {
 		for j < length && cell(j) == "" {
 			j++
 		}
 		return j
 	}
-	at := next(0)
+	at := nextFilled(0)
 	if at == length {
 		return blankRow
 	}
@@ -58,13 +58,13 @@ func (l *layout) kindOf(length int, cell func(int) string) rowKind {
 			return headerRow
 		}
 	}
-	alone := next(at+1) == length
+	alone := nextFilled(at+1) == length
 	if !alone && length*2 > width {
 		return dataRow
 	}
 	prose := strings.Contains(label, ": ") || strings.Count(label, " ") >= 3
-	remark := alone && length < width || width > 2 && (prose || alone && l.valued[at])
-	if remark && l.options.kindOf(label) == wordCell {
+	remark := alone && length < width || width > 2 && (prose || alone && l.holdsValues[at])
+	if remark && l.options.classifyCell(label) == wordCell {
 		return remarkRow
 	}
 	return dataRow
@@ -73,32 +73,33 @@ func (l *layout) kindOf(length int, cell func(int) string) rowKind {
 // isTotal wants more than the word, since Total is also an employer: the word
 // stands where a number or date should, or the row has no other text.
 func (l *layout) isTotal(label string, at, length int, cell func(int) string) bool {
-	is := func(word string) bool {
+	isTotalLabel := func(word string) bool {
 		word = strings.TrimSuffix(word, ":")
 		return slices.ContainsFunc(totalLabels, func(t string) bool { return len(t) == len(word) && strings.EqualFold(t, word) })
 	}
-	if l.valued[at] {
-		return is(label) || strings.Contains(label, " ") && slices.ContainsFunc(strings.Fields(label), is)
+	if l.holdsValues[at] {
+		return isTotalLabel(label) || strings.Contains(label, " ") && slices.ContainsFunc(strings.Fields(label), isTotalLabel)
 	}
-	if !is(label) || label == l.level {
+	if !isTotalLabel(label) || label == l.totalCategory {
 		return false
 	}
 	for j := at + 1; j < length; j++ {
-		if l.options.kindOf(cell(j)) == wordCell {
+		if l.options.classifyCell(cell(j)) == wordCell {
 			return false
 		}
 	}
 	return true
 }
 
-// findTotalLevel looks for a full row that starts with Total and has data below
+// findTotalCategory looks for a full row that starts with Total and has data below
 // it. There the word is a category, as a loss may be Total or Partial.
-func (l *layout) findTotalLevel(body [][]string) {
+func (l *layout) findTotalCategory(body [][]string) {
 	label := ""
 	for _, row := range body {
-		switch kind := l.kindOf(len(row), func(j int) string { return row[j] }); {
+		kind := l.classifyRow(len(row), func(j int) string { return row[j] })
+		switch {
 		case kind == dataRow && label != "":
-			l.level = label
+			l.totalCategory = label
 			return
 		case kind == totalRow && strings.EqualFold(row[0], "total") && !slices.Contains(row[:min(len(row), len(l.names))], ""):
 			label = row[0]
@@ -118,22 +119,24 @@ type skipTally struct{ count, first int }
 func (l *layout) skip(rows ...skippedRow) {
 	for _, row := range rows {
 		tally := &l.skips[row.kind]
-		if tally.count++; tally.count == 1 {
+		tally.count++
+		if tally.count == 1 {
 			tally.first = int(row.number)
 		}
 		l.skipped = append(l.skipped, row.number)
 	}
 }
 
-// finish returns the grid, with a note for each kind of row that was skipped.
-func (l *layout) finish() *grid {
+// finish returns the table, with a note for each kind of row that was skipped.
+func (l *layout) finish() *rawTable {
 	for kind, tally := range l.skips {
-		switch n := skipNotes[kind]; {
+		n := skipNotes[kind]
+		switch {
 		case tally.count == 1:
 			l.note(n.code, "Skipped row %d (%s).", tally.first, n.what)
 		case tally.count > 1:
 			l.note(n.code, "Skipped %d rows (%s), the first being row %d.", tally.count, n.what, tally.first)
 		}
 	}
-	return &l.grid
+	return &l.rawTable
 }

@@ -44,8 +44,8 @@ func (s source) stream() io.Reader { return io.NewSectionReader(s, 0, s.Size()) 
 // open undoes any compression.
 func open(ctx context.Context, r io.Reader) (source, error) {
 	rest := restOfFile(r)
-	packed := &countingReader{Reader: r}
-	buffered := bufio.NewReaderSize(packed, 64<<10)
+	compressed := &countingReader{Reader: r}
+	buffered := bufio.NewReaderSize(compressed, 64<<10)
 	start, err := buffered.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return source{}, err
@@ -56,7 +56,7 @@ func open(ctx context.Context, r io.Reader) (source, error) {
 		if err != nil {
 			return source{}, unreadable("gzip", err)
 		}
-		return spool(ctx, &unpacker{format: "gzip", from: z, packed: packed})
+		return spool(ctx, &decompressor{format: "gzip", from: z, compressed: compressed})
 	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
 		// Without goroutines of its own, the decoder never reads r after we return.
 		z, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1))
@@ -64,7 +64,7 @@ func open(ctx context.Context, r io.Reader) (source, error) {
 			return source{}, unreadable("zstd", err)
 		}
 		defer z.Close()
-		return spool(ctx, &unpacker{format: "zstd", from: z, packed: packed})
+		return spool(ctx, &decompressor{format: "zstd", from: z, compressed: compressed})
 	case rest == nil:
 		return spool(ctx, buffered)
 	case rest.Size() > maxBytes:
@@ -101,21 +101,22 @@ func (r *countingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// unpacker words a decompressor's errors, and stops one that expands without end.
-type unpacker struct {
-	format   string
-	from     io.Reader
-	packed   *countingReader
-	unpacked int64
+// decompressor words a library's errors, and stops a file that expands without end.
+type decompressor struct {
+	format     string
+	from       io.Reader
+	compressed *countingReader
+	written    int64
 }
 
-func (u *unpacker) Read(p []byte) (int, error) {
-	n, err := u.from.Read(p)
-	if u.unpacked += int64(n); u.unpacked > max(freeExpansionBytes, maxExpansion*u.packed.count) {
+func (d *decompressor) Read(p []byte) (int, error) {
+	n, err := d.from.Read(p)
+	d.written += int64(n)
+	if d.written > max(freeExpansionBytes, maxExpansion*d.compressed.count) {
 		return n, tooLarge(maxExpansion, "times its compressed size")
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		return n, unreadable(u.format, err)
+		return n, unreadable(d.format, err)
 	}
 	return n, err
 }
@@ -124,7 +125,7 @@ func unreadable(format string, err error) error {
 	return usererr.InvalidFile.Errorf("", "the %s file is damaged or cut short (%w); copy or export it again", format, err)
 }
 
-// spool reads a stream to its end.
+// spool reads a stream to its end, into memory or, if it is long, a temporary file.
 func spool(ctx context.Context, r io.Reader) (source, error) {
 	data, err := io.ReadAll(io.LimitReader(r, spillBytes))
 	if err != nil {
@@ -144,7 +145,8 @@ func spool(ctx context.Context, r io.Reader) (source, error) {
 	for err == nil {
 		var n int64
 		n, err = io.CopyN(f, r, spillBytes)
-		if size += n; size > maxBytes {
+		size += n
+		if size > maxBytes {
 			err = tooLarge(maxBytes, "bytes once unzipped")
 		} else if ctx.Err() != nil {
 			err = ctx.Err()
@@ -167,7 +169,8 @@ func (s source) text(ctx context.Context, o Options) (source, error) {
 	if err != nil {
 		declared = unicode.UTF8
 	}
-	if declared == unicode.UTF8 && !bytes.HasPrefix(s.start, []byte("\xff\xfe")) && !bytes.HasPrefix(s.start, []byte("\xfe\xff")) {
+	markedUTF16 := bytes.HasPrefix(s.start, []byte("\xff\xfe")) || bytes.HasPrefix(s.start, []byte("\xfe\xff"))
+	if declared == unicode.UTF8 && !markedUTF16 {
 		return source{s.SectionReader, s.start, func() {}}, nil
 	}
 	return spool(ctx, transform.NewReader(s.stream(), unicode.BOMOverride(declared.NewDecoder())))

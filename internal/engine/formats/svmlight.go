@@ -16,7 +16,12 @@ import (
 )
 
 // svmlightStart matches comments and bare labels, then a label with an index:value pair.
-var svmlightStart = regexp.MustCompile(`^\x{feff}?(?:(?:#.*|[-+.\d]*\s*)\n)*[-+]?[.\d][-+.\deE]*[ \t]+(?:qid:\d+[ \t]+)?\d+:[-+]?[.\d][-+.\deE]*(?:[ \t]+(?:\d+:|#)|[ \t]*(?:\r?\n|$))`)
+var svmlightStart = regexp.MustCompile(`^\x{feff}?` +
+	`(?:(?:#.*|[-+.\d]*\s*)\n)*` + // comments and bare labels
+	`[-+]?[.\d][-+.\deE]*[ \t]+` + // a label
+	`(?:qid:\d+[ \t]+)?` +
+	`\d+:[-+]?[.\d][-+.\deE]*` + // a pair
+	`(?:[ \t]+(?:\d+:|#)|[ \t]*(?:\r?\n|$))`) // another pair, a comment or the line's end
 
 // sparseRows is what one chunk of an svmlight file holds.
 type sparseRows struct {
@@ -33,7 +38,7 @@ type sparseEntry struct {
 }
 
 // readSvmlight reads the columns label, x1, x2 and so on.
-func readSvmlight(ctx context.Context, file source, o Options) (*grid, error) {
+func readSvmlight(ctx context.Context, file source, o Options) (*rawTable, error) {
 	if o.Delimiter != "" {
 		return readDelimited(ctx, file, o)
 	}
@@ -46,7 +51,8 @@ func readSvmlight(ctx context.Context, file source, o Options) (*grid, error) {
 	if err != nil {
 		return nil, err
 	}
-	if last := chunks[len(chunks)-1]; last.firstRow+last.rows-1 > maxRows {
+	last := chunks[len(chunks)-1]
+	if last.firstRow+last.rows-1 > maxRows {
 		return nil, tooLarge(maxRows, "rows")
 	}
 	parts := make([]sparseRows, len(chunks))
@@ -57,15 +63,18 @@ func readSvmlight(ctx context.Context, file source, o Options) (*grid, error) {
 	// A column that the caller expects is all zeros if the file never names it.
 	for _, name := range slices.AppendSeq(slices.Clone(o.Only), maps.Keys(o.Hints)) {
 		digits, ok := strings.CutPrefix(name, "x")
-		if index, err := strconv.Atoi(digits); ok && err == nil && index >= 0 && index <= maxSparseColumns {
-			parts[0].name(index)
+		index, err := strconv.Atoi(digits)
+		if ok && err == nil && index >= 0 && index <= maxSparseColumns {
+			parts[0].includeIndex(index)
 		}
 	}
-	return sparseGrid(parts, o), nil
+	return sparseTable(parts, o), nil
 }
 
-func (r *sparseRows) name(index int) {
-	r.width, r.hasZero = max(r.width, index+1), r.hasZero || index == 0
+// includeIndex widens the table to hold a column.
+func (r *sparseRows) includeIndex(index int) {
+	r.width = max(r.width, index+1)
+	r.hasZero = r.hasZero || index == 0
 }
 
 func (r *sparseRows) read(data []byte, c chunk) error {
@@ -74,7 +83,7 @@ func (r *sparseRows) read(data []byte, c chunk) error {
 	for number := c.firstRow; number < c.firstRow+c.rows; number++ {
 		line, data, _ = bytes.Cut(data, []byte{'\n'})
 		line, _, _ = bytes.Cut(line, []byte{'#'})
-		if err := r.readLine(view(line)); err != nil {
+		if err := r.readLine(unsafeString(line)); err != nil {
 			return fmt.Errorf("row %d: %w", number, err)
 		}
 	}
@@ -88,11 +97,13 @@ func (r *sparseRows) readLine(line string) error {
 	}
 	label, ok := parseNumber(field, '.')
 	if !ok {
-		return usererr.InvalidFile.Errorf("", "the label %s is not a number; an svmlight row is a label, then index:value pairs", quote(field))
+		return usererr.InvalidFile.Errorf("", "the label %s is not a number; an svmlight row is a label, then index:value pairs",
+			quote(field))
 	}
-	first, ascending := len(r.entries), true
+	first := len(r.entries)
+	ascending := true
 	for field, line = nextField(line); field != ""; field, line = nextField(line) {
-		index, colon := 0, 0
+		var index, colon int
 		for ; colon < len(field) && isDigit(field[colon]); colon++ {
 			index = min(10*index+int(field[colon]-'0'), maxSparseColumns+1)
 		}
@@ -113,12 +124,13 @@ func (r *sparseRows) readLine(line string) error {
 		case index > maxSparseColumns:
 			return tooLarge(maxSparseColumns, "sparse columns")
 		}
-		r.name(index)
+		r.includeIndex(index)
 		ascending = ascending && (len(r.entries) == first || int(r.entries[len(r.entries)-1].index) < index)
 		r.entries = append(r.entries, sparseEntry{int32(len(r.labels)), int32(index), value})
 	}
 	r.labels = append(r.labels, label.value)
-	if row := r.entries[first:]; !ascending {
+	if !ascending {
+		row := r.entries[first:]
 		slices.SortFunc(row, func(a, b sparseEntry) int { return cmp.Compare(a.index, b.index) })
 		for i := 1; i < len(row); i++ {
 			if row[i].index == row[i-1].index {
@@ -143,11 +155,13 @@ func nextField(line string) (field, rest string) {
 	return line[from:to], line[to:]
 }
 
-// sparseGrid turns rows into columns, which keep only what is not zero.
-func sparseGrid(parts []sparseRows, o Options) *grid {
+// sparseTable turns rows into columns, which keep only what is not zero.
+func sparseTable(parts []sparseRows, o Options) *rawTable {
 	var all sparseRows
 	for _, part := range parts {
-		all.width, all.hasZero, all.hasQID = max(all.width, part.width), all.hasZero || part.hasZero, all.hasQID || part.hasQID
+		all.width = max(all.width, part.width)
+		all.hasZero = all.hasZero || part.hasZero
+		all.hasQID = all.hasQID || part.hasQID
 	}
 	counts := make([]int, all.width)
 	for _, part := range parts {
@@ -155,31 +169,35 @@ func sparseGrid(parts []sparseRows, o Options) *grid {
 			counts[e.index]++
 		}
 	}
-	rows, values := make([][]int32, all.width), make([][]float64, all.width)
+	rows := make([][]int32, all.width)
+	values := make([][]float64, all.width)
 	for index, count := range counts {
-		rows[index], values[index] = make([]int32, 0, count), make([]float64, 0, count)
+		rows[index] = make([]int32, 0, count)
+		values[index] = make([]float64, 0, count)
 	}
 	for _, part := range parts {
 		for _, e := range part.entries {
 			if e.value != 0 {
-				rows[e.index], values[e.index] = append(rows[e.index], int32(len(all.labels))+e.row), append(values[e.index], e.value)
+				rows[e.index] = append(rows[e.index], int32(len(all.labels))+e.row)
+				values[e.index] = append(values[e.index], e.value)
 			}
 		}
 		all.labels = append(all.labels, part.labels...)
 	}
-	g := &grid{firstRow: 1, names: []string{"label"}}
+	raw := &rawTable{firstRow: 1, names: []string{"label"}}
 	columns := []*table.Column{table.NewNumbers("label", all.labels)}
 	for index := range all.width {
 		if index > 0 || all.hasZero {
 			name := "x" + strconv.Itoa(index)
-			g.names, columns = append(g.names, name), append(columns, table.NewSparse(name, len(all.labels), rows[index], values[index]))
+			raw.names = append(raw.names, name)
+			columns = append(columns, table.NewSparse(name, len(all.labels), rows[index], values[index]))
 		}
 	}
-	for _, j := range o.pick(g.names) {
-		g.columns = append(g.columns, &rawColumn{Column: columns[j]})
+	for _, j := range o.selectColumns(raw.names) {
+		raw.columns = append(raw.columns, &rawColumn{Column: columns[j]})
 	}
 	if all.hasQID {
-		g.note("skipped_column", "Left out the qid fields.")
+		raw.note("skipped_column", "Left out the qid fields.")
 	}
-	return g
+	return raw
 }

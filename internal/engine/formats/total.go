@@ -10,10 +10,11 @@ import (
 // at least half of whose numbers are the sums of their columns.
 func endsInTotal(t *table.Table) bool {
 	const fewestAbove = 10 // with fewer, a row can be their sum by chance
-	last, filled, sums := t.Rows()-1, 0, 0
+	last := t.Rows() - 1
 	if last < fewestAbove {
 		return false
 	}
+	var filled, sums int
 	for _, c := range t.Columns {
 		if c.Missing(last) {
 			continue
@@ -21,7 +22,8 @@ func endsInTotal(t *table.Table) bool {
 		if c.Type != table.Number {
 			return false
 		}
-		if filled++; endsInSum(c.Floats()) {
+		filled++
+		if endsInSum(c.Floats()) {
 			sums++
 		}
 	}
@@ -30,7 +32,8 @@ func endsInTotal(t *table.Table) bool {
 
 // endsInSum allows for a total that was rounded. It must outweigh each of its parts.
 func endsInSum(values []float64) bool {
-	total, sum := values[len(values)-1], 0.0
+	total := values[len(values)-1]
+	sum := 0.0
 	for _, v := range values[:len(values)-1] {
 		if math.Abs(v) >= math.Abs(total) {
 			return false

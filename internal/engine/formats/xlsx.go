@@ -16,7 +16,7 @@ import (
 )
 
 // readXLSX reads the named sheet, or else the first visible one that has a table.
-func readXLSX(ctx context.Context, src source, o Options) (*grid, error) {
+func readXLSX(ctx context.Context, src source, o Options) (*rawTable, error) {
 	w, err := openWorkbook(src)
 	if err != nil {
 		return nil, err
@@ -26,7 +26,8 @@ func readXLSX(ctx context.Context, src source, o Options) (*grid, error) {
 		names = append(names, s.name)
 	}
 	if o.Sheet != "" && !slices.Contains(names, o.Sheet) {
-		return nil, usererr.InvalidSetting.Errorf("sheet", "the workbook has no `sheet` %q; did you mean %q?", o.Sheet, nearest.Name(o.Sheet, names))
+		return nil, usererr.InvalidSetting.Errorf("sheet", "the workbook has no `sheet` %q; did you mean %q?",
+			o.Sheet, nearest.Name(o.Sheet, names))
 	}
 	found, name, err := w.findTable(ctx, o)
 	if err != nil {
@@ -43,15 +44,17 @@ func readXLSX(ctx context.Context, src source, o Options) (*grid, error) {
 func (w *workbook) findTable(ctx context.Context, o Options) (first *layout, name string, err error) {
 	tried := map[string]bool{}
 	for _, s := range w.sheets {
-		if o.Sheet == "" && s.hidden || o.Sheet != "" && s.name != o.Sheet || tried[s.part] {
+		wanted := o.Sheet == "" && !s.hidden || o.Sheet != "" && s.name == o.Sheet
+		if !wanted || tried[s.part] {
 			continue
 		}
 		tried[s.part] = true
-		switch l, err := w.readSheet(ctx, s, o); {
+		l, err := w.readSheet(ctx, s, o)
+		switch {
 		case errors.Is(err, errNoRows):
 		case err != nil:
 			return nil, "", fmt.Errorf("sheet %s: %w", quote(s.name), err)
-		case len(l.names) > 1 && slices.Contains(l.valued, true):
+		case len(l.names) > 1 && slices.Contains(l.holdsValues, true):
 			return l, s.name, nil
 		case first == nil:
 			first, name = l, s.name
@@ -66,7 +69,7 @@ func (w *workbook) findTable(ctx context.Context, o Options) (first *layout, nam
 // sheetReader gathers a sheet's rows of data as text.
 type sheetReader struct {
 	*layout
-	picked       []int
+	selected     []int
 	codes        [][]int32
 	dictionaries []table.Dictionary
 	nextRow      int
@@ -74,19 +77,21 @@ type sheetReader struct {
 
 func (w *workbook) readSheet(ctx context.Context, s sheet, o Options) (*layout, error) {
 	var (
-		r       sheetReader
-		refused error
+		r        sheetReader
+		tableErr error
 	)
 	cursor := sheetCursor{workbook: w, mark: cmp.Or(o.Decimal, ".")[0]}
 	// Errors of the XML and of the table that it holds are worded apart.
-	damaged := w.read(s.part, func(part io.Reader) error {
+	xmlErr := w.read(s.part, func(part io.Reader) error {
 		cursor.tags = newTagScanner(part)
 		head, row, err := cursor.head(o.headRows())
 		if err != nil {
 			return err
 		}
-		for refused = r.start(head, o); refused == nil && err == nil; row, err = cursor.next() {
-			refused = cmp.Or(r.add(cursor.number, row), ctx.Err())
+		tableErr = r.start(head, o)
+		for tableErr == nil && err == nil {
+			tableErr = cmp.Or(r.add(cursor.number, row), ctx.Err())
+			row, err = cursor.next()
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -94,17 +99,19 @@ func (w *workbook) readSheet(ctx context.Context, s sheet, o Options) (*layout, 
 		return err
 	})
 	switch {
-	case damaged != nil:
-		return nil, unreadable("xlsx", damaged)
-	case refused != nil:
-		return nil, refused
+	case xmlErr != nil:
+		return nil, unreadable("xlsx", xmlErr)
+	case tableErr != nil:
+		return nil, tableErr
 	case len(r.codes[0]) == 0:
 		return nil, errNoRows
 	case cursor.uncomputed > 0:
-		r.note("formulas", "Read %s without a saved result as missing. Open and save the workbook to compute them.", words.Count(cursor.uncomputed, "formula"))
+		r.note("formulas", "Read %s without a saved result as missing. Open and save the workbook to compute them.",
+			words.Count(cursor.uncomputed, "formula"))
 	}
-	for i, j := range r.picked {
-		r.columns = append(r.columns, &rawColumn{Column: table.NewText(r.names[j], r.codes[i], r.dictionaries[i].Levels), unnamed: r.unnamed[j]})
+	for i, j := range r.selected {
+		column := table.NewText(r.names[j], r.codes[i], r.dictionaries[i].Levels)
+		r.columns = append(r.columns, &rawColumn{Column: column, unnamed: r.unnamed[j]})
 	}
 	return r.layout, nil
 }
@@ -116,14 +123,16 @@ func (r *sheetReader) start(head [][]string, o Options) (err error) {
 		width = max(width, len(row))
 	}
 	for i, row := range head {
-		head[i] = append(row, make([]string, width-len(row))...)
+		head[i] = extendTo(row, width)
 	}
 	if r.layout, err = findLayout(head, o); err != nil {
 		return err
 	}
-	r.decimal.trustPoint = true
-	r.picked, r.nextRow = o.pick(r.names), r.firstRow
-	r.codes, r.dictionaries = make([][]int32, len(r.picked)), make([]table.Dictionary, len(r.picked))
+	r.decimal.defaultToPoint = true
+	r.selected = o.selectColumns(r.names)
+	r.nextRow = r.firstRow
+	r.codes = make([][]int32, len(r.selected))
+	r.dictionaries = make([]table.Dictionary, len(r.selected))
 	for i, row := range head {
 		if err := r.add(i+1, row); err != nil {
 			return err
@@ -135,7 +144,7 @@ func (r *sheetReader) start(head [][]string, o Options) (err error) {
 // add takes the row of a given number. Blank rows count only once data follows
 // them, since formatting alone makes a sheet store empty rows.
 func (r *sheetReader) add(number int, row []string) error {
-	row = row[:extent(row)]
+	row = row[:filledWidth(row)]
 	if number < r.nextRow || len(row) == 0 {
 		return nil
 	}
@@ -152,14 +161,17 @@ func (r *sheetReader) add(number int, row []string) error {
 		}
 		return ""
 	}
-	if kind := r.kindOf(max(len(row), len(r.names)), cell); kind != dataRow {
+	kind := r.classifyRow(max(len(row), len(r.names)), cell)
+	if kind != dataRow {
 		r.skip(skippedRow{int32(number), kind})
 		return nil
 	}
 	if len(row) > len(r.names) {
-		return usererr.InvalidFile.Errorf("", "row %d has %s to the right of the table; name its column, or clear it", number, quote(strings.TrimSpace(strings.Join(row[len(r.names):], " "))))
+		extra := strings.TrimSpace(strings.Join(row[len(r.names):], " "))
+		return usererr.InvalidFile.Errorf("", "row %d has %s to the right of the table; name its column, or clear it",
+			number, quote(extra))
 	}
-	for i, j := range r.picked {
+	for i, j := range r.selected {
 		r.codes[i] = append(r.codes[i], r.dictionaries[i].Code(cell(j)))
 	}
 	return nil

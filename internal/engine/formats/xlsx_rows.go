@@ -37,7 +37,9 @@ type sheetCursor struct {
 // next returns the next stored row, which is row c.number, or io.EOF. The row
 // is valid until the next call.
 func (c *sheetCursor) next() ([]string, error) {
-	c.row, c.texts, c.column = c.row[:0], c.texts[:0], -1
+	c.row = c.row[:0]
+	c.texts = c.texts[:0]
+	c.column = -1
 	for {
 		err := c.tags.next()
 		switch {
@@ -88,7 +90,9 @@ var errBadCell = errors.New("a cell has a bad address or style")
 
 // readCell reads the cell that has just opened into the row.
 func (c *sheetCursor) readCell() (err error) {
-	column, style, kind := 0, 0, numberType
+	column := 0 // from 1, where the cell has an address
+	style := 0
+	kind := numberType
 	for name, value := c.tags.nextAttribute(); name != ""; name, value = c.tags.nextAttribute() {
 		switch name {
 		case "r":
@@ -104,7 +108,12 @@ func (c *sheetCursor) readCell() (err error) {
 			kind = cellType(slices.Index(cellTypes, cmp.Or(value, "n")))
 		}
 	}
-	if c.column = cmp.Or(column, c.column+2) - 1; err != nil || style < 0 || c.column >= sheetColumns {
+	if column > 0 {
+		c.column = column - 1
+	} else {
+		c.column++
+	}
+	if err != nil || style < 0 || c.column >= sheetColumns {
 		return errBadCell
 	}
 	start := len(c.texts)
@@ -112,16 +121,15 @@ func (c *sheetCursor) readCell() (err error) {
 	if err != nil {
 		return err
 	}
-	if c.texts = texts; len(texts) == start {
+	c.texts = texts
+	if len(texts) == start {
 		if formula && kind != formulaTextType {
 			c.uncomputed++
 		}
 		return nil
 	}
-	for len(c.row) <= c.column {
-		c.row = append(c.row, "")
-	}
-	c.row[c.column], err = c.text(strings.TrimSpace(view(c.texts[start:])), kind, style)
+	c.row = extendTo(c.row, c.column+1)
+	c.row[c.column], err = c.text(strings.TrimSpace(unsafeString(c.texts[start:])), kind, style)
 	return err
 }
 
@@ -140,27 +148,27 @@ func (c *sheetCursor) text(value string, kind cellType, style int) (string, erro
 	case booleanType:
 		return strings.ToUpper(strconv.FormatBool(value == "1" || strings.EqualFold(value, "true"))), nil
 	case numberType:
-		shows := asNumber
-		if style < len(c.shows) {
-			shows = c.shows[style]
+		display := asNumber
+		if style < len(c.styles) {
+			display = c.styles[style]
 		}
-		if shows == asNumber && len(value) <= exactDigits && allDigits(value) && (value[0] != '0' || value == "0") {
+		if display == asNumber && len(value) <= exactDigits && allDigits(value) && (value[0] != '0' || value == "0") {
 			return value, nil // as numberText would write it
 		}
 		if v, err := strconv.ParseFloat(value, 64); err == nil {
-			return c.numberText(v, shows), nil
+			return c.numberText(v, display), nil
 		}
 	}
 	return cleanString(value), nil
 }
 
-func (c *sheetCursor) numberText(v float64, shows shown) string {
+func (c *sheetCursor) numberText(v float64, display displayKind) string {
 	const lastDay = 2958465 // 9999-12-31
-	if shows != asNumber && v >= 0 && v <= lastDay {
+	if display != asNumber && v >= 0 && v <= lastDay {
 		// Half a second makes up for times that are stored a hair short.
 		day, fraction := math.Modf(v + 0.5/(24*60*60))
 		clock := clockTime(time.Duration(fraction * 24 * float64(time.Hour)))
-		if shows == asTime {
+		if display == asTime {
 			return clock
 		}
 		return table.FormatDate(day-c.epoch) + " " + clock
@@ -195,6 +203,6 @@ func (c *sheetCursor) head(count int) (rows [][]string, beyond []string, err err
 		for j := range row {
 			row[j] = strings.Clone(row[j])
 		}
-		rows = append(append(rows, make([][]string, max(0, c.number-1-len(rows)))...), row)
+		rows = append(extendTo(rows, c.number-1), row)
 	}
 }

@@ -22,8 +22,8 @@ type workbook struct {
 	parts   map[string]*zip.File
 	sheets  []sheet
 	strings []string
-	shows   []shown // for each cell style
-	epoch   float64 // the serial number of 1970-01-01
+	styles  []displayKind // for each cell style
+	epoch   float64       // the serial number of 1970-01-01
 }
 
 type sheet struct {
@@ -31,11 +31,11 @@ type sheet struct {
 	hidden     bool
 }
 
-// shown is what a cell's number format makes of its number.
-type shown uint8
+// displayKind is what a cell's number format makes of its number.
+type displayKind uint8
 
 const (
-	asNumber shown = iota
+	asNumber displayKind = iota
 	asDate
 	asTime
 )
@@ -63,13 +63,15 @@ func openWorkbook(src source) (*workbook, error) {
 	var size uint64
 	for _, f := range archive.File {
 		// The zip reader fails on a part that is longer than it claims.
-		if size += min(f.UncompressedSize64, maxWorkbookBytes+1); size > maxWorkbookBytes {
+		size += min(f.UncompressedSize64, maxWorkbookBytes+1)
+		if size > maxWorkbookBytes {
 			return nil, tooLarge(maxWorkbookBytes, "bytes in an unzipped workbook")
 		}
 		w.parts[strings.ToLower(strings.ReplaceAll(f.Name, `\`, "/"))] = f
 	}
 	if w.parts["xl/workbook.xml"] == nil {
-		return nil, usererr.InvalidFile.Errorf("", "the file is a zip archive but not an xlsx workbook; unzip it, or save it as .xlsx or CSV")
+		return nil, usererr.InvalidFile.Errorf("",
+			"the file is a zip archive but not an xlsx workbook; unzip it, or save it as .xlsx or CSV")
 	}
 	if err := errors.Join(w.readSheets(), w.readStyles(), w.readStrings()); err != nil {
 		return nil, unreadable("xlsx", err)
@@ -146,8 +148,10 @@ func (w *workbook) readStrings() error {
 	}
 	return w.read(part, func(r io.Reader) (err error) {
 		var text []byte
-		for tags := newTagScanner(r); err == nil; {
-			if err = tags.next(); err == nil && tags.opens && tags.name == "si" {
+		tags := newTagScanner(r)
+		for err == nil {
+			err = tags.next()
+			if err == nil && tags.opens && tags.name == "si" {
 				text, _, err = tags.content(text[:0])
 				w.strings = append(w.strings, cleanString(string(text)))
 			}
@@ -169,22 +173,22 @@ func (w *workbook) readStyles() error {
 		Cells  []numberFormat `xml:"cellXfs>xf"`
 	}
 	err := w.decode("xl/styles.xml", &styles)
-	custom := map[int]shown{}
+	custom := map[int]displayKind{}
 	for _, f := range styles.Custom {
-		custom[f.ID] = shownByCode(f.Code)
+		custom[f.ID] = displayOfCode(f.Code)
 	}
 	for _, style := range styles.Cells {
 		s, ok := custom[style.ID]
 		if !ok {
-			s = shownByID(style.ID)
+			s = displayOfID(style.ID)
 		}
-		w.shows = append(w.shows, s)
+		w.styles = append(w.styles, s)
 	}
 	return err
 }
 
-// shownByID knows the built-in formats, the East Asian ones included.
-func shownByID(id int) shown {
+// displayOfID knows the built-in formats, the East Asian ones included.
+func displayOfID(id int) displayKind {
 	switch {
 	case slices.Contains([]int{18, 19, 20, 21, 32, 33, 45, 47}, id):
 		return asTime
@@ -197,11 +201,12 @@ func shownByID(id int) shown {
 // literals are the parts of a format code that stand for no digit or date part.
 var literals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general`)
 
-func shownByCode(code string) shown {
+func displayOfCode(code string) displayKind {
 	code = strings.ToLower(code)
 	elapsed := strings.Contains(code, "[h")
-	switch code = literals.ReplaceAllString(code, ""); {
-	case elapsed:
+	code = literals.ReplaceAllString(code, "")
+	switch {
+	case elapsed: // a duration, such as [h]:mm, is a number
 	case strings.ContainsAny(code, "yd"):
 		return asDate
 	case strings.ContainsAny(code, "hs"):

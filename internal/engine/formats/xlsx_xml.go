@@ -41,7 +41,7 @@ func (s *tagScanner) next() error {
 
 // split takes one tag and the text before it, or asks for more data.
 func (s *tagScanner) split(data []byte, _ bool) (advance int, token []byte, err error) {
-	text := view(data)
+	text := unsafeString(data)
 	start := findTag(text)
 	if start < 0 {
 		return 0, nil, nil
@@ -58,8 +58,10 @@ func (s *tagScanner) split(data []byte, _ bool) (advance int, token []byte, err 
 		}
 	}
 	attributes := end
-	for quote := byte(0); end < len(text) && (text[end] != '>' || quote != 0); end++ {
-		if b := text[end]; b == quote {
+	var quote byte // that opened the attribute's value, while inside one
+	for ; end < len(text) && (text[end] != '>' || quote != 0); end++ {
+		b := text[end]
+		if b == quote {
 			quote = 0
 		} else if quote == 0 && (b == '"' || b == '\'') {
 			quote = b
@@ -68,8 +70,11 @@ func (s *tagScanner) split(data []byte, _ bool) (advance int, token []byte, err 
 	if end == len(text) {
 		return 0, nil, nil
 	}
-	s.before, s.name, s.attributes = text[:start], text[name:attributes], text[attributes:end]
-	s.opens, s.closes = !closing, closing || text[end-1] == '/'
+	s.before = text[:start]
+	s.name = text[name:attributes]
+	s.attributes = text[attributes:end]
+	s.opens = !closing
+	s.closes = closing || text[end-1] == '/'
 	if closing {
 		s.depth--
 	} else if !s.closes {
@@ -78,14 +83,17 @@ func (s *tagScanner) split(data []byte, _ bool) (advance int, token []byte, err 
 	return end + 1, data[:end+1], nil
 }
 
+const cdata = "<![CDATA["
+
 // sections are the markup that may stand within text.
-var sections = [...]struct{ open, close string }{{"<![CDATA[", "]]>"}, {"<!--", "-->"}, {"<?", "?>"}, {"<!", ">"}}
+var sections = [...]struct{ open, close string }{{cdata, "]]>"}, {"<!--", "-->"}, {"<?", "?>"}, {"<!", ">"}}
 
 // cutSection splits text that starts with one of the sections. ok is false if it does not end.
 func cutSection(text string) (characters, rest string, ok bool) {
-	for i, section := range sections {
+	for _, section := range sections {
 		if inside, found := strings.CutPrefix(text, section.open); found {
-			if inside, rest, ok = strings.Cut(inside, section.close); i == 0 {
+			inside, rest, ok = strings.Cut(inside, section.close)
+			if section.open == cdata {
 				characters = inside
 			}
 			break
@@ -124,7 +132,9 @@ func (s *tagScanner) appendText(out []byte) []byte {
 			return appendUnescaped(out, text)
 		}
 		characters, rest, _ := cutSection(text[at:])
-		out, text = append(appendUnescaped(out, text[:at]), characters...), rest
+		out = appendUnescaped(out, text[:at])
+		out = append(out, characters...)
+		text = rest
 	}
 }
 
@@ -135,7 +145,8 @@ func appendUnescaped(out []byte, text string) []byte {
 
 // nextAttribute returns the name and value of one more of the tag's attributes, or "".
 func (s *tagScanner) nextAttribute() (name, value string) {
-	text, open := s.attributes, 0
+	text := s.attributes
+	open := 0
 	for open < len(text) && text[open] != '"' && text[open] != '\'' {
 		open++
 	}
@@ -163,7 +174,9 @@ func (s *tagScanner) content(out []byte) (text []byte, formula bool, err error) 
 	if s.closes {
 		return out, false, nil
 	}
-	for depth, phonetic := s.depth, false; s.depth >= depth; {
+	depth := s.depth
+	phonetic := false
+	for s.depth >= depth {
 		if err := s.next(); err != nil {
 			return nil, false, err
 		}

@@ -33,18 +33,21 @@ func (e *Error) Unwrap() error { return usererr.InvalidSpec.Errorf(e.Key, "%s", 
 
 // Errorf blames a key of the spec, at its line or else at its parent's.
 func (s *Spec) Errorf(key, format string, args ...any) error {
-	at := key
-	for s.lines[at] == 0 && at != "" {
-		at = at[:max(0, strings.LastIndexAny(at, ".["))]
-	}
-	line := 0
-	if at != "" {
-		line = s.lines[at]
-	}
-	return &Error{Line: line, Key: key, Message: fmt.Sprintf(format, args...)}
+	return &Error{Line: s.lineOf(key), Key: key, Message: fmt.Sprintf(format, args...)}
 }
 
-// checker keeps the first refusal, so that checks read as a list of rules.
+// lineOf returns the line of a key or of its nearest ancestor that the text gives, or 0.
+func (s *Spec) lineOf(key string) int {
+	for key != "" {
+		if s.lines[key] > 0 {
+			return s.lines[key]
+		}
+		key = key[:max(0, strings.LastIndexAny(key, ".["))]
+	}
+	return 0
+}
+
+// checker keeps the first error, so that checks read as a list of rules.
 // Its tests of range pass over keys that the text does not give.
 type checker struct {
 	*Spec
@@ -59,7 +62,8 @@ func (c *checker) require(ok bool, key, format string, args ...any) {
 	}
 }
 
-func (c *checker) wrap(key string, err error) { c.require(err == nil, key, "%v", err) }
+// noError blames a key for err, unless that is nil.
+func (c *checker) noError(key string, err error) { c.require(err == nil, key, "%v", err) }
 
 func (c *checker) forbid(why string, keys ...string) {
 	for _, key := range keys {
@@ -79,23 +83,25 @@ func (c *checker) positiveBelow(key string, v, hi float64) {
 	c.require(!c.given(key) || 0 < v && v < hi, key, "must be above 0 and below %v, not %v", hi, v)
 }
 
-// choose requires one of the valid words. The first is the default.
-func (c *checker) choose(key string, word *string, valid ...string) {
+// oneOf requires one of the valid words. The first is the default.
+func (c *checker) oneOf(key string, word *string, valid ...string) {
 	if *word == "" {
 		*word = valid[0]
 	}
 	if !slices.Contains(valid, *word) {
-		c.require(false, key, "%s", unknown("value", *word, valid))
+		c.require(false, key, "%s", unknownWord("value", *word, valid))
 	}
 }
 
-func unknown(what, word string, valid []string) string {
-	return fmt.Sprintf("unknown %s %.80q; did you mean %q? The choices are: %s", what, word, nearest.Name(word, valid), strings.Join(valid, ", "))
+// unknownWord says that a key or a value is not one of the valid ones.
+func unknownWord(what, word string, valid []string) string {
+	return fmt.Sprintf("unknown %s %.80q; did you mean %q? The choices are: %s",
+		what, word, nearest.Name(word, valid), strings.Join(valid, ", "))
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-// distinct returns the values in rising order, each once.
-func distinct(values []float64) []float64 {
+// sortedSet returns the values in rising order, each once.
+func sortedSet(values []float64) []float64 {
 	return slices.Compact(slices.Sorted(slices.Values(values)))
 }

@@ -36,8 +36,10 @@ func (c *checker) columns() {
 
 	included := setOf(c.Features.Include)
 	for _, r := range c.roles() {
-		c.require(r.key == "outcome.column" || r.column != c.Outcome.Column, r.key, "%q is the outcome; name another column", r.column)
-		c.require(r.key == regionKey || !included[r.column], "features.include", "%q is named in %s, so it cannot be a predictor; take it out of one of them", r.column, r.key)
+		c.require(r.key == "outcome.column" || r.column != c.Outcome.Column, r.key, "%q is the outcome; name another column",
+			r.column)
+		c.require(r.key == regionKey || !included[r.column], "features.include",
+			"%q is named in %s, so it cannot be a predictor; take it out of one of them", r.column, r.key)
 	}
 	for _, name := range c.Features.Exclude {
 		c.require(!included[name], "features.exclude", "%q is in features.include too; keep one", name)
@@ -49,10 +51,13 @@ func (c *checker) columns() {
 func (s *Spec) Predictors(t *table.Table) ([]string, error) {
 	c := columnChecker{checker: checker{Spec: s}, names: t.Names()}
 	c.exists = setOf(c.names)
-	barred := map[string]bool{}
+	reserved := map[string]bool{}
 	for _, r := range s.roles() {
 		c.column(r.key, r.column)
-		barred[r.column] = barred[r.column] || r.key != regionKey || !s.Features.Names(r.column)
+		// The region may be a predictor too, if include names it.
+		if r.key != regionKey || !s.Features.Names(r.column) {
+			reserved[r.column] = true
+		}
 	}
 	for _, column := range sortedKeys(s.Rows.Where) {
 		c.column("rows.where."+column, column)
@@ -61,9 +66,10 @@ func (s *Spec) Predictors(t *table.Table) ([]string, error) {
 	excluded := c.matchAll("features.exclude", s.Features.Exclude)
 	named := setOf(s.Features.Include)
 	predictors := slices.DeleteFunc(slices.Clone(c.names), func(name string) bool {
-		return barred[name] || !included[name] || excluded[name] && !named[name]
+		return reserved[name] || !included[name] || excluded[name] && !named[name]
 	})
-	c.require(len(predictors) > 0, "features.include", "leaves no predictor once excluded columns and those with a role are taken out")
+	c.require(len(predictors) > 0, "features.include",
+		"leaves no predictor once excluded columns and those with a role are taken out")
 	c.rules(t, predictors)
 	for _, e := range s.Grid {
 		for _, pattern := range sortedKeys(e.L1) {
@@ -99,8 +105,10 @@ func bestKey[V any](byName map[string]V, column string) (key string, ok bool) {
 		return column, true
 	}
 	for glob := range byName {
-		if (len(glob) > len(key) || len(glob) == len(key) && glob < key) && matches(glob, column) {
-			key, ok = glob, true
+		better := len(glob) > len(key) || len(glob) == len(key) && glob < key
+		if better && matches(glob, column) {
+			key = glob
+			ok = true
 		}
 	}
 	return key, ok
@@ -115,7 +123,7 @@ type columnChecker struct {
 
 func (c *columnChecker) column(key, name string) {
 	if !c.exists[name] && c.err == nil {
-		c.wrap(key, table.NoColumn(name, c.names))
+		c.noError(key, table.NoColumn(name, c.names))
 	}
 }
 
@@ -146,28 +154,34 @@ func (c *columnChecker) matchAll(key string, patterns []string) map[string]bool 
 }
 
 func (c *columnChecker) rules(t *table.Table, predictors []string) {
-	f, predicts := c.Features, setOf(predictors)
+	f := c.Features
+	isPredictor := setOf(predictors)
 	for _, pattern := range sortedKeys(f.Rules) {
 		key := "features.rules." + pattern
 		c.match(key, pattern)
-		c.require(!f.Rules[pattern].Force || !c.exists[pattern] || predicts[pattern], key+".force", "%q is not a predictor; include it, or drop force", pattern)
+		c.require(!f.Rules[pattern].Force || !c.exists[pattern] || isPredictor[pattern], key+".force",
+			"%q is not a predictor; include it, or drop force", pattern)
 	}
 	for _, column := range t.Columns {
 		pattern, ok := bestKey(f.Rules, column.Name)
-		if !ok || !predicts[column.Name] {
+		if !ok || !isPredictor[column.Name] {
 			continue
 		}
-		key, r := "features.rules."+pattern, f.Rules[pattern]
+		key := "features.rules." + pattern
+		r := f.Rules[pattern]
 		if pattern != column.Name {
-			c.require(!c.exists[pattern] || pattern == "*", key, "is a column's name, but as a glob it matches %q too; give that column a rule of its own, such as {}", column.Name)
+			c.require(!c.exists[pattern] || pattern == "*", key,
+				"is a column's name, but as a glob it matches %q too; give that column a rule of its own, such as {}",
+				column.Name)
 		} else if column.Type == table.Text {
-			c.require(r.Sign == 0 && len(r.Cuts) == 0, key, "the column holds text, whose levels have no order for a sign or cuts")
+			c.require(r.Sign == 0 && len(r.Cuts) == 0, key,
+				"the column holds text, whose levels have no order for a sign or cuts")
 		}
 	}
 }
 
-// literal hides from path.Match the characters that are special only in paths.
-var literal = strings.NewReplacer("/", "\x00", `\`, "\x01")
+// hidePathSyntax hides from path.Match the characters that are special only in paths.
+var hidePathSyntax = strings.NewReplacer("/", "\x00", `\`, "\x01")
 
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
 
@@ -176,7 +190,7 @@ func matches(glob, name string) bool {
 	if !isGlob(glob) {
 		return false
 	}
-	ok, _ := path.Match(literal.Replace(glob), literal.Replace(name))
+	ok, _ := path.Match(hidePathSyntax.Replace(glob), hidePathSyntax.Replace(name))
 	return ok
 }
 

@@ -18,12 +18,13 @@ import (
 // A field's tag `words:"all=0"` lets a word stand for a number.
 type decoder struct{ lines map[string]int }
 
-func (d *decoder) into(target any, n *yaml.Node, key string) error {
+// decode fills what target points at from the node of a key.
+func (d *decoder) decode(target any, n *yaml.Node, key string) error {
 	return d.value(reflect.ValueOf(target).Elem(), n, key)
 }
 
 func (d *decoder) value(v reflect.Value, n *yaml.Node, key string) error {
-	n = resolve(n)
+	n = resolveAlias(n)
 	if d.lines[key] == 0 {
 		d.lines[key] = n.Line
 	}
@@ -33,13 +34,13 @@ func (d *decoder) value(v reflect.Value, n *yaml.Node, key string) error {
 	case *Strength:
 		if n.Kind != yaml.MappingNode {
 			var all float64
-			err := d.into(&all, n, key)
+			err := d.decode(&all, n, key)
 			*target = Strength{"*": all}
 			return err
 		}
 	case interface{ shorthand() any }:
 		if n.Kind != yaml.MappingNode {
-			return d.into(target.shorthand(), n, key)
+			return d.decode(target.shorthand(), n, key)
 		}
 	case interface{ setDefaults() }:
 		target.setDefaults()
@@ -56,31 +57,31 @@ func (d *decoder) value(v reflect.Value, n *yaml.Node, key string) error {
 		return d.list(v, n, key)
 	}
 	if n.Kind != yaml.ScalarNode {
-		return refusal(n, key, "needs a single value; put text in quotes if it starts with a bracket or brace")
+		return errorAt(n, key, "needs a single value; put text in quotes if it starts with a bracket or brace")
 	}
 	if isNull(n) {
-		return refusal(n, key, "has no value; put text such as null or ~ in quotes")
+		return errorAt(n, key, "has no value; put text such as null or ~ in quotes")
 	}
-	if err := scalar(v, n.Value); err != nil {
-		return refusal(n, key, "%v", err)
+	if err := parseScalar(v, n.Value); err != nil {
+		return errorAt(n, key, "%v", err)
 	}
 	return nil
 }
 
-// pairs visits the keys of a mapping, each of which may appear once.
-func (d *decoder) pairs(n *yaml.Node, key string, visit func(name, value *yaml.Node, key string) error) error {
+// eachKey visits the keys of a mapping, each of which may appear once.
+func (d *decoder) eachKey(n *yaml.Node, key string, visit func(name, value *yaml.Node, key string) error) error {
 	if n.Kind != yaml.MappingNode {
-		return refusal(n, key, "needs keys and values, written as `key: value`")
+		return errorAt(n, key, "needs keys and values, written as `key: value`")
 	}
 	seen := map[string]int{}
 	for i := 0; i < len(n.Content); i += 2 {
-		name, value := resolve(n.Content[i]), resolve(n.Content[i+1])
+		name, value := resolveAlias(n.Content[i]), resolveAlias(n.Content[i+1])
 		child := name.Value
 		if key != "" {
 			child = key + "." + child
 		}
 		if line, twice := seen[name.Value]; twice {
-			return refusal(name, child, "is given already on line %d; keep one", line)
+			return errorAt(name, child, "is given already on line %d; keep one", line)
 		}
 		seen[name.Value] = name.Line
 		if !isNull(value) {
@@ -95,15 +96,15 @@ func (d *decoder) pairs(n *yaml.Node, key string, visit func(name, value *yaml.N
 
 func (d *decoder) fields(v reflect.Value, n *yaml.Node, key string) error {
 	fields := fieldsOf(v.Type())
-	return d.pairs(n, key, func(name, value *yaml.Node, child string) error {
+	return d.eachKey(n, key, func(name, value *yaml.Node, child string) error {
 		field, known := fields[name.Value]
 		if !known {
-			return refusal(name, key, "%s", unknown("key", name.Value, sortedKeys(fields)))
+			return errorAt(name, key, "%s", unknownWord("key", name.Value, sortedKeys(fields)))
 		}
 		if isNull(value) {
 			return nil
 		}
-		value, err := translate(value, field.Tag.Get("words"), child)
+		value, err := wordToNumber(value, field.Tag.Get("words"), child)
 		if err != nil {
 			return err
 		}
@@ -112,7 +113,7 @@ func (d *decoder) fields(v reflect.Value, n *yaml.Node, key string) error {
 }
 
 func (d *decoder) mapping(v reflect.Value, n *yaml.Node, key string) error {
-	return d.pairs(n, key, func(name, value *yaml.Node, child string) error {
+	return d.eachKey(n, key, func(name, value *yaml.Node, child string) error {
 		if v.IsNil() {
 			v.Set(reflect.MakeMap(v.Type()))
 		}
@@ -126,7 +127,7 @@ func (d *decoder) mapping(v reflect.Value, n *yaml.Node, key string) error {
 }
 
 func (d *decoder) list(v reflect.Value, n *yaml.Node, key string) error {
-	nodes := items(n)
+	nodes := asList(n)
 	v.Set(reflect.MakeSlice(v.Type(), len(nodes), len(nodes)))
 	for i, item := range nodes {
 		if err := d.value(v.Index(i), item, fmt.Sprintf("%s[%d]", key, i)); err != nil {
@@ -139,16 +140,20 @@ func (d *decoder) list(v reflect.Value, n *yaml.Node, key string) error {
 func fieldsOf(t reflect.Type) map[string]reflect.StructField {
 	fields := map[string]reflect.StructField{}
 	for _, field := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name != "" && name != "-" {
 			fields[name] = field
 		}
 	}
 	return fields
 }
 
-// translate replaces one of a field's words with its number.
-func translate(n *yaml.Node, words, key string) (*yaml.Node, error) {
-	if _, err := strconv.ParseFloat(n.Value, 64); err == nil || words == "" || n.Kind != yaml.ScalarNode {
+// wordToNumber replaces one of a field's words with its number.
+func wordToNumber(n *yaml.Node, words, key string) (*yaml.Node, error) {
+	if words == "" || n.Kind != yaml.ScalarNode {
+		return n, nil
+	}
+	if _, err := strconv.ParseFloat(n.Value, 64); err == nil {
 		return n, nil
 	}
 	var valid []string
@@ -159,10 +164,10 @@ func translate(n *yaml.Node, words, key string) (*yaml.Node, error) {
 		}
 		valid = append(valid, word)
 	}
-	return nil, refusal(n, key, "%s", unknown("value", n.Value, valid))
+	return nil, errorAt(n, key, "%s", unknownWord("value", n.Value, valid))
 }
 
-func scalar(v reflect.Value, text string) error {
+func parseScalar(v reflect.Value, text string) error {
 	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
 		return u.UnmarshalText([]byte(text))
 	}

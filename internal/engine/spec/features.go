@@ -60,9 +60,10 @@ const maxBins = 64
 func (c *checker) features() {
 	f := &c.Features
 	c.require(len(f.Include) > 0, "features.include", `lists no column; leave it out, or write ["*"], to include them all`)
-	c.choose("features.encoding", &f.Encoding, Linear, WoE)
+	c.oneOf("features.encoding", &f.Encoding, Linear, WoE)
 	c.between("features.clip", f.Clip, 0, 0.25)
-	c.require(f.Clip == 0 || f.Encoding == Linear, "features.clip", "applies only to the linear encoding; bins already contain outliers")
+	c.require(f.Clip == 0 || f.Encoding == Linear, "features.clip",
+		"applies only to the linear encoding; bins already contain outliers")
 	c.between("features.bins.max", float64(f.Bins.Max), 2, maxBins)
 	c.between("features.bins.min_share", f.Bins.MinShare, 0, 0.5)
 	c.between("features.screen.max_missing", f.Screen.MaxMissing, 0, 1)
@@ -87,5 +88,5 @@ func (c *checker) rule(key string, r Rule) {
 		c.require(r.Cuts[i] > r.Cuts[i-1], key+".cuts", "must rise, but %v follows %v", r.Cuts[i], r.Cuts[i-1])
 	}
 	c.require(len(r.Special) <= maxBins, key+".special", "has %d values, and the limit is %d", len(r.Special), maxBins)
-	c.require(len(distinct(r.Special)) == len(r.Special), key+".special", "lists a value twice")
+	c.require(len(sortedSet(r.Special)) == len(r.Special), key+".special", "lists a value twice")
 }

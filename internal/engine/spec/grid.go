@@ -37,14 +37,15 @@ func (c *checker) grid() {
 		c.entry(&c.Grid[i])
 	}
 	total := c.Grid.Candidates()
-	c.require(total <= MaxCandidates, "grid", "has %d candidates, and the limit is %d; try fewer values of alpha or lambda", total, MaxCandidates)
+	c.require(total <= MaxCandidates, "grid", "has %d candidates, and the limit is %d; try fewer values of alpha or lambda",
+		total, MaxCandidates)
 }
 
 // grid reads the entries, making one for each combination wherever a setting
 // that holds one value is given a list.
 func (d *decoder) grid(g *Grid, n *yaml.Node, key string) error {
-	for i, item := range items(n) {
-		if err := d.entries(g, resolve(item), fmt.Sprintf("%s[%d]", key, i)); err != nil {
+	for i, item := range asList(n) {
+		if err := d.entries(g, resolveAlias(item), fmt.Sprintf("%s[%d]", key, i)); err != nil {
 			return err
 		}
 	}
@@ -53,36 +54,37 @@ func (d *decoder) grid(g *Grid, n *yaml.Node, key string) error {
 
 func (d *decoder) entries(g *Grid, n *yaml.Node, key string) error {
 	if len(*g) == MaxCandidates {
-		return refusal(n, key, "the grid passes the limit of %d candidates; try fewer combinations", MaxCandidates)
+		return errorAt(n, key, "the grid passes the limit of %d candidates; try fewer combinations", MaxCandidates)
 	}
-	at := firstList(n)
+	at := firstListedSetting(n)
 	if at < 0 {
 		*g = append(*g, Entry{key: key})
-		return d.into(&(*g)[len(*g)-1], n, key)
+		return d.decode(&(*g)[len(*g)-1], n, key)
 	}
-	for _, value := range resolve(n.Content[at]).Content {
-		one := *n
-		one.Content = slices.Clone(n.Content)
-		one.Content[at] = value
-		if err := d.entries(g, &one, key); err != nil {
+	for _, value := range resolveAlias(n.Content[at]).Content {
+		combination := *n
+		combination.Content = slices.Clone(n.Content)
+		combination.Content[at] = value
+		if err := d.entries(g, &combination, key); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// firstList finds a list of plain values given for a single-valued setting, or
+// firstListedSetting finds a list of plain values given for a single-valued setting, or
 // returns -1. What is malformed is left for the decoder to refuse.
-func firstList(n *yaml.Node) int {
+func firstListedSetting(n *yaml.Node) int {
 	if n.Kind != yaml.MappingNode || len(n.Content) > 2*len(entryFields) {
 		return -1
 	}
-	nested := func(n *yaml.Node) bool { return resolve(n).Kind != yaml.ScalarNode }
+	nested := func(n *yaml.Node) bool { return resolveAlias(n).Kind != yaml.ScalarNode }
 	for i := 1; i < len(n.Content); i += 2 {
 		field, known := entryFields[n.Content[i-1].Value]
-		value := resolve(n.Content[i])
-		if known && field.Type.Kind() != reflect.Slice && field.Type.Kind() != reflect.Struct &&
-			value.Kind == yaml.SequenceNode && len(value.Content) > 0 && !slices.ContainsFunc(value.Content, nested) {
+		value := resolveAlias(n.Content[i])
+		takesOneValue := known && field.Type.Kind() != reflect.Slice && field.Type.Kind() != reflect.Struct
+		isList := value.Kind == yaml.SequenceNode && len(value.Content) > 0
+		if takesOneValue && isList && !slices.ContainsFunc(value.Content, nested) {
 			return i
 		}
 	}
@@ -96,12 +98,12 @@ func (g Grid) Distinguish(i int) (settings []string) {
 		return nil
 	}
 	for _, key := range entryKeys {
-		of := func(e Entry) reflect.Value { return reflect.ValueOf(e).FieldByIndex(entryFields[key].Index) }
-		own := of(g[i])
+		valueOf := func(e Entry) reflect.Value { return reflect.ValueOf(e).FieldByIndex(entryFields[key].Index) }
+		own := valueOf(g[i])
 		differs := func(e Entry) bool {
 			// A solver's own settings tell apart only the entries of that solver.
 			peer := e.Method == g[i].Method && (e.Solver == g[i].Solver || !slices.Contains(solverKeys(g[i].Solver), key))
-			return peer && !reflect.DeepEqual(of(e).Interface(), own.Interface())
+			return peer && !reflect.DeepEqual(valueOf(e).Interface(), own.Interface())
 		}
 		if key == "alpha" || key == "lambda" || own.IsZero() || !slices.ContainsFunc(g, differs) {
 			continue

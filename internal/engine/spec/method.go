@@ -9,9 +9,9 @@ import (
 
 // method says what one method accepts.
 type method struct {
-	solvers []string // the first is the default
-	alpha   []float64
-	keys    []string // beyond those of its solver
+	solvers []string  // the first is the default
+	alpha   []float64 // the default; nil for a method without a lambda
+	keys    []string  // beyond those of its solver
 }
 
 var (
@@ -20,28 +20,54 @@ var (
 	pathKeys      = slices.Concat(lossKeys, []string{"alpha", "lambda", "max_abs", "iv_weighted"})
 	sparseKeys    = []string{"l1", "target_variables", "refit"}
 
-	methods = withPenalties(map[string]method{
-		Lasso:       {convexSolvers, []float64{1}, slices.Concat(pathKeys, sparseKeys)},
-		ElasticNet:  {convexSolvers, []float64{0.1, 0.3, 0.5, 0.7, 0.9}, slices.Concat(pathKeys, sparseKeys, []string{"l2"})},
-		Ridge:       {slices.Concat(convexSolvers, []string{ClosedForm}), []float64{0}, slices.Concat(pathKeys, []string{"l2"})},
-		Unpenalized: {slices.Concat(convexSolvers, []string{ClosedForm}), nil, slices.Concat(lossKeys, []string{"max_abs"})},
-		BestSubset:  {[]string{Auto}, nil, slices.Concat(lossKeys, []string{"size", "l2", "max_abs", "refit"})},
-		Trees:       {},
-		RLS:         {[]string{Auto}, []float64{0}, slices.Concat(lossKeys, []string{"alpha", "lambda", "max_abs", "forgetting"})},
+	methods = withNonconvexMethods(map[string]method{
+		Lasso: {
+			solvers: convexSolvers,
+			alpha:   []float64{1},
+			keys:    slices.Concat(pathKeys, sparseKeys),
+		},
+		ElasticNet: {
+			solvers: convexSolvers,
+			alpha:   []float64{0.1, 0.3, 0.5, 0.7, 0.9},
+			keys:    slices.Concat(pathKeys, sparseKeys, []string{"l2"}),
+		},
+		Ridge: {
+			solvers: slices.Concat(convexSolvers, []string{ClosedForm}),
+			alpha:   []float64{0},
+			keys:    slices.Concat(pathKeys, []string{"l2"}),
+		},
+		Unpenalized: {
+			solvers: slices.Concat(convexSolvers, []string{ClosedForm}),
+			keys:    slices.Concat(lossKeys, []string{"max_abs"}),
+		},
+		BestSubset: {
+			solvers: []string{Auto},
+			keys:    slices.Concat(lossKeys, []string{"size", "l2", "max_abs", "refit"}),
+		},
+		RLS: {
+			solvers: []string{Auto},
+			alpha:   []float64{0},
+			keys:    slices.Concat(lossKeys, []string{"alpha", "lambda", "max_abs", "forgetting"}),
+		},
+		Trees: {},
 	})
 )
 
-// withPenalties adds a method for each penalty that is not convex.
-func withPenalties(all map[string]method) map[string]method {
+// withNonconvexMethods adds a method for each penalty that is not convex.
+func withNonconvexMethods(all map[string]method) map[string]method {
 	for name := range penalties.ByName {
-		all[name] = method{[]string{Auto, PG, PDCAE, NPG}, []float64{1}, slices.Concat(lossKeys, []string{"alpha", "lambda", "refit", "max_iterations"})}
+		all[name] = method{
+			solvers: []string{Auto, PG, PDCAE, NPG},
+			alpha:   []float64{1},
+			keys:    slices.Concat(lossKeys, []string{"alpha", "lambda", "refit", "max_iterations"}),
+		}
 	}
 	return all
 }
 
 func (c *checker) entry(e *Entry) {
 	c.require(e.Method != "", e.key+".method", "is required, as in `method: lasso`")
-	c.choose(e.key+".method", &e.Method, sortedKeys(methods)...)
+	c.oneOf(e.key+".method", &e.Method, sortedKeys(methods)...)
 	if c.err != nil {
 		return
 	}
@@ -78,10 +104,12 @@ func (c *checker) onlyKeys(e *Entry, valid []string) {
 func (c *checker) loss(e *Entry) {
 	key := e.key + ".loss"
 	if c.Outcome.Binary() {
-		c.choose(key, &e.Loss, Logistic, Squared)
-		c.require(e.Loss == Logistic || e.Refit, key, "squared gives no probabilities; add `refit: true` to a sparse method, to select by least squares and then fit a logistic model")
+		c.oneOf(key, &e.Loss, Logistic, Squared)
+		c.require(e.Loss == Logistic || e.Refit, key,
+			"squared gives no probabilities; add `refit: "+
+				"true` to a sparse method, to select by least squares and then fit a logistic model")
 	} else {
-		c.choose(key, &e.Loss, namesOf(losses.Numeric, func(k losses.Kind) string { return k.Name })...)
+		c.oneOf(key, &e.Loss, namesOf(losses.Numeric, func(k losses.Kind) string { return k.Name })...)
 	}
 	if !losses.Named(e.Loss).Robust {
 		c.forbid("needs `loss: huber`", e.key+".huber_delta")
@@ -89,7 +117,7 @@ func (c *checker) loss(e *Entry) {
 	c.positiveBelow(e.key+".huber_delta", e.HuberDelta, 1e100)
 	if e.Solver == ClosedForm {
 		c.require(e.Loss == Squared, e.key+".solver", "closed_form needs a numeric outcome and squared loss; use auto")
-		c.require(c.bounded(e) == "", e.key+".solver", "closed_form cannot honour %s; use auto", c.bounded(e))
+		c.require(c.coefficientBound(e) == "", e.key+".solver", "closed_form cannot honour %s; use auto", c.coefficientBound(e))
 	}
 }
 
@@ -120,9 +148,10 @@ func (c *checker) alpha(e *Entry, m method) {
 	if !c.given(key) {
 		e.Alpha = m.alpha
 	}
-	c.require(e.Method == ElasticNet || slices.Equal(e.Alpha, m.alpha), key, "is fixed at %v for %s; use elastic_net to choose it", m.alpha, e.Method)
+	c.require(e.Method == ElasticNet || slices.Equal(e.Alpha, m.alpha), key,
+		"is fixed at %v for %s; use elastic_net to choose it", m.alpha, e.Method)
 	c.require(len(e.Alpha) > 0, key, "lists no value")
-	e.Alpha = distinct(e.Alpha)
+	e.Alpha = sortedSet(e.Alpha)
 	for _, alpha := range e.Alpha {
 		c.between(key, alpha, 0, 1)
 	}
@@ -139,15 +168,15 @@ func (c *checker) lambda(key string, l *Lambda) {
 	}
 	c.forbid("does not apply to a list of values", key+".count", key+".min_ratio")
 	c.require(len(l.Values) > 0, key, "lists no value")
-	l.Values = distinct(l.Values)
+	l.Values = sortedSet(l.Values)
 	slices.Reverse(l.Values)
 	for _, lambda := range l.Values {
 		c.atLeast(key, lambda, 0)
 	}
 }
 
-// bounded names something that bounds a coefficient, if anything does.
-func (c *checker) bounded(e *Entry) string {
+// coefficientBound names something that bounds a coefficient, if anything does.
+func (c *checker) coefficientBound(e *Entry) string {
 	if e.MaxAbs > 0 {
 		return "max_abs"
 	}
@@ -155,7 +184,8 @@ func (c *checker) bounded(e *Entry) string {
 		return "the woe encoding, whose coefficients are at most 0"
 	}
 	for _, name := range sortedKeys(c.Features.Rules) {
-		if r := c.Features.Rules[name]; r.Sign != 0 || r.MaxAbs > 0 || len(r.Cuts) > 0 {
+		r := c.Features.Rules[name]
+		if r.Sign != 0 || r.MaxAbs > 0 || len(r.Cuts) > 0 {
 			return "the bound in features.rules." + name
 		}
 	}
@@ -164,8 +194,9 @@ func (c *checker) bounded(e *Entry) string {
 
 // needEqualPenalties refuses what would make the proximal step of a non-convex penalty wrong.
 func (c *checker) needEqualPenalties(e *Entry) {
-	c.require(c.bounded(e) == "", e.key+".method", "%s cannot honour %s; use lasso", e.Method, c.bounded(e))
+	c.require(c.coefficientBound(e) == "", e.key+".method", "%s cannot honour %s; use lasso", e.Method, c.coefficientBound(e))
 	for _, name := range sortedKeys(c.Features.Rules) {
-		c.require(c.Features.Rules[name].Penalty == 1, e.key+".method", "%s needs equal penalties, but features.rules.%s sets one; use lasso", e.Method, name)
+		c.require(c.Features.Rules[name].Penalty == 1, e.key+".method",
+			"%s needs equal penalties, but features.rules.%s sets one; use lasso", e.Method, name)
 	}
 }

@@ -30,15 +30,16 @@ func (o Outcome) Binary() bool { return o.Type != Numeric }
 func (c *checker) outcome() {
 	o := &c.Outcome
 	c.require(o.Column != "", "outcome.column", "is required; name the column to predict")
-	c.choose("outcome.type", &o.Type, Binary, Numeric)
+	c.oneOf("outcome.type", &o.Type, Binary, Numeric)
 
-	const wait = "outcome.known_after_months"
+	const waitKey = "outcome.known_after_months"
 	if c.Columns.Time == "" {
-		c.require(o.KnownAfterMonths == 0, wait, "needs a time column; name one in columns.time")
+		c.require(o.KnownAfterMonths == 0, waitKey, "needs a time column; name one in columns.time")
 	} else {
-		c.require(c.given(wait), wait, "is required with a time column; give the months until an outcome is known, or 0 if it is known at once")
+		c.require(c.given(waitKey), waitKey,
+			"is required with a time column; give the months until an outcome is known, or 0 if it is known at once")
 	}
-	c.between(wait, float64(o.KnownAfterMonths), 0, maxMonths)
+	c.between(waitKey, float64(o.KnownAfterMonths), 0, maxMonths)
 	c.needTime("outcome.as_of")
 
 	if !o.Binary() {

@@ -43,9 +43,9 @@ func (c *checker) schedule() {
 		s.Zone = "UTC"
 	}
 	_, err := parseCalendar(s.Cron)
-	c.wrap("schedule.cron", err)
+	c.noError("schedule.cron", err)
 	_, err = loadZone(s.Zone)
-	c.wrap("schedule.zone", err)
+	c.noError("schedule.zone", err)
 }
 
 func loadZone(name string) (*time.Location, error) {
@@ -77,14 +77,17 @@ func parseCalendar(text string) (calendar, error) {
 		if fields[4] != "*" && fields[4] != "?" {
 			return c, errors.New("cannot have both L, the month's last day, and a weekday; make the weekday *")
 		}
-		fields[2], c.monthEnd = "28-31", true
+		fields[2] = "28-31"
+		c.monthEnd = true
 	}
 	var err error
 	if c.cron, err = cron.ParseStandard(strings.Join(fields, " ")); err != nil {
 		return c, fmt.Errorf("%.200s; %s", err.Error(), cronHelp)
 	}
 	// An empty list of minutes, as in ",", would have the library search minute by minute for years.
-	if s := c.cron.(*cron.SpecSchedule); s.Minute == 0 || s.Hour == 0 || c.next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
+	parsed := c.cron.(*cron.SpecSchedule)
+	anyStart := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+	if parsed.Minute == 0 || parsed.Hour == 0 || c.next(anyStart).IsZero() {
 		return c, errors.New("never fires; for the last day of each month, write L as the day")
 	}
 	return c, nil

@@ -48,7 +48,8 @@ func (c *checker) scorecard() {
 	for i, g := range s.Grades {
 		key := fmt.Sprintf("scorecard.grades[%d]", i)
 		c.require(g.Name != "", key, "needs a name, as in {name: A, below: 0.01}")
-		c.require(!slices.ContainsFunc(s.Grades[:i], func(h Grade) bool { return h.Name == g.Name }), key, "repeats the name %q", g.Name)
+		repeated := slices.ContainsFunc(s.Grades[:i], func(earlier Grade) bool { return earlier.Name == g.Name })
+		c.require(!repeated, key, "repeats the name %q", g.Name)
 		if i == len(s.Grades)-1 {
 			c.forbid("must be left out: the last grade holds all higher probabilities", key+".below")
 		} else {

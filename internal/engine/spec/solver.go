@@ -28,6 +28,8 @@ const (
 	Cyclic   = "cyclic"
 )
 
+const defaultTolerance = 1e-5
+
 var (
 	stochasticSolvers = namesOf(optimisers.All, func(o optimisers.Optimiser) string { return o.Name })
 
@@ -65,18 +67,20 @@ func solverKeys(solver string) (keys []string) {
 
 func (c *checker) solver(e *Entry, m method) {
 	if e.Preset != "" {
-		c.choose(e.key+".preset", &e.Preset, sortedKeys(presets)...)
+		c.oneOf(e.key+".preset", &e.Preset, sortedKeys(presets)...)
 		preset := presets[e.Preset]
-		e.Solver, e.RateSchedule = cmp.Or(e.Solver, preset.solver), cmp.Or(e.RateSchedule, preset.schedule)
-		c.require(e.Solver == preset.solver, e.key+".solver", "is %s under the preset %s; leave one of them out", preset.solver, e.Preset)
+		e.Solver = cmp.Or(e.Solver, preset.solver)
+		e.RateSchedule = cmp.Or(e.RateSchedule, preset.schedule)
+		c.require(e.Solver == preset.solver, e.key+".solver", "is %s under the preset %s; leave one of them out",
+			preset.solver, e.Preset)
 	}
 	for _, other := range methods {
 		c.require(!slices.Contains(other.solvers, e.Solver) || slices.Contains(m.solvers, e.Solver), e.key+".solver",
 			"%s cannot fit %s. The choices are: %s", e.Solver, e.Method, strings.Join(m.solvers, ", "))
 	}
-	c.choose(e.key+".solver", &e.Solver, m.solvers...)
+	c.oneOf(e.key+".solver", &e.Solver, m.solvers...)
 	if !c.given(e.key + ".tolerance") {
-		e.Tolerance = 1e-5
+		e.Tolerance = defaultTolerance
 	}
 	c.between(e.key+".tolerance", e.Tolerance, 1e-12, 0.1)
 	c.between(e.key+".max_iterations", float64(e.MaxIterations), 1, 1e6)
@@ -89,7 +93,7 @@ func (c *checker) stochastic(e *Entry) {
 	c.atLeast(e.key+".batch_size", float64(e.BatchSize), 1)
 	c.positiveBelow(e.key+".learning_rate", e.LearningRate, 1e6)
 	c.between(e.key+".epochs", float64(e.Epochs), 1, 1e5)
-	c.choose(e.key+".rate_schedule", &e.RateSchedule, Decay, Constant, Cyclic)
+	c.oneOf(e.key+".rate_schedule", &e.RateSchedule, Decay, Constant, Cyclic)
 	c.positiveBelow(e.key+".momentum", e.Momentum, 1)
 	c.atLeast(e.key+".early_stopping", float64(e.EarlyStopping), 1)
 	e.BatchSize = cmp.Or(e.BatchSize, 192)

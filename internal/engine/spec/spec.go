@@ -62,12 +62,12 @@ func Parse(data []byte) (*Spec, error) {
 		lines:      map[string]int{},
 	}
 	d := decoder{lines: s.lines}
-	if err := d.into(s, root, ""); err != nil {
+	if err := d.decode(s, root, ""); err != nil {
 		return nil, err
 	}
 	c := &checker{Spec: s}
 	c.names()
-	c.wrap("read", s.Read.Check())
+	c.noError("read", s.Read.Check())
 	c.outcome()
 	c.rows()
 	c.columns()
@@ -90,16 +90,18 @@ var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
 // CheckName refuses a name that could not stand as it is in a URL or a path.
 func CheckName(name string) error {
 	if !namePattern.MatchString(name) {
-		return fmt.Errorf("%.80q is not a valid name; use up to 63 letters, digits, dots, dashes and underscores, starting with a letter or digit", name)
+		return fmt.Errorf(
+			"%.80q is not a valid name; "+
+				"use up to 63 letters, digits, dots, dashes and underscores, starting with a letter or digit", name)
 	}
 	return nil
 }
 
 func (c *checker) names() {
 	c.require(c.Name != "", "name", "is required; it also names the model, as in `name: consumer-pd`")
-	c.wrap("name", CheckName(c.Name))
+	c.noError("name", CheckName(c.Name))
 	if c.Dataset != "" {
-		c.wrap("dataset", CheckName(c.Dataset))
+		c.noError("dataset", CheckName(c.Dataset))
 	}
 }
 

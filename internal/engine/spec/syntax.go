@@ -22,7 +22,9 @@ const (
 // parseTree turns YAML or JSON into nodes that know their lines.
 func parseTree(data []byte) (*yaml.Node, error) {
 	if len(data) > MaxBytes {
-		return nil, &Error{Message: "is over the limit of 1 MiB; name columns by glob, or check that this is the spec and not the data"}
+		return nil, &Error{
+			Message: "is over the limit of 1 MiB; name columns by glob, or check that this is the spec and not the data",
+		}
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	parse := parseYAML
@@ -33,7 +35,7 @@ func parseTree(data []byte) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	var size extent
+	var size treeSize
 	return root, size.add(root, 0)
 }
 
@@ -51,13 +53,14 @@ func parseYAML(data []byte) (*yaml.Node, error) {
 	}
 	switch {
 	case err == nil && !isNull(extra.Content[0]):
-		return nil, refusal(&extra, "", "a second document starts here; keep one spec in a file")
+		return nil, errorAt(&extra, "", "a second document starts here; keep one spec in a file")
 	case err == nil || errors.Is(err, io.EOF):
 		return document.Content[0], nil
 	}
 	match := yamlMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
-	return nil, &Error{Line: line, Message: fmt.Sprintf("is not valid YAML: %s; check the indentation, and quote text that starts with * or holds a colon", match[2])}
+	const advice = "check the indentation, and quote text that starts with * or holds a colon"
+	return nil, &Error{Line: line, Message: fmt.Sprintf("is not valid YAML: %s; %s", match[2], advice)}
 }
 
 // parseJSON exists because YAML parsers refuse or alter some valid JSON, such
@@ -66,15 +69,19 @@ func parseJSON(data []byte) (*yaml.Node, error) {
 	d := json.NewDecoder(bytes.NewReader(data))
 	d.UseNumber()
 	open := []*yaml.Node{{}}
-	for line, counted := 1, 0; ; {
+	line := 1
+	counted := 0 // the offset up to which lines are counted
+	for {
 		token, err := d.Token()
 		if errors.Is(err, io.EOF) {
 			return open[0].Content[0], nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, &Error{Line: line, Message: err.Error()}
 		}
 		offset := int(d.InputOffset())
-		line, counted = line+bytes.Count(data[counted:offset], []byte("\n")), offset
+		line += bytes.Count(data[counted:offset], []byte("\n"))
+		counted = offset
 		n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: fmt.Sprint(token), Line: line}
 		switch token {
 		case json.Delim('}'), json.Delim(']'):
@@ -95,29 +102,29 @@ func parseJSON(data []byte) (*yaml.Node, error) {
 	}
 }
 
-// extent measures a tree as if its aliases were written out, which stops both
+// treeSize measures a tree as if its aliases were written out, which stops both
 // an alias of itself and aliases that multiply.
-type extent struct{ values, bytes int }
+type treeSize struct{ values, bytes int }
 
-func (e *extent) add(n *yaml.Node, depth int) error {
-	n = resolve(n)
-	e.values++
-	e.bytes += len(n.Value)
+func (s *treeSize) add(n *yaml.Node, depth int) error {
+	n = resolveAlias(n)
+	s.values++
+	s.bytes += len(n.Value)
 	switch {
 	case depth > maxDepth:
-		return refusal(n, "", "is nested more than %d deep; no setting needs that", maxDepth)
-	case e.values > maxValues || e.bytes > 4*MaxBytes:
-		return refusal(n, "", "holds more than %d values or 4 MiB once aliases are written out; name columns by glob", maxValues)
+		return errorAt(n, "", "is nested more than %d deep; no setting needs that", maxDepth)
+	case s.values > maxValues || s.bytes > 4*MaxBytes:
+		return errorAt(n, "", "holds more than %d values or 4 MiB once aliases are written out; name columns by glob", maxValues)
 	}
 	for _, child := range n.Content {
-		if err := e.add(child, depth+1); err != nil {
+		if err := s.add(child, depth+1); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func resolve(n *yaml.Node) *yaml.Node {
+func resolveAlias(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
 		return n.Alias
 	}
@@ -126,14 +133,15 @@ func resolve(n *yaml.Node) *yaml.Node {
 
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
 
-// items lets one value stand for a list of one.
-func items(n *yaml.Node) []*yaml.Node {
+// asList lets one value stand for a list of one.
+func asList(n *yaml.Node) []*yaml.Node {
 	if n.Kind == yaml.SequenceNode {
 		return n.Content
 	}
 	return []*yaml.Node{n}
 }
 
-func refusal(n *yaml.Node, key, format string, args ...any) error {
+// errorAt blames a key at the line of its node.
+func errorAt(n *yaml.Node, key, format string, args ...any) error {
 	return &Error{Line: n.Line, Key: key, Message: fmt.Sprintf(format, args...)}
 }

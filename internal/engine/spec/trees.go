@@ -46,8 +46,11 @@ func (c *checker) trees(e *Entry) {
 	c.atLeast(e.key+".gamma", e.Gamma, 0)
 	c.atLeast(e.key+".early_stopping", float64(e.EarlyStopping), 0)
 	c.atLeast(e.key+".bin_top", float64(e.BinTop), 0)
-	e.Rounds, e.Depth, e.LearningRate = cmp.Or(e.Rounds, 200), cmp.Or(e.Depth, 4), cmp.Or(e.LearningRate, 0.05)
-	c.require(c.err != nil || e.Rounds<<e.Depth <= maxFitLeaves, e.key+".depth", "could grow more than %d leaves in %d rounds; try less depth or fewer rounds", maxFitLeaves, e.Rounds)
+	e.Rounds = cmp.Or(e.Rounds, 200)
+	e.Depth = cmp.Or(e.Depth, 4)
+	e.LearningRate = cmp.Or(e.LearningRate, 0.05)
+	c.require(c.err != nil || e.Rounds<<e.Depth <= maxFitLeaves, e.key+".depth",
+		"could grow more than %d leaves in %d rounds; try less depth or fewer rounds", maxFitLeaves, e.Rounds)
 	e.Subsample = cmp.Or(e.Subsample, 1)
 	e.MinChildWeight = cmp.Or(e.MinChildWeight, new(1.0))
 	c.atLeast(e.key+".min_child_weight", *e.MinChildWeight, 0)
@@ -67,9 +70,11 @@ func (c *checker) treesInGrid() {
 	}
 	leaves := 0
 	for _, e := range c.Grid {
-		leaves += e.Rounds << e.Depth * (c.Validation.Folds + 1)
+		leaves += (e.Rounds << e.Depth) * (c.Validation.Folds + 1)
 	}
-	c.require(leaves <= maxLeaves, "grid", "could grow %d leaves over all folds, and the limit is %d; try less depth, or fewer rounds or combinations", leaves, maxLeaves)
+	c.require(leaves <= maxLeaves, "grid",
+		"could grow %d leaves over all folds, and the limit is %d; try less depth, or fewer rounds or combinations",
+		leaves, maxLeaves)
 	if !slices.ContainsFunc(c.Grid, func(e Entry) bool { return e.Method != Trees }) {
 		c.Select.AllowTrees = true
 	}

@@ -24,7 +24,7 @@ func (c *checker) update() {
 		return
 	}
 	c.needTime("update")
-	c.choose("update.solver", &c.Update.Solver, slices.Concat([]string{RLS}, stochasticSolvers)...)
+	c.oneOf("update.solver", &c.Update.Solver, slices.Concat([]string{RLS}, stochasticSolvers)...)
 	c.between("update.half_life_months", c.Update.HalfLifeMonths, 1, maxMonths)
 	if c.Outcome.Binary() {
 		c.forbid("applies only to a numeric outcome", "update.loss")
@@ -38,10 +38,20 @@ func (c *checker) update() {
 // updateEntry writes the update as a grid entry, and checks it as one.
 func (c *checker) updateEntry() Entry {
 	u := c.Update
-	e := Entry{key: "update", Method: RLS, Solver: Auto, Loss: u.Loss, Tolerance: 1e-5, Alpha: []float64{0}, Lambda: Lambda{Values: []float64{0}}, Forgetting: 1}
+	e := Entry{key: "update", Loss: u.Loss, Tolerance: defaultTolerance}
 	if slices.Contains(stochasticSolvers, u.Solver) {
-		e = Entry{key: e.key, Method: Unpenalized, Solver: u.Solver, Loss: u.Loss, Tolerance: e.Tolerance, BatchSize: u.BatchSize, LearningRate: u.LearningRate, Epochs: u.Epochs}
+		e.Method = Unpenalized
+		e.Solver = u.Solver
+		e.BatchSize = u.BatchSize
+		e.LearningRate = u.LearningRate
+		e.Epochs = u.Epochs
 		c.stochastic(&e)
+	} else {
+		e.Method = RLS
+		e.Solver = Auto
+		e.Alpha = []float64{0}
+		e.Lambda = Lambda{Values: []float64{0}}
+		e.Forgetting = 1
 	}
 	c.loss(&e)
 	return e
@@ -51,7 +61,9 @@ func (c *checker) updateEntry() Entry {
 // candidate, and so no folds and nothing to select.
 func (s *Spec) Updating() *Spec {
 	u := *s
-	u.Grid, u.Validation.Folds = Grid{(&checker{Spec: s}).updateEntry()}, 0
+	c := checker{Spec: s}
+	u.Grid = Grid{c.updateEntry()}
+	u.Validation.Folds = 0
 	u.Select = Select{Metric: s.Select.Metric, Rule: s.Select.Rule}
 	u.Update.HalfLifeMonths = cmp.Or(s.Update.HalfLifeMonths, defaultHalfLife)
 	return &u

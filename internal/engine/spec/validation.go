@@ -49,24 +49,27 @@ func (c *checker) validation() {
 	if v.Scheme == "" && !dated {
 		v.Scheme = KFold
 	}
-	c.choose("validation.scheme", &v.Scheme, WalkForward, KFold, LeaveRegionOut)
-	folds, fewest := 5, 2.0
+	c.oneOf("validation.scheme", &v.Scheme, WalkForward, KFold, LeaveRegionOut)
+	defaultFolds := 5
+	minFolds := 2.0
 	switch v.Scheme {
 	case WalkForward:
 		c.needTime("validation.scheme")
-		folds, fewest = 12, 1
+		defaultFolds = 12
+		minFolds = 1
 	case KFold:
 		c.forbid("does not apply to k_fold, whose folds ignore time", "validation.test_months")
 	case LeaveRegionOut:
 		c.require(c.Columns.Region != "", "validation.scheme", "needs a region column; name one in columns.region")
 	}
 	if !c.given("validation.folds") {
-		v.Folds = folds
+		v.Folds = defaultFolds
 	}
 	if v.Folds == 0 {
-		c.require(c.Grid.Candidates() == 1, "validation.folds", "may be 0 only where the grid has one candidate, since folds choose among them")
+		c.require(c.Grid.Candidates() == 1, "validation.folds",
+			"may be 0 only where the grid has one candidate, since folds choose among them")
 	} else {
-		c.between("validation.folds", float64(v.Folds), fewest, MaxFolds)
+		c.between("validation.folds", float64(v.Folds), minFolds, MaxFolds)
 	}
 	c.between("validation.test_months", float64(v.TestMonths), 1, maxMonths)
 	if v.HoldoutMonths != nil {
@@ -90,11 +93,11 @@ func (c *checker) validation() {
 func (c *checker) selection() {
 	s := &c.Select
 	if c.Outcome.Binary() {
-		c.choose("select.metric", &s.Metric, "log_loss", "auc", "ks", "brier")
+		c.oneOf("select.metric", &s.Metric, "log_loss", "auc", "ks", "brier")
 	} else {
-		c.choose("select.metric", &s.Metric, "mse", "mae", "r2")
+		c.oneOf("select.metric", &s.Metric, "mse", "mae", "r2")
 	}
-	c.choose("select.rule", &s.Rule, OneSE, Best, OneSEUnpaired)
+	c.oneOf("select.rule", &s.Rule, OneSE, Best, OneSEUnpaired)
 	c.atLeast("select.max_variables", float64(s.MaxVariables), 1)
 	c.between("select.min_stability", s.MinStability, 0, 1)
 	c.require(s.MinStability == 0 || c.Validation.Folds > 1, "select.min_stability", "needs at least two folds")

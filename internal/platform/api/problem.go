@@ -40,8 +40,8 @@ const badCharacter, badEscape = "22021", "22P05"
 // Problem is the body of every error: an RFC 9457 problem, with members of our own.
 type Problem struct {
 	huma.ErrorModel
-	Code     usererr.Code      `json:"code" example:"needs_confirmation" doc:"What went wrong, for programs. Unlike the detail, it never changes."`
-	Field    string            `json:"field,omitempty" example:"confirm" doc:"The parameter, body field or key of a spec to correct."`
+	Code     usererr.Code      `json:"code" example:"needs_confirmation" doc:"What went wrong, for programs."`
+	Field    string            `json:"field,omitempty" example:"confirm" doc:"The parameter, field or spec key at fault."`
 	Settings []usererr.Setting `json:"settings,omitempty" doc:"The settings that the detail refers to."`
 }
 
@@ -100,7 +100,8 @@ func ProblemOf(ctx context.Context, route string, err error) *Problem {
 		return refusalProblem(r.Kind, err)
 	}
 	if pg, ok := errors.AsType[*pgconn.PgError](err); ok && (pg.Code == badCharacter || pg.Code == badEscape) {
-		return newProblem(http.StatusUnprocessableEntity, "the request holds a NUL character or text that is not UTF-8: take it out")
+		return newProblem(http.StatusUnprocessableEntity,
+			"the request holds a NUL character or text that is not UTF-8: take it out")
 	}
 	if ctx.Err() == nil {
 		slog.Error("a request failed", "route", route, "error", err)
@@ -128,7 +129,8 @@ func refusalProblem(kind refusal.Kind, err error) *Problem {
 func faults(err error) (details []error) {
 	if input, ok := errors.AsType[*model.InputError](err); ok {
 		for _, f := range input.Faults {
-			details = append(details, &huma.ErrorDetail{Location: fmt.Sprintf("body.records[%d].%s", f.Record, f.Field), Message: f.Message})
+			location := fmt.Sprintf("body.records[%d].%s", f.Record, f.Field)
+			details = append(details, &huma.ErrorDetail{Location: location, Message: f.Message})
 		}
 	}
 	return details

@@ -63,7 +63,9 @@ func monthsOf(t *table.Table, time string) ([]table.Month, error) {
 func (s store) whole(ctx context.Context, v Version) (block, error) {
 	parts, err := s.q.Parts(ctx, db.PartsParams{Dataset: s.dataset, Version: v.Version})
 	if err == nil && len(parts) == 0 && v.Rows > 0 {
-		err = refusal.Gone.Errorf("the rows of version %d of dataset %q were removed, since no model needed them: use a later version", v.Version, v.Dataset)
+		err = refusal.Gone.Errorf(
+			"the rows of version %d of dataset %q were removed, since no model needed them: use a later version",
+			v.Version, v.Dataset)
 	}
 	return block{size: v.Rows, parts: parts, stored: withStamps(v.Columns)}, err
 }

@@ -70,7 +70,8 @@ func (s *Service) DeleteConnection(ctx context.Context, by access.User, name str
 			return err
 		}
 		if len(users) > 0 {
-			return refusal.Conflict.Errorf("connection %q is the source of %s: delete those sources first", name, some(users, ", "))
+			return refusal.Conflict.Errorf("connection %q is the source of %s: delete those sources first",
+				name, some(users, ", "))
 		}
 		if _, err := q.DeleteConnection(ctx, name); err != nil {
 			return refusal.IfNoRows(err, noConnection, name)

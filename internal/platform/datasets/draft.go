@@ -73,7 +73,8 @@ func (d *draft) followPrevious() {
 	}
 	d.next.Read = d.previous.Read
 	if own := unmet(d.upload.Read, d.previous.Read); own != "" {
-		d.note("read", "", "The file of version %d was read with %s, and the dataset's earlier rows were not.", d.next.Version, own)
+		d.note("read", "", "The file of version %d was read with %s, and the dataset's earlier rows were not.",
+			d.next.Version, own)
 	}
 }
 
@@ -95,10 +96,12 @@ func (d *draft) chooseRoles(ctx context.Context) error {
 		return err
 	}
 	if d.upload.Mode == Append && d.next.Time == "" {
-		return refusal.Invalid.Coded(usererr.MissingSetting, "time", "appending needs to know each row's month: name its column in `time`")
+		return refusal.Invalid.Coded(usererr.MissingSetting, "time",
+			"appending needs to know each row's month: name its column in `time`")
 	}
 	if d.upload.Mode == Update && d.next.ID == "" {
-		return refusal.Invalid.Coded(usererr.MissingSetting, "id", "updating needs to know each row's id: name its column in `id`")
+		return refusal.Invalid.Coded(usererr.MissingSetting, "id",
+			"updating needs to know each row's id: name its column in `id`")
 	}
 	return nil
 }

@@ -18,7 +18,8 @@ import (
 const MaxFileBytes = 16 << 30
 
 // ErrFileTooLarge refuses more than MaxFileBytes.
-var ErrFileTooLarge = refusal.TooLarge.Errorf("the file is over %d GiB: compress it with gzip or zstd, or append it in parts", MaxFileBytes>>30)
+var ErrFileTooLarge = refusal.TooLarge.Errorf("the file is over %d GiB: compress it with gzip or zstd, or append it in parts",
+	MaxFileBytes>>30)
 
 // inTurn calls f when no other request of this process holds a whole table. The
 // reader allows a table all of the memory, and uses every core to fill it.

@@ -60,12 +60,14 @@ func known(c *table.Column) (n int) {
 
 func (d *draft) noteLosses() {
 	if len(d.dropped) > 0 {
-		d.note("ids_dropped", d.next.ID, "The file replaced whole months, which no longer hold %s: %s. If it has only part of a month, send the month whole.",
+		d.note("ids_dropped", d.next.ID,
+			"The file replaced whole months, which no longer hold %s: %s. If it has only part of a month, send the month whole.",
 			words.Count(len(d.dropped), "id"), some(d.dropped, ", "))
 	}
 	for _, c := range d.next.Columns {
 		if n := d.erased[c.Name]; n > 0 {
-			d.note("outcomes_erased", c.Name, "Version %d lacks %s that version %d had. If the file is an old one, send the latest outcomes again.",
+			d.note("outcomes_erased", c.Name,
+				"Version %d lacks %s that version %d had. If the file is an old one, send the latest outcomes again.",
 				d.next.Version, words.Count(n, "known outcome"), d.previous.Version)
 		}
 	}
@@ -74,11 +76,15 @@ func (d *draft) noteLosses() {
 // noteDates reports an observation date that may mature the wrong months.
 func (d *draft) noteDates() {
 	if len(d.backdated) > 0 {
-		d.note(observedEarlier, "", "This upload moves the observation date back for %s, so mature months may now be immature. Say when the file was extracted with as_of.", some(d.backdated, ", "))
+		d.note(observedEarlier, "",
+			"This upload moves the observation date back for %s, so mature months may now be immature. "+
+				"Say when the file was extracted with as_of.", some(d.backdated, ", "))
 	}
 	// Tomorrow's month, since the sender's zone may be ahead of the server's.
 	if d.upload.AsOf > table.MonthOf(time.Now().AddDate(0, 0, 1)) {
-		d.note(observedInFuture, "", "as_of is %s, which has not come, so months may count as mature before their outcomes are known. If it is a slip, send the file again with the month of its extract.", d.upload.AsOf)
+		d.note(observedInFuture, "",
+			"as_of is %s, which has not come, so months may count as mature before their outcomes are known. "+
+				"If it is a slip, send the file again with the month of its extract.", d.upload.AsOf)
 	}
 }
 
@@ -94,7 +100,9 @@ func (d *draft) noteImmature(first table.Month, stamp float64) {
 		}
 		wait := sp.Outcome.KnownAfterMonths
 		if due := cmp.Or(d.upload.AsOf, sp.Outcome.AsOf, table.Month(-stamp)) - table.Month(wait); first > due {
-			d.note("nothing_matured", "", "The file has only new loans, whose outcomes take %s, so a retrain of %s has nothing more to learn from. Send %s too, with its outcomes as they now stand.",
+			d.note("nothing_matured", "",
+				"The file has only new loans, whose outcomes take %s, so a retrain of %s has nothing more to learn from. "+
+					"Send %s too, with its outcomes as they now stand.",
 				words.Count(wait, "month"), sp.Name, due)
 			return
 		}
@@ -120,7 +128,9 @@ func (d *draft) countRevisions(before, after *table.Table) {
 func (d *draft) noteRevisions() {
 	for _, c := range d.next.Columns {
 		if n := d.revised[c.Name]; n > 0 && !d.reread && !d.reshaped[c.Name] && !slices.Contains(d.outcomes, c.Name) {
-			d.note(pastChanged, c.Name, "Version %d changed %s of %q. Unless it is the outcome, it may hold what was learned after the decision, and as a predictor would leak.",
+			d.note(pastChanged, c.Name,
+				"Version %d changed %s of %q. "+
+					"Unless it is the outcome, it may hold what was learned after the decision, and as a predictor would leak.",
 				d.next.Version, words.Count(n, "past value"), c.Name)
 		}
 	}
@@ -148,7 +158,8 @@ func (d *draft) noteDuplicates(ctx context.Context) error {
 		}
 	}
 	if len(repeated) > 0 {
-		d.note("duplicate_ids", d.next.ID, "Found %s on more than one row: %s. Every row was kept.", words.Count(len(repeated), "id"), some(repeated, ", "))
+		d.note("duplicate_ids", d.next.ID, "Found %s on more than one row: %s. Every row was kept.",
+			words.Count(len(repeated), "id"), some(repeated, ", "))
 	}
 	return nil
 }

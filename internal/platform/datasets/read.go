@@ -71,7 +71,8 @@ func unmet(want, have formats.Options) string {
 func applyRead(s *spec.Spec, v Version, t *table.Table) (notes []notice.Notice, err error) {
 	refuse := func(format string, args ...any) error {
 		cause := fmt.Sprintf(format, args...)
-		return refusal.Conflict.Wrap(s.Errorf("read", "%s; upload the whole file again with %s, or change the spec", cause, asSettings(s.Read)))
+		return refusal.Conflict.Wrap(s.Errorf("read", "%s; upload the whole file again with %s, or change the spec",
+			cause, asSettings(s.Read)))
 	}
 	if lacking := unmet(s.Read, v.Read); lacking != "" {
 		return nil, refuse("version %d of dataset %q was not read with %s", v.Version, v.Dataset, lacking)
@@ -104,7 +105,8 @@ func applyRead(s *spec.Spec, v Version, t *table.Table) (notes []notice.Notice, 
 	}
 	if query := extra.Encode(); query != "" {
 		notes = append(notes, notice.Notice{Code: "read", Message: "The dataset was uploaded with " + query +
-			", which the spec's `read` lacks. Add it there, so that `ballast run` and `ballast score` read files in the same way."})
+			", which the spec's `read` lacks. " +
+			"Add it there, so that `ballast run` and `ballast score` read files in the same way."})
 	}
 	return notes, nil
 }

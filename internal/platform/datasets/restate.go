@@ -21,7 +21,8 @@ func (d *draft) restate(ctx context.Context) error {
 	}
 	if row := slices.Index(months, 0); row >= 0 && d.upload.Mode == Append {
 		return refusal.Invalid.Coded(usererr.InvalidCell, "",
-			"column %q, data row %d: the date is blank, so the row belongs to no month; fill it in or take the row out", d.next.Time, row+1)
+			"column %q, data row %d: the date is blank, so the row belongs to no month; fill it in or take the row out",
+			d.next.Time, row+1)
 	}
 	stamp := stampOf(d.upload.AsOf, months)
 	file := conform(d.file, d.file.Rows(), withStamps(d.next.Columns))

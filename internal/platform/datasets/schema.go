@@ -82,7 +82,8 @@ func whyText(c *table.Column) string {
 	for _, sign := range []*regexp.Regexp{word, code} {
 		for row := range c.Len() {
 			if value := c.String(row); sign.MatchString(value) {
-				return fmt.Sprintf(" (data row %d holds %.60q: correct it or, if it means no value, name it in `missing`)", row+1, value)
+				return fmt.Sprintf(" (data row %d holds %.60q: correct it or, if it means no value, name it in `missing`)",
+					row+1, value)
 			}
 		}
 	}

@@ -65,7 +65,8 @@ func (s store) fetch(ctx context.Context, hashes [][]byte) ([]*table.Column, err
 	columns, failures := make([]*table.Column, len(hashes)), make([]error, len(hashes))
 	parallel.For(len(hashes), func(i int) {
 		if columns[i], failures[i] = table.Decode(data[string(hashes[i])]); failures[i] != nil {
-			failures[i] = fmt.Errorf("dataset %q, chunk %x: %w; restore the database from a backup", s.dataset, hashes[i], failures[i])
+			failures[i] = fmt.Errorf("dataset %q, chunk %x: %w; restore the database from a backup",
+				s.dataset, hashes[i], failures[i])
 		}
 	})
 	return columns, cmp.Or(failures...)

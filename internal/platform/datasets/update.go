@@ -37,10 +37,13 @@ func (d *draft) update(ctx context.Context) error {
 		}
 	}
 	if len(unknown) == len(p.rowOf) {
-		return refusal.Invalid.Errorf("none of the file's ids (%s) is in column %q of the dataset: check the column, or add new rows with `mode=append`", some(unknown, ", "), ids.Name)
+		return refusal.Invalid.Errorf(
+			"none of the file's ids (%s) is in column %q of the dataset: check the column, or add new rows with `mode=append`",
+			some(unknown, ", "), ids.Name)
 	}
 	if len(unknown) > 0 {
-		d.note("unknown_ids", ids.Name, "Skipped %s that the dataset lacks: %s.", words.Count(len(unknown), "id"), some(unknown, ", "))
+		d.note("unknown_ids", ids.Name, "Skipped %s that the dataset lacks: %s.",
+			words.Count(len(unknown), "id"), some(unknown, ", "))
 	}
 	if p.stamp == 0 {
 		d.note(observedUnchanged, "", "No month's observation date moved, because the update gave no as_of.")
@@ -84,7 +87,8 @@ func (d *draft) readPatch() (*patch, *table.Column, error) {
 			p.rowOf[id] = int32(row)
 		case slices.ContainsFunc(p.values.Columns, func(c *table.Column) bool { return c.String(row) != c.String(int(first)) }):
 			return nil, nil, refusal.Invalid.Coded(usererr.InvalidCell, "",
-				"column %q, data rows %d and %d: id %.60q is given twice with different values; keep one", ids.Name, first+1, row+1, id)
+				"column %q, data rows %d and %d: id %.60q is given twice with different values; keep one",
+				ids.Name, first+1, row+1, id)
 		}
 	}
 	return p, ids, nil
@@ -129,7 +133,9 @@ func (d *draft) updateMonth(ctx context.Context, month table.Month, p *patch) er
 		}
 		if c.Name == d.next.Time {
 			if months, _ := c.Months(); slices.ContainsFunc(months, func(m table.Month) bool { return m != month }) {
-				return refusal.Invalid.Errorf("column %q: the file would move rows out of %s; restate both months with `mode=append`", c.Name, d.describe(month))
+				return refusal.Invalid.Errorf(
+					"column %q: the file would move rows out of %s; restate both months with `mode=append`",
+					c.Name, d.describe(month))
 			}
 		}
 		stacked, err := table.Concat(&table.Table{Columns: []*table.Column{old}}, &table.Table{Columns: []*table.Column{c}})

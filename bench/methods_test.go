@@ -40,7 +40,7 @@ func BenchmarkMethods(b *testing.B) {
 				r, err = validation.Run(b.Context(), s, t, validation.Options{})
 				check(b, err)
 			}
-			b.ReportMetric(r.Standings[r.Selected.Candidate-1].Means.AUC, "fold-AUC")
+			b.ReportMetric(r.Chosen().Standing.Means.AUC, "fold-AUC")
 			b.ReportMetric(r.Holdout.AUC, "holdout-AUC")
 			b.ReportMetric(float64(len(r.Selected.Variables)), "variables")
 			b.ReportMetric(r.Stability.Jaccard, "Jaccard")

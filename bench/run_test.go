@@ -46,7 +46,7 @@ func BenchmarkRun(b *testing.B) {
 		check(b, err)
 		result, err := validation.Run(b.Context(), s, t, validation.Options{})
 		check(b, err)
-		_, err = results.Files(result)
+		_, err = results.Files(result.Result)
 		check(b, err)
 	}
 }

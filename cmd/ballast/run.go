@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/results"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -35,11 +36,12 @@ func (c *runCmd) Run(ctx context.Context) error {
 		return fmt.Errorf("--out must name a folder that can be written: %w", err)
 	}
 	progress, done := progressBar()
-	r, err := validation.Run(ctx, s, data, validation.Options{Notes: notes, Progress: progress})
+	run, err := validation.Run(ctx, s, data, validation.Options{Notes: notes, Progress: progress, Consume: true})
 	done()
 	if err != nil {
 		return err
 	}
+	r := run.Result
 	files, err := results.Files(r)
 	if err != nil {
 		return err
@@ -57,7 +59,7 @@ func (c *runCmd) Run(ctx context.Context) error {
 	return c.summarise(os.Stdout, r)
 }
 
-func (c *runCmd) summarise(w io.Writer, r *validation.Result) error {
+func (c *runCmd) summarise(w io.Writer, r *record.Result) error {
 	const mostVariables = 15
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, sentence := range report.Conclusion(r) {
@@ -70,7 +72,7 @@ func (c *runCmd) summarise(w io.Writer, r *validation.Result) error {
 	}
 	chosen := map[string]string{}
 	for _, h := range r.Stability.Variables {
-		chosen[h.Variable] = report.Chosen(h)
+		chosen[h.Variable] = h.Tally()
 	}
 	for _, v := range variables[:min(len(variables), mostVariables)] {
 		fmt.Fprintf(out, "  %4s%%\t%s\t%s\t%s\n", words.Fixed(100*v.Share, 1), v.Direction, chosen[v.Variable], printable(v.Variable))

@@ -15,11 +15,11 @@ import (
 
 // conclude makes a fitted run's files and its model's next version.
 func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *validation.Result) (ending, error) {
-	files, err := packFiles(r.ID, result)
+	files, err := packFiles(r.ID, result.Result)
 	if err != nil {
 		return nil, err
 	}
-	draft, err := w.registry.Draft(ctx, result, p.data.Table)
+	draft, err := w.registry.Draft(ctx, result)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *va
 		}
 		version, err := draft.Register(ctx, tx)
 		if err == nil {
-			err = monitoring.Keep(ctx, tx, version, result)
+			err = monitoring.Keep(ctx, tx, version, result.Result)
 		}
 		if err != nil {
 			return err

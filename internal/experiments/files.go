@@ -10,11 +10,11 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/results"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // These fail only on invalid options.
@@ -24,7 +24,7 @@ var (
 )
 
 // packFiles returns a run's files as they are stored.
-func packFiles(run int64, result *validation.Result) ([]db.CreateFileParams, error) {
+func packFiles(run int64, result *record.Result) ([]db.CreateFileParams, error) {
 	files, err := results.Kept(result)
 	names, rows := slices.Collect(maps.Keys(files)), make([]db.CreateFileParams, len(files))
 	parallel.For(len(rows), func(i int) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/train"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
@@ -69,7 +70,7 @@ func (w *Worker) prepareWith(ctx context.Context, r db.Run, sp *spec.Spec) (*pre
 		return nil, err
 	}
 	// Preparing adds vectors and ranks, and no run does with less than a quarter more.
-	if err := w.admit(validation.Memory{Rows: size + size/4}); err != nil {
+	if err := w.admit(train.Memory{Rows: size + size/4}); err != nil {
 		return nil, err
 	}
 	tidy := func() {
@@ -86,7 +87,7 @@ func (w *Worker) prepareWith(ctx context.Context, r db.Run, sp *spec.Spec) (*pre
 	if r.Parent != nil {
 		return &prepared{run: r.ID, spec: sp, data: data}, nil
 	}
-	run, err := w.engine(ctx, sp, data.Table, validation.Options{Observed: data.Observed, Notes: data.Notes})
+	run, err := w.engine(ctx, sp, data.Table, runOptions(data))
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
 	}
@@ -98,7 +99,12 @@ func (w *Worker) prepareWith(ctx context.Context, r db.Run, sp *spec.Spec) (*pre
 	return &prepared{Prepared: run, run: r.ID, spec: sp, data: data}, nil
 }
 
-func (w *Worker) admit(need validation.Memory) error {
+// runOptions hands over a table that was loaded for this run alone.
+func runOptions(data *datasets.Data) validation.Options {
+	return validation.Options{Observed: data.Observed, Notes: data.Notes, Consume: true}
+}
+
+func (w *Worker) admit(need train.Memory) error {
 	if need.Total() <= w.memory {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/results"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
@@ -15,12 +16,11 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/report"
 )
 
 // Result returns what a run found, as results.Unpack gives it.
-func (s *Service) Result(ctx context.Context, by access.User, id int64) (*validation.Result, error) {
+func (s *Service) Result(ctx context.Context, by access.User, id int64) (*record.Result, error) {
 	data, err := s.stored(ctx, by, id, results.Packed)
 	if err != nil {
 		return nil, err

@@ -33,5 +33,5 @@ func (w *Worker) Rerun(ctx context.Context, id int64) (again registry.Rerun, err
 	if err != nil {
 		return again, err
 	}
-	return registry.Rerun{Model: result.Model, Table: p.data.Table, Build: w.build}, nil
+	return registry.Rerun{Model: result.Model, Table: result.Table, Build: w.build}, nil
 }

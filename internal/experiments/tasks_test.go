@@ -58,7 +58,7 @@ func (f fixture) checkFiles(id int64, text string) {
 	f.must(err)
 	result, err := validation.Run(f.t.Context(), sp, data.Table, validation.Options{Notes: data.Notes})
 	f.must(err)
-	want, err := results.Files(result)
+	want, err := results.Files(result.Result)
 	f.must(err)
 	for _, name := range []string{results.Fits, results.Coefficients, results.Summary, results.Model} {
 		got, err := f.File(f.t.Context(), modeller("reader"), id, name)

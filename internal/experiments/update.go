@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/train"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -32,14 +34,14 @@ func (s *Service) StartUpdate(ctx context.Context, by access.User, name string) 
 	case champion.State == registry.Revoked:
 		return Run{}, refusal.Conflict.Errorf("the champion, version %d, has been revoked, so nothing may be built on it: start a full retrain instead", champion.Version)
 	}
-	if err := validation.CanUpdate(sp, parent); err != nil {
+	if err := train.CanUpdate(sp, parent); err != nil {
 		return Run{}, refusal.Conflict.Wrap(err)
 	}
 	return s.startLatest(ctx, by, name, &champion.Version)
 }
 
 // parent returns a version with the result of its run.
-func (s *Service) parent(ctx context.Context, by access.User, ref registry.Ref) (registry.Version, *validation.Result, error) {
+func (s *Service) parent(ctx context.Context, by access.User, ref registry.Ref) (registry.Version, *record.Result, error) {
 	v, err := s.registry.Version(ctx, by, ref)
 	if err != nil {
 		return v, nil, err
@@ -54,6 +56,6 @@ func (s *Service) update(ctx context.Context, sp *spec.Spec, data *datasets.Data
 	if err != nil {
 		return nil, err
 	}
-	result, err := validation.Update(ctx, sp, data.Table, validation.Options{Observed: data.Observed, Notes: data.Notes}, parent)
+	result, err := validation.Update(ctx, sp, data.Table, runOptions(data), parent)
 	return result, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
 }

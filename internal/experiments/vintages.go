@@ -4,19 +4,20 @@ import (
 	"context"
 
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/population"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // Vintages is a dataset by month. It belongs to an experiment, because the spec
 // says what is bad and when it is known.
 type Vintages struct {
-	Dataset        string               `json:"dataset"`
-	DatasetVersion int                  `json:"dataset_version"`
-	Rows           validation.Waterfall `json:"rows" doc:"Before any holdout is set aside."`
-	Months         []Vintage            `json:"months" doc:"Empty without a time column."`
+	Dataset        string           `json:"dataset"`
+	DatasetVersion int              `json:"dataset_version"`
+	Rows           record.Waterfall `json:"rows" doc:"Before any holdout is set aside."`
+	Months         []Vintage        `json:"months" doc:"Empty without a time column."`
 }
 
 // Vintage is one month of the rows that pass the spec's filter.
@@ -36,16 +37,16 @@ func (s *Service) Vintages(ctx context.Context, by access.User, name string, ver
 	if err != nil {
 		return Vintages{}, err
 	}
-	data, err := s.datasets.Load(ctx, sp, version, validation.BookColumns(sp)...)
+	data, err := s.datasets.Load(ctx, sp, version, population.Columns(sp)...)
 	if err != nil {
 		return Vintages{}, err
 	}
-	months, rows, err := validation.Vintages(sp, data.Table, data.Observed)
+	rows, err := population.Read(sp, data.Table, data.Observed)
 	if err != nil {
 		return Vintages{}, refusal.Invalid.Wrap(err)
 	}
-	out := Vintages{Dataset: sp.Dataset, DatasetVersion: data.Version.Version, Rows: rows, Months: make([]Vintage, len(months))}
-	for i, m := range months {
+	out := Vintages{Dataset: sp.Dataset, DatasetVersion: data.Version.Version, Rows: rows.Waterfall(), Months: make([]Vintage, len(rows.Vintages))}
+	for i, m := range rows.Vintages {
 		out.Months[i] = Vintage{Month: m.Month, Observed: m.Observed, Mature: m.Mature, Rows: m.Rows, Known: m.Known, Bads: m.Bads, BadRate: metrics.Defined(m.Mean)}
 	}
 	return out, nil

@@ -91,7 +91,7 @@ func (f fixture) fit(include string) fitted {
 
 func (f fixture) draft(include string) registry.Draft {
 	run := f.fit(include)
-	d, err := f.Draft(f.t.Context(), run.result, run.loans)
+	d, err := f.Draft(f.t.Context(), run.result)
 	f.must(err)
 	d.Contributors, d.Lineage = []string{author.Name, modeller.Name}, registry.Lineage{SpecSHA256: "first", DatasetVersion: 1}
 	d.Lineage.EngineRevision = record.EngineRevision

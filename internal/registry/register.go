@@ -10,7 +10,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
-	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/webhooks"
@@ -31,11 +30,11 @@ type Draft struct {
 	Scheduled    bool
 }
 
-// Draft makes the version of a run on t, and compares it with the champion.
+// Draft makes the version of a run, and compares it with the champion.
 // A revoked champion sets no standard.
-func (s *Service) Draft(ctx context.Context, r *validation.Result, t *table.Table) (d Draft, err error) {
-	d = Draft{Name: r.Spec.Name, Document: r.Model.JSON(), Evidence: gates.Gather(r)}
-	if d.Training, err = gates.TrainingOf(r, t); err != nil {
+func (s *Service) Draft(ctx context.Context, r *validation.Result) (d Draft, err error) {
+	d = Draft{Name: r.Spec.Name, Document: r.Model.JSON(), Evidence: gates.Gather(r.Result)}
+	if d.Training, err = gates.TrainingOf(r); err != nil {
 		return d, err
 	}
 	v, err := behind(ctx, s.q, d.Name, Champion)
@@ -53,7 +52,7 @@ func (s *Service) Draft(ctx context.Context, r *validation.Result, t *table.Tabl
 	if damage := errors.Join(err, json.Unmarshal(training, &champion.Training)); damage != nil {
 		d.Evidence.Champion = &gates.Comparison{Version: v.Version, Untested: damage.Error()}
 	} else {
-		d.Evidence.Champion = gates.Compare(r, t, champion)
+		d.Evidence.Champion = gates.Compare(r, champion)
 	}
 	return d, nil
 }

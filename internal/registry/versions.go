@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/page"
@@ -62,13 +63,14 @@ type Version struct {
 
 // ForStaff is the part of a version that clients are not shown.
 type ForStaff struct {
-	Contributors    []string `json:"contributors,omitempty" doc:"Those who had a hand in it, and so may not approve it."`
-	PolicyRevision  int      `json:"policy_revision,omitempty" doc:"The policy that judges it."`
-	Approvers       []string `json:"approvers,omitempty" doc:"Those who have approved it under that policy."`
-	ApprovalsNeeded int      `json:"approvals_needed,omitempty" doc:"How many more it needs."`
-	Conditions      []string `json:"conditions,omitempty"`
-	Aliases         []string `json:"aliases,omitempty"`
-	Held            string   `json:"held,omitempty" doc:"Why a scheduled run was not let through as routine."`
+	Contributors    []string        `json:"contributors,omitempty" doc:"Those who had a hand in it, and so may not approve it."`
+	PolicyRevision  int             `json:"policy_revision,omitempty" doc:"The policy that judges it."`
+	Approvers       []string        `json:"approvers,omitempty" doc:"Those who have approved it under that policy."`
+	ApprovalsNeeded int             `json:"approvals_needed,omitempty" doc:"How many more it needs."`
+	Conditions      []string        `json:"conditions,omitempty"`
+	Aliases         []string        `json:"aliases,omitempty"`
+	Findings        []notice.Notice `json:"findings,omitempty" doc:"What the evidence holds against it, apart from the gates."`
+	Held            string          `json:"held,omitempty" doc:"Why a scheduled run was not let through as routine."`
 }
 
 func versionOf(row db.Standing) (Version, error) {
@@ -84,6 +86,7 @@ func versionOf(row db.Standing) (Version, error) {
 	}
 	v.Lineage.EngineRevision = 1 // release 0.1.0 stored none
 	err = errors.Join(err, json.Unmarshal(row.Lineage, &v.Lineage), json.Unmarshal(row.Evidence, &v.Evidence))
+	v.Findings = v.Evidence.Findings
 	if row.Gates != nil {
 		return v, errors.Join(err, json.Unmarshal(row.Gates, &v.Gates))
 	}

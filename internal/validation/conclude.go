@@ -1,135 +1,179 @@
 package validation
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/engine/features"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/engine/selection"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/train"
 )
 
-// Conclude selects a candidate and gathers the evidence. It may be called once,
-// when every task's fits are in.
-func (run *Prepared) Conclude(ctx context.Context) (*Result, error) {
-	p, g, s, e := run.plan, run.grid, run.grid.spec, run.grid.encoder
-	k, chosen, err := settle(ctx, s.Select, g)
+// conclude runs the stages that follow the fitting.
+func (in input) conclude(ctx context.Context, trials *train.Trials) (*Result, error) {
+	choice, err := selection.Select(ctx, in.spec.Select, trials)
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range k.folds {
-		p.folds[f].Compared = true
-	}
-	r := &Result{
-		Spec: s, Rows: p.rows, Vintages: p.vintages, Folds: p.folds, Candidates: g.candidates, Fits: g.fits, Standings: k.standings,
-		Selected: Selection{Candidate: chosen.candidate + 1, Folds: len(k.folds), Why: chosen.why},
-	}
-	if len(k.folds) > 0 {
-		r.Selected.Best = k.best + 1
-	}
-	parallel.Do(func() { p.testFolds(r, e) }, func() {
-		if err = p.describe(r, e); err == nil {
-			err = p.testModel(r, e)
-		}
-	})
+	r := in.newRecord(trials, choice)
+	parallel.Do(
+		func() { r.Tested = in.testFolds(trials, choice.Selected) },
+		func() { err = in.buildAndTest(r, trials, choice) },
+	)
 	if err != nil {
 		return nil, err
 	}
-
-	p.completeReference(r)
-
-	if chosen.notice != "" {
-		p.notices.Add(chosen.notice, "", "%s", chosen.why)
-	}
-	p.noteContest(k)
-	p.noteImplausible(r)
-	p.noteHoldout(r)
-	r.Notices = append(r.Notices, run.notes...)
-	r.Notices = append(r.Notices, p.notices...)
-	return r, ctx.Err()
+	in.completeReference(r)
+	r.WarmStart = trials.WarmStart(choice.Selected, floats.Sum(r.Reference.Prediction().Weights))
+	r.Notices = slices.Concat(in.notes, in.plan.Notices, trials.Notices, choice.Notices, evidence.Notices(r))
+	r.Findings = evidence.Findings(r)
+	return &Result{Result: r, Plan: in.plan, Table: in.table}, ctx.Err()
 }
 
-// fitsOf returns one candidate's fit on each split.
-func fitsOf(all [][]Fit, c int) []Fit {
-	fits := make([]Fit, len(all))
-	for k := range fits {
-		fits[k] = all[k][c]
+// newRecord writes down the rows, the fits and the choice.
+func (in input) newRecord(trials *train.Trials, choice selection.Choice) *record.Result {
+	r := &record.Result{
+		Revision: record.EngineRevision,
+		Spec:     in.spec,
+		Rows:     in.plan.Waterfall(),
+		Vintages: in.plan.Vintages,
+		Final:    trials.Final.Record(),
+		Selected: record.Selection{Candidate: choice.Selected.ID, Folds: len(choice.Compared), Why: choice.Why},
 	}
-	return fits
+	if choice.Best != nil {
+		r.Selected.Best = choice.Best.ID
+	}
+	for _, fold := range trials.Folds {
+		r.Folds = append(r.Folds, fold.Record())
+	}
+	for _, k := range choice.Compared {
+		r.Folds[k].Compared = true
+	}
+	for _, t := range trials.All() {
+		r.Candidates = append(r.Candidates, t.Record(choice.Standings[t]))
+	}
+	return r
 }
 
-// describe makes the model, and says what became of each variable.
-func (p *plan) describe(r *Result, e *features.Encoder) error {
-	fits, final := fitsOf(r.Fits, r.Selected.Candidate-1), p.final()
-	fit := fits[len(fits)-1]
-	if !fit.Status.Selectable() {
-		return p.spec.Errorf("outcome.column", "not even an intercept can be fitted: the fit ended as %s; look for extreme outcomes or weights", fit.Status)
-	}
-	if n := fit.Trees; n != nil {
-		r.Model = model.NewTrees(p.spec, e, final.features, n.Result, n.variables, final.train, p.w)
-		r.Model.Dropped = append(r.Model.Dropped, n.unused(final.features)...)
-	} else {
-		r.Model = model.New(p.spec, e, final.features, fit.Intercept, fit.Coefficients, final.train)
-		r.Model.Dropped = append(r.Model.Dropped, p.unused(e, r.Candidates[r.Selected.Candidate-1], fit)...)
-	}
-	r.Selected.Variables = make([]string, len(r.Model.Explanation))
-	for i, v := range r.Model.Explanation {
-		r.Selected.Variables[i] = v.Variable
-	}
-	r.Stability = stability(p.splits, fits, r.Selected.Variables)
-	for i := range r.Model.Explanation {
-		if frequency := r.Stability.Variables[i].Frequency; !math.IsNaN(frequency) {
-			r.Model.Explanation[i].Frequency = &frequency
-		}
-	}
-	return nil
-}
-
-// testModel scores every row that passes the filter, for drift and the holdout.
-func (p *plan) testModel(r *Result, e *features.Encoder) error {
-	eta, err := r.Model.Predict(p.table, p.all[:p.rows.Read-p.rows.Filtered])
+// buildAndTest makes the model, and scores every row that passes the filter with it.
+func (in input) buildAndTest(r *record.Result, trials *train.Trials, choice selection.Choice) (err error) {
+	r.Model, err = trials.Model(choice.Selected)
 	if err != nil {
 		return err
 	}
-	rows, null := p.holdoutRows(), r.Fits[len(r.Fits)-1][len(r.Candidates)-1]
-	sorted, rising := byScore(rows, eta)
-	r.Holdout = p.evidence(sorted, rising, slices.Repeat([]float64{null.Intercept}, len(rows)))
-	r.Drift, r.Reference = p.drift(eta, r.Selected.Variables)
-	r.held = labelled{rows, table.Gather(p.y, rows), table.Gather(p.w, rows)}
-	r.Benchmark = p.benchmark(r, e, table.Gather(eta, rows))
+	r.Selected.Variables = make([]string, len(r.Model.Explanation))
+	for i, x := range r.Model.Explanation {
+		r.Selected.Variables[i] = x.Variable
+	}
+	r.Stability = selection.Stability(trials.Data, choice.Selected, r.Selected.Variables)
+	explainFrequencies(r.Model, r.Stability)
+
+	scores, err := r.Model.Predict(in.table, in.plan.Included)
+	if err != nil {
+		return err
+	}
+	holdout := in.plan.Holdout
+	baseline := trials.Scores(trials.Final, &trials.Baseline.Final, holdout)
+	byScore := sortedByScore(holdout, scores)
+	r.Holdout = evidence.Evaluate(in.sample(byScore, table.Gather(scores, byScore), baseline))
+
+	predictions := metrics.Predictions(in.plan.Binary, scores)
+	r.Drift, r.Reference.Distributions = evidence.Drift(in.plan.Population, in.plan.Final.Train, predictions, in.columns(r.Selected.Variables))
+
+	if trees := choice.Benchmark(in.spec.Select, trials); trees != nil {
+		b := &record.Benchmark{Candidate: trees.ID, Rounds: trees.Rounds(), Trees: len(trees.Final.Trees.Trees)}
+		ours := in.sample(holdout, table.Gather(scores, holdout), baseline)
+		b.Holdout, b.AUCLead = evidence.Compare(ours, trials.Scores(trials.Final, &trees.Final, holdout))
+		r.Benchmark = b
+	}
 	return nil
 }
 
-// testFolds pools the selected candidate's scores on each fold's test rows.
-func (p *plan) testFolds(r *Result, e *features.Encoder) {
-	fits, nulls := fitsOf(r.Fits, r.Selected.Candidate-1), fitsOf(r.Fits, len(r.Candidates)-1)
-	folds := len(fits) - 1
-	rows, eta, baseline := make([][]int32, folds), make([][]float64, folds), make([][]float64, folds)
-	parallel.For(folds, func(k int) {
-		if s := p.splits[k]; fits[k].Status.Selectable() {
-			rows[k], eta[k], baseline[k] = s.test, linearScores(e, s, fits[k]), slices.Repeat([]float64{nulls[k].Intercept}, len(s.test))
-		}
-	})
-	pooled := slices.Concat(eta...)
-	order := metrics.Order(pooled)
-	r.Tested = p.evidence(table.Gather(slices.Concat(rows...), order), table.Gather(pooled, order), table.Gather(slices.Concat(baseline...), order))
+// sortedByScore fixes the order of rows with equal scores, on which the last digits of their sums depend.
+func sortedByScore(rows []int32, scores []float64) []int32 {
+	rows = slices.Clone(rows)
+	slices.SortFunc(rows, func(i, j int32) int { return cmp.Compare(scores[i], scores[j]) })
+	return rows
 }
 
-// linearScores scores a split's test rows by one of its fits.
-func linearScores(e *features.Encoder, s split, fit Fit) []float64 {
-	if fit.Trees != nil {
-		return fit.Trees.scores(e, s.test)
+// explainFrequencies adds to a model how often the folds chose each of its variables.
+func explainFrequencies(m *model.Model, s record.Stability) {
+	frequencies := map[string]*float64{}
+	for _, h := range s.Variables {
+		frequencies[h.Variable] = metrics.Defined(h.Frequency)
 	}
-	eta := slices.Repeat([]float64{fit.Intercept}, len(s.test))
-	s.features.EachTerm(func(j int, v *features.Variable) {
-		if b, term := fit.Coefficients[j], &s.features.Terms[j]; b != 0 {
-			for i, in := range e.Reader(v).Inputs(s.test) {
-				eta[i] += b * term.Of(in)
-			}
+	for i, x := range m.Explanation {
+		m.Explanation[i].Frequency = frequencies[x.Variable]
+	}
+}
+
+// testFolds pools a candidate's scores on each fold's test rows.
+func (in input) testFolds(trials *train.Trials, t *train.Trial) *record.Evidence {
+	rows := make([][]int32, len(trials.Folds))
+	scores := make([][]float64, len(rows))
+	baseline := make([][]float64, len(rows))
+	parallel.For(len(rows), func(k int) {
+		if !t.Folds[k].Status.Selectable() {
+			return
 		}
+		fold := trials.Folds[k]
+		rows[k] = fold.Test
+		scores[k] = trials.Scores(fold, &t.Folds[k], fold.Test)
+		baseline[k] = trials.Scores(fold, &trials.Baseline.Folds[k], fold.Test)
 	})
-	return eta
+	return evidence.Evaluate(in.sample(slices.Concat(rows...), slices.Concat(scores...), slices.Concat(baseline...)))
+}
+
+// sample joins the scores of some rows to their outcomes, weights and groups.
+func (in input) sample(rows []int32, scores, baseline []float64) evidence.Input {
+	s := evidence.Input{
+		Binary:   in.plan.Binary,
+		Scores:   scores,
+		Baseline: baseline,
+		Y:        table.Gather(in.plan.Y, rows),
+		W:        table.Gather(in.plan.W, rows),
+		Months:   table.Gather(in.plan.Months, rows),
+		Card:     new(model.Scorecard(in.spec.Scorecard)),
+	}
+	if name := in.spec.Columns.Region; name != "" {
+		s.Region = in.table.ByName()[name].Take(rows)
+	}
+	for _, c := range in.columns(in.spec.Columns.Audit) {
+		s.Audit = append(s.Audit, c.Take(rows))
+	}
+	return s
+}
+
+// columns returns columns that the plan has found.
+func (in input) columns(names []string) []*table.Column {
+	byName := in.table.ByName()
+	columns := make([]*table.Column, len(names))
+	for j, name := range names {
+		columns[j] = byName[name]
+	}
+	return columns
+}
+
+// completeReference adds what is known only once the model has been tested.
+func (in input) completeReference(r *record.Result) {
+	ref := &r.Reference
+	ref.Fitted = in.plan.Final.Summary.TrainTo
+	ref.Tested = ref.Fitted
+	ref.Goods = in.plan.GoodsWeight
+	if r.Holdout != nil {
+		ref.Tested = r.Holdout.To
+	}
+	test := cmp.Or(r.Holdout, r.Tested)
+	if test != nil && test.Performance.Variance < math.Inf(1) {
+		ref.Performance = test.Performance
+	}
 }

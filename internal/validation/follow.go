@@ -1,13 +1,14 @@
 package validation
 
 import (
-	"maps"
-	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/population"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
@@ -17,117 +18,75 @@ const pooledMonths = 3
 
 // Cohort is a model's record on one month that came after its run.
 type Cohort struct {
-	Vintage
+	record.Vintage
 	Histograms []metrics.Histogram // by Reference.Distributions
-	Pool       *Pool               // nil unless the month is mature and has outcomes
-}
-
-// Pool is the known outcomes of a month and of the mature months just before it.
-type Pool struct {
-	From        table.Month
-	Portfolio   Grade            // all of the rows; its P is undefined for a numeric outcome
-	Grades      []Grade          // binary only
-	Performance metrics.Estimate // as in Evidence
-	Residual    metrics.Estimate // numeric only: the outcome less the prediction
-}
-
-// BookColumns names the columns that the population, weights and maturity depend on.
-func BookColumns(s *spec.Spec) []string {
-	return slices.AppendSeq([]string{s.Outcome.Column, s.Columns.Time, s.Columns.Weight}, maps.Keys(s.Rows.Where))
+	// Pool tests the known outcomes from PoolFrom to this month. It is nil unless the month is mature and has outcomes.
+	Pool     *evidence.Pool
+	PoolFrom table.Month
 }
 
 // Follow measures a model on the months after those of its reference. The
 // population, weights and maturity are the spec's, except that rows.to does not
 // end it: a model is used on later months than it was developed on.
-func Follow(s *spec.Spec, m *model.Model, ref Reference, t *table.Table, observed map[table.Month]Observation) ([]Cohort, error) {
+func Follow(s *spec.Spec, m *model.Model, ref record.Reference, t *table.Table, observed map[table.Month]population.Observation) ([]Cohort, error) {
 	later := *s
-	later.Rows.From, later.Rows.To = ref.Tested+1, 0
-	b, err := readBook(&later, t, observed)
-	if err != nil || len(b.vintages) == 0 {
+	later.Rows.From = ref.Tested + 1
+	later.Rows.To = 0
+	rows, err := population.Read(&later, t, observed)
+	if err != nil || len(rows.Vintages) == 0 {
 		return nil, err
 	}
 	if ref.Goods > 0 {
-		b.weighGoods(ref.Goods)
+		rows.WeighGoods(ref.Goods)
 	}
-	b.averageVintages()
-	starts := b.keepByMonth()
-	eta, err := m.Predict(b.table, table.Sequence(len(b.y)))
+	order := includedByMonth(rows)
+	rows = rows.Take(order)
+	t = t.Take(order)
+	scores, err := m.Predict(t, table.Sequence(len(order)))
 	if err != nil {
 		return nil, err
 	}
-	counters := make([]func(from, to int) metrics.Histogram, len(ref.Distributions))
-	for j, c := range ref.columns(m, b.table, eta) {
-		counters[j] = ref.Distributions[j].counter(c, b.w)
+	count := evidence.Histograms(ref, t, metrics.Predictions(rows.Binary, scores), rows.W)
+	firstRow := func(month table.Month) int {
+		row, _ := slices.BinarySearch(rows.Months, month)
+		return row
 	}
-	cohorts := make([]Cohort, len(b.vintages))
+	all := table.Sequence(len(order))
+	cohorts := make([]Cohort, len(rows.Vintages))
 	parallel.For(len(cohorts), func(i int) {
 		c := &cohorts[i]
-		c.Vintage = b.vintages[i]
-		for _, count := range counters {
-			c.Histograms = append(c.Histograms, count(starts[i], starts[i+1]))
+		c.Vintage = rows.Vintages[i]
+		end := firstRow(c.Month + 1)
+		c.Histograms = count(firstRow(c.Month), end)
+		if !c.Mature || c.Known == 0 {
+			return
 		}
-		if c.Mature && c.Known > 0 {
-			first, _ := slices.BinarySearch(b.months, c.Month-pooledMonths+1)
-			c.Pool = b.pool(m.Scorecard, eta, first, starts[i+1])
-		}
+		known := slices.Clone(all[firstRow(c.Month-pooledMonths+1):end])
+		known = slices.DeleteFunc(known, func(row int32) bool { return rows.Samples[row] != population.Development })
+		c.PoolFrom = rows.Months[known[0]]
+		c.Pool = evidence.EvaluatePool(evidence.Input{
+			Binary: rows.Binary, Card: m.Scorecard,
+			Scores: table.Gather(scores, known), Y: table.Gather(rows.Y, known), W: table.Gather(rows.W, known),
+		})
 	})
 	return cohorts, nil
 }
 
+// includedByMonth returns the rows that pass the filter, by month.
+func includedByMonth(rows *population.Population) []int32 {
+	included := slices.DeleteFunc(table.Sequence(len(rows.Samples)), func(row int32) bool { return rows.Samples[row] == population.Filtered })
+	first, last := rows.Vintages[0].Month, rows.Vintages[len(rows.Vintages)-1].Month
+	order, _ := table.SortByKey(included, int(last-first)+1, func(row int32) int { return int(rows.Months[row] - first) })
+	return order
+}
+
 // Count scores every row of t, and counts it once in each of the reference's distributions.
-func (r Reference) Count(m *model.Model, t *table.Table) ([]metrics.Histogram, error) {
-	eta, err := m.Predict(t, table.Sequence(t.Rows()))
+func Count(m *model.Model, ref record.Reference, t *table.Table) ([]metrics.Histogram, error) {
+	scores, err := m.Predict(t, table.Sequence(t.Rows()))
 	if err != nil {
 		return nil, err
 	}
-	histograms, ones := make([]metrics.Histogram, len(r.Distributions)), slices.Repeat([]float64{1}, len(eta))
-	for j, c := range r.columns(m, t, eta) {
-		histograms[j] = r.Distributions[j].counter(c, ones)(0, len(eta))
-	}
-	return histograms, nil
-}
-
-// columns returns what each distribution counts, from a table that m has scored.
-func (r Reference) columns(m *model.Model, t *table.Table, eta []float64) []*table.Column {
-	columns := []*table.Column{table.NewNumbers("", predictions(m.Scorecard != nil, eta))}
-	for _, d := range r.Distributions[1:] {
-		c, _ := t.Column(d.Variable)
-		columns = append(columns, c)
-	}
-	return columns
-}
-
-// keepByMonth drops the filtered rows and orders the rest by month, in a new
-// table. It returns where each vintage starts, and then where the last ends.
-func (b *book) keepByMonth() (starts []int) {
-	kept := slices.DeleteFunc(table.Sequence(len(b.parts)), func(row int32) bool { return b.parts[row] == filtered })
-	first, last := b.vintages[0].Month, b.vintages[len(b.vintages)-1].Month
-	order, _ := sortByKey(kept, int(last-first)+1, func(row int32) int { return int(b.months[row] - first) })
-	b.table = b.table.Take(order)
-	b.parts, b.months, b.y, b.w = table.Gather(b.parts, order), table.Gather(b.months, order), table.Gather(b.y, order), table.Gather(b.w, order)
-	starts = []int{0}
-	for i, v := range b.vintages {
-		starts = append(starts, starts[i]+v.Rows)
-	}
-	return starts
-}
-
-// pool tests the rows in a range that have a mature outcome.
-func (b *book) pool(card *model.Scorecard, eta []float64, from, to int) *Pool {
-	var rows []int32
-	for row := from; row < to; row++ {
-		if b.parts[row] == development {
-			rows = append(rows, int32(row))
-		}
-	}
-	p := &Pool{From: b.months[rows[0]]}
-	s := b.sample(byScore(rows, eta))
-	p.Performance = s.performance()
-	if s.binary {
-		p.Portfolio, p.Grades = s.grade("", 0, len(rows)), s.grades(card)
-		return p
-	}
-	p.Portfolio = Grade{Band: s.band(0, len(rows)), P: math.NaN()}
-	p.Residual = EstimateMean(s.residuals(), s.w)
-	return p
+	ones := slices.Repeat([]float64{1}, len(scores))
+	count := evidence.Histograms(ref, t, metrics.Predictions(m.Scorecard != nil, scores), ones)
+	return count(0, len(scores)), nil
 }

@@ -10,8 +10,11 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/split"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/train"
 )
 
 const (
@@ -128,9 +131,9 @@ func run(t testing.TB, data *table.Table, lines ...string) *Result {
 	return r
 }
 
-func planOf(t testing.TB, data *table.Table, lines ...string) *plan {
+func planOf(t testing.TB, data *table.Table, lines ...string) *split.Plan {
 	t.Helper()
-	p, err := newPlan(parse(t, lines...), data, nil)
+	p, err := Plan(parse(t, lines...), data, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -139,25 +142,34 @@ func planOf(t testing.TB, data *table.Table, lines ...string) *plan {
 
 // printed holds every number of a result at full precision.
 func printed(r *Result) string {
-	rest := *r
-	rest.Spec, rest.Model, rest.Holdout, rest.Tested = nil, nil, nil, nil
-	return fmt.Sprintf("%+v\n%+v\n%+v\n%s", rest, r.Holdout, r.Tested, r.Model.JSON())
+	rest := *r.Result
+	rest.Spec, rest.Model, rest.Holdout, rest.Tested, rest.Candidates = nil, nil, nil, nil, nil
+	return fmt.Sprintf("%+v\n%+v\n%+v\n%s\n%s", rest, r.Holdout, r.Tested, printedFits(r), r.Model.JSON())
 }
 
-func finalFit(r *Result, candidate int) Fit { return r.Fits[len(r.Fits)-1][candidate] }
-
-func near(t testing.TB, what string, got, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
-		t.Errorf("%s is %v, want %v within %v", what, got, want, tolerance)
+func printedFits(r *Result) string {
+	var text strings.Builder
+	for _, c := range r.Candidates {
+		fmt.Fprintf(&text, "%+v\n", *c)
 	}
+	return text.String()
 }
 
-func equal[T comparable](t testing.TB, what string, got, want T) {
+func finalFit(r *Result, candidate int) record.Fit { return r.Candidates[candidate].Final }
+
+func allFits(c *record.Candidate) []record.Fit { return append(slices.Clone(c.Folds), c.Final) }
+
+// trialsOf returns a run's fits with their trees, which its result does not keep.
+func trialsOf(t testing.TB, data *table.Table, lines ...string) []*train.Trial {
 	t.Helper()
-	if got != want {
-		t.Errorf("%s is %+v, want %+v", what, got, want)
+	prepared, err := Prepare(t.Context(), parse(t, lines...), data, Options{})
+	if err == nil {
+		err = prepared.FitAll(t.Context(), nil)
 	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return prepared.Candidates
 }
 
 // wantNotice requires a notice with the code that has all the phrases.

@@ -9,12 +9,17 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ballast-risk/ballast/internal/engine/population"
+	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/engine/split"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/testkit"
 )
 
-func schedule(folds []Fold) string {
+func schedule(p *split.Plan) string {
 	var lines []string
-	for _, f := range folds {
+	for _, fold := range append(slices.Clone(p.Folds), p.Final) {
+		f := fold.Summary
 		lines = append(lines, strings.TrimSpace(fmt.Sprint(f.TrainFrom, f.TrainTo, f.TestFrom, f.TestTo)))
 	}
 	return strings.Join(lines, "; ")
@@ -28,16 +33,16 @@ func TestWalkForwardWaitsForOutcomes(t *testing.T) {
 		"{folds: 1, holdout_months: 0}":               "2020-01 2021-01 2021-04 2021-04; 2020-01 2021-04",
 		"{folds: 9, test_months: 4}":                  "2020-01 2020-03 2020-06 2020-09; 2020-01 2020-07 2020-10 2021-01; 2020-01 2021-01",
 	} {
-		equal(t, validation, schedule(planOf(t, usualLoans(), datedSpec, "validation: "+validation).folds), want)
+		testkit.Equal(t, validation, schedule(planOf(t, usualLoans(), datedSpec, "validation: "+validation)), want)
 	}
 	p := planOf(t, usualLoans(), datedSpec, "validation: {folds: 12}")
-	wantNotice(t, p.notices, "few_folds", "10 folds of the 12")
-	wantNotice(t, p.notices, "immature", "600 rows", "2021-05 to 2021-06")
+	wantNotice(t, p.Notices, "few_folds", "10 folds of the 12")
+	wantNotice(t, p.Notices, "immature", "600 rows", "2021-05 to 2021-06")
 }
 
 func TestEmptyMonthsAreNotFolds(t *testing.T) {
 	p := planOf(t, usualLoans(), datedSpec, "rows: {where: {month: [2020-03, 2020-06, 2020-09, 2020-12, 2021-03]}}", "validation: {folds: 2}")
-	equal(t, "folds", schedule(p.folds), "2020-03 2020-06 2020-09 2020-09; 2020-03 2020-09 2020-12 2020-12; 2020-03 2020-12")
+	testkit.Equal(t, "folds", schedule(p), "2020-03 2020-06 2020-09 2020-09; 2020-03 2020-09 2020-12 2020-12; 2020-03 2020-12")
 }
 
 func TestDefaultLengthsWidenOnAThinBook(t *testing.T) {
@@ -47,14 +52,14 @@ func TestDefaultLengthsWidenOnAThinBook(t *testing.T) {
 		return data
 	}
 	p := planOf(t, thin(92), datedSpec, "validation: {folds: 6}")
-	equal(t, "holdout", p.rows.Holdout, 20*50)
-	equal(t, "test bads", p.folds[0].TestBads, 20)
-	wantNotice(t, p.notices, "widened", "20 months")
-	wantNotice(t, p.notices, "widened", "4 months")
+	testkit.Equal(t, "holdout", p.Waterfall().Holdout, 20*50)
+	testkit.Equal(t, "test bads", p.Folds[0].Summary.TestBads, 20)
+	wantNotice(t, p.Notices, "widened", "20 months")
+	wantNotice(t, p.Notices, "widened", "4 months")
 
-	equal(t, "a third of 30 months", planOf(t, thin(32), datedSpec, "validation: {}").rows.Holdout, 10*50)
+	testkit.Equal(t, "a third of 30 months", planOf(t, thin(32), datedSpec, "validation: {}").Waterfall().Holdout, 10*50)
 	p = planOf(t, thin(92), datedSpec)
-	equal(t, "given lengths", [2]int{p.rows.Holdout, p.folds[0].TestRows}, [2]int{150, 50})
+	testkit.Equal(t, "given lengths", [2]int{p.Waterfall().Holdout, p.Folds[0].Summary.TestRows}, [2]int{150, 50})
 }
 
 func TestWaterfallAccountsForEveryRow(t *testing.T) {
@@ -67,26 +72,26 @@ func TestWaterfallAccountsForEveryRow(t *testing.T) {
 		numbers("x", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11))
 	p := planOf(t, data, "rows: {from: 2020-01, where: {term: [36.0]}}", "outcome: {column: y, bad: [lost, fraud], good: [paid], known_after_months: 1}",
 		"columns: {time: month, weight: w}", "validation: {holdout_months: 1}", unpenalized)
-	equal(t, "rows", p.rows, Waterfall{Read: 11, Filtered: 4, UnknownOutcome: 2, Immature: 2, Development: 2, Holdout: 1})
-	equal(t, "January", p.vintages[0], Vintage{Month: month("2020-01"), Observed: month("2020-03"), Mature: true, Rows: 4, Known: 2, Bads: 1, Mean: 0.25})
-	equal(t, "February in the holdout", p.vintages[1].Holdout, true)
+	testkit.Equal(t, "rows", p.Waterfall(), record.Waterfall{Read: 11, Filtered: 4, UnknownOutcome: 2, Immature: 2, Development: 2, Holdout: 1})
+	testkit.Equal(t, "January", p.Vintages[0], record.Vintage{Month: month("2020-01"), Observed: month("2020-03"), Mature: true, Rows: 4, Known: 2, Bads: 1, Mean: 0.25})
+	testkit.Equal(t, "February in the holdout", p.Vintages[1].Holdout, true)
 	for _, code := range []string{"no_month", "zero_weight", "other_outcome", "absent_value", "unknown_outcome", "immature"} {
-		wantNotice(t, p.notices, code)
+		wantNotice(t, p.Notices, code)
 	}
 }
 
 func TestOnlyRestatingMaturesAMonth(t *testing.T) {
-	mature := func(outcome string, january Observation) bool {
-		observed := map[table.Month]Observation{month("2020-01"): january}
-		vintages, _, err := Vintages(parse(t, datedSpec, "outcome: {column: bad, known_after_months: 12"+outcome+"}"), loans(1, 13, 10, 0, 0), observed)
-		equal(t, "error", err, nil)
-		return vintages[0].Mature
+	mature := func(outcome string, january population.Observation) bool {
+		observed := map[table.Month]population.Observation{month("2020-01"): january}
+		rows, err := population.Read(parse(t, datedSpec, "outcome: {column: bad, known_after_months: 12"+outcome+"}"), loans(1, 13, 10, 0, 0), observed)
+		testkit.Equal(t, "error", err, nil)
+		return rows.Vintages[0].Mature
 	}
 	fresh, later := month("2020-01"), month("2021-01")
-	equal(t, "uploaded fresh, then twelve more", mature("", Observation{Latest: fresh}), false)
-	equal(t, "restated", mature("", Observation{Latest: later}), true)
-	equal(t, "dated by the spec", mature(", as_of: 2021-01", Observation{Latest: fresh}), true)
-	equal(t, "dated by the upload", mature(", as_of: 2021-01", Observation{AsOf: fresh, Latest: fresh}), false)
+	testkit.Equal(t, "uploaded fresh, then twelve more", mature("", population.Observation{Latest: fresh}), false)
+	testkit.Equal(t, "restated", mature("", population.Observation{Latest: later}), true)
+	testkit.Equal(t, "dated by the spec", mature(", as_of: 2021-01", population.Observation{Latest: fresh}), true)
+	testkit.Equal(t, "dated by the upload", mature(", as_of: 2021-01", population.Observation{AsOf: fresh, Latest: fresh}), false)
 }
 
 func TestKFoldIsStratifiedAndSeeded(t *testing.T) {
@@ -97,16 +102,17 @@ func TestKFoldIsStratifiedAndSeeded(t *testing.T) {
 		return data
 	}
 	p := planOf(t, data(), undatedSpec)
-	equal(t, "holdout", [2]int{p.rows.Holdout, p.bads(p.holdoutRows())}, [2]int{100, 10})
-	for k, f := range p.folds[:5] {
-		equal(t, "fold", [2]int{f.TestRows, f.TestBads}, [2]int{80, 8})
-		equal(t, "copies spread over folds", slices.Contains(table.Gather(columnOf(p.table, "purpose").Floats(), p.splits[k].test), 1), true)
+	testkit.Equal(t, "holdout", [2]int{p.Waterfall().Holdout, p.Bads(p.Holdout)}, [2]int{100, 10})
+	for _, fold := range p.Folds {
+		f := fold.Summary
+		testkit.Equal(t, "fold", [2]int{f.TestRows, f.TestBads}, [2]int{80, 8})
+		testkit.Equal(t, "copies spread over folds", slices.Contains(table.Gather(columnOf(data().Take(p.Source), "purpose").Floats(), fold.Test), 1), true)
 	}
 	held := func(seed string) string {
 		p := planOf(t, usualLoans(), undatedSpec, "validation: {seed: "+seed+"}")
-		return fmt.Sprint(table.Gather(columnOf(p.table, "id").Floats(), p.holdoutRows()))
+		return fmt.Sprint(table.Gather(columnOf(usualLoans().Take(p.Source), "id").Floats(), p.Holdout))
 	}
-	equal(t, "seeds agree", held("1") == held("2"), false)
+	testkit.Equal(t, "seeds agree", held("1") == held("2"), false)
 }
 
 func TestNoFoldTrainsOnWhatItTests(t *testing.T) {
@@ -119,6 +125,7 @@ func TestNoFoldTrainsOnWhatItTests(t *testing.T) {
 		data := loans(rapid.Uint64().Draw(r, "seed"), rapid.IntRange(20, 30).Draw(r, "months"), rapid.IntRange(10, 30).Draw(r, "rows"), -1, 1)
 		p := planOf(t, data, undatedSpec, fmt.Sprintf("outcome: {column: bad, known_after_months: %d}", wait),
 			"columns: {"+time+"entity: customer, region: region}", fmt.Sprintf("validation: {scheme: %s, folds: %d}", scheme, rapid.IntRange(2, 8).Draw(r, "folds")))
+		data = data.Take(p.Source)
 		apart := func(column string, train, test []int32) {
 			seen := map[string]bool{}
 			for _, row := range train {
@@ -129,24 +136,24 @@ func TestNoFoldTrainsOnWhatItTests(t *testing.T) {
 			}
 		}
 		var tested []int32
-		for k, s := range p.splits[:len(p.splits)-1] {
-			apart("customer", s.train, s.test)
-			apart("id", tested, s.test)
-			apart("id", slices.Concat(s.train, s.test), p.holdoutRows())
+		for _, s := range p.Folds {
+			apart("customer", s.Train, s.Test)
+			apart("id", tested, s.Test)
+			apart("id", slices.Concat(s.Train, s.Test), p.Holdout)
 			if scheme == "leave_region_out" {
-				apart("region", s.train, s.test)
+				apart("region", s.Train, s.Test)
 			}
-			if f := p.folds[k]; time != "" && scheme != "k_fold" && f.TrainTo+table.Month(wait) >= f.TestFrom {
+			if f := s.Summary; time != "" && scheme != "k_fold" && f.TrainTo+table.Month(wait) >= f.TestFrom {
 				r.Fatalf("fold %+v does not wait", f)
 			}
-			if !slices.IsSorted(s.train) || !slices.IsSorted(s.test) {
+			if !slices.IsSorted(s.Train) || !slices.IsSorted(s.Test) {
 				r.Fatal("rows are out of order")
 			}
-			tested = append(tested, s.test...)
+			tested = append(tested, s.Test...)
 		}
 		if time == "" {
-			apart("customer", p.final().train, p.holdoutRows())
-			equal(t, "rows tested", len(tested), p.rows.Development)
+			apart("customer", p.Final.Train, p.Holdout)
+			testkit.Equal(t, "rows tested", len(tested), p.Waterfall().Development)
 		}
 	})
 }

@@ -1,87 +1,106 @@
-// Package validation runs an experiment: it divides the rows into folds and a
-// holdout, fits the grid, selects a candidate and gathers the evidence on it.
-// docs/validation.md has the rules.
+// Package validation runs an experiment through the engine's stages: population,
+// split, train, selection and evidence. docs/validation.md has the rules.
 package validation
 
 import (
-	"cmp"
 	"context"
 
-	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/population"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/split"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/train"
 )
 
 // Options is what a caller knows beyond the spec and the table. All are optional.
 type Options struct {
-	Observed map[table.Month]Observation // without it, the table is one upload
-	Notes    []notice.Notice             // from reading the file; they become notices
-	Progress func(done, total int)       // counts fits
+	Observed map[table.Month]population.Observation // without it, the table is one upload
+	Notes    []notice.Notice                        // from reading the file; they become notices
+	Progress func(done, total int)                  // counts fits
+	// Consume says that the caller is done with the table. The run then takes over its
+	// storage, and leaves it empty. Otherwise the run works on a copy.
+	Consume bool
 }
 
-// Run carries out an experiment. It reorders t's rows in place, and its result
-// depends on the order of neither the rows nor a text column's levels.
+// Result is a run's record, with the rows that it was made from.
+type Result struct {
+	*record.Result
+	Plan  *split.Plan
+	Table *table.Table // the plan's rows, in the plan's order
+}
+
+// Run carries out an experiment. Its result depends on the order of neither the
+// table's rows nor a text column's levels.
 func Run(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Result, error) {
-	r, err := Prepare(ctx, s, t, o)
+	run, err := Prepare(ctx, s, t, o)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.FitAll(ctx, o.Progress); err != nil {
+	if err := run.FitAll(ctx, o.Progress); err != nil {
 		return nil, err
 	}
-	return r.Conclude(ctx)
+	return run.Conclude(ctx)
 }
 
-// Prepared is a run that is ready to be fitted: all at once, or task by task on
-// several machines, with the same result.
+// Prepared is a run whose grid is ready to be fitted.
 type Prepared struct {
-	plan  *plan
-	grid  *grid
-	tasks [][]piece
+	*train.Grid
+	input input
+}
+
+// Prepare does what comes before the fitting.
+func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Prepared, error) {
+	in, err := newInput(s, t, o)
+	if err != nil {
+		return nil, err
+	}
+	data, err := train.Prepare(ctx, s, in.table, in.plan)
+	if err != nil {
+		return nil, err
+	}
+	grid, err := train.NewGrid(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	return &Prepared{Grid: grid, input: in}, nil
+}
+
+// Conclude selects a candidate and gathers the evidence. It may be called once,
+// when every task's fits are in.
+func (run *Prepared) Conclude(ctx context.Context) (*Result, error) {
+	return run.input.conclude(ctx, &run.Trials)
+}
+
+// Plan lays out how a run would use a table's rows, and fits nothing.
+func Plan(s *spec.Spec, t *table.Table, observed map[table.Month]population.Observation) (*split.Plan, error) {
+	if _, err := s.Predictors(t); err != nil {
+		return nil, err
+	}
+	rows, err := population.Read(s, t, observed)
+	if err != nil {
+		return nil, err
+	}
+	return split.New(s, t, rows)
+}
+
+// input is what a run starts from.
+type input struct {
+	spec  *spec.Spec
+	plan  *split.Plan
+	table *table.Table // in the plan's order
 	notes []notice.Notice
 }
 
-// Prepare does what comes before the fitting. It reorders t as Run does.
-func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Prepared, error) {
-	p, err := newPlan(s, t, o.Observed)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
-		return nil, err
-	}
-	y, w := p.y[:p.rows.Development], p.w[:p.rows.Development]
-	e, err := features.NewEncoder(t, s, y, w, len(y))
+func newInput(s *spec.Spec, t *table.Table, o Options) (input, error) {
+	plan, err := Plan(s, t, o.Observed)
 	if err != nil {
-		return nil, err
+		return input{}, err
 	}
-	if err := p.fitFeatures(ctx, e); err != nil {
-		return nil, err
+	arrange := t.Take
+	if o.Consume {
+		arrange = t.Move
 	}
-	g, err := newGrid(ctx, &task{spec: s, encoder: e, y: y, w: w, splits: p.splits, density: density(t)})
-	if err != nil {
-		return nil, err
-	}
-	return &Prepared{plan: p, grid: g, tasks: g.cut(taskSeconds), notes: o.Notes}, nil
-}
-
-// fitFeatures learns each split's preprocessing from its own training rows.
-func (p *plan) fitFeatures(ctx context.Context, e *features.Encoder) error {
-	for k := range p.splits {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		fold := e.Fit(p.splits[k].train)
-		p.splits[k].features = fold
-		p.folds[k].Terms = termsOf(fold)
-	}
-	p.notices = append(p.notices, e.Notices...)
-	p.noteConstants()
-	p.noteTwins(p.final().features.Terms)
-	return nil
-}
-
-func termsOf(fold *features.Fold) (terms []Term) {
-	for _, t := range fold.Terms {
-		terms = append(terms, Term{t.Name, t.Variable, t.SD})
-	}
-	return terms
+	return input{spec: s, plan: plan, table: arrange(plan.Source), notes: o.Notes}, nil
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/train"
 	"github.com/ballast-risk/ballast/internal/testkit"
 )
 
@@ -25,20 +27,20 @@ func TestRunFindsTheSignalAndExplainsTheRest(t *testing.T) {
 	set(data, "x7", func(int) float64 { return 0.1 })
 	r := run(t, data, datedSpec, "select: {max_variables: 2}")
 
-	equal(t, "variables", fmt.Sprint(r.Selected.Variables), "[x1 x2]")
-	equal(t, "frequency", *r.Model.Explanation[0].Frequency, 1)
-	equal(t, "Jaccard", r.Stability.Jaccard > 0.7, true)
+	testkit.Equal(t, "variables", fmt.Sprint(r.Selected.Variables), "[x1 x2]")
+	testkit.Equal(t, "frequency", *r.Model.Explanation[0].Frequency, 1)
+	testkit.Equal(t, "Jaccard", r.Stability.Jaccard > 0.7, true)
 	reasons := map[string]features.Dropped{}
 	for _, d := range r.Model.Dropped {
 		reasons[d.Variable] = d
 	}
-	equal(t, "dropped", len(reasons), 6)
-	equal(t, "x3", containsAll(reasons["x3"].Reason, []string{"shrank", "x1", "0.9"}), true) // generated at 0.9
-	equal(t, "x4", strings.Contains(reasons["x4"].Reason, "adds too little"), true)
-	equal(t, "x6", reasons["x6"].Code, codeTwin)
-	equal(t, "x7", reasons["x7"].Code, features.CodeConstant)
+	testkit.Equal(t, "dropped", len(reasons), 6)
+	testkit.Equal(t, "x3", containsAll(reasons["x3"].Reason, []string{"shrank", "x1", "0.9"}), true) // generated at 0.9
+	testkit.Equal(t, "x4", strings.Contains(reasons["x4"].Reason, "adds too little"), true)
+	testkit.Equal(t, "x6", reasons["x6"].Code, train.CodeTwin)
+	testkit.Equal(t, "x7", reasons["x7"].Code, features.CodeConstant)
 	wantNotice(t, r.Notices, features.CodeConstant, "x7")
-	wantNotice(t, r.Notices, codeTwin, "x6", "x1")
+	wantNotice(t, r.Notices, train.CodeTwin, "x6", "x1")
 }
 
 func TestOrderOfRowsAndThreadsChangesNoByte(t *testing.T) {
@@ -65,18 +67,9 @@ func TestOrderOfRowsAndThreadsChangesNoByte(t *testing.T) {
 			}
 			want := printed(run(t, data, lines))
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
-			equal(t, "sameness", printed(run(t, shuffled, lines)) == want, true)
+			testkit.Equal(t, "sameness", printed(run(t, shuffled, lines)) == want, true)
 		})
 	}
-}
-
-func TestRowHashIgnoresColumnOrderAndStorage(t *testing.T) {
-	nan, negativeZero := math.NaN(), math.Copysign(0, -1)
-	a := HashRows([]*table.Column{numbers("x", 0, 1, 0, nan), numbers("z", 1, 0, 0, 0)}, 4)
-	b := HashRows([]*table.Column{table.NewSparse("z", 4, []int32{0}, []float64{1}), numbers("x", 0, 1, negativeZero, -nan)}, 4)
-	equal(t, "hashes", fmt.Sprint(a), fmt.Sprint(b))
-	equal(t, "hashes of text", fmt.Sprint(HashRows([]*table.Column{texts("x", "0", "1", "0", ""), texts("z", "1", "0", "0", "0")}, 4)), fmt.Sprint(a))
-	equal(t, "distinct hashes", len(slices.Compact(slices.Sorted(slices.Values(a)))), 4)
 }
 
 func TestHoldoutAffectsNoFit(t *testing.T) {
@@ -88,9 +81,9 @@ func TestHoldoutAffectsNoFit(t *testing.T) {
 		}
 		columnOf(data, "x1").Floats()[14*300] = 1e9
 		got := run(t, data, lines)
-		equal(t, "same model", string(got.Model.JSON()) == string(want.Model.JSON()), true)
-		equal(t, "same fits", fmt.Sprint(got.Fits, got.Selected) == fmt.Sprint(want.Fits, want.Selected), true)
-		near(t, "backward AUC", got.Holdout.AUC, 1-want.Holdout.AUC, 0.01)
+		testkit.Equal(t, "same model", string(got.Model.JSON()) == string(want.Model.JSON()), true)
+		testkit.Equal(t, "same fits", fmt.Sprint(printedFits(got), got.Selected) == fmt.Sprint(printedFits(want), want.Selected), true)
+		testkit.Near(t, "backward AUC", got.Holdout.AUC, 1-want.Holdout.AUC, 0.01)
 	}
 }
 
@@ -105,30 +98,30 @@ func TestWeightEqualsCopies(t *testing.T) {
 	want := run(t, weighted.Take(copies), lines)
 	got := run(t, weighted, lines, "columns: {time: month, weight: w}")
 
-	equal(t, "rows of weight 0", got.Rows.Filtered, 24*60/4)
-	equal(t, "holdout", got.Holdout.From, want.Holdout.From)
-	equal(t, "candidate", got.Selected.Candidate, want.Selected.Candidate)
-	for k, fits := range got.Fits {
-		for c, fit := range fits {
+	testkit.Equal(t, "rows of weight 0", got.Rows.Filtered, 24*60/4)
+	testkit.Equal(t, "holdout", got.Holdout.From, want.Holdout.From)
+	testkit.Equal(t, "candidate", got.Selected.Candidate, want.Selected.Candidate)
+	for c, candidate := range got.Candidates {
+		for k, fit := range allFits(candidate) {
 			for j, b := range fit.Coefficients {
-				near(t, "coefficient", b, want.Fits[k][c].Coefficients[j], 1e-5)
+				testkit.Near(t, "coefficient", b, allFits(want.Candidates[c])[k].Coefficients[j], 1e-5)
 			}
 		}
 	}
-	near(t, "AUC", got.Holdout.AUC, want.Holdout.AUC, 1e-6)
-	near(t, "log loss", got.Tested.LogLoss, want.Tested.LogLoss, 1e-6)
-	near(t, "CSI", got.Drift.Variables[0].Holdout.Value, want.Drift.Variables[0].Holdout.Value, 1e-9)
+	testkit.Near(t, "AUC", got.Holdout.AUC, want.Holdout.AUC, 1e-6)
+	testkit.Near(t, "log loss", got.Tested.LogLoss, want.Tested.LogLoss, 1e-6)
+	testkit.Near(t, "CSI", got.Drift.Variables[0].Holdout.Value, want.Drift.Variables[0].Holdout.Value, 1e-9)
 }
 
 func TestNoSignalGivesAnInterceptOnly(t *testing.T) {
 	empty := 0
 	for seed := range uint64(20) {
 		r := run(t, loans(seed, 24, 150, -1.5, 0), datedSpec, "validation: {folds: 12}")
-		if r.Candidates[r.Selected.Candidate-1].Method == InterceptOnly {
+		if r.Chosen().Method == record.InterceptOnly {
 			empty++
 			wantNotice(t, r.Notices, "no_signal", "two standard errors")
-			equal(t, "dropped", len(r.Model.Dropped), 6)
-			equal(t, "AUC", r.Holdout.AUC, 0.5)
+			testkit.Equal(t, "dropped", len(r.Model.Dropped), 6)
+			testkit.Equal(t, "AUC", r.Holdout.AUC, 0.5)
 		}
 	}
 	// A one-sided test at two standard errors on 11 degrees of freedom errs 3.5% of the time.
@@ -145,15 +138,15 @@ func TestUnitsOfANumericOutcomeDoNotMatter(t *testing.T) {
 		set(data, "loss", func(row int) float64 { return loss[row] * unit })
 		r2 = append(r2, run(t, data, "outcome: {column: loss, type: numeric}", `features: {include: ["x*"]}`, "grid: [{method: elastic_net, alpha: 0.5}]").Holdout.R2)
 	}
-	near(t, "R2 in dollars", r2[0], r2[1], 0.01)
-	near(t, "R2 in millions", r2[1], 1.25/2.25, 0.05) // the signal's variance is 1.25, and the noise's 1
+	testkit.Near(t, "R2 in dollars", r2[0], r2[1], 0.01)
+	testkit.Near(t, "R2 in millions", r2[1], 1.25/2.25, 0.05) // the signal's variance is 1.25, and the noise's 1
 }
 
 func TestPopulationBadRateSetsTheLevel(t *testing.T) {
 	r := run(t, usualLoans(), datedSpec, "outcome: {column: bad, known_after_months: 2, population_bad_rate: 0.02}")
-	near(t, "intercept-only fit", finalFit(r, len(r.Candidates)-1).Intercept, math.Log(0.02/0.98), 2e-4) // the tolerance, 20e-5 p (1-p), over the curvature p (1-p)
-	near(t, "holdout's prediction", r.Holdout.Predicted, 0.02, 0.003)
-	near(t, "holdout's bad rate", r.Holdout.Observed, 0.02, 0.004)
+	testkit.Near(t, "intercept-only fit", finalFit(r, len(r.Candidates)-1).Intercept, math.Log(0.02/0.98), 2e-4) // the tolerance, 20e-5 p (1-p), over the curvature p (1-p)
+	testkit.Near(t, "holdout's prediction", r.Holdout.Predicted, 0.02, 0.003)
+	testkit.Near(t, "holdout's bad rate", r.Holdout.Observed, 0.02, 0.004)
 	wantNotice(t, r.Notices, "population", "2%")
 }
 
@@ -163,19 +156,19 @@ func TestImplausibleModelIsALeak(t *testing.T) {
 	set(data, "x6", func(row int) float64 { return x4[row] + bad[row]/2 }) // weak alone; exact beside x4
 	r := run(t, data, datedSpec)
 	wantNotice(t, r.Notices, features.CodeLeak, "implausibly", "x4", "x6")
-	equal(t, "an honest model's leak", slices.ContainsFunc(run(t, usualLoans(), datedSpec).Notices, func(n notice.Notice) bool { return n.Code == features.CodeLeak }), false)
+	testkit.Equal(t, "an honest model's leak", slices.ContainsFunc(run(t, usualLoans(), datedSpec).Notices, func(n notice.Notice) bool { return n.Code == features.CodeLeak }), false)
 }
 
 func TestRunPassesOnNotesAndStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	o := Options{Notes: []notice.Notice{{Code: "skipped", Message: "a total row"}}}
 	r, err := Run(ctx, parse(t, datedSpec), usualLoans(), o)
-	equal(t, "error", err, nil)
+	testkit.Equal(t, "error", err, nil)
 	wantNotice(t, r.Notices, "skipped", "a total row")
 
 	o.Progress = func(int, int) { cancel() }
 	_, err = Run(ctx, parse(t, datedSpec), usualLoans(), o)
-	equal(t, "cancelled", errors.Is(err, context.Canceled), true)
+	testkit.Equal(t, "cancelled", errors.Is(err, context.Canceled), true)
 }
 
 func runLendingClub(t *testing.T, lines ...string) *Result {
@@ -192,10 +185,10 @@ features: {exclude: [grade, sub_grade, int_rate, installment, earliest_cr_line]}
 
 func TestLendingClub(t *testing.T) {
 	r := runLendingClub(t, "validation: {folds: 12, holdout_months: 6}")
-	for k, fits := range r.Fits {
-		for c, fit := range fits {
-			if !fit.Status.Selectable() {
-				t.Errorf("candidate %d ended as %s in fold %s", c+1, fit.Status, r.Folds[k].Name)
+	for _, c := range r.Candidates {
+		for k, fit := range allFits(c) {
+			if !fit.Selectable {
+				t.Errorf("candidate %d ended as %s in fit %d", c.ID, fit.Status, k+1)
 			}
 		}
 	}
@@ -203,7 +196,7 @@ func TestLendingClub(t *testing.T) {
 	if r.Holdout.AUC < 0.68 {
 		t.Errorf("the holdout AUC is %v", r.Holdout.AUC)
 	}
-	equal(t, "holdout", r.Holdout.From, month("2011-07"))
+	testkit.Equal(t, "holdout", r.Holdout.From, month("2011-07"))
 	wantNotice(t, r.Notices, features.CodeConstant, "term varies in only") // every loan ran 36 months until May 2010
 	t.Log(r.Holdout.AUC, r.Selected, r.Notices)
 }
@@ -216,9 +209,25 @@ func BenchmarkAroundTheGrid(b *testing.B) {
 		set(data, fmt.Sprint("x", j), func(row int) float64 { return random.NormFloat64() + bad[row]*float64(j%5/4)/5 })
 	}
 	for b.Loop() {
-		b.StopTimer()
-		fresh := data.Take(table.Sequence(data.Rows()))
-		b.StartTimer()
-		run(b, fresh, datedSpec, "validation: {folds: 12}", "grid: [{method: lasso, lambda: [0.002]}]")
+		run(b, data, datedSpec, "validation: {folds: 12}", "grid: [{method: lasso, lambda: [0.002]}]")
 	}
+}
+
+func TestAFoldWithNoBadsIsNotCompared(t *testing.T) {
+	data := usualLoans()
+	clear(columnOf(data, "bad").Floats()[12*300 : 13*300])
+	r := run(t, data, datedSpec, "select: {metric: auc}")
+	testkit.Equal(t, "folds", [2]any{r.Selected.Folds, r.Folds[3].Compared}, [2]any{3, false})
+	wantNotice(t, r.Notices, "undefined_folds", "3 of 4 folds")
+}
+
+func TestARunLeavesItsTableAsItWas(t *testing.T) {
+	data := usualLoans()
+	want := printed(run(t, data, undatedSpec))
+	testkit.Equal(t, "same rows", slices.Equal(table.HashRows(data.Columns, data.Rows()), table.HashRows(usualLoans().Columns, data.Rows())), true)
+
+	r, err := Run(t.Context(), parse(t, undatedSpec), data, Options{Consume: true})
+	testkit.Equal(t, "error", err, nil)
+	testkit.Equal(t, "columns left after a run that consumes them", len(data.Columns), 0)
+	testkit.Equal(t, "same result", printed(r) == want, true)
 }

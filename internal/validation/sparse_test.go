@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/train"
+	"github.com/ballast-risk/ballast/internal/testkit"
 )
 
 // sparseTable generates rare flags and amounts. x0 to x4 carry signal, x5 is a copy of x0, and x6 is a leak.
@@ -46,15 +48,15 @@ func TestASparseRunEqualsADenseOne(t *testing.T) {
 	}
 	got, want := run(t, sparseTable(2000, 250), sparseSpec+grid), run(t, written, sparseSpec+grid)
 
-	equal(t, "variables", fmt.Sprint(got.Selected.Variables), fmt.Sprint(want.Selected.Variables))
-	equal(t, "dropped", fmt.Sprint(got.Model.Dropped), fmt.Sprint(want.Model.Dropped))
-	equal(t, "notices", fmt.Sprint(got.Notices), fmt.Sprint(want.Notices))
+	testkit.Equal(t, "variables", fmt.Sprint(got.Selected.Variables), fmt.Sprint(want.Selected.Variables))
+	testkit.Equal(t, "dropped", fmt.Sprint(got.Model.Dropped), fmt.Sprint(want.Model.Dropped))
+	testkit.Equal(t, "notices", fmt.Sprint(got.Notices), fmt.Sprint(want.Notices))
 	wantNotice(t, got.Notices, "leak", "x6")
-	wantNotice(t, got.Notices, codeTwin, "x5")
-	near(t, "holdout log loss", got.Holdout.LogLoss, want.Holdout.LogLoss, 1e-7)
-	near(t, "tested log loss", got.Tested.LogLoss, want.Tested.LogLoss, 1e-4)
+	wantNotice(t, got.Notices, train.CodeTwin, "x5")
+	testkit.Near(t, "holdout log loss", got.Holdout.LogLoss, want.Holdout.LogLoss, 1e-7)
+	testkit.Near(t, "tested log loss", got.Tested.LogLoss, want.Tested.LogLoss, 1e-4)
 	for j, v := range want.Drift.Variables {
-		near(t, "drift of "+v.Variable, got.Drift.Variables[j].Holdout.Value, v.Holdout.Value, 1e-12)
+		testkit.Near(t, "drift of "+v.Variable, got.Drift.Variables[j].Holdout.Value, v.Holdout.Value, 1e-12)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/solver"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/testkit"
 )
 
 const (
@@ -43,17 +44,17 @@ func TestTreesOnLendingClub(t *testing.T) {
 
 func TestTreesAreSelectedOnlyWhereAllowed(t *testing.T) {
 	alone, r := run(t, bentLoans(), datedSpec), run(t, bentLoans(), datedSpec, withTrees)
-	equal(t, "the model beside a benchmark", string(r.Model.JSON()), string(alone.Model.JSON()))
-	if b := r.Benchmark; b.AUCLead.Low <= 0 || r.Standings[b.Candidate-1].Mean >= r.Standings[r.Selected.Candidate-1].Mean {
+	testkit.Equal(t, "the model beside a benchmark", string(r.Model.JSON()), string(alone.Model.JSON()))
+	if b := r.Benchmark; b.AUCLead.Low <= 0 || r.Candidate(b.Candidate).Standing.Mean >= r.Chosen().Standing.Mean {
 		t.Errorf("the trees do not lead: %+v", b.AUCLead)
 	}
 
 	r = run(t, bentLoans(), datedSpec, withTrees, "select: {allow_trees: true}")
-	equal(t, "method", r.Candidates[r.Selected.Candidate-1].Method, spec.Trees)
-	equal(t, "status", finalFit(r, r.Selected.Candidate-1).Status, solver.Stopped)
-	equal(t, "the file's holdout AUC", r.Holdout.AUC, r.Benchmark.Holdout.AUC)
-	near(t, "the last round's loss", r.Benchmark.Rounds[29].WatchedLoss, r.Standings[r.Selected.Candidate-1].Means.LogLoss, 1e-12)
-	equal(t, "variables with drift", len(r.Drift.Variables), len(r.Model.Predictors))
+	testkit.Equal(t, "method", r.Chosen().Method, spec.Trees)
+	testkit.Equal(t, "status", r.Chosen().Final.Status, string(solver.Stopped))
+	testkit.Equal(t, "the file's holdout AUC", r.Holdout.AUC, r.Benchmark.Holdout.AUC)
+	testkit.Near(t, "the last round's loss", r.Benchmark.Rounds[29].WatchedLoss, r.Chosen().Standing.Means.LogLoss, 1e-12)
+	testkit.Equal(t, "variables with drift", len(r.Drift.Variables), len(r.Model.Predictors))
 	for name, sign := range map[string]float64{"x1": 1, "x2": -1} {
 		h := r.Stability.Variables[slices.Index(r.Selected.Variables, name)]
 		if h.Chosen != 4 || h.SignFlips != 0 || h.Effects[0]*sign <= 0 {
@@ -77,23 +78,26 @@ func TestTreesLearnNothingFromTestRows(t *testing.T) {
 	const grid = "grid: [{method: trees, learning_rate: 0.3, early_stopping: 5, bin_top: 1}]"
 	data := usualLoans()
 	want := run(t, data, datedSpec, grid)
-	// The run left the rows in order, so all that follow the first fold's training can be spoilt.
+	data = want.Table
+	before := trialsOf(t, data, datedSpec, grid)
+	// These rows are in the order of the plan, so all that follow the first fold's training can be spoilt.
 	for _, name := range []string{"x1", "x2", "x3"} {
 		x := columnOf(data, name).Floats()
 		for row := want.Folds[0].TrainRows; row < len(x); row++ {
 			x[row] *= -3
 		}
 	}
-	a, b := want.Fits[0][0].Trees, run(t, data, datedSpec, grid).Fits[0][0].Trees
+	a, b := before[0].Folds[0].Trees, trialsOf(t, data, datedSpec, grid)[0].Folds[0].Trees
 	if !slices.Equal(a.Rounds, b.Rounds) || len(a.Rounds) != len(a.Trees)+5 {
 		t.Errorf("%d trees of %d rounds, and then %d of %d", len(a.Trees), len(a.Rounds), len(b.Trees), len(b.Rounds))
 	}
 }
 
 func TestTreesFollowRulesAndBinTop(t *testing.T) {
-	r := run(t, bentLoans(), datedSpec, "grid: [{method: trees, bin_top: 1}]", `features: {include: ["x*"], rules: {x4: {sign: negative}, x2: {cuts: [-1, 1]}}}`)
+	lines := []string{datedSpec, "grid: [{method: trees, bin_top: 1}]", `features: {include: ["x*"], rules: {x4: {sign: negative}, x2: {cuts: [-1, 1]}}}`}
+	r := run(t, bentLoans(), lines...)
 	cuts := map[string]int{}
-	for _, v := range finalFit(r, 0).Trees.variables {
+	for _, v := range trialsOf(t, bentLoans(), lines...)[0].Final.Trees.Variables {
 		cuts[v.Name] = len(v.Cuts)
 	}
 	if cuts["x1"] != 9 || cuts["x2"] != 2 || cuts["x5"] < 62 {
@@ -118,16 +122,16 @@ func TestTreesTakeAWeightAsThatManyCopies(t *testing.T) {
 	})
 	want := run(t, weighted.Take(copies), datedSpec, onlyTrees)
 	got := run(t, weighted, datedSpec, onlyTrees, "columns: {time: month, weight: w}")
-	for j, v := range finalFit(want, 0).Trees.variables {
-		equal(t, "the cuts of "+v.Name+" agree", slices.Equal(finalFit(got, 0).Trees.variables[j].Cuts, v.Cuts), true)
+	byWeight := trialsOf(t, weighted, datedSpec, onlyTrees, "columns: {time: month, weight: w}")[0].Final.Trees.Variables
+	for j, v := range trialsOf(t, weighted.Take(copies), datedSpec, onlyTrees)[0].Final.Trees.Variables {
+		testkit.Equal(t, "the cuts of "+v.Name+" agree", slices.Equal(byWeight[j].Cuts, v.Cuts), true)
 	}
-	near(t, "log loss", got.Tested.LogLoss, want.Tested.LogLoss, 1e-6)
+	testkit.Near(t, "log loss", got.Tested.LogLoss, want.Tested.LogLoss, 1e-6)
 }
 
 // With 5% bad, Hessians grow with the risk, so cuts crowd towards high x1.
 func TestCutsFollowTheHessian(t *testing.T) {
-	r := run(t, loans(1, 18, 600, -3.5, 1), undatedSpec, allRows, onlyTrees)
-	variables := finalFit(r, 0).Trees.variables
+	variables := trialsOf(t, loans(1, 18, 600, -3.5, 1), undatedSpec, allRows, onlyTrees)[0].Final.Trees.Variables
 	cuts := variables[slices.IndexFunc(variables, func(v features.Variable) bool { return v.Name == "x1" })].Cuts
 	if middle := cuts[len(cuts)/2]; middle < 0.3 {
 		t.Errorf("the middle cut is %v, and the median is 0", middle)
@@ -155,8 +159,8 @@ func TestTreesIgnoreThreadsAndSparseStorage(t *testing.T) {
 	}
 	want := modelOf(false)
 	runtime.GOMAXPROCS(5)
-	equal(t, "the model on five threads", modelOf(false) == want, true)
-	equal(t, "the model of a sparse column", modelOf(true) == want, true)
+	testkit.Equal(t, "the model on five threads", modelOf(false) == want, true)
+	testkit.Equal(t, "the model of a sparse column", modelOf(true) == want, true)
 }
 
 func TestTreesOnTinyUglyTablesGiveAModelOrARefusal(t *testing.T) {

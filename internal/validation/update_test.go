@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/testkit"
 )
 
 const (
@@ -36,7 +37,7 @@ func shifted(t testing.TB, intercept, signal float64) *table.Table {
 
 func updated(t testing.TB, data *table.Table, parent *Result, lines ...string) *Result {
 	t.Helper()
-	r, err := Update(t.Context(), parse(t, lines...), data, Options{}, parent)
+	r, err := Update(t.Context(), parse(t, lines...), data, Options{}, parent.Result)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,10 +58,10 @@ func TestAnUpdateComesCloseToARetrain(t *testing.T) {
 		for _, solver := range []string{"rls", "sgd", "momentum", "adagrad", "rmsprop", "adam", "adamw"} {
 			r := updated(t, firstMonths(book, 24), parent, datedSpec, unpenalised, outcome, "update: {half_life_months: 1200, solver: "+solver+"}")
 			moved := math.Abs(slope(retrained.Model) - slope(parent.Model))
-			near(t, solver+"'s x1", slope(r.Model), slope(retrained.Model), moved/5)
-			near(t, solver+"'s mean prediction", r.Holdout.Predicted/retrained.Holdout.Predicted, 1, 0.02)
-			equal(t, "the months learned from", [2]table.Month{r.Folds[0].TrainFrom, r.Folds[0].TrainTo}, [2]table.Month{month("2021-02"), month("2021-07")})
-			equal(t, "the holdout", r.Holdout.From, retrained.Holdout.From)
+			testkit.Near(t, solver+"'s x1", slope(r.Model), slope(retrained.Model), moved/5)
+			testkit.Near(t, solver+"'s mean prediction", r.Holdout.Predicted/retrained.Holdout.Predicted, 1, 0.02)
+			testkit.Equal(t, "the months learned from", [2]table.Month{r.Final.TrainFrom, r.Final.TrainTo}, [2]table.Month{month("2021-02"), month("2021-07")})
+			testkit.Equal(t, "the holdout", r.Holdout.From, retrained.Holdout.From)
 		}
 	}
 }
@@ -70,8 +71,8 @@ func TestAnUpdatePastABillionCellsIsRefused(t *testing.T) {
 	parent := run(t, firstMonths(book, 18), datedSpec, unpenalised)
 	// The six new months get 500,001 rows, and the parent 2,000 terms.
 	book = book.Take(append(table.Sequence(book.Rows()), slices.Repeat([]int32{14 * perMonth}, 500_001-6*perMonth)...))
-	parent.Legacy.Terms = slices.Repeat(parent.Legacy.Terms[:1], 2000)
-	_, err := Update(t.Context(), parse(t, datedSpec, unpenalised), book, Options{}, parent)
+	parent.WarmStart.Terms = slices.Repeat(parent.WarmStart.Terms[:1], 2000)
+	_, err := Update(t.Context(), parse(t, datedSpec, unpenalised), book, Options{}, parent.Result)
 	if err == nil || !strings.Contains(err.Error(), "1,000,002,000 cells") {
 		t.Errorf("got %v", err)
 	}
@@ -90,10 +91,10 @@ func TestAnUpdateLearnsFromNewMonthsAlone(t *testing.T) {
 		return bad[row]
 	})
 	flipped := updated(t, book, parent, datedSpec, woe)
-	equal(t, "the intercept", flipped.Model.Intercept, r.Model.Intercept)
+	testkit.Equal(t, "the intercept", flipped.Model.Intercept, r.Model.Intercept)
 	for j, p := range r.Model.Predictors {
 		was := parent.Model.Predictors[j]
-		equal(t, p.Name+"'s coefficient", flipped.Model.Predictors[j].Coefficient, p.Coefficient)
+		testkit.Equal(t, p.Name+"'s coefficient", flipped.Model.Predictors[j].Coefficient, p.Coefficient)
 		if p.Coefficient > 0 || p.Coefficient == was.Coefficient || !slices.Equal(p.Cuts, was.Cuts) || p.Bins[0].WoE != was.Bins[0].WoE {
 			t.Errorf("%s went from %+v to %+v", p.Name, was, p)
 		}
@@ -101,7 +102,7 @@ func TestAnUpdateLearnsFromNewMonthsAlone(t *testing.T) {
 	if _, err := model.Parse(r.Model.JSON()); err != nil {
 		t.Error(err)
 	}
-	equal(t, "Jaccard", r.Stability.Jaccard, parent.Stability.Jaccard)
+	testkit.Equal(t, "Jaccard", r.Stability.Jaccard, parent.Stability.Jaccard)
 }
 
 func TestUpdatesChainAndForget(t *testing.T) {
@@ -110,14 +111,14 @@ func TestUpdatesChainAndForget(t *testing.T) {
 	once, chained := updated(t, firstMonths(book, 24), parent, datedSpec, unpenalised), parent
 	for months := 19; months <= 24; months++ {
 		chained = updated(t, firstMonths(book, months), chained, datedSpec, unpenalised)
-		equal(t, "a month's rows", chained.Folds[0].TrainRows, perMonth)
+		testkit.Equal(t, "a month's rows", chained.Final.TrainRows, perMonth)
 	}
-	near(t, "x1 month by month", slope(chained.Model), slope(once.Model), 0.02)
-	near(t, "the weight", chained.Legacy.Weight, once.Legacy.Weight, 1e-6)
+	testkit.Near(t, "x1 month by month", slope(chained.Model), slope(once.Model), 0.02)
+	testkit.Near(t, "the weight", chained.WarmStart.Weight, once.WarmStart.Weight, 1e-6)
 
 	// The new months' true coefficient is 0.3, and the old ones' 1.
 	forgetful := updated(t, firstMonths(book, 24), parent, datedSpec, unpenalised, "update: {half_life_months: 1}")
-	near(t, "x1 with a short memory", slope(forgetful.Model), 0.3, 0.15)
+	testkit.Near(t, "x1 with a short memory", slope(forgetful.Model), 0.3, 0.15)
 	wantNotice(t, forgetful.Notices, "jump", "coefficient of x1 has jumped")
 }
 
@@ -137,10 +138,10 @@ func TestAnomalousRowsAreFlagged(t *testing.T) {
 	columnOf(book, "x1").Floats()[7000] = 1e9
 	columnOf(book, "loss").Floats()[7001] = 1e5
 	r := updated(t, book, parent, datedSpec, unpenalised, numeric, "update: {half_life_months: 1200, loss: huber}")
-	wantNotice(t, r.Notices, anomalous, "Left out 1 new row whose x1", "id 7000")
-	wantNotice(t, r.Notices, anomalous, "misses", "7001")
-	near(t, "x1", slope(r.Model), slope(clean.Model), 0.01)
-	near(t, "the intercept", r.Model.Intercept, clean.Model.Intercept, 0.02)
+	wantNotice(t, r.Notices, "anomalous_rows", "Left out 1 new row whose x1", "id 7000")
+	wantNotice(t, r.Notices, "anomalous_rows", "misses", "7001")
+	testkit.Near(t, "x1", slope(r.Model), slope(clean.Model), 0.01)
+	testkit.Near(t, "the intercept", r.Model.Intercept, clean.Model.Intercept, 0.02)
 }
 
 func TestAnUpdateIsRefused(t *testing.T) {
@@ -164,7 +165,7 @@ func TestAnUpdateIsRefused(t *testing.T) {
 		`needs "purpose" as text`:       {retyped, parent, ""},
 		"lower update.learning_rate":    {book, parent, "update: {solver: sgd, learning_rate: 1000}"},
 	} {
-		if _, err := Update(t.Context(), parse(t, datedSpec, c.line), c.data, Options{}, c.parent); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Update(t.Context(), parse(t, datedSpec, c.line), c.data, Options{}, c.parent.Result); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/report"
 )
 
@@ -68,11 +68,11 @@ func (s *site) candidate(v *visit) error {
 	if err != nil {
 		return err
 	}
-	id := v.number("n")
-	if id < 1 || id > len(result.Candidates) {
+	c := result.Candidate(v.number("n"))
+	if c == nil {
 		return refusal.NotFound.Errorf("run %d has no such candidate: its candidates are 1 to %d", v.runID(), len(result.Candidates))
 	}
-	return v.show(candidatePage(v, result, id))
+	return v.show(candidatePage(v, result, c))
 }
 
 func (s *site) runFile(v *visit) error {
@@ -90,7 +90,7 @@ func (s *site) compare(v *visit) (err error) {
 	}
 	var (
 		names   [2]string
-		results [2]*validation.Result
+		results [2]*record.Result
 	)
 	for i, text := range chosen {
 		id := int64(whole(text))

@@ -14,12 +14,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/results"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/page"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/report"
 )
 
@@ -1024,7 +1024,7 @@ func runPage(v *visit, r experiments.Run, evidence report.Run, view report.Leade
 	})
 }
 
-func candidatePage(v *visit, result *validation.Result, id int) templ.Component {
+func candidatePage(v *visit, result *record.Result, c *record.Candidate) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1057,7 +1057,7 @@ func candidatePage(v *visit, result *validation.Result, id int) templ.Component 
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = report.Candidate(result, id).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = report.Candidate(result, c).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1067,7 +1067,7 @@ func candidatePage(v *visit, result *validation.Result, id int) templ.Component 
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout(v, heading{title: fmt.Sprint("Candidate ", id), trail: []link{toRuns, {runName(v.runID()), at("runs", v.runID())}}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var52), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(v, heading{title: fmt.Sprint("Candidate ", c.ID), trail: []link{toRuns, {runName(v.runID()), at("runs", v.runID())}}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var52), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

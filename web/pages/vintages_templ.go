@@ -13,16 +13,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/experiments"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/report"
 )
 
-func chartable(months []experiments.Vintage) (all []validation.Vintage) {
+func chartable(months []experiments.Vintage) (all []record.Vintage) {
 	for _, m := range months {
-		all = append(all, validation.Vintage{Month: m.Month, Mature: m.Mature, Rows: m.Rows, Known: m.Known, Mean: value(m.BadRate)})
+		all = append(all, record.Vintage{Month: m.Month, Mature: m.Mature, Rows: m.Rows, Known: m.Known, Mean: value(m.BadRate)})
 	}
 	return all
 }
@@ -95,7 +95,7 @@ func vintagesPage(v *visit, e experiments.Experiment, sp *spec.Spec, found exper
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = report.Vintages(&validation.Result{Spec: sp, Vintages: chartable(found.Months)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = report.Vintages(&record.Result{Spec: sp, Vintages: chartable(found.Months)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

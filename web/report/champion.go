@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // changes says in two sentences how the model differs from the champion.
@@ -31,17 +32,17 @@ func changes(c *gates.Comparison) string {
 }
 
 func championFacts(c *gates.Comparison) []Fact {
-	t, m := c.Test, validation.MetricNamed(c.Test.Metric)
+	t, m := c.Test, metrics.Named(c.Test.Metric)
 	gain := func(v float64) string { return words.Digits(v, 2) }
 	return []Fact{
 		{"This model", score(m, t.Challenger), m.Label},
 		{"The champion", score(m, t.Champion), fmt.Sprintf("%s of version %d", m.Label, c.Version)},
-		{"Gain", gain(t.Gain.Value), "95% interval " + interval(validation.Interval{Low: t.Gain.Low, High: t.Gain.High}, gain)},
+		{"Gain", gain(t.Gain.Value), "95% interval " + interval(record.Interval{Low: t.Gain.Low, High: t.Gain.High}, gain)},
 		{"Rows", words.Whole(t.Rows), t.Period},
 	}
 }
 
-func changedVariables(r *validation.Result, c *gates.Comparison) sheet {
+func changedVariables(r *record.Result, c *gates.Comparison) sheet {
 	s, share := sheet{labels: 2, head: []string{"Variable", "Change", "Share"}}, map[string]string{}
 	for _, v := range r.Model.Explanation {
 		share[v.Variable] = words.Rate(v.Share)

@@ -3,10 +3,10 @@ package report
 import (
 	"fmt"
 
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 
@@ -22,7 +22,7 @@ var (
 	foldTest    = chart.Key{Name: "Test", Colour: chart.Green}
 )
 
-func waterfall(r *validation.Result) chart.Spans {
+func waterfall(r *record.Result) chart.Spans {
 	w := r.Rows
 	c := chart.Spans{Label: "From rows read to rows used", X: chart.Axis{Title: "Rows", Kind: chart.Count}}
 	step := func(name string, colour chart.Colour, from, rows int) {
@@ -40,7 +40,7 @@ func waterfall(r *validation.Result) chart.Spans {
 }
 
 // vintages charts the rows, and the outcome, of each month.
-func vintages(r *validation.Result) (rows, outcome chart.Plot) {
+func vintages(r *record.Result) (rows, outcome chart.Plot) {
 	x := monthAxis(r)
 	rows = chart.Plot{Label: "Rows by month", X: x, Y: chart.Axis{Title: "Rows", Kind: chart.Count}}
 	outcome = chart.Plot{Label: "Outcome by month", X: x, Y: levelAxis(r, words.Capital(levelName(r)))}
@@ -62,41 +62,35 @@ func vintages(r *validation.Result) (rows, outcome chart.Plot) {
 	return rows, outcome
 }
 
-func vintageKey(r *validation.Result, v validation.Vintage) chart.Key {
+func vintageKey(r *record.Result, v record.Vintage) chart.Key {
 	switch {
 	case !v.Mature:
 		return immature
 	case v.Holdout:
 		return holdout
-	case r.Folds == nil: // nothing has been set aside
+	case r.Final.Name == "": // nothing has been set aside
 		return mature
 	}
 	return development
 }
 
-func monthAxis(r *validation.Result) chart.Axis {
+func monthAxis(r *record.Result) chart.Axis {
 	return chart.Axis{Title: "Month (" + r.Spec.Columns.Time + ")", Kind: chart.Month}
 }
 
-func levelAxis(r *validation.Result, title string) chart.Axis {
+func levelAxis(r *record.Result, title string) chart.Axis {
 	return chart.Axis{Title: title, Kind: either(r, chart.Percent, chart.Linear)}
 }
 
 // foldsPicture lays the folds out in time, or by their rows where they ignore time.
-func foldsPicture(r *validation.Result) chart.Spans {
+func foldsPicture(r *record.Result) chart.Spans {
 	c := chart.Spans{Label: "The training and test rows of each fold", X: monthAxis(r)}
 	timed := r.Vintages != nil && r.Spec.Validation.Scheme != spec.KFold
 	if !timed {
 		c.X = chart.Axis{Title: "Rows", Kind: chart.Count}
 	}
-	for k, f := range r.Folds {
-		row, tested := chart.Row{Name: "Fold " + f.Name}, foldTest
-		if k == len(r.Folds)-1 {
-			row.Name, tested = "The model", holdout
-			if h := r.Holdout; h != nil {
-				f.TestFrom, f.TestTo, f.TestRows = h.From, h.To, h.Rows
-			}
-		}
+	add := func(name string, f record.Fold, tested chart.Key) {
+		row := chart.Row{Name: name}
 		row.Note = words.Whole(f.TrainRows) + " / " + words.Whole(f.TestRows)
 		if timed {
 			row.Spans = []chart.Span{months(training, f.TrainFrom, f.TrainTo), months(waiting, f.TrainTo+1, f.TestFrom-1), months(tested, f.TestFrom, f.TestTo)}
@@ -105,6 +99,14 @@ func foldsPicture(r *validation.Result) chart.Spans {
 		}
 		c.Rows = append(c.Rows, row)
 	}
+	for _, f := range r.Folds {
+		add("Fold "+f.Name, f, foldTest)
+	}
+	final := r.Final
+	if h := r.Holdout; h != nil {
+		final.TestFrom, final.TestTo, final.TestRows = h.From, h.To, h.Rows
+	}
+	add("The model", final, holdout)
 	return c
 }
 
@@ -119,7 +121,7 @@ func rowSpan(key chart.Key, from, rows int) chart.Span {
 	return chart.Span{Key: key, From: float64(from), To: float64(from + rows), Tip: key.Name + ": " + words.Count(rows, "row")}
 }
 
-func foldsCaption(r *validation.Result) string {
+func foldsCaption(r *record.Result) string {
 	return map[string]string{
 		spec.WalkForward:    "Each fold trains only on months whose outcomes were known when its test began.",
 		spec.KFold:          "Development rows are dealt at random into folds, each tested by a fit to the others.",
@@ -127,7 +129,7 @@ func foldsCaption(r *validation.Result) string {
 	}[r.Spec.Validation.Scheme] + purging(r) + " At the right are training and test rows."
 }
 
-func purging(r *validation.Result) string {
+func purging(r *record.Result) string {
 	if r.Spec.Columns.Entity == "" {
 		return ""
 	}

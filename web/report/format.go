@@ -5,13 +5,14 @@ import (
 	"math"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // score writes a metric as finely as differences in it matter.
-func score(m validation.Metric, v float64) string {
+func score(m metrics.Metric, v float64) string {
 	if m.Loss {
 		return words.Digits(v, 4)
 	}
@@ -19,7 +20,7 @@ func score(m validation.Metric, v float64) string {
 }
 
 // scoreWithInterval adds the 95% interval of an AUC, where there is one.
-func scoreWithInterval(m validation.Metric, s validation.Slice) string {
+func scoreWithInterval(m metrics.Metric, s record.Slice) string {
 	if m.Name == "auc" && s.AUCInterval.Low < s.AUCInterval.High {
 		return words.Metric(s.AUC) + " (95% interval " + interval(s.AUCInterval, words.Metric) + ")"
 	}
@@ -27,14 +28,14 @@ func scoreWithInterval(m validation.Metric, s validation.Slice) string {
 }
 
 // heldOut says how many rows some evidence has, and of which months.
-func heldOut(e *validation.Evidence) string {
+func heldOut(e *record.Evidence) string {
 	if e.From == 0 {
 		return words.Count(e.Rows, "row")
 	}
 	return words.Count(e.Rows, "row") + " from " + words.Period(e.From, e.To)
 }
 
-func scoreCells(r *validation.Result, s validation.Scores) []string {
+func scoreCells(r *record.Result, s metrics.Scores) []string {
 	var cells []string
 	for _, m := range metricsOf(r) {
 		cells = append(cells, score(m, m.Of(s)))
@@ -42,7 +43,7 @@ func scoreCells(r *validation.Result, s validation.Scores) []string {
 	return cells
 }
 
-func scoreHeads(r *validation.Result) []string {
+func scoreHeads(r *record.Result) []string {
 	var heads []string
 	for _, m := range metricsOf(r) {
 		heads = append(heads, words.Capital(m.Label))
@@ -51,17 +52,17 @@ func scoreHeads(r *validation.Result) []string {
 }
 
 // leadMetric is the figure that people ask for first.
-func leadMetric(r *validation.Result) validation.Metric {
-	return validation.MetricNamed(either(r, "auc", "r2"))
+func leadMetric(r *record.Result) metrics.Metric {
+	return metrics.Named(either(r, "auc", "r2"))
 }
 
 // secondMetric is the one that they ask for next.
-func secondMetric(r *validation.Result) validation.Metric {
-	return validation.MetricNamed(either(r, "ks", "mae"))
+func secondMetric(r *record.Result) metrics.Metric {
+	return metrics.Named(either(r, "ks", "mae"))
 }
 
 // either picks by the type of outcome.
-func either[T any](r *validation.Result, binary, numeric T) T {
+func either[T any](r *record.Result, binary, numeric T) T {
 	if r.Spec.Outcome.Binary() {
 		return binary
 	}
@@ -69,11 +70,11 @@ func either[T any](r *validation.Result, binary, numeric T) T {
 }
 
 // level writes a bad rate, or a mean outcome.
-func level(r *validation.Result, v float64) string {
+func level(r *record.Result, v float64) string {
 	return words.MeanOutcome(v, r.Spec.Outcome.Binary())
 }
 
-func levelName(r *validation.Result) string {
+func levelName(r *record.Result) string {
 	return either(r, "bad rate", "mean "+r.Spec.Outcome.Column)
 }
 
@@ -84,7 +85,7 @@ func pValue(p float64) string {
 	return words.Metric(p)
 }
 
-func interval(i validation.Interval, write func(float64) string) string {
+func interval(i record.Interval, write func(float64) string) string {
 	if math.IsNaN(i.Low + i.High) {
 		return words.Undefined
 	}
@@ -94,7 +95,7 @@ func interval(i validation.Interval, write func(float64) string) string {
 var methodNames = map[string]string{spec.L1MinusL2: "L1 minus L2", spec.RLS: "RLS"}
 
 // pathName names a candidate's method, with what tells it from others of that method.
-func pathName(c validation.Candidate) string {
+func pathName(c *record.Candidate) string {
 	parts := []string{cmp.Or(methodNames[c.Method], words.Spaced(c.Method))}
 	if c.Method == spec.ElasticNet && !math.IsNaN(c.Alpha) {
 		parts = append(parts, "alpha "+words.Short(c.Alpha, 3))
@@ -102,7 +103,7 @@ func pathName(c validation.Candidate) string {
 	return strings.Join(append(parts, c.Settings...), ", ")
 }
 
-func candidateName(c validation.Candidate) string {
+func candidateName(c *record.Candidate) string {
 	if math.IsNaN(c.Lambda) {
 		return pathName(c)
 	}
@@ -110,7 +111,7 @@ func candidateName(c validation.Candidate) string {
 }
 
 // foldName is a fold's first test month where those tell folds apart, and else its number.
-func foldName(r *validation.Result, f validation.Fold) string {
+func foldName(r *record.Result, f record.Fold) string {
 	switch {
 	case f.TestRows == 0:
 		return words.Capital(f.Name)

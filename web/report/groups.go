@@ -2,71 +2,45 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
-	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/evidence"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 
-// A group is thin with fewer rows of either class, or of a numeric outcome, than
-// these. Even its intervals are then unsound: two bads can give a narrow one.
-const leastEvents, leastRows = 10, 30
+func isThin(r *record.Result, s record.Slice) bool { return evidence.Thin(r.Spec.Outcome.Binary(), s) }
 
-func isThin(r *validation.Result, s validation.Slice) bool {
-	return either(r, min(s.Bads, s.Rows-s.Bads) < leastEvents, s.Rows < leastRows)
+func thinName(r *record.Result) string {
+	return either(r, fmt.Sprintf("under %d bads or goods", evidence.MinEvents), fmt.Sprintf("under %d rows", evidence.MinRows))
 }
 
-func thinName(r *validation.Result) string {
-	return either(r, fmt.Sprintf("under %d bads or goods", leastEvents), fmt.Sprintf("under %d rows", leastRows))
-}
-
-// grouping is one test's results by the values of a column.
+// grouping is one test's results by the values of a column, under that test's name and colour.
 type grouping struct {
-	test
-	column string
-	groups []validation.Slice
+	chart.Key
+	evidence.Grouping
 }
 
-// groupings lists the regions and then each audit column, under each test. The
-// first of a column is the one to chart: the holdout, unless the folds left regions out.
-func groupings(r *validation.Result) (all []grouping) {
+func groupings(r *record.Result) (all []grouping) {
+	keys := map[*record.Evidence]chart.Key{}
 	for _, t := range tests(r) {
-		if len(t.Regions) > 0 {
-			all = append(all, grouping{t, r.Spec.Columns.Region, t.Regions})
-		}
+		keys[t.Evidence] = t.Key
 	}
-	if r.Spec.Validation.Scheme == spec.LeaveRegionOut {
-		slices.Reverse(all)
-	}
-	for i, column := range r.Spec.Columns.Audit {
-		for _, t := range tests(r) {
-			all = append(all, grouping{t, column, t.Audit[i].Groups})
-		}
+	for _, g := range evidence.Groupings(r) {
+		all = append(all, grouping{keys[g.Test], g})
 	}
 	return all
 }
 
-// strays says whether a group's outcomes differ from its predictions by more
-// than the whole's do, at 5% over all the groups by Bonferroni's rule.
-func (g grouping) strays(r *validation.Result, s validation.Slice) bool {
-	expected := either(r, s.Predicted*g.Observed/g.Predicted, s.Predicted+g.Observed-g.Predicted)
-	reach := s.Observed - s.Low
-	if expected > s.Observed {
-		reach = s.High - s.Observed
-	}
-	widening := distuv.UnitNormal.Quantile(0.025/float64(len(g.groups))) / distuv.UnitNormal.Quantile(0.025)
-	return !isThin(r, s) && math.Abs(s.Observed-expected) > widening*reach
+func (t test) byMonth() grouping {
+	return grouping{t.Key, evidence.Grouping{Test: t.Evidence, Column: "month", Groups: t.Months}}
 }
 
-func (g grouping) sheet(r *validation.Result) sheet {
-	s := sheet{labels: 1, head: sliceHeads(r, g.column)}
-	for _, group := range g.groups {
-		s.add(g.strays(r, group), sliceCells(r, group.Name, group)...)
+func (g grouping) sheet(r *record.Result) sheet {
+	s := sheet{labels: 1, head: sliceHeads(r, g.Column)}
+	for _, group := range g.Groups {
+		s.add(g.Miscalibrated(r.Spec.Outcome.Binary(), group), sliceCells(r, group.Name, group)...)
 		s.last().faint = isThin(r, group)
 	}
 	return s
@@ -76,15 +50,15 @@ func (g grouping) sheet(r *validation.Result) sheet {
 const mostGroups = 16
 
 // pictures charts the largest groups that are not thin, in their own order.
-func (g grouping) pictures(r *validation.Result) (quality, levels chart.Spans) {
-	shown := slices.DeleteFunc(slices.Clone(g.groups), func(s validation.Slice) bool { return isThin(r, s) })
+func (g grouping) pictures(r *record.Result) (quality, levels chart.Spans) {
+	shown := slices.DeleteFunc(slices.Clone(g.Groups), func(s record.Slice) bool { return isThin(r, s) })
 	if len(shown) > mostGroups {
-		slices.SortStableFunc(shown, func(a, b validation.Slice) int { return b.Rows - a.Rows })
+		slices.SortStableFunc(shown, func(a, b record.Slice) int { return b.Rows - a.Rows })
 		shown = shown[:mostGroups]
 	}
 	m := leadMetric(r)
-	quality = chart.Spans{Label: m.Label + " by " + g.column, Half: true, X: scoreAxis(m)}
-	levels = chart.Spans{Label: "Predicted and observed by " + g.column, Half: true, X: levelAxis(r, words.Capital(levelName(r)))}
+	quality = chart.Spans{Label: m.Label + " by " + g.Column, Half: true, X: scoreAxis(m)}
+	levels = chart.Spans{Label: "Predicted and observed by " + g.Column, Half: true, X: levelAxis(r, words.Capital(levelName(r)))}
 	for _, s := range shown {
 		dot := scorePoint(m, s)
 		dot.X = dot.Y
@@ -97,10 +71,10 @@ func (g grouping) pictures(r *validation.Result) (quality, levels chart.Spans) {
 	return quality, levels
 }
 
-func (g grouping) caption(r *validation.Result, shown int) string {
+func (g grouping) caption(r *record.Result, shown int) string {
 	text := either(r, "With 95% intervals.", "Against each group's own mean.")
-	if shown < len(g.groups) {
-		text += fmt.Sprintf(" The table adds %s.", words.Count(len(g.groups)-shown, "smaller group"))
+	if shown < len(g.Groups) {
+		text += fmt.Sprintf(" The table adds %s.", words.Count(len(g.Groups)-shown, "smaller group"))
 	}
 	return text
 }

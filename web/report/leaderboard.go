@@ -7,8 +7,10 @@ import (
 
 	"github.com/go-gota/gota/series"
 
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // LeaderboardView is the part of a leaderboard that a reader asked for. The
@@ -28,32 +30,32 @@ const candidatesPerPage = 50
 type column struct {
 	key, head string
 	falling   bool // the first click puts the largest first
-	value     func(c int) float64
-	text      func(c int) string
+	value     func(c *record.Candidate) float64
+	text      func(c *record.Candidate) string
 }
 
-func columns(r *validation.Result) []column {
-	figure := func(key, head string, value func(c int) float64, write func(float64) string) column {
-		return column{key: key, head: head, value: value, text: func(c int) string { return write(value(c)) }}
+func columns(r *record.Result) []column {
+	figure := func(key, head string, value func(c *record.Candidate) float64, write func(float64) string) column {
+		return column{key: key, head: head, value: value, text: func(c *record.Candidate) string { return write(value(c)) }}
 	}
 	whole := func(v float64) string { return words.Fixed(v, 0) }
 	digits := func(v float64) string { return words.Digits(v, 3) }
 	all := []column{
-		{key: "candidate", head: "Candidate", value: func(c int) float64 { return float64(c) }, text: func(c int) string { return fmt.Sprintf("%d. %s", c+1, words.Capital(pathName(r.Candidates[c]))) }},
-		{head: "Note", text: func(c int) string { return standingNote(r, c) }},
-		figure("lambda", "Lambda", func(c int) float64 { return finalLambda(r, c) }, digits),
-		figure("variables", "Variables", func(c int) float64 { return float64(r.Standings[c].Variables) }, whole),
+		{key: "candidate", head: "Candidate", value: func(c *record.Candidate) float64 { return float64(c.ID) }, text: func(c *record.Candidate) string { return fmt.Sprintf("%d. %s", c.ID, words.Capital(pathName(c))) }},
+		{head: "Note", text: func(c *record.Candidate) string { return standingNote(r, c) }},
+		figure("lambda", "Lambda", func(c *record.Candidate) float64 { return c.FinalLambda() }, digits),
+		figure("variables", "Variables", func(c *record.Candidate) float64 { return float64(c.Standing.Variables) }, whole),
 	}
 	for _, m := range metricsOf(r) {
-		mean := figure(m.Name, words.Capital(m.Label), func(c int) float64 { return m.Of(r.Standings[c].Means) }, func(v float64) string { return score(m, v) })
+		mean := figure(m.Name, words.Capital(m.Label), func(c *record.Candidate) float64 { return m.Of(c.Standing.Means) }, func(v float64) string { return score(m, v) })
 		mean.falling = !m.Loss
 		all = append(all, mean)
 	}
-	return append(all, figure("behind", "Behind", func(c int) float64 { return errorsBehind(r.Standings[c]) }, func(v float64) string { return words.Fixed(v, 1) }))
+	return append(all, figure("behind", "Behind", func(c *record.Candidate) float64 { return errorsBehind(c.Standing) }, func(v float64) string { return words.Fixed(v, 1) }))
 }
 
 // errorsBehind is how far a candidate trails the best, in standard errors of the difference.
-func errorsBehind(s validation.Standing) float64 {
+func errorsBehind(s record.Standing) float64 {
 	if s.Gap == 0 {
 		return 0
 	}
@@ -63,16 +65,16 @@ func errorsBehind(s validation.Standing) float64 {
 	return s.Gap / s.GapSE
 }
 
-// settled replaces whatever the view has that this run lacks.
-func (v LeaderboardView) settled(r *validation.Result) LeaderboardView {
+// normalised replaces whatever the view has that this run lacks.
+func (v LeaderboardView) normalised(r *record.Result) LeaderboardView {
 	if v.Sort == "" || !slices.ContainsFunc(columns(r), func(c column) bool { return c.key == v.Sort }) {
-		v.Sort, v.Descending = r.Spec.Select.Metric, !validation.MetricNamed(r.Spec.Select.Metric).Loss
+		v.Sort, v.Descending = r.Spec.Select.Metric, !metrics.Named(r.Spec.Select.Metric).Loss
 	}
 	v.Page = min(max(v.Page, 1), pages(r))
 	return v
 }
 
-func pages(r *validation.Result) int {
+func pages(r *record.Result) int {
 	return (len(r.Candidates) + candidatesPerPage - 1) / candidatesPerPage
 }
 
@@ -85,7 +87,7 @@ func (v LeaderboardView) link(page int) string {
 }
 
 // sheet is one page, under the selected candidate. Undefined values come last in either order.
-func (v LeaderboardView) sheet(r *validation.Result) sheet {
+func (v LeaderboardView) sheet(r *record.Result) sheet {
 	s, all, values := sheet{labels: 2}, columns(r), make([]float64, len(r.Candidates))
 	for _, column := range all {
 		var by sorter
@@ -96,18 +98,18 @@ func (v LeaderboardView) sheet(r *validation.Result) sheet {
 			if v.Descending {
 				by.order = "descending"
 			}
-			for c := range values {
-				values[c] = column.value(c)
+			for i, c := range r.Candidates {
+				values[i] = column.value(c)
 			}
 		default:
 			by.link = LeaderboardView{Sort: column.key, Descending: column.falling, Base: v.Base}.link(1)
 		}
 		s.head, s.sorts = append(s.head, column.head), append(s.sorts, by)
 	}
-	page := series.Floats(values).Order(v.Descending)[(v.Page-1)*candidatesPerPage:]
-	page = slices.DeleteFunc(page[:min(len(page), candidatesPerPage)], func(c int) bool { return c == selected(r) })
-	for _, c := range slices.Insert(page, 0, selected(r)) {
-		line := sheetRow{marked: c == selected(r), link: fmt.Sprintf("%s/candidates/%d", v.Base, c+1)}
+	page := table.Gather(r.Candidates, series.Floats(values).Order(v.Descending))[(v.Page-1)*candidatesPerPage:]
+	page = slices.DeleteFunc(page[:min(len(page), candidatesPerPage)], func(c *record.Candidate) bool { return c == r.Chosen() })
+	for _, c := range slices.Insert(page, 0, r.Chosen()) {
+		line := sheetRow{marked: c == r.Chosen(), link: fmt.Sprintf("%s/candidates/%d", v.Base, c.ID)}
 		for _, column := range all {
 			line.cells = append(line.cells, column.text(c))
 		}
@@ -116,7 +118,7 @@ func (v LeaderboardView) sheet(r *validation.Result) sheet {
 	return s
 }
 
-func leaderboardCaption(r *validation.Result) string {
+func leaderboardCaption(r *record.Result) string {
 	return fmt.Sprintf("Means over %s, with the selected candidate kept on top. Behind is how far one trails the best in %s, in standard errors.",
-		words.Count(r.Selected.Folds, "fold"), validation.MetricNamed(r.Spec.Select.Metric).Label)
+		words.Count(r.Selected.Folds, "fold"), metrics.Named(r.Spec.Select.Metric).Label)
 }

@@ -10,7 +10,7 @@ import (
 func TestTheLeaderboardSortsAndPages(t *testing.T) {
 	r := run(t, small+"grid: {method: lasso, lambda: {count: 60}}", loans())
 	ids := func(v LeaderboardView) (all []string) {
-		for _, row := range v.settled(r).sheet(r).rows {
+		for _, row := range v.normalised(r).sheet(r).rows {
 			all = append(all, strings.TrimPrefix(row.link, "/candidates/"))
 		}
 		if all[0] != fmt.Sprint(r.Selected.Candidate) {

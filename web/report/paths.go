@@ -6,34 +6,38 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 
 // trace is one term along a path of final fits.
 type trace struct {
-	*validation.Term
-	place    int // among the coefficients
-	entry    int // the first candidate in which it is not 0
+	*record.Term
+	place    int               // among the coefficients
+	entry    *record.Candidate // the first candidate in which it is not 0
 	size     float64
 	selected bool
 }
 
 // traces lists the terms that enter a path, in their order of entry.
-func traces(r *validation.Result, p path) []trace {
+func traces(r *record.Result, p path) []trace {
 	var all []trace
-	terms := r.Folds[len(r.Folds)-1].Terms
+	terms := r.Final.Terms
 	for j := range terms {
 		for _, c := range p {
-			if size := math.Abs(finalFit(r, c).Coefficients[j] * terms[j].SD); size > 0 {
-				all = append(all, trace{&terms[j], j, c, size, finalFit(r, selected(r)).Coefficients[j] != 0})
+			size := math.Abs(c.Final.Coefficients[j] * terms[j].SD)
+			if size > 0 {
+				all = append(all, trace{&terms[j], j, c, size, r.Chosen().Final.Coefficients[j] != 0})
 				break
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b trace) int { return cmp.Or(a.entry-b.entry, cmp.Compare(b.size, a.size), a.place-b.place) })
+	slices.SortFunc(all, func(a, b trace) int {
+		return cmp.Or(a.entry.ID-b.entry.ID, cmp.Compare(b.size, a.size), a.place-b.place)
+	})
 	return all
 }
 
@@ -41,7 +45,7 @@ func traces(r *validation.Result, p path) []trace {
 const mostTraces = 60
 
 // coefficientPaths colours the leading selected terms by family, or else by variable.
-func coefficientPaths(r *validation.Result, all []trace) chart.Plot {
+func coefficientPaths(r *record.Result, all []trace) chart.Plot {
 	plot := chart.Plot{Label: "Coefficient paths", Wide: true, X: lambdaAxis, Y: chart.Axis{Title: "Standardised coefficient", Include: []float64{0}}}
 	colours, p := map[string]chart.Colour{}, mainPath(r).drawn(r)
 	var rest []chart.Series
@@ -52,7 +56,7 @@ func coefficientPaths(r *validation.Result, all []trace) chart.Plot {
 		}
 		s := chart.Series{Key: chart.Key{Name: group, Colour: colours[group]}, Tip: t.Name, Points: make([]chart.Point, 0, len(p))}
 		for _, c := range p {
-			s.Points = append(s.Points, chart.Point{X: r.Candidates[c].Lambda, Y: finalFit(r, c).Coefficients[t.place] * t.SD})
+			s.Points = append(s.Points, chart.Point{X: c.Lambda, Y: c.Final.Coefficients[t.place] * t.SD})
 		}
 		switch {
 		case !t.selected:
@@ -69,8 +73,8 @@ func coefficientPaths(r *validation.Result, all []trace) chart.Plot {
 	return plot
 }
 
-func pathsCaption(r *validation.Result, all []trace) string {
-	text := fmt.Sprintf("Fits to all development rows by %s.", pathName(r.Candidates[mainPath(r)[0]]))
+func pathsCaption(r *record.Result, all []trace) string {
+	text := fmt.Sprintf("Fits to all development rows by %s.", pathName(mainPath(r)[0]))
 	if len(all) > mostTraces {
 		text += fmt.Sprintf(" The first %d of %s are drawn.", mostTraces, words.Count(len(all), "term"))
 	}
@@ -78,7 +82,7 @@ func pathsCaption(r *validation.Result, all []trace) string {
 }
 
 // signNote ends the caption of any coefficients that are shown as they were fitted.
-func signNote(r *validation.Result) string {
+func signNote(r *record.Result) string {
 	if r.Spec.Features.Encoding == spec.WoE {
 		return " WoE rises with safety, so its coefficients are negative."
 	}
@@ -93,18 +97,19 @@ type entrant struct {
 }
 
 // entrants follows the main path, or if that is ridge, which lets every term in at once, a sparse one.
-func entrants(r *validation.Result) (all []entrant) {
-	sparse := slices.DeleteFunc(append([]path{mainPath(r)}, curves(r)...), func(p path) bool { return r.Candidates[p[0]].Alpha == 0 })
+func entrants(r *record.Result) (all []entrant) {
+	sparse := slices.DeleteFunc(append([]path{mainPath(r)}, curves(r)...), func(p path) bool { return p[0].Alpha == 0 })
 	if len(sparse) == 0 {
 		return nil
 	}
-	seen, inModel, onPath := map[string]bool{}, map[string]bool{}, slices.Contains(sparse[0], selected(r))
+	seen, inModel, onPath := map[string]bool{}, map[string]bool{}, slices.Contains(sparse[0], r.Chosen())
 	for _, name := range r.Selected.Variables {
 		inModel[name] = true
 	}
 	for _, t := range traces(r, sparse[0]) {
 		if name := t.Variable; !seen[name] {
-			seen[name], all = true, append(all, entrant{t, inModel[name], !inModel[name] && (!onPath || t.entry > selected(r))})
+			seen[name] = true
+			all = append(all, entrant{t, inModel[name], !inModel[name] && (!onPath || t.entry.ID > r.Selected.Candidate)})
 		}
 	}
 	return all
@@ -113,8 +118,8 @@ func entrants(r *validation.Result) (all []entrant) {
 // The most variables that the order of entry lists: of the first to enter, and of those to come.
 const mostEntered, mostNext = 15, 5
 
-func entrySheet(r *validation.Result, all []entrant) sheet {
-	m := validation.MetricNamed(r.Spec.Select.Metric)
+func entrySheet(r *record.Result, all []entrant) sheet {
+	m := metrics.Named(r.Spec.Select.Metric)
 	s, next := sheet{labels: 2, head: []string{"Variable", "In the model", "Enters at lambda", "Mean " + m.Label + " there"}}, 0
 	for i, e := range all {
 		standing := "No"
@@ -130,14 +135,14 @@ func entrySheet(r *validation.Result, all []entrant) sheet {
 		if family := r.Spec.Features.Rule(e.Variable).Family; family != "" {
 			name += " (" + family + ")"
 		}
-		s.add(false, name, standing, words.Digits(r.Candidates[e.entry].Lambda, 3), score(m, r.Standings[e.entry].Mean))
+		s.add(false, name, standing, words.Digits(e.entry.Lambda, 3), score(m, e.entry.Standing.Mean))
 		s.last().faint = !e.inModel
 	}
 	return s
 }
 
-func entryCaption(r *validation.Result, all []entrant) string {
-	text := "As the penalty of " + pathName(r.Candidates[all[0].entry]) + " weakens."
+func entryCaption(r *record.Result, all []entrant) string {
+	text := "As the penalty of " + pathName(all[0].entry) + " weakens."
 	if len(all) > mostEntered {
 		text += fmt.Sprintf(" Of %s, the first to enter and the next to come are listed.", words.Count(len(all), "variable"))
 	}

@@ -5,31 +5,33 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/evidence"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 
 // test is evidence with the rows that it is about.
 type test struct {
 	chart.Key
-	*validation.Evidence
+	*record.Evidence
 }
 
 // tests lists the evidence that the run has, the holdout's first.
-func tests(r *validation.Result) []test {
+func tests(r *record.Result) []test {
 	all := []test{{holdout, r.Holdout}, {chart.Key{Name: "Folds, pooled", Colour: foldTest.Colour}, r.Tested}}
 	return slices.DeleteFunc(all, func(t test) bool { return t.Evidence == nil })
 }
 
-func sliceHeads(r *validation.Result, name string) []string {
+func sliceHeads(r *record.Result, name string) []string {
 	heads := slices.Concat([]string{name, "Rows"}, either(r, []string{"Bads"}, nil), []string{"Predicted", "Observed", "95% interval"}, scoreHeads(r))
 	return append(heads, either(r, []string{"AUC interval"}, nil)...)
 }
 
-func sliceCells(r *validation.Result, name string, s validation.Slice) []string {
+func sliceCells(r *record.Result, name string, s record.Slice) []string {
 	write := func(v float64) string { return level(r, v) }
 	return slices.Concat(
 		[]string{name, words.Whole(s.Rows)}, either(r, []string{words.Whole(s.Bads)}, nil),
@@ -37,7 +39,7 @@ func sliceCells(r *validation.Result, name string, s validation.Slice) []string 
 		scoreCells(r, s.Scores), either(r, []string{interval(s.AUCInterval, words.Metric)}, nil))
 }
 
-func overall(r *validation.Result) sheet {
+func overall(r *record.Result) sheet {
 	s := sheet{labels: 1, head: sliceHeads(r, "Tested on")}
 	for _, t := range tests(r) {
 		s.add(false, sliceCells(r, t.Name, t.Slice)...)
@@ -45,18 +47,18 @@ func overall(r *validation.Result) sheet {
 	return s
 }
 
-func againstBaseline(r *validation.Result) string {
-	t, m := tests(r)[0], validation.MetricNamed(either(r, "log_loss", "mse"))
+func againstBaseline(r *record.Result) string {
+	t, m := tests(r)[0], metrics.Named(either(r, "log_loss", "mse"))
 	return fmt.Sprintf("%s: a model with no variables has %s %s, against this one's %s.",
 		t.Name, m.Label, score(m, m.Of(t.Baseline)), score(m, m.Of(t.Scores)))
 }
 
 // foldSheet follows one candidate through the folds.
-func foldSheet(r *validation.Result, c int) sheet {
+func foldSheet(r *record.Result, c *record.Candidate) sheet {
 	s := sheet{labels: 4, head: slices.Concat([]string{"Fold", "Trained on", "Tested on", "Status", "Test rows"}, either(r, []string{"Bads"}, nil), []string{"Variables"}, scoreHeads(r))}
-	for k, f := range testedFolds(r) {
-		fit := r.Fits[k][c]
-		status, trained, tested := words.Spaced(string(fit.Status)), words.Period(f.TrainFrom, f.TrainTo), words.Period(f.TestFrom, f.TestTo)
+	for k, f := range r.Folds {
+		fit := c.Folds[k]
+		status, trained, tested := words.Spaced(fit.Status), words.Period(f.TrainFrom, f.TrainTo), words.Period(f.TestFrom, f.TestTo)
 		if !f.Compared {
 			status += ", not compared"
 		}
@@ -71,12 +73,12 @@ func foldSheet(r *validation.Result, c int) sheet {
 	}
 	means := make([]string, len(s.head)-len(metricsOf(r)))
 	means[0] = "Mean"
-	s.add(true, append(means, scoreCells(r, r.Standings[c].Means)...)...)
+	s.add(true, append(means, scoreCells(r, c.Standing.Means)...)...)
 	return s
 }
 
 // monthDots has a series of dots for each test, and one for the thin months of either.
-func monthDots(r *validation.Result, point func(validation.Slice) chart.Point) (all []chart.Series) {
+func monthDots(r *record.Result, point func(record.Slice) chart.Point) (all []chart.Series) {
 	few := chart.Series{Key: chart.Key{Name: words.Capital(thinName(r)), Colour: chart.Slate}, Mark: chart.Dots}
 	for _, t := range tests(r) {
 		dots := chart.Series{Key: t.Key, Mark: chart.Dots}
@@ -92,22 +94,22 @@ func monthDots(r *validation.Result, point func(validation.Slice) chart.Point) (
 	return append(all, few)
 }
 
-func scoreByMonth(r *validation.Result, m validation.Metric) chart.Plot {
+func scoreByMonth(r *record.Result, m metrics.Metric) chart.Plot {
 	return chart.Plot{
 		Label: m.Label + " by month", X: monthAxis(r), Y: scoreAxis(m),
-		Series: monthDots(r, func(s validation.Slice) chart.Point { return scorePoint(m, s) }),
+		Series: monthDots(r, func(s record.Slice) chart.Point { return scorePoint(m, s) }),
 	}
 }
 
 // scoreAxis keeps in view what a model of no worth would score, or a loss of 0.
-func scoreAxis(m validation.Metric) chart.Axis {
+func scoreAxis(m metrics.Metric) chart.Axis {
 	if m.Name == "auc" {
 		return chart.Axis{Title: m.Label, Include: []float64{0.5}}
 	}
 	return chart.Axis{Title: m.Label, Include: []float64{0}}
 }
 
-func levelByMonth(r *validation.Result) chart.Plot {
+func levelByMonth(r *record.Result) chart.Plot {
 	plot := chart.Plot{Label: "Predicted and observed by month", X: monthAxis(r), Y: levelAxis(r, words.Capital(levelName(r)))}
 	for _, t := range tests(r) {
 		line := chart.Series{Key: predicted, Mark: chart.Joined}
@@ -119,24 +121,24 @@ func levelByMonth(r *validation.Result) chart.Plot {
 		}
 		plot.Series = append(plot.Series, line)
 	}
-	plot.Series = append(plot.Series, monthDots(r, func(s validation.Slice) chart.Point {
+	plot.Series = append(plot.Series, monthDots(r, func(s record.Slice) chart.Point {
 		return chart.Point{X: monthOf(s), Y: s.Observed, Low: s.Low, High: s.High, Tip: levelTip(r, s)}
 	})...)
 	return plot
 }
 
-func levelTip(r *validation.Result, s validation.Slice) string {
+func levelTip(r *record.Result, s record.Slice) string {
 	return s.Name + ", " + words.Count(s.Rows, "row") + ": predicted " + level(r, s.Predicted) + ", observed " + level(r, s.Observed)
 }
 
 // monthOf places a slice by month, which is named by it.
-func monthOf(s validation.Slice) float64 {
+func monthOf(s record.Slice) float64 {
 	month, _ := table.ParseMonth(s.Name)
 	return float64(month)
 }
 
 // scorePoint is one month's score, with its interval if it is an AUC.
-func scorePoint(m validation.Metric, s validation.Slice) chart.Point {
+func scorePoint(m metrics.Metric, s record.Slice) chart.Point {
 	p := chart.Point{X: monthOf(s), Y: m.Of(s.Scores), Tip: s.Name + ", " + words.Count(s.Rows, "row") + ": " + scoreWithInterval(m, s)}
 	if m.Name == "auc" {
 		p.Low, p.High = s.AUCInterval.Low, s.AUCInterval.High
@@ -148,7 +150,7 @@ func diagonal(name string, from, to float64) chart.Series {
 	return chart.Series{Key: chart.Key{Name: name, Colour: chart.Slate}, Mark: chart.Dashed, Points: []chart.Point{{X: from, Y: from}, {X: to, Y: to}}}
 }
 
-func curve(key chart.Key, points []validation.Point) chart.Series {
+func curve(key chart.Key, points []record.Point) chart.Series {
 	s := chart.Series{Key: key, Tip: key.Name}
 	for _, p := range points {
 		s.Points = append(s.Points, chart.Point{X: p.X, Y: p.Y})
@@ -156,7 +158,7 @@ func curve(key chart.Key, points []validation.Point) chart.Series {
 	return s
 }
 
-func roc(r *validation.Result) chart.Plot {
+func roc(r *record.Result) chart.Plot {
 	p := chart.Plot{Label: "ROC curve", X: chart.Axis{Title: "Goods declined", Kind: chart.Percent}, Y: chart.Axis{Title: "Bads declined", Kind: chart.Percent}}
 	for _, t := range tests(r) {
 		p.Series = append(p.Series, curve(t.Key, t.ROC))
@@ -165,7 +167,7 @@ func roc(r *validation.Result) chart.Plot {
 	return p
 }
 
-func residuals(r *validation.Result) chart.Plot {
+func residuals(r *record.Result) chart.Plot {
 	p := chart.Plot{Label: "Quantiles of the residuals", Wide: r.Vintages != nil, X: chart.Axis{Title: "Rows with this residual or less", Kind: chart.Percent}, Y: chart.Axis{Title: "Observed less predicted " + r.Spec.Outcome.Column}}
 	for _, t := range tests(r) {
 		p.Series = append(p.Series, curve(t.Key, t.ResidualQuantiles))
@@ -173,7 +175,7 @@ func residuals(r *validation.Result) chart.Plot {
 	return p
 }
 
-func calibration(r *validation.Result) chart.Plot {
+func calibration(r *record.Result) chart.Plot {
 	t := tests(r)[0]
 	bands, lo, hi := chart.Series{Key: t.Key, Mark: chart.Joined}, 0.0, t.Predicted
 	if !r.Spec.Outcome.Binary() {
@@ -193,13 +195,13 @@ func calibration(r *validation.Result) chart.Plot {
 func grades(t test) sheet {
 	s := sheet{labels: 1, head: []string{"Grade", "Rows", "Bads", "Predicted", "Observed", "95% interval", "p"}}
 	for _, g := range t.Grades {
-		s.add(g.Rows >= leastRows && g.P < 0.05, g.Name, words.Whole(g.Rows), words.Whole(g.Bads), words.Rate(g.Predicted), words.Rate(g.Observed), interval(g.Interval, words.Rate), pValue(g.P))
-		s.last().faint = g.Rows < leastRows
+		s.add(g.Rows >= evidence.MinRows && g.P < 0.05, g.Name, words.Whole(g.Rows), words.Whole(g.Bads), words.Rate(g.Predicted), words.Rate(g.Observed), interval(g.Interval, words.Rate), pValue(g.P))
+		s.last().faint = g.Rows < evidence.MinRows
 	}
 	return s
 }
 
-func approvals(r *validation.Result, t test) chart.Plot {
+func approvals(r *record.Result, t test) chart.Plot {
 	s := chart.Series{Key: t.Key, Mark: chart.Joined}
 	for _, c := range t.Cutoffs {
 		tip := fmt.Sprintf("From a score of %s: %s approved, of which %s are bad", words.Fixed(c.Score, 0), words.Rate(c.Approved), words.Rate(c.BadRate))

@@ -12,8 +12,9 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 
@@ -30,7 +31,7 @@ var CSS = ownCSS + chart.CSS
 
 // Run is a result with what is known of it beyond the fitting.
 type Run struct {
-	*validation.Result
+	*record.Result
 	Gates    []gates.Gate
 	Champion *gates.Comparison // nil if there was none
 	Version  *Version          // nil away from a server
@@ -57,7 +58,7 @@ type Review struct {
 }
 
 // Alone is a run that no server has seen, judged by the default policy.
-func Alone(r *validation.Result) Run {
+func Alone(r *record.Result) Run {
 	return Run{Result: r, Gates: gates.Check(gates.Default(), gates.Gather(r))}
 }
 
@@ -84,10 +85,10 @@ func sections(run Run) []section {
 		{"data", "Data", dataSection(r), true},
 		{"performance", "Performance", performanceSection(r), len(tests(r)) > 0},
 		{"groups", "Regions and groups", groupsSection(r), len(groupings(r)) > 0},
-		{"selection", "Selection", selectionSection(r), len(r.Folds) > 1},
+		{"selection", "Selection", selectionSection(r), len(r.Folds) > 0},
 		{"solvers", "Solvers", solversSection(r), len(traced(r))+len(withErrors(r)) > 0},
 		{"trees", "Boosted trees", treesSection(r), r.Benchmark != nil},
-		{"stability", "Stability", stabilitySection(r), len(r.Stability.Variables) > 0 && (len(r.Folds) > 1 || len(r.Drift.Months) > 0)},
+		{"stability", "Stability", stabilitySection(r), len(r.Stability.Variables) > 0 && (len(r.Folds) > 0 || len(r.Drift.Months) > 0)},
 		{"variables", "Variables", variablesSection(r), len(r.Model.Predictors) > 0},
 		{"left_out", "Left out", droppedSection(r), len(r.Model.Dropped) > 0},
 		{"limits", "Limits", limitsSection(r), true},
@@ -95,12 +96,6 @@ func sections(run Run) []section {
 	}, func(s section) bool { return !s.shown })
 }
 
-func metricsOf(r *validation.Result) []validation.Metric {
-	return validation.Metrics(r.Spec.Outcome.Binary())
+func metricsOf(r *record.Result) []metrics.Metric {
+	return metrics.ForOutcome(r.Spec.Outcome.Binary())
 }
-
-// selected is the index of the selected candidate.
-func selected(r *validation.Result) int { return r.Selected.Candidate - 1 }
-
-// testedFolds leaves out the final fit.
-func testedFolds(r *validation.Result) []validation.Fold { return r.Folds[:len(r.Folds)-1] }

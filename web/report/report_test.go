@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/book"
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -20,7 +21,7 @@ func loans() *table.Table {
 	return book.Generate(book.Options{Rows: 12000, Months: 60, Seed: 1, End: table.Month(2025*12 + 11)})
 }
 
-func run(t testing.TB, text string, data *table.Table) *validation.Result {
+func run(t testing.TB, text string, data *table.Table) *record.Result {
 	t.Helper()
 	s, err := spec.Parse([]byte(text))
 	if err != nil {
@@ -30,13 +31,13 @@ func run(t testing.TB, text string, data *table.Table) *validation.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return r
+	return r.Result
 }
 
 // broken finds undefined numbers, failed formats, scripts, inline styles and anything fetched from elsewhere.
 var broken = regexp.MustCompile(`NaN|\bInf\b|%!|<script|https?:|src=|url\(| style=`)
 
-func render(t *testing.T, r *validation.Result) string {
+func render(t *testing.T, r *record.Result) string {
 	t.Helper()
 	return markup(t, document(Alone(r)))
 }
@@ -87,7 +88,7 @@ func TestEachKindOfRunShowsWhatItHas(t *testing.T) {
 			r := run(t, c.spec, loans())
 			page := render(t, r)
 			holds(t, page, c.has)
-			for _, part := range []templ.Component{Leaderboard(r, LeaderboardView{}), Candidate(r, 1), Candidate(r, len(r.Candidates)), SideBySide("a", r, "b", r)} {
+			for _, part := range []templ.Component{Leaderboard(r, LeaderboardView{}), Candidate(r, r.Candidate(1)), Candidate(r, r.Candidate(len(r.Candidates))), SideBySide("a", r, "b", r)} {
 				markup(t, part)
 			}
 			if found := regexp.MustCompile(c.lacks).FindString(page); found != "" {
@@ -100,13 +101,14 @@ func TestEachKindOfRunShowsWhatItHas(t *testing.T) {
 func TestAnOnlineUpdateIsReportedWithoutFolds(t *testing.T) {
 	parent := run(t, book.Spec, loans())
 	later := book.Generate(book.Options{Rows: 12600, Months: 63, Seed: 1, End: table.Month(2026*12 + 2)})
-	r, err := validation.Update(t.Context(), parent.Spec, later, validation.Options{}, parent)
+	updated, err := validation.Update(t.Context(), parent.Spec, later, validation.Options{}, parent)
 	if err != nil {
 		t.Fatal(err)
 	}
+	r := updated.Result
 	holds(t, render(t, r), "This is an online update|ROC curve|Drift of the score")
 	markup(t, Leaderboard(r, LeaderboardView{}))
-	markup(t, Candidate(r, 1))
+	markup(t, Candidate(r, r.Candidate(1)))
 	markup(t, SideBySide("parent", parent, "update", r))
 }
 
@@ -130,7 +132,7 @@ features: {rules: {"*": {family: '!', reason: '!'}, 'purpose!': {force: true}}}
 grid: {method: lasso, lambda: {count: 10}}`, "!", attack), data)
 	names := []string{attack}
 	for _, c := range []templ.Component{
-		Leaderboard(r, LeaderboardView{Sort: attack, Base: attack}), Candidate(r, 5), SideBySide(attack, r, attack, r),
+		Leaderboard(r, LeaderboardView{Sort: attack, Base: attack}), Candidate(r, r.Candidate(5)), SideBySide(attack, r, attack, r),
 		document(Run{r, []gates.Gate{{Title: attack, Status: gates.Failed, Detail: attack}}, &gates.Comparison{Added: names, Untested: attack},
 			&Version{State: attack, Lineage: []Fact{{attack, attack, attack}}, Reviews: []Review{{By: attack, Comment: attack, Conditions: attack, Override: attack}}}}),
 	} {
@@ -142,7 +144,7 @@ grid: {method: lasso, lambda: {count: 10}}`, "!", attack), data)
 }
 
 func TestLeaksComeFirstAndAreNeverFolded(t *testing.T) {
-	r := &validation.Result{Spec: &spec.Spec{}}
+	r := &record.Result{Spec: &spec.Spec{}}
 	for range 20 {
 		r.Notices = append(r.Notices, notice.Notice{Code: "constant"}, notice.Notice{Code: "leak"})
 	}

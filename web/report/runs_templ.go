@@ -10,13 +10,13 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // Leaderboard lists a page of a run's candidates, sorted as the view asks.
-func Leaderboard(r *validation.Result, v LeaderboardView) templ.Component {
+func Leaderboard(r *record.Result, v LeaderboardView) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -33,7 +33,7 @@ func Leaderboard(r *validation.Result, v LeaderboardView) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		v = v.settled(r)
+		v = v.normalised(r)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div id=\"leaderboard\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -128,8 +128,8 @@ func Leaderboard(r *validation.Result, v LeaderboardView) templ.Component {
 	})
 }
 
-// Candidate shows one of a run's candidates, by an ID from 1 to their number.
-func Candidate(r *validation.Result, id int) templ.Component {
+// Candidate shows one of a run's candidates.
+func Candidate(r *record.Result, c *record.Candidate) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -146,15 +146,14 @@ func Candidate(r *validation.Result, id int) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		c, candidate := id-1, r.Candidates[id-1]
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<p class=\"headline\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var7 string
-		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(words.Capital(candidateName(candidate)))
+		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(words.Capital(candidateName(c)))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/runs.templ`, Line: 31, Col: 62}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/runs.templ`, Line: 30, Col: 54}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -172,7 +171,7 @@ func Candidate(r *validation.Result, id int) templ.Component {
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(note)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/runs.templ`, Line: 33, Col: 31}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/report/runs.templ`, Line: 32, Col: 31}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
@@ -187,7 +186,7 @@ func Candidate(r *validation.Result, id int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if len(r.Folds) > 1 {
+		if len(r.Folds) > 0 {
 			plot := besideSelected(r, c)
 			templ_7745c5c3_Err = Figure(plot.Label, "On each fold's test rows.", plot).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
@@ -198,20 +197,20 @@ func Candidate(r *validation.Result, id int) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if candidate.Method != spec.Trees {
+		if c.Method != spec.Trees {
 			templ_7745c5c3_Err = Figure("Coefficients", "Of its fit to all development rows. A standardised one is the effect of one standard deviation."+signNote(r), coefficients(r, c, 1000)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if plot := convergence(r, c); candidate.Solver != spec.Auto && len(plot.Series) > 0 {
+		if plot := convergence(r, c); c.Solver != spec.Auto && len(plot.Series) > 0 {
 			templ_7745c5c3_Err = Figure(plot.Label, convergenceCaption, plot).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if candidate.Entry < len(r.Spec.Grid) {
-			templ_7745c5c3_Err = folded("Its entry in the grid, with the defaults filled in", listing(settings(r.Spec.Grid[candidate.Entry]))).Render(ctx, templ_7745c5c3_Buffer)
+		if c.Method != record.InterceptOnly {
+			templ_7745c5c3_Err = folded("Its entry in the grid, with the defaults filled in", listing(settings(r.Spec.Grid[c.Entry]))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -221,7 +220,7 @@ func Candidate(r *validation.Result, id int) templ.Component {
 }
 
 // SideBySide compares two runs, under the names given.
-func SideBySide(nameA string, a *validation.Result, nameB string, b *validation.Result) templ.Component {
+func SideBySide(nameA string, a *record.Result, nameB string, b *record.Result) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 
@@ -28,14 +28,14 @@ func pair(head []string, a, b []Fact) sheet {
 }
 
 // outline is a run in a dozen lines.
-func outline(r *validation.Result) (facts []Fact) {
+func outline(r *record.Result) (facts []Fact) {
 	add := func(name, value string) { facts = append(facts, Fact{Name: name, Value: value}) }
-	add("Selected", words.Capital(candidateName(r.Candidates[selected(r)])))
+	add("Selected", words.Capital(candidateName(r.Chosen())))
 	add("Variables", words.Whole(len(r.Selected.Variables)))
 	add("Development rows", words.Whole(r.Rows.Development))
 	add("Folds compared", words.Whole(r.Selected.Folds))
 	for _, m := range metricsOf(r) {
-		add("Mean "+m.Label+" over folds", score(m, m.Of(r.Standings[selected(r)].Means)))
+		add("Mean "+m.Label+" over folds", score(m, m.Of(r.Chosen().Standing.Means)))
 	}
 	add("Stability (Jaccard)", words.Fixed(r.Stability.Jaccard, 2))
 	if h := r.Holdout; h != nil {
@@ -51,14 +51,14 @@ func outline(r *validation.Result) (facts []Fact) {
 	return facts
 }
 
-func outlineCaption(a, b *validation.Result) string {
+func outlineCaption(a, b *record.Result) string {
 	if a.Holdout != nil && b.Holdout != nil && heldOut(a.Holdout) == heldOut(b.Holdout) {
 		return "Each run is tested on its own holdout. The two are of the same size and period."
 	}
 	return "Each run is tested on its own rows, so a difference may come from the rows and not from the models."
 }
 
-func shares(r *validation.Result) (facts []Fact) {
+func shares(r *record.Result) (facts []Fact) {
 	for _, v := range r.Model.Explanation {
 		facts = append(facts, Fact{Name: v.Variable, Value: words.Rate(v.Share) + ", " + directions[v.Direction]})
 	}
@@ -66,7 +66,7 @@ func shares(r *validation.Result) (facts []Fact) {
 }
 
 // bothByMonth charts two runs' leading metric in each month that they tested, if they can share an axis.
-func bothByMonth(names []string, runs ...*validation.Result) chart.Plot {
+func bothByMonth(names []string, runs ...*record.Result) chart.Plot {
 	m := leadMetric(runs[0])
 	plot := chart.Plot{Label: m.Label + " by month", Wide: true, X: chart.Axis{Title: "Month", Kind: chart.Month}, Y: chart.Axis{Title: m.Label}}
 	for side, r := range runs {

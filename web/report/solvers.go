@@ -4,16 +4,16 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 
 // traced lists the best candidate of each path whose solver the spec chose by name.
-func traced(r *validation.Result) (candidates []int) {
+func traced(r *record.Result) (candidates []*record.Candidate) {
 	for _, p := range paths(r) {
-		if c := p.best(r); r.Candidates[c].Solver != spec.Auto && len(finalFit(r, c).Trace) > 0 {
+		if c := p.best(); c.Solver != spec.Auto && len(c.Final.Trace) > 0 {
 			candidates = append(candidates, c)
 		}
 	}
@@ -25,12 +25,12 @@ const convergenceCaption = "How far the objective is above the lowest that the s
 
 // convergence draws as many of the candidates as it can tell apart. Objectives
 // differ with the penalty, so each is measured from its own lowest.
-func convergence(r *validation.Result, candidates ...int) chart.Plot {
+func convergence(r *record.Result, candidates ...*record.Candidate) chart.Plot {
 	plot := chart.Plot{Label: "Convergence", Wide: true, X: chart.Axis{Title: "Steps or epochs", Kind: chart.Log}, Y: chart.Axis{Title: "Objective still to lose", Kind: chart.Log}}
 	colours := len(chart.Palette)
 	for _, c := range candidates {
-		n, trace, lowest := len(plot.Series), finalFit(r, c).Trace, math.Inf(1)
-		s := chart.Series{Key: chart.Key{Name: solverName(r.Candidates[c]), Colour: chart.Palette[n%colours]}}
+		n, trace, lowest := len(plot.Series), c.Final.Trace, math.Inf(1)
+		s := chart.Series{Key: chart.Key{Name: solverName(c), Colour: chart.Palette[n%colours]}}
 		if s.Tip = s.Name; n >= colours {
 			s.Mark = chart.Dashed
 		}
@@ -53,28 +53,29 @@ func convergence(r *validation.Result, candidates ...int) chart.Plot {
 }
 
 // solverName is pathName, with the solver even where it tells nothing apart.
-func solverName(c validation.Candidate) string {
-	if named := "solver " + c.Solver; !slices.Contains(c.Settings, named) {
-		c.Settings = slices.Concat([]string{named}, c.Settings)
+func solverName(c *record.Candidate) string {
+	named := *c
+	if setting := "solver " + c.Solver; !slices.Contains(c.Settings, setting) {
+		named.Settings = slices.Concat([]string{setting}, c.Settings)
 	}
-	return words.Capital(pathName(c))
+	return words.Capital(pathName(&named))
 }
 
-func solverSheet(r *validation.Result, candidates []int) sheet {
+func solverSheet(r *record.Result, candidates []*record.Candidate) sheet {
 	s := sheet{labels: 2, head: []string{"Method", "Status", "Candidate", "Lambda", "Steps or epochs", "Objective", "KKT"}}
 	for _, c := range candidates[:min(len(candidates), mostMethods)] {
-		fit := finalFit(r, c)
+		fit := c.Final
 		end := fit.Trace[len(fit.Trace)-1]
-		s.add(c == selected(r), solverName(r.Candidates[c]), words.Spaced(string(fit.Status)), words.Whole(c+1), words.Digits(finalLambda(r, c), 3),
+		s.add(c == r.Chosen(), solverName(c), words.Spaced(fit.Status), words.Whole(c.ID), words.Digits(c.FinalLambda(), 3),
 			words.Whole(end.Step), words.Digits(end.Objective, 6), words.Digits(fit.KKT, 2))
 	}
 	return s
 }
 
 // withErrors lists the model if it has standard errors, and the first few other candidates that do.
-func withErrors(r *validation.Result) (candidates []int) {
-	for c := range r.Candidates {
-		if finalFit(r, c).StandardErrors != nil && (c == selected(r) || len(candidates) < 3) {
+func withErrors(r *record.Result) (candidates []*record.Candidate) {
+	for _, c := range r.Candidates {
+		if c.Final.StandardErrors != nil && (c == r.Chosen() || len(candidates) < 3) {
 			candidates = append(candidates, c)
 		}
 	}

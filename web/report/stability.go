@@ -6,23 +6,24 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 
 // mostHistories keeps the heat map of a wide model to a page.
 const mostHistories = 40
 
-func heatmap(r *validation.Result) chart.Heatmap {
+func heatmap(r *record.Result) chart.Heatmap {
 	h := chart.Heatmap{Label: "Each variable's part in each fold", Zero: "Not used", Undefined: "Not available in the fold"}
-	for _, f := range r.Folds {
+	for _, f := range append(slices.Clone(r.Folds), r.Final) {
 		h.Columns = append(h.Columns, foldName(r, f))
 	}
 	for _, v := range r.Stability.Variables[:min(len(r.Stability.Variables), mostHistories)] {
-		h.Rows, h.Values = append(h.Rows, v.Variable), append(h.Values, v.Effects)
-		note := Chosen(v)
+		h.Rows = append(h.Rows, v.Variable)
+		h.Values = append(h.Values, append(slices.Clone(v.Effects), v.FinalEffect))
+		note := v.Tally()
 		if v.SignFlips > 0 {
 			note = words.Count(v.SignFlips, "flip") + ", " + note
 		}
@@ -31,22 +32,14 @@ func heatmap(r *validation.Result) chart.Heatmap {
 	return h
 }
 
-// Chosen says how many folds chose a variable, of those in which it varies.
-func Chosen(h validation.History) string {
-	if h.Folds == 0 {
-		return "untested"
-	}
-	return fmt.Sprintf("%d of %d", h.Chosen, h.Folds)
-}
-
-func heatmapTitle(r *validation.Result) string {
+func heatmapTitle(r *record.Result) string {
 	if treesSelected(r) {
 		return "Gains fold by fold"
 	}
 	return "Coefficients fold by fold"
 }
 
-func heatmapCaption(r *validation.Result) string {
+func heatmapCaption(r *record.Result) string {
 	text := "The standardised coefficient of each variable's leading term, under the selected settings. At the right is how many folds chose any of its terms, and how many flip its sign."
 	if r.Spec.Features.Encoding == spec.WoE {
 		text += " Signs are the variable's, not its WoE's: blue where larger values lower the risk."
@@ -60,7 +53,7 @@ func heatmapCaption(r *validation.Result) string {
 	return text
 }
 
-func stabilityText(r *validation.Result) string {
+func stabilityText(r *record.Result) string {
 	s := r.Stability
 	if math.IsNaN(s.Jaccard) {
 		return "There are too few folds to measure how the selection changes."
@@ -73,7 +66,7 @@ func stabilityText(r *validation.Result) string {
 	return fmt.Sprintf("%s Neighbouring folds share %s of their training rows, and shared rows make a selection look steadier.", text, words.Percent(s.Overlap))
 }
 
-func driftPlot(r *validation.Result) chart.Plot {
+func driftPlot(r *record.Result) chart.Plot {
 	plot := chart.Plot{Label: "Score PSI by month", Wide: true, X: monthAxis(r), Y: chart.Axis{Title: "PSI of the score", Include: []float64{0.1}}}
 	for _, alert := range []struct {
 		level metrics.Level
@@ -98,7 +91,7 @@ func driftPlot(r *validation.Result) chart.Plot {
 const mostMonths = 24
 
 // inputDrift colours only alerts, since a thin month has a large CSI by chance.
-func inputDrift(r *validation.Result) chart.Heatmap {
+func inputDrift(r *record.Result) chart.Heatmap {
 	h := chart.Heatmap{Label: "CSI by variable and month", Zero: "No alert"}
 	from := max(0, len(r.Drift.Months)-mostMonths)
 	for _, month := range r.Drift.Months[from:] {
@@ -118,9 +111,9 @@ func inputDrift(r *validation.Result) chart.Heatmap {
 	return h
 }
 
-func alerts(i validation.Index) bool { return i.Level != "" && i.Level != metrics.Green }
+func alerts(i record.Index) bool { return i.Level != "" && i.Level != metrics.Green }
 
-func shift(i validation.Index) string {
+func shift(i record.Index) string {
 	if !alerts(i) {
 		return words.Metric(i.Value)
 	}

@@ -4,19 +4,19 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/engine/boost"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/chart"
 )
 
 // treesSelected says whether the model is the benchmark itself.
-func treesSelected(r *validation.Result) bool {
+func treesSelected(r *record.Result) bool {
 	return r.Benchmark != nil && r.Benchmark.Candidate == r.Selected.Candidate
 }
 
 // againstTrees says in a sentence how the benchmark did, if there is one to compare.
-func againstTrees(r *validation.Result) (sentences []string) {
+func againstTrees(r *record.Result) (sentences []string) {
 	b, m := r.Benchmark, leadMetric(r)
 	if b == nil || treesSelected(r) || r.Holdout == nil {
 		return nil
@@ -33,25 +33,25 @@ func againstTrees(r *validation.Result) (sentences []string) {
 	return []string{text + "."}
 }
 
-func benchmarkSheet(r *validation.Result) sheet {
+func benchmarkSheet(r *record.Result) sheet {
 	s := sheet{labels: 2, head: slices.Concat([]string{"Model", "Rows", "Variables"}, scoreHeads(r))}
-	add := func(rows string, c int, scores validation.Scores) {
-		lead := []string{words.Capital(candidateName(r.Candidates[c])), rows, words.Whole(r.Standings[c].Variables)}
-		s.add(c == selected(r), append(lead, scoreCells(r, scores)...)...)
+	add := func(rows string, c *record.Candidate, scores metrics.Scores) {
+		lead := []string{words.Capital(candidateName(c)), rows, words.Whole(c.Standing.Variables)}
+		s.add(c == r.Chosen(), append(lead, scoreCells(r, scores)...)...)
 	}
-	trees := r.Benchmark.Candidate - 1
+	trees := r.Candidate(r.Benchmark.Candidate)
 	if r.Selected.Folds > 0 {
-		add("Mean of the folds", selected(r), r.Standings[selected(r)].Means)
-		add("Mean of the folds", trees, r.Standings[trees].Means)
+		add("Mean of the folds", r.Chosen(), r.Chosen().Standing.Means)
+		add("Mean of the folds", trees, trees.Standing.Means)
 	}
 	if r.Holdout != nil {
-		add("Holdout", selected(r), r.Holdout.Scores)
+		add("Holdout", r.Chosen(), r.Holdout.Scores)
 		add("Holdout", trees, r.Benchmark.Holdout)
 	}
 	return s
 }
 
-func benchmarkCaption(r *validation.Result) string {
+func benchmarkCaption(r *record.Result) string {
 	text := "The selected model is marked. The trees are those with the best mean over the folds."
 	if lead := r.Benchmark.AUCLead; lead.Low <= lead.High {
 		text += " The 95% interval of their lead in holdout AUC is " + interval(lead, words.Metric) + "."
@@ -59,9 +59,9 @@ func benchmarkCaption(r *validation.Result) string {
 	return text
 }
 
-func treesText(r *validation.Result) string {
+func treesText(r *record.Result) string {
 	b := r.Benchmark
-	e := r.Spec.Grid[r.Candidates[b.Candidate-1].Entry]
+	e := r.Spec.Grid[r.Candidate(b.Candidate).Entry]
 	text := fmt.Sprintf("The final fit has %s of depth %d or less, at a learning rate of %v.", words.Count(b.Trees, "tree"), e.Depth, e.LearningRate)
 	if b.Trees < len(b.Rounds) {
 		text += fmt.Sprintf(" Early stopping dropped %d more.", len(b.Rounds)-b.Trees)
@@ -69,16 +69,16 @@ func treesText(r *validation.Result) string {
 	return text
 }
 
-func watchedCaption(r *validation.Result) string {
-	if r.Spec.Grid[r.Candidates[r.Benchmark.Candidate-1].Entry].EarlyStopping > 0 {
+func watchedCaption(r *record.Result) string {
+	if r.Spec.Grid[r.Candidate(r.Benchmark.Candidate).Entry].EarlyStopping > 0 {
 		return "On the latest tenth of the training rows, which early stopping held back."
 	}
 	return "The mean over the folds' test rows, which the fits never used. A rise means too many rounds."
 }
 
 // roundPlots charts the benchmark's validation loss, gains and leaves.
-func roundPlots(r *validation.Result) (loss, gains, leaves chart.Plot) {
-	line := func(name string, colour chart.Colour, of func(boost.Round) float64) chart.Series {
+func roundPlots(r *record.Result) (loss, gains, leaves chart.Plot) {
+	line := func(name string, colour chart.Colour, of func(record.Round) float64) chart.Series {
 		s := chart.Series{Key: chart.Key{Name: name, Colour: colour}}
 		for i, round := range r.Benchmark.Rounds {
 			s.Points = append(s.Points, chart.Point{X: float64(i + 1), Y: of(round)})
@@ -88,13 +88,13 @@ func roundPlots(r *validation.Result) (loss, gains, leaves chart.Plot) {
 	plot := func(label, title string, series ...chart.Series) chart.Plot {
 		return chart.Plot{Label: label, X: chart.Axis{Title: "Round", Kind: chart.Count}, Y: chart.Axis{Title: title}, Series: series}
 	}
-	loss = plot("Validation loss by round", either(r, "Log loss", "MSE"), line("", chart.Green, func(r boost.Round) float64 { return r.WatchedLoss }))
+	loss = plot("Validation loss by round", either(r, "Log loss", "MSE"), line("", chart.Green, func(r record.Round) float64 { return r.WatchedLoss }))
 	loss.Wide = true
 	gains = plot("Gain by round", "Fall in the training objective",
-		line("All splits", chart.Blue, func(r boost.Round) float64 { return r.Gain }),
-		line("Best split", chart.Orange, func(r boost.Round) float64 { return r.LargestGain }))
+		line("All splits", chart.Blue, func(r record.Round) float64 { return r.Gain }),
+		line("Best split", chart.Orange, func(r record.Round) float64 { return r.LargestGain }))
 	leaves = plot("Leaves by round", either(r, "Log odds", r.Spec.Outcome.Column),
-		line("Highest leaf", chart.Vermilion, func(r boost.Round) float64 { return r.HighestLeaf }),
-		line("Lowest leaf", chart.Blue, func(r boost.Round) float64 { return r.LowestLeaf }))
+		line("Highest leaf", chart.Vermilion, func(r record.Round) float64 { return r.HighestLeaf }),
+		line("Lowest leaf", chart.Blue, func(r record.Round) float64 { return r.LowestLeaf }))
 	return loss, gains, leaves
 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // mostCards keeps the report of a wide model readable.
@@ -18,15 +18,15 @@ const mostCards = 40
 type variable struct {
 	model.Explanation
 	predictor *model.Predictor
-	history   validation.History
-	drift     validation.Index
+	history   record.History
+	drift     record.Index
 }
 
 // variables lists the selected variables, the largest share first.
-func variables(r *validation.Result) []variable {
+func variables(r *record.Result) []variable {
 	all, byName := make([]variable, len(r.Model.Explanation)), map[string]*variable{}
 	for i, e := range r.Model.Explanation {
-		all[i] = variable{Explanation: e, drift: validation.Index{Value: math.NaN()}}
+		all[i] = variable{Explanation: e, drift: record.Index{Value: math.NaN()}}
 		if byName[e.Variable] = &all[i]; e.VIF == 0 { // too wide a model to measure it
 			all[i].VIF = math.NaN()
 		}
@@ -46,7 +46,7 @@ func variables(r *validation.Result) []variable {
 }
 
 func (v variable) facts() []Fact {
-	facts := []Fact{{Name: "Share", Value: words.Rate(v.Share)}, {Name: "Folds", Value: Chosen(v.history)}, {Name: "Sign flips", Value: words.Whole(v.history.SignFlips)}}
+	facts := []Fact{{Name: "Share", Value: words.Rate(v.Share)}, {Name: "Folds", Value: v.history.Tally()}, {Name: "Sign flips", Value: words.Whole(v.history.SignFlips)}}
 	if v.IV > 0 {
 		facts = append(facts, Fact{Name: "IV", Value: words.Metric(v.IV)})
 	}
@@ -55,10 +55,10 @@ func (v variable) facts() []Fact {
 
 var directions = map[string]string{model.Positive: "rises with it", model.Negative: "falls with it", model.ByBin: "depends on its bin"}
 
-func overview(r *validation.Result, all []variable) sheet {
+func overview(r *record.Result, all []variable) sheet {
 	s := sheet{labels: 2, head: []string{"Variable", either(r, "Risk", "Prediction"), "Share", "Effect", "VIF", "Folds", "Sign flips", "CSI"}}
 	for _, v := range all {
-		s.add(false, v.Variable, directions[v.Direction], words.Rate(v.Share), words.Digits(v.Effect, 3), words.Digits(v.VIF, 3), Chosen(v.history), words.Whole(v.history.SignFlips), shift(v.drift))
+		s.add(false, v.Variable, directions[v.Direction], words.Rate(v.Share), words.Digits(v.Effect, 3), words.Digits(v.VIF, 3), v.history.Tally(), words.Whole(v.history.SignFlips), shift(v.drift))
 	}
 	return s
 }

@@ -8,21 +8,21 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // Conclusion says in plain words what was chosen, why, and how well it did.
 // Its first sentence is the headline.
-func Conclusion(r *validation.Result) []string {
-	c := r.Candidates[selected(r)]
+func Conclusion(r *record.Result) []string {
+	c := r.Chosen()
 	headline := fmt.Sprintf("Selected: %s, with %s.", pathName(c), words.Count(len(r.Selected.Variables), "variable"))
 	if len(r.Selected.Variables) == 0 {
 		headline = "No variable was selected: the model predicts the same for every row."
 	}
 	sentences := []string{headline, r.Selected.Why, onHoldout(r)}
-	if m, mean := leadMetric(r), r.Standings[selected(r)].Means; !math.IsNaN(m.Of(mean)) {
+	if m, mean := leadMetric(r), r.Chosen().Standing.Means; !math.IsNaN(m.Of(mean)) {
 		folds := words.Count(r.Selected.Folds, "fold")
 		if r.Spec.Validation.Scheme == spec.WalkForward {
 			folds += ", each fitted only to what was known at the time"
@@ -32,7 +32,7 @@ func Conclusion(r *validation.Result) []string {
 	return append(sentences, againstTrees(r)...)
 }
 
-func onHoldout(r *validation.Result) string {
+func onHoldout(r *record.Result) string {
 	h, m := r.Holdout, leadMetric(r)
 	if h == nil {
 		return "There is no holdout, so the model itself has not been tested on rows that it never saw."
@@ -54,7 +54,7 @@ func onHoldout(r *validation.Result) string {
 	return text.String() + "."
 }
 
-func subtitle(r *validation.Result) string {
+func subtitle(r *record.Result) string {
 	s := r.Spec
 	text := fmt.Sprintf("Outcome “%s” · %s", s.Outcome.Column, words.Count(r.Rows.Read, "row"))
 	if s.Dataset != "" {
@@ -64,7 +64,7 @@ func subtitle(r *validation.Result) string {
 }
 
 // headlineFacts are the figures that a reader would quote. Undefined ones are left out.
-func headlineFacts(r *validation.Result) []Fact {
+func headlineFacts(r *record.Result) []Fact {
 	var facts []Fact
 	add := func(name string, v float64, decimals int, note string) {
 		if !math.IsNaN(v) {
@@ -76,7 +76,7 @@ func headlineFacts(r *validation.Result) []Fact {
 		add("Holdout "+m.Label, m.Of(h.Scores), 3, either(r, "Gini "+words.Fixed(metrics.Gini(h.AUC), 2)+", KS "+words.Fixed(h.KS, 2), "MAE "+words.Digits(h.MAE, 4)))
 		add("Calibration slope", h.Slope, 2, "1 is ideal")
 	}
-	add(m.Label+" over folds", m.Of(r.Standings[selected(r)].Means), 3, "mean of "+words.Count(r.Selected.Folds, "fold"))
+	add(m.Label+" over folds", m.Of(r.Chosen().Standing.Means), 3, "mean of "+words.Count(r.Selected.Folds, "fold"))
 	add("Variables", float64(len(r.Selected.Variables)), 0, "of "+words.Whole(len(r.Selected.Variables)+len(r.Model.Dropped))+" considered")
 	add("Stability", r.Stability.Jaccard, 2, "Jaccard; 1 is ideal")
 	add("Score PSI", r.Drift.Score.Holdout.Value, 3, "holdout: "+string(r.Drift.Score.Holdout.Level))

@@ -13,8 +13,8 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // Summary says what was chosen and why, which gates pass, what changed from
@@ -320,7 +320,7 @@ func gateList(all []gates.Gate) templ.Component {
 	})
 }
 
-func championSection(r *validation.Result, c *gates.Comparison) templ.Component {
+func championSection(r *record.Result, c *gates.Comparison) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -2,19 +2,22 @@ package report
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 const small = "name: n\noutcome: {column: default, known_after_months: 12}\ncolumns: {time: issued, id: loan_id, region: region}\nvalidation: {folds: 3}\n"
 
-func served(r *validation.Result) Run {
+func served(r *record.Result) Run {
 	return Run{
 		Result: r,
 		Gates: []gates.Gate{
@@ -58,20 +61,20 @@ func TestAValidatorSeesHowTheSpecChanged(t *testing.T) {
 func TestOnlyAGroupThatStraysBeyondChanceIsAWorry(t *testing.T) {
 	// The whole has 1.2 times the bads predicted, so a group predicted at 10% should show 12%.
 	// Among five groups, Bonferroni's rule widens a 95% interval by 2.576 / 1.960 = 1.314.
-	group := func(name string, bads int, observed, reach float64) validation.Slice {
-		return validation.Slice{Name: name, Rows: 1000, Bads: bads, Predicted: 0.1, Observed: observed, Interval: validation.Interval{Low: observed - reach, High: observed + reach}}
+	group := func(name string, bads int, observed, reach float64) record.Slice {
+		return record.Slice{Name: name, Rows: 1000, Bads: bads, Predicted: 0.1, Observed: observed, Interval: record.Interval{Low: observed - reach, High: observed + reach}}
 	}
-	r := &validation.Result{Spec: &spec.Spec{Outcome: spec.Outcome{Type: "binary"}}, Holdout: &validation.Evidence{
-		Slice: validation.Slice{Predicted: 0.1, Observed: 0.12},
-		Regions: []validation.Slice{
+	r := &record.Result{Spec: &spec.Spec{Outcome: spec.Outcome{Type: "binary"}}, Holdout: &record.Evidence{
+		Slice: record.Slice{Predicted: 0.1, Observed: 0.12},
+		Regions: []record.Slice{
 			group("as the whole", 120, 0.12, 0.001), group("just inside", 146, 0.146, 0.02), group("just outside", 147, 0.147, 0.02),
 			group("far below", 50, 0.05, 0.02), group("thin", 9, 0.009, 0.005),
 		},
 	}}
-	var strays []string
-	groupWorries(r, func(_, _ string, names []string) { strays = names })
-	if len(strays) != 2 || !strings.Contains(strays[0], "just outside") || !strings.Contains(strays[1], "far below") {
-		t.Errorf("the strays are %q", strays)
+	r.Model = &model.Model{}
+	found := evidence.Findings(r)
+	if len(found) != 1 || !regexp.MustCompile(`for  just outside \([^)]*\) and  far below \([^)]*\)\.$`).MatchString(found[0].Message) {
+		t.Errorf("the findings are %q", found)
 	}
 	if quality, _ := groupings(r)[0].pictures(r); len(quality.Rows) != 4 {
 		t.Errorf("%d groups are drawn, want all but the thin one", len(quality.Rows))
@@ -81,34 +84,33 @@ func TestOnlyAGroupThatStraysBeyondChanceIsAWorry(t *testing.T) {
 func TestASlopeMustStrayFurtherOnFewerBads(t *testing.T) {
 	// The band is 0.8 to 1.25 from 300 bads, and twice as wide at a quarter of them.
 	for _, c := range []struct {
-		bads    int
-		slope   float64
-		worries bool
+		bads  int
+		slope float64
+		found bool
 	}{{3000, 1.2, false}, {300, 1.3, true}, {75, 1.45, false}, {75, 1.55, true}, {75, 0.65, false}, {75, 0.55, true}} {
-		h := &validation.Evidence{Slice: validation.Slice{Rows: 10_000, Bads: c.bads}}
+		h := &record.Evidence{Slice: record.Slice{Rows: 10_000, Bads: c.bads}}
 		h.Slope = c.slope
-		worried := false
-		performanceWorries(&validation.Result{Spec: &spec.Spec{Outcome: spec.Outcome{Type: "binary"}}, Holdout: h}, func(_, _ string, names []string) { worried = worried || names != nil })
-		if worried != c.worries {
-			t.Errorf("%+v gives %v", c, worried)
+		got := evidence.Findings(&record.Result{Spec: &spec.Spec{}, Model: &model.Model{}, Holdout: h}) != nil
+		if got != c.found {
+			t.Errorf("%+v gives %v", c, got)
 		}
 	}
 }
 
-func TestWorriesNameWhatALeadingVariableDidWrong(t *testing.T) {
+func TestFindingsNameWhatALeadingVariableDidWrong(t *testing.T) {
 	r := run(t, small+"features: {include: [dti, late_30]}\ngrid: {method: ridge, lambda: 0.001}", loans())
 	codes := func() (found []string) {
-		for _, n := range worries(r) {
+		for _, n := range evidence.Findings(r) {
 			found = append(found, n.Code)
 		}
 		return found
 	}
 	if got := codes(); got != nil {
-		t.Fatalf("a sound model has worries: %v", got)
+		t.Fatalf("a sound model has findings: %v", got)
 	}
 	r.Stability.Variables[0].SignFlips, r.Stability.Variables[0].Frequency = 1, 1.0/3
 	r.Drift.Variables[0].Holdout.Level, r.Model.Explanation[0].VIF = "red", 11
-	r.Holdout.Grades = []validation.Grade{{Band: validation.Band{Rows: 500}, P: 0.001}}
+	r.Holdout.Grades = []record.Grade{{Band: record.Band{Rows: 500}, P: 0.001}}
 	r.Holdout.AUCInterval.High = math.Nextafter(r.Tested.AUCInterval.Low, 0)
 	r.Tested.Predicted = r.Tested.Low / 1.26
 	if got, want := codes(), []string{"ranking", "grades", "calibration", "sign_flips", "rarely_chosen", "shifted", "collinear"}; !slices.Equal(got, want) {

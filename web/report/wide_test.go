@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/table"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // wide is a model of 600 variables, chosen from 1,000 candidates on so many
 // paths. Only the first path is fitted, and the others are copies of it.
-func wide(t testing.TB, paths int) *validation.Result {
+func wide(t testing.TB, paths int) *record.Result {
 	const rows = 2400
 	random, month, y := rand.New(rand.NewPCG(1, 2)), make([]float64, rows), make([]float64, rows)
 	data := &table.Table{Columns: []*table.Column{table.NewDates("month", month), table.NewNumbers("y", y)}}
@@ -31,19 +31,17 @@ func wide(t testing.TB, paths int) *validation.Result {
 	steps := 1000 / paths
 	r := run(t, fmt.Sprintf("name: wide\noutcome: {column: y, type: numeric, known_after_months: 0}\ncolumns: {time: month}\nvalidation: {folds: 3}\n"+
 		"grid: {method: elastic_net, alpha: 0.1, lambda: {count: %d}, tolerance: 0.001}", steps), data)
-	r.Candidates, r.Standings = repeated(r.Candidates, paths), repeated(r.Standings, paths)
-	for k := range r.Fits {
-		r.Fits[k] = repeated(r.Fits[k], paths)
+	path, baseline := r.Candidates[:steps], r.Candidates[steps]
+	r.Candidates = nil
+	for i := range 1000 {
+		c := *path[i%steps]
+		c.ID = i + 1
+		c.Alpha = 0.1 + 0.9*float64(i/steps)/float64(paths)
+		r.Candidates = append(r.Candidates, &c)
 	}
-	for c := range 1000 {
-		r.Candidates[c].ID, r.Candidates[c].Alpha = c+1, 0.1+0.9*float64(c/steps)/float64(paths)
-	}
+	baseline.ID = 1001
+	r.Candidates = append(r.Candidates, baseline)
 	return r
-}
-
-// repeated copies all but the last item, which stands for the intercept-only model.
-func repeated[T any](items []T, times int) []T {
-	return append(slices.Repeat(items[:len(items)-1], times), items[len(items)-1])
 }
 
 func TestAWideRunStaysSmallAndReadable(t *testing.T) {
@@ -79,13 +77,14 @@ func BenchmarkWide(b *testing.B) {
 }
 
 func TestALongPathIsThinnedButKeepsItsEndsAndItsChoice(t *testing.T) {
-	long, r := make(path, 1000), &validation.Result{}
+	long, r := make(path, 1000), &record.Result{}
 	for c := range long {
-		long[c] = 5 + c
+		long[c] = &record.Candidate{ID: 6 + c}
 	}
+	r.Candidates = long
 	r.Selected.Candidate, r.Selected.Best = 7, 8
-	// Every ninth from 5, which the last, 1004, happens to be.
-	if got := long.drawn(r); len(got) != 114 || !slices.Equal(got[:4], path{5, 6, 7, 14}) || got[113] != 1004 {
+	// Every ninth from 6, which the last, 1005, happens to be.
+	if got := long.drawn(r); len(got) != 114 || !slices.Equal(got[:4], path{long[0], long[1], long[2], long[9]}) || got[113].ID != 1005 {
 		t.Errorf("it keeps %v", got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/testkit"
@@ -36,14 +37,14 @@ func load(t testing.TB, file, text string) (*spec.Spec, *table.Table) {
 	return s, data
 }
 
-func run(t *testing.T, file, text string) *validation.Result {
+func run(t *testing.T, file, text string) *record.Result {
 	t.Helper()
 	s, data := load(t, file, text)
 	r, err := validation.Run(t.Context(), s, data, validation.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return r
+	return r.Result
 }
 
 func TestAScorecardOfTenVariablesMatchesThePeerOnLendingClub(t *testing.T) {

@@ -22,12 +22,13 @@ type Champion struct {
 	Training Training
 }
 
-// Compare sets the model of a run on t against the champion.
-func Compare(r *validation.Result, t *table.Table, champion Champion) *Comparison {
+// Compare sets the model of a run against the champion.
+func Compare(r *validation.Result, champion Champion) *Comparison {
 	c := &Comparison{Version: champion.Version}
 	c.Added, c.Removed, c.SignFlips = Changes(variables(champion.Model), variables(r.Model))
 	var err error
-	if c.Test, err = test(r, t, champion); err != nil {
+	c.Test, err = test(r, champion)
+	if err != nil {
 		c.Untested = err.Error()
 	}
 	return c
@@ -57,13 +58,13 @@ func Changes(before, after []Variable) (added, removed, flipped []string) {
 	return added, removed, flipped
 }
 
-func test(r *validation.Result, t *table.Table, champion Champion) (*Test, error) {
+func test(r *validation.Result, champion Champion) (*Test, error) {
 	if theirs := champion.Model.Outcome.Type; theirs != r.Model.Outcome.Type {
 		return nil, fmt.Errorf("the champion's outcome is %s, and this model's is %s", theirs, r.Model.Outcome.Type)
 	}
 	// Scoring an absent input as blank would flatter the challenger.
 	var absent []string
-	names := t.Names()
+	names := r.Table.Names()
 	for _, input := range champion.Model.Inputs() {
 		if !slices.Contains(names, input.Name) {
 			absent = append(absent, input.Name)
@@ -72,42 +73,37 @@ func test(r *validation.Result, t *table.Table, champion Champion) (*Test, error
 	if absent != nil {
 		return nil, fmt.Errorf("the data lacks %s, which the champion needs", words.List(absent))
 	}
-	rows, y, w, err := sharedRows(r, t, champion.Training)
+	rows, y, w, err := sharedRows(r, champion.Training)
 	if err != nil {
 		return nil, err
 	}
-	ours, ourErr := r.Model.Predict(t, rows)
-	theirs, theirErr := champion.Model.Predict(t, rows)
+	ours, ourErr := r.Model.Predict(r.Table, rows)
+	theirs, theirErr := champion.Model.Predict(r.Table, rows)
 	if err := errors.Join(ourErr, theirErr); err != nil {
 		return nil, err
 	}
 	found, err := paired(r.Spec.Outcome.Binary(), y, w, ours, theirs)
-	if err == nil && r.Spec.Columns.Time != "" {
-		months, _ := monthsOf(t, r.Spec.Columns.Time) // the run read them, and put the rows in their order
-		found.Period = period(months[rows[0]], months[rows[len(rows)-1]])
+	if err == nil {
+		found.Period = period(r.Plan.Period(rows))
 	}
 	return found, err
 }
 
 // sharedRows returns the rows of the holdout that the champion has not seen either.
-func sharedRows(r *validation.Result, t *table.Table, champion Training) (rows []int32, y, w []float64, err error) {
-	unseen, err := champion.unseen(t)
+func sharedRows(r *validation.Result, champion Training) (rows []int32, y, w []float64, err error) {
+	unseen, err := champion.unseen(r.Table)
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	held, outcomes, weights := r.HoldoutRows()
-	for i, row := range held {
-		if unseen(row) {
-			rows, y, w = append(rows, row), append(y, outcomes[i]), append(w, weights[i])
-		}
-	}
+	held := r.Plan.Holdout
+	rows = slices.DeleteFunc(slices.Clone(held), func(row int32) bool { return !unseen(row) })
 	switch {
 	case len(held) == 0:
 		err = errors.New("there is no holdout")
 	case len(rows) == 0:
 		err = errors.New("the champion may have been trained on every row of the holdout")
 	}
-	return rows, y, w, err
+	return rows, table.Gather(r.Plan.Y, rows), table.Gather(r.Plan.W, rows), err
 }
 
 // paired tests two models' linear scores on the same rows.
@@ -123,7 +119,7 @@ func paired(binary bool, y, w, challenger, champion []float64) (*Test, error) {
 		for i := range y {
 			saved[i] = (challenger[i] - champion[i]) * (2*y[i] - challenger[i] - champion[i])
 		}
-		found.Metric, gain = "mse", validation.EstimateMean(saved, w)
+		found.Metric, gain = "mse", metrics.EstimateMean(saved, w)
 		found.Challenger, found.Champion = metrics.MSE(y, w, challenger), metrics.MSE(y, w, champion)
 	}
 	interval := estimated(gain)

@@ -54,7 +54,7 @@ func run(t *testing.T, text string, loans *table.Table) *validation.Result {
 func crown(t *testing.T, text string, loans *table.Table) Champion {
 	t.Helper()
 	r := run(t, text, loans)
-	training, err := TrainingOf(r, loans)
+	training, err := TrainingOf(r)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,7 +63,7 @@ func crown(t *testing.T, text string, loans *table.Table) Champion {
 
 func challenge(t *testing.T, champion Champion, text string, loans *table.Table) *Comparison {
 	t.Helper()
-	return Compare(run(t, text, loans), loans, champion)
+	return Compare(run(t, text, loans), champion)
 }
 
 func near(t *testing.T, name string, got, want float64) {
@@ -180,17 +180,18 @@ func TestUndatedModelsMeetOnRowsThatNeitherSaw(t *testing.T) {
 	for _, columns := range []string{"", "columns: {id: loan_id}\n"} {
 		text, first := undated+columns+grid+"features: {include: [dti]}\n", generate(4000, 40, end)
 		champion, trained := crown(t, text, first), map[string]bool{}
-		ids, _ := first.Column("loan_id")
-		for _, row := range table.Sequence(len(champion.Training.Hashes) / 4) {
+		crowned := run(t, text, first)
+		ids, _ := crowned.Table.Column("loan_id")
+		for _, row := range crowned.Plan.Development {
 			trained[ids.String(int(row))] = true
 		}
 
 		later := generate(4600, 46, end+6)
 		r := run(t, text+"validation: {seed: 2}", later)
-		ids, _ = later.Column("loan_id")
-		held, _, _ := r.HoldoutRows()
+		ids, _ = r.Table.Column("loan_id")
+		held := r.Plan.Holdout
 		unseen := slices.DeleteFunc(slices.Clone(held), func(row int32) bool { return trained[ids.String(int(row))] })
-		if c := Compare(r, later, champion); c.Test == nil || c.Test.Rows != len(unseen) || len(unseen) > len(held)/2 {
+		if c := Compare(r, champion); c.Test == nil || c.Test.Rows != len(unseen) || len(unseen) > len(held)/2 {
 			t.Errorf("%q: want %d of %d rows, got %s", columns, len(unseen), len(held), c)
 		}
 	}

@@ -7,23 +7,25 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // Evidence is all that any policy needs to know of a run. It is small, and a
 // figure that is undefined is nil, so it can be kept as JSON.
 type Evidence struct {
-	Numeric   bool        `json:"numeric"`
-	Dated     bool        `json:"dated"`
-	Holdout   *Holdout    `json:"holdout,omitempty"`
-	Windows   []Window    `json:"windows,omitempty"`
-	Jaccard   *float64    `json:"jaccard"`
-	Variables []Variable  `json:"variables" doc:"The largest share first."`
-	Leaks     []string    `json:"leaks,omitempty" doc:"The model's variables that have a leak notice."`
-	Champion  *Comparison `json:"champion,omitempty" doc:"Absent if there was no champion when the run ended."`
+	Numeric   bool            `json:"numeric"`
+	Dated     bool            `json:"dated"`
+	Holdout   *Holdout        `json:"holdout,omitempty"`
+	Windows   []Window        `json:"windows,omitempty"`
+	Jaccard   *float64        `json:"jaccard"`
+	Variables []Variable      `json:"variables" doc:"The largest share first."`
+	Leaks     []string        `json:"leaks,omitempty" doc:"The model's variables that have a leak notice."`
+	Findings  []notice.Notice `json:"findings,omitempty" doc:"What the evidence holds against the model, apart from the gates."`
+	Champion  *Comparison     `json:"champion,omitempty" doc:"Absent if there was no champion when the run ended."`
 }
 
 // Holdout is how the model did on the rows that had no part in any choice.
@@ -75,10 +77,10 @@ func (e Evidence) Inputs() (inputs []model.Input) {
 }
 
 // Gather takes the evidence from a run. Compare gives the one part that it leaves out.
-func Gather(r *validation.Result) Evidence {
+func Gather(r *record.Result) Evidence {
 	e := Evidence{
 		Numeric: !r.Spec.Outcome.Binary(), Dated: r.Spec.Columns.Time != "",
-		Windows: windows(r), Jaccard: metrics.Defined(r.Stability.Jaccard), Variables: variables(r.Model),
+		Windows: windows(r), Jaccard: metrics.Defined(r.Stability.Jaccard), Variables: variables(r.Model), Findings: r.Findings,
 	}
 	for _, n := range r.Notices {
 		if n.Code == features.CodeLeak && slices.Contains(r.Selected.Variables, n.Column) && !slices.Contains(e.Leaks, n.Column) {
@@ -100,16 +102,16 @@ func Gather(r *validation.Result) Evidence {
 	return e
 }
 
-func windows(r *validation.Result) (found []Window) {
+func windows(r *record.Result) (found []Window) {
 	add := func(period string, rows, bads int, auc float64) {
 		if !math.IsNaN(auc) {
 			found = append(found, Window{period, rows, bads, auc})
 		}
 	}
-	byMonth := []*validation.Evidence{r.Tested, r.Holdout}
+	byMonth := []*record.Evidence{r.Tested, r.Holdout}
 	if r.Spec.Validation.Scheme == spec.WalkForward {
-		for k, f := range r.Folds[:len(r.Folds)-1] {
-			if fit := r.Fits[k][r.Selected.Candidate-1]; fit.Status.Selectable() {
+		for k, f := range r.Folds {
+			if fit := r.Chosen().Folds[k]; fit.Selectable {
 				add(period(f.TestFrom, f.TestTo), f.TestRows, f.TestBads, fit.Test.AUC)
 			}
 		}

@@ -134,7 +134,7 @@ func TestEvidenceOfRuns(t *testing.T) {
 		loans := generate(12_000, 40, end)
 		outcome, _ := loans.Column("default")
 		loans.Columns = append(loans.Columns, renamed(outcome, "recovered"))
-		e := Gather(run(t, c.spec, loans))
+		e := Gather(run(t, c.spec, loans).Result)
 		if got := strings.Join(Failures(Check(Default(), e)), " "); got != c.failed {
 			t.Errorf("%s: failed %q, want %q", name, got, c.failed)
 		}

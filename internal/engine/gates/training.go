@@ -18,13 +18,13 @@ type Training struct {
 	Hashes  []byte      `json:"hashes,omitempty"` // four bytes a row: a collision only leaves a row untested
 }
 
-// TrainingOf records the development rows of a run on t.
-func TrainingOf(r *validation.Result, t *table.Table) (Training, error) {
-	s := r.Spec
+// TrainingOf records the development rows of a run.
+func TrainingOf(r *validation.Result) (Training, error) {
+	s, t := r.Spec, r.Table
 	tr := Training{Time: s.Columns.Time}
 	switch {
 	case tr.Time != "":
-		tr.Through = r.Folds[len(r.Folds)-1].TrainTo
+		tr.Through = r.Final.TrainTo
 		return tr, nil
 	case s.Columns.Entity != "":
 		tr.Key = []string{s.Columns.Entity}
@@ -37,24 +37,22 @@ func TrainingOf(r *validation.Result, t *table.Table) (Training, error) {
 	if err != nil {
 		return tr, err
 	}
-	for _, hash := range hashes[:r.Rows.Development] {
+	for _, hash := range table.Gather(hashes, r.Plan.Development) {
 		tr.Hashes = binary.LittleEndian.AppendUint32(tr.Hashes, uint32(hash))
 	}
 	return tr, nil
 }
 
 func (tr Training) hash(t *table.Table) ([]uint64, error) {
-	byName := map[string]*table.Column{}
-	for _, c := range t.Columns {
-		byName[c.Name] = c
-	}
+	byName := t.ByName()
 	columns := make([]*table.Column, len(tr.Key))
 	for j, name := range tr.Key {
-		if columns[j] = byName[name]; columns[j] == nil {
+		columns[j] = byName[name]
+		if columns[j] == nil {
 			return nil, fmt.Errorf(cannotTell, name)
 		}
 	}
-	return validation.HashRows(columns, t.Rows()), nil
+	return table.HashRows(columns, t.Rows()), nil
 }
 
 const cannotTell = "without the column %q, there is no telling which rows the champion was trained on"

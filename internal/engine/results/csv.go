@@ -6,63 +6,83 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/table"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // fitsCSV has a row for each candidate and fold. None of it is users' text.
-func fitsCSV(r *validation.Result) []byte {
-	metrics := validation.Metrics(r.Spec.Outcome.Binary())
-	header := "candidate,method,solver,alpha,lambda,fold,train_from,train_to,test_from,test_to,train_rows,test_rows,status,kkt,variables,train_loss"
-	for _, m := range metrics {
+func fitsCSV(r *record.Result) []byte {
+	reported := metrics.ForOutcome(r.Spec.Outcome.Binary())
+	header := "candidate,method,solver,alpha,lambda,fold,train_from,train_to,test_from,test_to,train_rows,test_rows," +
+		"status,kkt,variables,train_loss"
+	for _, m := range reported {
 		header += "," + m.Name
+	}
+	describe := func(f record.Fold) row {
+		return row(nil).text(f.Name, f.TrainFrom.String(), f.TrainTo.String(), f.TestFrom.String(), f.TestTo.String()).whole(f.TrainRows)
 	}
 	folds := make([]row, len(r.Folds))
 	for k, f := range r.Folds {
-		folds[k] = row(nil).text(f.Name, f.TrainFrom.String(), f.TrainTo.String(), f.TestFrom.String(), f.TestTo.String()).whole(f.TrainRows)
-		if k == len(r.Folds)-1 {
-			folds[k] = folds[k].text("")
-		} else {
-			folds[k] = folds[k].whole(f.TestRows)
-		}
+		folds[k] = describe(f).whole(f.TestRows)
 	}
+	final := describe(r.Final).text("")
+
 	const usualLine = 256
-	b := append(make(row, 0, usualLine*len(r.Candidates)*len(folds)), header+"\n"...)
-	for c, candidate := range r.Candidates {
-		lead := row(nil).whole(candidate.ID).text(candidate.Method, candidate.Solver).number(candidate.Alpha)
-		for k, fold := range folds {
-			fit := &r.Fits[k][c]
-			b = append(append(b, lead...).number(candidate.Lambda*fit.Scale), fold...)
-			b = b.text(string(fit.Status)).number(fit.KKT).whole(fit.Variables).number(fit.TrainLoss)
-			for _, m := range metrics {
-				b = b.number(m.Of(fit.Test))
+	b := append(make(row, 0, usualLine*len(r.Candidates)*(len(folds)+1)), header+"\n"...)
+	for _, c := range r.Candidates {
+		lead := row(nil).whole(c.ID).text(c.Method, c.Solver).number(c.Alpha)
+		addLine := func(fold row, fit *record.Fit) {
+			b = append(b, lead...).number(c.Lambda * fit.Scale)
+			b = append(b, fold...)
+			b = b.text(fit.Status).number(fit.KKT).whole(fit.Variables).number(fit.TrainLoss)
+			for _, m := range reported {
+				b = b.number(m.At(&fit.Test))
 			}
 			b = b.end()
 		}
+		for k, fold := range folds {
+			addLine(fold, &c.Folds[k])
+		}
+		addLine(final, &c.Final)
 	}
 	return b
 }
 
-// coefficientsCSV has each fit's intercept, and its coefficients that are not 0.
-func coefficientsCSV(r *validation.Result) []byte {
-	leads := make([][]row, len(r.Folds)) // the fold and term cells, quoted once
-	for k, fold := range r.Folds {
-		leads[k] = append(leads[k], row(nil).text(fold.Name, "(intercept)"))
-		for _, term := range fold.Terms {
-			leads[k] = append(leads[k], row(nil).text(fold.Name, cell(term.Name)))
-		}
+// termCells holds the fold and term cells of a fold's lines, quoted once.
+type termCells struct {
+	intercept row
+	terms     []row
+}
+
+func termCellsOf(fold record.Fold) termCells {
+	cells := termCells{intercept: row(nil).text(fold.Name, "(intercept)")}
+	for _, term := range fold.Terms {
+		cells.terms = append(cells.terms, row(nil).text(fold.Name, cell(term.Name)))
 	}
-	eachLine := func(c int, line func(id, lead row, value float64)) {
-		id := row(nil).whole(r.Candidates[c].ID)
-		for k, lead := range leads {
-			fit := &r.Fits[k][c]
-			line(id, lead[0], fit.Intercept)
+	return cells
+}
+
+// coefficientsCSV has each fit's intercept, and its coefficients that are not 0.
+func coefficientsCSV(r *record.Result) []byte {
+	folds := make([]termCells, len(r.Folds))
+	for k, fold := range r.Folds {
+		folds[k] = termCellsOf(fold)
+	}
+	final := termCellsOf(r.Final)
+	eachLine := func(c *record.Candidate, line func(id, lead row, value float64)) {
+		id := row(nil).whole(c.ID)
+		ofFit := func(cells termCells, fit *record.Fit) {
+			line(id, cells.intercept, fit.Intercept)
 			for j, value := range fit.Coefficients {
 				if value != 0 {
-					line(id, lead[j+1], value)
+					line(id, cells.terms[j], value)
 				}
 			}
 		}
+		for k, cells := range folds {
+			ofFit(cells, &c.Folds[k])
+		}
+		ofFit(final, &c.Final)
 	}
 	// The file can be huge, so it is held once: each candidate is written on any
 	// core into the most room that it could need, and then the gaps are closed.
@@ -70,13 +90,13 @@ func coefficientsCSV(r *validation.Result) []byte {
 	parts, starts := make([]row, len(r.Candidates)), []int{len(header)}
 	for c := range parts {
 		end := starts[c]
-		eachLine(c, func(id, lead row, _ float64) { end += len(id) + len(lead) + longestNumber })
+		eachLine(r.Candidates[c], func(id, lead row, _ float64) { end += len(id) + len(lead) + longestNumber })
 		starts = append(starts, end)
 	}
 	file := append(make(row, 0, starts[len(parts)]), header...)
 	parallel.For(len(parts), func(c int) {
 		b := file[starts[c]:starts[c]]
-		eachLine(c, func(id, lead row, value float64) { b = append(append(b, id...), lead...).number(value).end() })
+		eachLine(r.Candidates[c], func(id, lead row, value float64) { b = append(append(b, id...), lead...).number(value).end() })
 		parts[c] = b
 	})
 	for _, part := range parts {

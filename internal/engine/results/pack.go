@@ -11,15 +11,15 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // The packed form is described in docs/results.md. Gob finds fields by name, so
 // adding one to the result keeps the format, and renaming one needs a new format.
 const (
 	packMagic  = "BLRS"
-	PackFormat = 1
+	PackFormat = 2
 )
 
 // ErrDamaged marks a packed result that is not as it was written.
@@ -29,57 +29,75 @@ var ErrDamaged = errors.New("the run's stored result is damaged; restore it from
 // JSON has no NaN.
 type packed struct {
 	Spec, Model []byte
-	Result      validation.Result
+	Result      record.Result
 }
 
 // pack keeps what the report and the pages draw. The bulk of a result, the
-// folds' coefficients and every ensemble, stays out.
-func pack(r *validation.Result) ([]byte, error) {
+// folds' coefficients, stays out.
+func pack(r *record.Result) ([]byte, error) {
 	text, err := json.Marshal(r.Spec)
 	if err != nil {
 		return nil, err
 	}
-	p := packed{Spec: text, Model: r.Model.JSON(), Result: *r}
-	kept := &p.Result
-	kept.Spec, kept.Model, kept.Folds, kept.Fits = nil, nil, slices.Clone(r.Folds), nil
-	for k, all := range r.Fits {
-		fits, final := slices.Clone(all), k == len(r.Fits)-1
-		for c := range fits {
-			if fits[c].Trees = nil; !final {
-				fits[c].Coefficients, fits[c].StandardErrors, fits[c].Trace = nil, nil, nil
-			}
-		}
-		if kept.Fits = append(kept.Fits, fits); !final {
-			kept.Folds[k].Terms = nil
-		}
-	}
 	out := bytes.NewBuffer(append([]byte(packMagic), PackFormat))
-	if err := gob.NewEncoder(out).Encode(p); err != nil {
+	if err := gob.NewEncoder(out).Encode(packed{Spec: text, Model: r.Model.JSON(), Result: withoutBulk(*r)}); err != nil {
 		return nil, err
 	}
 	return binary.LittleEndian.AppendUint32(out.Bytes(), crc32.ChecksumIEEE(out.Bytes())), nil
 }
 
-// Unpack reads the file named Packed. Only the final fold has its terms and
-// coefficients, and no fit has its trees.
-func Unpack(data []byte) (*validation.Result, error) {
+func withoutBulk(r record.Result) record.Result {
+	r.Spec = nil
+	r.Model = nil
+	r.Folds = slices.Clone(r.Folds)
+	for k := range r.Folds {
+		r.Folds[k].Terms = nil
+	}
+	r.Candidates = slices.Clone(r.Candidates)
+	for i, c := range r.Candidates {
+		kept := *c
+		kept.Folds = slices.Clone(c.Folds)
+		for k := range kept.Folds {
+			kept.Folds[k].Coefficients = nil
+		}
+		r.Candidates[i] = &kept
+	}
+	return r
+}
+
+// Unpack reads the file named Packed, in any released format. Only the final
+// fit has its terms and coefficients.
+func Unpack(data []byte) (*record.Result, error) {
 	head, end := len(packMagic)+1, len(data)-crc32.Size
 	if end < head || !bytes.HasPrefix(data, []byte(packMagic)) || binary.LittleEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
 		return nil, ErrDamaged
 	}
-	if format := data[head-1]; format != PackFormat {
-		return nil, fmt.Errorf("the run's stored result has format %d, and this build reads format %d; upgrade Ballast", format, PackFormat)
+	format := data[head-1]
+	decode := map[byte]func(*gob.Decoder) (*record.Result, error){1: decodeFormat1, PackFormat: decodeCurrent}[format]
+	if decode == nil {
+		return nil, fmt.Errorf("the run's stored result has format %d, and this build reads up to format %d; upgrade Ballast", format, PackFormat)
 	}
-	var p packed
-	r, err := &p.Result, gob.NewDecoder(bytes.NewReader(data[head:end])).Decode(&p)
-	if err == nil {
-		r.Spec, err = spec.Parse(p.Spec)
-	}
-	if err == nil {
-		r.Model, err = model.Parse(p.Model)
-	}
+	r, err := decode(gob.NewDecoder(bytes.NewReader(data[head:end])))
 	if err != nil {
 		return nil, fmt.Errorf("reading the run's stored result: %w", err)
 	}
 	return r, nil
+}
+
+func decodeCurrent(d *gob.Decoder) (*record.Result, error) {
+	var p packed
+	if err := d.Decode(&p); err != nil {
+		return nil, err
+	}
+	return p.open()
+}
+
+// open gives the result its spec and its model.
+func (p *packed) open() (_ *record.Result, err error) {
+	p.Result.Spec, err = spec.Parse(p.Spec)
+	if err != nil {
+		return nil, err
+	}
+	p.Result.Model, err = model.Parse(p.Model)
+	return &p.Result, err
 }

@@ -10,11 +10,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/web/report"
 )
 
-func keptOf(t testing.TB, r *validation.Result) map[string][]byte {
+func keptOf(t testing.TB, r *record.Result) map[string][]byte {
 	t.Helper()
 	kept, err := Kept(r)
 	if err != nil {
@@ -67,7 +67,7 @@ func TestDamageIsFound(t *testing.T) {
 	later := bytes.Clone(good[:len(good)-crc32.Size])
 	later[len(packMagic)]++
 	later = binary.LittleEndian.AppendUint32(later, crc32.ChecksumIEEE(later))
-	if _, err := Unpack(later); err == nil || !strings.Contains(err.Error(), "has format 2") {
+	if _, err := Unpack(later); err == nil || !strings.Contains(err.Error(), "has format 3") {
 		t.Errorf("a later format gave %v", err)
 	}
 }

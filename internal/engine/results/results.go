@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
-	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/web/report"
 )
 
@@ -34,16 +34,16 @@ var Names = []string{Fits, Coefficients, Summary, Model, Report}
 const Packed = "result.bin"
 
 // Files returns the contents of a run's five files, by name.
-func Files(r *validation.Result) (map[string][]byte, error) {
-	return filesWith(r, Report, func(r *validation.Result) ([]byte, error) { return report.HTML(report.Alone(r)) })
+func Files(r *record.Result) (map[string][]byte, error) {
+	return filesWith(r, Report, func(r *record.Result) ([]byte, error) { return report.HTML(report.Alone(r)) })
 }
 
 // Kept returns the files that a server stores. It draws the report from Packed
 // when asked, with the reviews up to then.
-func Kept(r *validation.Result) (map[string][]byte, error) { return filesWith(r, Packed, pack) }
+func Kept(r *record.Result) (map[string][]byte, error) { return filesWith(r, Packed, pack) }
 
 // filesWith makes the four files that every run has, and one more.
-func filesWith(r *validation.Result, name string, fifth func(*validation.Result) ([]byte, error)) (map[string][]byte, error) {
+func filesWith(r *record.Result, name string, fifth func(*record.Result) ([]byte, error)) (map[string][]byte, error) {
 	var (
 		fits, coefficients, summary, model, last []byte
 		summaryErr, lastErr                      error

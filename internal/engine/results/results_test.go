@@ -16,13 +16,14 @@ import (
 	"testing"
 
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // run fits generated rows over 24 months, in which y and amount depend on every named column.
-func run(t testing.TB, text string, rows int, names ...string) *validation.Result {
+func run(t testing.TB, text string, rows int, names ...string) *record.Result {
 	t.Helper()
 	random := rand.New(rand.NewPCG(1, 2))
 	month, y, amount := make([]float64, rows), make([]float64, rows), make([]float64, rows)
@@ -50,12 +51,12 @@ func run(t testing.TB, text string, rows int, names ...string) *validation.Resul
 	if err != nil {
 		t.Fatal(err)
 	}
-	return r
+	return r.Result
 }
 
 const dated = "outcome: {column: y, known_after_months: 2}\ncolumns: {time: month}\nfeatures: {exclude: amount}\n"
 
-func filesOf(t testing.TB, r *validation.Result) map[string][]byte {
+func filesOf(t testing.TB, r *record.Result) map[string][]byte {
 	t.Helper()
 	files, err := Files(r)
 	if err != nil {
@@ -91,8 +92,8 @@ func TestFitsHasARowForEachCandidateAndFold(t *testing.T) {
 	if len(rows) != 7 || strings.Join(rows[3][16:], "") != "" {
 		t.Errorf("%d rows, and the final fit has test figures %q", len(rows), rows[3][16:])
 	}
-	if auc, _ := strconv.ParseFloat(rows[1][16], 64); auc != r.Fits[0][0].Test.AUC {
-		t.Errorf("AUC %v does not read back as %v", auc, r.Fits[0][0].Test.AUC)
+	if auc, _ := strconv.ParseFloat(rows[1][16], 64); auc != r.Candidates[0].Folds[0].Test.AUC {
+		t.Errorf("AUC %v does not read back as %v", auc, r.Candidates[0].Folds[0].Test.AUC)
 	}
 }
 
@@ -105,7 +106,7 @@ func TestCoefficientsReadBackExactlyAndNamesStayText(t *testing.T) {
 			got[row[0]][row[2]], _ = strconv.ParseFloat(row[3], 64)
 		}
 	}
-	fits := r.Fits[2]
+	fits := []record.Fit{r.Candidates[0].Final, r.Candidates[1].Final, r.Candidates[2].Final}
 	b := fits[1].Coefficients
 	want := map[string]map[string]float64{
 		"1": {"(intercept)": fits[0].Intercept},

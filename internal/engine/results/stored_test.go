@@ -1,62 +1,75 @@
 package results
 
 import (
+	"bytes"
+	"encoding/gob"
 	"flag"
+	"fmt"
 	"os"
 	"reflect"
+	"strings"
 	"testing"
 
-	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 )
 
-var update = flag.Bool("update", false, "write testdata/"+Packed+" again")
+var update = flag.Bool("update", false, "write testdata/schema.txt again")
 
-// Gob drops a field that it does not know, so a rename would lose part of every
-// stored run without an error. The fixture has a generated value in every field.
-func TestAStoredResultOpensWhole(t *testing.T) {
-	const path = "testdata/" + Packed
+// Gob drops a field that it does not know, so a rename would lose part of every stored run without an error.
+func TestTheSchemaChangesOnlyOnPurpose(t *testing.T) {
+	const path = "testdata/schema.txt"
+	var schema strings.Builder
+	eachValue(reflect.ValueOf(new(record.Result)).Elem(), "Result", true, func(name string, v reflect.Value) {
+		fmt.Fprintln(&schema, name, v.Kind())
+	})
 	if *update {
-		var full validation.Result
-		eachValue(reflect.ValueOf(&full).Elem(), "Result", true, func(_ string, v reflect.Value) {
-			switch v.Kind() {
-			case reflect.String:
-				v.SetString("x")
-			case reflect.Bool:
-				v.SetBool(true)
-			default:
-				v.Set(reflect.ValueOf(1).Convert(v.Type()))
-			}
-		})
-		fitted := run(t, dated+"grid: {method: lasso, lambda: 0.01}", 2400, "a")
-		full.Spec, full.Model = fitted.Spec, fitted.Model
-		data, err := pack(&full)
-		if err == nil {
-			err = os.WriteFile(path, data, 0o666)
-		}
-		if err != nil {
+		if err := os.WriteFile(path, []byte(schema.String()), 0o666); err != nil {
 			t.Fatal(err)
 		}
 	}
-	data, err := os.ReadFile(path)
+	listed, err := os.ReadFile(path)
+	if err != nil || string(listed) != schema.String() {
+		t.Errorf("the result's fields are not those of %s (%v). To add one, run this test with -update. "+
+			"To rename or remove one that a release has stored, raise PackFormat and migrate the old format.", path, err)
+	}
+}
+
+// Release 0.1.0 wrote the fixture, with 1, true or "x" in every field and one element in every list.
+func TestAResultOfFormat1OpensWhole(t *testing.T) {
+	data, err := os.ReadFile("testdata/result-format1.bin")
 	if err != nil {
 		t.Fatal(err)
 	}
-	stored, err := Unpack(data)
+	var old packed1
+	if err := gob.NewDecoder(bytes.NewReader(data[len(packMagic)+1:])).Decode(&old); err != nil {
+		t.Fatal(err)
+	}
+	// A second fold and standard error, so that each is there to be migrated.
+	o := &old.Result
+	o.Fits[0][0].Fit.StandardErrors = []float64{1, 1}
+	o.Folds = append(o.Folds, o.Folds[0])
+	o.Fits = append(o.Fits, o.Fits[0])
+	o.Stability.Variables[0].Effects = []float64{1, 1}
+	migrated := o.migrate()
+
+	filled := map[string]bool{}
+	eachValue(reflect.ValueOf(&migrated).Elem(), "Result", false, func(name string, v reflect.Value) { filled[name] = !v.IsZero() })
+	listed, err := os.ReadFile("testdata/result-format1.txt")
 	if err != nil {
 		t.Fatal(err)
 	}
-	eachValue(reflect.ValueOf(stored).Elem(), "Result", false, func(name string, v reflect.Value) {
-		if v.IsZero() {
-			t.Errorf("%s is empty. If it was renamed, stored results have lost it: keep its old name, or raise PackFormat. If it is new, run this test with -update.", name)
+	for _, name := range strings.Fields(string(listed)) {
+		if !filled[name] {
+			t.Errorf("%s is empty, so released results have lost it", name)
 		}
-	})
+	}
 }
 
 // eachValue visits what gob keeps of a result, down to plain values and empty
 // containers. With grow, it first gives each container one element.
 func eachValue(v reflect.Value, name string, grow bool, visit func(string, reflect.Value)) {
 	switch kind := v.Kind(); {
-	case name == "Result.Spec", name == "Result.Model", name == "Result.Fits.Trees":
+	case name == "Result.Spec", name == "Result.Model":
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
 			if field := v.Type().Field(i); field.IsExported() {

@@ -3,9 +3,10 @@ package results
 import (
 	"encoding/json"
 
+	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
-	"github.com/ballast-risk/ballast/internal/validation"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 )
 
 // object is a JSON object, which is written in the order of its keys.
@@ -19,11 +20,12 @@ func text(s string) any {
 	return s
 }
 
-func summaryJSON(r *validation.Result) ([]byte, error) {
-	reported := validation.Metrics(r.Spec.Outcome.Binary())
-	candidate := r.Candidates[r.Selected.Candidate-1]
-	folds := scores(reported, r.Standings[r.Selected.Candidate-1].Means)
-	folds["run"], folds["compared"] = len(r.Folds)-1, r.Selected.Folds
+func summaryJSON(r *record.Result) ([]byte, error) {
+	reported := metrics.ForOutcome(r.Spec.Outcome.Binary())
+	candidate := r.Chosen()
+	folds := scores(reported, candidate.Standing.Means)
+	folds["run"] = len(r.Folds)
+	folds["compared"] = r.Selected.Folds
 	data, err := json.MarshalIndent(object{
 		"name": r.Spec.Name,
 		"rows": r.Rows,
@@ -31,7 +33,7 @@ func summaryJSON(r *validation.Result) ([]byte, error) {
 			"candidate": candidate.ID,
 			"method":    candidate.Method,
 			"alpha":     metrics.Defined(candidate.Alpha),
-			"lambda":    metrics.Defined(candidate.Lambda * r.Fits[len(r.Fits)-1][candidate.ID-1].Scale),
+			"lambda":    metrics.Defined(candidate.FinalLambda()),
 			"solver":    candidate.Solver,
 			"variables": append([]string{}, r.Selected.Variables...),
 			"why":       r.Selected.Why,
@@ -44,11 +46,22 @@ func summaryJSON(r *validation.Result) ([]byte, error) {
 		"drift":           object{"holdout": index(r.Drift.Score.Holdout), "immature": index(r.Drift.Score.Immature)},
 		"stability":       object{"jaccard": metrics.Defined(r.Stability.Jaccard), "nogueira": metrics.Defined(r.Stability.Nogueira), "overlap": metrics.Defined(r.Stability.Overlap)},
 		"notices":         append([]notice.Notice{}, r.Notices...),
+		"findings":        append([]notice.Notice{}, r.Findings...),
+		"gates":           defaultGates(r),
+		"engine_revision": r.Revision,
 	}, "", "  ")
 	return append(data, '\n'), err
 }
 
-func scores(reported []validation.Metric, s validation.Scores) object {
+// defaultGates judges the run by the default policy. A server's version has its own policy's.
+func defaultGates(r *record.Result) (all []object) {
+	for _, g := range gates.Check(gates.Default(), gates.Gather(r)) {
+		all = append(all, object{"name": g.Name, "status": g.Status, "detail": g.Detail})
+	}
+	return all
+}
+
+func scores(reported []metrics.Metric, s metrics.Scores) object {
 	o := object{}
 	for _, m := range reported {
 		o[m.Name] = metrics.Defined(m.Of(s))
@@ -56,7 +69,7 @@ func scores(reported []validation.Metric, s validation.Scores) object {
 	return o
 }
 
-func holdout(r *validation.Result, reported []validation.Metric) object {
+func holdout(r *record.Result, reported []metrics.Metric) object {
 	h := r.Holdout
 	if h == nil {
 		return nil
@@ -73,7 +86,7 @@ func holdout(r *validation.Result, reported []validation.Metric) object {
 }
 
 // benchmark gives the trees' figures, and the rounds of their final fit.
-func benchmark(r *validation.Result, reported []validation.Metric) object {
+func benchmark(r *record.Result, reported []metrics.Metric) object {
 	b := r.Benchmark
 	if b == nil {
 		return nil
@@ -86,19 +99,22 @@ func benchmark(r *validation.Result, reported []validation.Metric) object {
 		})
 	}
 	return object{
-		"candidate": b.Candidate, "folds": scores(reported, r.Standings[b.Candidate-1].Means), "holdout": scores(reported, b.Holdout),
+		"candidate": b.Candidate, "folds": scores(reported, r.Candidate(b.Candidate).Standing.Means), "holdout": scores(reported, b.Holdout),
 		"auc_lead_low": metrics.Defined(b.AUCLead.Low), "auc_lead_high": metrics.Defined(b.AUCLead.High), "trees": b.Trees, "rounds": rounds,
 	}
 }
 
-func index(i validation.Index) object {
+func index(i record.Index) object {
 	return object{"psi": metrics.Defined(i.Value), "level": text(string(i.Level))}
 }
 
 // grid says which candidates each of the spec's entries became.
-func grid(r *validation.Result) []object {
+func grid(r *record.Result) []object {
 	entries := make([]object, len(r.Spec.Grid))
-	for _, c := range r.Candidates[:len(r.Candidates)-1] {
+	for _, c := range r.Candidates {
+		if c.Method == record.InterceptOnly {
+			continue
+		}
 		if entries[c.Entry] == nil {
 			entries[c.Entry] = object{"first": c.ID, "settings": r.Spec.Grid[c.Entry]}
 		}
@@ -108,15 +124,19 @@ func grid(r *validation.Result) []object {
 }
 
 // standardErrors lists the terms of the final fits that have them.
-func standardErrors(r *validation.Result) []object {
-	rows, final := []object{}, len(r.Fits)-1
-	for c, fit := range r.Fits[final] {
-		for j, se := range fit.StandardErrors {
-			term, value := "(intercept)", fit.Intercept
-			if j > 0 {
-				term, value = r.Folds[final].Terms[j-1].Name, fit.Coefficients[j-1]
-			}
-			rows = append(rows, object{"candidate": c + 1, "term": term, "value": metrics.Defined(value), "standard_error": metrics.Defined(se)})
+func standardErrors(r *record.Result) []object {
+	rows := []object{}
+	for _, c := range r.Candidates {
+		errors := c.Final.StandardErrors
+		if errors == nil {
+			continue
+		}
+		add := func(term string, value, se float64) {
+			rows = append(rows, object{"candidate": c.ID, "term": term, "value": metrics.Defined(value), "standard_error": metrics.Defined(se)})
+		}
+		add("(intercept)", c.Final.Intercept, errors.Intercept)
+		for j, se := range errors.Coefficients {
+			add(r.Final.Terms[j].Name, c.Final.Coefficients[j], se)
 		}
 	}
 	return rows

@@ -4,12 +4,16 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // findCategories reads as text the small whole numbers that are labels rather
 // than amounts: by their name, or because the outcome does not follow their order.
 func (d *draft) findCategories() {
 	const widestRange = 31
+	development := table.Gather(d.plan.Source, d.plan.Development)
+	outcomes := table.Gather(d.plan.Y, d.plan.Development)
 	for j, c := range d.columns {
 		_, typed := d.Read.Types[c.Name]
 		if typed || d.decided[c.Name] || c.Distinct < 3 || c.Distinct > maxCodes {
@@ -26,7 +30,7 @@ func (d *draft) findCategories() {
 			continue
 		case code(c.Name) || kind(c.Name) && most-least < widestRange:
 			why = "by its name, its numbers are labels"
-		case most-least < widestRange && risesAndFalls(column.Floats(), d.layout.Outcomes, least, int(most-least)+1):
+		case most-least < widestRange && risesAndFalls(table.Gather(column.Floats(), development), outcomes, least, int(most-least)+1):
 			why = "the outcome both rises and falls along its few values"
 		default:
 			continue

@@ -97,14 +97,13 @@ func (d *draft) render() []byte {
 func (d *draft) sparse() bool { return slices.ContainsFunc(d.table.Columns, isSparse) }
 
 func (d *draft) renderRows(p *yamlWriter) {
-	n := d.layout.Rows
-	folds := d.layout.Folds
-	if folds == nil {
+	if d.plan == nil {
 		return
 	}
+	n := d.plan.Waterfall()
 	p.line("", fmt.Sprintf("Of %s, %s would be used: %s for development, in %s, and %s for the holdout.",
 		words.Count(n.Read, "row"), words.Whole(n.Development+n.Holdout),
-		words.Whole(n.Development), words.Count(len(folds)-1, "fold"), words.Whole(n.Holdout)))
+		words.Whole(n.Development), words.Count(len(d.plan.Folds), "fold"), words.Whole(n.Holdout)))
 	if n.Immature > 0 {
 		p.line("", fmt.Sprintf("Left out: %s in months too recent to have outcomes.", words.Whole(n.Immature)))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/split"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/validation"
 )
@@ -48,11 +49,11 @@ type draft struct {
 	doubts     []string // about predictors that are kept
 	categories []remark
 	settings   []remark // under `validation`
-	layout     validation.Layout
+	plan       *split.Plan
 	warnings   []string
 }
 
-// Spec returns the text of a spec that runs on t as it is. It reorders t's rows.
+// Spec returns the text of a spec that runs on t as it is.
 func Spec(ctx context.Context, t *table.Table, r Request) ([]byte, error) {
 	d := &draft{
 		Request: r, table: &table.Table{Columns: slices.Clone(t.Columns)}, columns: t.Summarize(),
@@ -135,7 +136,7 @@ func (d *draft) preview() error {
 	if err != nil {
 		return err
 	}
-	d.layout, err = validation.Preview(s, d.table)
+	d.plan, err = validation.Plan(s, d.table, nil)
 	return err
 }
 

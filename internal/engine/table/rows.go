@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 )
@@ -11,19 +12,47 @@ import (
 // Take returns a copy of the given rows, in the order given.
 func (t *Table) Take(rows []int32) *Table {
 	taken := make([]*Column, len(t.Columns))
+	place := sync.OnceValue(func() []int32 { return inverse(rows, t.Rows()) })
 	ascending := slices.IsSorted(rows)
 	parallel.For(len(taken), func(j int) {
-		switch c := t.Columns[j]; {
-		case c.Type == Text:
-			taken[j] = NewText(c.Name, Gather(c.codes, rows), c.levels)
-		case c.sparse:
-			taken[j] = c.takeSparse(rows, ascending)
-		default:
-			taken[j] = NewNumbers(c.Name, Gather(c.values, rows))
-			taken[j].Type = c.Type
+		c := t.Columns[j]
+		if c.sparse && place() != nil {
+			taken[j] = c.permuteSparse(place())
+		} else {
+			taken[j] = c.take(rows, ascending)
 		}
 	})
 	return &Table{Columns: taken}
+}
+
+// Take returns a copy of the given rows, in the order given.
+func (c *Column) Take(rows []int32) *Column { return c.take(rows, slices.IsSorted(rows)) }
+
+func (c *Column) take(rows []int32, ascending bool) *Column {
+	switch {
+	case c.Type == Text:
+		return NewText(c.Name, Gather(c.codes, rows), c.levels)
+	case c.sparse:
+		return c.takeSparse(rows, ascending)
+	}
+	taken := NewNumbers(c.Name, Gather(c.values, rows))
+	taken.Type = c.Type
+	return taken
+}
+
+// inverse returns where each of n rows stands in order, or nil unless order is a permutation of them.
+func inverse(order []int32, n int) []int32 {
+	if len(order) != n {
+		return nil
+	}
+	place := slices.Repeat([]int32{-1}, n)
+	for i, row := range order {
+		if place[row] >= 0 {
+			return nil
+		}
+		place[row] = int32(i)
+	}
+	return place
 }
 
 // Sequence returns the rows 0 to n-1.
@@ -68,15 +97,19 @@ func (c *Column) takeSparse(rows []int32, ascending bool) *Column {
 	return taken
 }
 
-// Reorder moves row order[i] to row i, in place. The order is a permutation.
-func (t *Table) Reorder(order []int32) {
-	if slices.IsSorted(order) {
-		return
+// Move is Take for a permutation of the rows, without a second copy of the
+// table in memory. The result takes over t's storage, and t is left with no columns.
+func (t *Table) Move(order []int32) *Table {
+	moved := &Table{Columns: t.Columns}
+	t.Columns = nil
+	if !slices.IsSorted(order) {
+		moved.permute(order)
 	}
-	place := make([]int32, len(order))
-	for i, row := range order {
-		place[row] = int32(i)
-	}
+	return moved
+}
+
+func (t *Table) permute(order []int32) {
+	place := inverse(order, len(order))
 	columns, ends := t.distinctStorage(), closedRuns(order)
 	workers := min(len(columns), runtime.GOMAXPROCS(0))
 	parallel.For(workers, func(worker int) {
@@ -86,7 +119,7 @@ func (t *Table) Reorder(order []int32) {
 			case c.Type == Text:
 				permute(c.codes, codes, order, ends)
 			case c.sparse:
-				c.moveSparse(place)
+				*c = *c.permuteSparse(place)
 			default:
 				permute(c.values, values, order, ends)
 			}
@@ -140,15 +173,12 @@ func (t *Table) distinctStorage() []*Column {
 	return columns
 }
 
-func (c *Column) moveSparse(place []int32) {
+// permuteSparse returns a copy with each row at its new place, at the cost of the non-zeros.
+func (c *Column) permuteSparse(place []int32) *Column {
 	moved := Gather(place, c.rows)
-	order := make([]int32, len(moved))
-	for i := range order {
-		order[i] = int32(i)
-	}
+	order := Sequence(len(moved))
 	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(moved[a], moved[b]) })
-	c.rows = Gather(moved, order)
-	c.values = Gather(c.values, order)
+	return NewSparse(c.Name, c.Len(), Gather(moved, order), Gather(c.values, order))
 }
 
 // Without returns the rows of a that b lacks. Both are sorted.
@@ -162,4 +192,9 @@ func Without(a, b []int32) (only []int32) {
 		}
 	}
 	return only
+}
+
+// Varies reports whether some rows hold more than one value.
+func Varies(values []float64, rows []int32) bool {
+	return slices.ContainsFunc(rows, func(row int32) bool { return values[row] != values[rows[0]] })
 }

@@ -83,14 +83,14 @@ func TestRowOperationsKeepCells(t *testing.T) {
 		}
 
 		order := rapid.Permutation(all).Draw(t, "order")
-		tableOf(c).Reorder(order)
-		check("Reorder", c, order)
+		check("Take of a permutation", tableOf(c).Take(order).Columns[0], order)
+		check("Move", tableOf(c).Move(order).Columns[0], order)
 	})
 }
 
-func TestReorderMovesSharedStorageOnce(t *testing.T) {
+func TestMoveMovesSharedStorageOnce(t *testing.T) {
 	values := []float64{1, 2, 3}
-	tableOf(NewNumbers("a", values), NewNumbers("b", values)).Reorder([]int32{1, 2, 0})
+	tableOf(NewNumbers("a", values), NewNumbers("b", values)).Move([]int32{1, 2, 0})
 	if !slices.Equal(values, []float64{2, 3, 1}) {
 		t.Errorf("got %v", values)
 	}

@@ -64,7 +64,7 @@ func (m *team) undisturbed(round int) map[string][]byte {
 	must(m.t, err)
 	result, err := validation.Run(m.t.Context(), sp, data, validation.Options{})
 	must(m.t, err)
-	files, err := results.Files(result)
+	files, err := results.Files(result.Result)
 	must(m.t, err)
 	return files
 }

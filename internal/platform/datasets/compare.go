@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 var seed = maphash.MakeSeed()
@@ -34,7 +33,7 @@ func cells(c *table.Column) []uint64 {
 // in any order: a query need not return them in the same one twice.
 func sameRows(a, b *table.Table) bool {
 	sum := func(t *table.Table) (sum uint64) {
-		for _, hash := range validation.HashRows(t.Columns, t.Rows()) {
+		for _, hash := range table.HashRows(t.Columns, t.Rows()) {
 			sum += hash
 		}
 		return sum

@@ -14,12 +14,13 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/population"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -134,16 +135,16 @@ func (f fixture) wantRows(version int, want string) {
 	}
 }
 
-func (f fixture) vintage(m string) validation.Vintage {
+func (f fixture) vintage(m string) record.Vintage {
 	f.t.Helper()
 	data := f.data(Latest)
 	s := f.spec("")
 	s.Outcome.Good = []string{"0"}
-	vintages, _, err := validation.Vintages(s, data.Table, data.Observed)
+	rows, err := population.Read(s, data.Table, data.Observed)
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	return vintages[slices.IndexFunc(vintages, func(v validation.Vintage) bool { return v.Month == month(m) })]
+	return rows.Vintages[slices.IndexFunc(rows.Vintages, func(v record.Vintage) bool { return v.Month == month(m) })]
 }
 
 func wantNotices(t *testing.T, notes []notice.Notice, want ...string) {

@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/datasets/db"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 const pastChanged = "past_values_changed"
@@ -18,7 +18,7 @@ const pastChanged = "past_values_changed"
 type Data struct {
 	Version  Version
 	Table    *table.Table
-	Observed map[table.Month]validation.Observation
+	Observed map[table.Month]population.Observation
 	Notes    []notice.Notice
 }
 
@@ -122,5 +122,5 @@ func (s *Service) Size(ctx context.Context, name string, version int) (int64, er
 	if err != nil {
 		return 0, err
 	}
-	return validation.TableBytes(sample) * int64(v.Rows) / int64(b.size), nil
+	return sample.Bytes() * int64(v.Rows) / int64(b.size), nil
 }

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/table"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // Each row carries a stamp: when the upload that last wrote it was observed.
@@ -44,14 +44,14 @@ func setStamps(t *table.Table, stamps []float64) {
 }
 
 // observations returns what the stamps say of each month.
-func observations(months []table.Month, stamps []float64) map[table.Month]validation.Observation {
-	observed := map[table.Month]validation.Observation{}
+func observations(months []table.Month, stamps []float64) map[table.Month]population.Observation {
+	observed := map[table.Month]population.Observation{}
 	for row, m := range months {
 		if row > 0 && m == months[row-1] && stamps[row] == stamps[row-1] {
 			continue
 		}
 		o, stamp := observed[m], table.Month(stamps[row])
-		observed[m] = validation.Observation{AsOf: max(o.AsOf, stamp), Latest: max(o.Latest, -stamp)}
+		observed[m] = population.Observation{AsOf: max(o.AsOf, stamp), Latest: max(o.Latest, -stamp)}
 	}
 	return observed
 }

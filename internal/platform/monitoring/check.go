@@ -10,13 +10,13 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
+	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/jobs"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring/db"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // Sweep enqueues a check of each served version whose dataset has changed. That
@@ -87,7 +87,7 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[jobs.Check]) error {
 
 // follow returns a refusal for what would fail again, and any other error for what might not.
 func (s *Service) follow(ctx context.Context, b *baseline, datasetVersion int) ([]Month, error) {
-	columns := validation.BookColumns(b.spec)
+	columns := population.Columns(b.spec)
 	for _, input := range b.model.Inputs() {
 		columns = append(columns, input.Name)
 	}

@@ -76,7 +76,7 @@ func (b *baseline) histograms(counts []int64) []metrics.Histogram {
 }
 
 func (b *baseline) day(row db.LiveCountsRow) Day {
-	histograms, cuts := b.histograms(row.Counts), b.Distributions[0].Cuts
+	histograms, cuts := b.histograms(row.Counts), b.Prediction().Cuts
 	d := Day{
 		Day: row.Day, Version: row.Version, Rows: int(histograms[0].Rows), Drift: b.drift(histograms, liveSignificance),
 		Cuts: append([]float64{}, cuts...), Counts: row.Counts[:len(cuts)+1],

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // Level is a verdict, or the reason that there is none.
@@ -33,9 +34,6 @@ func worse(a, b Level) Level {
 	return a
 }
 
-// leastRows is the smallest sample that gets a verdict: the tests are large-sample ones.
-const leastRows = 30
-
 // Shift is how far a prediction (PSI) or an input (CSI) has moved from the training rows.
 type Shift struct {
 	Variable string   `json:"variable,omitempty"`
@@ -58,11 +56,11 @@ func (b *baseline) drift(samples []metrics.Histogram, alpha float64) Drift {
 	return Drift{shifts[0], shifts[1:]}
 }
 
-func (b *baseline) shift(d validation.Distribution, sample metrics.Histogram, alpha float64) Shift {
+func (b *baseline) shift(d record.Distribution, sample metrics.Histogram, alpha float64) Shift {
 	s := metrics.Compare(d.Histogram, sample, alpha)
 	level := Level(s.Level(b.limits.PSIAmber, b.limits.PSIRed))
 	// Green would mislead where even a red shift could pass for noise.
-	if sample.Rows < leastRows || level == Green && s.Critical > b.limits.PSIRed {
+	if sample.Rows < evidence.MinRows || level == Green && s.Critical > b.limits.PSIRed {
 		level = TooFew
 	}
 	return Shift{d.Variable, metrics.Defined(s.Index), level}

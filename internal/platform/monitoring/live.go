@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring/db"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -27,7 +28,7 @@ type field struct {
 	predictor *model.Predictor // nil for the prediction
 }
 
-func fieldsOf(m *model.Model, r validation.Reference) []field {
+func fieldsOf(m *model.Model, r record.Reference) []field {
 	predictors := map[string]*model.Predictor{}
 	for j := range m.Predictors {
 		predictors[m.Predictors[j].Name] = &m.Predictors[j]
@@ -63,7 +64,7 @@ func (s *Service) Observe(ctx context.Context, name, alias string, number int, r
 // ObserveTable counts the rows of a file that an alias has scored.
 func (s *Service) ObserveTable(ctx context.Context, name, alias string, number int, t *table.Table) {
 	s.count(ctx, version{Model: name, Version: number}, alias, func(b *baseline, counts []int64) error {
-		histograms, err := b.Count(b.model, t)
+		histograms, err := validation.Count(b.model, b.Reference, t)
 		for j, h := range histograms {
 			for bin, n := range h.Weights {
 				counts[b.fields[j].from+bin] = int64(n)

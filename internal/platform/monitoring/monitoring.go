@@ -15,11 +15,11 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring/db"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 const cachedBaselines = 256
@@ -51,7 +51,7 @@ func New(pool, reserved *pgxpool.Pool, data *datasets.Service, models *registry.
 type version = db.MonitorParams
 
 // Keep stores what a version will be compared with, in the transaction that registers it.
-func Keep(ctx context.Context, tx pgx.Tx, number int, r *validation.Result) error {
+func Keep(ctx context.Context, tx pgx.Tx, number int, r *record.Result) error {
 	text, err := json.Marshal(r.Spec)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func Keep(ctx context.Context, tx pgx.Tx, number int, r *validation.Result) erro
 
 // baseline is all that was fixed when a version was approved, so it is never stale.
 type baseline struct {
-	validation.Reference
+	record.Reference
 	spec   *spec.Spec
 	model  *model.Model
 	limits gates.Thresholds

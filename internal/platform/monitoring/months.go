@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/population"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -13,8 +16,6 @@ import (
 
 const (
 	significance = 0.05
-	// leastEvents is how many bads, and goods, an AUC or a green calibration needs.
-	leastEvents = 10
 	// leastTested is how many a grade must have or expect to be tested. With
 	// fewer, Jeffreys' test takes one unlucky loan for proof.
 	leastTested = 5
@@ -65,21 +66,21 @@ type Group struct {
 	Level     Level    `json:"level" enum:"too_few_rows,green,amber,red"`
 }
 
-func (b *baseline) months(t *table.Table, observed map[table.Month]validation.Observation) ([]Month, error) {
+func (b *baseline) months(t *table.Table, observed map[table.Month]population.Observation) ([]Month, error) {
 	cohorts, err := validation.Follow(b.spec, b.model, b.Reference, t, observed)
 	months := make([]Month, len(cohorts))
 	for i, c := range cohorts {
 		m := &months[i]
 		*m = Month{Month: c.Month, Rows: c.Rows, Observed: c.Observed, Drift: b.drift(c.Histograms, significance)}
 		if c.Pool != nil {
-			m.Outcomes = &Outcomes{From: c.Pool.From, Performance: b.performance(c.Pool), Calibration: b.calibration(c.Pool)}
+			m.Outcomes = &Outcomes{From: c.PoolFrom, Performance: b.performance(c.Pool), Calibration: b.calibration(c.Pool)}
 		}
 		m.Level = latestLevel(m.readings())
 	}
 	return months, err
 }
 
-func (b *baseline) performance(pool *validation.Pool) Performance {
+func (b *baseline) performance(pool *evidence.Pool) Performance {
 	now, all, binary := pool.Performance, pool.Portfolio, b.spec.Outcome.Binary()
 	low, high := now.Interval()
 	p := Performance{Metric: "mse", Level: TooFew}
@@ -92,7 +93,7 @@ func (b *baseline) performance(pool *validation.Pool) Performance {
 		return p
 	}
 	p.Approved = &then.Value
-	if all.Rows < leastRows || binary && min(all.Bads, all.Rows-all.Bads) < leastEvents {
+	if all.Rows < evidence.MinRows || binary && min(all.Bads, all.Rows-all.Bads) < evidence.MinEvents {
 		return p
 	}
 	amber, red := PerformanceLimits(p.Metric, then.Value, b.limits)
@@ -127,12 +128,12 @@ func verdict(significant, large bool) Level {
 	return Red
 }
 
-func (b *baseline) calibration(pool *validation.Pool) Calibration {
-	tested := append([]validation.Grade{pool.Portfolio}, pool.Grades...)
+func (b *baseline) calibration(pool *evidence.Pool) Calibration {
+	tested := append([]record.Grade{pool.Portfolio}, pool.Grades...)
 	p, binary := make([]float64, len(tested)), b.spec.Outcome.Binary()
 	for i, g := range tested {
 		switch bads := float64(g.Bads); {
-		case g.Rows < leastRows:
+		case g.Rows < evidence.MinRows:
 			p[i] = math.NaN()
 		case !binary:
 			_, p[i] = pool.Residual.Test()
@@ -150,7 +151,7 @@ func (b *baseline) calibration(pool *validation.Pool) Calibration {
 			large = max(g.Observed/g.Predicted, g.Predicted/g.Observed) > b.limits.CalibrationRatio
 		}
 		level := verdict(p < significance, large)
-		if math.IsNaN(p) || level == Green && binary && expectedEvents(g) < leastEvents {
+		if math.IsNaN(p) || level == Green && binary && expectedEvents(g) < evidence.MinEvents {
 			level = TooFew
 		}
 		groups[i] = Group{g.Name, g.Rows, g.Bads, metrics.Defined(g.Predicted), metrics.Defined(g.Observed), metrics.Defined(p), level}
@@ -161,7 +162,7 @@ func (b *baseline) calibration(pool *validation.Pool) Calibration {
 }
 
 // expectedEvents is the predicted count of the rarer class.
-func expectedEvents(g validation.Grade) float64 {
+func expectedEvents(g record.Grade) float64 {
 	return float64(g.Rows) * min(g.Predicted, 1-g.Predicted)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -125,7 +126,7 @@ func TestOutcomesWaitAndPoolOnlyMatureMonths(t *testing.T) {
 	loans := usual.loans(2, first, 6, 500)
 	loans.Columns[3].Floats()[0] = math.NaN()
 	// The second month was uploaded fresh, and never restated.
-	months, err := b.months(loans, map[table.Month]validation.Observation{first + 1: {Latest: first + 1}})
+	months, err := b.months(loans, map[table.Month]population.Observation{first + 1: {Latest: first + 1}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,138 @@
+package evidence
+
+import (
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/population"
+	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// decileRows is how many training rows set a variable's deciles. All rows are then counted.
+const decileRows = 20_000
+
+// block is a run of rows with one sample and one month. Each is counted once,
+// and every comparison adds up blocks.
+type block struct {
+	from, to int
+	sample   population.Sample
+	month    int // an index into Drift.Months
+	trained  bool
+}
+
+// drift measures columns against their training rows.
+type drift struct {
+	w      []float64
+	blocks []block
+	months int
+	// For sparse columns: the rows that set deciles, and each block by its first row.
+	weighed func() (weighedRows, map[int]weighedRows)
+}
+
+// Drift compares a model's predictions and variables in each month and sample with
+// those in its training rows, whose distributions it returns too. The predictions
+// cover the first rows of the population, in which each sample and month is one run.
+func Drift(rows *population.Population, training []int32, predictions []float64, variables []*table.Column) (record.Drift, []record.Distribution) {
+	var found record.Drift
+	for _, v := range rows.Vintages {
+		found.Months = append(found.Months, v.Month)
+	}
+	d := drift{w: rows.W, blocks: blocksOf(rows, len(predictions), training, found.Months), months: len(found.Months)}
+	spread := features.Spread(training, decileRows)
+	d.weighed = sync.OnceValues(func() (weighedRows, map[int]weighedRows) {
+		all := table.Sequence(len(predictions))
+		byStart := map[int]weighedRows{}
+		for _, b := range d.blocks {
+			byStart[b.from] = weigh(all[b.from:b.to], d.w)
+		}
+		return weigh(spread, d.w), byStart
+	})
+
+	var ofScore record.Distribution
+	ofVariables := make([]record.Distribution, len(variables))
+	found.Variables = make([]record.Shift, len(variables))
+	jobs := []func(){func() { found.Score, ofScore = d.measure(table.NewNumbers("", predictions), training) }}
+	for j, c := range variables {
+		binRows := spread
+		if c.Type == table.Text { // a rare level must not count as unseen
+			binRows = training
+		}
+		jobs = append(jobs, func() { found.Variables[j], ofVariables[j] = d.measure(c, binRows) })
+	}
+	parallel.Do(jobs...)
+	return found, append([]record.Distribution{ofScore}, ofVariables...)
+}
+
+func blocksOf(rows *population.Population, n int, training []int32, months []table.Month) (blocks []block) {
+	together := func(i, j int) bool {
+		return rows.Samples[i] == rows.Samples[j] && (!rows.Dated() || rows.Months[i] == rows.Months[j])
+	}
+	for from := 0; from < n; {
+		b := block{from: from, to: from + 1, sample: rows.Samples[from]}
+		for b.to < n && together(from, b.to) {
+			b.to++
+		}
+		_, b.trained = slices.BinarySearch(training, int32(from))
+		if rows.Dated() {
+			b.month, _ = slices.BinarySearch(months, rows.Months[from])
+		}
+		blocks = append(blocks, b)
+		from = b.to
+	}
+	return blocks
+}
+
+// bin freezes a column's bins from some rows, and returns how to count a block in them.
+func (d drift) bin(c *table.Column, rows []int32) (record.Distribution, counter) {
+	if _, _, sparse := c.Sparse(); !sparse {
+		frozen := freeze(c, d.w, rows)
+		return frozen, counterOf(frozen, c, d.w)
+	}
+	spread, blocks := d.weighed()
+	frozen := spread.freeze(c)
+	return frozen, func(from, _ int) metrics.Histogram { return blocks[from].count(frozen, c) }
+}
+
+// measure counts a column's training rows, and compares the others with them.
+func (d drift) measure(c *table.Column, binRows []int32) (record.Shift, record.Distribution) {
+	trained, count := d.bin(c, binRows)
+	var bySample [population.Samples]metrics.Histogram
+	byMonth := make([]metrics.Histogram, d.months)
+	for _, b := range d.blocks {
+		h := count(b.from, b.to)
+		bySample[b.sample] = merge(bySample[b.sample], h)
+		if b.trained {
+			trained.Histogram = merge(trained.Histogram, h)
+		}
+		if d.months > 0 {
+			byMonth[b.month] = merge(byMonth[b.month], h)
+		}
+	}
+	index := func(h metrics.Histogram) record.Index {
+		value, level := metrics.PSI(trained.Histogram, h)
+		return record.Index{Value: value, Level: level}
+	}
+	shift := record.Shift{Variable: c.Name, Holdout: index(bySample[population.Holdout]), Immature: index(bySample[population.Immature])}
+	for _, h := range byMonth {
+		shift.Months = append(shift.Months, index(h))
+	}
+	return shift, trained
+}
+
+// merge is the histogram of two samples together. The first may be empty.
+func merge(a, b metrics.Histogram) metrics.Histogram {
+	if a.Weights == nil {
+		return b
+	}
+	x, y := floats.Sum(a.Weights), floats.Sum(b.Weights)
+	return metrics.Histogram{
+		Weights: floats.AddTo(make([]float64, len(a.Weights)), a.Weights, b.Weights),
+		Rows:    (x + y) * (x + y) / (x*x/a.Rows + y*y/b.Rows),
+	}
+}

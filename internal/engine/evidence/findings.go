@@ -1,0 +1,150 @@
+package evidence
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+)
+
+// Findings lists what a careful validator would stop at in a result, and that
+// neither a gate nor a notice tells.
+func Findings(r *record.Result) []notice.Notice {
+	f := &findings{Result: r, binary: r.Spec.Outcome.Binary()}
+	f.ofHoldout()
+	f.ofFolds()
+	f.ofGroups()
+	f.ofVariables()
+	return f.found
+}
+
+type findings struct {
+	*record.Result
+	binary bool
+	found  notice.List
+}
+
+// instances is the places where one kind of finding was made.
+type instances struct{ columns, texts []string }
+
+func (in *instances) add(column, format string, args ...any) {
+	in.columns = append(in.columns, column)
+	in.texts = append(in.texts, fmt.Sprintf(format, args...))
+}
+
+// addAll makes one finding of the instances, if there are any, through a format with
+// one verb. It has a column if they all have the same one.
+func (f *findings) addAll(code, format string, in instances) {
+	if len(in.texts) == 0 {
+		return
+	}
+	column := ""
+	if columns := slices.Compact(in.columns); len(columns) == 1 {
+		column = columns[0]
+	}
+	f.found.Add(code, column, format, words.List(in.texts))
+}
+
+func (f *findings) ofHoldout() {
+	h := f.Holdout
+	if h == nil || Thin(f.binary, h.Slice) {
+		return
+	}
+	// The folds are an estimate too, so the two intervals must not even meet.
+	if f.Tested != nil && h.AUCInterval.High < f.Tested.AUCInterval.Low {
+		f.found.Add("ranking", "", "It ranks the holdout significantly worse than the folds did: AUC %s against %s.",
+			words.Metric(h.AUC), words.Metric(f.Tested.AUC))
+	}
+	events := h.Rows
+	if f.binary {
+		events = min(h.Bads, h.Rows-h.Bads)
+	}
+	// Under 300 events, the band widens as the slope's standard error does.
+	widening := math.Sqrt(max(300/float64(events), 1))
+	slope := words.Fixed(h.Slope, 2)
+	if h.Slope < 1-0.2*widening {
+		f.found.Add("calibration", "", "The holdout's calibration slope is %s: the predictions spread wider than the outcomes do.", slope)
+	} else if h.Slope > 1+0.25*widening {
+		f.found.Add("calibration", "", "The holdout's calibration slope is %s: the outcomes spread wider than the predictions do.", slope)
+	}
+	var low instances
+	for _, g := range h.Grades {
+		if g.Rows >= MinRows && g.P < 0.05/float64(len(h.Grades)) {
+			low.add("", "%s (%s predicted, %s observed)", g.Name, words.Rate(g.Predicted), words.Rate(g.Observed))
+		}
+	}
+	f.addAll("grades", "On the holdout it predicts significantly too few bads in its own score grade %s.", low)
+}
+
+// ofFolds tells of a bad rate that the folds missed widely, which no gate
+// sees: it shows what a turn of the cycle does to such a model.
+func (f *findings) ofFolds() {
+	const ratio = 1.25
+	t := f.Tested
+	if t == nil || !f.binary || Thin(f.binary, t.Slice) {
+		return
+	}
+	if t.Low > t.Predicted*ratio || t.High < t.Predicted/ratio {
+		f.found.Add("calibration", "", "Over the folds it predicted a bad rate of %s, and %s was observed.",
+			words.Rate(t.Predicted), words.Rate(t.Observed))
+	}
+}
+
+func (f *findings) ofGroups() {
+	var missed instances
+	for _, g := range slices.CompactFunc(Groupings(f.Result), func(a, b Grouping) bool { return a.Column == b.Column }) {
+		for _, s := range g.Groups {
+			if g.Miscalibrated(f.binary, s) {
+				missed.add(g.Column, "%s %s (%s predicted, %s observed)", g.Column, s.Name,
+					words.MeanOutcome(s.Predicted, f.binary), words.MeanOutcome(s.Observed, f.binary))
+			}
+		}
+	}
+	f.addAll("groups", "Its predictions miss significantly more than elsewhere for %s.", missed)
+}
+
+const (
+	// minShare is the share under which a variable's faults hardly reach the
+	// score, unless the model is so wide that all shares are small.
+	minShare = 0.02
+	highVIF  = 10
+)
+
+func (f *findings) ofVariables() {
+	histories := map[string]record.History{}
+	for _, h := range f.Stability.Variables {
+		histories[h.Variable] = h
+	}
+	shifts := map[string]record.Index{}
+	for _, s := range f.Drift.Variables {
+		shifts[s.Variable] = s.Holdout
+	}
+	var flipped, rare, shifted, collinear instances
+	for _, v := range f.Model.Explanation {
+		if v.Share < min(minShare, 1/float64(len(f.Model.Explanation))) {
+			continue
+		}
+		name := v.Variable
+		h := histories[name]
+		if h.SignFlips > 0 {
+			flipped.add(name, "%s (%d of %d)", name, h.SignFlips, h.Folds)
+		}
+		if h.Frequency < 0.5 {
+			rare.add(name, "%s (%s)", name, h.Tally())
+		}
+		if shifts[name].Level == metrics.Red {
+			shifted.add(name, "%s (CSI %s)", name, words.Fixed(shifts[name].Value, 2))
+		}
+		if v.VIF > highVIF {
+			collinear.add(name, "%s (VIF %s)", name, words.Fixed(v.VIF, 0))
+		}
+	}
+	f.addAll("sign_flips", "In folds, the outcome moves the opposite way with %s.", flipped)
+	f.addAll("rarely_chosen", "Fewer than half of the folds chose %s.", rare)
+	f.addAll("shifted", "The holdout differs much from the training rows in %s.", shifted)
+	f.addAll("collinear", "Other variables nearly repeat %s, so read no effect of these alone.", collinear)
+}

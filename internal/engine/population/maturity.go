@@ -1,0 +1,91 @@
+package population
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+)
+
+// Observation describes the upload that last wrote a month.
+type Observation struct {
+	AsOf   table.Month // 0 if the upload gave none
+	Latest table.Month // the latest month in its file
+}
+
+// readMaturity tabulates the vintages, and sets aside every row of an immature month.
+func (r reader) readMaturity(observed map[table.Month]Observation) {
+	if len(r.Months) == 0 {
+		return
+	}
+	outcome := r.spec.Outcome
+	latest := slices.Max(r.Months)
+	byMonth := make([]*record.Vintage, latest+1)
+	for row, m := range r.Months {
+		if r.Samples[row] == Filtered {
+			continue
+		}
+		v := byMonth[m]
+		if v == nil {
+			date := cmp.Or(observed[m].AsOf, outcome.AsOf, observed[m].Latest, latest)
+			v = &record.Vintage{Month: m, Observed: date, Mature: m+table.Month(outcome.KnownAfterMonths) <= date}
+			byMonth[m] = v
+		}
+		v.Rows++
+		if r.Samples[row] != UnknownOutcome {
+			v.Known++
+		}
+		if r.Binary && r.Y[row] == 1 {
+			v.Bads++
+		}
+		if !v.Mature {
+			r.Samples[row] = Immature
+		}
+	}
+	for _, v := range byMonth {
+		if v != nil {
+			r.Vintages = append(r.Vintages, *v)
+		}
+	}
+}
+
+// averageVintages fills in the mean outcome of each vintage.
+func (p *Population) averageVintages() {
+	if len(p.Vintages) == 0 {
+		return
+	}
+	first, last := p.Vintages[0].Month, p.Vintages[len(p.Vintages)-1].Month
+	sums := make([]float64, last-first+1)
+	weights := make([]float64, last-first+1)
+	for row, m := range p.Months {
+		if p.Samples[row] != Filtered && !math.IsNaN(p.Y[row]) {
+			sums[m-first] += p.W[row] * p.Y[row]
+			weights[m-first] += p.W[row]
+		}
+	}
+	for i, v := range p.Vintages {
+		p.Vintages[i].Mean = sums[v.Month-first] / weights[v.Month-first]
+	}
+}
+
+// LeftOut tells how many rows have no usable outcome, and why.
+func (p *Population) LeftOut(o spec.Outcome) (notices notice.List) {
+	n := p.Waterfall()
+	if n.Immature > 0 {
+		waiting := slices.DeleteFunc(slices.Clone(p.Vintages), func(v record.Vintage) bool { return v.Mature })
+		first, last := waiting[0], waiting[len(waiting)-1]
+		notices.Add("immature", o.Column,
+			"Left out %s in %s (%s): an outcome takes %s to be known, and those of %s were last observed in %s.",
+			words.Count(n.Immature, "row"), words.Count(len(waiting), "immature month"), words.Period(first.Month, last.Month),
+			words.Count(o.KnownAfterMonths, "month"), first.Month, first.Observed)
+	}
+	if n.UnknownOutcome > 0 {
+		notices.Add("unknown_outcome", o.Column, "Left out %s with an unknown outcome.", words.Count(n.UnknownOutcome, "row"))
+	}
+	return notices
+}

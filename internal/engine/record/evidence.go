@@ -1,0 +1,71 @@
+package record
+
+import (
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// Evidence is how a model did on rows that it was not fitted to.
+type Evidence struct {
+	Slice             // all of the rows; Name is empty
+	From, To          table.Month
+	Performance       metrics.Estimate // the AUC, or the mean squared error
+	Baseline          metrics.Scores   // of the intercept-only model on the same rows
+	Lift, LiftSE      float64          // the mean loss saved against the baseline: log loss, or squared error
+	Months            []Slice
+	Regions           []Slice
+	Audit             []Breakdown
+	Calibration       []Band  // by tenths of the prediction
+	Slope, Intercept  float64 // of the outcome on the linear score; 1 and 0 are ideal
+	ROC               []Point // binary only, like Grades and Cutoffs; at most about 200 points
+	Grades            []Grade
+	Cutoffs           []Cutoff
+	ResidualQuantiles []Point // numeric only: X is the share of rows whose residual is at most Y
+}
+
+// Slice is the result on some of the rows, such as one month or one region.
+type Slice struct {
+	Name       string
+	Rows, Bads int
+	metrics.Scores
+	AUCInterval Interval
+	Predicted   float64 // the mean prediction
+	Observed    float64 // the bad rate, or the mean outcome
+	Interval            // of Observed
+}
+
+// Interval is a 95% confidence interval.
+type Interval struct{ Low, High float64 }
+
+// Point is a point on a curve. On the ROC curve X is the share of goods
+// declined and Y the share of bads.
+type Point struct{ X, Y float64 }
+
+// Breakdown is the result by the groups of one audit column.
+type Breakdown struct {
+	Column string
+	Groups []Slice
+}
+
+// Band sets predictions against outcomes over a range of predictions.
+type Band struct {
+	Rows, Bads          int
+	Predicted, Observed float64
+	Interval            // of Observed
+}
+
+// Grade is the Jeffreys test of one grade that has rows. A small P says that
+// its predicted rate is too low.
+type Grade struct {
+	Name string
+	Band
+	P float64
+}
+
+// Cutoff is what follows from approving the rows predicted at or under PD.
+type Cutoff struct {
+	PD, Score  float64
+	Approved   float64 // the share of rows
+	BadRate    float64 // among the approved
+	BadsCaught float64 // the share of all bads that is declined
+}

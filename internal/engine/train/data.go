@@ -1,0 +1,96 @@
+// Package train fits a spec's candidates on the folds of a plan. Linear models,
+// trees and online updates all give Trials, which is all that later stages see.
+package train
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/split"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// Data is the development rows, with the preprocessing that each fold has learned.
+type Data struct {
+	Spec    *spec.Spec
+	Encoder *features.Encoder
+	Y, W    []float64
+	Folds   []*Fold
+	Final   *Fold
+	Notices notice.List // about the predictors
+
+	table *table.Table
+}
+
+// Fold is a division of the rows, with the preprocessing that its training rows gave.
+type Fold struct {
+	split.Fold
+	Features *features.Fold
+}
+
+// Prepare learns each fold's preprocessing from its own training rows. The table
+// has the plan's rows, in the plan's order.
+func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Plan) (*Data, error) {
+	d, err := newData(s, s, t, plan)
+	if err != nil {
+		return nil, err
+	}
+	for _, fold := range plan.Folds {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		d.Folds = append(d.Folds, &Fold{fold, d.Encoder.Fit(fold.Train)})
+	}
+	d.Final = &Fold{plan.Final, d.Encoder.Fit(plan.Final.Train)}
+	d.Notices = slices.Clone(d.Encoder.Notices)
+	d.noteConstants()
+	d.noteTwins()
+	return d, ctx.Err()
+}
+
+// newData has no folds yet. Its predictors are those of the spec encoding.
+func newData(s, encoding *spec.Spec, t *table.Table, plan *split.Plan) (*Data, error) {
+	n := len(plan.Development)
+	d := &Data{Spec: s, Y: plan.Y[:n], W: plan.W[:n], table: t}
+	var err error
+	d.Encoder, err = features.NewEncoder(t, encoding, d.Y, d.W, n)
+	return d, err
+}
+
+// Record returns the fold's summary with its terms.
+func (f *Fold) Record() record.Fold {
+	summary := f.Summary
+	for _, t := range f.Features.Terms {
+		summary.Terms = append(summary.Terms, record.Term{Name: t.Name, Variable: t.Variable, SD: t.SD})
+	}
+	return summary
+}
+
+// Scores gives the linear score of some rising rows, by a fit to a fold.
+func (d *Data) Scores(f *Fold, fit *Fit, rows []int32) []float64 {
+	if fit.Trees != nil {
+		return fit.Trees.scores(d.Encoder, rows)
+	}
+	eta := slices.Repeat([]float64{fit.Intercept}, len(rows))
+	f.Features.EachTerm(func(j int, v *features.Variable) {
+		b := fit.Coefficients[j]
+		if b == 0 {
+			return
+		}
+		term := &f.Features.Terms[j]
+		for i, in := range d.Encoder.Reader(v).Inputs(rows) {
+			eta[i] += b * term.Of(in)
+		}
+	})
+	return eta
+}
+
+// scorer scores fits on a fold's test rows.
+func (d *Data) scorer(f *Fold) metrics.Scorer {
+	return metrics.NewScorer(d.Spec.Outcome.Binary(), table.Gather(d.Y, f.Test), table.Gather(d.W, f.Test))
+}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/boost"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -87,15 +88,18 @@ func (r *Reader) appendBins(bins []uint8, rows []int32) []uint8 {
 		return bins
 	}
 	g := newGuideTable(l.cuts)
+	var binOfRange [boost.MaxBins]uint8
+	for k, in := range l.rangeInputs {
+		binOfRange[k] = uint8(in.Bin)
+	}
 	for _, row := range rows {
 		x := r.numbers[row]
 		k := g.guess(x)
-		bin := l.rangeInputs[k].Bin
-		inRange := g.edges[k] <= x && x < g.edges[k+1]
-		if !inRange || slices.Contains(l.special, x) {
-			bin = l.Number(x).Bin
+		if g.edges[k] <= x && x < g.edges[k+1] && !slices.Contains(l.special, x) {
+			bins = append(bins, binOfRange[uint8(k)])
+		} else {
+			bins = append(bins, uint8(l.Number(x).Bin))
 		}
-		bins = append(bins, uint8(bin))
 	}
 	return bins
 }

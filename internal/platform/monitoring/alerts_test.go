@@ -93,6 +93,9 @@ func TestAnAlertIsRaisedOnceAndFollowsRestatements(t *testing.T) {
 		t.Errorf("the message is not on the latest month: %s", alert.Message)
 	}
 	id := alert.ID
+	if n := pgtest.Count(t, s.pool, "red_outcome_alerts WHERE model = 'pd' AND version = 1"); n != 1 {
+		t.Errorf("the registry is shown %d red alerts", n)
+	}
 
 	entries := pgtest.Count(t, s.pool, "audit_log")
 	for _, again := range []int{2, 3} {

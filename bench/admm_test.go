@@ -7,6 +7,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/solver"
+	"github.com/ballast-risk/ballast/internal/engine/solver/losses"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
@@ -22,19 +23,20 @@ func BenchmarkTarget(b *testing.B) {
 	bad, err := t.Column("bad")
 	check(b, err)
 	y, w, rows := bad.Floats(), slices.Repeat([]float64{1}, t.Rows()), table.Sequence(t.Rows())
-	for name, loss := range map[string]solver.Loss{spec.Squared: solver.Squared{}, spec.Logistic: solver.Logistic{}} {
-		s, err := spec.Parse([]byte(`{name: admm, outcome: {column: bad}, features: {include: ["x*"]},
-			grid: [{method: elastic_net, solver: admm, target_variables: 15, refit: true, loss: ` + name + `}]}`))
+	for name, loss := range map[string]solver.Loss{spec.Squared: losses.Squared{}, spec.Logistic: losses.Logistic{}} {
+		s, err := spec.Parse([]byte(`{name: admm, outcome: {column: bad}, features: {include: ["x*"]}}`))
 		check(b, err)
 		e, err := features.NewEncoder(t, s, y, w, len(y))
 		check(b, err)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				fold := e.Fit(rows)
-				p := solver.NewData(solver.Logistic{}, y, w).Problem(e.Designs([]*features.Fold{fold})[0], fold, rows, true)
-				top, err := p.Under(loss).LargestL1(b.Context(), false)
+				p := solver.NewData(losses.Logistic{}, y, w).Problem(e.Designs([]*features.Fold{fold})[0], fold, rows, true)
+				ws := new(solver.Workspace)
+				top, err := ws.LargestL1(b.Context(), p.WithLoss(loss), false)
 				check(b, err)
-				admm, c := solver.New(s.Grid[0], loss, 1), solver.Candidate{L1: top, L2: top, Tolerance: 1e-5}
+				admm := solver.New(solver.Settings{Algorithm: solver.ADMM, Loss: loss, TargetVariables: 15, Refit: true}, ws)
+				c := solver.Candidate{L1: top, L2: top, Tolerance: 1e-5}
 				fits, err := admm.Fit(b.Context(), p, []solver.Candidate{c})
 				check(b, err)
 				fit, err := admm.Polish(b.Context(), p, c, fits[0])

@@ -5,21 +5,19 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-
-	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
 
 // Expected values are derived by hand in each test.
 
 func TestSaturatedModelGivesEachGroupsLogOdds(t *testing.T) {
-	f := newFixture(t, Logistic{}, []float64{1, 0, 0, 0, 1, 1, 1, 0}, nil, numbers("x", 0, 0, 0, 0, 1, 1, 1, 1))
-	for _, e := range deterministic {
-		expect(t, fitBy(t, e, f.whole(), net(1, 0))[0].all(), []float64{math.Log(1.0 / 3), math.Log(9)}, 1e-9, 0)
+	f := newFixture(t, logistic, []float64{1, 0, 0, 0, 1, 1, 1, 0}, nil, numbers("x", 0, 0, 0, 0, 1, 1, 1, 1))
+	for _, settings := range deterministic {
+		expect(t, fitBy(t, settings, f.whole(), net(1, 0))[0].all(), []float64{math.Log(1.0 / 3), math.Log(9)}, 1e-9, 0)
 	}
 }
 
 func TestHugeLambdaPredictsTheBadRate(t *testing.T) {
-	f := newFixture(t, Logistic{}, []float64{0, 0, 0, 0, 0, 0, 1, 0, 0, 0}, nil, numbers("x", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10))
+	f := newFixture(t, logistic, []float64{0, 0, 0, 0, 0, 0, 1, 0, 0, 0}, nil, numbers("x", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10))
 	for _, alpha := range []float64{0, 0.5, 1} {
 		expect(t, solve(t, f.whole(), net(alpha, 1e12)).all(), []float64{math.Log(1.0 / 9), 0}, 1e-10, 0)
 	}
@@ -28,8 +26,8 @@ func TestHugeLambdaPredictsTheBadRate(t *testing.T) {
 func TestScaleAndOffsetChangeNoPrediction(t *testing.T) {
 	// Least squares through (1, 1), (2, 3), (3, 2) fits 1.5, 2, 2.5.
 	for _, x := range [][]float64{{1, 2, 3}, {1e-12, 2e-12, 3e-12}, {1e9 + 1, 1e9 + 2, 1e9 + 3}} {
-		p := newFixture(t, Squared{}, []float64{1, 3, 2}, nil, numbers("x", x...)).whole()
-		p.Predict([]Fit{solve(t, p, net(1, 0))}, p.rows, func(_ int, got Prediction) {
+		p := newFixture(t, squared, []float64{1, 3, 2}, nil, numbers("x", x...)).whole()
+		new(Workspace).Predict(p, []Fit{solve(t, p, net(1, 0))}, p.rows, func(_ int, got Prediction) {
 			expect(t, got.Eta, []float64{1.5, 2, 2.5}, 1e-6, 0)
 		})
 	}
@@ -37,12 +35,13 @@ func TestScaleAndOffsetChangeNoPrediction(t *testing.T) {
 
 func TestEqualColumns(t *testing.T) {
 	x, y := []float64{1, 2, 3, 4, 5, 6}, []float64{0, 1, 0, 0, 1, 1}
-	for _, loss := range []Loss{Squared{}, Logistic{}} {
+	for _, loss := range []Loss{squared, logistic} {
 		one := newFixture(t, loss, y, nil, numbers("a", x...)).whole()
 		two := newFixture(t, loss, y, nil, numbers("a", x...), numbers("b", x...)).whole()
 		// Two halves of a coefficient cost half as much L2 as the whole.
 		whole := solve(t, one, net(0, 0.05))
-		expect(t, solve(t, two, net(0, 0.1)).all(), []float64{whole.Intercept, whole.Coefficients[0] / 2, whole.Coefficients[0] / 2}, 1e-10, 0)
+		half := whole.Coefficients[0] / 2
+		expect(t, solve(t, two, net(0, 0.1)).all(), []float64{whole.Intercept, half, half}, 1e-10, 0)
 		expect(t, solve(t, two, net(1, 0.01)).all(), append(solve(t, one, net(1, 0.01)).all(), 0), 1e-10, 0)
 	}
 }
@@ -63,9 +62,10 @@ func TestSeparation(t *testing.T) {
 		"barely overlaps": {[]float64{1, 2, 2.99, 3, 4, 5}, []float64{0, 0, 1, 0, 1, 1}, net(1, 0), 1, 0, Converged},
 		"no bads":         {[]float64{1, 2, 3}, []float64{0, 0, 0}, net(1, 0.1), 1, 0, NoData},
 	} {
-		p := newFixture(t, Logistic{}, c.y, nil, numbers("x", c.x...)).whole()
+		p := newFixture(t, logistic, c.y, nil, numbers("x", c.x...)).whole()
 		p.terms[0].Penalty, p.terms[0].Sign = c.penalty, c.sign
-		if fit := must(auto(p).Fit(t.Context(), p, []Candidate{c.candidate}))[0]; fit.Status != c.want {
+		fit := fitBy(t, Settings{}, p, c.candidate)[0]
+		if fit.Status != c.want {
 			t.Errorf("%s: status %s, want %s", name, fit.Status, c.want)
 		}
 	}
@@ -80,14 +80,18 @@ func TestSeparationByFewRowsOfMany(t *testing.T) {
 			r := rand.New(rand.NewPCG(1, 14))
 			a, b, y := make([]float64, n), make([]float64, n), make([]float64, n)
 			for i := range y {
-				a[i], y[i] = r.NormFloat64(), float64(r.IntN(5)/4)
-				if b[i] = a[i]; i >= first && i < first+40 {
-					b[i], y[i] = a[i]+3, 0
+				a[i] = r.NormFloat64()
+				b[i] = a[i]
+				y[i] = float64(r.IntN(5) / 4)
+				if i >= first && i < first+40 {
+					b[i] += 3
+					y[i] = 0
 				}
 			}
 			y[first] = float64(bad)
-			p := newFixture(t, Logistic{}, y, nil, numbers("a", a...), numbers("b", b...)).whole()
-			if fit := fitBy(t, spec.Entry{}, p, net(1, 0))[0]; fit.Status != want {
+			p := newFixture(t, logistic, y, nil, numbers("a", a...), numbers("b", b...)).whole()
+			fit := fitBy(t, Settings{}, p, net(1, 0))[0]
+			if fit.Status != want {
 				t.Errorf("from row %d: %s, want %s", first, fit.Status, want)
 			}
 		}
@@ -95,23 +99,24 @@ func TestSeparationByFewRowsOfMany(t *testing.T) {
 }
 
 func TestLossOfAHopelessScore(t *testing.T) {
-	loss, slope, curvature := Logistic{}.At(-1000, 1)
+	loss, slope, curvature := logistic.At(-1000, 1)
 	expect(t, []float64{loss, slope, curvature}, []float64{1000, -1, 0}, 0, 0)
 }
 
 func TestWeightedPathStartsAtTheCovariance(t *testing.T) {
 	// cov(x, y) = 1/3 and sd(x) = sqrt(4/3).
-	p := newFixture(t, Squared{}, []float64{0, 1, 0, 1}, []float64{3, 1, 1, 1}, numbers("x", 0, 1, 2, 3)).whole()
-	top := must(p.LargestL1(t.Context(), false))
+	p := newFixture(t, squared, []float64{0, 1, 0, 1}, []float64{3, 1, 1, 1}, numbers("x", 0, 1, 2, 3)).whole()
+	top := largestL1(t, p)
 	expect(t, []float64{top}, []float64{0.288675}, 1e-6, 0)
-	if at, below := solve(t, p, net(1, top)), solve(t, p, net(1, top*0.999)); at.Size != 0 || below.Size == 0 {
+	at, below := solve(t, p, net(1, top)), solve(t, p, net(1, top*0.999))
+	if at.Size != 0 || below.Size == 0 {
 		t.Errorf("sizes %g at the top and %g just below", at.Size, below.Size)
 	}
 }
 
 func TestWeightEqualsCopies(t *testing.T) {
 	x, y := []float64{1, 2, 3, 4, 5}, []float64{0, 1, 0, 1, 1}
-	for _, loss := range []Loss{Squared{}, Logistic{}} {
+	for _, loss := range []Loss{squared, logistic} {
 		weighted := newFixture(t, loss, y, []float64{3, 1, 1, 1, 1}, numbers("x", x...)).whole()
 		copied := newFixture(t, loss, slices.Concat(y[:1], y[:1], y), nil, numbers("x", slices.Concat(x[:1], x[:1], x)...)).whole()
 		expect(t, solve(t, weighted, net(0.5, 0.05)).all(), solve(t, copied, net(0.5, 0.05)).all(), 1e-12, 0)
@@ -121,12 +126,14 @@ func TestWeightEqualsCopies(t *testing.T) {
 // The two blank rows are both good. Without their flag there is a finite optimum.
 func TestSelectorsDoWithoutAFlagThatSeparates(t *testing.T) {
 	nan := math.NaN()
-	p := newFixture(t, Logistic{}, []float64{1, 0, 0, 0, 1, 1, 1, 0, 0, 0}, nil, numbers("x", 0, 0, 0, 0, 1, 1, 1, 1, nan, nan)).whole()
+	y := []float64{1, 0, 0, 0, 1, 1, 1, 0, 0, 0}
+	p := newFixture(t, logistic, y, nil, numbers("x", 0, 0, 0, 0, 1, 1, 1, 1, nan, nan)).whole()
 	want := solve(t, p, Candidate{Only: []bool{true, false}, Tolerance: 1e-5}).all()
-	for lambda, e := range map[float64]spec.Entry{0.001: {Refit: true}, 0: {Method: spec.BestSubset, Size: 1}} {
-		fit := fitBy(t, e, p, net(1, lambda))[0]
-		if expect(t, fit.all(), want, 1e-9, 0); fit.Status != Converged {
-			t.Errorf("%+v ended as %s", e, fit.Status)
+	for lambda, settings := range map[float64]Settings{0.001: {Refit: true}, 0: {Algorithm: BestSubset, SubsetSize: 1}} {
+		fit := fitBy(t, settings, p, net(1, lambda))[0]
+		expect(t, fit.all(), want, 1e-9, 0)
+		if fit.Status != Converged {
+			t.Errorf("%+v ended as %s", settings, fit.Status)
 		}
 	}
 }

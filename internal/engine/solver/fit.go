@@ -6,7 +6,6 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
-	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -16,7 +15,7 @@ type Status string
 // The ways in which a fit can end.
 const (
 	Converged      Status = "converged"
-	Stopped        Status = "stopped" // ended as configured, by a solver that does not aim at the certificate
+	Stopped        Status = "stopped" // ended as configured, by a solver that does not aim at a tolerance
 	IterationLimit Status = "iteration_limit"
 	Diverged       Status = "diverged"
 	Separated      Status = "separated"
@@ -27,7 +26,7 @@ const (
 func (s Status) Selectable() bool { return s == Converged || s == Stopped }
 
 // Candidate is one point of a grid: the strengths of its two penalties on the
-// standardised scale, and the certificate that it must reach.
+// standardised scale, and the KKT violation that it must get within.
 type Candidate struct {
 	L1, L2    float64
 	Tolerance float64
@@ -36,11 +35,18 @@ type Candidate struct {
 	// Only, if set, has an entry per term, and leaves out those that are false.
 	Only []bool
 	// L1By and L2By, if set, multiply the strengths by variable.
-	L1By, L2By spec.Strength
+	L1By, L2By func(variable string) float64
 	IVWeighted bool
 	MaxAbs     float64 // bounds every standardised coefficient; 0 for none
 	// Inference asks for standard errors, which hold only without a penalty.
 	Inference bool
+}
+
+// scaled returns the candidate with both strengths multiplied.
+func (c Candidate) scaled(scale float64) Candidate {
+	c.L1 *= scale
+	c.L2 *= scale
+	return c
 }
 
 // Fit is one candidate's solution on one fold.
@@ -73,62 +79,75 @@ type TracePoint struct {
 	Objective, KKT float64
 }
 
-// thinned appends a point, but keeps only about a dozen for each doubling of the steps.
-func thinned(trace []TracePoint, point TracePoint) []TracePoint {
-	if n := len(trace); n >= 2 && float64(trace[n-1].Step) < 1.06*float64(trace[n-2].Step) {
+// appendThinned appends a point, but keeps only about a dozen for each doubling of the steps.
+func appendThinned(trace []TracePoint, point TracePoint) []TracePoint {
+	n := len(trace)
+	if n >= 2 && float64(trace[n-1].Step) < 1.06*float64(trace[n-2].Step) {
 		trace = trace[:n-1]
 	}
 	return append(trace, point)
 }
 
-// failed is a fit with nothing to show.
-func (p *Problem) failed(status Status) Fit {
+// failedFit is a fit with nothing to show.
+func (p *Problem) failedFit(status Status) Fit {
 	nan := math.NaN()
 	return Fit{Status: status, KKT: nan, TrainLoss: nan, Intercept: nan, Scale: 1, Coefficients: make([]float64, len(p.terms))}
 }
 
-// report turns a finished iterate into a Fit.
-func (p *Problem) report(it *iterate) Fit {
+// toFit turns a finished iterate into a Fit, in the data's units.
+func (p *Problem) toFit(it *iterate) Fit {
 	if !metrics.Finite(it.loss + it.kkt) {
-		return p.failed(Diverged)
+		return p.failedFit(Diverged)
 	}
-	f := Fit{Status: Converged, KKT: it.kkt / p.unit, TrainLoss: it.loss, Intercept: it.b[0], Scale: 1, Trace: it.trace, Coefficients: make([]float64, len(p.terms))}
+	f := Fit{
+		Status:       Converged,
+		KKT:          it.kkt / p.outcomeScale,
+		TrainLoss:    it.loss,
+		Intercept:    it.b[0],
+		Coefficients: make([]float64, len(p.terms)),
+		Scale:        1,
+		Trace:        it.trace,
+	}
 	if !it.converged() {
 		f.Status = IterationLimit
 	}
-	counted := "" // a variable's terms are adjacent
-	for j, term := range p.terms {
-		if b := it.b[j+1]; b != 0 {
-			if term.Variable != counted {
-				f.Variables, counted = f.Variables+1, term.Variable
-			}
-			f.Coefficients[j] = b / term.SD
-			f.Intercept -= f.Coefficients[j] * term.Mean
-			f.Size += math.Abs(b)
+	lastCounted := "" // a variable's terms are adjacent
+	for j := range p.terms {
+		term, b := &p.terms[j], it.b[j+1]
+		if b == 0 {
+			continue
 		}
+		if term.Variable != lastCounted {
+			f.Variables++
+			lastCounted = term.Variable
+		}
+		f.Coefficients[j] = b / term.SD
+		f.Intercept -= f.Coefficients[j] * term.Mean
+		f.Size += math.Abs(b)
 	}
 	return f
 }
 
-// conclude reports on iterates that have ended.
-func (p *Problem) conclude(ctx context.Context, candidates []Candidate, its []*iterate) ([]Fit, error) {
+// finish turns iterates into fits, tests them for separation, and adds any standard errors.
+func (ev *evaluator) finish(ctx context.Context, candidates []Candidate, its []*iterate) ([]Fit, error) {
 	fits := make([]Fit, len(its))
-	parallel.For(len(its), func(c int) { fits[c] = p.report(its[c]) })
-	err := p.markSeparated(ctx, its, fits)
+	parallel.For(len(its), func(c int) { fits[c] = ev.toFit(its[c]) })
+	err := ev.markSeparated(ctx, its, fits)
 	for c, it := range its {
-		if p.final && candidates[c].Inference && fits[c].Status == Converged {
-			fits[c].StandardErrors = p.via(byRow).standardErrors(it)
+		if ev.final && candidates[c].Inference && fits[c].Status == Converged {
+			fits[c].StandardErrors = ev.inLayout(byRow).standardErrors(it)
 		}
 	}
 	return fits, err
 }
 
-// concludeStopped is conclude for a solver that ends by its own clock.
-func (p *Problem) concludeStopped(ctx context.Context, candidates []Candidate, its []*iterate) ([]Fit, error) {
-	fits, err := p.conclude(ctx, candidates, its)
+// finishStopped is finish for an algorithm that ends after a set amount of work.
+func (ev *evaluator) finishStopped(ctx context.Context, candidates []Candidate, its []*iterate) ([]Fit, error) {
+	fits, err := ev.finish(ctx, candidates, its)
 	for c := range fits {
-		switch f := &fits[c]; {
-		case f.TrainLoss > 100*p.nullLoss:
+		f := &fits[c]
+		switch {
+		case f.TrainLoss > 100*ev.nullLoss:
 			f.Status = Diverged
 		case f.Status == Converged, f.Status == IterationLimit:
 			f.Status = Stopped
@@ -137,15 +156,15 @@ func (p *Problem) concludeStopped(ctx context.Context, candidates []Candidate, i
 	return fits, err
 }
 
-// coefficients is the inverse of report.
-func (p *Problem) coefficients(f Fit) []float64 {
-	return p.standardise(f, table.Sequence(len(p.terms)))
+// standardised returns a fit's b. It is the inverse of toFit.
+func (p *Problem) standardised(f Fit) []float64 {
+	return p.standardisedFrom(f, table.Sequence(len(p.terms)))
 }
 
-// standardise reads a fit on other terms. Term j's coefficient is the fit's
+// standardisedFrom reads a fit on other terms. Term j's coefficient is the fit's
 // from[j]th, or 0 where that is negative.
-func (p *Problem) standardise(f Fit, from []int32) []float64 {
-	b := make([]float64, len(p.parts))
+func (p *Problem) standardisedFrom(f Fit, from []int32) []float64 {
+	b := make([]float64, p.dimension())
 	b[0] = f.Intercept
 	for j, term := range p.terms {
 		if from[j] >= 0 {

@@ -7,9 +7,17 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/solver/losses"
+	"github.com/ballast-risk/ballast/internal/engine/solver/optimisers"
+	"github.com/ballast-risk/ballast/internal/engine/solver/penalties"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/testkit"
+)
+
+var (
+	logistic Loss = losses.Logistic{}
+	squared  Loss = losses.Squared{}
 )
 
 // fixture is a set of predictors and an outcome, ready to be cut into folds.
@@ -86,16 +94,47 @@ func net(alpha, lambda float64) Candidate {
 	return Candidate{L1: alpha * lambda, L2: (1 - alpha) * lambda, Tolerance: 1e-5}
 }
 
-func auto(p *Problem) Solver { return New(spec.Entry{}, p.loss, 1) }
+func newSolver(s Settings) *Solver { return New(s, new(Workspace)) }
+
+func auto() *Solver { return newSolver(Settings{}) }
+
+func fitBy(t testing.TB, s Settings, p *Problem, candidates ...Candidate) []Fit {
+	t.Helper()
+	return must(newSolver(s).Fit(t.Context(), p, candidates))
+}
+
+func largestL1(t testing.TB, p *Problem) float64 {
+	return must(new(Workspace).LargestL1(t.Context(), p, false))
+}
+
+func objective(p *Problem, c Candidate, f Fit) float64 {
+	return f.TrainLoss + p.penalty(c).value(p.standardised(f))
+}
+
+// sgd has the optimiser's default momentum, and a spec's default batch size and schedule.
+func sgd(optimiser string) Settings {
+	o, _ := optimisers.Named(optimiser)
+	return Settings{Algorithm: Stochastic, SGD: SGDSettings{Optimiser: o, BatchSize: 192, Momentum: o.Momentum, Seed: 1}}
+}
+
+// with returns the settings after a change to those of SGD.
+func (s Settings) with(change func(*SGDSettings)) Settings {
+	change(&s.SGD)
+	return s
+}
+
+func l1MinusL2(a Algorithm) Settings {
+	return Settings{Algorithm: a, Nonconvex: penalties.ByName["l1_minus_l2"]}
+}
 
 // solve returns a candidate's fit as it would be registered.
 func solve(t testing.TB, p *Problem, c Candidate) Fit {
 	t.Helper()
-	fit := must(auto(p).Fit(t.Context(), p, []Candidate{c}))[0]
+	fit := must(auto().Fit(t.Context(), p, []Candidate{c}))[0]
 	if fit.Status != Converged {
 		t.Fatalf("status %s, kkt %g", fit.Status, fit.KKT)
 	}
-	return must(auto(p).Polish(t.Context(), p, c, fit))
+	return must(auto().Polish(t.Context(), p, c, fit))
 }
 
 func (f Fit) all() []float64 { return append([]float64{f.Intercept}, f.Coefficients...) }

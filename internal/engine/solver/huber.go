@@ -3,47 +3,48 @@ package solver
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ballast-risk/ballast/internal/engine/solver/losses"
-	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
 
-// LossOf returns a grid entry's loss. Huber's default delta is set once, on the
-// final problem, so that all folds share it.
-func LossOf(ctx context.Context, e spec.Entry, final *Problem) (Loss, error) {
-	kind := losses.Named(e.Loss)
-	switch {
-	case e.Loss == "":
-		return final.loss, nil
-	case !kind.Robust || e.HuberDelta > 0:
-		return kind.New(e.HuberDelta), nil
-	}
-	delta, err := final.huberDelta(ctx)
-	return kind.New(delta), err
-}
+// CanEstimateHuberDelta reports whether the terms are few enough that a fit's own residuals show the size of the errors.
+func (p *Problem) CanEstimateHuberDelta() bool { return len(p.terms) <= maxHessianTerms }
 
-// huberDelta is the default delta. The deviation of the errors comes from
-// the median miss of a light ridge fit, redone twice as outliers lose their pull.
-func (p *Problem) huberDelta(ctx context.Context) (float64, error) {
-	var loss Loss = Squared{}
+// HuberDelta estimates Huber's threshold as 1.345 robust standard deviations of the errors:
+//
+//	delta = 1.345 median|residual| / 0.6745
+//
+// The residuals are those of a light ridge fit, which is redone twice under
+// Huber's loss so that outliers lose their influence.
+func (ws *Workspace) HuberDelta(ctx context.Context, p *Problem) (float64, error) {
+	const normalMAD = 0.6745 // the median absolute value of a standard normal
+	if !p.varies {
+		return 1, nil
+	}
+	var loss Loss = losses.Squared{}
 	delta := 1.0
-	for round := 0; round < 3 && p.varies; round++ {
-		fits, err := underLoss{&Batch{}, loss, fastest}.Fit(ctx, p, []Candidate{{L2: 1e-3, Tolerance: 1e-5}})
+	for range 3 {
+		fits, err := New(Settings{Loss: loss}, ws).Fit(ctx, p, []Candidate{{L2: 1e-3, Tolerance: 1e-5}})
 		if err != nil {
 			return 0, err
 		}
-		p.Predict(fits, p.rows, func(_ int, fitted Prediction) {
-			misses, w := slices.Clone(fitted.Eta), make([]float64, len(p.rows))
-			for i, row := range p.rows {
-				misses[i], w[i] = math.Abs(misses[i]-p.y[row]), p.w[row]
-			}
-			stat.SortWeighted(misses, w)
-			delta = max(losses.HuberDeviations*stat.Quantile(0.5, stat.Empirical, misses, w)/0.6745, 1e-3*p.unit)
+		ws.Predict(p, fits, p.rows, func(_ int, fitted Prediction) {
+			delta = max(losses.HuberDeviations*p.medianAbsoluteResidual(fitted.Eta)/normalMAD, 1e-3*p.outcomeScale)
 		})
 		loss = losses.Huber{Delta: delta}
 	}
 	return delta, nil
+}
+
+func (p *Problem) medianAbsoluteResidual(eta []float64) float64 {
+	residuals := make([]float64, len(p.rows))
+	w := make([]float64, len(p.rows))
+	for i, row := range p.rows {
+		residuals[i] = math.Abs(eta[i] - p.y[row])
+		w[i] = p.w[row]
+	}
+	stat.SortWeighted(residuals, w)
+	return stat.Quantile(0.5, stat.Empirical, residuals, w)
 }

@@ -8,20 +8,27 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/kernel"
 )
 
-// standardErrors returns those of an unpenalised fit, or nil if its terms are
-// collinear. Weights say how rows were sampled, not how many there were, so the
-// covariance is H^-1 M H^-1, where M is H with the weights squared.
-func (p *Problem) standardErrors(it *iterate) []float64 {
-	n, estimated, theta := len(it.b), 0.0, p.theta(it.b)
-	bread := termHessian[float64](p, hessian[float64](p, theta))
-	held := make([]bool, n)
+// standardErrors returns those of an unpenalised fit, or nil if its terms are collinear. Weights
+// say how rows were sampled, not how many there were, so the covariance is the sandwich
+//
+//	dispersion H^-1 M H^-1
+//
+// where the bread H is the summed loss's Hessian, and the meat M is the same with the weights squared.
+func (ev *evaluator) standardErrors(it *iterate) []float64 {
+	n := len(it.b)
+	theta := ev.theta(it.b)
+	bread := termHessian[float64](ev.Problem, hessian[float64](ev, theta))
+	atBound := make([]bool, n)
+	estimated := 0.0
 	for j, e := range it.penalty {
-		if held[j] = it.b[j] <= e.lower || it.b[j] >= e.upper; !held[j] {
+		atBound[j] = it.b[j] <= e.lower || it.b[j] >= e.upper
+		if !atBound[j] {
 			estimated++
 			continue
 		}
 		for i := range n {
-			bread.Row(i)[j], bread.Row(j)[i] = 0, 0
+			bread.Row(i)[j] = 0
+			bread.Row(j)[i] = 0
 		}
 		bread.Row(j)[j] = 1
 	}
@@ -29,51 +36,63 @@ func (p *Problem) standardErrors(it *iterate) []float64 {
 	if !factor.Factor(bread, make([]float64, n)) {
 		return nil
 	}
-	squares := floats.MulTo(make([]float64, len(p.w)), p.w, p.w)
-	twice := NewData(p.loss, p.y, squares).problem(p.design, p.terms, p.parts, p.rows)
-	meat := termHessian[float64](twice, hessian[float64](twice, theta))
+	squaredWeights := floats.MulTo(make([]float64, len(ev.w)), ev.w, ev.w)
+	squared := newEvaluator(ev.reweighted(ev.rows, squaredWeights, byRow), new(Workspace))
+	meat := termHessian[float64](squared.Problem, hessian[float64](squared, theta))
+	// Both matrices are means, so put their weights back.
 	sumOfSquares := 0.0
-	for _, row := range p.rows {
-		sumOfSquares += squares[row]
+	for _, row := range ev.rows {
+		sumOfSquares += squaredWeights[row]
 	}
-	scale := p.dispersion(it, estimated) * sumOfSquares / (p.weight * p.weight)
+	scale := ev.dispersion(it, estimated) * sumOfSquares / (ev.weight * ev.weight)
 
 	errors := make([]float64, n)
 	for j := range errors {
-		// The coefficient in the data's units is this combination of the standardised ones.
-		v := kernel.NewVector[float64](n)
-		if v[j] = 1; j > 0 {
-			v[j] /= p.terms[j-1].SD
-		}
-		for k, term := range p.terms {
-			if j == 0 && !held[k+1] {
-				v[k+1] = -term.Mean / term.SD
-			}
-		}
-		factor.Solve(v)
-		for k := range n {
-			errors[j] += scale * v[k] * kernel.Dot(meat.Row(k), v)
-		}
-		if errors[j] = math.Sqrt(errors[j]); held[j] {
+		if atBound[j] {
 			errors[j] = math.NaN()
+			continue
 		}
+		v := ev.contrast(j, atBound)
+		factor.Solve(v)
+		variance := 0.0
+		for k := range n {
+			variance += scale * v[k] * kernel.Dot(meat.Row(k), v)
+		}
+		errors[j] = math.Sqrt(variance)
 	}
 	return errors
 }
 
+// contrast returns the combination of the standardised coefficients that is coefficient j in the data's units.
+func (p *Problem) contrast(j int, atBound []bool) []float64 {
+	v := kernel.NewVector[float64](p.dimension())
+	if j > 0 {
+		v[j] = 1 / p.terms[j-1].SD
+		return v
+	}
+	v[0] = 1
+	for k, term := range p.terms {
+		if !atBound[k+1] {
+			v[k+1] = -term.Mean / term.SD
+		}
+	}
+	return v
+}
+
 // dispersion is the variance of a row's slope over its curvature: 1 for logistic
 // loss, and the unbiased variance of the errors for squared loss.
-func (p *Problem) dispersion(it *iterate, estimated float64) float64 {
-	if p.loss == (Logistic{}) {
+func (ev *evaluator) dispersion(it *iterate, estimated float64) float64 {
+	if ev.properties.LogOdds {
 		return 1
 	}
 	var squares, curvatures float64
-	p.Predict([]Fit{p.report(it)}, p.rows, func(_ int, fitted Prediction) {
-		for i, row := range p.rows {
-			_, slope, curvature := p.loss.At(fitted.Eta[i], p.y[row])
-			squares, curvatures = squares+p.w[row]*slope*slope, curvatures+p.w[row]*curvature
+	ev.ws.Predict(ev.Problem, []Fit{ev.toFit(it)}, ev.rows, func(_ int, fitted Prediction) {
+		for i, row := range ev.rows {
+			_, slope, curvature := ev.loss.At(fitted.Eta[i], ev.y[row])
+			squares += ev.w[row] * slope * slope
+			curvatures += ev.w[row] * curvature
 		}
 	})
-	n := float64(len(p.rows))
+	n := float64(len(ev.rows))
 	return squares / curvatures * n / (n - estimated)
 }

@@ -8,90 +8,111 @@ import (
 
 // iterate is one candidate on its way to the optimum.
 type iterate struct {
-	penalty         penalty
-	regulariser     regulariser // the penalty, unless that has a part that is not separable
-	tolerance, goal float64     // it must reach the first, and stops at the second
+	penalty     penalty
+	regulariser regulariser // the penalty, unless that has a part that is not separable
+	strength    float64     // l1 + l2, which places it on a path
+	tolerance   float64     // the KKT violation that counts as converged
+	goal        float64     // the smaller one at which it stops
 
-	b, theta  []float64
-	sums      sums
-	g         []float64 // nil until there is at least an estimate
-	loss, kkt float64
-	certified bool // g is the true gradient at b
+	b, theta      []float64
+	sums          lossSums
+	g             []float64 // nil until there is at least an estimate
+	loss, kkt     float64
+	exactGradient bool // g was computed at b from all rows, and is no estimate
 
-	trial   []float64 // the next point to evaluate, if one is waiting
-	secant  *secant   // the last accepted step
-	strikes int       // setbacks with borrowed Hessians
-	stalled bool
+	trial     []float64   // the next point to evaluate, if one is waiting
+	secant    *secantPair // the last accepted step
+	poorSteps int         // steps that were rejected, or failed to halve the KKT violation
+	stalled   bool        // the last step was one of them
 
-	strength float64 // of its penalty, which places it on a path
-	lesson   *lesson // its last step, if that went by a borrowed Hessian alone
-
-	steps, budget int // a budget of 0 has no end
-	trace         []TracePoint
-	cancelled     func() error // if set, it can end a step that takes long
+	steps, maxSteps int // a maxSteps of 0 sets no limit
+	trace           []TracePoint
+	cancelled       func() error // if set, it can end a step that takes long
 }
 
-// The strikes at which a candidate leaves the anchors for a fresh Hessian, and at
-// which it stops sharing that with its neighbours.
-const freshHessianAfter, ownHessianAfter = 3, 10
-
 func (p *Problem) newIterate(c Candidate) *iterate {
-	it := &iterate{penalty: p.penalty(c), tolerance: c.Tolerance * p.strictness * p.unit}
-	it.regulariser, it.strength = it.penalty, c.L1+c.L2
+	pen := p.penalty(c)
+	it := &iterate{penalty: pen, regulariser: pen, strength: c.L1 + c.L2}
+	it.tolerance = c.Tolerance * p.toleranceFactor * p.outcomeScale
 	// The margin covers a float32 gradient's rounding.
 	it.goal = 0.98 * it.tolerance
-	if p.small() {
-		it.goal = min(it.goal, 1e-12*p.unit)
+	if p.isSmall() {
+		it.goal = min(it.goal, 1e-12*p.outcomeScale)
 	}
 	return it
 }
 
-// startAt moves to the point nearest b that the rules allow, not yet evaluated.
+// startAt projects b, in place, onto the bounds and moves there. The point is not yet evaluated.
 func (it *iterate) startAt(p *Problem, b []float64) {
 	for j := range b {
 		b[j] = it.penalty[j].clamp(b[j])
 	}
-	it.b, it.theta, it.trial = b, p.theta(b), b
-	it.g, it.kkt, it.certified, it.stalled, it.secant = nil, math.NaN(), false, false, nil
+	it.b = b
+	it.theta = p.theta(b)
+	it.trial = b
+	it.g = nil
+	it.kkt = math.NaN()
+	it.exactGradient = false
+	it.stalled = false
+	it.secant = nil
 }
 
-// learn records the sums at b, whether true or estimated.
-func (it *iterate) learn(p *Problem, s sums, certified bool) {
-	it.sums, it.g, it.loss, it.certified, it.trial = s, p.gradient(s.gradient), s.loss/p.weight, certified, nil
+// setExact records the loss and the gradient at b.
+func (it *iterate) setExact(p *Problem, s lossSums) {
+	it.setEstimate(p, s)
+	it.exactGradient = true
+}
+
+// setEstimate records estimates of them, which can guide a step but cannot end the fit.
+func (it *iterate) setEstimate(p *Problem, s lossSums) {
+	it.sums = s
+	it.g = p.termGradient(s.gradient)
+	it.loss = s.loss / p.weight
 	it.kkt = it.regulariser.kkt(it.b, it.g)
-}
-
-func (it *iterate) converged() bool { return it.certified && it.kkt <= it.tolerance }
-
-func (it *iterate) finished() bool {
-	return it.certified && (it.kkt <= it.goal || !metrics.Finite(it.kkt+it.loss) || it.stalled && it.converged() || it.exhausted())
-}
-
-func (it *iterate) exhausted() bool {
-	return it.budget > 0 && it.steps >= it.budget || it.cancelled != nil && it.cancelled() != nil
-}
-
-func (it *iterate) record() {
-	it.trace = thinned(it.trace, TracePoint{it.steps, it.objective(), it.kkt})
-}
-
-// certify evaluates iterates at their b.
-func (p *Problem) certify(its []*iterate) {
-	for _, it := range its {
-		it.theta = p.theta(it.b)
-	}
-	sum := evaluate[float64]
-	if p.prepareSingle() {
-		sum = evaluate[float32]
-	}
-	for c, s := range sum(p, thetas(its)) {
-		its[c].learn(p, s, true)
-	}
+	it.exactGradient = false
+	it.trial = nil
 }
 
 func (it *iterate) objective() float64 { return it.loss + it.regulariser.value(it.b) }
 
-func thetas(its []*iterate) [][]float64 {
+func (it *iterate) converged() bool { return it.exactGradient && it.kkt <= it.tolerance }
+
+// finished reports whether to take no more steps, for whatever reason.
+func (it *iterate) finished() bool {
+	if !it.exactGradient {
+		return false
+	}
+	diverged := !metrics.Finite(it.kkt + it.loss)
+	return it.kkt <= it.goal || diverged || it.stalled && it.converged() || it.mustStop()
+}
+
+// mustStop reports whether the fit is out of steps, or cancelled.
+func (it *iterate) mustStop() bool {
+	if it.maxSteps > 0 && it.steps >= it.maxSteps {
+		return true
+	}
+	return it.cancelled != nil && it.cancelled() != nil
+}
+
+func (it *iterate) recordTrace() {
+	it.trace = appendThinned(it.trace, TracePoint{it.steps, it.objective(), it.kkt})
+}
+
+// evaluateIterates computes the exact loss and gradient of each iterate at its b.
+func (ev *evaluator) evaluateIterates(its []*iterate) {
+	for _, it := range its {
+		it.theta = ev.theta(it.b)
+	}
+	sumsAt := evaluate[float64]
+	if ev.prepareFloat32() {
+		sumsAt = evaluate[float32]
+	}
+	for c, s := range sumsAt(ev, thetasOf(its)) {
+		its[c].setExact(ev.Problem, s)
+	}
+}
+
+func thetasOf(its []*iterate) [][]float64 {
 	all := make([][]float64, len(its))
 	for c, it := range its {
 		all[c] = it.theta

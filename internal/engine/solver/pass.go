@@ -6,114 +6,105 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/kernel"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/solver/losses"
 )
 
-// sums is the weighted loss at one point, and its gradient over base columns,
-// summed over some rows.
-type sums struct {
+// lossSums is the weighted loss at one point, and its gradient over base columns, summed over some rows.
+type lossSums struct {
 	loss     float64
 	gradient []float64
 	// By column, the gradient is a mean over terms already, and each row's weighted curvature is kept.
 	curvatures []float64
 }
 
-// panel holds the base coefficients of a few points side by side.
-type panel[T kernel.Float] struct {
-	points []int
-	theta  kernel.Matrix[T]
-	inner  []int32 // the base columns that any of the points uses
+// evaluate returns the sums at each point over the training rows.
+func evaluate[T kernel.Float](ev *evaluator, thetas [][]float64) []lossSums {
+	if ev.layout == byColumn {
+		return ev.sumsByColumn(thetas)
+	}
+	if ev.properties.Quadratic {
+		return ev.sumsFromGram(thetas)
+	}
+	return pass[T](ev, ev.rows, thetas)
 }
 
-// pack groups points of like sparsity, so that products can skip the columns
-// that a whole panel leaves at zero.
-func pack[T kernel.Float](thetas [][]float64, width int) []panel[T] {
-	order, used := make([]int, len(thetas)), make([]int, len(thetas))
+// panel holds the base coefficients of a few points side by side, one in each lane.
+type panel[T kernel.Float] struct {
+	points  []int
+	theta   kernel.Matrix[T]
+	nonZero []int32 // the base columns that any of the points uses
+}
+
+// packPanels groups points of like sparsity, so that products can skip the columns that a whole panel leaves at zero.
+func packPanels[T kernel.Float](thetas [][]float64, width int) []panel[T] {
+	order := make([]int, len(thetas))
+	nonZeros := make([]int, len(thetas))
 	for c, theta := range thetas {
 		order[c] = c
 		for _, v := range theta {
 			if v != 0 {
-				used[c]++
+				nonZeros[c]++
 			}
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(used[a], used[b]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(nonZeros[a], nonZeros[b]) })
 	groups := slices.Collect(slices.Chunk(order, kernel.Panel[T]()))
 	panels := make([]panel[T], len(groups))
-	parallel.For(len(panels), func(g int) {
-		q := panel[T]{points: groups[g], theta: kernel.NewMatrix[T](width, len(groups[g]))}
-		for j := range width {
-			row, needed := q.theta.Row(j), j == 0
-			for k, c := range q.points {
-				row[k] = T(thetas[c][j])
-				needed = needed || row[k] != 0
-			}
-			if needed {
-				q.inner = append(q.inner, int32(j))
-			}
-		}
-		panels[g] = q
-	})
+	parallel.For(len(panels), func(g int) { panels[g] = newPanel[T](thetas, groups[g], width) })
 	return panels
 }
 
-// scores returns x times the panel, in the workspace's memory.
-func (s *workspace[T]) scores(x *kernel.Matrix[T], q *panel[T]) *kernel.Matrix[T] {
-	s.scratch.Reshape(x.Rows, len(q.points))
-	kernel.Mul(&s.scratch, x, &q.theta, q.inner)
-	return &s.scratch
-}
-
-// evaluate returns the sums at each point over the training rows.
-func evaluate[T kernel.Float](p *Problem, thetas [][]float64) []sums {
-	if p.route == byColumn {
-		return p.columnSums(thetas)
-	}
-	if p.loss == (Squared{}) {
-		return p.squaredSums(thetas)
-	}
-	return pass[T](p, p.rows, thetas)
-}
-
-// pass reads the rows once for all the points. While a block is in cache, its
-// scores and gradients are two matrix products.
-func pass[T kernel.Float](p *Problem, rows []int32, thetas [][]float64) []sums {
-	width := p.design.Width()
-	panels, tasks := pack[T](thetas, width), divide(rows, 64)
-	done, losses := make([]*workspace[T], len(tasks)), make([][]float64, len(tasks))
-	parallel.For(len(tasks), func(task int) {
-		s := borrow[T]()
-		done[task], losses[task] = s, make([]float64, len(thetas))
-		s.sums = slices.Grow(s.sums[:0], len(panels))[:len(panels)]
-		for k := range panels {
-			s.sums[k].Reset(width, len(panels[k].points))
+func newPanel[T kernel.Float](thetas [][]float64, points []int, width int) panel[T] {
+	p := panel[T]{points: points, theta: kernel.NewMatrix[T](width, len(points))}
+	for j := range width {
+		row := p.theta.Row(j)
+		used := j == 0
+		for lane, c := range points {
+			row[lane] = T(thetas[c][j])
+			used = used || row[lane] != 0
 		}
-		loss, unused := kernel.NewVector[T](kernel.Panel[T]()), kernel.NewVector[T](kernel.Panel[T]())
-		s.eachBlock(p, tasks[task], func(x *kernel.Matrix[T], y, w []T) {
-			for k := range panels {
-				clear(loss)
-				eta := s.scores(x, &panels[k])
-				residuals(p.loss, eta, y, w, loss, unused)
-				kernel.AddCross(&s.sums[k], x, eta)
-				for lane, c := range panels[k].points {
-					losses[task][c] += float64(loss[lane])
-				}
-			}
-		})
+		if used {
+			p.nonZero = append(p.nonZero, int32(j))
+		}
+	}
+	return p
+}
+
+// scores returns x times the panel, in the scratch memory.
+func (s *scratch[T]) scores(x *kernel.Matrix[T], p *panel[T]) *kernel.Matrix[T] {
+	s.matrix.Reshape(x.Rows, len(p.points))
+	kernel.Mul(&s.matrix, x, &p.theta, p.nonZero)
+	return &s.matrix
+}
+
+// pass reads the rows once for all the points. While a block X is in cache, the
+// scores X Theta and the gradients X'R are two matrix products, where R has the loss's weighted derivatives.
+func pass[T kernel.Float](ev *evaluator, rows []int32, thetas [][]float64) []lossSums {
+	width := ev.design.Width()
+	panels := packPanels[T](thetas, width)
+	tasks := splitRows(rows, 64)
+	partials := make([]*scratch[T], len(tasks))
+	partialLosses := make([][]float64, len(tasks))
+	parallel.For(len(tasks), func(task int) {
+		partials[task] = getScratch[T]()
+		partialLosses[task] = make([]float64, len(thetas))
+		partials[task].sumPanels(ev, tasks[task], panels, partialLosses[task])
 	})
 
-	all := make([]sums, len(thetas))
+	// Add up the tasks in float64, and in their order.
+	all := make([]lossSums, len(thetas))
 	parallel.For(len(panels), func(k int) {
 		points := panels[k].points
 		for _, c := range points {
 			all[c].gradient = kernel.NewVector[float64](width)
 			for task := range tasks {
-				all[c].loss += losses[task][c]
+				all[c].loss += partialLosses[task][c]
 			}
 		}
 		total := make([]float64, len(points))
 		for j := range width {
 			clear(total)
-			for _, s := range done {
+			for _, s := range partials {
 				for lane, v := range s.sums[k].Row(j)[:len(total)] {
 					total[lane] += float64(v)
 				}
@@ -123,8 +114,29 @@ func pass[T kernel.Float](p *Problem, rows []int32, thetas [][]float64) []sums {
 			}
 		}
 	})
-	for _, s := range done {
+	for _, s := range partials {
 		s.release()
 	}
 	return all
+}
+
+// sumPanels leaves each panel's gradients over the rows in s.sums, and adds each point's loss to pointLosses.
+func (s *scratch[T]) sumPanels(ev *evaluator, rows []int32, panels []panel[T], pointLosses []float64) {
+	s.sums = resized(s.sums, len(panels))
+	for k := range panels {
+		s.sums[k].Reset(ev.design.Width(), len(panels[k].points))
+	}
+	laneLosses := kernel.NewVector[T](kernel.Panel[T]())
+	spare := kernel.NewVector[T](kernel.Panel[T]())
+	s.eachBlock(ev, rows, func(x *kernel.Matrix[T], y, w []T) {
+		for k := range panels {
+			clear(laneLosses)
+			eta := s.scores(x, &panels[k])
+			losses.Slopes(ev.loss, eta, y, w, laneLosses, spare)
+			kernel.AddCross(&s.sums[k], x, eta)
+			for lane, c := range panels[k].points {
+				pointLosses[c] += float64(laneLosses[lane])
+			}
+		}
+	})
 }

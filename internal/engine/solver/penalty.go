@@ -5,76 +5,87 @@ import (
 	"math"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
-	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
 
-// elasticNet is the penalty on one coefficient: l1 |b| + l2 b^2 / 2, with b
-// kept from lower to upper.
-type elasticNet struct{ l1, l2, lower, upper float64 }
-
-// regulariser is any penalty that gradient descent can work with.
+// regulariser is any penalty P that a proximal gradient method can work with.
 type regulariser interface {
 	value(b []float64) float64
-	// kkt is the distance from optimality at b, where the loss has gradient g.
+	// kkt is the KKT violation at b, where the loss has gradient g.
 	kkt(b, g []float64) float64
-	// descend takes a proximal gradient step of length 1/curvature.
-	descend(b, g []float64, curvature float64) []float64
+	// proximalStep returns prox_{P/L}(b - g/L), where L is the curvature.
+	proximalStep(b, g []float64, curvature float64) []float64
 }
+
+// elasticNet is the penalty on one coefficient (Zou and Hastie, 2005), with bounds:
+//
+//	l1 |b| + l2 b^2 / 2,   lower <= b <= upper
+//
+// The zero value fixes the coefficient at 0.
+type elasticNet struct{ l1, l2, lower, upper float64 }
 
 // penalty has one entry per coefficient, the intercept's first.
 type penalty []elasticNet
 
 // penalty applies each term's rules to a candidate's strengths.
 func (p *Problem) penalty(c Candidate) penalty {
-	all := make(penalty, len(p.parts))
+	all := make(penalty, p.dimension())
 	all[0] = elasticNet{lower: math.Inf(-1), upper: math.Inf(1)}
 	for j := range p.terms {
-		term, e := &p.terms[j], &all[j+1]
 		if c.InterceptOnly || c.Only != nil && !c.Only[j] {
 			continue
 		}
-		e.upper = min(cmp.Or(c.MaxAbs, math.Inf(1)), cmp.Or(term.MaxAbs, math.Inf(1)))
-		if e.lower = -e.upper; term.Sign > 0 {
-			e.lower = 0
-		} else if term.Sign < 0 {
-			e.upper = 0
-		}
-		if weight := p.penaltyWeight(c, term); weight > 0 {
-			e.l1, e.l2 = weight*strength(c.L1, c.L1By, term), weight*strength(c.L2, c.L2By, term)
-		}
-		// Without L2, nothing says how identical terms should share a coefficient.
-		if twin := term.Twin + 1; math.IsInf(e.l1, 1) || twin > 0 && e.l2 == 0 && all[twin] == *e && e.unbounded() {
-			*e = elasticNet{}
+		term := &p.terms[j]
+		e := p.termPenalty(c, term)
+		// Without L2, nothing says how identical terms should share a coefficient, so the first takes it all.
+		redundant := term.Twin >= 0 && e.l2 == 0 && all[term.Twin+1] == e && e.unbounded()
+		if !redundant && !math.IsInf(e.l1, 1) {
+			all[j+1] = e
 		}
 	}
 	return all
 }
 
-func strength(all float64, by spec.Strength, term *features.Term) float64 {
-	if by == nil {
-		return all
+func (p *Problem) termPenalty(c Candidate, term *features.Term) elasticNet {
+	bound := min(cmp.Or(c.MaxAbs, math.Inf(1)), cmp.Or(term.MaxAbs, math.Inf(1)))
+	e := elasticNet{lower: -bound, upper: bound}
+	if term.Sign > 0 {
+		e.lower = 0
+	} else if term.Sign < 0 {
+		e.upper = 0
 	}
-	return all * by.Of(term.Variable)
+	factor := p.penaltyFactor(c, term)
+	if factor > 0 {
+		e.l1 = factor * strengthOf(term, c.L1, c.L1By)
+		e.l2 = factor * strengthOf(term, c.L2, c.L2By)
+	}
+	return e
 }
 
-// penaltyWeight under IVWeighted doubles the penalty of a variable with no
+func strengthOf(term *features.Term, strength float64, byVariable func(string) float64) float64 {
+	if byVariable == nil {
+		return strength
+	}
+	return strength * byVariable(term.Variable)
+}
+
+// penaltyFactor under IVWeighted doubles the penalty of a variable with no
 // information value, and keeps that of an average one.
-func (p *Problem) penaltyWeight(c Candidate, term *features.Term) float64 {
+func (p *Problem) penaltyFactor(c Candidate, term *features.Term) float64 {
 	if c.IVWeighted && p.meanIV > 0 {
 		return term.Penalty * 2 / (1 + term.IV/p.meanIV)
 	}
 	return term.Penalty
 }
 
-func (e *elasticNet) pinned() bool { return e.lower == e.upper }
+func (e *elasticNet) fixed() bool { return e.lower == e.upper }
 
 func (e *elasticNet) unbounded() bool { return math.IsInf(e.upper-e.lower, 1) }
 
 // free reports whether nothing but the data keeps the coefficient finite.
 func (e *elasticNet) free() bool { return e.l1 == 0 && e.l2 == 0 && e.unbounded() }
 
-// inside reports whether b is clear of zero and of the bounds.
-func (e *elasticNet) inside(b float64) bool { return b != 0 && b > e.lower && b < e.upper }
+// smoothAt reports whether b is clear of zero and of the bounds.
+func (e *elasticNet) smoothAt(b float64) bool { return b != 0 && b > e.lower && b < e.upper }
 
 func (e *elasticNet) clamp(b float64) float64 {
 	if b < e.lower {
@@ -86,7 +97,7 @@ func (e *elasticNet) clamp(b float64) float64 {
 	return b
 }
 
-// prox minimises the penalty plus h b^2 / 2 - u b.
+// prox minimises the penalty plus h b^2 / 2 - u b, by soft thresholding.
 func (e *elasticNet) prox(u, h float64) float64 {
 	if math.Abs(u) <= e.l1 {
 		return e.clamp(0)
@@ -94,13 +105,14 @@ func (e *elasticNet) prox(u, h float64) float64 {
 	return e.clamp((u - math.Copysign(e.l1, u)) / (h + e.l2))
 }
 
-// slope is the penalty's derivative at a b that is not zero.
-func (e *elasticNet) slope(b float64) float64 { return e.l2*b + math.Copysign(e.l1, b) }
+// derivative is the penalty's, at a b that is not zero.
+func (e *elasticNet) derivative(b float64) float64 { return e.l2*b + math.Copysign(e.l1, b) }
 
-// optimal returns the range of the loss's gradient in which b is the best value.
-func (e *elasticNet) optimal(b float64) (lo, hi float64) {
-	if lo, hi = -e.l1, e.l1; b != 0 {
-		lo = -e.slope(b)
+// optimalGradients returns the range of the loss's gradient in which b is optimal: minus the subdifferential at b.
+func (e *elasticNet) optimalGradients(b float64) (lo, hi float64) {
+	lo, hi = -e.l1, e.l1
+	if b != 0 {
+		lo = -e.derivative(b)
 		hi = lo
 	}
 	if b <= e.lower {
@@ -114,7 +126,7 @@ func (e *elasticNet) optimal(b float64) (lo, hi float64) {
 
 // violation is the size of the smallest subgradient at b, where the loss has gradient g.
 func (e *elasticNet) violation(b, g float64) float64 {
-	lo, hi := e.optimal(b)
+	lo, hi := e.optimalGradients(b)
 	if g >= lo && g <= hi {
 		return 0
 	}
@@ -138,7 +150,7 @@ func (p penalty) kkt(b, g []float64) (worst float64) {
 	return worst
 }
 
-func (p penalty) descend(b, g []float64, curvature float64) []float64 {
+func (p penalty) proximalStep(b, g []float64, curvature float64) []float64 {
 	z := make([]float64, len(b))
 	for j := range p {
 		z[j] = p[j].prox(curvature*b[j]-g[j], curvature)

@@ -5,142 +5,170 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
-	"github.com/ballast-risk/ballast/internal/engine/kernel"
+	"github.com/ballast-risk/ballast/internal/engine/solver/losses"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
-// Data is the outcome of the development rows, and whatever the folds of one
-// run can share. Its problems are solved one at a time.
+// Data is the outcomes and weights of the development rows, which all folds share. It never changes.
 type Data struct {
-	loss   Loss
-	y, w   []float64
-	centre float64 // a typical outcome, taken off to save digits
-	others map[Loss]*Data
-
-	design *features.Design
-	single kernel.Matrix[float32]            // the design's base columns, once a pass has needed them
-	grams  map[int32]*kernel.Matrix[float64] // by first row: see squaredGram
-	tested kernel.Matrix[float64]            // the base columns of the rows being scored
-
-	loaded   *Problem // the one that went by column last
-	standard []features.Column
+	outcomeLoss Loss
+	y, w        []float64
+	centre      float64 // a typical outcome, subtracted to save digits
 }
 
-// NewData takes positive weights, and keeps y without copying it.
+// NewData takes the loss that suits the outcome, and positive weights. It keeps y without copying it.
 func NewData(loss Loss, y, w []float64) *Data {
-	// Weights near 1 are safe in float32, and a power of two changes no digit.
+	// Weights near 1 are safe in float32, and scaling by a power of two changes no digit.
 	largest := 0.0
 	for _, v := range w {
 		largest = max(largest, v)
 	}
 	_, exponent := math.Frexp(largest)
-	d, scale := &Data{loss: loss, y: y, w: make([]float64, len(w)), centre: typical(y), others: map[Loss]*Data{}}, math.Ldexp(1, 1-exponent)
+	scale := math.Ldexp(1, 1-exponent)
+	scaled := make([]float64, len(w))
 	for i, v := range w {
-		d.w[i] = v * scale
+		scaled[i] = v * scale
 	}
-	return d
+	return &Data{outcomeLoss: loss, y: y, w: scaled, centre: sampleMedian(y)}
 }
 
-// use drops what was kept for another design.
-func (d *Data) use(design *features.Design) {
-	if d.design != design {
-		d.design, d.single.Rows, d.grams = design, 0, map[int32]*kernel.Matrix[float64]{}
+// sampleMedian is the median of an evenly spaced sample of y.
+func sampleMedian(y []float64) float64 {
+	sample := make([]float64, 101)
+	for i := range sample {
+		sample[i] = y[i*len(y)/len(sample)]
 	}
+	slices.Sort(sample)
+	return sample[len(sample)/2]
 }
 
-// Problem is one fold. Its coefficients b are the intercept and then one per
-// standardised term. Passes work instead on the design's base columns, whose
-// coefficients theta are linear in b, because folds can share sums over those.
-type Problem struct {
+// trainingSet is the part of a Problem that depends on neither its loss nor its layout.
+type trainingSet struct {
 	*Data
 	design *features.Design
-	terms  []features.Term
-	parts  [][]features.Part
-	flags  []flag
-	rows   []int32
 	fold   *features.Fold
-	route  route
-	detour *Problem // the same on the other route, once needed
-
-	weight, mean float64
-	varies       bool
-	nullLoss     float64
-	unit         float64 // what the certificate is divided by
-	strictness   float64 // what the tolerance is multiplied by
-
+	terms  []features.Term
+	parts  [][]features.Part // of the intercept and then each term, as a sum of base columns
+	flags  []flag
 	meanIV float64
 	final  bool
 
-	under  map[Loss]*Problem
-	gram   *kernel.Matrix[float64] // for squared loss, once needed
-	forced *iterate                // the fit with no penalised term, once needed
-	// Sets of free terms that are known to leave bads and goods mixed, or to split them.
-	overlapping, separating [][]int32
+	rows         []int32
+	weight, mean float64 // the rows' total weight, and their mean outcome
+	varies       bool
+}
+
+// Problem is the mean loss on one fold's training rows. It never changes, so any number of solvers may share it.
+//
+// Its coefficients b are the intercept and then one per standardised term. Passes
+// over the rows work instead on the design's base columns, whose coefficients
+// theta are linear in b, because folds can share sums over those.
+type Problem struct {
+	*trainingSet
+	layout layout
+
+	loss            Loss
+	properties      losses.Properties
+	nullLoss        float64 // of the intercept-only model
+	outcomeScale    float64 // what a KKT violation is divided by
+	toleranceFactor float64 // what a tolerance is multiplied by
 }
 
 // Problem describes the fit of a fold's terms on its training rows. Only the
 // final one gets standard errors.
 func (d *Data) Problem(design *features.Design, fold *features.Fold, rows []int32, final bool) *Problem {
-	p := d.problem(design, fold.Terms, append([][]features.Part{{{Column: 0, Weight: 1}}}, design.Parts(fold)...), rows)
+	intercept := []features.Part{{Column: 0, Weight: 1}}
+	set := &trainingSet{
+		design: design,
+		fold:   fold,
+		terms:  fold.Terms,
+		parts:  append([][]features.Part{intercept}, design.Parts(fold)...),
+		flags:  flagsOf(fold),
+		final:  final,
+	}
 	for _, v := range fold.Variables {
-		p.meanIV += v.IV / float64(len(fold.Variables))
+		set.meanIV += v.IV / float64(len(fold.Variables))
 	}
-	p.final, p.fold, p.flags, p.route = final, fold, flagsOf(fold), fastestRoute(design, len(fold.Terms), len(d.y))
-	return p
+	return newProblem(set.on(d, rows), d.outcomeLoss, fastestLayout(design, len(fold.Terms), len(d.y)))
 }
 
-// Under returns the same problem with another loss.
-func (p *Problem) Under(loss Loss) *Problem {
-	if loss == p.loss {
-		return p
-	}
-	if p.others[loss] == nil {
-		p.others[loss] = NewData(loss, p.y, p.w)
-	}
-	if p.under[loss] == nil {
-		other := p.others[loss].problem(p.design, p.terms, p.parts, p.rows)
-		other.meanIV, other.final, p.under[loss] = p.meanIV, p.final, other
-		other.fold, other.flags, other.route = p.fold, p.flags, p.route
-	}
-	return p.under[loss]
-}
-
-func (d *Data) problem(design *features.Design, terms []features.Term, parts [][]features.Part, rows []int32) *Problem {
-	p := &Problem{Data: d, design: design, terms: terms, parts: parts, rows: rows, unit: 1, strictness: 1, under: map[Loss]*Problem{}}
+// on returns the same terms on some rows of d.
+func (t *trainingSet) on(d *Data, rows []int32) *trainingSet {
 	var weight, sum float64
 	for _, i := range rows {
-		weight, sum = weight+d.w[i], sum+d.w[i]*d.y[i]
+		weight += d.w[i]
+		sum += d.w[i] * d.y[i]
 	}
-	p.weight, p.mean = weight, sum/weight
-	p.varies = Varies(d.y, rows)
-	if d.loss == (Logistic{}) {
-		p.nullLoss, _, _ = d.loss.At(d.loss.Link(p.mean), p.mean)
+	set := *t
+	set.Data = d
+	set.rows = rows
+	set.weight = weight
+	set.mean = sum / weight
+	set.varies = table.Varies(d.y, rows)
+	return &set
+}
+
+func newProblem(set *trainingSet, loss Loss, l layout) *Problem {
+	p := &Problem{trainingSet: set, layout: l, loss: loss, properties: loss.Properties(), outcomeScale: 1, toleranceFactor: 1}
+	nullScore := loss.Link(p.mean)
+	if p.properties.LogOdds {
+		p.nullLoss, _, _ = loss.At(nullScore, p.mean)
 		// With rare bads the gradient is small however wrong the model is.
-		p.strictness = min(1, 20*p.mean*(1-p.mean))
+		p.toleranceFactor = min(1, 20*p.mean*(1-p.mean))
 		return p
 	}
-	variance, null, share := 0.0, d.loss.Link(p.mean), 1/weight
-	for _, i := range rows {
-		variance += d.w[i] * share * (d.y[i] - p.mean) * (d.y[i] - p.mean)
+	y, w := set.y, set.w
+	share := 1 / p.weight
+	variance := 0.0
+	for _, i := range p.rows {
+		variance += w[i] * share * (y[i] - set.mean) * (y[i] - set.mean)
 	}
-	if p.unit = math.Sqrt(variance); d.loss == (Squared{}) {
+	p.outcomeScale = math.Sqrt(variance)
+	if p.properties.Quadratic {
 		p.nullLoss = variance / 2
 		return p
 	}
-	for _, i := range rows {
-		loss, _, _ := d.loss.At(null, d.y[i])
-		p.nullLoss += d.w[i] * share * loss
+	for _, i := range p.rows {
+		value, _, _ := loss.At(nullScore, y[i])
+		p.nullLoss += w[i] * share * value
 	}
 	return p
 }
 
-// Varies reports whether the rows have more than one outcome, and so something to fit.
-func Varies(y []float64, rows []int32) bool {
-	return slices.ContainsFunc(rows, func(row int32) bool { return y[row] != y[rows[0]] })
+// WithLoss returns the same problem under another loss. Nil stands for its own.
+func (p *Problem) WithLoss(loss Loss) *Problem {
+	if p.lossOr(loss) == p.loss {
+		return p
+	}
+	return newProblem(p.trainingSet, loss, p.layout)
 }
 
-// null returns the coefficients that predict the mean outcome.
-func (p *Problem) null() []float64 {
-	b := make([]float64, len(p.parts))
+// lossOr returns the override if there is one, and otherwise the problem's loss.
+func (p *Problem) lossOr(override Loss) Loss {
+	if override != nil {
+		return override
+	}
+	return p.loss
+}
+
+// withLayout returns the same problem, to be read in another way.
+func (p *Problem) withLayout(l layout) *Problem {
+	other := *p
+	other.layout = l
+	return &other
+}
+
+// reweighted returns the same terms and loss on other rows and weights.
+func (p *Problem) reweighted(rows []int32, w []float64, l layout) *Problem {
+	return newProblem(p.on(NewData(p.outcomeLoss, p.y, w), rows), p.loss, l)
+}
+
+// dimension is the number of coefficients, the intercept among them.
+func (t *trainingSet) dimension() int { return len(t.terms) + 1 }
+
+// nullCoefficients returns the coefficients that predict the mean outcome.
+func (p *Problem) nullCoefficients() []float64 {
+	b := make([]float64, p.dimension())
 	b[0] = p.loss.Link(p.mean)
 	return b
 }
@@ -152,24 +180,28 @@ func (p *Problem) Curvature() float64 {
 	return curvature
 }
 
-// robust reports whether the loss is one whose best constant is not the mean outcome.
-func (p *Problem) robust() bool { return p.loss != (Logistic{}) && p.loss != (Squared{}) }
+// isSmall reports whether fitting to the last digit costs next to nothing.
+func (p *Problem) isSmall() bool { return len(p.rows)*p.dimension() <= 1<<13 }
 
-// small reports whether fitting to the last digit costs next to nothing.
-func (p *Problem) small() bool { return len(p.rows)*len(p.parts) <= 1<<13 }
-
-// singleServes reports whether float32 is accurate enough for the candidates.
-func (p *Problem) singleServes(candidates []Candidate) bool {
+// float32Suffices reports whether single precision is accurate enough for the candidates.
+func (p *Problem) float32Suffices(candidates []Candidate) bool {
 	// A robust loss is for outcomes that need not fit in float32.
-	return !p.robust() && p.route == byRow && !p.small() && p.wellCentred() && !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Tolerance < 1e-6 })
+	if p.properties.Robust || p.layout != byRow || p.isSmall() || !p.isWellScaled() {
+		return false
+	}
+	return !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Tolerance < 1e-6 })
 }
 
-// wellCentred reports whether float32 base columns keep the digits in which
-// this fold's terms vary.
-func (p *Problem) wellCentred() bool {
+// isWellScaled reports whether float32 base columns keep the digits in which this fold's terms vary.
+func (p *Problem) isWellScaled() bool {
 	for _, parts := range p.parts {
 		for _, part := range parts {
-			if size := math.Abs(part.Weight); part.Column == 0 && size > 20 || size > 1e12 || size < 1e-12 && part.Column != 0 {
+			size := math.Abs(part.Weight)
+			isOffset := part.Column == 0
+			if isOffset && size > 20 {
+				return false
+			}
+			if !isOffset && (size > 1e12 || size < 1e-12) {
 				return false
 			}
 		}

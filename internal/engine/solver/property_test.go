@@ -17,18 +17,23 @@ func uglyBook(t testing.TB, r *rand.Rand, n, columns int) *fixture {
 	common, risk, w := make([]float64, n), make([]float64, n), make([]float64, n)
 	weighted := r.IntN(2) == 0
 	for i := range common {
-		if common[i], w[i] = r.NormFloat64(), 1; weighted {
+		common[i] = r.NormFloat64()
+		w[i] = 1
+		if weighted {
 			w[i] = math.Exp(r.NormFloat64())
 		}
 	}
 	var all []*table.Column
 	for j := range columns {
-		x, kind := make([]float64, n), r.IntN(9)
-		noise, effect := math.Pow(10, -2*r.Float64()), r.NormFloat64()*2/math.Sqrt(float64(columns))
+		x := make([]float64, n)
+		kind := r.IntN(9)
+		noise := math.Pow(10, -2*r.Float64())
+		effect := r.NormFloat64() * 2 / math.Sqrt(float64(columns))
 		for i := range x {
 			z := (common[i] + 3*noise*r.NormFloat64()) / math.Hypot(1, 3*noise)
 			risk[i] += effect * z
-			switch x[i] = z; {
+			x[i] = z
+			switch {
 			case kind == 0:
 				x[i] = math.Exp(3 * z)
 			case kind == 1:
@@ -53,7 +58,7 @@ func uglyBook(t testing.TB, r *rand.Rand, n, columns int) *fixture {
 		for i := range risk {
 			risk[i] = scale * (100 + risk[i] + r.NormFloat64())
 		}
-		return newRuledFixture(t, rules, Squared{}, risk, w, all...)
+		return newRuledFixture(t, rules, squared, risk, w, all...)
 	}
 	offset := 5 * r.Float64()
 	for i := range risk {
@@ -63,7 +68,7 @@ func uglyBook(t testing.TB, r *rand.Rand, n, columns int) *fixture {
 			risk[i] = 0
 		}
 	}
-	return newRuledFixture(t, rules, Logistic{}, risk, w, all...)
+	return newRuledFixture(t, rules, logistic, risk, w, all...)
 }
 
 // windows returns expanding, rolling or scattered training rows.
@@ -99,7 +104,9 @@ func trueKKT(f *fixture, p *Problem, c Candidate, fit Fit) (kkt, loss float64) {
 		}
 		return x
 	}
-	columns, g, total := make([][]float64, len(p.terms)), make([]float64, len(p.terms)+1), 0.0
+	columns := make([][]float64, len(p.terms))
+	g := make([]float64, len(p.terms)+1)
+	total := 0.0
 	for j, term := range p.terms {
 		columns[j] = floatsOf(f.table, term.Variable)
 	}
@@ -109,14 +116,17 @@ func trueKKT(f *fixture, p *Problem, c Candidate, fit Fit) (kkt, loss float64) {
 			eta += fit.Coefficients[j] * value(term, columns[j][i])
 		}
 		rowLoss, slope, _ := f.loss.At(eta, f.y[i])
-		total, loss, g[0] = total+f.w[i], loss+f.w[i]*rowLoss, g[0]+f.w[i]*slope
+		total += f.w[i]
+		loss += f.w[i] * rowLoss
+		g[0] += f.w[i] * slope
 		for j, term := range p.terms {
 			g[j+1] += f.w[i] * slope * (value(term, columns[j][i]) - term.Mean) / term.SD
 		}
 	}
 	kkt = math.Abs(g[0] / total)
 	for j, term := range p.terms {
-		b, l1 := fit.Coefficients[j]*term.SD, c.L1*term.Penalty
+		b := fit.Coefficients[j] * term.SD
+		l1 := c.L1 * term.Penalty
 		slope := g[j+1]/total + c.L2*term.Penalty*b
 		up, down := slope+l1, l1-slope // the objective's derivatives in each direction
 		if b != 0 {
@@ -133,7 +143,7 @@ func trueKKT(f *fixture, p *Problem, c Candidate, fit Fit) (kkt, loss float64) {
 			kkt = max(kkt, -down)
 		}
 	}
-	return kkt / p.unit, loss / total
+	return kkt / p.outcomeScale, loss / total
 }
 
 func TestEveryFitIsCertifiedOnUglyData(t *testing.T) {
@@ -142,15 +152,16 @@ func TestEveryFitIsCertifiedOnUglyData(t *testing.T) {
 		n := int(30 * math.Pow(200, r.Float64()))
 		f := uglyBook(t, r, n, 2+r.IntN(30))
 		problems := f.problems(windows(r, n)...)
-		candidates := paths(must(problems[4].LargestL1(t.Context(), false)))
-		batch := auto(problems[0])
+		candidates := paths(largestL1(t, problems[4]))
+		s := auto()
 		for k, p := range problems {
-			for c, fit := range must(batch.Fit(t.Context(), p, candidates)) {
+			for c, fit := range must(s.Fit(t.Context(), p, candidates)) {
 				if !p.varies {
 					continue
 				}
 				kkt, loss := trueKKT(f, p, candidates[c], fit)
-				if fit.Status != Converged || !(kkt <= 1.02e-5*p.strictness) || math.Abs(loss-fit.TrainLoss) > 1e-5*p.nullLoss {
+				certified := kkt <= 1.02e-5*p.toleranceFactor
+				if fit.Status != Converged || !certified || math.Abs(loss-fit.TrainLoss) > 1e-5*p.nullLoss {
 					t.Errorf("seed %d, %T, %d x %d, fold %d, %+v: %s with kkt %g, truly %g; loss %g, truly %g",
 						seed, f.loss, n, len(p.terms), k, candidates[c], fit.Status, fit.KKT, kkt, fit.TrainLoss, loss)
 				}
@@ -162,12 +173,14 @@ func TestEveryFitIsCertifiedOnUglyData(t *testing.T) {
 func TestWarmStartEqualsCold(t *testing.T) {
 	// The flag is constant in the first fold only.
 	y := []float64{0, 1, 0, 0, 1, 0, 1, 1, 0, 1}
-	f := newFixture(t, Logistic{}, y, nil, numbers("x", 1, 5, 2, 6, 4, 3, 9, 2, 7, 8), numbers("flag", 0, 0, 0, 0, 0, 0, 1, 1, 1, 0))
+	f := newFixture(t, logistic, y, nil,
+		numbers("x", 1, 5, 2, 6, 4, 3, 9, 2, 7, 8),
+		numbers("flag", 0, 0, 0, 0, 0, 0, 1, 1, 1, 0))
 	problems := f.problems(table.Sequence(6), table.Sequence(10), table.Sequence(6))
 	candidates := paths(0.2)
-	warm := auto(problems[0])
+	warm := auto()
 	for _, p := range problems {
-		cold := must(auto(p).Fit(t.Context(), p, candidates))
+		cold := must(auto().Fit(t.Context(), p, candidates))
 		for c, fit := range must(warm.Fit(t.Context(), p, candidates)) {
 			expect(t, fit.all(), cold[c].all(), 1e-8, 0)
 		}
@@ -180,14 +193,35 @@ func TestThreadsChangeNoBit(t *testing.T) {
 		for seed := range uint64(4) {
 			r := rand.New(rand.NewPCG(seed, 2))
 			problems := uglyBook(t, r, 9000, 20).problems(windows(r, 9000)...)
-			batch, candidates := auto(problems[0]), paths(must(problems[4].LargestL1(t.Context(), false)))
+			s := auto()
+			candidates := paths(largestL1(t, problems[4]))
 			for _, p := range problems {
-				all = append(all, must(batch.Fit(t.Context(), p, candidates)))
+				all = append(all, must(s.Fit(t.Context(), p, candidates)))
 			}
 		}
 		return all
 	}
 	if !reflect.DeepEqual(run(1), run(5)) {
 		t.Error("one thread and five gave different fits")
+	}
+}
+
+// The workspace sees two folds of one book and then another book, under each solver in turn.
+func TestEarlierUseOfAWorkspaceChangesNoBit(t *testing.T) {
+	const n = 4000
+	book := plainBook(t, rand.New(rand.NewPCG(1, 15)), "", logistic, n, 8)
+	other := plainBook(t, rand.New(rand.NewPCG(2, 15)), "", logistic, n, 8)
+	problems := append(book.problems(table.Sequence(n/2), table.Sequence(n)), other.whole())
+	candidates := []Candidate{net(1, 0.01), net(0, 0)}
+	all := []Settings{{}, {Loss: squared}, {Refit: true}, {Algorithm: CoordinateDescent}, sgd("adam")}
+	shared := new(Workspace)
+	for _, s := range all {
+		for k, p := range problems {
+			got := must(New(s, shared).Fit(t.Context(), p, candidates))
+			// As text, since traces hold NaN.
+			if fmt.Sprint(got) != fmt.Sprint(fitBy(t, s, p, candidates...)) {
+				t.Errorf("problem %d under %+v differs from its fit in a new workspace", k, s)
+			}
+		}
 	}
 }

@@ -2,63 +2,81 @@ package solver
 
 import "context"
 
-// refit lets another solver choose the terms, and fits those without L1.
+// refit lets another method select the terms, and fits those again without L1, which undoes the lasso's
+// shrinkage. It is the fully relaxed lasso (Meinshausen, 2007), also called post-lasso.
 type refit struct {
-	selector Solver
-	loss     Loss
-	batch    Batch
+	selector method
+	loss     Loss // the selector's
+	newton   proximalNewton
 }
 
-// second is the solver of the refit. Whatever chose its terms, a model of a
-// binary outcome has to give probabilities.
-func (r *refit) second(p *Problem) Solver {
+// refitter is the method of the second fit. Whatever loss selected its terms, a
+// model of a binary outcome has to give probabilities.
+func (r *refit) refitter(p *Problem) method {
 	loss := r.loss
-	if p.loss == (Logistic{}) {
+	if p.properties.LogOdds {
 		loss = p.loss
 	}
-	return narrowed{underLoss{&r.batch, loss, fastest}}
+	return narrowed{withLoss{&r.newton, loss, anyLayout}}
 }
 
-// relaxed is c on the terms of f alone.
+// relaxed is c without L1, on the terms of f alone.
 func relaxed(c Candidate, f Fit) Candidate {
 	c = c.scaled(f.Scale)
-	c.L1, c.Only = 0, make([]bool, len(f.Coefficients))
+	c.L1 = 0
+	c.Only = make([]bool, len(f.Coefficients))
 	for j, b := range f.Coefficients {
 		c.Only[j] = b != 0
 	}
 	return c
 }
 
-func (r *refit) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error) {
-	chosen, err := r.selector.Fit(ctx, p, candidates)
+func (r *refit) fit(ctx context.Context, ev *evaluator, candidates []Candidate) ([]Fit, error) {
+	selections, err := r.selector.fit(ctx, ev, candidates)
 	if err != nil {
 		return nil, err
 	}
-	seconds := make([]Candidate, len(candidates))
-	for c, first := range chosen {
-		seconds[c] = relaxed(candidates[c], first)
+	relaxations := make([]Candidate, len(candidates))
+	for c, selection := range selections {
+		relaxations[c] = relaxed(candidates[c], selection)
 	}
-	var fits []Fit
-	for again := true; again && err == nil; {
-		fits, err = r.second(p).Fit(ctx, p, seconds)
-		again = false
-		for c, fit := range fits {
-			for _, j := range p.runawayFlags(fit) {
-				seconds[c].Only[j], again = false, true
-			}
+	fits, err := r.fitWithoutSeparatingFlags(ctx, ev, relaxations)
+	if err != nil {
+		return nil, err
+	}
+	for c, selection := range selections {
+		fits[c].Scale = selection.Scale
+		fits[c].Trace = selection.Trace
+		if !selection.Status.Selectable() {
+			fits[c].Status = selection.Status
+			fits[c].KKT = selection.KKT
 		}
 	}
-	for c := range fits {
-		fits[c].Scale, fits[c].Trace = chosen[c].Scale, chosen[c].Trace
-		if !chosen[c].Status.Selectable() {
-			fits[c].Status, fits[c].KKT = chosen[c].Status, chosen[c].KKT
-		}
-	}
-	return fits, err
+	return fits, nil
 }
 
-func (r *refit) Polish(ctx context.Context, p *Problem, c Candidate, f Fit) (Fit, error) {
-	polished, err := r.second(p).Polish(ctx, p, relaxed(c, f), f)
+// fitWithoutSeparatingFlags takes flags that separate out of the candidates' Only, and fits again until none does.
+func (r *refit) fitWithoutSeparatingFlags(ctx context.Context, ev *evaluator, candidates []Candidate) ([]Fit, error) {
+	for {
+		fits, err := r.refitter(ev.Problem).fit(ctx, ev, candidates)
+		if err != nil {
+			return nil, err
+		}
+		dropped := false
+		for c, fit := range fits {
+			for _, j := range ev.separatingFlags(fit) {
+				candidates[c].Only[j] = false
+				dropped = true
+			}
+		}
+		if !dropped {
+			return fits, nil
+		}
+	}
+}
+
+func (r *refit) polish(ctx context.Context, ev *evaluator, c Candidate, f Fit) (Fit, error) {
+	polished, err := r.refitter(ev.Problem).polish(ctx, ev, relaxed(c, f), f)
 	polished.Scale = f.Scale
 	return polished, err
 }

@@ -1,93 +1,79 @@
-// Package solver minimises a weighted mean loss plus a penalty, on standardised
-// terms. Losses, penalties and solvers are independent of each other. A solver
-// fits many candidates together, and may carry their work from one fold to the
-// next. docs/methods.md has the mathematics.
+// Package solver fits penalised linear models. On standardised terms x it solves
+//
+//	minimise over b   f(b) + P(b),   f(b) = sum_i w_i loss(x_i'b, y_i) / sum_i w_i
+//
+// where f is smooth and convex, and P is an elastic net with bounds or one of
+// package penalties. A fit has converged when its KKT violation, the largest
+// entry of the smallest subgradient of f + P, is within its tolerance.
+//
+// A Problem is one fold's f, and never changes. A Candidate is one P. A Solver,
+// made from Settings, fits many candidates together on one fold after another. A
+// Workspace holds what solvers cache. docs/methods.md describes each algorithm.
 package solver
 
-import (
-	"context"
+import "context"
 
-	"github.com/ballast-risk/ballast/internal/engine/spec"
-)
-
-// Solver fits the same list of candidates on one fold after another. Its
-// methods fail only if ctx ends: how a fit went is in its Status.
-type Solver interface {
-	Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error)
-	// Polish refines a converged fit in float64, far past its tolerance.
-	Polish(ctx context.Context, p *Problem, c Candidate, f Fit) (Fit, error)
+// Solver fits the same list of candidates on one fold after another, and may
+// start each fold from its fits of the last. Its methods fail only if ctx ends:
+// how a fit went is in its Status.
+type Solver struct {
+	settings  Settings
+	workspace *Workspace
+	method    method
 }
 
-// New returns the solver that a grid entry asks for, with the loss from LossOf.
-func New(e spec.Entry, loss Loss, seed uint64) Solver {
-	var s Solver = underLoss{base(e, seed), loss, routeOf(e)}
-	if e.TargetVariables > 0 {
-		s = &target{Solver: s, variables: e.TargetVariables}
+// method is an algorithm, or a wrapper around one.
+type method interface {
+	fit(ctx context.Context, ev *evaluator, candidates []Candidate) ([]Fit, error)
+	polish(ctx context.Context, ev *evaluator, c Candidate, f Fit) (Fit, error)
+}
+
+// New returns a solver that has fitted nothing yet.
+func New(s Settings, ws *Workspace) *Solver {
+	var m method = withLoss{s.algorithm(), s.Loss, s.requiredLayout()}
+	if s.TargetVariables > 0 {
+		m = &targetSearch{method: m, variables: s.TargetVariables}
 	}
-	if e.Refit {
-		s = &refit{selector: s, loss: loss}
+	if s.Refit {
+		m = &refit{selector: m, loss: s.Loss}
 	}
-	return s
+	return &Solver{settings: s, workspace: ws, method: m}
 }
 
-func base(e spec.Entry, seed uint64) Solver {
-	switch {
-	case e.Method == spec.BestSubset:
-		return &subset{size: e.Size}
-	case e.Method == spec.RLS:
-		return rls{forgetting: e.Forgetting}
-	case e.Nonconvex():
-		return newNonconvex(e)
-	case e.Stochastic():
-		return stochastic{Entry: e, seed: seed}
-	case e.Solver == spec.GD, e.Solver == spec.FISTA:
-		return &gradient{descent: descent{extrapolate: e.Solver == spec.FISTA, limit: e.MaxIterations}}
-	case e.Solver == spec.CD:
-		return &coordinateDescent{}
-	case e.Solver == spec.ADMM:
-		return &Batch{inner: admm{anneal: e.Anneal}.minimise, budget: e.MaxIterations}
-	case e.Solver == spec.ClosedForm:
-		return &Batch{inner: closedForm}
-	}
-	return &Batch{}
+// Fit returns a fit for each candidate.
+func (s *Solver) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error) {
+	return s.method.fit(ctx, newEvaluator(p, s.workspace), candidates)
 }
 
-// Shares reports whether the candidates of two entries can go to one solver,
-// where the same passes over the data serve them all.
-func Shares(a, b spec.Entry) bool {
-	plain := func(e spec.Entry) bool {
-		batch, ok := base(e, 0).(*Batch)
-		return (ok && batch.inner == nil || e.Solver == spec.CD) && e.TargetVariables == 0 && !e.Refit
-	}
-	return plain(a) && plain(b) && a.Solver == b.Solver && a.Loss == b.Loss && a.HuberDelta == b.HuberDelta
+// Polish refines a converged fit in float64, far past its tolerance.
+func (s *Solver) Polish(ctx context.Context, p *Problem, c Candidate, f Fit) (Fit, error) {
+	return s.method.polish(ctx, newEvaluator(p, s.workspace), c, f)
 }
 
-// underLoss has a solver minimise its own loss in place of the outcome's.
-type underLoss struct {
-	solver Solver
-	loss   Loss
-	route  route
+// withLoss gives an algorithm the problem under its own loss, in the layout that it needs.
+type withLoss struct {
+	algorithm method
+	loss      Loss
+	layout    layout
 }
 
-func (u underLoss) Fit(ctx context.Context, p *Problem, candidates []Candidate) ([]Fit, error) {
-	if p = p.Under(u.loss).via(u.route); !p.varies {
+func (m withLoss) fit(ctx context.Context, ev *evaluator, candidates []Candidate) ([]Fit, error) {
+	if !ev.varies {
 		fits := make([]Fit, len(candidates))
 		for c := range fits {
-			fits[c] = p.failed(NoData)
+			fits[c] = ev.failedFit(NoData)
 		}
 		return fits, nil
 	}
-	p.use(p.design)
-	return u.solver.Fit(ctx, p, candidates)
+	return m.algorithm.fit(ctx, ev.variant(m.loss, m.layout), candidates)
 }
 
-func (u underLoss) Polish(ctx context.Context, p *Problem, c Candidate, f Fit) (Fit, error) {
+func (m withLoss) polish(ctx context.Context, ev *evaluator, c Candidate, f Fit) (Fit, error) {
 	if f.Status != Converged {
 		return f, nil
 	}
-	p = p.Under(u.loss).via(u.route)
-	p.use(p.design)
-	polished, err := u.solver.Polish(ctx, p, c, f)
-	polished.Trace, polished.StandardErrors = f.Trace, f.StandardErrors
+	polished, err := m.algorithm.polish(ctx, ev.variant(m.loss, m.layout), c, f)
+	polished.Trace = f.Trace
+	polished.StandardErrors = f.StandardErrors
 	return polished, err
 }

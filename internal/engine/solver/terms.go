@@ -5,11 +5,12 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 )
 
-// These functions go between a problem's standardised terms and its base columns.
+// These functions go between a problem's standardised terms and its base columns. With A the matrix
+// of the terms' parts, theta = A b, the gradient over terms is A' times that over base columns, and the Hessian is A'H A.
 
 // theta returns the base coefficients that give the same scores as b.
 func (p *Problem) theta(b []float64) []float64 {
-	if p.route == byColumn {
+	if p.layout == byColumn {
 		return b
 	}
 	theta := kernel.NewVector[float64](p.design.Width())
@@ -23,35 +24,37 @@ func (p *Problem) theta(b []float64) []float64 {
 	return theta
 }
 
-// gradient turns sums over base columns into means over terms.
-func (p *Problem) gradient(sums []float64) []float64 {
-	if p.route == byColumn {
+// termGradient turns sums over base columns into means over terms.
+func (p *Problem) termGradient(sums []float64) []float64 {
+	if p.layout == byColumn {
 		return sums
 	}
-	g := make([]float64, len(p.parts))
-	toTerms(p, g, sums, 1/p.weight)
+	g := make([]float64, p.dimension())
+	toTermMeans(p, g, sums)
 	return g
 }
 
-func toTerms[T kernel.Float](p *Problem, g []T, sums []float64, scale float64) {
+func toTermMeans[T kernel.Float](p *Problem, means []T, sums []float64) {
+	perWeight := 1 / p.weight
 	for j, parts := range p.parts {
 		sum := 0.0
 		for _, part := range parts {
 			sum += part.Weight * sums[part.Column]
 		}
-		g[j] = T(sum * scale)
+		means[j] = T(sum * perWeight)
 	}
 }
 
 // termHessian turns second derivatives summed over base columns into means over terms.
 func termHessian[T kernel.Float](p *Problem, sums *kernel.Matrix[float64]) *kernel.Matrix[T] {
-	h, half := kernel.NewMatrix[T](len(p.parts), len(p.parts)), kernel.NewVector[float64](sums.Cols)
+	h := kernel.NewMatrix[T](p.dimension(), p.dimension())
+	row := kernel.NewVector[float64](sums.Cols) // of A'H
 	for j, parts := range p.parts {
-		clear(half)
+		clear(row)
 		for _, part := range parts {
-			kernel.Axpy(half, part.Weight, sums.Row(part.Column))
+			kernel.Axpy(row, part.Weight, sums.Row(part.Column))
 		}
-		toTerms(p, h.Row(j), half, 1/p.weight)
+		toTermMeans(p, h.Row(j), row)
 	}
 	return &h
 }
@@ -69,14 +72,16 @@ type termPart[T kernel.Float] struct {
 }
 
 func newStandardiser[T kernel.Float](p *Problem) standardiser[T] {
-	s := standardiser[T]{first: make([]termPart[T], len(p.parts))}
+	s := standardiser[T]{first: make([]termPart[T], p.dimension())}
 	for j, parts := range p.parts {
+		first := &s.first[j]
 		for _, part := range parts {
-			switch first := &s.first[j]; {
+			switch {
 			case part.Column == 0:
 				first.offset += T(part.Weight)
 			case first.column == 0:
-				first.column, first.weight = int32(part.Column), T(part.Weight)
+				first.column = int32(part.Column)
+				first.weight = T(part.Weight)
 			default:
 				s.further = append(s.further, termPart[T]{term: int32(j), column: int32(part.Column), weight: T(part.Weight)})
 			}
@@ -85,16 +90,18 @@ func newStandardiser[T kernel.Float](p *Problem) standardiser[T] {
 	return s
 }
 
-// visit calls f with the place and the padded terms of each of some ascending rows.
-func (s standardiser[T]) visit(p *Problem, rows []int32, f func(i int, terms []T)) {
-	space, terms, at := borrow[T](), kernel.NewVector[T](len(p.parts)), 0
-	defer space.release()
-	space.eachBlock(p, rows, func(x *kernel.Matrix[T], _, _ []T) {
+// eachRow calls visit with the position and the padded terms of each of some ascending rows.
+func (s standardiser[T]) eachRow(ev *evaluator, rows []int32, visit func(i int, terms []T)) {
+	memory := getScratch[T]()
+	defer memory.release()
+	terms := kernel.NewVector[T](ev.dimension())
+	done := 0
+	memory.eachBlock(ev, rows, func(x *kernel.Matrix[T], _, _ []T) {
 		for i := range x.Rows {
 			s.apply(terms, x.Row(i))
-			f(at+i, terms)
+			visit(done+i, terms)
 		}
-		at += x.Rows
+		done += x.Rows
 	})
 }
 
@@ -109,20 +116,22 @@ func (s *standardiser[T]) apply(terms, base []T) {
 }
 
 // eachTermRow visits the training rows concurrently, with their terms in float32.
-func (p *Problem) eachTermRow(f func(i int, terms []float32)) {
-	tasks, fromSingle := divide(p.rows, 16), p.loss == (Logistic{}) && p.prepareSingle()
+func (ev *evaluator) eachTermRow(visit func(i int, terms []float32)) {
+	// A quadratic loss keeps no float32 copy of the design.
+	fromFloat32 := !ev.properties.Quadratic && ev.prepareFloat32()
+	tasks := splitRows(ev.rows, 16)
 	parallel.For(len(tasks), func(task int) {
 		first := task * len(tasks[0])
-		if fromSingle {
-			newStandardiser[float32](p).visit(p, tasks[task], func(i int, terms []float32) { f(first+i, terms) })
+		if fromFloat32 {
+			newStandardiser[float32](ev.Problem).eachRow(ev, tasks[task], func(i int, terms []float32) { visit(first+i, terms) })
 			return
 		}
-		rounded := kernel.NewVector[float32](len(p.parts))
-		newStandardiser[float64](p).visit(p, tasks[task], func(i int, terms []float64) {
+		rounded := kernel.NewVector[float32](ev.dimension())
+		newStandardiser[float64](ev.Problem).eachRow(ev, tasks[task], func(i int, terms []float64) {
 			for j, v := range terms {
 				rounded[j] = float32(v)
 			}
-			f(first+i, rounded)
+			visit(first+i, rounded)
 		})
 	})
 }

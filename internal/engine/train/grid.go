@@ -8,6 +8,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/solver"
+	"github.com/ballast-risk/ballast/internal/engine/solver/losses"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
@@ -22,6 +23,8 @@ type Grid struct {
 	members map[fitter][]*Trial
 	tasks   [][]piece
 	density float64 // the share of the table's cells that are stored
+
+	workspace solver.Workspace // shared by every solver of the grid, one at a time
 }
 
 // problem is a fold as a solver sees it.
@@ -50,9 +53,9 @@ type run interface {
 func NewGrid(ctx context.Context, d *Data) (*Grid, error) {
 	g := &Grid{Trials: Trials{Data: d}, members: map[fitter][]*Trial{}, density: d.table.Density()}
 	baseline := spec.Entry{Method: record.InterceptOnly, Solver: spec.Auto, Loss: spec.Squared, Tolerance: 1e-5}
-	var loss solver.Loss = solver.Squared{}
+	var loss solver.Loss = losses.Squared{}
 	if d.Spec.Outcome.Binary() {
-		loss = solver.Logistic{}
+		loss = losses.Logistic{}
 		baseline.Loss = spec.Logistic
 	}
 	g.pose(loss)
@@ -125,7 +128,7 @@ func (g *Grid) admit() error {
 	terms := len(g.Final.Features.Terms)
 	bytes := 0
 	for _, e := range g.Spec.Grid {
-		if err := g.final.solver.Admit(e); err != nil {
+		if err := g.checkSize(e); err != nil {
 			return g.Spec.Errorf("grid", "%v", err)
 		}
 		each := keptBytes

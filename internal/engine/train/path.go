@@ -11,19 +11,20 @@ import (
 // strength is one point of an entry's penalties. Alpha and lambda are NaN where they do not apply.
 type strength struct {
 	alpha, lambda float64
-	setting       solver.Candidate
+	candidate     solver.Candidate
 }
 
 // strengths lists an entry's points. Paths are set by the final problem, so that all folds share them.
-func strengths(ctx context.Context, e spec.Entry, final *solver.Problem) ([]strength, error) {
+func (g *Grid) strengths(ctx context.Context, e spec.Entry, loss solver.Loss) ([]strength, error) {
 	if len(e.Alpha) == 0 {
 		return []strength{byVariable(e)}, nil
 	}
+	final := g.final.solver.WithLoss(loss)
 	var points []strength
 	for _, alpha := range e.Alpha {
 		lambdas := e.Lambda.Values
 		if lambdas == nil {
-			largestL1, err := final.LargestL1(ctx, e.IVWeighted)
+			largestL1, err := g.workspace.LargestL1(ctx, final, e.IVWeighted)
 			if err != nil {
 				return nil, err
 			}
@@ -46,12 +47,12 @@ func byVariable(e spec.Entry) strength {
 		s.alpha = l1 / s.lambda
 	}
 	if e.L1 != nil {
-		s.setting.L1 = 1
-		s.setting.L1By = e.L1
+		s.candidate.L1 = 1
+		s.candidate.L1By = e.L1.Of
 	}
 	if e.L2 != nil {
-		s.setting.L2 = 1
-		s.setting.L2By = e.L2
+		s.candidate.L2 = 1
+		s.candidate.L2By = e.L2.Of
 	}
 	return s
 }

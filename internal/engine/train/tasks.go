@@ -72,7 +72,6 @@ func (g *Grid) fit(ctx context.Context, pieces []piece, progress func(done, tota
 			if !p.chain.has(k) {
 				continue
 			}
-			g.chain[k].solver.Forget()
 			fits, err := runs[i].next(ctx)
 			if err != nil {
 				return err

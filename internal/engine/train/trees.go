@@ -41,12 +41,12 @@ func (n *Ensemble) scores(e *features.Encoder, rows []int32) []float64 {
 
 // trees is the fitter of every entry of boosted trees.
 type trees struct {
-	data    *Data
+	grid    *Grid
 	entries []spec.Entry
 }
 
 func (g *Grid) addTrees(index int, e spec.Entry) {
-	t := &trees{data: g.Data}
+	t := &trees{grid: g}
 	for _, f := range g.fitters {
 		if other, ok := f.(*trees); ok {
 			t = other
@@ -70,7 +70,7 @@ type treesRun struct {
 }
 
 func (t *trees) start(candidates interval, chain []problem) run {
-	return &treesRun{trees: trees{t.data, t.entries[candidates.from:candidates.to]}, chain: chain}
+	return &treesRun{trees: trees{t.grid, t.entries[candidates.from:candidates.to]}, chain: chain}
 }
 
 func (r *treesRun) next(ctx context.Context) ([]Fit, error) {
@@ -97,7 +97,7 @@ func (r *treesRun) fitBatch(ctx context.Context) error {
 			continue
 		}
 		var err error
-		strongest[k], err = strongestNumbers(ctx, p)
+		strongest[k], err = r.grid.strongestNumbers(ctx, p)
 		if err != nil {
 			return err
 		}
@@ -106,18 +106,19 @@ func (r *treesRun) fitBatch(ctx context.Context) error {
 	parallel.For(len(errs), func(job int) {
 		k, c := job/n, job%n
 		top := strongest[k][:min(len(strongest[k]), r.entries[c].BinTop)]
-		r.fitted[k][c], errs[job] = r.data.fitTrees(ctx, batch[k].Fold, r.entries[c], top)
+		r.fitted[k][c], errs[job] = r.grid.fitTrees(ctx, batch[k].Fold, r.entries[c], top)
 	})
 	return cmp.Or(errs...)
 }
 
 // strongestNumbers ranks the numbers that a lasso chooses in a fold, by their standardised coefficients.
-func strongestNumbers(ctx context.Context, p problem) (names []string, err error) {
-	largest, err := p.solver.LargestL1(ctx, false)
+func (g *Grid) strongestNumbers(ctx context.Context, p problem) (names []string, err error) {
+	largest, err := g.workspace.LargestL1(ctx, p.solver, false)
 	if err != nil {
 		return nil, err
 	}
-	fits, err := new(solver.Batch).Fit(ctx, p.solver, []solver.Candidate{{L1: topL1 * largest, Tolerance: 1e-4}})
+	lasso := solver.New(solver.Settings{}, &g.workspace)
+	fits, err := lasso.Fit(ctx, p.solver, []solver.Candidate{{L1: topL1 * largest, Tolerance: 1e-4}})
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +142,7 @@ func (d *Data) fitTrees(ctx context.Context, f *Fold, e spec.Entry, top []string
 	}}
 	train, watched := f.Train, f.Test
 	if e.EarlyStopping > 0 {
-		kept := solver.Unwatched(len(train))
+		kept := solver.RowsBeforeValidation(len(train))
 		train, watched = train[:kept], train[kept:]
 	}
 	if !table.Varies(d.Y, train) {

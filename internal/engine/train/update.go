@@ -88,7 +88,7 @@ func FitUpdate(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Pl
 			words.Whole(cells), words.Whole(features.MaxCells))
 	}
 	online := u.pose()
-	fit, err := online.Fit(ctx, s.Grid[0], s.Validation.Seed)
+	fit, err := online.Fit(ctx, solverSettings(s.Grid[0], s.Validation.Seed))
 	if err != nil {
 		return nil, err
 	}

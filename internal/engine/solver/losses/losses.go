@@ -4,7 +4,6 @@ package losses
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/kernel"
 )
@@ -15,12 +14,28 @@ type Loss interface {
 	At(eta, y float64) (loss, slope, curvature float64)
 	// Link returns the score that predicts this mean outcome.
 	Link(mean float64) float64
+	Properties() Properties
+}
+
+// Properties are what a solver may assume of a loss. The zero value suits any
+// loss of the residual eta - y whose best constant is the mean outcome.
+type Properties struct {
+	// LogOdds says that the loss is the negative log-likelihood of an outcome of 0 or 1, whose log odds are the score.
+	// Scores then have no unit, and the dispersion is 1. Any other loss depends on the residual alone.
+	LogOdds bool
+	// Separable says that the loss can fall for ever as scores grow, so that a fit may have no optimum.
+	Separable bool
+	// Quadratic says that the loss is (eta - y)^2 / 2, so that one Gram matrix gives its sum and derivatives at any point.
+	Quadratic bool
+	// Robust says that a residual's influence stops growing at Threshold. The best constant is then not the mean.
+	Robust    bool
+	Threshold float64
 }
 
 // Kind is a loss as a spec names it.
 type Kind struct {
 	Name string
-	// Robust losses take a delta: the miss beyond which a row loses its pull.
+	// Robust losses take a delta: the residual beyond which a row gains no more influence.
 	Robust bool
 	New    func(delta float64) Loss
 }
@@ -33,8 +48,10 @@ var Numeric = []Kind{
 
 // Named finds a loss of a numeric outcome. Any other name gives the logistic.
 func Named(name string) Kind {
-	if i := slices.IndexFunc(Numeric, func(k Kind) bool { return k.Name == name }); i >= 0 {
-		return Numeric[i]
+	for _, kind := range Numeric {
+		if kind.Name == name {
+			return kind
+		}
 	}
 	return Kind{"logistic", false, func(float64) Loss { return Logistic{} }}
 }
@@ -48,6 +65,9 @@ func (Logistic) At(eta, y float64) (loss, slope, curvature float64) { return ker
 // Link implements Loss.
 func (Logistic) Link(mean float64) float64 { return math.Log(mean / (1 - mean)) }
 
+// Properties implements Loss.
+func (Logistic) Properties() Properties { return Properties{LogOdds: true, Separable: true} }
+
 // Squared is half the squared error.
 type Squared struct{}
 
@@ -59,7 +79,10 @@ func (Squared) At(eta, y float64) (loss, slope, curvature float64) {
 // Link implements Loss.
 func (Squared) Link(mean float64) float64 { return mean }
 
-// Huber is half the squared error up to Delta, and grows linearly beyond.
+// Properties implements Loss.
+func (Squared) Properties() Properties { return Properties{Quadratic: true} }
+
+// Huber is half the squared error up to Delta, and grows linearly beyond (Huber, 1964).
 type Huber struct{ Delta float64 }
 
 // HuberDeviations is the delta, in standard deviations of the errors, that keeps
@@ -69,11 +92,15 @@ const HuberDeviations = 1.345
 // At implements Loss. Beyond Delta it gives a little curvature where there is
 // none, so that Newton steps exist for a term whose rows are all out there.
 func (h Huber) At(eta, y float64) (loss, slope, curvature float64) {
-	if miss := math.Abs(eta - y); miss > h.Delta {
-		return h.Delta * (miss - h.Delta/2), math.Copysign(h.Delta, eta-y), 0.05 * h.Delta / miss
+	size := math.Abs(eta - y)
+	if size > h.Delta {
+		return h.Delta * (size - h.Delta/2), math.Copysign(h.Delta, eta-y), 0.05 * h.Delta / size
 	}
 	return Squared{}.At(eta, y)
 }
 
 // Link implements Loss.
 func (Huber) Link(mean float64) float64 { return mean }
+
+// Properties implements Loss.
+func (h Huber) Properties() Properties { return Properties{Robust: true, Threshold: h.Delta} }

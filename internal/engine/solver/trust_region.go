@@ -25,18 +25,19 @@ func flagsOf(fold *features.Fold) (flags []flag) {
 	return flags
 }
 
-// trusted narrows the iterate's bounds so that no flag's log odds move far in one step.
+// trustRegion returns the iterate's penalty, with bounds narrowed so that no flag's log odds move far in one step.
 // A rare flag's curvature changes as fast as its odds, and an overshoot takes many steps to undo.
-func (p *Problem) trusted(it *iterate) penalty {
-	const reach = 1.5
-	// With a goal of 0 the step itself is evidence, which only the whole of it is.
-	if p.loss != (Logistic{}) || len(p.flags) == 0 || it.goal == 0 {
+func (p *Problem) trustRegion(it *iterate) penalty {
+	const radius = 1.5
+	// The separation test, whose goal is 0, needs the whole Newton step.
+	if !p.properties.LogOdds || len(p.flags) == 0 || it.goal == 0 {
 		return it.penalty
 	}
-	near := slices.Clone(it.penalty)
+	narrowed := slices.Clone(it.penalty)
 	for _, f := range p.flags {
-		e, b := &near[f.coefficient], it.b[f.coefficient]
-		e.lower, e.upper = max(e.lower, b-reach*f.unit), min(e.upper, b+reach*f.unit)
+		e, b := &narrowed[f.coefficient], it.b[f.coefficient]
+		e.lower = max(e.lower, b-radius*f.unit)
+		e.upper = min(e.upper, b+radius*f.unit)
 	}
-	return near
+	return narrowed
 }

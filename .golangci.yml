@@ -34,6 +34,64 @@ linters:
             - {pkg: database/sql, desc: the engine knows nothing of Postgres}
             - {pkg: github.com/jackc, desc: the engine knows nothing of Postgres}
             - {pkg: github.com/riverqueue, desc: the engine knows nothing of jobs}
+        foundations:
+          files: ["**/internal/engine/{table,kernel,metrics,formats,spec,features,solver,boost,model,record}/**", "!$test"]
+          deny:
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/population, desc: a stage is built on these packages and never the reverse}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/split, desc: a stage is built on these packages and never the reverse}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/train, desc: a stage is built on these packages and never the reverse}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/selection, desc: a stage is built on these packages and never the reverse}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/evidence, desc: a stage is built on these packages and never the reverse}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/gates, desc: a stage is built on these packages and never the reverse}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/results, desc: a stage is built on these packages and never the reverse}
+            - {pkg: github.com/ballast-risk/ballast/internal/validation, desc: a stage is built on these packages and never the reverse}
+        solver:
+          files: ["**/internal/engine/{solver,boost}/**", "!$test"]
+          deny:
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/spec, desc: a solver takes plain settings from package train}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/record, desc: a solver takes plain settings from package train}
+        record:
+          files: ["**/internal/engine/record/**", "!$test"]
+          deny:
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/features, desc: the stored result holds no state of the engine}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/solver, desc: the stored result holds no state of the engine}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/boost, desc: the stored result holds no state of the engine}
+        rows:
+          files: ["**/internal/engine/{population,split}/**", "!$test"]
+          deny:
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/features, desc: rows are divided before anything is fitted}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/solver, desc: rows are divided before anything is fitted}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/train, desc: rows are divided before anything is fitted}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/selection, desc: rows are divided before anything is fitted}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/evidence, desc: rows are divided before anything is fitted}
+            - {pkg: github.com/ballast-risk/ballast/internal/validation, desc: rows are divided before anything is fitted}
+        fitting:
+          files: ["**/internal/engine/{train,selection}/**", "!$test"]
+          deny:
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/evidence, desc: no test of the model has a part in fitting or choosing it}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/gates, desc: no test of the model has a part in fitting or choosing it}
+            - {pkg: github.com/ballast-risk/ballast/internal/validation, desc: no test of the model has a part in fitting or choosing it}
+        evidence:
+          files: ["**/internal/engine/evidence/**", "!$test"]
+          deny:
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/solver, desc: evidence knows nothing of how scores were made}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/boost, desc: evidence knows nothing of how scores were made}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/train, desc: evidence knows nothing of how scores were made}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/selection, desc: evidence knows nothing of how scores were made}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/split, desc: evidence knows nothing of how scores were made}
+            - {pkg: github.com/ballast-risk/ballast/internal/validation, desc: evidence knows nothing of how scores were made}
+        validation:
+          files: ["**/internal/validation/**", "!$test"]
+          deny:
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/solver, desc: validation only runs the stages}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/boost, desc: validation only runs the stages}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/kernel, desc: validation only runs the stages}
+        platform:
+          files: ["**/internal/{platform,experiments,registry}/**", "!$test"]
+          deny:
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/solver, desc: the platform fits models through package validation}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/boost, desc: the platform fits models through package validation}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/kernel, desc: the platform fits models through package validation}
   exclusions:
     presets: [std-error-handling]
 formatters:

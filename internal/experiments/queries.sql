@@ -120,25 +120,11 @@ SELECT (SELECT count(*) FROM runs WHERE state = 'queued') AS queued,
        (SELECT coalesce(extract(epoch FROM now() - min(created_at)), 0) FROM runs WHERE state = 'queued')::float AS wait_seconds,
        (SELECT greatest(extract(epoch FROM now() - min(next_firing)), 0) FROM experiments)::float AS overdue_seconds;
 
--- name: DatasetNames :many
-SELECT name FROM datasets ORDER BY name;
-
--- name: LockDataset :exec
-SELECT name FROM datasets WHERE name = $1 FOR NO KEY UPDATE;
-
--- name: DeleteStaleParts :many
-WITH deleted AS (
-    DELETE FROM dataset_parts p WHERE p.dataset = @dataset AND p.version IN (
-        SELECT version - 1 FROM dataset_versions successor WHERE successor.dataset = @dataset AND successor.created_at < @before
-        EXCEPT SELECT dataset_version FROM runs WHERE runs.dataset = @dataset AND runs.state NOT IN ('failed', 'cancelled')
-        EXCEPT SELECT (lineage->>'dataset_version')::int FROM model_versions WHERE lineage->>'dataset' = @dataset
-    ) RETURNING p.version
-) SELECT DISTINCT version FROM deleted ORDER BY version;
-
--- name: DeleteUnusedChunks :exec
-DELETE FROM chunks c WHERE c.dataset = @dataset AND NOT EXISTS (
-    SELECT FROM dataset_parts p, unnest(p.chunks) AS used WHERE p.dataset = @dataset AND used = c.hash
-);
+-- name: NeededDatasetVersions :many
+-- Those that a registered version was fitted on, or that a run may yet register one from.
+SELECT dataset_version::int AS version FROM runs
+WHERE runs.dataset = @dataset AND runs.state NOT IN ('failed', 'cancelled') AND dataset_version IS NOT NULL
+UNION SELECT (lineage->>'dataset_version')::int FROM model_versions WHERE lineage->>'dataset' = @dataset;
 
 -- name: CreateFile :exec
 INSERT INTO run_files (run_id, name, data) VALUES ($1, $2, $3);

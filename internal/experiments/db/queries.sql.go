@@ -190,82 +190,12 @@ func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) (Run, erro
 	return i, err
 }
 
-const datasetNames = `-- name: DatasetNames :many
-SELECT name FROM datasets ORDER BY name
-`
-
-func (q *Queries) DatasetNames(ctx context.Context) ([]string, error) {
-	rows, err := q.db.Query(ctx, datasetNames)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []string
-	for rows.Next() {
-		var name string
-		if err := rows.Scan(&name); err != nil {
-			return nil, err
-		}
-		items = append(items, name)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const deleteStaleParts = `-- name: DeleteStaleParts :many
-WITH deleted AS (
-    DELETE FROM dataset_parts p WHERE p.dataset = $1 AND p.version IN (
-        SELECT version - 1 FROM dataset_versions successor WHERE successor.dataset = $1 AND successor.created_at < $2
-        EXCEPT SELECT dataset_version FROM runs WHERE runs.dataset = $1 AND runs.state NOT IN ('failed', 'cancelled')
-        EXCEPT SELECT (lineage->>'dataset_version')::int FROM model_versions WHERE lineage->>'dataset' = $1
-    ) RETURNING p.version
-) SELECT DISTINCT version FROM deleted ORDER BY version
-`
-
-type DeleteStalePartsParams struct {
-	Dataset string
-	Before  time.Time
-}
-
-func (q *Queries) DeleteStaleParts(ctx context.Context, arg DeleteStalePartsParams) ([]int, error) {
-	rows, err := q.db.Query(ctx, deleteStaleParts, arg.Dataset, arg.Before)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int
-	for rows.Next() {
-		var version int
-		if err := rows.Scan(&version); err != nil {
-			return nil, err
-		}
-		items = append(items, version)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const deleteTasks = `-- name: DeleteTasks :exec
 DELETE FROM run_tasks WHERE run_id = $1
 `
 
 func (q *Queries) DeleteTasks(ctx context.Context, runID int64) error {
 	_, err := q.db.Exec(ctx, deleteTasks, runID)
-	return err
-}
-
-const deleteUnusedChunks = `-- name: DeleteUnusedChunks :exec
-DELETE FROM chunks c WHERE c.dataset = $1 AND NOT EXISTS (
-    SELECT FROM dataset_parts p, unnest(p.chunks) AS used WHERE p.dataset = $1 AND used = c.hash
-)
-`
-
-func (q *Queries) DeleteUnusedChunks(ctx context.Context, dataset string) error {
-	_, err := q.db.Exec(ctx, deleteUnusedChunks, dataset)
 	return err
 }
 
@@ -466,15 +396,6 @@ func (q *Queries) FinishTask(ctx context.Context, arg FinishTaskParams) error {
 	return err
 }
 
-const lockDataset = `-- name: LockDataset :exec
-SELECT name FROM datasets WHERE name = $1 FOR NO KEY UPDATE
-`
-
-func (q *Queries) LockDataset(ctx context.Context, name string) error {
-	_, err := q.db.Exec(ctx, lockDataset, name)
-	return err
-}
-
 const lockDueExperiment = `-- name: LockDueExperiment :one
 SELECT name FROM experiments WHERE next_firing <= $1::timestamptz ORDER BY next_firing LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
 `
@@ -556,6 +477,33 @@ func (q *Queries) LockTask(ctx context.Context, arg LockTaskParams) (LockTaskRow
 		&i.Lapsed,
 	)
 	return i, err
+}
+
+const neededDatasetVersions = `-- name: NeededDatasetVersions :many
+SELECT dataset_version::int AS version FROM runs
+WHERE runs.dataset = $1 AND runs.state NOT IN ('failed', 'cancelled') AND dataset_version IS NOT NULL
+UNION SELECT (lineage->>'dataset_version')::int FROM model_versions WHERE lineage->>'dataset' = $1
+`
+
+// Those that a registered version was fitted on, or that a run may yet register one from.
+func (q *Queries) NeededDatasetVersions(ctx context.Context, dataset string) ([]int, error) {
+	rows, err := q.db.Query(ctx, neededDatasetVersions, dataset)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int
+	for rows.Next() {
+		var version int
+		if err := rows.Scan(&version); err != nil {
+			return nil, err
+		}
+		items = append(items, version)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const pinDataset = `-- name: PinDataset :one

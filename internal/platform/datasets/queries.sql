@@ -45,6 +45,22 @@ INSERT INTO chunks (dataset, hash, data) SELECT @dataset::text, unnest(@hashes::
 -- name: Chunks :many
 SELECT hash, data FROM chunks WHERE dataset = @dataset AND hash = ANY(@hashes::bytea[]);
 
+-- name: DatasetNames :many
+SELECT name FROM datasets ORDER BY name;
+
+-- name: DeleteStaleParts :many
+WITH deleted AS (
+    DELETE FROM dataset_parts p WHERE p.dataset = @dataset AND p.version IN (
+        SELECT version - 1 FROM dataset_versions successor WHERE successor.dataset = @dataset AND successor.created_at < @before
+        EXCEPT SELECT unnest(@needed::int[])
+    ) RETURNING p.version
+) SELECT DISTINCT version FROM deleted ORDER BY version;
+
+-- name: DeleteUnusedChunks :exec
+DELETE FROM chunks c WHERE c.dataset = @dataset AND NOT EXISTS (
+    SELECT FROM dataset_parts p, unnest(p.chunks) AS used WHERE p.dataset = @dataset AND used = c.hash
+);
+
 -- name: ColumnRoles :many
 -- What the experiments on a dataset take for its outcome, time and id, and their specs.
 SELECT r.outcome_column, r.time_column, r.id_column, r.spec

@@ -246,6 +246,30 @@ func (q *Queries) Dataset(ctx context.Context, name string) (DatasetRow, error) 
 	return i, err
 }
 
+const datasetNames = `-- name: DatasetNames :many
+SELECT name FROM datasets ORDER BY name
+`
+
+func (q *Queries) DatasetNames(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, datasetNames)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const datasets = `-- name: Datasets :many
 SELECT d.name, d.version, coalesce(v.row_count, 0)::int AS row_count, coalesce(v.created_at, d.created_at)::timestamptz AS updated_at
 FROM datasets d LEFT JOIN dataset_versions v ON v.dataset = d.name AND v.version = d.version
@@ -309,6 +333,52 @@ func (q *Queries) DeleteSource(ctx context.Context, dataset string) (string, err
 	var dataset_2 string
 	err := row.Scan(&dataset_2)
 	return dataset_2, err
+}
+
+const deleteStaleParts = `-- name: DeleteStaleParts :many
+WITH deleted AS (
+    DELETE FROM dataset_parts p WHERE p.dataset = $1 AND p.version IN (
+        SELECT version - 1 FROM dataset_versions successor WHERE successor.dataset = $1 AND successor.created_at < $2
+        EXCEPT SELECT unnest($3::int[])
+    ) RETURNING p.version
+) SELECT DISTINCT version FROM deleted ORDER BY version
+`
+
+type DeleteStalePartsParams struct {
+	Dataset string
+	Before  time.Time
+	Needed  []int
+}
+
+func (q *Queries) DeleteStaleParts(ctx context.Context, arg DeleteStalePartsParams) ([]int, error) {
+	rows, err := q.db.Query(ctx, deleteStaleParts, arg.Dataset, arg.Before, arg.Needed)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int
+	for rows.Next() {
+		var version int
+		if err := rows.Scan(&version); err != nil {
+			return nil, err
+		}
+		items = append(items, version)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const deleteUnusedChunks = `-- name: DeleteUnusedChunks :exec
+DELETE FROM chunks c WHERE c.dataset = $1 AND NOT EXISTS (
+    SELECT FROM dataset_parts p, unnest(p.chunks) AS used WHERE p.dataset = $1 AND used = c.hash
+)
+`
+
+func (q *Queries) DeleteUnusedChunks(ctx context.Context, dataset string) error {
+	_, err := q.db.Exec(ctx, deleteUnusedChunks, dataset)
+	return err
 }
 
 const earlierNotices = `-- name: EarlierNotices :many

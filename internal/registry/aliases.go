@@ -62,12 +62,12 @@ func (s *Service) RollBack(ctx context.Context, by access.User, name, alias stri
 		return a, err
 	}
 	err = s.change(ctx, name, func(c *change) error {
-		moves, err := timeline(ctx, c.Queries, name, alias)
+		moves, err := aliasMoves(ctx, c.Queries, name, alias)
 		if err != nil {
 			return err
 		}
 		present := moves[len(moves)-1].Version
-		for _, number := range slices.Backward(trail(moves)) {
+		for _, number := range slices.Backward(rollbackStack(moves)) {
 			v, err := find(ctx, c.Queries, Ref{Model: name, Version: number})
 			if err != nil {
 				return err
@@ -82,8 +82,8 @@ func (s *Service) RollBack(ctx context.Context, by access.User, name, alias stri
 	return a, err
 }
 
-// trail returns the versions that an alias has pointed at, less those that it was rolled back from.
-func trail(moves []db.TimelineRow) (versions []int) {
+// rollbackStack returns the versions that an alias has pointed at, less those that it was rolled back from.
+func rollbackStack(moves []db.TimelineRow) (versions []int) {
 	for _, m := range moves {
 		if !m.Rollback {
 			versions = append(versions, m.Version)
@@ -96,7 +96,7 @@ func trail(moves []db.TimelineRow) (versions []int) {
 }
 
 func (c *change) move(ctx context.Context, actor, alias string, v Version, guards Guards, rollback bool) error {
-	present, err := behind(ctx, c.Queries, v.Name, alias)
+	present, err := aliasTarget(ctx, c.Queries, v.Name, alias)
 	added := newInputs(present.Evidence, v.Evidence)
 	switch {
 	case err != nil:

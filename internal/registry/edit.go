@@ -27,7 +27,7 @@ func (s *Service) EditPolicy(ctx context.Context, by access.User, name string, e
 	if err := convert(p, &present); err != nil {
 		return p, err
 	}
-	if err := overlay(present, changes, ""); err != nil {
+	if err := applyEdits(present, changes, ""); err != nil {
 		return p, err
 	}
 	var edited Policy
@@ -42,7 +42,7 @@ func (s *Service) EditPolicy(ctx context.Context, by access.User, name string, e
 	return s.SetPolicy(ctx, by, name, edited)
 }
 
-func overlay(present, changes map[string]any, path string) error {
+func applyEdits(present, changes map[string]any, path string) error {
 	for _, key := range slices.Sorted(maps.Keys(changes)) {
 		was, known := present[key]
 		inner, isSection := was.(map[string]any)
@@ -53,7 +53,7 @@ func overlay(present, changes map[string]any, path string) error {
 		case changes[key] == nil:
 			return refusal.Setting(path+key, "%s is null: give it a value, or leave it out to keep the one that it has", path+key)
 		case isSection && givesSection && key != "signs": // whose keys are variables, and are replaced whole
-			if err := overlay(inner, innerChanges, path+key+"."); err != nil {
+			if err := applyEdits(inner, innerChanges, path+key+"."); err != nil {
 				return err
 			}
 		default:

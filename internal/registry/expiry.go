@@ -11,8 +11,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/registry/db"
 )
 
-// setTerm ends an approval at the earliest time that the policy or any of its reviews gives.
-func (v *Version) setTerm(p Policy, last Review, earlier []db.Review) {
+// setExpiry ends an approval at the earliest time that the policy or any of its reviews gives.
+func (v *Version) setExpiry(p Policy, last Review, earlier []db.Review) {
 	v.ExpiresAt, v.warnAt = last.ExpiresAt, nil
 	if p.ExpiresAfterDays > 0 {
 		v.ExpiresAt = earliest(v.ExpiresAt, new(last.CreatedAt.Add(time.Duration(p.ExpiresAfterDays)*day)))
@@ -45,14 +45,14 @@ func (s *Service) Expiring(ctx context.Context, by access.User) ([]Version, erro
 // reproductions whose runner has died. Serving does not wait for it. Any number
 // of runners may call it at once.
 func (s *Service) Sweep(ctx context.Context, now time.Time) error {
-	due, err := s.q.Due(ctx, now)
+	due, err := s.q.ExpiryOrWarningDue(ctx, now)
 	for _, row := range due {
-		err = errors.Join(err, s.changeVersion(ctx, row.Model, row.Version, func(c *change, v Version) error { return c.lapse(ctx, v, now) }))
+		err = errors.Join(err, s.changeVersion(ctx, row.Model, row.Version, func(c *change, v Version) error { return c.expireOrWarn(ctx, v, now) }))
 	}
 	return errors.Join(err, s.endLostReproductions(ctx))
 }
 
-func (c *change) lapse(ctx context.Context, v Version, now time.Time) error {
+func (c *change) expireOrWarn(ctx context.Context, v Version, now time.Time) error {
 	var action string
 	switch {
 	case v.recorded != Approved || v.ExpiresAt == nil:
@@ -66,12 +66,12 @@ func (c *change) lapse(ctx context.Context, v Version, now time.Time) error {
 	}
 	v.warnAt = nil
 	owners := access.Union(v.Contributors, v.Approvers, []string{v.Policy.SetBy})
-	e := v.event(access.Runner, action, audit.Detail{"expires_at": v.ExpiresAt, "aliases": v.Aliases, "owners": people(owners)})
+	e := v.event(access.Runner, action, audit.Detail{"expires_at": v.ExpiresAt, "aliases": v.Aliases, "owners": withoutSystemActors(owners)})
 	e.webhook = action
 	return c.save(ctx, v, e)
 }
 
-func people(actors []string) []string {
+func withoutSystemActors(actors []string) []string {
 	found := []string{}
 	for _, name := range actors {
 		if name != access.Runner && name != access.Scheduler {

@@ -54,7 +54,7 @@ func (s *Service) Live(ctx context.Context, by access.User, name, alias, when st
 	if err != nil {
 		return nil, err
 	}
-	moves, err := timeline(ctx, s.q, name, alias)
+	moves, err := aliasMoves(ctx, s.q, name, alias)
 	spells := []Spell{}
 	for i, m := range moves {
 		spell := Spell{Version: m.Version, SHA256: m.SHA256, MovedBy: m.MovedBy, From: m.MovedAt}
@@ -88,8 +88,8 @@ func ParseWhen(when string) (first, last time.Time, err error) {
 	return first, first, err
 }
 
-// timeline returns an alias's moves, oldest first. There is at least one.
-func timeline(ctx context.Context, q *db.Queries, name, alias string) ([]db.TimelineRow, error) {
+// aliasMoves returns an alias's moves, oldest first. There is at least one.
+func aliasMoves(ctx context.Context, q *db.Queries, name, alias string) ([]db.TimelineRow, error) {
 	moves, err := q.Timeline(ctx, db.TimelineParams{Model: name, Alias: alias})
 	if err == nil && len(moves) == 0 {
 		err = refusal.NotFound.Errorf(noAlias, name, alias)

@@ -73,7 +73,7 @@ func policyOf(row db.Policy) (Policy, error) {
 	return p, err
 }
 
-func inForce(ctx context.Context, q *db.Queries, name string) (Policy, error) {
+func currentPolicy(ctx context.Context, q *db.Queries, name string) (Policy, error) {
 	row, err := q.Policy(ctx, name)
 	if err != nil {
 		return Policy{}, refusal.IfNoRows(err, noModel, name)
@@ -86,7 +86,7 @@ func (s *Service) Policy(ctx context.Context, by access.User, name string) (Poli
 	if err := by.Require(access.Read); err != nil {
 		return Policy{}, err
 	}
-	return inForce(ctx, s.q, name)
+	return currentPolicy(ctx, s.q, name)
 }
 
 // Policies lists every revision of a model's policy, newest first.
@@ -113,7 +113,7 @@ func (s *Service) SetPolicy(ctx context.Context, by access.User, name string, ed
 		edited.Gates.Signs = map[string]string{}
 	}
 	err = s.change(ctx, name, func(c *change) error {
-		switch p, err = inForce(ctx, c.Queries, name); {
+		switch p, err = currentPolicy(ctx, c.Queries, name); {
 		case err != nil || bytes.Equal(p.encode(), edited.encode()):
 			return err
 		case edited.Revision != p.Revision:

@@ -43,7 +43,7 @@ WHERE (s.model, s.version) IN (SELECT a.model, a.version FROM aliases a) AND s.r
     AND s.expires_at IS NOT NULL AND coalesce(s.warn_at, '-infinity') <= now()
 ORDER BY s.expires_at, s.model, s.version;
 
--- name: Due :many
+-- name: ExpiryOrWarningDue :many
 SELECT model, version FROM model_versions WHERE state = 'approved' AND least(warn_at, expires_at) <= @now::timestamptz ORDER BY expires_at;
 
 -- name: Document :one
@@ -64,7 +64,7 @@ VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING *;
 -- name: Reviews :many
 SELECT * FROM reviews WHERE model = @model AND version = @version AND id < @before ORDER BY id DESC LIMIT @size::int;
 
--- name: Votes :many
+-- name: ReviewsTowardsDecision :many
 SELECT * FROM reviews WHERE model = @model AND version = @version AND decision = @decision AND policy = @policy AND id > @after
     AND coalesce(expires_at, 'infinity') > statement_timestamp();
 

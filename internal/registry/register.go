@@ -37,8 +37,8 @@ func (s *Service) Draft(ctx context.Context, r *validation.Result) (d Draft, err
 	if d.Training, err = gates.TrainingOf(r); err != nil {
 		return d, err
 	}
-	v, err := behind(ctx, s.q, d.Name, Champion)
-	if err != nil || !v.isStandard() {
+	v, err := aliasTarget(ctx, s.q, d.Name, Champion)
+	if err != nil || !v.wasApproved() {
 		return d, err
 	}
 	document, documentErr := s.q.Document(ctx, db.DocumentParams{Model: v.Name, Version: v.Version})
@@ -57,7 +57,7 @@ func (s *Service) Draft(ctx context.Context, r *validation.Result) (d Draft, err
 	return d, nil
 }
 
-func (v Version) isStandard() bool { return v.State == Approved || v.State == Expired }
+func (v Version) wasApproved() bool { return v.State == Approved || v.State == Expired }
 
 func hash(document []byte) string { return fmt.Sprintf("%x", sha256.Sum256(document)) }
 
@@ -90,7 +90,7 @@ func (c *change) register(ctx context.Context, d Draft, number int) error {
 		d.Evidence.Leaks = access.Union(d.Evidence.Leaks, parent.Evidence.Leaks)
 		d.Contributors = access.Union(d.Contributors, parent.Contributors)
 	}
-	precedent, held, err := c.routine(ctx, d)
+	precedent, held, err := c.routinePrecedent(ctx, d)
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (c *change) register(ctx context.Context, d Draft, number int) error {
 		return nil
 	}
 	c.add(e)
-	return c.letThrough(ctx, v, *precedent)
+	return c.approveRoutine(ctx, v, *precedent)
 }
 
 func (c *change) create(ctx context.Context, d Draft, number int, held string) (Version, error) {

@@ -87,14 +87,14 @@ func (v Version) MayReview(by access.User, decision string) error {
 	case v.State != d.from:
 		return refusal.Conflict.Errorf("version %d is %s, and only one that is %s can be %s", v.Version, v.State, d.from, d.done)
 	case decision == Approve && slices.Contains(v.Approvers, by.Name):
-		return v.alreadyDone(by, decision)
+		return v.errAlreadyReviewed(by, decision)
 	case decision == Renew && v.ExpiresAt == nil:
 		return refusal.Conflict.Errorf("the approval of version %d does not expire, so there is nothing to renew", v.Version)
 	}
 	return nil
 }
 
-func (v Version) alreadyDone(by access.User, decision string) error {
+func (v Version) errAlreadyReviewed(by access.User, decision string) error {
 	return refusal.Conflict.Errorf("%s has already %s version %d, and the policy needs another validator to do so too", by.Name, decisions[decision].done, v.Version)
 }
 
@@ -132,16 +132,16 @@ func (s *Service) Review(ctx context.Context, by access.User, name string, numbe
 		if err := verdict.check(v); err != nil {
 			return err
 		}
-		p, err := inForce(ctx, c.Queries, name)
+		p, err := currentPolicy(ctx, c.Queries, name)
 		if err != nil {
 			return err
 		}
-		earlier, err := c.Votes(ctx, db.VotesParams{Model: name, Version: number, Decision: verdict.Decision, Policy: p.Revision, After: v.settledBy})
+		earlier, err := c.ReviewsTowardsDecision(ctx, db.ReviewsTowardsDecisionParams{Model: name, Version: number, Decision: verdict.Decision, Policy: p.Revision, After: v.settledBy})
 		if err != nil {
 			return err
 		}
 		if slices.ContainsFunc(earlier, func(r db.Review) bool { return r.Reviewer == by.Name }) {
-			return v.alreadyDone(by, verdict.Decision)
+			return v.errAlreadyReviewed(by, verdict.Decision)
 		}
 		if r.Review, err = c.review(ctx, by.Name, v, p, verdict); err != nil {
 			return err
@@ -153,7 +153,7 @@ func (s *Service) Review(ctx context.Context, by access.User, name string, numbe
 			return nil
 		}
 		r.State = d.to
-		return c.settle(ctx, v, p, r.Review, earlier)
+		return c.applyDecision(ctx, v, p, r.Review, earlier)
 	})
 	return r, err
 }
@@ -176,8 +176,8 @@ func (r Review) event(v Version, action string) event {
 	return e
 }
 
-// settle gives effect to the last review that a decision needed, under the policy in force.
-func (c *change) settle(ctx context.Context, v Version, p Policy, last Review, earlier []db.Review) error {
+// applyDecision gives effect to the last review that a decision needed, under the policy in force.
+func (c *change) applyDecision(ctx context.Context, v Version, p Policy, last Review, earlier []db.Review) error {
 	d := decisions[last.Decision]
 	v.State, v.settledBy = d.to, last.ID
 	switch last.Decision {
@@ -187,7 +187,7 @@ func (c *change) settle(ctx context.Context, v Version, p Policy, last Review, e
 		v.RevokedAt = &last.CreatedAt
 	}
 	if d.endorses {
-		v.setTerm(p, last, earlier)
+		v.setExpiry(p, last, earlier)
 	}
 	e := last.event(v, "version."+d.done)
 	e.webhook = d.webhook

@@ -12,32 +12,32 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/access"
 )
 
-// routine returns the approved version that a draft merely retrains, if the
+// routinePrecedent returns the approved version that a draft merely retrains, if the
 // policy lets it through. Where that was in question, held says why it does not.
-func (c *change) routine(ctx context.Context, d Draft) (precedent *Version, held string, err error) {
-	p, err := inForce(ctx, c.Queries, d.Name)
+func (c *change) routinePrecedent(ctx context.Context, d Draft) (precedent *Version, held string, err error) {
+	p, err := currentPolicy(ctx, c.Queries, d.Name)
 	if err != nil || !p.Routine.Approve || !d.Scheduled {
 		return nil, "", err
 	}
-	champion, err := behind(ctx, c.Queries, d.Name, Champion)
+	champion, err := aliasTarget(ctx, c.Queries, d.Name, Champion)
 	if err != nil {
 		return nil, "", err
 	}
-	before, err := behind(ctx, c.Queries, d.Name, cmp.Or(p.Routine.Alias, Champion))
+	before, err := aliasTarget(ctx, c.Queries, d.Name, cmp.Or(p.Routine.Alias, Champion))
 	if err != nil {
 		return nil, "", err
 	}
 	if before.Version == 0 {
 		before = champion
 	}
-	if held = d.question(p, before, champion); held != "" {
+	if held = d.reasonForReview(p, before, champion); held != "" {
 		return nil, held, nil
 	}
 	return &before, "", nil
 }
 
-// question returns the first reason for a person to look at the draft, or "".
-func (d Draft) question(p Policy, before, champion Version) string {
+// reasonForReview returns the first reason for a person to look at the draft, or "".
+func (d Draft) reasonForReview(p Policy, before, champion Version) string {
 	failed, added := gates.Failures(gates.Check(p.Gates, d.Evidence)), newInputs(before.Evidence, d.Evidence)
 	switch {
 	case d.Lineage.Parent != 0:
@@ -52,7 +52,7 @@ func (d Draft) question(p Policy, before, champion Version) string {
 		return fmt.Sprintf("Its spec is not that of version %d.", before.Version)
 	case d.Lineage.DatasetVersion < before.Lineage.DatasetVersion:
 		return fmt.Sprintf("Its data is older than that of version %d.", before.Version)
-	case champion.isStandard() && champion.Version != comparedWith(d.Evidence):
+	case champion.wasApproved() && champion.Version != championVersion(d.Evidence):
 		return "The champion changed while the run was ending."
 	case len(failed) > 0:
 		return fmt.Sprintf("It failed %s: %s.", words.Count(len(failed), "gate"), words.List(failed))
@@ -62,16 +62,16 @@ func (d Draft) question(p Policy, before, champion Version) string {
 	return ""
 }
 
-// letThrough approves a routine retrain on its precedent's conditions, and for
+// approveRoutine approves a routine retrain on its precedent's conditions, and for
 // no longer: otherwise a chain of retrains would never come before a person again.
-func (c *change) letThrough(ctx context.Context, v, precedent Version) error {
+func (c *change) approveRoutine(ctx context.Context, v, precedent Version) error {
 	review, err := c.review(ctx, access.Runner, v, v.Policy, Verdict{
 		Decision: Approve, Conditions: strings.Join(precedent.Conditions, "\n"), ExpiresAt: precedent.ExpiresAt,
 		Comment: fmt.Sprintf("A routine retrain of version %d, let through by revision %d of the policy, which %s set.",
 			precedent.Version, v.Policy.Revision, v.Policy.SetBy),
 	})
 	if err == nil {
-		err = c.settle(ctx, v, v.Policy, review, nil)
+		err = c.applyDecision(ctx, v, v.Policy, review, nil)
 	}
 	alias := v.Policy.Routine.Alias
 	if err != nil || alias == "" {

@@ -91,15 +91,15 @@ func versionOf(row db.Standing) (Version, error) {
 		return v, errors.Join(err, json.Unmarshal(row.Gates, &v.Gates))
 	}
 	v.Gates, v.ApprovalsNeeded = gates.Check(policy.Gates, v.Evidence), policy.Approvals-len(v.Approvers)
-	if row.Champion != 0 && row.Champion != comparedWith(v.Evidence) {
+	if row.Champion != 0 && row.Champion != championVersion(v.Evidence) {
 		i := slices.IndexFunc(v.Gates, func(g gates.Gate) bool { return g.Name == Champion })
 		v.Gates[i].Detail += fmt.Sprintf(" It has not been compared with version %d, which is behind the alias now.", row.Champion)
 	}
 	return v, err
 }
 
-// comparedWith returns the version that was the champion when a run ended, or 0.
-func comparedWith(e gates.Evidence) int {
+// championVersion returns the version that was the champion when a run ended, or 0.
+func championVersion(e gates.Evidence) int {
 	if e.Champion == nil {
 		return 0
 	}
@@ -156,8 +156,8 @@ func find(ctx context.Context, q *db.Queries, ref Ref) (Version, error) {
 	return versionOf(row)
 }
 
-// behind returns the version behind an alias, whose number is 0 if there is no such alias.
-func behind(ctx context.Context, q *db.Queries, name, alias string) (Version, error) {
+// aliasTarget returns the version behind an alias, whose number is 0 if there is no such alias.
+func aliasTarget(ctx context.Context, q *db.Queries, name, alias string) (Version, error) {
 	v, err := find(ctx, q, Ref{Model: name, Alias: alias})
 	if errors.Is(err, refusal.NotFound) {
 		return v, nil

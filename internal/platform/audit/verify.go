@@ -45,7 +45,7 @@ func (s *Service) Verify(ctx context.Context, by access.User, kept ...string) (v
 	// One snapshot, so that a change made meanwhile is in both or in neither.
 	err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		logged, lost := Seals{}, slices.Clone(kept)
-		v, err = walk(ctx, db.New(tx), func(e Entry) {
+		v, err = verifyChain(ctx, db.New(tx), func(e Entry) {
 			lost = slices.DeleteFunc(lost, func(head string) bool { return head == e.Hash })
 			if bytes.Contains(e.Detail, []byte(Sealed)) {
 				var detail struct{ Seals Seals }
@@ -65,8 +65,8 @@ func (s *Service) Verify(ctx context.Context, by access.User, kept ...string) (v
 	return v, err
 }
 
-// walk visits the entries in order, up to the first that is missing or altered.
-func walk(ctx context.Context, q *db.Queries, visit func(Entry)) (v Verdict, err error) {
+// verifyChain visits the entries in order, up to the first that is missing or altered.
+func verifyChain(ctx context.Context, q *db.Queries, visit func(Entry)) (v Verdict, err error) {
 	broken := func(format string) (Verdict, error) {
 		v.BrokenAt = v.Entries + 1
 		v.Problems = []string{fmt.Sprintf(format, v.BrokenAt)}

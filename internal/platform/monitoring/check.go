@@ -51,7 +51,7 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[jobs.Check]) error {
 	if err != nil {
 		return err
 	}
-	months, failure := s.follow(ctx, b, checking)
+	months, failure := s.measureMonths(ctx, b, checking)
 	if _, refused := errors.AsType[*refusal.Error](failure); failure != nil && !refused {
 		return failure
 	}
@@ -78,15 +78,15 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[jobs.Check]) error {
 		if failure != nil {
 			readings = append(readings, reading{signal{kind: "data"}, s.today(), Red, func() string { return check.Error }})
 		}
-		if err := raise(ctx, tx, v, "", readings); err != nil {
+		if err := syncAlerts(ctx, tx, v, "", readings); err != nil {
 			return err
 		}
 		return audit.Record(ctx, tx, access.Runner, "version.checked", subject(v), audit.Detail{"dataset_version": checking, "level": latestLevel(readings)})
 	})
 }
 
-// follow returns a refusal for what would fail again, and any other error for what might not.
-func (s *Service) follow(ctx context.Context, b *baseline, datasetVersion int) ([]Month, error) {
+// measureMonths returns a refusal for what would fail again, and any other error for what might not.
+func (s *Service) measureMonths(ctx context.Context, b *baseline, datasetVersion int) ([]Month, error) {
 	columns := population.Columns(b.spec)
 	for _, input := range b.model.Inputs() {
 		columns = append(columns, input.Name)

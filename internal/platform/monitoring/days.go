@@ -47,7 +47,7 @@ func (s *Service) Live(ctx context.Context, by access.User, name, alias string, 
 	if days < 1 || days > maxDays {
 		return Live{}, refusal.Invalid.Errorf("days must be from 1 to %d", maxDays)
 	}
-	rows, err := s.q.LiveCounts(ctx, db.LiveCountsParams{Model: name, Alias: alias, Since: s.firstOf(days)})
+	rows, err := s.q.LiveCounts(ctx, db.LiveCountsParams{Model: name, Alias: alias, Since: s.windowStart(days)})
 	live := Live{make([]Day, len(rows))}
 	for i, row := range rows {
 		b, err := s.baseline(ctx, version{Model: name, Version: row.Version})
@@ -59,8 +59,8 @@ func (s *Service) Live(ctx context.Context, by access.User, name, alias string, 
 	return live, err
 }
 
-// firstOf returns the first of the latest days.
-func (s *Service) firstOf(days int) string {
+// windowStart returns the first of the latest days.
+func (s *Service) windowStart(days int) string {
 	return s.now().UTC().AddDate(0, 0, 1-days).Format(time.DateOnly)
 }
 
@@ -93,7 +93,7 @@ func (b *baseline) liveReadings(days []db.LiveCountsRow) (found []reading) {
 		d, histograms := b.day(row), b.histograms(row.Counts)
 		for j, r := range d.readings(d.Day, d.Rows) {
 			sudden, drifted := reading{signal: signal{"sudden", r.variable}, period: d.Day, level: TooFew}, r.message
-			if r.level.judged() {
+			if r.level.hasVerdict() {
 				sudden.level = Green
 				if r.level != Red {
 					histograms[j] = metrics.Histogram{}

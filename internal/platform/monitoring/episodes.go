@@ -11,9 +11,9 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/webhooks"
 )
 
-// calm is how many greens in a row end an amber episode, so that a measure which
+// greensToEndAmber is how many greens in a row end an amber episode, so that a measure which
 // hovers at its threshold raises one alert. A single green ends a red one.
-const calm = 3
+const greensToEndAmber = 3
 
 // episode is a run of a signal's amber and red readings. It gets one alert for
 // each level that it comes to, however long it lasts.
@@ -30,9 +30,10 @@ func episodesOf(readings []reading) (episodes []*episode) {
 	for _, r := range readings {
 		e := open[r.signal]
 		switch {
-		case !r.level.judged(), e == nil && r.level == Green:
+		case !r.level.hasVerdict(), e == nil && r.level == Green:
 		case r.level == Green:
-			if e.greens++; e.level == Red || e.greens == calm {
+			e.greens++
+			if e.level == Red || e.greens == greensToEndAmber {
 				delete(open, r.signal)
 			}
 		case e == nil:
@@ -56,13 +57,13 @@ func (e *episode) summary() string {
 
 func (e *episode) ongoing() bool { return e.greens == 0 }
 
-func (e *episode) raisedAs(a db.Alert) bool {
+func (e *episode) matchesAlert(a db.Alert) bool {
 	return e.signal == signal{a.Kind, a.Variable} && e.level == Level(a.Level) && e.since <= a.Until && a.Since <= e.until
 }
 
-// raise brings a version's alerts into line with its readings: the monthly
+// syncAlerts brings a version's alerts into line with its readings: the monthly
 // ones, or an alias's live ones. The caller has locked the version's monitor.
-func raise(ctx context.Context, tx pgx.Tx, v version, alias string, readings []reading) error {
+func syncAlerts(ctx context.Context, tx pgx.Tx, v version, alias string, readings []reading) error {
 	q, episodes, known := db.New(tx), episodesOf(readings), map[*episode]bool{}
 	earlier, err := q.AlertsOn(ctx, db.AlertsOnParams{Model: v.Model, Version: v.Version, Alias: alias})
 	if err != nil {
@@ -71,7 +72,7 @@ func raise(ctx context.Context, tx pgx.Tx, v version, alias string, readings []r
 	for _, a := range earlier {
 		now := db.UpdateAlertParams{ID: a.ID, Until: a.Until, Message: a.Message}
 		for _, e := range episodes {
-			if e.raisedAs(a) {
+			if e.matchesAlert(a) {
 				now.Until, now.Ongoing, now.Message, known[e] = max(a.Until, e.until), e.ongoing(), e.summary(), true
 			}
 		}

@@ -25,7 +25,7 @@ const (
 
 func (l Level) rank() int { return slices.Index([]Level{Waiting, TooFew, Green, Amber, Red}, l) }
 
-func (l Level) judged() bool { return l.rank() >= Green.rank() }
+func (l Level) hasVerdict() bool { return l.rank() >= Green.rank() }
 
 func worse(a, b Level) Level {
 	if b.rank() > a.rank() {
@@ -99,7 +99,7 @@ func (d Drift) readings(period string, rows int) []reading {
 func latestLevel(readings []reading) Level {
 	last := map[signal]Level{}
 	for _, r := range readings {
-		if r.level.judged() || r.level.rank() > last[r.signal].rank() {
+		if r.level.hasVerdict() || r.level.rank() > last[r.signal].rank() {
 			last[r.signal] = r.level
 		}
 	}

@@ -129,10 +129,10 @@ func (s *Service) flush(ctx context.Context, key liveDay, counts []int64) error 
 		if err := q.AddCounts(ctx, db.AddCountsParams{Model: key.Model, Alias: key.alias, Day: key.day, Version: key.Version, Counts: counts}); err != nil {
 			return err
 		}
-		rows, err := q.LiveCounts(ctx, db.LiveCountsParams{Model: key.Model, Alias: key.alias, Version: key.Version, Since: s.firstOf(RecentDays)})
+		rows, err := q.LiveCounts(ctx, db.LiveCountsParams{Model: key.Model, Alias: key.alias, Version: key.Version, Since: s.windowStart(RecentDays)})
 		if err != nil {
 			return err
 		}
-		return raise(ctx, tx, key.version, key.alias, b.liveReadings(rows))
+		return syncAlerts(ctx, tx, key.version, key.alias, b.liveReadings(rows))
 	})
 }

@@ -324,35 +324,6 @@ func (q *Queries) Document(ctx context.Context, arg DocumentParams) ([]byte, err
 	return document, err
 }
 
-const due = `-- name: Due :many
-SELECT model, version FROM model_versions WHERE state = 'approved' AND least(warn_at, expires_at) <= $1::timestamptz ORDER BY expires_at
-`
-
-type DueRow struct {
-	Model   string
-	Version int
-}
-
-func (q *Queries) Due(ctx context.Context, now time.Time) ([]DueRow, error) {
-	rows, err := q.db.Query(ctx, due, now)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []DueRow
-	for rows.Next() {
-		var i DueRow
-		if err := rows.Scan(&i.Model, &i.Version); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const endReproduction = `-- name: EndReproduction :execrows
 UPDATE reproductions SET state = $2, detail = $3, sha256 = $4, build = $5, finished_at = clock_timestamp() WHERE id = $1 AND finished_at IS NULL
 `
@@ -421,6 +392,35 @@ func (q *Queries) Expiring(ctx context.Context) ([]Standing, error) {
 			&i.Aliases,
 			&i.Champion,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const expiryOrWarningDue = `-- name: ExpiryOrWarningDue :many
+SELECT model, version FROM model_versions WHERE state = 'approved' AND least(warn_at, expires_at) <= $1::timestamptz ORDER BY expires_at
+`
+
+type ExpiryOrWarningDueRow struct {
+	Model   string
+	Version int
+}
+
+func (q *Queries) ExpiryOrWarningDue(ctx context.Context, now time.Time) ([]ExpiryOrWarningDueRow, error) {
+	rows, err := q.db.Query(ctx, expiryOrWarningDue, now)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ExpiryOrWarningDueRow
+	for rows.Next() {
+		var i ExpiryOrWarningDueRow
+		if err := rows.Scan(&i.Model, &i.Version); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -673,6 +673,59 @@ func (q *Queries) Reviews(ctx context.Context, arg ReviewsParams) ([]Review, err
 		arg.Version,
 		arg.Before,
 		arg.Size,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Review
+	for rows.Next() {
+		var i Review
+		if err := rows.Scan(
+			&i.ID,
+			&i.Model,
+			&i.Version,
+			&i.SHA256,
+			&i.Decision,
+			&i.Comment,
+			&i.Conditions,
+			&i.Override,
+			&i.FailedGates,
+			&i.Policy,
+			&i.ExpiresAt,
+			&i.Reviewer,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const reviewsTowardsDecision = `-- name: ReviewsTowardsDecision :many
+SELECT id, model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer, created_at FROM reviews WHERE model = $1 AND version = $2 AND decision = $3 AND policy = $4 AND id > $5
+    AND coalesce(expires_at, 'infinity') > statement_timestamp()
+`
+
+type ReviewsTowardsDecisionParams struct {
+	Model    string
+	Version  int
+	Decision string
+	Policy   int
+	After    int64
+}
+
+func (q *Queries) ReviewsTowardsDecision(ctx context.Context, arg ReviewsTowardsDecisionParams) ([]Review, error) {
+	rows, err := q.db.Query(ctx, reviewsTowardsDecision,
+		arg.Model,
+		arg.Version,
+		arg.Decision,
+		arg.Policy,
+		arg.After,
 	)
 	if err != nil {
 		return nil, err
@@ -1058,59 +1111,6 @@ func (q *Queries) Versions(ctx context.Context, arg VersionsParams) ([]Standing,
 			&i.Conditions,
 			&i.Aliases,
 			&i.Champion,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const votes = `-- name: Votes :many
-SELECT id, model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer, created_at FROM reviews WHERE model = $1 AND version = $2 AND decision = $3 AND policy = $4 AND id > $5
-    AND coalesce(expires_at, 'infinity') > statement_timestamp()
-`
-
-type VotesParams struct {
-	Model    string
-	Version  int
-	Decision string
-	Policy   int
-	After    int64
-}
-
-func (q *Queries) Votes(ctx context.Context, arg VotesParams) ([]Review, error) {
-	rows, err := q.db.Query(ctx, votes,
-		arg.Model,
-		arg.Version,
-		arg.Decision,
-		arg.Policy,
-		arg.After,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Review
-	for rows.Next() {
-		var i Review
-		if err := rows.Scan(
-			&i.ID,
-			&i.Model,
-			&i.Version,
-			&i.SHA256,
-			&i.Decision,
-			&i.Comment,
-			&i.Conditions,
-			&i.Override,
-			&i.FailedGates,
-			&i.Policy,
-			&i.ExpiresAt,
-			&i.Reviewer,
-			&i.CreatedAt,
 		); err != nil {
 			return nil, err
 		}

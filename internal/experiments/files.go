@@ -33,15 +33,12 @@ func packFiles(run int64, result *record.Result) ([]db.CreateFileParams, error) 
 	return rows, refusal.Invalid.Wrap(err)
 }
 
-// File returns one of a run's five files. The report is drawn afresh, with the reviews so far.
+// File returns one of a run's stored files. Its report is not stored: package runview draws it from Report.
 func (s *Service) File(ctx context.Context, by access.User, id int64, name string) ([]byte, error) {
 	if err := by.Require(access.Read); err != nil {
 		return nil, err
 	}
-	switch {
-	case name == results.Report:
-		return s.reportFile(ctx, by, id)
-	case !slices.Contains(results.Names, name):
+	if !slices.Contains(results.Names, name) {
 		return nil, refusal.NotFound.Errorf("a run has no file %q: it has %s", name, strings.Join(results.Names, ", "))
 	}
 	return s.stored(ctx, by, id, name)

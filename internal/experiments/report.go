@@ -3,20 +3,16 @@ package experiments
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/results"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
-	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/registry"
-	"github.com/ballast-risk/ballast/web/report"
 )
 
 // Result returns what a run found, as results.Unpack gives it.
@@ -28,34 +24,47 @@ func (s *Service) Result(ctx context.Context, by access.User, id int64) (*record
 	return results.Unpack(data)
 }
 
-// Report returns a run's result with its version's gates, lineage and reviews as they are now.
-func (s *Service) Report(ctx context.Context, by access.User, id int64) (report.Run, error) {
+// Report is what a run's report tells: its result, and its version as that stands now.
+type Report struct {
+	Run     Run // the one that made the result, where a later run shares it
+	Result  *record.Result
+	Version *registry.Version // nil if the run registered none; the fields below are then empty
+	Reviews []registry.Review // the newest first
+	// The specs of the version before, and of the champion that it was compared with. Either may be nil.
+	PreviousSpec, ChampionSpec *spec.Spec
+}
+
+// Report gathers the data of a run's report.
+func (s *Service) Report(ctx context.Context, by access.User, id int64) (Report, error) {
 	result, err := s.Result(ctx, by, id)
 	if err != nil {
-		return report.Run{}, err
+		return Report{}, err
 	}
 	run, err := s.Run(ctx, by, id)
 	if err == nil && run.SameAs != nil {
 		run, err = s.Run(ctx, by, *run.SameAs)
 	}
+	r := Report{Run: run, Result: result}
 	if err != nil || run.ModelVersion == nil {
-		return report.Alone(result), err
+		return r, err
 	}
 	v, err := s.registry.Version(ctx, by, registry.Ref{Model: run.Experiment, Version: *run.ModelVersion})
 	if err != nil {
-		return report.Run{}, err
+		return Report{}, err
 	}
-	record := &report.Version{Number: v.Version, Parent: v.Lineage.Parent, State: v.State, Lineage: lineage(run, v)}
-	if record.PreviousSpec, err = s.specOf(ctx, v.Name, v.Version-1); err != nil {
-		return report.Run{}, err
+	r.Version = &v
+	r.PreviousSpec, err = s.specOf(ctx, v.Name, v.Version-1)
+	if err != nil {
+		return Report{}, err
 	}
-	if c := v.Evidence.Champion; c != nil {
-		if record.ChampionSpec, err = s.specOf(ctx, v.Name, c.Version); err != nil {
-			return report.Run{}, err
+	if v.Evidence.Champion != nil {
+		r.ChampionSpec, err = s.specOf(ctx, v.Name, v.Evidence.Champion.Version)
+		if err != nil {
+			return Report{}, err
 		}
 	}
-	record.Reviews, err = s.reviews(ctx, by, v)
-	return report.Run{Result: result, Gates: v.Gates, Champion: v.Evidence.Champion, Version: record}, err
+	r.Reviews, err = s.reviews(ctx, by, v)
+	return r, err
 }
 
 // specOf returns the spec of a model's version, or nil if there is none that this build can parse.
@@ -68,45 +77,14 @@ func (s *Service) specOf(ctx context.Context, name string, version int) (*spec.S
 	return sp, nil
 }
 
-func (s *Service) reportFile(ctx context.Context, by access.User, id int64) ([]byte, error) {
-	run, err := s.Report(ctx, by, id)
-	if err != nil {
-		return nil, err
-	}
-	return report.HTML(run)
-}
-
-func lineage(run Run, v registry.Version) []report.Fact {
-	l := v.Lineage
-	facts := []report.Fact{
-		{Name: "Run", Value: fmt.Sprintf("%d, started by %s", l.Run, run.StartedBy)},
-		{Name: "Registered", Value: words.Moment(v.CreatedAt)},
-		{Name: "Model", Value: fmt.Sprintf("%s, version %d", v.Name, v.Version), Note: "SHA-256 " + v.SHA256},
-		{Name: "Data", Value: fmt.Sprintf("%s, version %d", l.Dataset, l.DatasetVersion), Note: "SHA-256 " + l.DataSHA256},
-		{Name: "Spec", Value: fmt.Sprint("Revision ", l.SpecRevision), Note: "SHA-256 " + l.SpecSHA256},
-		{Name: "Build", Value: l.Build, Note: fmt.Sprint("Engine revision ", l.EngineRevision)},
-		{Name: "Had a hand in it", Value: strings.Join(v.Contributors, ", ")},
-		{Name: "Policy", Value: "The default"},
-	}
-	if v.PolicyRevision > 0 {
-		facts[len(facts)-1].Value = fmt.Sprint("Revision ", v.PolicyRevision)
-	}
-	if v.ExpiresAt != nil {
-		facts = append(facts, report.Fact{Name: "Approval ends", Value: words.Moment(*v.ExpiresAt)})
-	}
-	return facts
-}
-
 // reviews lists all of a version's, the newest first.
-func (s *Service) reviews(ctx context.Context, by access.User, v registry.Version) (all []report.Review, err error) {
+func (s *Service) reviews(ctx context.Context, by access.User, v registry.Version) (all []registry.Review, err error) {
 	for next := new(string); next != nil; {
 		found, err := s.registry.Reviews(ctx, by, v.Name, v.Version, page.Request{Cursor: *next})
 		if err != nil {
 			return nil, err
 		}
-		for _, r := range found.Items {
-			all = append(all, report.Review{At: r.CreatedAt, By: r.Reviewer, Decision: r.Decision, Comment: r.Comment, Conditions: r.Conditions, Override: r.Override})
-		}
+		all = append(all, found.Items...)
 		next = found.Next
 	}
 	return all, nil

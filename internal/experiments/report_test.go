@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -9,13 +10,16 @@ import (
 	"github.com/ballast-risk/ballast/internal/registry"
 )
 
-func TestTheReportFollowsItsVersion(t *testing.T) {
+// CheckTheReportFollowsItsVersion is given the function that draws the report, whose package imports this one.
+func CheckTheReportFollowsItsVersion(
+	t *testing.T, file func(context.Context, *Service, access.User, int64, string) ([]byte, error),
+) {
 	f, ctx := newFixture(t, small), t.Context()
 	validator, models := access.User{Name: "validator-1", Roles: []string{access.Validator}}, registry.New(f.pool)
 	expect := func(run int64, texts ...string) {
 		t.Helper()
 		f.finished(run)
-		page, err := f.File(ctx, validator, run, results.Report)
+		page, err := file(ctx, f.Service, validator, run, results.Report)
 		f.must(err)
 		for _, want := range texts {
 			if !strings.Contains(string(page), want) {
@@ -37,7 +41,7 @@ func TestTheReportFollowsItsVersion(t *testing.T) {
 	f.startRun()
 	expect(2, "Beside the champion, version 1, it adds late_30.")
 
-	if _, err := f.File(ctx, validator, 1, results.Packed); err == nil {
+	if _, err := file(ctx, f.Service, validator, 1, results.Packed); err == nil {
 		t.Error("the packed result is served")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/web/report"
+	"github.com/ballast-risk/ballast/web/runview"
 )
 
 func (s *site) runRoutes() {
@@ -47,7 +48,7 @@ func (s *site) run(v *visit) error {
 	if run.ModelVersion == nil {
 		return v.show(runWithoutResult(v, run))
 	}
-	evidence, err := s.Experiments.Report(v.ctx, v.by, run.ID)
+	evidence, err := runview.Report(v.ctx, s.Experiments, v.by, run.ID)
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,7 @@ func (s *site) candidate(v *visit) error {
 }
 
 func (s *site) runFile(v *visit) error {
-	data, err := s.Experiments.File(v.ctx, v.by, v.runID(), v.c.Param("file"))
+	data, err := runview.File(v.ctx, s.Experiments, v.by, v.runID(), v.c.Param("file"))
 	if err != nil {
 		return err
 	}

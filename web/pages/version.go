@@ -8,6 +8,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/web/report"
+	"github.com/ballast-risk/ballast/web/runview"
 )
 
 // ref is the version that the path names.
@@ -24,7 +25,7 @@ func (s *site) version(v *visit) (err error) {
 	if shown.Version, err = s.Registry.Version(v.ctx, v.by, v.ref()); err != nil {
 		return err
 	}
-	if shown.evidence, err = s.Experiments.Report(v.ctx, v.by, shown.Lineage.Run); err != nil {
+	if shown.evidence, err = runview.Report(v.ctx, s.Experiments, v.by, shown.Lineage.Run); err != nil {
 		return err
 	}
 	latest, err := s.Registry.Reproductions(v.ctx, v.by, v.name(), v.number("n"), page.Request{Limit: 3})

@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/web/runview"
 )
 
 func (s *server) experimentRoutes() {
@@ -84,7 +85,7 @@ func (s *server) runRoutes() {
 			RunID
 			File string `path:"file" doc:"fits.csv, coefficients.csv, summary.json, model.json or report.html."`
 		}) (*fileReply, error) {
-			data, err := s.Experiments.File(ctx, by, in.ID, in.File)
+			data, err := runview.File(ctx, s.Experiments, by, in.ID, in.File)
 			// The sandbox keeps a report, which quotes users' text, out of this origin.
 			return &fileReply{Type: fileTypes[path.Ext(in.File)], Policy: "sandbox", Body: data}, err
 		})

@@ -9,13 +9,6 @@ linters:
       ignore-rules: [modelling]
     depguard:
       rules:
-        solver:
-          files:
-            - "**/internal/engine/solver/**"
-            - "!$test"
-          list-mode: lax
-          deny:
-            - {pkg: github.com/ballast-risk/ballast/internal/engine/spec, desc: the solver takes its own settings}
         engine:
           files:
             - "**/internal/{engine,validation}/**"

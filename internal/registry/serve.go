@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry/db"
 )
@@ -27,8 +28,18 @@ type Fetched struct {
 	Parsed      *model.Model        `json:"-"`
 }
 
-// Fetch returns a version. Staff can still read a revoked or expired one by its number.
+// Fetch returns a version, and notes in the audit log who took it. Staff can
+// still read a revoked or expired one by its number.
 func (s *Service) Fetch(ctx context.Context, by access.User, ref Ref) (Fetched, error) {
+	v, err := s.Read(ctx, by, ref)
+	if err != nil {
+		return v, err
+	}
+	return v, audit.Note(ctx, s.pool, by.Name, "version.fetched", v.subject(), audit.Detail{"sha256": v.SHA256})
+}
+
+// Read is Fetch, for a caller that does not hand the model over, or makes its own note.
+func (s *Service) Read(ctx context.Context, by access.User, ref Ref) (Fetched, error) {
 	staff := by.Can(access.Read)
 	v, m, err := s.open(ctx, by, ref, staff && ref.Alias == "")
 	if err != nil {

@@ -18,7 +18,7 @@ func inputName(j int) string { return fmt.Sprint("x", j) }
 
 // score shows the applicant's form, and scores what was posted to it.
 func (s *site) score(v *visit) error {
-	version, err := s.Registry.Fetch(v.ctx, v.by, v.ref())
+	version, err := s.Registry.Read(v.ctx, v.by, v.ref())
 	if err != nil {
 		return err
 	}

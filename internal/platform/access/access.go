@@ -26,7 +26,8 @@ var Roles = []string{Admin, Modeller, Validator, Viewer, Client}
 const (
 	Scheduler = "(scheduler)"
 	Runner    = "(runner)"
-	Operator  = "(operator)" // whoever starts a server, and so holds the database's URL
+	Anonymous = "(anonymous)" // whoever has not signed in
+	Operator  = "(operator)"  // whoever starts a server, and so holds the database's URL
 )
 
 // User is someone who has been authenticated. The zero value may do nothing.
@@ -35,6 +36,8 @@ type User struct {
 	Roles []string `json:"roles" minItems:"1" nullable:"false" doc:"Any of admin, modeller, validator, viewer and client."`
 	// Credential describes the token or session that proved it, and who issued that.
 	Credential string `json:"-"`
+	// Issuers are the others who could hold that credential: whoever issued it, or the one that it was issued with.
+	Issuers []string `json:"-"`
 }
 
 type userKey struct{}

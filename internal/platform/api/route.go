@@ -1,9 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 
 	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/fresh"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -107,6 +111,11 @@ func (s *server) admit(permission access.Permission) func(huma.Context, func(hum
 		user, err := s.authenticate(request, ctx.Header("Authorization"))
 		if err == nil {
 			err = user.Require(permission)
+		}
+		// Only reviews and policies need a validator. The path is left out, since the caller is free to vary it.
+		if errors.Is(err, refusal.Forbidden) && slices.Equal(permission, access.Review) {
+			detail := audit.Detail{"route": ctx.Operation().Method + " " + ctx.Operation().Path, "reason": err.Error()}
+			err = cmp.Or(s.Audit.Note(access.NewContext(request, user), user.Name, "review.refused", "models", detail), err)
 		}
 		if err != nil {
 			writeProblem(humagin.Unwrap(ctx), err)

@@ -139,7 +139,7 @@ func TestEveryRouteAsNobodyTheWrongRoleAndTheRightOne(t *testing.T) {
 			f.nobody.Expect(s.status, s.request, s.body)
 			continue
 		}
-		entries, allowed := pgtest.Count(t, f.pool, "audit_log"), strings.Fields(s.roles)
+		entries, allowed := f.changes(t), strings.Fields(s.roles)
 		f.nobody.Expect(401, s.request, s.body)
 		stranger.Expect(401, s.request, s.body)
 		for _, role := range access.Roles {
@@ -153,7 +153,7 @@ func TestEveryRouteAsNobodyTheWrongRoleAndTheRightOne(t *testing.T) {
 		if s.changes {
 			entries++
 		}
-		if got := pgtest.Count(t, f.pool, "audit_log"); got != entries {
+		if got := f.changes(t); got != entries {
 			t.Errorf("%s left %d audit entries, want %d", s.request, got, entries)
 		}
 	}

@@ -126,7 +126,7 @@ func TestBadBatchesAreRefusedAndNoApplicantIsLoggedOrStored(t *testing.T) {
 	}
 
 	// With its state unknown, an approved model is not served, and the fault is logged.
-	pgtest.Exec(t, f.pool, "ALTER TABLE audit_log RENAME TO away")
+	pgtest.Exec(t, f.pool, "ALTER TABLE audit_head RENAME TO away")
 	client.Expect(503, "POST "+champion+"/score", `{"records": [`+record+`]}`)
 	if text := log.String(); !strings.Contains(text, "a request failed") || strings.Contains(text, "hush") || strings.Contains(text, "77.125") || strings.Contains(text, client.Token) {
 		t.Errorf("the log is %s", text)

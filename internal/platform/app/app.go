@@ -39,10 +39,11 @@ func Open(ctx context.Context, url string) (*App, error) {
 	}
 	data, models, served := datasets.New(pool), registry.New(pool), registry.New(reserved)
 	watch := monitoring.New(pool, reserved, data, served)
+	log := audit.New(pool, registry.Seals)
 	return &App{pool: pool, reserved: reserved, Services: api.Services{
-		Audit: audit.New(pool, registry.Seals), Auth: auth.New(pool, reserved), Datasets: data,
+		Audit: log, Auth: auth.New(pool, reserved), Datasets: data,
 		Experiments: experiments.New(pool, data, models), Registry: models,
-		Monitoring: watch, Serving: serving.New(reserved, served, watch), Webhooks: webhooks.New(pool), Ping: reserved.Ping,
+		Monitoring: watch, Serving: serving.New(reserved, served, watch, log), Webhooks: webhooks.New(pool), Ping: reserved.Ping,
 	}}, nil
 }
 

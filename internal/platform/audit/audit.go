@@ -20,7 +20,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/page"
 )
 
-// Entry is one change.
+// Entry is one change, or one Note.
 type Entry struct {
 	Seq     int64           `json:"seq"`
 	At      time.Time       `json:"at"`
@@ -37,13 +37,7 @@ type Detail map[string]any
 // Record adds an entry in the transaction that makes the change. It locks the
 // log until tx ends, so call it after taking every other lock.
 func Record(ctx context.Context, tx pgx.Tx, actor, action, subject string, detail Detail) error {
-	// An admin can issue anyone's credentials, so an entry says whose issue was used.
-	if by := access.FromContext(ctx); by.Name == actor && by.Credential != "" {
-		with := Detail{"credential": by.Credential}
-		maps.Copy(with, detail)
-		detail = with
-	}
-	text, err := json.Marshal(detail)
+	text, err := encode(ctx, actor, detail)
 	if err != nil {
 		return err
 	}
@@ -56,6 +50,16 @@ func Record(ctx context.Context, tx pgx.Tx, actor, action, subject string, detai
 	e := Entry{Seq: head.Seq + 1, At: time.Now().Truncate(time.Microsecond), Actor: actor, Action: action, Subject: subject, Detail: text}
 	e.Hash = e.hashAfter(head.Hash)
 	return q.CreateEntry(ctx, db.CreateEntryParams(e))
+}
+
+// encode adds the actor's credential to a detail. An admin can issue anyone's, so an entry says whose issue was used.
+func encode(ctx context.Context, actor string, detail Detail) ([]byte, error) {
+	if by := access.FromContext(ctx); by.Name == actor && by.Credential != "" {
+		with := Detail{"credential": by.Credential}
+		maps.Copy(with, detail)
+		detail = with
+	}
+	return json.Marshal(detail)
 }
 
 func (e Entry) hashAfter(previous string) string {

@@ -16,3 +16,11 @@ SELECT * FROM audit_log
 WHERE seq < @before AND @actor::text IN (actor, '') AND @action::text IN (action, '')
     AND (@subject::text IN (subject, '') OR starts_with(subject, @subject::text || '/'))
 ORDER BY seq DESC LIMIT @size::int;
+
+-- name: HasEntrySince :one
+SELECT EXISTS (
+    SELECT FROM audit_log WHERE subject = @subject AND actor = @actor AND action = @action AND at > @since AND detail::text = @detail::text
+);
+
+-- name: CountNote :exec
+UPDATE audit_head SET notes = notes + 1;

@@ -2,9 +2,11 @@ package auth
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/auth/db"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -48,7 +51,7 @@ func (s *Service) SignIn(ctx context.Context, name, password string) (session Se
 			return session, err
 		}
 	}
-	if err := s.verify(ctx, name, user.PasswordHash, password); err != nil {
+	if err := s.verify(ctx, name, user.Name, user.PasswordHash, password); err != nil {
 		return session, err
 	}
 	err = s.change(ctx, user.Name, func(tx pgx.Tx, now db.User) error {
@@ -75,7 +78,7 @@ func (s *Service) SetPassword(ctx context.Context, secret, present, password str
 		return refusal.Setting("password", "the new password is too long: use at most %d bytes", maxPasswordBytes)
 	}
 	if !session.Recovering {
-		if err = s.verify(ctx, session.Name, session.PasswordHash, present); errors.Is(err, errWrongPassword) {
+		if err = s.verify(ctx, session.Name, session.Name, session.PasswordHash, present); errors.Is(err, errWrongPassword) {
 			err = refusal.Invalid.Errorf("the present password is wrong; if you have lost it, ask an admin for a sign-in link")
 		}
 		if err != nil {
@@ -115,7 +118,8 @@ func storePassword(ctx context.Context, tx pgx.Tx, session db.SessionRow, hashed
 
 // verify counts an attempt before it checks it, so that attempts made at once,
 // or on several servers, get no more tries. Unknown names are treated alike.
-func (s *Service) verify(ctx context.Context, name string, hashed []byte, password string) error {
+// user is the one whom the name as typed stands for, or "".
+func (s *Service) verify(ctx context.Context, name, user string, hashed []byte, password string) error {
 	if err := s.q.ForgetOldAttempts(ctx); err != nil {
 		return err
 	}
@@ -124,10 +128,13 @@ func (s *Service) verify(ctx context.Context, name string, hashed []byte, passwo
 		return err
 	}
 	if count.Attempts > maxAttempts {
+		if err := s.noteRefusal(ctx, "sign_in.locked", user, audit.Detail{}); err != nil {
+			return err
+		}
 		return refusal.Throttled.Errorf("there have been too many wrong passwords for this name: try again after %s, or ask an admin for a sign-in link",
 			count.ResetsAt.Add(time.Minute).UTC().Format("15:04 MST"))
 	}
-	if err := inTurn(ctx, func() (err error) {
+	err = inTurn(ctx, func() (err error) {
 		if hashed == nil {
 			hashed, err = decoy()
 		}
@@ -135,10 +142,19 @@ func (s *Service) verify(ctx context.Context, name string, hashed []byte, passwo
 			return errWrongPassword
 		}
 		return err
-	}); err != nil {
+	})
+	if errors.Is(err, errWrongPassword) {
+		return cmp.Or(s.noteRefusal(ctx, "sign_in.failed", user, audit.Detail{"attempt": count.Attempts}), err)
+	}
+	if err != nil {
 		return err
 	}
 	return s.q.ForgetAttempts(ctx, attemptKey(name))
+}
+
+// noteRefusal leaves out a name that is no user's: it may be a password typed in the wrong field.
+func (s *Service) noteRefusal(ctx context.Context, action, user string, detail audit.Detail) error {
+	return audit.Note(ctx, s.pool, access.Anonymous, action, path.Join("users", user), detail)
 }
 
 func attemptKey(name string) []byte { return hash(strings.ToLower(name)) }

@@ -23,7 +23,8 @@ UPDATE users SET roles = $2, disabled = $3 WHERE name = $1;
 UPDATE users SET password_hash = $2 WHERE name = $1;
 
 -- name: CreateToken :one
-INSERT INTO tokens (user_name, name, hash, issued_by, expires_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING id;
+INSERT INTO tokens (user_name, name, hash, issued_by, expires_at, issuers) VALUES ($1, $2, $3, $4, $5, $6)
+ON CONFLICT DO NOTHING RETURNING id;
 
 -- name: Tokens :many
 SELECT name, issued_by, created_at, expires_at FROM tokens
@@ -36,7 +37,7 @@ UPDATE tokens SET revoked_at = now() WHERE user_name = $1 AND name = $2 AND revo
 UPDATE tokens SET revoked_at = now() WHERE user_name = $1 AND revoked_at IS NULL;
 
 -- name: TokenOwner :one
-SELECT users.name, roles, id, issued_by, expires_at FROM tokens JOIN users ON users.name = user_name
+SELECT users.name, roles, id, issued_by, issuers, expires_at FROM tokens JOIN users ON users.name = user_name
 WHERE hash = $1 AND revoked_at IS NULL AND coalesce(expires_at > now(), true) AND NOT disabled;
 
 -- name: SaveLink :one

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -78,7 +79,7 @@ func (s *Service) UseLink(ctx context.Context, code string) (session Session, er
 		})
 	}
 	if errors.Is(err, pgx.ErrNoRows) {
-		err = errNoLink
+		err = cmp.Or(s.noteRefusal(ctx, "sign_in.failed", name, audit.Detail{"credential": "a link"}), errNoLink)
 	}
 	return session, err
 }
@@ -105,7 +106,11 @@ func describeSession(id int64, linkFrom *string) string {
 // Resume returns the user of a session.
 func (s *Service) Resume(ctx context.Context, secret string) (Visitor, error) {
 	row, err := s.session(ctx, secret)
-	return Visitor{access.User{Name: row.Name, Roles: row.Roles, Credential: describeSession(row.ID, row.LinkFrom)}, row.Recovering}, err
+	user := access.User{Name: row.Name, Roles: row.Roles, Credential: describeSession(row.ID, row.LinkFrom)}
+	if row.LinkFrom != nil {
+		user.Issuers = []string{*row.LinkFrom}
+	}
+	return Visitor{user, row.Recovering}, err
 }
 
 func (s *Service) session(ctx context.Context, secret string) (db.SessionRow, error) {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -59,7 +60,7 @@ func (s *Service) Authenticate(ctx context.Context, token string) (access.User, 
 			err = refusal.Unauthenticated.Errorf("the token is unknown, expired, revoked or replaced: ask an admin for a new one")
 		}
 		credential := fmt.Sprintf("token %d, issued by %s", row.ID, row.IssuedBy)
-		return access.User{Name: row.Name, Roles: row.Roles, Credential: credential}, row.ExpiresAt, err
+		return access.User{Name: row.Name, Roles: row.Roles, Credential: credential, Issuers: row.Issuers}, row.ExpiresAt, err
 	})
 }
 
@@ -101,8 +102,10 @@ func (s *Service) ReplaceToken(ctx context.Context, by access.User, user string)
 
 // issue stores a token, and audits the change that called for it.
 func issue(ctx context.Context, tx pgx.Tx, by access.User, c Credential, r TokenRequest, action string, detail audit.Detail) (err error) {
+	// Else whoever held a borrowed token could issue with it one that seemed to be its owner's alone.
+	issuers := slices.DeleteFunc(access.Union(by.Issuers, []string{by.Name}), func(name string) bool { return name == c.Name })
 	detail["token"], err = db.New(tx).CreateToken(ctx, db.CreateTokenParams{
-		UserName: c.Name, Name: r.Name, Hash: hash(c.Token), IssuedBy: by.Name, ExpiresAt: r.ExpiresAt,
+		UserName: c.Name, Name: r.Name, Hash: hash(c.Token), IssuedBy: by.Name, ExpiresAt: r.ExpiresAt, Issuers: issuers,
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		return refusal.Conflict.Errorf("%s already has a token named %q: revoke it, or choose another name", c.Name, r.Name)

@@ -1,9 +1,9 @@
 // Package fresh caches what the database says without ever serving it stale.
 //
-// Every change adds to the audit log, so the log's length stands for the state of
-// the database. A cached value is used only once a query that began after the
-// request arrived has found the length unchanged. Requests that arrive together
-// share that query, and if it fails, so do they.
+// Every change adds to the audit log, so the log's length, less the notes that record no
+// change, stands for the state of the database. A cached value is used only once a query
+// that began after the request arrived has found that count unchanged. Requests that arrive
+// together share that query, and if it fails, so do they.
 package fresh
 
 import (
@@ -46,7 +46,7 @@ type watch struct {
 
 func newWatch(pool *pgxpool.Pool) *watch {
 	return &watch{query: func(ctx context.Context) (s stamp, err error) {
-		err = pool.QueryRow(ctx, "SELECT coalesce(max(seq), 0), now() FROM audit_log").Scan(&s.changes, &s.now)
+		err = pool.QueryRow(ctx, "SELECT seq - notes, now() FROM audit_head").Scan(&s.changes, &s.now)
 		return s, err
 	}}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
@@ -20,7 +21,7 @@ var exports = map[string]struct{ extension, mediaType string }{
 // Export writes a version as "sql", "pmml", a "scorecard" or, byte for byte, its
 // model.json. Whoever may fetch a version may export it.
 func (s *Service) Export(ctx context.Context, by access.User, ref registry.Ref, format string) (File, error) {
-	v, err := s.registry.Fetch(ctx, by, ref)
+	v, err := s.registry.Read(ctx, by, ref)
 	if err != nil {
 		return File{}, err
 	}
@@ -31,6 +32,10 @@ func (s *Service) Export(ctx context.Context, by access.User, ref registry.Ref, 
 			return File{}, refusal.Invalid.Wrap(err)
 		}
 		content = text.Bytes()
+	}
+	subject := registry.Subject(v.Name, v.Version.Version)
+	if err := s.log.Note(ctx, by.Name, "version.exported", subject, audit.Detail{"sha256": v.SHA256, "format": format}); err != nil {
+		return File{}, err
 	}
 	return File{
 		Source: Source{v.Version.Version, v.SHA256}, Content: content, Type: exports[format].mediaType,

@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/fresh"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -40,6 +41,7 @@ type Observer interface {
 type Service struct {
 	registry *registry.Service
 	observer Observer
+	log      *audit.Service
 	opened   *fresh.Cache[request, served]
 }
 
@@ -54,9 +56,9 @@ type served struct {
 	model *model.Model
 }
 
-// New returns the service on a database.
-func New(pool *pgxpool.Pool, r *registry.Service, observer Observer) *Service {
-	return &Service{r, observer, fresh.NewCache[request, served](pool)}
+// New returns the service on a database. log should have another pool, so that scoring never waits for it.
+func New(pool *pgxpool.Pool, r *registry.Service, observer Observer, log *audit.Service) *Service {
+	return &Service{r, observer, log, fresh.NewCache[request, served](pool)}
 }
 
 // Source is the version that answered.

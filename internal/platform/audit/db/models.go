@@ -7,11 +7,6 @@ import (
 	"time"
 )
 
-type AuditHead struct {
-	Seq  int64
-	Hash string
-}
-
 type AuditLog struct {
 	Seq     int64
 	At      time.Time

@@ -9,6 +9,15 @@ import (
 	"time"
 )
 
+const countNote = `-- name: CountNote :exec
+UPDATE audit_head SET notes = notes + 1
+`
+
+func (q *Queries) CountNote(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, countNote)
+	return err
+}
+
 const createEntry = `-- name: CreateEntry :exec
 WITH moved AS (UPDATE audit_head SET seq = $1, hash = $7)
 INSERT INTO audit_log (seq, at, actor, action, subject, detail, hash) VALUES ($1, $2, $3, $4, $5, $6, $7)
@@ -123,13 +132,45 @@ func (q *Queries) EntriesBefore(ctx context.Context, arg EntriesBeforeParams) ([
 	return items, nil
 }
 
+const hasEntrySince = `-- name: HasEntrySince :one
+SELECT EXISTS (
+    SELECT FROM audit_log WHERE subject = $1 AND actor = $2 AND action = $3 AND at > $4 AND detail::text = $5::text
+)
+`
+
+type HasEntrySinceParams struct {
+	Subject string
+	Actor   string
+	Action  string
+	Since   time.Time
+	Detail  string
+}
+
+func (q *Queries) HasEntrySince(ctx context.Context, arg HasEntrySinceParams) (bool, error) {
+	row := q.db.QueryRow(ctx, hasEntrySince,
+		arg.Subject,
+		arg.Actor,
+		arg.Action,
+		arg.Since,
+		arg.Detail,
+	)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const head = `-- name: Head :one
 SELECT seq, hash FROM audit_head
 `
 
-func (q *Queries) Head(ctx context.Context) (AuditHead, error) {
+type HeadRow struct {
+	Seq  int64
+	Hash string
+}
+
+func (q *Queries) Head(ctx context.Context) (HeadRow, error) {
 	row := q.db.QueryRow(ctx, head)
-	var i AuditHead
+	var i HeadRow
 	err := row.Scan(&i.Seq, &i.Hash)
 	return i, err
 }
@@ -138,9 +179,14 @@ const lockHead = `-- name: LockHead :one
 SELECT seq, hash FROM audit_head FOR UPDATE
 `
 
-func (q *Queries) LockHead(ctx context.Context) (AuditHead, error) {
+type LockHeadRow struct {
+	Seq  int64
+	Hash string
+}
+
+func (q *Queries) LockHead(ctx context.Context) (LockHeadRow, error) {
 	row := q.db.QueryRow(ctx, lockHead)
-	var i AuditHead
+	var i LockHeadRow
 	err := row.Scan(&i.Seq, &i.Hash)
 	return i, err
 }

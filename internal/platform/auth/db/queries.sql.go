@@ -63,7 +63,8 @@ func (q *Queries) CreateSession(ctx context.Context, arg CreateSessionParams) (C
 }
 
 const createToken = `-- name: CreateToken :one
-INSERT INTO tokens (user_name, name, hash, issued_by, expires_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING id
+INSERT INTO tokens (user_name, name, hash, issued_by, expires_at, issuers) VALUES ($1, $2, $3, $4, $5, $6)
+ON CONFLICT DO NOTHING RETURNING id
 `
 
 type CreateTokenParams struct {
@@ -72,6 +73,7 @@ type CreateTokenParams struct {
 	Hash      []byte
 	IssuedBy  string
 	ExpiresAt *time.Time
+	Issuers   []string
 }
 
 func (q *Queries) CreateToken(ctx context.Context, arg CreateTokenParams) (int64, error) {
@@ -81,6 +83,7 @@ func (q *Queries) CreateToken(ctx context.Context, arg CreateTokenParams) (int64
 		arg.Hash,
 		arg.IssuedBy,
 		arg.ExpiresAt,
+		arg.Issuers,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -313,7 +316,7 @@ func (q *Queries) TakeLink(ctx context.Context, hash []byte) (string, error) {
 }
 
 const tokenOwner = `-- name: TokenOwner :one
-SELECT users.name, roles, id, issued_by, expires_at FROM tokens JOIN users ON users.name = user_name
+SELECT users.name, roles, id, issued_by, issuers, expires_at FROM tokens JOIN users ON users.name = user_name
 WHERE hash = $1 AND revoked_at IS NULL AND coalesce(expires_at > now(), true) AND NOT disabled
 `
 
@@ -322,6 +325,7 @@ type TokenOwnerRow struct {
 	Roles     []string
 	ID        int64
 	IssuedBy  string
+	Issuers   []string
 	ExpiresAt *time.Time
 }
 
@@ -333,6 +337,7 @@ func (q *Queries) TokenOwner(ctx context.Context, hash []byte) (TokenOwnerRow, e
 		&i.Roles,
 		&i.ID,
 		&i.IssuedBy,
+		&i.Issuers,
 		&i.ExpiresAt,
 	)
 	return i, err

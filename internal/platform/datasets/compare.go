@@ -10,9 +10,11 @@ import (
 
 var seed = maphash.MakeSeed()
 
+const blankCell = math.MaxUint64
+
 // cells returns 64 bits for each row, which are equal for equal values of one type.
 func cells(c *table.Column) []uint64 {
-	bits := slices.Repeat([]uint64{math.MaxUint64}, c.Len()) // which stands for a blank
+	bits := slices.Repeat([]uint64{blankCell}, c.Len())
 	if c.Type == table.Text {
 		for row, code := range c.Codes() {
 			if code >= 0 {
@@ -82,10 +84,12 @@ func pairRows(a, b *table.Column) (aRows, bRows []int32) {
 }
 
 // uniqueRows maps each value to its row, or to -1 if it has several.
-func uniqueRows(c *table.Column) map[uint64]int32 {
-	rows := make(map[uint64]int32, c.Len())
-	for row, id := range cells(c) {
-		if _, repeated := rows[id]; repeated || c.Missing(row) {
+func uniqueRows(c *table.Column) map[uint64]int32 { return uniqueKeys(cells(c)) }
+
+func uniqueKeys(keys []uint64) map[uint64]int32 {
+	rows := make(map[uint64]int32, len(keys))
+	for row, id := range keys {
+		if _, repeated := rows[id]; repeated || id == blankCell {
 			rows[id] = -1
 		} else {
 			rows[id] = int32(row)

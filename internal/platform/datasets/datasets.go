@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -55,6 +56,7 @@ type Version struct {
 	ID           string          `json:"id,omitempty"`
 	Read         formats.Options `json:"read"`
 	Notices      []notice.Notice `json:"notices"`
+	Confirmed    bool            `json:"confirmed" doc:"It was stored with a change that is often a mistake, which its author confirmed."`
 	Columns      []Column        `json:"columns"`
 	Contributors []string        `json:"contributors" doc:"Everyone who wrote this version or an earlier one."`
 	CreatedBy    string          `json:"created_by"`
@@ -116,6 +118,7 @@ func versionOf(row db.DatasetVersion) (Version, error) {
 		Time: row.TimeColumn, ID: row.IDColumn, Contributors: row.Contributors, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt,
 	}
 	err := errors.Join(json.Unmarshal(row.Columns, &v.Columns), json.Unmarshal(row.ReadOptions, &v.Read), json.Unmarshal(row.Notices, &v.Notices))
+	v.Confirmed = slices.ContainsFunc(v.Notices, func(n notice.Notice) bool { return n.Code == confirmedChange })
 	return v, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -22,7 +23,8 @@ type draft struct {
 	previousParts  []part
 	blocks         blocks // previous's, until apply changes them
 	outcomes       []string
-	specs          []string // of the experiments on the dataset
+	specs          []*spec.Spec // of the experiments on the dataset
+	watches        []*outcomeWatch
 
 	changed  bool
 	reread   bool            // the file is read with other options, which explains changed values
@@ -87,8 +89,11 @@ func (d *draft) chooseRoles(ctx context.Context) error {
 	times, ids := []string{d.previous.Time}, []string{d.previous.ID}
 	for _, r := range roles {
 		d.outcomes, times, ids = append(d.outcomes, r.OutcomeColumn), append(times, r.TimeColumn), append(ids, r.IDColumn)
-		d.specs = append(d.specs, r.Spec)
+		if sp, err := spec.Parse([]byte(r.Spec)); err == nil {
+			d.specs = append(d.specs, sp)
+		}
 	}
+	d.watches = watchOutcomes(d.specs, d.file)
 	if d.next.Time, err = d.choose("time", d.upload.Time, times); err != nil {
 		return err
 	}
@@ -154,6 +159,7 @@ func (d *draft) apply(ctx context.Context) error {
 	if err := change(ctx); err != nil {
 		return err
 	}
+	d.checkOutcomes()
 	if len(d.unusual) > 0 && !d.upload.Confirm {
 		return refusal.Conflict.Coded(usererr.NeedsConfirmation, "confirm",
 			"nothing was stored, because this differs from version %d of %q in a way that is often a mistake: %s. "+
@@ -161,7 +167,8 @@ func (d *draft) apply(ctx context.Context) error {
 			d.previous.Version, d.dataset, some(d.unusual, "; "), d.otherMode())
 	}
 	if len(d.unusual) > 0 {
-		d.note("confirmed", "", "Confirmed against version %d: %s.", d.previous.Version, some(d.unusual, "; "))
+		d.next.Confirmed = true
+		d.note(confirmedChange, "", "Confirmed against version %d: %s.", d.previous.Version, some(d.unusual, "; "))
 	}
 	d.noteDates()
 	d.noteLosses()

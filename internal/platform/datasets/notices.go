@@ -9,12 +9,12 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
-	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 const (
+	confirmedChange   = "confirmed"
 	observedEarlier   = "observed_earlier"
 	observedInFuture  = "observed_in_future"
 	observedUnchanged = "observed_unchanged"
@@ -93,11 +93,7 @@ func (d *draft) noteImmature(first table.Month, stamp float64) {
 	if len(d.blocks) == 0 || first <= slices.Max(d.blocks.months()) {
 		return
 	}
-	for _, text := range d.specs {
-		sp, err := spec.Parse([]byte(text))
-		if err != nil {
-			continue
-		}
+	for _, sp := range d.specs {
 		wait := sp.Outcome.KnownAfterMonths
 		if due := cmp.Or(d.upload.AsOf, sp.Outcome.AsOf, table.Month(-stamp)) - table.Month(wait); first > due {
 			d.note("nothing_matured", "",

@@ -75,11 +75,16 @@ func (d *draft) restateMonth(ctx context.Context, month table.Month, old, newer 
 		return 0, err
 	}
 	stamps := stampsOf(before)
-	if values := conform(before, old.size, d.next.Columns); !sameRows(values, after) {
+	values := conform(before, old.size, d.next.Columns)
+	if sameRows(values, after) {
+		d.compareOutcomes(values, values, stamps)
+		if !slices.ContainsFunc(stamps, func(s float64) bool { return confirmed(s, stamp) != s }) {
+			return 0, nil
+		}
+	} else {
 		d.countRevisions(values, after)
 		d.countLosses(values, after)
-	} else if !slices.ContainsFunc(stamps, func(s float64) bool { return confirmed(s, stamp) != s }) {
-		return 0, nil
+		d.compareOutcomes(values, after, stamps)
 	}
 	d.blocks[month], d.changed = newer, true
 	return observedAt(stamps), nil

@@ -114,6 +114,8 @@ func (d *draft) updateMonth(ctx context.Context, month table.Month, p *patch) er
 		return err
 	}
 
+	before := &table.Table{Columns: slices.Clone(t.Columns)}
+
 	// Each column's new values are stacked under its old ones, and picked from there.
 	picks, stamps := table.Sequence(b.size), slices.Clone(stampsOf(t))
 	for i, row := range rows {
@@ -145,6 +147,9 @@ func (d *draft) updateMonth(ctx context.Context, month table.Month, p *patch) er
 		t.Columns[at[c.Name]], changed = stacked.Take(picks).Columns[0], true
 		d.revised[c.Name] += n
 		d.countErased(old, t.Columns[at[c.Name]])
+	}
+	for _, w := range d.watches {
+		w.compare(before, t, stampsOf(before), table.Sequence(b.size))
 	}
 	if changed {
 		d.blocks[month], d.changed = blockOf(t), true

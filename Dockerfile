@@ -9,5 +9,7 @@ RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /out/ ./cmd/...
 FROM gcr.io/distroless/static-debian12:nonroot
 COPY --from=build /out/ /usr/local/bin/
 COPY LICENSE /usr/share/doc/ballast/
+# No one outside can reach a container's loopback. api still needs TLS, a proxy or BALLAST_PLAIN_HTTP.
+ENV BALLAST_LISTEN=0.0.0.0:8080
 EXPOSE 8080
 CMD ["api"]

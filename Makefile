@@ -8,12 +8,12 @@ export CGO_ENABLED := 0
 # Property tests try the same cases each time. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
 
-.PHONY: demo test test-arm64 faults lint build dist generate tools postgres chromium mypy qemu
+.PHONY: demo test test-arm64 faults lint build dist generate tools postgres pgbouncer chromium mypy qemu
 
 demo: build postgres ## Start everything on a generated loan book
 	bin/ballast demo $(ARGS)
 
-test: lint postgres chromium ## Run the linters and every test
+test: lint postgres pgbouncer chromium ## Run the linters and every test
 	go test ./...
 	go test -tags purego ./internal/engine/kernel
 
@@ -47,7 +47,7 @@ generate: .tools/sqlc .tools/templ ## Rewrite the generated code, which is commi
 
 tools: .tools/golangci-lint .tools/sqlc .tools/templ
 
-postgres chromium mypy qemu:
+postgres pgbouncer chromium mypy qemu:
 	@scripts/install $@
 
 .tools/golangci-lint: MODULE = $(GOLANGCI_LINT)

@@ -10,6 +10,8 @@ x-ballast: &ballast
   environment:
     BALLAST_DATABASE_URL: postgres://ballast@postgres:5432/ballast
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
+    BALLAST_SECRET_KEY: ${BALLAST_SECRET_KEY:?set BALLAST_SECRET_KEY in .env to the output of openssl rand -base64 32}
+    BALLAST_MEMORY_PERCENT: "25" # for the API and each runner, which leaves a quarter for Postgres
     BALLAST_LOG_FORMAT: json
     BALLAST_METRICS_LISTEN: ":9090"
   depends_on:
@@ -33,7 +35,7 @@ services:
   api:
     <<: *ballast
     # Plain HTTP, because the port is published on the host's loopback alone.
-    command: [api, --listen, "0.0.0.0:8080", --plain-http]
+    command: [api, --plain-http]
     ports: ["127.0.0.1:8080:8080"]
 
   runner:

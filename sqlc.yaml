@@ -28,3 +28,4 @@ sql:
   - {<<: *service, queries: internal/registry/queries.sql, gen: {go: {<<: *go, out: internal/registry/db}}}
   - {<<: *service, queries: internal/platform/monitoring/queries.sql, gen: {go: {<<: *go, out: internal/platform/monitoring/db}}}
   - {<<: *service, queries: internal/platform/webhooks/queries.sql, gen: {go: {<<: *go, out: internal/platform/webhooks/db}}}
+  - {<<: *service, queries: internal/platform/secrets/queries.sql, gen: {go: {<<: *go, out: internal/platform/secrets/db}}}

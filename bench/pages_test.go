@@ -49,7 +49,7 @@ func must(b *testing.B, err error) {
 // and fails one that takes over 200 ms.
 func BenchmarkPages(b *testing.B) {
 	url := pgtest.Empty(b)
-	a, err := app.Open(b.Context(), url)
+	a, err := app.Open(b.Context(), url, nil)
 	must(b, err)
 	defer a.Close()
 	pool, err := pgxpool.New(b.Context(), url)

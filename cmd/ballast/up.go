@@ -11,7 +11,7 @@ import (
 )
 
 type upCmd struct {
-	Dir      string `required:"" placeholder:"DIR" help:"The folder that keeps the database, admin.token and database.url."`
+	Dir      string `required:"" placeholder:"DIR" help:"The folder that keeps the database, secret.key, admin.token and database.url."`
 	Listen   string `env:"BALLAST_LISTEN" default:"127.0.0.1:8080" help:"The address to serve on."`
 	NoRunner bool   `help:"Leave runs and schedules to separate runners."`
 	Restore  string `type:"existingfile" placeholder:"FILE" help:"Fill a new folder from this backup first."`

@@ -49,7 +49,7 @@ type fixture struct {
 func newFixture(t *testing.T, text string) fixture {
 	t.Parallel()
 	pool := pgtest.New(t)
-	f := fixture{New(pool, datasets.New(pool), registry.New(pool)), t}
+	f := fixture{New(pool, datasets.New(pool, pgtest.Keys), registry.New(pool)), t}
 	f.upload(1)
 	f.must(f.save("author", text))
 	return f

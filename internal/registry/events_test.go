@@ -18,7 +18,7 @@ func TestEachStepIsAnnouncedOnceAndOnlyIfItIsLogged(t *testing.T) {
 	f := newFixture(t)
 	receiver := httptest.NewServer(http.NotFoundHandler()) // no runner works the queue, so it hears nothing
 	defer receiver.Close()
-	_, err := webhooks.New(f.pool).Save(t.Context(), author, "all", webhooks.Target{URL: receiver.URL})
+	_, err := webhooks.New(f.pool, pgtest.Keys).Save(t.Context(), author, "all", webhooks.Target{URL: receiver.URL})
 	f.must(err)
 	f.add(f.draft(plain))
 	f.must(f.edit(validator, `{"expires_after_days": 100, "routine": {"approve": true, "alias": "champion"}}`))

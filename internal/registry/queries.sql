@@ -100,6 +100,9 @@ WHERE model = $1 AND version = $2 AND (state = 'running' OR state = 'queued' AND
 SELECT * FROM reproductions WHERE model = @model AND version = @version AND id < @before ORDER BY id DESC LIMIT @size::int;
 
 -- name: HoldReproduction :one
+SELECT pg_try_advisory_lock('reproductions'::regclass::int, @id::int)::boolean;
+
+-- name: ReproductionIsFree :one
 SELECT pg_try_advisory_xact_lock('reproductions'::regclass::int, @id::int)::boolean;
 
 -- name: StartReproduction :one

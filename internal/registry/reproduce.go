@@ -20,6 +20,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/jobs"
 	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/postgres"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry/db"
 )
@@ -101,10 +102,10 @@ func (s *Service) Reproducer(rerun func(ctx context.Context, run int64) (Rerun, 
 func (*Reproducer) Timeout(*river.Job[jobs.Reproduce]) time.Duration { return -1 }
 
 // Work holds a lock for as long as it runs. Should the runner die, the lock
-// goes with its connection, which is how a sweep can tell.
+// goes with its session, which is how a sweep can tell.
 func (w *Reproducer) Work(ctx context.Context, job *river.Job[jobs.Reproduce]) error {
-	return pgx.BeginFunc(ctx, w.s.pool, func(tx pgx.Tx) error {
-		if held, err := db.New(tx).HoldReproduction(ctx, int(job.Args.ID)); err != nil || !held {
+	return postgres.WithSession(ctx, w.s.pool, func(session *pgx.Conn) error {
+		if held, err := db.New(session).HoldReproduction(ctx, int(job.Args.ID)); err != nil || !held {
 			return err
 		}
 		r, err := w.s.q.StartReproduction(ctx, job.Args.ID)
@@ -207,7 +208,7 @@ func (s *Service) endLostReproductions(ctx context.Context) error {
 	running, err := s.q.RunningReproductions(ctx)
 	for _, r := range running {
 		err = errors.Join(err, s.changeVersion(ctx, r.Model, r.Version, func(c *change, v Version) error {
-			if free, err := c.HoldReproduction(ctx, int(r.ID)); err != nil || !free {
+			if free, err := c.ReproductionIsFree(ctx, int(r.ID)); err != nil || !free {
 				return err
 			}
 			r.State, r.Detail = Failed, "Its runner stopped. Ask again."

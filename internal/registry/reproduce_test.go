@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/riverqueue/river"
 
@@ -74,6 +75,21 @@ func TestAReproductionWhoseRunnerStopsIsEnded(t *testing.T) {
 	pgtest.Exec(t, f.pool, "SELECT pg_advisory_xact_lock('reproductions'::regclass::int, 1)")
 	f.sweep(0)
 	f.reproduced(registry.Failed, "runner stopped")
+}
+
+func TestAReproductionOutlastsTheDatabasesIdleTimeouts(t *testing.T) {
+	f := newFixture(t, plain)
+	run, database := f.fit(plain), f.pool.Config().ConnConfig.Database
+	for _, timeout := range []string{"idle_in_transaction_session_timeout", "idle_session_timeout"} {
+		pgtest.Exec(t, f.pool, "ALTER DATABASE "+database+" SET "+timeout+" = '1s'")
+	}
+	f.pool.Reset()
+	f.must(f.reproduce(t.Context(), func() (registry.Rerun, error) {
+		time.Sleep(1500 * time.Millisecond)
+		f.sweep(0)
+		return registry.Rerun{Model: run.result.Model, Table: run.loans}, nil
+	}))
+	f.reproduced(registry.Matched, "byte for byte")
 }
 
 func TestAVersionOfAnotherEngineRevisionIsNotFittedAgain(t *testing.T) {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
 
@@ -52,6 +54,10 @@ func (s *site) tasks(v *visit) (all []task, err error) {
 	}
 	alerts, alertsErr := s.Monitoring.Alerts(v.ctx, v.by, monitoring.Filter{Ongoing: true, Unacknowledged: true}, everything)
 	all = append(all, alertTasks(v.by, alerts.Items)...)
+	unreadable, secretsErr := s.Secrets.Unreadable(v.ctx, v.by)
+	for _, secret := range unreadable {
+		all = append(all, secretTask(v.by, secret))
+	}
 	failing, failingErr := s.Experiments.Failing(v.ctx, v.by)
 	for _, r := range failing {
 		all = append(all, task{r.State, "The last run of " + r.Experiment + " failed", sentence(blankIfNil(r.Error)), link{"Open", at("runs", r.ID)}, v.by.Can(access.Develop)})
@@ -64,7 +70,7 @@ func (s *site) tasks(v *visit) (all []task, err error) {
 			seen[version.Name], all = true, append(all, reviewTask(v.by, version))
 		}
 	}
-	return all, cmp.Or(expiringErr, alertsErr, failingErr, awaitingErr)
+	return all, cmp.Or(expiringErr, alertsErr, secretsErr, failingErr, awaitingErr)
 }
 
 // alertTasks makes one task of a model's alerts, since one cause often raises many.
@@ -80,6 +86,14 @@ func alertTasks(by access.User, alerts []monitoring.Alert) (all []task) {
 		all = append(all, task{worst.Level, title, worst.Message, link{"Open", at("models", name, "monitoring")}, by.Can(access.Promote)})
 	}
 	return all
+}
+
+func secretTask(by access.User, secret secrets.Unreadable) task {
+	next := link{"API reference", "/reference"} // connections have no form
+	if strings.HasPrefix(string(secret.Name), string(secrets.OfWebhook(""))) && by.Can(access.Administer) {
+		next = link{"Enter it", "/webhooks"}
+	}
+	return task{"failed", "The URL of " + string(secret.Name) + " must be entered again", sentence(secret.Detail), next, by.Can(access.Administer)}
 }
 
 func expiryTask(by access.User, v registry.Version) task {

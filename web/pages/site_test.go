@@ -71,7 +71,7 @@ func check(t *testing.T, err error) {
 }
 
 func newSite(t *testing.T) *site {
-	a, err := app.Open(t.Context(), pgtest.Empty(t))
+	a, err := app.Open(t.Context(), pgtest.Empty(t), pgtest.Keys)
 	check(t, err)
 	t.Cleanup(a.Close)
 	server := httptest.NewServer(a.Handler())

@@ -23,6 +23,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 	"github.com/ballast-risk/ballast/internal/platform/serving"
 	"github.com/ballast-risk/ballast/internal/platform/webhooks"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -39,6 +40,7 @@ type Services struct {
 	Experiments *experiments.Service
 	Registry    *registry.Service
 	Monitoring  *monitoring.Service
+	Secrets     *secrets.Service
 	Serving     *serving.Service
 	Webhooks    *webhooks.Service
 	Ping        func(context.Context) error // reaches the database

@@ -57,7 +57,7 @@ func newFixture(t testing.TB) *fixture {
 
 // serve starts what an API process does, on the fixture's database.
 func (f *fixture) serve(t testing.TB) (*app.App, apitest.Client) {
-	a, err := app.Open(t.Context(), f.pool.Config().ConnString())
+	a, err := app.Open(t.Context(), f.pool.Config().ConnString(), pgtest.Keys)
 	if err != nil {
 		t.Fatal(err)
 	}

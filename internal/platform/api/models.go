@@ -10,6 +10,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
 
@@ -35,6 +36,9 @@ func (s *server) modelRoutes() {
 			if a.Pending, err = s.Registry.Awaiting(ctx, by); err == nil {
 				a.Expiring, err = s.Registry.Expiring(ctx, by)
 			}
+			if err == nil {
+				a.Secrets, err = s.Secrets.Unreadable(ctx, by)
+			}
 			return a, err
 		})
 	s.policyRoutes()
@@ -43,8 +47,9 @@ func (s *server) modelRoutes() {
 }
 
 type attention struct {
-	Pending  []registry.Version `json:"pending" nullable:"false" doc:"Up to 50, with each model's newest first."`
-	Expiring []registry.Version `json:"expiring" nullable:"false"`
+	Pending  []registry.Version   `json:"pending" nullable:"false" doc:"Up to 50, with each model's newest first."`
+	Expiring []registry.Version   `json:"expiring" nullable:"false"`
+	Secrets  []secrets.Unreadable `json:"secrets" nullable:"false" doc:"Connections and webhooks to enter again."`
 }
 
 func (s *server) policyRoutes() {

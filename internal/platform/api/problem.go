@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"syscall"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
@@ -56,6 +57,7 @@ var statusCodes = map[int]usererr.Code{
 	http.StatusTooManyRequests:       "throttled",
 	http.StatusInternalServerError:   "internal",
 	http.StatusServiceUnavailable:    "unavailable",
+	http.StatusInsufficientStorage:   "disk_full",
 }
 
 // Huma builds its own errors, and their schema in the OpenAPI document, with NewError.
@@ -96,6 +98,11 @@ func ProblemOf(ctx context.Context, route string, err error) *Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {
 		return p
 	}
+	// First, because a reader of files takes any failure for a fault of the file.
+	if disk := fullDisk(err); disk != "" {
+		slog.Error("a disk is full", "route", route, "error", err)
+		return newProblem(http.StatusInsufficientStorage, disk+" is full, so nothing was stored: have its operator make room, and try again")
+	}
 	if r, ok := errors.AsType[*refusal.Error](err); ok {
 		return refusalProblem(r.Kind, err)
 	}
@@ -110,6 +117,17 @@ func ProblemOf(ctx context.Context, route string, err error) *Problem {
 		return newProblem(http.StatusServiceUnavailable, "the database cannot be reached: try again shortly")
 	}
 	return newProblem(http.StatusInternalServerError, "the server failed, and its log says why")
+}
+
+// fullDisk names the disk whose lack of space caused an error, if one did.
+func fullDisk(err error) string {
+	switch {
+	case postgres.DiskFull(err):
+		return "the database's disk"
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return "the disk on which the server keeps uploads while it reads them (TMPDIR)"
+	}
+	return ""
 }
 
 func refusalProblem(kind refusal.Kind, err error) *Problem {

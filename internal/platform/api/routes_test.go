@@ -56,13 +56,13 @@ func scenarios(database string) []scenario {
 		{"GET /datasets/more", "", staff, 200, false},
 		{"GET /datasets/more/versions", "", staff, 200, false},
 		{"GET /datasets/more/versions/1", "", staff, 200, false},
-		{"PUT /connections/self", `{"url": "` + database + `"}`, "admin", 200, true},
+		{"PUT /connections/warehouse", `{"url": "` + database + `"}`, "admin", 200, true},
 		{"GET /connections", "", staff, 200, false},
-		{"PUT /datasets/more/source", `{"connection": "self", "query": "SELECT 3 AS x, 4 AS y"}`, "modeller", 200, true},
+		{"PUT /datasets/more/source", `{"connection": "warehouse", "query": "SELECT 3 AS x, 4 AS y"}`, "modeller", 200, true},
 		{"GET /datasets/more/source", "", staff, 200, false},
 		{"POST /datasets/more/refresh", "", "modeller", 201, true},
 		{"DELETE /datasets/more/source", "", "modeller", 204, true},
-		{"DELETE /connections/self", "", "admin", 204, true},
+		{"DELETE /connections/warehouse", "", "admin", 204, true},
 
 		{"PUT /experiments/pd", smallSpec + " # edited", "modeller", 200, true},
 		{"GET /experiments", "", staff, 200, false},
@@ -123,7 +123,7 @@ func TestEveryRouteAsNobodyTheWrongRoleAndTheRightOne(t *testing.T) {
 	f := newFixture(t)
 	pgtest.Exec(t, f.pool, `INSERT INTO alerts (model, version, alias, kind, variable, level, since, until, message, ongoing)
 		VALUES ('pd', 1, '', 'psi', '', 'red', '2024-01', '2024-01', 'Shifted.', true)`)
-	table := scenarios(f.pool.Config().ConnString())
+	table := scenarios(pgtest.Empty(t))
 	for _, route := range api.New(f.Services).Routes() {
 		path := regexp.MustCompile(`:\w+`).ReplaceAllString(strings.TrimPrefix(route.Path, api.Prefix), `[^/]+`)
 		pattern := regexp.MustCompile("^" + route.Method + " " + path + `(\?.*)?$`)

@@ -10,7 +10,7 @@ import (
 
 func (s *server) webhookRoutes() {
 	list(s, route{pattern: "GET /webhooks", summary: "List webhooks", permission: access.Administer}, s.Webhooks.Webhooks)
-	handle(s, route{pattern: "PUT /webhooks/{name}", summary: "Save a webhook; 201, with its secret, if it is new", permission: access.Administer},
+	handle(s, route{pattern: "PUT /webhooks/{name}", summary: "Save a webhook; 201, with its secret, if that is new", permission: access.Administer},
 		func(ctx context.Context, by access.User, in *struct {
 			Named
 			Body webhooks.Target

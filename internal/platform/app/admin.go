@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,8 +25,8 @@ func (a *App) CreateAdmin(ctx context.Context) (string, error) {
 	return credential.Token, err
 }
 
-// KeepAdminToken sees to it that a file holds a working token of the first
-// admin. So deleting the file, and starting again, replaces a lost token.
+// KeepAdminToken sees to it that a file holds the first admin's default token. So deleting
+// the file, and starting again, replaces a lost one. It never touches that user's other tokens.
 func (a *App) KeepAdminToken(ctx context.Context, path string) error {
 	kept, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -36,17 +37,29 @@ func (a *App) KeepAdminToken(ctx context.Context, path string) error {
 	}
 	token, err := a.CreateAdmin(ctx)
 	if err == nil && token == "" {
-		var credential auth.Credential
-		credential, err = a.Auth.ReplaceToken(ctx, auth.Operator, auth.FirstAdmin)
-		if errors.Is(err, refusal.Conflict) {
-			return nil // another admin has disabled the first
-		}
-		token = credential.Token
+		token, err = a.issueAdminToken(ctx, len(kept) == 0)
+	}
+	if errors.Is(err, refusal.Conflict) {
+		slog.Warn("the file holds no working token, because the admin is disabled or has replaced it; delete it to have a new one issued",
+			"file", path)
+		return nil
 	}
 	if err != nil {
 		return err
 	}
 	return writeSecret(path, token)
+}
+
+// issueAdminToken gives the first admin a default token, in place of the present one if that is lost.
+func (a *App) issueAdminToken(ctx context.Context, lost bool) (string, error) {
+	if lost {
+		err := a.Auth.RevokeToken(ctx, auth.Operator, auth.FirstAdmin, auth.DefaultToken)
+		if err != nil && !errors.Is(err, refusal.NotFound) {
+			return "", err
+		}
+	}
+	credential, err := a.Auth.CreateToken(ctx, auth.Operator, auth.FirstAdmin, auth.TokenRequest{Name: auth.DefaultToken})
+	return credential.Token, err
 }
 
 func writeSecret(path, secret string) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 	"github.com/ballast-risk/ballast/internal/platform/serving"
 	"github.com/ballast-risk/ballast/internal/platform/webhooks"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -23,35 +24,42 @@ import (
 // App is the services on one database.
 type App struct {
 	api.Services
-	pool, reserved *pgxpool.Pool
+	database *postgres.DB
+	pool     *pgxpool.Pool
 }
 
-// Open connects to a database, and migrates it.
-func Open(ctx context.Context, url string) (*App, error) {
-	pool, err := postgres.Open(ctx, url)
+// Open connects to a database, migrates it, and puts its secrets under the first of the keys.
+func Open(ctx context.Context, url string, keys secrets.Keys) (*App, error) {
+	database, err := postgres.Connect(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	reserved, err := postgres.Reserve(ctx, pool)
-	if err != nil {
-		pool.Close()
-		return nil, err
-	}
-	data, models, served := datasets.New(pool), registry.New(pool), registry.New(reserved)
+	pool, reserved := database.Pool, database.Reserved
+	data, models, served := datasets.New(pool, keys), registry.New(pool), registry.New(reserved)
 	watch := monitoring.New(pool, reserved, data, served)
 	log := audit.New(pool, registry.Seals)
-	return &App{pool: pool, reserved: reserved, Services: api.Services{
+	a := &App{database: database, pool: pool, Services: api.Services{
 		Audit: log, Auth: auth.New(pool, reserved), Datasets: data,
 		Experiments: experiments.New(pool, data, models), Registry: models,
-		Monitoring: watch, Serving: serving.New(reserved, served, watch, log), Webhooks: webhooks.New(pool), Ping: reserved.Ping,
-	}}, nil
+		Monitoring: watch, Serving: serving.New(reserved, served, watch, log), Ping: reserved.Ping,
+		Secrets: secrets.New(pool, keys), Webhooks: webhooks.New(pool, keys),
+	}}
+	if err := a.upgrade(ctx); err != nil {
+		a.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *App) upgrade(ctx context.Context) error {
+	if err := a.Secrets.CheckUpgrade(ctx); err != nil {
+		return err
+	}
+	return a.database.Migrate(ctx, a.Secrets.Encrypt, a.warnOfUnreadableSecrets)
 }
 
 // Close closes the connections to the database.
-func (a *App) Close() {
-	a.pool.Close()
-	a.reserved.Close()
-}
+func (a *App) Close() { a.database.Close() }
 
 // Handler is the API and the pages.
 func (a *App) Handler() http.Handler { return pages.Beside(api.New(a.Services), a.Services) }

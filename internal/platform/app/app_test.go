@@ -145,12 +145,7 @@ func TestARestoredBackupServesAndRetrainsAsBefore(t *testing.T) {
 	old, fresh, backup := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "ballast.dump")
 	admin, stop, err := up(t, Local{Dir: old})
 	must(t, err)
-	modeller, validator := admin.NewUser("modeller"), admin.NewUser("validator")
-	modeller.Expect(201, "POST /datasets/loans/versions", extract(0))
-	modeller.Expect(201, "PUT /experiments/pd", "name: pd\ndataset: loans\n"+smallRun)
-	modeller.Expect(202, "POST /experiments/pd/runs", "")
-	modeller.AwaitRun("1")
-	validator.Expect(201, "POST /models/pd/versions/1/reviews", `{"decision": "approve", "comment": "Sound.", "override": "It is a test."}`)
+	modeller, validator := approveAModel(admin)
 	validator.Expect(200, "PUT /models/pd/aliases/champion", `{"version": 1}`)
 	state := func() (all string) {
 		for _, path := range []string{"/models/pd/aliases/champion", "/runs/1/files/" + results.Report, "/runs/1/files/" + results.Fits, "/datasets/loans/versions"} {

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,39 +17,58 @@ import (
 // Backup writes a consistent copy of the database of a Local that is running in dir.
 // The file appears only when it is whole.
 func Backup(ctx context.Context, dir, path string) error {
-	url, err := os.ReadFile(filepath.Join(dir, DatabaseURLFile))
+	text, err := os.ReadFile(filepath.Join(dir, DatabaseURLFile))
 	if err != nil {
 		return fmt.Errorf("%w; give the folder that `ballast up` is running in", err)
 	}
+	url := strings.TrimSpace(string(text))
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		return fmt.Errorf("backing up needs `ballast up` to be running in %s: %w", dir, err)
+	}
+	conn.Close(ctx)
+
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
 	if err != nil {
 		return err
 	}
 	defer file.Cleanup() //nolint:errcheck // only a stray temporary file is at stake
-	if err := postgres.Dump(ctx, filepath.Join(dir, postgresDir), strings.TrimSpace(string(url)), file); err != nil {
-		return fmt.Errorf("backing up needs `ballast up` to be running in %s: %w", dir, err)
+	if err := postgres.Dump(ctx, filepath.Join(dir, postgresDir), url, file); err != nil {
+		return fmt.Errorf("%s was not written: %w", path, err)
 	}
 	return file.CloseAtomicallyReplace()
 }
 
-// restore loads l.Restore into a database that has no tables yet.
-func (l Local) restore(ctx context.Context, server *postgres.Server, url string) error {
-	conn, err := pgx.Connect(ctx, url)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-	var used bool
-	if err := conn.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'public')").Scan(&used); err != nil {
-		return err
-	}
-	if used {
-		return fmt.Errorf("%s has a database already, and a restore replaces nothing: give --dir a new folder, or leave out --restore", l.Dir)
-	}
+// restore loads l.Restore into a folder that has no database yet.
+func (l Local) restore(ctx context.Context) error {
 	file, err := os.Open(l.Restore)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return server.Restore(ctx, url, file)
+	err = postgres.Restore(ctx, filepath.Join(l.Dir, postgresDir), l.Durability, file, func(url string) error { return acceptBackup(ctx, url) })
+	switch {
+	case errors.Is(err, postgres.ErrHasData):
+		return fmt.Errorf("%s: %w: give --dir a new folder, or leave out --restore", l.Dir, err)
+	case err != nil:
+		return fmt.Errorf("nothing was restored from %s: %w", l.Restore, err)
+	}
+	return nil
+}
+
+// acceptBackup checks that a restored database is Ballast's, and that this build can open it.
+func acceptBackup(ctx context.Context, url string) error {
+	database, err := postgres.Connect(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	var ours bool
+	if err := database.Pool.QueryRow(ctx, "SELECT to_regclass('audit_head') IS NOT NULL").Scan(&ours); err != nil {
+		return err
+	}
+	if !ours {
+		return errors.New("it is not a backup of Ballast's database")
+	}
+	return database.Migrate(ctx)
 }

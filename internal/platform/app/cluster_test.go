@@ -19,6 +19,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
+	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 )
 
 var programs string // their folder
@@ -34,7 +36,7 @@ var buildPrograms = sync.OnceValue(func() (err error) {
 })
 
 func TestMain(m *testing.M) {
-	m.Run()
+	pgtest.Main(m)
 	os.RemoveAll(programs)
 }
 
@@ -61,12 +63,12 @@ type cluster struct {
 	dir, database string
 	pool          *pgxpool.Pool
 	apis, runners []*process
-	admin         string
+	admin, key    string
 	stopKeeping   func() // lets Postgres stay down
 }
 
 func newCluster(t *testing.T, apis, runners int) *cluster {
-	c := &cluster{t: t, dir: t.TempDir()}
+	c := &cluster{t: t, dir: t.TempDir(), key: secrets.NewKey()}
 	must(t, buildPrograms())
 	server, err := postgres.Start(t.Context(), filepath.Join(c.dir, postgresDir), postgres.Throwaway)
 	must(t, err)
@@ -82,7 +84,7 @@ func newCluster(t *testing.T, apis, runners int) *cluster {
 	t.Cleanup(server.Stop)
 	t.Cleanup(c.stopKeeping)
 	c.database = server.URL("postgres")
-	a, err := Open(t.Context(), c.database)
+	a, err := Open(t.Context(), c.database, nil)
 	must(t, err)
 	t.Cleanup(a.Close)
 	c.pool = a.pool
@@ -151,7 +153,7 @@ func (c *cluster) spawn(args ...string) *process {
 // start returns once the program is at work.
 func (p *process) start() {
 	cmd, ready, ended := exec.Command(filepath.Join(programs, p.args[0]), p.args[1:]...), make(chan struct{}), make(chan error, 1)
-	cmd.Env = []string{urlVariable + "=" + p.database, "BALLAST_LOG_FORMAT=json"}
+	cmd.Env = []string{urlVariable + "=" + p.database, secrets.KeyVariable + "=" + p.key, "BALLAST_LOG_FORMAT=json"}
 	stderr, err := cmd.StderrPipe()
 	must(p.t, err)
 	must(p.t, cmd.Start())

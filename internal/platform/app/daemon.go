@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 )
 
 // urlVariable is not a flag, because every user can read a process's arguments.
@@ -20,7 +21,8 @@ const urlVariable = "BALLAST_DATABASE_URL"
 // operator's. It parses flags, which embed process, and calls run until a
 // signal ends its context.
 func Daemon(description string, flags any, process *Process, run func(context.Context, *App) error) {
-	cli := kong.Parse(flags, kong.Description(description+" "+urlVariable+" names the Postgres database."))
+	cli := kong.Parse(flags, kong.Description(description+" "+urlVariable+" names the Postgres database, and "+
+		secrets.KeyVariable+" holds the key of its secrets."))
 	process.SetUp()
 	url := os.Getenv(urlVariable)
 	if url == "" {
@@ -35,10 +37,14 @@ func Daemon(description string, flags any, process *Process, run func(context.Co
 }
 
 func (p Process) daemon(ctx context.Context, url string, run func(context.Context, *App) error) error {
+	keys, err := p.keys()
+	if err != nil {
+		return err
+	}
 	var a *App
 	var waiting sync.Once
-	err := postgres.Retry(ctx, startPatience, func() (err error) {
-		if a, err = Open(ctx, url); postgres.Unreachable(err) {
+	err = postgres.Retry(ctx, startPatience, func() (err error) {
+		if a, err = Open(ctx, url, keys); postgres.Unreachable(err) {
 			waiting.Do(func() { slog.Warn("waiting up to a minute for the database", "error", err) })
 		}
 		return err
@@ -47,5 +53,8 @@ func (p Process) daemon(ctx context.Context, url string, run func(context.Contex
 		return err
 	}
 	defer a.Close()
+	if keys == nil {
+		slog.Warn("connections and webhooks cannot be used without a key: set " + secrets.KeyVariable + " or --secret-key-file")
+	}
 	return p.run(ctx, a, func(ctx context.Context) error { return run(ctx, a) })
 }

@@ -14,6 +14,7 @@ import (
 const (
 	AdminTokenFile  = "admin.token"
 	DatabaseURLFile = "database.url"
+	SecretKeyFile   = "secret.key"
 	postgresDir     = "postgres"
 )
 
@@ -32,26 +33,9 @@ type Local struct {
 // Run starts everything and calls ready with the API's URL. It stops when ctx
 // ends, or when ready or any part returns an error.
 func (l Local) Run(ctx context.Context, ready func(ctx context.Context, a *App, url string) error) error {
-	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
-		return err
-	}
-	server, err := postgres.Start(ctx, filepath.Join(l.Dir, postgresDir), l.Durability)
+	// What can be refused at once comes first, so that the same restore can then be asked for again.
+	keys, err := l.Process.keys()
 	if err != nil {
-		return err
-	}
-	defer server.Stop()
-	database := server.URL("postgres")
-	if l.Restore != "" {
-		if err := l.restore(ctx, server, database); err != nil {
-			return err
-		}
-	}
-	a, err := Open(ctx, database)
-	if err != nil {
-		return err
-	}
-	defer a.Close()
-	if err := writeSecret(filepath.Join(l.Dir, DatabaseURLFile), database); err != nil {
 		return err
 	}
 	listener, err := l.Front.Listen(l.Listen)
@@ -59,6 +43,33 @@ func (l Local) Run(ctx context.Context, ready func(ctx context.Context, a *App, 
 		return err
 	}
 	defer listener.Close()
+	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
+		return err
+	}
+	if l.Restore != "" {
+		if err := l.restore(ctx); err != nil {
+			return err
+		}
+	}
+	server, err := postgres.Start(ctx, filepath.Join(l.Dir, postgresDir), l.Durability)
+	if err != nil {
+		return err
+	}
+	defer server.Stop()
+	if keys == nil {
+		if keys, err = keepKeys(filepath.Join(l.Dir, SecretKeyFile)); err != nil {
+			return err
+		}
+	}
+	database := server.URL("postgres")
+	a, err := Open(ctx, database, keys)
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	if err := writeSecret(filepath.Join(l.Dir, DatabaseURLFile), database); err != nil {
+		return err
+	}
 	// Last, so that a script may start its requests as soon as it sees the token.
 	if err := a.KeepAdminToken(ctx, filepath.Join(l.Dir, AdminTokenFile)); err != nil {
 		return err

@@ -11,19 +11,24 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// limitMemory sets Go's soft limit, which uploads and runs are also measured
-// against, from the machine's memory or its cgroup's limit, whichever is less.
-func limitMemory() {
+// mostMemoryPercent leaves room for what Go does not count.
+const mostMemoryPercent = 90
+
+// limitMemory sets Go's soft limit, which uploads and runs are also measured against, to
+// a share of the machine's memory or to most of its cgroup's limit, whichever is less.
+func limitMemory(percent uint8) {
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	least := uint64(math.MaxInt64)
-	for _, source := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
-		if limit, err := source(); err == nil {
-			least = min(least, limit)
-		}
+	debug.SetMemoryLimit(min(share(memlimit.FromSystem, percent), share(memlimit.FromCgroup, mostMemoryPercent)))
+}
+
+func share(source memlimit.Provider, percent uint8) int64 {
+	whole, err := source()
+	if err != nil {
+		whole = math.MaxInt64
 	}
-	debug.SetMemoryLimit(int64(least) / 10 * 9)
+	return int64(min(whole, math.MaxInt64)) / 100 * int64(percent)
 }
 
 // paceCollector keeps garbage to a fifth of a large heap, until ctx ends. By

@@ -18,6 +18,16 @@ type Process struct {
 	LogFormat     string     `env:"BALLAST_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
 	LogLevel      slog.Level `env:"BALLAST_LOG_LEVEL" default:"info" help:"debug, which adds each request, info, warn or error."`
 	MetricsListen string     `env:"BALLAST_METRICS_LISTEN" placeholder:"ADDRESS" help:"Serve /metrics, /livez and /readyz here, without a token."`
+	SecretKeyFile string     `env:"BALLAST_SECRET_KEY_FILE" type:"existingfile" placeholder:"FILE" help:"Read the keys of connections and webhooks from this file. The first encrypts."`
+	MemoryPercent uint8      `env:"BALLAST_MEMORY_PERCENT" default:"90" placeholder:"N" help:"Count on this share of the machine's memory, from 1 to 90. GOMEMLIMIT overrides it."`
+}
+
+// Validate checks the flags.
+func (p Process) Validate() error {
+	if p.MemoryPercent < 1 || p.MemoryPercent > mostMemoryPercent {
+		return fmt.Errorf("--memory-percent must be from 1 to %d", mostMemoryPercent)
+	}
+	return nil
 }
 
 // SetUp sets the process's logger and its memory limit.
@@ -28,7 +38,7 @@ func (p Process) SetUp() {
 	} else {
 		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, options)))
 	}
-	limitMemory()
+	limitMemory(p.MemoryPercent)
 }
 
 // run calls f, and serves the metrics beside it if they are asked for.

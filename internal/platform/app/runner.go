@@ -9,6 +9,7 @@ import (
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
 
 	"github.com/ballast-risk/ballast/internal/platform/jobs"
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
@@ -52,6 +53,7 @@ func (a *App) Work(ctx context.Context) error {
 		Queues: map[string]river.QueueConfig{
 			jobs.TaskQueue: {MaxWorkers: 1}, river.QueueDefault: {MaxWorkers: 1}, webhooks.Queue: {MaxWorkers: 8},
 		},
+		Middleware:    []rivertype.Middleware{jobs.Leases(a.pool)},
 		FetchCooldown: 10 * time.Millisecond,
 		Logger:        slog.New(warnings{slog.Default().Handler()}),
 	})
@@ -72,6 +74,7 @@ func (a *App) Work(ctx context.Context) error {
 		tasks.Rest(now)
 		return a.Experiments.Sweep(ctx)
 	})
+	loop(time.Second, "recover lost jobs", func(ctx context.Context, _ time.Time) error { return jobs.Rescue(ctx, a.pool) })
 	loop(time.Second, "record expiries", a.Registry.Sweep)
 	loop(time.Second/5, "queue checks of live models", func(ctx context.Context, _ time.Time) error { return a.Monitoring.Sweep(ctx) })
 	loops.Wait()

@@ -73,7 +73,7 @@ func (s *Service) CreateUser(ctx context.Context, by access.User, user access.Us
 		if created == 0 {
 			return refusal.Conflict.Errorf("there is already a user named %q: choose another name", user.Name)
 		}
-		return issue(ctx, tx, by, credential, TokenRequest{Name: defaultToken}, "user.created", audit.Detail{"roles": roles})
+		return issue(ctx, tx, by, credential, TokenRequest{Name: DefaultToken}, "user.created", audit.Detail{"roles": roles})
 	}))
 }
 

@@ -147,7 +147,7 @@ func TestTokensStopOneByOneOnEveryServer(t *testing.T) {
 	laptop := must(f.CreateToken(ctx, user, name, TokenRequest{Name: "laptop"})).Token
 	expect(t, "the same name", errorOf(f.CreateToken(ctx, user, name, TokenRequest{Name: "laptop"})), refusal.Conflict)
 	expect(t, "for another", errorOf(f.CreateToken(ctx, user, admin.Name, TokenRequest{Name: "x"})), refusal.Forbidden)
-	expect(t, "another's", f.RevokeToken(ctx, user, admin.Name, defaultToken), refusal.Forbidden)
+	expect(t, "another's", f.RevokeToken(ctx, user, admin.Name, DefaultToken), refusal.Forbidden)
 	client := access.User{Name: name, Roles: []string{access.Client}}
 	expect(t, "as a client", errorOf(f.CreateToken(ctx, client, name, TokenRequest{Name: "x"})), refusal.Forbidden)
 	if tokens := must(f.Tokens(ctx, user, name, page.Request{})).Items; len(tokens) != 2 || tokens[0].IssuedBy != admin.Name || tokens[1].IssuedBy != name {

@@ -18,8 +18,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
-// defaultToken names the token that a user starts with.
-const defaultToken = "default"
+// DefaultToken names the token that a user starts with.
+const DefaultToken = "default"
 
 // Credential is a user's new token. Only its hash is kept, so it is shown once.
 type Credential struct {
@@ -96,7 +96,7 @@ func (s *Service) ReplaceToken(ctx context.Context, by access.User, user string)
 		if err := db.New(tx).RevokeTokens(ctx, user); err != nil {
 			return err
 		}
-		return issue(ctx, tx, by, credential, TokenRequest{Name: defaultToken}, "token.replaced", audit.Detail{})
+		return issue(ctx, tx, by, credential, TokenRequest{Name: DefaultToken}, "token.replaced", audit.Detail{})
 	}))
 }
 

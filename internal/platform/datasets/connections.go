@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/datasets/db"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 )
 
 // Connection is a Postgres database that an admin has opened to modellers' queries.
@@ -30,7 +31,7 @@ func (s *Service) SaveConnection(ctx context.Context, by access.User, name, url 
 	if err := refusal.CheckName("a connection", name); err != nil {
 		return saved, err
 	}
-	conn, err := connect(ctx, name, url)
+	conn, err := s.connect(ctx, name, url)
 	if err != nil {
 		return saved, err
 	}
@@ -38,8 +39,11 @@ func (s *Service) SaveConnection(ctx context.Context, by access.User, name, url 
 	conn.Close(ctx)
 	address := fmt.Sprintf("%s@%s:%d/%s", c.User, c.Host, c.Port, c.Database)
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		row, err := db.New(tx).SaveConnection(ctx, db.SaveConnectionParams{Name: name, URL: url, Address: address, UpdatedBy: by.Name})
+		row, err := db.New(tx).SaveConnection(ctx, db.SaveConnectionParams{Name: name, Address: address, UpdatedBy: by.Name})
 		if err != nil {
+			return err
+		}
+		if err := s.keys.Put(ctx, tx, secrets.OfConnection(name), []byte(url)); err != nil {
 			return err
 		}
 		saved = Connection(row)
@@ -53,9 +57,9 @@ func (s *Service) Connections(ctx context.Context, by access.User, r page.Reques
 	if err := by.Require(access.Read); err != nil {
 		return page.Of[Connection]{}, err
 	}
-	return page.ByName(r, func(after string, size int) ([]db.ConnectionsRow, error) {
+	return page.ByName(r, func(after string, size int) ([]db.Connection, error) {
 		return s.q.Connections(ctx, db.ConnectionsParams{After: after, Size: size})
-	}, func(row db.ConnectionsRow) (Connection, string) { return Connection(row), row.Name })
+	}, func(row db.Connection) (Connection, string) { return Connection(row), row.Name })
 }
 
 // DeleteConnection forgets a connection that no dataset uses.
@@ -75,6 +79,9 @@ func (s *Service) DeleteConnection(ctx context.Context, by access.User, name str
 		}
 		if _, err := q.DeleteConnection(ctx, name); err != nil {
 			return refusal.IfNoRows(err, noConnection, name)
+		}
+		if err := secrets.Delete(ctx, tx, secrets.OfConnection(name)); err != nil {
+			return err
 		}
 		return audit.Record(ctx, tx, by.Name, "connection.deleted", "connections/"+name, audit.Detail{})
 	})

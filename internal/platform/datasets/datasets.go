@@ -18,20 +18,22 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/datasets/db"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 )
 
 // Service stores and loads datasets.
 type Service struct {
 	pool *pgxpool.Pool
 	q    *db.Queries
+	keys secrets.Keys
 
 	cache cache
 	turn  *semaphore.Weighted // see inTurn
 }
 
 // New returns the service on a database.
-func New(pool *pgxpool.Pool) *Service {
-	return &Service{pool: pool, q: db.New(pool), turn: semaphore.NewWeighted(1)}
+func New(pool *pgxpool.Pool, keys secrets.Keys) *Service {
+	return &Service{pool: pool, q: db.New(pool), keys: keys, turn: semaphore.NewWeighted(1)}
 }
 
 // Latest stands for a dataset's newest version.

@@ -43,7 +43,7 @@ type fixture struct {
 
 func newFixture(t testing.TB) fixture {
 	pool := pgtest.New(t)
-	return fixture{New(pool), t, pool, "loans"}
+	return fixture{New(pool, pgtest.Keys), t, pool, "loans"}
 }
 
 func month(text string) table.Month {

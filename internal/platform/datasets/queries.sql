@@ -68,15 +68,12 @@ FROM experiments e JOIN spec_revisions r ON r.experiment = e.name AND r.revision
 WHERE r.dataset = $1 ORDER BY e.name;
 
 -- name: SaveConnection :one
-INSERT INTO connections (name, url, address, updated_by) VALUES ($1, $2, $3, $4)
-ON CONFLICT (name) DO UPDATE SET url = $2, address = $3, updated_by = $4, updated_at = now()
+INSERT INTO connections (name, address, updated_by) VALUES ($1, $2, $3)
+ON CONFLICT (name) DO UPDATE SET address = $2, updated_by = $3, updated_at = now()
 RETURNING name, address, updated_by, updated_at;
 
 -- name: Connections :many
 SELECT name, address, updated_by, updated_at FROM connections WHERE name > @after ORDER BY name LIMIT @size::int;
-
--- name: ConnectionURL :one
-SELECT url FROM connections WHERE name = $1;
 
 -- name: ConnectionUsers :many
 SELECT dataset FROM dataset_sources WHERE connection = $1 ORDER BY dataset;

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/csv"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 )
 
 const (
@@ -19,11 +19,10 @@ const (
 	queryTimeout   = time.Hour
 )
 
-func connect(ctx context.Context, name, url string) (*pgx.Conn, error) {
-	config, err := pgx.ParseConfig(url)
-	// The parser's message may quote the password, and it would take an empty URL for this machine.
-	if err != nil || postgres.Misread(config) || !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
-		return nil, refusal.Invalid.Errorf("the URL of connection %q is not valid: %s", name, postgres.URLHint)
+func (s *Service) connect(ctx context.Context, name, url string) (*pgx.Conn, error) {
+	config, err := postgres.ParseForeign(url)
+	if err != nil {
+		return nil, refusal.Invalid.Errorf("the URL of connection %q is not valid: %w", name, err)
 	}
 	config.ConnectTimeout = connectTimeout
 	config.RuntimeParams["application_name"] = "ballast"
@@ -32,6 +31,14 @@ func connect(ctx context.Context, name, url string) (*pgx.Conn, error) {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, refusal.Invalid.Errorf("connection %q does not work: %w", name, err)
+	}
+	switch own, err := postgres.IsOwn(ctx, s.pool, conn); {
+	case err != nil:
+		conn.Close(ctx)
+		return nil, refusal.Invalid.Errorf("connection %q could not be told apart from Ballast's own database: %w", name, err)
+	case own:
+		conn.Close(ctx)
+		return nil, refusal.Invalid.Errorf("connection %q leads to Ballast's own database, which queries may not read: name another", name)
 	}
 	return conn, nil
 }
@@ -45,12 +52,12 @@ type query struct {
 // prepare connects and checks a source's query. The caller closes the
 // connection, which rolls the transaction back.
 func (s *Service) prepare(ctx context.Context, source Source) (*query, error) {
-	url, err := s.q.ConnectionURL(ctx, source.Connection)
+	url, err := s.keys.Get(ctx, s.pool, secrets.OfConnection(source.Connection))
 	if err != nil {
 		return nil, refusal.IfNoRows(err, noConnection, source.Connection)
 	}
 	q := &query{}
-	if q.conn, err = connect(ctx, source.Connection, url); err != nil {
+	if q.conn, err = s.connect(ctx, source.Connection, string(url)); err != nil {
 		return nil, err
 	}
 	// Preparing admits one statement only, so the query cannot end the transaction and go on.

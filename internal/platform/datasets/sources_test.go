@@ -2,13 +2,18 @@ package datasets
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 )
 
 var admin = access.User{Name: "admin", Roles: []string{access.Admin}}
@@ -76,5 +81,39 @@ func TestABadConnectionIsRefusedWithoutItsPassword(t *testing.T) {
 		if wantRefusal(t, err, refusal.Invalid, `connection "warehouse"`); strings.Contains(fmt.Sprint(err), secret) {
 			t.Errorf("the password is shown: %v", err)
 		}
+	}
+}
+
+func TestBallastsOwnDatabaseIsRefusedHoweverItIsSpelt(t *testing.T) {
+	f, ctx := newFixture(t), t.Context()
+	own := f.pool.Config().ConnConfig
+	link := filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(own.Host, link); err != nil {
+		t.Fatal(err)
+	}
+	// With no database in the URL, Postgres takes the role's name.
+	pgtest.Exec(t, f.pool, "CREATE ROLE "+own.Database+" LOGIN")
+	for _, url := range []string{
+		own.ConnString(),
+		"postgresql://ballast@/template1?host=" + own.Host + "/.&dbname=" + own.Database,
+		"postgres://" + own.Database + "@/?host=" + link,
+	} {
+		_, err := f.SaveConnection(ctx, admin, "own", url)
+		wantRefusal(t, err, refusal.Invalid, "leads to Ballast's own database")
+	}
+
+	// One that was saved before the rule, or whose name has come to lead here.
+	if _, err := f.SaveConnection(ctx, admin, "own", pgtest.Empty(t)); err != nil {
+		t.Fatal(err)
+	}
+	if err := pgx.BeginFunc(ctx, f.pool, func(tx pgx.Tx) error {
+		return f.keys.Put(ctx, tx, secrets.OfConnection("own"), []byte(own.ConnString()))
+	}); err != nil {
+		t.Fatal(err)
+	}
+	_, err := f.SaveSource(ctx, modeller, "loans", Source{Connection: "own", Query: "SELECT * FROM users"})
+	wantRefusal(t, err, refusal.Invalid, "leads to Ballast's own database")
+	if err := f.DeleteConnection(ctx, admin, "own"); err != nil || pgtest.Count(t, f.pool, "secrets") > 0 {
+		t.Errorf("deleting it must delete its secret: %v", err)
 	}
 }

@@ -53,7 +53,7 @@ func newServer(t *testing.T, name string) *server {
 
 // process starts another API on the same database. It flushes only when told to.
 func (s *server) process() (*app.App, apitest.Client) {
-	a, err := app.Open(s.t.Context(), s.pool.Config().ConnString())
+	a, err := app.Open(s.t.Context(), s.pool.Config().ConnString(), pgtest.Keys)
 	s.check(err)
 	s.t.Cleanup(a.Close)
 	listening := httptest.NewServer(api.New(a.Services))

@@ -47,7 +47,8 @@ func findBinaries(h *home) (string, error) {
 		}
 	}
 	if needed != "" {
-		return "", errors.Join(fmt.Errorf("the data in %s needs Postgres %s: install that version, or upgrade the data with pg_upgrade", h.dir, needed), unusable)
+		return "", errors.Join(fmt.Errorf("the data in %s needs Postgres %s: install that version beside any other. To move to a newer one, "+
+			"then use `ballast backup`, and `ballast up --restore` in a new folder", h.dir, needed), unusable)
 	}
 	return "", errors.Join(errors.New("no usable Postgres was found: install it with `apt-get install postgresql` or `brew install postgresql@17`, or put its initdb on the PATH"), unusable)
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
@@ -34,16 +33,6 @@ func TestMain(m *testing.M) {
 	pgtest.Main(m)
 }
 
-func open(t *testing.T, url string) *pgxpool.Pool {
-	t.Helper()
-	pool, err := postgres.Open(t.Context(), url)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(pool.Close)
-	return pool
-}
-
 func start(t *testing.T, dir string) *postgres.Server {
 	t.Helper()
 	server, err := postgres.Start(t.Context(), dir, postgres.Throwaway)
@@ -57,19 +46,13 @@ func TestServersMigratingAtOnceRunEachStepOnce(t *testing.T) {
 	url := pgtest.Empty(t)
 	var group errgroup.Group
 	for range 4 {
-		group.Go(func() error {
-			pool, err := postgres.Open(t.Context(), url)
-			if err == nil {
-				pool.Close()
-			}
-			return err
-		})
+		group.Go(func() error { return pgtest.Migrate(t.Context(), url) })
 	}
 	if err := group.Wait(); err != nil {
 		t.Fatal(err)
 	}
 	steps, _ := fs.Glob(migrations.Files, "*.sql")
-	if got := pgtest.Count(t, open(t, url), "goose_db_version WHERE version_id > 0"); got != len(steps) {
+	if got := pgtest.Count(t, pgtest.Open(t, url), "goose_db_version WHERE version_id > 0"); got != len(steps) {
 		t.Errorf("%d steps ran, want %d", got, len(steps))
 	}
 }
@@ -77,7 +60,7 @@ func TestServersMigratingAtOnceRunEachStepOnce(t *testing.T) {
 func TestNewerSchemaIsRefused(t *testing.T) {
 	pool := pgtest.New(t)
 	pgtest.Exec(t, pool, "INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)")
-	if _, err := postgres.Open(t.Context(), pool.Config().ConnString()); err == nil || !strings.Contains(err.Error(), "newer Ballast") {
+	if err := pgtest.Migrate(t.Context(), pool.Config().ConnString()); err == nil || !strings.Contains(err.Error(), "newer Ballast") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -90,14 +73,14 @@ func TestServerKeepsItsDataUnderALongPrivatePath(t *testing.T) {
 	}
 	server := start(t, dir)
 	url := server.URL("postgres")
-	pgtest.Exec(t, open(t, url), "CREATE TABLE kept AS SELECT 1")
+	pgtest.Exec(t, pgtest.Open(t, url), "CREATE TABLE kept AS SELECT 1")
 	if _, err := postgres.Start(t.Context(), dir, postgres.Throwaway); err == nil || !strings.Contains(err.Error(), "another Ballast") {
 		t.Errorf("a second server on the directory: %v", err)
 	}
 	server.Stop()
 
 	server = start(t, dir)
-	if got := pgtest.Count(t, open(t, url), "kept"); got != 1 {
+	if got := pgtest.Count(t, pgtest.Open(t, url), "kept"); got != 1 {
 		t.Errorf("%d rows after a restart, want 1", got)
 	}
 	server.Stop()

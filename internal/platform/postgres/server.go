@@ -179,5 +179,5 @@ func (s *Server) stopped() error {
 	log, err := os.ReadFile(s.home.log())
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
 	last := strings.Join(lines[max(0, len(lines)-5):], "\n")
-	return errors.Join(fmt.Errorf("the private Postgres stopped; %s ends:\n%s", s.home.log(), last), err)
+	return errors.Join(fmt.Errorf("the private Postgres stopped; %s ends:\n%s", s.home.log(), last), err, checkSpace(s.home.dir))
 }

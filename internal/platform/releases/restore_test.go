@@ -95,14 +95,14 @@ func restore(t *testing.T, folder string) *restored {
 // It edits the release's schema, so that today's migrations still meet all that the release wrote.
 func relocate(t *testing.T, backup, receiver string) string {
 	ctx, dir := t.Context(), t.TempDir()
+	original, err := os.Open(backup)
+	check(t, err)
+	defer original.Close()
+	check(t, postgres.Restore(ctx, dir, postgres.Throwaway, original, func(string) error { return nil }))
 	server, err := postgres.Start(ctx, dir, postgres.Throwaway)
 	check(t, err)
 	t.Cleanup(func() { server.Stop() })
 	url := server.URL("postgres")
-	original, err := os.Open(backup)
-	check(t, err)
-	defer original.Close()
-	check(t, server.Restore(ctx, url, original))
 
 	conn, err := pgx.Connect(ctx, url)
 	check(t, err)

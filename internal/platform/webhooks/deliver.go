@@ -49,12 +49,14 @@ func (job) InsertOpts() river.InsertOpts {
 
 type worker struct {
 	river.WorkerDefaults[job]
-	q      *db.Queries
+	*Service
 	client *http.Client
 }
 
 // Worker delivers the jobs on Queue.
-func (s *Service) Worker() river.Worker[job] { return &worker{q: s.q, client: newClient(timeLimit)} }
+func (s *Service) Worker() river.Worker[job] {
+	return &worker{Service: s, client: newClient(timeLimit)}
+}
 
 func newClient(limit time.Duration) *http.Client {
 	// Checked as it is dialled, since a name may resolve to anything.
@@ -93,24 +95,37 @@ func (w *worker) Work(ctx context.Context, j *river.Job[job]) error {
 	if err != nil {
 		return err
 	}
+	if d.PauseSeconds > 0 && !d.Gone {
+		return river.JobSnooze(min(time.Duration(d.PauseSeconds*float64(time.Second)), pauseCheck))
+	}
 	status, err := w.send(ctx, d)
 	attempt := db.RecordAttemptParams{ID: j.Args.Delivery, State: delivered, Outcome: status}
-	if err != nil {
+	switch {
+	case errors.Is(err, errGone):
+		attempt.State, attempt.Outcome = failed, errGone.Error()
+		err = nil
+	case err != nil && j.Attempt >= j.MaxAttempts:
+		attempt.State, attempt.Outcome = failed, err.Error()
+	case err != nil:
 		attempt.State, attempt.Outcome = pending, err.Error()
-		if j.Attempt >= j.MaxAttempts {
-			attempt.State = failed
-		}
 	}
 	return errors.Join(err, w.q.RecordAttempt(context.WithoutCancel(ctx), attempt))
 }
 
 // send returns the receiver's status. Its body is never read.
 func (w *worker) send(ctx context.Context, d db.PendingDeliveryRow) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, d.URL, bytes.NewReader(d.Payload))
+	if d.Gone {
+		return "", errGone
+	}
+	to, err := w.endpoint(ctx, w.pool, d.Webhook)
 	if err != nil {
 		return "", err
 	}
-	if request.Header, err = sign(d, time.Now()); err != nil {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(d.Payload))
+	if err != nil {
+		return "", err
+	}
+	if request.Header, err = sign(to.Secret, d, time.Now()); err != nil {
 		return "", err
 	}
 	response, err := w.client.Do(request)
@@ -128,11 +143,17 @@ func (w *worker) send(ctx context.Context, d db.PendingDeliveryRow) (string, err
 	case 3:
 		status += ": redirects are not followed, so save the receiver's final URL"
 	}
+	if err := w.heed(ctx, d.Webhook, response); err != nil {
+		return "", err
+	}
+	if response.StatusCode == http.StatusGone {
+		return "", errGone
+	}
 	return "", errors.New(status)
 }
 
-func sign(d db.PendingDeliveryRow, now time.Time) (http.Header, error) {
-	signer, err := standard.NewWebhook(d.Secret)
+func sign(secret string, d db.PendingDeliveryRow, now time.Time) (http.Header, error) {
+	signer, err := standard.NewWebhook(secret)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,6 @@
 -- name: SaveWebhook :one
-INSERT INTO webhooks (name, url, events, secret) VALUES ($1, $2, $3, $4)
-ON CONFLICT (name) DO UPDATE SET url = $2, events = $3 RETURNING *;
+INSERT INTO webhooks (name, host, events) VALUES ($1, $2, $3)
+ON CONFLICT (name) DO UPDATE SET host = $2, events = $3, gone = false, retry_after = NULL RETURNING *;
 
 -- name: Webhook :one
 SELECT * FROM webhooks WHERE name = $1;
@@ -20,7 +20,14 @@ FOR KEY SHARE
 RETURNING id;
 
 -- name: PendingDelivery :one
-SELECT message_id, payload, url, secret FROM webhook_deliveries JOIN webhooks ON name = webhook WHERE id = $1 AND state = 'pending';
+SELECT webhook, message_id, payload, gone, coalesce(extract(epoch FROM retry_after - now()), 0)::float8 AS pause_seconds
+FROM webhook_deliveries JOIN webhooks ON name = webhook WHERE id = $1 AND state = 'pending';
+
+-- name: MarkGone :execrows
+UPDATE webhooks SET gone = true WHERE name = $1 AND NOT gone;
+
+-- name: Pause :exec
+UPDATE webhooks SET retry_after = greatest(retry_after, now() + make_interval(secs => @seconds::float8)) WHERE name = @name;
 
 -- name: RecordAttempt :exec
 -- It also prunes the log, which grows only while attempts are made.

@@ -5,8 +5,6 @@ package webhooks
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/base64"
 	"encoding/json"
 	"net/netip"
 	"net/url"
@@ -21,6 +19,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 	"github.com/ballast-risk/ballast/internal/platform/webhooks/db"
 )
 
@@ -30,10 +29,11 @@ const unknownWebhook = "there is no webhook named %q"
 type Service struct {
 	pool *pgxpool.Pool
 	q    *db.Queries
+	keys secrets.Keys
 }
 
 // New returns the service on a database.
-func New(pool *pgxpool.Pool) *Service { return &Service{pool, db.New(pool)} }
+func New(pool *pgxpool.Pool, keys secrets.Keys) *Service { return &Service{pool, db.New(pool), keys} }
 
 // Target says where to send which events.
 type Target struct {
@@ -46,32 +46,32 @@ type Webhook struct {
 	Name   string   `json:"name"`
 	Host   string   `json:"host" doc:"The rest of the URL is never shown, since it may hold a secret."`
 	Events []string `json:"events" nullable:"false"`
-	Secret string   `json:"secret,omitempty" doc:"The signing key. Shown only when the webhook is new."`
+	Secret string   `json:"secret,omitempty" doc:"The signing key. Shown only when it is new."`
+	Gone   bool     `json:"gone" doc:"Its receiver answered 410, so nothing is sent until it is saved again."`
 }
 
 func webhookOf(row db.Webhook) Webhook {
-	address, _ := url.Parse(row.URL) // checked when it was saved
-	return Webhook{Name: row.Name, Host: address.Host, Events: row.Events}
+	return Webhook{Name: row.Name, Host: row.Host, Events: row.Events, Gone: row.Gone}
 }
 
-// Save adds a webhook, or changes one and keeps its secret.
+// Save adds a webhook, or changes one. It keeps the signing secret, unless that can no longer be decrypted.
 func (s *Service) Save(ctx context.Context, by access.User, name string, target Target) (hook Webhook, err error) {
 	if err := cmp.Or(by.Require(access.Administer), refusal.CheckName("a webhook", name), target.check()); err != nil {
 		return hook, err
 	}
-	key := make([]byte, 32)
-	rand.Read(key)
-	secret := "whsec_" + base64.StdEncoding.EncodeToString(key)
+	address, _ := url.Parse(target.URL) // checked above
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		events := append([]string{}, access.Union(target.Events)...)
-		row, err := db.New(tx).SaveWebhook(ctx, db.SaveWebhookParams{Name: name, URL: target.URL, Events: events, Secret: secret})
+		row, err := db.New(tx).SaveWebhook(ctx, db.SaveWebhookParams{Name: name, Host: address.Host, Events: events})
 		if err != nil {
 			return err
 		}
-		if hook = webhookOf(row); row.Secret == secret {
-			hook.Secret = secret
+		hook = webhookOf(row)
+		if hook.Secret, err = s.saveEndpoint(ctx, tx, name, target.URL); err != nil {
+			return err
 		}
-		return audit.Record(ctx, tx, by.Name, "webhook.saved", "webhooks/"+name, audit.Detail{"host": hook.Host, "events": events})
+		detail := audit.Detail{"host": hook.Host, "events": events, "new_secret": hook.Secret != ""}
+		return audit.Record(ctx, tx, by.Name, "webhook.saved", "webhooks/"+name, detail)
 	})
 	return hook, err
 }
@@ -112,6 +112,9 @@ func (s *Service) Delete(ctx context.Context, by access.User, name string) error
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		if _, err := db.New(tx).DeleteWebhook(ctx, name); err != nil {
 			return refusal.IfNoRows(err, unknownWebhook, name)
+		}
+		if err := secrets.Delete(ctx, tx, secrets.OfWebhook(name)); err != nil {
+			return err
 		}
 		return audit.Record(ctx, tx, by.Name, "webhook.deleted", "webhooks/"+name, audit.Detail{})
 	})

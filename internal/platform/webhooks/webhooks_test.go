@@ -49,8 +49,8 @@ func (s *Service) log(t *testing.T, name string) []Delivery {
 
 // The vector is from the tests of the Standard Webhooks libraries.
 func TestTheSignatureIsTheStandards(t *testing.T) {
-	header := must(sign(db.PendingDeliveryRow{
-		Secret: "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw", MessageID: "msg_p5jXN8AQM9LWM0D4loKWxJek", Payload: []byte(`{"test": 2432232314}`),
+	header := must(sign("whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw", db.PendingDeliveryRow{
+		MessageID: "msg_p5jXN8AQM9LWM0D4loKWxJek", Payload: []byte(`{"test": 2432232314}`),
 	}, time.Unix(1614265330, 0)))
 	if header.Get("webhook-signature") != "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=" || header.Get("webhook-timestamp") != "1614265330" {
 		t.Errorf("got %v", header)
@@ -78,7 +78,7 @@ type atOnce struct{}
 func (atOnce) NextRetry(*rivertype.JobRow) time.Time { return time.Now().Add(50 * time.Millisecond) }
 
 func TestACommittedEventIsSignedAndRetriedUntilItArrives(t *testing.T) {
-	ctx, s := t.Context(), New(pgtest.New(t))
+	ctx, s := t.Context(), New(pgtest.New(t), pgtest.Keys)
 	type request struct {
 		header http.Header
 		body   []byte
@@ -104,7 +104,7 @@ func TestACommittedEventIsSignedAndRetriedUntilItArrives(t *testing.T) {
 	}
 
 	// Of these, an attempt prunes the one that is over 90 days old.
-	pgtest.Exec(t, s.pool, `INSERT INTO webhooks VALUES ('quiet', '', '{}', '');
+	pgtest.Exec(t, s.pool, `INSERT INTO webhooks VALUES ('quiet', '', '{}');
 		INSERT INTO webhook_deliveries (webhook, event, payload, state, attempted_at)
 		SELECT 'quiet', 'ping', '{}', 'delivered', now() - make_interval(days => age) FROM unnest('{89, 91}'::int[]) age`)
 
@@ -143,7 +143,7 @@ func TestACommittedEventIsSignedAndRetriedUntilItArrives(t *testing.T) {
 }
 
 func TestRedirectsAndSilenceAreFailures(t *testing.T) {
-	ctx, s := t.Context(), New(pgtest.New(t))
+	ctx, s := t.Context(), New(pgtest.New(t), pgtest.Keys)
 	var followed atomic.Bool
 	elsewhere := listen(t, func(http.ResponseWriter, *http.Request) { followed.Store(true) })
 	for i, c := range []struct {
@@ -158,7 +158,7 @@ func TestRedirectsAndSilenceAreFailures(t *testing.T) {
 	} {
 		must(s.Save(ctx, admin, "hook", Target{URL: listen(t, c.handler) + "/hush"}))
 		must(s.Ping(ctx, admin, "hook"))
-		w := worker{q: s.q, client: newClient(c.limit)}
+		w := worker{Service: s, client: newClient(c.limit)}
 		for attempt, state := range []string{pending, failed} {
 			err := w.Work(ctx, &river.Job[job]{JobRow: &rivertype.JobRow{Attempt: attempt + 1, MaxAttempts: 2}, Args: job{int64(i + 1)}})
 			if d := s.log(t, "hook")[0]; err == nil || d.State != state || !strings.Contains(d.Outcome, c.outcome) || strings.Contains(d.Outcome, "hush") {

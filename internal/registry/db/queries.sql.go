@@ -432,7 +432,7 @@ func (q *Queries) ExpiryOrWarningDue(ctx context.Context, now time.Time) ([]Expi
 }
 
 const holdReproduction = `-- name: HoldReproduction :one
-SELECT pg_try_advisory_xact_lock('reproductions'::regclass::int, $1::int)::boolean
+SELECT pg_try_advisory_lock('reproductions'::regclass::int, $1::int)::boolean
 `
 
 func (q *Queries) HoldReproduction(ctx context.Context, id int) (bool, error) {
@@ -607,6 +607,17 @@ func (q *Queries) Policy(ctx context.Context, model string) (Policy, error) {
 		&i.SetAt,
 	)
 	return i, err
+}
+
+const reproductionIsFree = `-- name: ReproductionIsFree :one
+SELECT pg_try_advisory_xact_lock('reproductions'::regclass::int, $1::int)::boolean
+`
+
+func (q *Queries) ReproductionIsFree(ctx context.Context, id int) (bool, error) {
+	row := q.db.QueryRow(ctx, reproductionIsFree, id)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const reproductions = `-- name: Reproductions :many

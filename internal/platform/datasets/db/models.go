@@ -6,6 +6,13 @@ import (
 	"time"
 )
 
+type Connection struct {
+	Name      string
+	Address   string
+	UpdatedBy string
+	UpdatedAt time.Time
+}
+
 type DatasetSource struct {
 	Dataset    string
 	Connection string

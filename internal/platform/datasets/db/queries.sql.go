@@ -81,17 +81,6 @@ func (q *Queries) ColumnRoles(ctx context.Context, dataset string) ([]ColumnRole
 	return items, nil
 }
 
-const connectionURL = `-- name: ConnectionURL :one
-SELECT url FROM connections WHERE name = $1
-`
-
-func (q *Queries) ConnectionURL(ctx context.Context, name string) (string, error) {
-	row := q.db.QueryRow(ctx, connectionURL, name)
-	var url string
-	err := row.Scan(&url)
-	return url, err
-}
-
 const connectionUsers = `-- name: ConnectionUsers :many
 SELECT dataset FROM dataset_sources WHERE connection = $1 ORDER BY dataset
 `
@@ -125,22 +114,15 @@ type ConnectionsParams struct {
 	Size  int
 }
 
-type ConnectionsRow struct {
-	Name      string
-	Address   string
-	UpdatedBy string
-	UpdatedAt time.Time
-}
-
-func (q *Queries) Connections(ctx context.Context, arg ConnectionsParams) ([]ConnectionsRow, error) {
+func (q *Queries) Connections(ctx context.Context, arg ConnectionsParams) ([]Connection, error) {
 	rows, err := q.db.Query(ctx, connections, arg.After, arg.Size)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ConnectionsRow
+	var items []Connection
 	for rows.Next() {
-		var i ConnectionsRow
+		var i Connection
 		if err := rows.Scan(
 			&i.Name,
 			&i.Address,
@@ -468,33 +450,20 @@ func (q *Queries) Parts(ctx context.Context, arg PartsParams) ([]PartsRow, error
 }
 
 const saveConnection = `-- name: SaveConnection :one
-INSERT INTO connections (name, url, address, updated_by) VALUES ($1, $2, $3, $4)
-ON CONFLICT (name) DO UPDATE SET url = $2, address = $3, updated_by = $4, updated_at = now()
+INSERT INTO connections (name, address, updated_by) VALUES ($1, $2, $3)
+ON CONFLICT (name) DO UPDATE SET address = $2, updated_by = $3, updated_at = now()
 RETURNING name, address, updated_by, updated_at
 `
 
 type SaveConnectionParams struct {
 	Name      string
-	URL       string
 	Address   string
 	UpdatedBy string
 }
 
-type SaveConnectionRow struct {
-	Name      string
-	Address   string
-	UpdatedBy string
-	UpdatedAt time.Time
-}
-
-func (q *Queries) SaveConnection(ctx context.Context, arg SaveConnectionParams) (SaveConnectionRow, error) {
-	row := q.db.QueryRow(ctx, saveConnection,
-		arg.Name,
-		arg.URL,
-		arg.Address,
-		arg.UpdatedBy,
-	)
-	var i SaveConnectionRow
+func (q *Queries) SaveConnection(ctx context.Context, arg SaveConnectionParams) (Connection, error) {
+	row := q.db.QueryRow(ctx, saveConnection, arg.Name, arg.Address, arg.UpdatedBy)
+	var i Connection
 	err := row.Scan(
 		&i.Name,
 		&i.Address,

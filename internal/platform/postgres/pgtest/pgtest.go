@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 )
 
 // migrated is the database that New copies, which is quicker than migrating.
@@ -38,13 +39,25 @@ func Main(m *testing.M) {
 // New returns a pool on a new database with Ballast's schema.
 func New(t testing.TB) *pgxpool.Pool {
 	t.Helper()
-	pool, err := postgres.Open(t.Context(), create(t, migrated))
+	return Open(t, create(t, migrated))
+}
+
+// Open returns a pool on a database, which it migrates.
+func Open(t testing.TB, url string) *pgxpool.Pool {
+	t.Helper()
+	database, err := postgres.Connect(t.Context(), url)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(pool.Close)
-	return pool
+	t.Cleanup(database.Close)
+	if err := database.Migrate(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return database.Pool
 }
+
+// Keys encrypt the tests' secrets.
+var Keys, _ = secrets.ParseKeys(secrets.NewKey())
 
 // Empty returns the URL of a new database with no tables.
 func Empty(t testing.TB) string {
@@ -102,9 +115,15 @@ func startServer() (err error) {
 	if err := copyDatabase(ctx, "template0", migrated); err != nil {
 		return err
 	}
-	pool, err := postgres.Open(ctx, server.URL(migrated))
-	if err == nil {
-		pool.Close()
+	return Migrate(ctx, server.URL(migrated))
+}
+
+// Migrate brings a database's schema up to date.
+func Migrate(ctx context.Context, url string) error {
+	database, err := postgres.Connect(ctx, url)
+	if err != nil {
+		return err
 	}
-	return err
+	defer database.Close()
+	return database.Migrate(ctx)
 }

@@ -7,10 +7,11 @@ import (
 )
 
 type Webhook struct {
-	Name   string
-	URL    string
-	Events []string
-	Secret string
+	Name       string
+	Host       string
+	Events     []string
+	Gone       bool
+	RetryAfter *time.Time
 }
 
 type WebhookDelivery struct {

@@ -94,25 +94,54 @@ func (q *Queries) Deliveries(ctx context.Context, arg DeliveriesParams) ([]Webho
 	return items, nil
 }
 
+const markGone = `-- name: MarkGone :execrows
+UPDATE webhooks SET gone = true WHERE name = $1 AND NOT gone
+`
+
+func (q *Queries) MarkGone(ctx context.Context, name string) (int64, error) {
+	result, err := q.db.Exec(ctx, markGone, name)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const pause = `-- name: Pause :exec
+UPDATE webhooks SET retry_after = greatest(retry_after, now() + make_interval(secs => $1::float8)) WHERE name = $2
+`
+
+type PauseParams struct {
+	Seconds float64
+	Name    string
+}
+
+func (q *Queries) Pause(ctx context.Context, arg PauseParams) error {
+	_, err := q.db.Exec(ctx, pause, arg.Seconds, arg.Name)
+	return err
+}
+
 const pendingDelivery = `-- name: PendingDelivery :one
-SELECT message_id, payload, url, secret FROM webhook_deliveries JOIN webhooks ON name = webhook WHERE id = $1 AND state = 'pending'
+SELECT webhook, message_id, payload, gone, coalesce(extract(epoch FROM retry_after - now()), 0)::float8 AS pause_seconds
+FROM webhook_deliveries JOIN webhooks ON name = webhook WHERE id = $1 AND state = 'pending'
 `
 
 type PendingDeliveryRow struct {
-	MessageID string
-	Payload   []byte
-	URL       string
-	Secret    string
+	Webhook      string
+	MessageID    string
+	Payload      []byte
+	Gone         bool
+	PauseSeconds float64
 }
 
 func (q *Queries) PendingDelivery(ctx context.Context, id int64) (PendingDeliveryRow, error) {
 	row := q.db.QueryRow(ctx, pendingDelivery, id)
 	var i PendingDeliveryRow
 	err := row.Scan(
+		&i.Webhook,
 		&i.MessageID,
 		&i.Payload,
-		&i.URL,
-		&i.Secret,
+		&i.Gone,
+		&i.PauseSeconds,
 	)
 	return i, err
 }
@@ -137,36 +166,31 @@ func (q *Queries) RecordAttempt(ctx context.Context, arg RecordAttemptParams) er
 }
 
 const saveWebhook = `-- name: SaveWebhook :one
-INSERT INTO webhooks (name, url, events, secret) VALUES ($1, $2, $3, $4)
-ON CONFLICT (name) DO UPDATE SET url = $2, events = $3 RETURNING name, url, events, secret
+INSERT INTO webhooks (name, host, events) VALUES ($1, $2, $3)
+ON CONFLICT (name) DO UPDATE SET host = $2, events = $3, gone = false, retry_after = NULL RETURNING name, host, events, gone, retry_after
 `
 
 type SaveWebhookParams struct {
 	Name   string
-	URL    string
+	Host   string
 	Events []string
-	Secret string
 }
 
 func (q *Queries) SaveWebhook(ctx context.Context, arg SaveWebhookParams) (Webhook, error) {
-	row := q.db.QueryRow(ctx, saveWebhook,
-		arg.Name,
-		arg.URL,
-		arg.Events,
-		arg.Secret,
-	)
+	row := q.db.QueryRow(ctx, saveWebhook, arg.Name, arg.Host, arg.Events)
 	var i Webhook
 	err := row.Scan(
 		&i.Name,
-		&i.URL,
+		&i.Host,
 		&i.Events,
-		&i.Secret,
+		&i.Gone,
+		&i.RetryAfter,
 	)
 	return i, err
 }
 
 const webhook = `-- name: Webhook :one
-SELECT name, url, events, secret FROM webhooks WHERE name = $1
+SELECT name, host, events, gone, retry_after FROM webhooks WHERE name = $1
 `
 
 func (q *Queries) Webhook(ctx context.Context, name string) (Webhook, error) {
@@ -174,15 +198,16 @@ func (q *Queries) Webhook(ctx context.Context, name string) (Webhook, error) {
 	var i Webhook
 	err := row.Scan(
 		&i.Name,
-		&i.URL,
+		&i.Host,
 		&i.Events,
-		&i.Secret,
+		&i.Gone,
+		&i.RetryAfter,
 	)
 	return i, err
 }
 
 const webhooks = `-- name: Webhooks :many
-SELECT name, url, events, secret FROM webhooks WHERE name > $1 ORDER BY name LIMIT $2::int
+SELECT name, host, events, gone, retry_after FROM webhooks WHERE name > $1 ORDER BY name LIMIT $2::int
 `
 
 type WebhooksParams struct {
@@ -201,9 +226,10 @@ func (q *Queries) Webhooks(ctx context.Context, arg WebhooksParams) ([]Webhook, 
 		var i Webhook
 		if err := rows.Scan(
 			&i.Name,
-			&i.URL,
+			&i.Host,
 			&i.Events,
-			&i.Secret,
+			&i.Gone,
+			&i.RetryAfter,
 		); err != nil {
 			return nil, err
 		}

@@ -235,6 +235,23 @@ func TestAnUpgradeWithoutAKeyChangesNothing(t *testing.T) {
 	}
 }
 
+func TestARoleThatOnlyOwnsItsDatabaseCanUpgradeIt(t *testing.T) {
+	pool := pgtest.New(t)
+	pgtest.Exec(t, pool, "CREATE ROLE plain LOGIN")
+	pgtest.Exec(t, pool, "CREATE DATABASE owned OWNER plain")
+	url := pool.Config().ConnString() + "&user=plain&dbname=owned"
+	fillAsReleased(t, url, hush, hush)
+	a, err := Open(t.Context(), url, pgtest.Keys)
+	must(t, err)
+	defer a.Close()
+	if plain, err := pgtest.Keys.Get(t.Context(), a.pool, secrets.OfConnection("warehouse")); err != nil || string(plain) != hush {
+		t.Errorf("the connection's URL is %q: %v", plain, err)
+	}
+	if _, err := a.Datasets.SaveConnection(t.Context(), auth.Operator, "own", url); err == nil || !strings.Contains(err.Error(), "leads to") {
+		t.Errorf("saving its own database gave %v", err)
+	}
+}
+
 func TestKeysComeFromOneVariableOrFile(t *testing.T) {
 	for text, want := range map[string]int{"": 0, secrets.NewKey() + "," + secrets.NewKey(): 2} {
 		t.Setenv(secrets.KeyVariable, text)

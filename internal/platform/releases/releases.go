@@ -4,11 +4,16 @@
 package releases
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 )
 
 // The files in a release's folder under testdata.
@@ -20,8 +25,23 @@ const (
 // The secrets in a backup are test values.
 const (
 	Password      = "a password for tests"
-	WebhookSecret = "whsec_YSB3ZWJob29rIHNlY3JldCBmb3IgdGVzdHM=" // "a webhook secret for tests"
+	WebhookSecret = "whsec_YSB3ZWJob29rIHNlY3JldCBmb3IgdGVzdHM="   // "a webhook secret for tests"
+	SecretKey     = "YSBrZXkgZm9yIHRlc3RzLCBvZiAzMiBieXRlcy4uLi4=" // "a key for tests, of 32 bytes...."
 )
+
+// SetSecret stores a secret of a server that has SecretKey.
+func SetSecret(ctx context.Context, conn *pgx.Conn, name secrets.Name, text string) error {
+	keys, err := secrets.ParseKeys(SecretKey)
+	if err != nil {
+		return err
+	}
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return keys.Put(ctx, tx, name, []byte(text)) })
+}
+
+// SetWebhook has the backup's webhook send to url, and sign with WebhookSecret.
+func SetWebhook(ctx context.Context, conn *pgx.Conn, url string) error {
+	return SetSecret(ctx, conn, secrets.OfWebhook("events"), fmt.Sprintf(`{"url": %q, "secret": %q}`, url, WebhookSecret))
+}
 
 // Token returns the text of a user's token.
 func Token(user, name string) string { return "ballast_test_" + user + "_" + name }

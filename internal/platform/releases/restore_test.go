@@ -19,6 +19,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/app"
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
 	"github.com/ballast-risk/ballast/internal/platform/releases"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 )
 
 // restored is today's build on a release's backup.
@@ -108,8 +109,16 @@ func relocate(t *testing.T, backup, receiver string) string {
 	check(t, err)
 	defer conn.Close(ctx)
 	var edits pgx.Batch
-	edits.Queue("UPDATE webhooks SET url = $1", receiver)
-	edits.Queue("UPDATE connections SET url = $1", url)
+	var encrypted bool
+	check(t, conn.QueryRow(ctx, "SELECT to_regclass('secrets') IS NOT NULL").Scan(&encrypted))
+	if encrypted {
+		t.Setenv(secrets.KeyVariable, releases.SecretKey)
+		check(t, releases.SetWebhook(ctx, conn, receiver))
+		check(t, releases.SetSecret(ctx, conn, secrets.OfConnection("warehouse"), url))
+	} else {
+		edits.Queue("UPDATE webhooks SET url = $1", receiver)
+		edits.Queue("UPDATE connections SET url = $1", url)
+	}
 	edits.Queue("UPDATE live_counts SET day = to_char(now() AT TIME ZONE 'UTC', 'YYYY-MM-DD')")
 	check(t, conn.SendBatch(ctx, &edits).Close())
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -43,7 +44,7 @@ var specs = map[string]string{
 func (s *server) fill(receiver string) {
 	s.addUsers()
 	s.do(admin, "PUT /webhooks/events", `{"url": "`+receiver+`/events", "events": ["version.pending", "alert.raised", "run.failed"]}`)
-	s.sql("UPDATE webhooks SET secret = $1", releases.WebhookSecret)
+	check(releases.SetWebhook(context.Background(), s.database, receiver+"/events"))
 	s.addQuery()
 
 	loans := s.sample()

@@ -21,6 +21,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/ballast-risk/ballast/internal/platform/releases"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 )
 
 // server is the release's `ballast up`. Its methods panic at the first fault.
@@ -59,6 +60,7 @@ func (s *server) start() (stop func()) {
 	probe.Close()
 	s.url = probe.URL
 	up := exec.Command(s.program, "up", "--dir", s.dir, "--listen", probe.Listener.Addr().String(), "--log-level", "warn")
+	up.Env = append(os.Environ(), secrets.KeyVariable+"="+releases.SecretKey)
 	up.Stderr = os.Stderr
 	check(up.Start())
 	await("the admin's token", func() bool {

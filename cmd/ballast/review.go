@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/words"
@@ -14,16 +15,19 @@ type reviewCmd struct {
 	Model      string      `arg:"" help:"The model's name."`
 	Version    int         `arg:"" help:"The version's number."`
 	Decision   string      `arg:"" optional:"" enum:",approve,reject,revoke,renew" default:"" help:"approve, reject, revoke or renew. Without one, the version's gates are shown."`
-	Comment    string      `placeholder:"TEXT" help:"What you found."`
+	Comment    string      `placeholder:"TEXT" help:"Your reason for the decision."`
 	Conditions string      `placeholder:"TEXT" help:"Limits on the use of an approved version."`
 	Override   string      `placeholder:"REASON" help:"Why you approve although a gate failed."`
 	SHA256     string      `name:"sha256" placeholder:"HASH" help:"Refuse unless this is the hash of the version's model.json."`
+	Basis      string      `placeholder:"BASIS" help:"As it was shown with the version's gates. Refuse if what you would decide on has changed."`
 	Out        string      `placeholder:"DIR" help:"Without a decision: save the report and the run's other files in this folder."`
 	Server     serverFlags `embed:""`
 }
 
 func (c *reviewCmd) Run(ctx context.Context) error {
-	verdict := registry.Verdict{Decision: c.Decision, Comment: c.Comment, Conditions: c.Conditions, Override: c.Override, SHA256: c.SHA256}
+	verdict := registry.Verdict{
+		Decision: c.Decision, Comment: c.Comment, Conditions: c.Conditions, Override: c.Override, SHA256: c.SHA256, Basis: c.Basis,
+	}
 	switch {
 	case verdict == registry.Verdict{}:
 		return c.Server.describe(ctx, c.Model, c.Version, c.Out)
@@ -37,6 +41,9 @@ func (c *reviewCmd) Run(ctx context.Context) error {
 		return err
 	}
 	say("Version %d of %s is %s.", c.Version, c.Model, reviewed.State)
+	for _, number := range reviewed.AlsoRevoked {
+		say("So is version %d, which has the same model.json.", number)
+	}
 	if reviewed.ApprovalsNeeded > 0 {
 		say("It needs %s.", words.Count(reviewed.ApprovalsNeeded, "more approval"))
 	}
@@ -49,13 +56,29 @@ func (f *serverFlags) describe(ctx context.Context, name string, number int, dir
 		State   string
 		Gates   []gates.Gate
 		Lineage registry.Lineage
+		registry.ForStaff
 	}
 	if err := f.call(ctx, http.MethodGet, at("models", name, "versions", number), nil, &v); err != nil {
 		return err
 	}
 	say("Version %d of %s is %s.", number, name, v.State)
-	for _, gate := range v.Gates {
+	for _, gate := range slices.Concat(v.Gates, v.Objections) {
 		say("  %-14s  %s: %s", gate.Status, gate.Title, gate.Detail)
+	}
+	for _, loosening := range v.Loosened {
+		say("%s", loosening)
+	}
+	if v.Held != "" && v.State == registry.Pending {
+		say("It was not let through as routine. %s", v.Held)
+	}
+	for _, condition := range v.Conditions {
+		say("Condition: %s", condition)
+	}
+	for _, void := range v.VoidConditions {
+		say("%s", void)
+	}
+	if v.Basis != "" {
+		say("To bind your review to what is shown here, give --basis %s", v.Basis)
 	}
 	say("Its report is at %s%s", f.base(), at("models", name, "versions", number))
 	return f.download(ctx, v.Lineage.Run, dir)
@@ -66,13 +89,20 @@ type promoteCmd struct {
 	Version         int         `arg:"" help:"An approved version's number."`
 	Alias           string      `default:"champion" help:"The alias to move."`
 	AcceptNewInputs bool        `help:"Move it even if clients must send a field that they need not send now."`
+	From            int         `placeholder:"VERSION" help:"Refuse unless the alias points at this version now."`
+	Override        string      `placeholder:"REASON" help:"As a validator, with --from: why it should replace a version that it falls short of."`
 	Server          serverFlags `embed:""`
 }
 
 func (c *promoteCmd) Run(ctx context.Context) error {
-	target := registry.Target{Version: c.Version, AcceptNewInputs: c.AcceptNewInputs}
-	if err := c.Server.call(ctx, http.MethodPut, at("models", c.Model, "aliases", c.Alias), target, &struct{}{}); err != nil {
+	target := registry.Target{Version: c.Version, AcceptNewInputs: c.AcceptNewInputs, From: c.From, Override: c.Override}
+	var moved registry.Promotion
+	if err := c.Server.call(ctx, http.MethodPut, at("models", c.Model, "aliases", c.Alias), target, &moved); err != nil {
 		return err
+	}
+	if moved.ApprovalsNeeded > 0 {
+		say("Your override is recorded. %s of %s has not moved: that takes %s.", c.Alias, c.Model, words.Count(moved.ApprovalsNeeded, "more validator"))
+		return nil
 	}
 	say("%s of %s is version %d.", c.Alias, c.Model, c.Version)
 	return nil

@@ -3,6 +3,7 @@ package registry
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -30,11 +31,20 @@ type Alias struct {
 	ExpiresAt *time.Time `json:"expires_at"`
 }
 
+// Promotion is an alias, after a request to move it.
+type Promotion struct {
+	Alias
+	ApprovalsNeeded int `json:"approvals_needed,omitempty" doc:"It has not moved: so many more validators must give an override."`
+}
+
+func (v Version) behind(alias string) Alias { return Alias{alias, v.Version, v.State, v.ExpiresAt} }
+
 // Target is where an alias should point.
 type Target struct {
-	Version         int  `json:"version" minimum:"1" maximum:"2147483647"`
-	AcceptNewInputs bool `json:"accept_new_inputs,omitempty" doc:"Move it even if clients must send a field that they need not send now."`
-	From            int  `json:"from,omitempty" doc:"Refuse unless the alias points at this version now."`
+	Version         int    `json:"version" minimum:"1" maximum:"2147483647"`
+	AcceptNewInputs bool   `json:"accept_new_inputs,omitempty" doc:"Move it even if clients must send a field that they need not send now."`
+	From            int    `json:"from,omitempty" doc:"Refuse unless the alias points at this version now."`
+	Override        string `json:"override,omitempty" doc:"A validator's reason for moving it although the version falls short of the one that it replaces."`
 }
 
 // Guards are a Target's checks, for a rollback, which finds its own version.
@@ -43,20 +53,42 @@ type Guards struct {
 	From            int  `json:"from,omitempty" doc:"Refuse unless the alias points at this version now, so that a repeated request goes back only once."`
 }
 
-// SetAlias points an alias at an approved version.
-func (s *Service) SetAlias(ctx context.Context, by access.User, name, alias string, target Target) (a Alias, err error) {
+// SetAlias points an alias at an approved version that stands comparison with its present one.
+func (s *Service) SetAlias(ctx context.Context, by access.User, name, alias string, target Target) (p Promotion, err error) {
 	if err := cmp.Or(by.Require(access.Promote), refusal.CheckName("an alias", alias)); err != nil {
-		return a, err
+		return p, err
 	}
+	guards := Guards{target.AcceptNewInputs, target.From}
 	err = s.changeVersion(ctx, name, target.Version, func(c *change, v Version) error {
-		a = Alias{alias, v.Version, v.State, v.ExpiresAt}
-		return c.move(ctx, by.Name, alias, v, Guards{target.AcceptNewInputs, target.From}, false)
+		present, err := aliasTarget(ctx, c.Queries, name, alias)
+		if err != nil {
+			return err
+		}
+		if v.State != Approved {
+			return refusal.Conflict.Errorf("version %d is %s, and an alias can point only at one that is approved", v.Version, v.State)
+		}
+		p.Alias = v.behind(alias)
+		if present.Version == v.Version {
+			return nil
+		}
+		if p.ApprovalsNeeded, err = c.agreeToReplace(ctx, by, v, present, target); err != nil {
+			return err
+		}
+		if p.ApprovalsNeeded > 0 {
+			p.Alias = present.behind(alias)
+			return guards.check(alias, v, present)
+		}
+		return c.move(ctx, by.Name, alias, v, present, guards, false)
 	})
-	return a, err
+	if errors.Is(err, refusal.Forbidden) {
+		err = s.noteIfRefused(ctx, by, Subject(name, target.Version), err)
+	}
+	return p, err
 }
 
 // RollBack returns an alias to the last version before its present one that is
-// still approved. A second rollback goes further back.
+// still approved. A second rollback goes further back. It is for emergencies, so
+// it makes no comparison, and takes one person.
 func (s *Service) RollBack(ctx context.Context, by access.User, name, alias string, guards Guards) (a Alias, err error) {
 	if err := by.Require(access.Promote); err != nil {
 		return a, err
@@ -66,18 +98,22 @@ func (s *Service) RollBack(ctx context.Context, by access.User, name, alias stri
 		if err != nil {
 			return err
 		}
-		present := moves[len(moves)-1].Version
+		present, err := aliasTarget(ctx, c.Queries, name, alias)
+		if err != nil {
+			return err
+		}
 		for _, number := range slices.Backward(rollbackStack(moves)) {
 			v, err := find(ctx, c.Queries, Ref{Model: name, Version: number})
 			if err != nil {
 				return err
 			}
-			if number != present && v.State == Approved {
-				a = Alias{alias, v.Version, v.State, v.ExpiresAt}
-				return c.move(ctx, by.Name, alias, v, guards, true)
+			// Release 0.1.0 left the copies of a revoked version approved.
+			if number != present.Version && v.State == Approved && v.lastDecision.Decision != Revoke {
+				a = v.behind(alias)
+				return c.move(ctx, by.Name, alias, v, present, guards, true)
 			}
 		}
-		return refusal.Conflict.Errorf("%s had no version before %d that is still approved: point it at an approved version instead", alias, present)
+		return refusal.Conflict.Errorf("%s had no version before %d that is still approved: point it at an approved version instead", alias, present.Version)
 	})
 	return a, err
 }
@@ -95,22 +131,21 @@ func rollbackStack(moves []db.TimelineRow) (versions []int) {
 	return versions
 }
 
-func (c *change) move(ctx context.Context, actor, alias string, v Version, guards Guards, rollback bool) error {
-	present, err := aliasTarget(ctx, c.Queries, v.Name, alias)
-	added := newInputs(present.Evidence, v.Evidence)
-	switch {
-	case err != nil:
-		return err
-	case v.State != Approved:
-		return refusal.Conflict.Errorf("version %d is %s, and an alias can point only at one that is approved", v.Version, v.State)
-	case present.Version == v.Version:
-		return nil
+func (guards Guards) check(alias string, v, present Version) error {
+	switch added := newInputs(present.Evidence, v.Evidence); {
 	case guards.From != 0 && guards.From != present.Version:
 		return refusal.Conflict.Errorf("%s does not point at version %d: look at its history before moving it", alias, guards.From)
 	case present.Version != 0 && len(added) > 0 && !guards.AcceptNewInputs:
 		return refusal.Conflict.Coded(usererr.NewInputs, "accept_new_inputs",
 			"version %d needs %s, which version %d does not; once clients send that, move the alias with `accept_new_inputs=true`",
 			v.Version, words.List(added), present.Version)
+	}
+	return nil
+}
+
+func (c *change) move(ctx context.Context, actor, alias string, v, present Version, guards Guards, rollback bool) error {
+	if err := guards.check(alias, v, present); err != nil {
+		return err
 	}
 	if err := c.SetAlias(ctx, db.SetAliasParams{Model: v.Name, Alias: alias, Version: v.Version}); err != nil {
 		return err

@@ -63,7 +63,7 @@ func TestAnAliasKeepsItsHistoryAndGuardsItsInputs(t *testing.T) {
 	f.crown(1)
 	f.must(f.review(validator, 2, registry.Approve))
 	f.refused(f.move(2, false), refusal.Conflict, `needs "inquiries"`)
-	f.must(errors.Join(f.move(2, true), f.move(1, false), f.move(1, false)))
+	f.must(errors.Join(f.move(2, true), f.rollBack(registry.Guards{}), f.move(1, false)))
 
 	history, err := f.History(t.Context(), validator, "pd", registry.Champion, time.Time{}, page.Request{})
 	f.must(err)

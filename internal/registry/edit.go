@@ -24,6 +24,10 @@ func (s *Service) EditPolicy(ctx context.Context, by access.User, name string, e
 	if err := json.Unmarshal(edits, &changes); err != nil || changes == nil {
 		return p, refusal.Invalid.Errorf(`the body must be one JSON object, such as {"gates": {"min_auc": 0.65}}`)
 	}
+	// A caller may send back all that it read.
+	for _, readOnly := range []string{"loosened", "agreed_by", "proposals"} {
+		delete(changes, readOnly)
+	}
 	if err := convert(p, &present); err != nil {
 		return p, err
 	}

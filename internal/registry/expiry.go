@@ -3,22 +3,28 @@ package registry
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/webhooks"
-	"github.com/ballast-risk/ballast/internal/registry/db"
 )
 
 // setExpiry ends an approval at the earliest time that the policy or any of its reviews gives.
-func (v *Version) setExpiry(p Policy, last Review, earlier []db.Review) {
+// A renewal for which none does lasts as long as the term that it renews.
+func (v *Version) setExpiry(p Policy, last Review, earlier []Review) {
+	ended := v.ExpiresAt
 	v.ExpiresAt, v.warnAt = last.ExpiresAt, nil
 	if p.ExpiresAfterDays > 0 {
 		v.ExpiresAt = earliest(v.ExpiresAt, new(last.CreatedAt.Add(time.Duration(p.ExpiresAfterDays)*day)))
 	}
 	for _, r := range earlier {
 		v.ExpiresAt = earliest(v.ExpiresAt, r.ExpiresAt)
+	}
+	if v.ExpiresAt == nil && ended != nil {
+		began := v.reviews[slices.IndexFunc(v.reviews, func(r Review) bool { return r.ID == v.settledBy })].CreatedAt
+		v.ExpiresAt = new(last.CreatedAt.Add(ended.Sub(began)))
 	}
 	if v.ExpiresAt != nil {
 		v.warnAt = new(v.ExpiresAt.Add(-time.Duration(p.WarnDays) * day))

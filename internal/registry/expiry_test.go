@@ -29,7 +29,7 @@ func TestAnExpiredChampionStopsWithoutARunner(t *testing.T) {
 	f.refused(f.say(validator, 1, registry.Verdict{Decision: registry.Approve, ExpiresAt: new(time.Now())}), refusal.Invalid, "has passed")
 	f.refused(f.say(validator, 1, registry.Verdict{Decision: registry.Approve, ExpiresAt: new(time.Now().AddDate(8000, 0, 0))}), refusal.Invalid, "ten years")
 	end := time.Now().Add(1500 * time.Millisecond).Truncate(time.Microsecond)
-	f.must(errors.Join(f.say(validator, 1, registry.Verdict{Decision: registry.Approve, ExpiresAt: &end}), f.move(1, false)))
+	f.must(errors.Join(f.say(validator, 1, registry.Verdict{Decision: registry.Approve, Comment: "Read.", ExpiresAt: &end}), f.move(1, false)))
 	other := registry.New(f.pool)
 	_, _, err := other.Open(t.Context(), client, champion)
 	f.must(err)

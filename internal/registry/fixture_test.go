@@ -3,8 +3,10 @@ package registry_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -62,10 +64,22 @@ func newFixture(t testing.TB, inputs ...string) fixture {
 func unchecked(t testing.TB, inputs ...string) fixture {
 	pool := pgtest.New(t)
 	f := fixture{registry.New(pool), t, pool}
-	for _, include := range inputs {
-		f.add(f.draft(include))
+	for i, include := range inputs {
+		d := f.draft(include)
+		if slices.Contains(inputs[:i], include) {
+			d = distinct(d)
+		}
+		f.add(d)
 	}
 	return f
+}
+
+var padding atomic.Int64
+
+// distinct gives a draft a hash that no other has, as a month's new data would.
+func distinct(d registry.Draft) registry.Draft {
+	d.Document = append(d.Document, strings.Repeat(" ", int(padding.Add(1)))...)
+	return d
 }
 
 type fitted struct {
@@ -79,22 +93,28 @@ func (f fixture) fit(include string) fitted {
 	if known, ok := fits.Load(include); ok {
 		return known.(fitted)
 	}
+	loans := book.Generate(book.Options{Rows: 20_000, Months: 40, Seed: 1, End: 2024 * 12})
+	run := fitted{f.run(include, loans), loans}
+	fits.Store(include, run)
+	return run
+}
+
+func (f fixture) run(include string, loans *table.Table) *validation.Result {
 	s, err := spec.Parse([]byte(`{name: pd, outcome: {column: default, known_after_months: 12}, columns: {time: issued},
   grid: [{method: unpenalized}], features: {include: [` + include + "]}}"))
 	f.must(err)
-	loans := book.Generate(book.Options{Rows: 20_000, Months: 40, Seed: 1, End: 2024 * 12})
 	r, err := validation.Run(f.t.Context(), s, loans, validation.Options{})
 	f.must(err)
-	fits.Store(include, fitted{r, loans})
-	return fitted{r, loans}
+	return r
 }
 
-func (f fixture) draft(include string) registry.Draft {
-	run := f.fit(include)
-	d, err := f.Draft(f.t.Context(), run.result)
+func (f fixture) draft(include string) registry.Draft { return f.draftOf(f.fit(include).result) }
+
+func (f fixture) draftOf(r *validation.Result) registry.Draft {
+	d, err := f.Draft(f.t.Context(), r)
 	f.must(err)
-	d.Contributors, d.Lineage = []string{author.Name, modeller.Name}, registry.Lineage{SpecSHA256: "first", DatasetVersion: 1}
-	d.Lineage.EngineRevision = record.EngineRevision
+	d.Contributors = []string{author.Name, modeller.Name}
+	d.Lineage = registry.Lineage{Dataset: "loans", SpecSHA256: "first", DatasetVersion: 1, EngineRevision: record.EngineRevision}
 	return d
 }
 
@@ -130,7 +150,12 @@ func (f fixture) say(by access.User, version int, verdict registry.Verdict) erro
 }
 
 func (f fixture) review(by access.User, version int, decision string) error {
-	return f.say(by, version, registry.Verdict{Decision: decision})
+	return f.say(by, version, registry.Verdict{Decision: decision, Comment: "Read."})
+}
+
+// override reads a version, and gives a decision over whatever stands against it.
+func (f fixture) override(by access.User, version int, decision string) error {
+	return f.say(by, version, registry.Verdict{Decision: decision, Override: "Needed.", Basis: f.version(version).Basis})
 }
 
 func (f fixture) move(version int, acceptNewInputs bool) error {
@@ -142,7 +167,7 @@ func (f fixture) move(version int, acceptNewInputs bool) error {
 func (f fixture) crown(versions ...int) {
 	f.t.Helper()
 	for _, version := range versions {
-		f.must(errors.Join(f.review(validator, version, registry.Approve), f.move(version, true)))
+		f.must(errors.Join(f.override(validator, version, registry.Approve), f.move(version, true)))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -23,6 +24,12 @@ type Policy struct {
 	Rules
 	SetBy string    `json:"set_by"`
 	SetAt time.Time `json:"set_at"`
+
+	Loosened  []string   `json:"loosened,omitempty" readOnly:"true" doc:"The keys in which it asks less than the revision before."`
+	AgreedBy  []string   `json:"agreed_by,omitempty" readOnly:"true" doc:"The validators who agreed to that."`
+	Proposals []Proposal `json:"proposals,omitempty" readOnly:"true" doc:"Looser rules that wait for more validators."`
+	// Waiting says that the edit which was just sent is among the proposals, and is not in force.
+	Waiting bool `json:"-"`
 }
 
 // Rules are what a model's validators ask of its versions.
@@ -68,7 +75,7 @@ func (r Rules) validate() error {
 
 // policyOf gives its default to any key that is newer than the revision.
 func policyOf(row db.Policy) (Policy, error) {
-	p := Policy{Revision: row.Revision, Rules: defaultRules(), SetBy: row.SetBy, SetAt: row.SetAt}
+	p := Policy{Revision: row.Revision, Rules: defaultRules(), SetBy: row.SetBy, SetAt: row.SetAt, Loosened: row.Loosened, AgreedBy: row.AgreedBy}
 	err := json.Unmarshal(row.Rules, &p.Rules)
 	return p, err
 }
@@ -81,12 +88,17 @@ func currentPolicy(ctx context.Context, q *db.Queries, name string) (Policy, err
 	return policyOf(row)
 }
 
-// Policy returns the policy in force.
+// Policy returns the policy in force, with any proposals to loosen it.
 func (s *Service) Policy(ctx context.Context, by access.User, name string) (Policy, error) {
 	if err := by.Require(access.Read); err != nil {
 		return Policy{}, err
 	}
-	return currentPolicy(ctx, s.q, name)
+	p, err := currentPolicy(ctx, s.q, name)
+	if err != nil {
+		return p, err
+	}
+	p.Proposals, err = proposalsOn(ctx, s.q, name, p)
+	return p, err
 }
 
 // Policies lists every revision of a model's policy, newest first.
@@ -102,6 +114,7 @@ func (s *Service) Policies(ctx context.Context, by access.User, name string, r p
 
 // SetPolicy puts an edited copy of the policy in force. Its revision is the one
 // that was edited, so that one validator cannot undo another's change unawares.
+// An edit that loosens anything waits, whole, for as many validators as an approval takes.
 func (s *Service) SetPolicy(ctx context.Context, by access.User, name string, edited Policy) (p Policy, err error) {
 	if err := by.Require(access.Review); err != nil {
 		return p, err
@@ -119,9 +132,16 @@ func (s *Service) SetPolicy(ctx context.Context, by access.User, name string, ed
 		case edited.Revision != p.Revision:
 			return refusal.Conflict.Errorf("this is an edit of revision %d, and %s has set revision %d: read that, and edit it", edited.Revision, p.SetBy, p.Revision)
 		}
-		p, err = c.setPolicy(ctx, by.Name, name, p.Revision+1, edited.Rules)
+		if edited.looserThan(p.Rules) != nil {
+			p, err = c.loosen(ctx, by, name, p, edited.Rules)
+		} else {
+			p, err = c.setPolicy(ctx, name, Policy{Revision: p.Revision + 1, Rules: edited.Rules, SetBy: by.Name})
+		}
 		return err
 	})
+	if errors.Is(err, refusal.Forbidden) {
+		err = s.noteIfRefused(ctx, by, policySubject(name, p.Revision), err)
+	}
 	return p, err
 }
 
@@ -130,9 +150,18 @@ func (r Rules) encode() []byte {
 	return text
 }
 
-func (c *change) setPolicy(ctx context.Context, actor, name string, revision int, rules Rules) (Policy, error) {
-	row, err := c.CreatePolicy(ctx, db.CreatePolicyParams{Model: name, Revision: revision, Rules: rules.encode(), SetBy: actor})
-	subject := fmt.Sprintf("models/%s/policies/%d", name, revision)
-	c.add(event{actor: actor, action: "policy.set", subject: subject, detail: audit.Detail{"rules": rules}, wrote: []string{subject}})
-	return Policy{revision, rules, actor, row.SetAt}, err
+func policySubject(name string, revision int) string {
+	return fmt.Sprintf("models/%s/policies/%d", name, revision)
+}
+
+func (c *change) setPolicy(ctx context.Context, name string, p Policy) (Policy, error) {
+	row, err := c.CreatePolicy(ctx, db.CreatePolicyParams{
+		Model: name, Revision: p.Revision, Rules: p.encode(), SetBy: p.SetBy,
+		Loosened: append([]string{}, p.Loosened...), AgreedBy: append([]string{}, p.AgreedBy...),
+	})
+	subject := policySubject(name, p.Revision)
+	detail := audit.Detail{"rules": p.Rules, "loosened": row.Loosened, "agreed_by": row.AgreedBy}
+	c.add(event{actor: p.SetBy, action: "policy.set", subject: subject, detail: detail, wrote: []string{subject}})
+	p.SetAt = row.SetAt
+	return p, err
 }

@@ -11,7 +11,7 @@ SELECT * FROM models WHERE name = $1;
 SELECT * FROM models WHERE name > @after ORDER BY name LIMIT @size::int;
 
 -- name: CreatePolicy :one
-INSERT INTO policies (model, revision, rules, set_by) VALUES ($1, $2, $3, $4) RETURNING *;
+INSERT INTO policies (model, revision, rules, set_by, loosened, agreed_by) VALUES ($1, $2, $3, $4, $5, $6) RETURNING *;
 
 -- name: Policies :many
 SELECT * FROM policies WHERE model = @model AND revision < @before::bigint ORDER BY revision DESC LIMIT @size::int;
@@ -19,9 +19,30 @@ SELECT * FROM policies WHERE model = @model AND revision < @before::bigint ORDER
 -- name: Policy :one
 SELECT * FROM policies WHERE model = $1 ORDER BY revision DESC LIMIT 1;
 
+-- name: PoliciesSince :many
+-- Those that have been in force since a moment.
+SELECT * FROM policies p
+WHERE p.model = @model AND p.revision >= (SELECT coalesce(max(l.revision), 1) FROM policies l WHERE l.model = @model AND l.set_at <= @moment);
+
+-- name: Loosenings :one
+SELECT loosenings(@model::text, @through::integer, statement_timestamp())::json;
+
+-- name: CreateAgreement :one
+INSERT INTO policy_agreements (model, revision, rules, agreed_by) VALUES ($1, $2, $3, $4) RETURNING id;
+
+-- name: Agreements :many
+-- Each validator's latest, unless they have a hand in a pending version.
+SELECT a.* FROM policy_agreements a
+WHERE a.id IN (SELECT max(l.id) FROM policy_agreements l WHERE l.model = @model AND l.revision = @revision GROUP BY l.agreed_by)
+    AND NOT EXISTS (SELECT FROM model_versions v WHERE v.model = @model AND v.state = 'pending' AND a.agreed_by = ANY (v.contributors))
+ORDER BY a.id;
+
+-- name: PendingContributors :many
+SELECT version, contributors FROM model_versions WHERE model = $1 AND state = 'pending' ORDER BY version DESC;
+
 -- name: CreateVersion :exec
-INSERT INTO model_versions (model, version, sha256, document, lineage, contributors, evidence, training, held)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9);
+INSERT INTO model_versions (model, version, sha256, document, lineage, contributors, evidence, training, held, comparisons, profile)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11);
 
 -- name: Version :one
 SELECT * FROM standings WHERE model = $1 AND version = $2;
@@ -52,21 +73,46 @@ SELECT document FROM model_versions WHERE model = $1 AND version = $2;
 -- name: Training :one
 SELECT training FROM model_versions WHERE model = $1 AND version = $2;
 
+-- name: Profile :one
+SELECT profile FROM model_versions WHERE model = $1 AND version = $2;
+
+-- name: Rivals :many
+-- The versions that a new one is likely to replace: those behind an alias, and the latest that could come to be.
+SELECT * FROM standings s WHERE s.model = @model AND s.recorded_state <> 'revoked' AND s.version IN (
+    (SELECT a.version FROM aliases a WHERE a.model = @model)
+    UNION
+    (SELECT v.version FROM model_versions v WHERE v.model = @model AND v.state IN ('pending', 'approved')
+     ORDER BY v.version DESC LIMIT @latest::int))
+ORDER BY s.version;
+
+-- name: ApprovedCopies :many
+SELECT * FROM standings WHERE model = $1 AND sha256 = $2 AND state = 'approved' ORDER BY version;
+
+-- name: LastDecision :one
+-- On any version, or on those with a hash.
+SELECT * FROM decisions_by_people WHERE model = @model AND @sha256::text IN (sha256, '') ORDER BY id DESC LIMIT 1;
+
+-- name: RedAlertsSince :many
+SELECT message FROM red_outcome_alerts WHERE model = @model AND (version >= @since OR version = @champion) ORDER BY id;
+
+-- name: UnusualUploads :many
+SELECT version FROM dataset_versions
+WHERE dataset = @dataset AND version > @after AND version <= @through
+    AND (notices @> '[{"code": "confirmed"}]' OR notices @> '[{"code": "outcomes_changed"}]')
+ORDER BY version;
+
 -- name: SetState :exec
 UPDATE model_versions
 SET state = $3, policy = $4, gates = coalesce(gates, $5), settled_by = $6, approved_at = $7, revoked_at = $8, expires_at = $9, warn_at = $10
 WHERE model = $1 AND version = $2;
 
 -- name: CreateReview :one
-INSERT INTO reviews (model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING *;
+INSERT INTO reviews (
+    model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer, basis, against, took_effect)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING *;
 
 -- name: Reviews :many
 SELECT * FROM reviews WHERE model = @model AND version = @version AND id < @before ORDER BY id DESC LIMIT @size::int;
-
--- name: ReviewsTowardsDecision :many
-SELECT * FROM reviews WHERE model = @model AND version = @version AND decision = @decision AND policy = @policy AND id > @after
-    AND coalesce(expires_at, 'infinity') > statement_timestamp();
 
 -- name: SetAlias :exec
 INSERT INTO aliases (model, alias, version) VALUES ($1, $2, $3) ON CONFLICT (model, alias) DO UPDATE SET version = $3;
@@ -116,33 +162,43 @@ UPDATE reproductions SET state = $2, detail = $3, sha256 = $4, build = $5, finis
 
 -- name: Seals :many
 -- The hash of each record, or of those with the given keys. It is here and not
--- in a view, which whoever could alter the rows could alter too.
+-- in a view, which whoever could alter the rows could alter too. A column that
+-- is newer than a record adds nothing to its seal.
 SELECT key::text, encode(sha256(convert_to(content::text, 'UTF8')), 'hex')::text AS seal FROM (
     SELECT 'models/' || v.model || '/versions/' || v.version AS key,
         json_build_array(v.sha256, encode(sha256(v.document), 'hex'), v.lineage, v.contributors, v.evidence,
-            encode(sha256(v.training), 'hex'), v.held, v.created_at AT TIME ZONE 'UTC') AS content
+            encode(sha256(v.training), 'hex'), v.held, v.created_at AT TIME ZONE 'UTC')::text
+            || concat(v.comparisons, v.profile) AS content
     FROM model_versions v
     UNION ALL
     SELECT 'models/' || v.model || '/versions/' || v.version || '/state',
         json_build_array(v.state, v.policy, v.gates, v.settled_by, v.approved_at AT TIME ZONE 'UTC', v.revoked_at AT TIME ZONE 'UTC',
-            v.expires_at AT TIME ZONE 'UTC', v.warn_at AT TIME ZONE 'UTC')
+            v.expires_at AT TIME ZONE 'UTC', v.warn_at AT TIME ZONE 'UTC')::text
     FROM model_versions v
     UNION ALL
-    SELECT 'models/' || p.model || '/policies/' || p.revision, json_build_array(p.rules, p.set_by, p.set_at AT TIME ZONE 'UTC') FROM policies p
+    SELECT 'models/' || p.model || '/policies/' || p.revision,
+        json_build_array(p.rules, p.set_by, p.set_at AT TIME ZONE 'UTC')::text
+            || CASE WHEN p.loosened || p.agreed_by = '{}' THEN '' ELSE json_build_array(p.loosened, p.agreed_by)::text END
+    FROM policies p
+    UNION ALL
+    SELECT 'models/' || g.model || '/policies/' || g.revision || '/agreements/' || g.id,
+        json_build_array(g.rules, g.agreed_by, g.agreed_at AT TIME ZONE 'UTC')::text
+    FROM policy_agreements g
     UNION ALL
     SELECT 'models/' || r.model || '/versions/' || r.version || '/reviews/' || r.id,
         json_build_array(r.sha256, r.decision, r.comment, r.conditions, r.override, r.failed_gates, r.policy,
-            r.expires_at AT TIME ZONE 'UTC', r.reviewer, r.created_at AT TIME ZONE 'UTC')
+            r.expires_at AT TIME ZONE 'UTC', r.reviewer, r.created_at AT TIME ZONE 'UTC')::text
+            || CASE WHEN r.basis = '' THEN '' ELSE json_build_array(r.basis, r.against, r.took_effect)::text END
     FROM reviews r
     UNION ALL
-    SELECT 'models/' || a.model || '/aliases/' || a.alias, json_build_array(a.version) FROM aliases a
+    SELECT 'models/' || a.model || '/aliases/' || a.alias, json_build_array(a.version)::text FROM aliases a
     UNION ALL
     SELECT 'models/' || m.model || '/aliases/' || m.alias || '/moves/' || m.id,
-        json_build_array(m.version, m.rollback, m.moved_by, m.moved_at AT TIME ZONE 'UTC')
+        json_build_array(m.version, m.rollback, m.moved_by, m.moved_at AT TIME ZONE 'UTC')::text
     FROM alias_moves m
     UNION ALL
     SELECT 'models/' || x.model || '/versions/' || x.version || '/reproductions/' || x.id,
-        json_build_array(x.state, x.detail, x.sha256, x.build, x.requested_by, x.finished_at AT TIME ZONE 'UTC')
+        json_build_array(x.state, x.detail, x.sha256, x.build, x.requested_by, x.finished_at AT TIME ZONE 'UTC')::text
     FROM reproductions x WHERE x.state NOT IN ('queued', 'running')
 ) records
 WHERE @keys::text[] IS NULL OR key = ANY(@keys::text[]);

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -23,6 +24,9 @@ type Draft struct {
 	Document []byte
 	Evidence gates.Evidence
 	Training gates.Training
+	Profile  Profile
+	// Comparisons are with the versions, other than the champion, that it might replace.
+	Comparisons []gates.Comparison
 
 	// The run fills these in.
 	Lineage      Lineage
@@ -30,31 +34,50 @@ type Draft struct {
 	Scheduled    bool
 }
 
-// Draft makes the version of a run, and compares it with the champion.
-// A revoked champion sets no standard.
+// recentRivals is how many of the latest versions a run is tested against, besides those behind an alias.
+const recentRivals = 3
+
+// Draft makes the version of a run, and compares it with the champion and the others that it
+// might replace. Only now are the holdout's rows at hand. A revoked version sets no standard.
 func (s *Service) Draft(ctx context.Context, r *validation.Result) (d Draft, err error) {
 	d = Draft{Name: r.Spec.Name, Document: r.Model.JSON(), Evidence: gates.Gather(r.Result)}
 	if d.Training, err = gates.TrainingOf(r); err != nil {
 		return d, err
 	}
-	v, err := aliasTarget(ctx, s.q, d.Name, Champion)
-	if err != nil || !v.wasApproved() {
+	if d.Profile, err = profileOf(r.Result); err != nil {
 		return d, err
 	}
+	rivals, err := versionsOf(s.q.Rivals(ctx, db.RivalsParams{Model: d.Name, Latest: recentRivals}))
+	if err != nil {
+		return d, err
+	}
+	for _, v := range rivals {
+		comparison, err := s.compare(ctx, r, v)
+		if err != nil {
+			return d, err
+		}
+		if slices.Contains(v.Aliases, Champion) {
+			d.Evidence.Champion = comparison
+		} else {
+			d.Comparisons = append(d.Comparisons, *comparison)
+		}
+	}
+	return d, nil
+}
+
+func (s *Service) compare(ctx context.Context, r *validation.Result, v Version) (_ *gates.Comparison, err error) {
 	document, documentErr := s.q.Document(ctx, db.DocumentParams{Model: v.Name, Version: v.Version})
 	training, trainingErr := s.q.Training(ctx, db.TrainingParams{Model: v.Name, Version: v.Version})
 	if err := errors.Join(documentErr, trainingErr); err != nil {
-		return d, err
+		return nil, err
 	}
-	// A damaged champion must not stop the run that would replace it.
-	champion := gates.Champion{Version: v.Version}
-	champion.Model, err = v.decode(document)
-	if damage := errors.Join(err, json.Unmarshal(training, &champion.Training)); damage != nil {
-		d.Evidence.Champion = &gates.Comparison{Version: v.Version, Untested: damage.Error()}
-	} else {
-		d.Evidence.Champion = gates.Compare(r, champion)
+	// A damaged version must not stop the run that would replace it.
+	rival := gates.Champion{Version: v.Version}
+	rival.Model, err = v.decode(document)
+	if damage := errors.Join(err, json.Unmarshal(training, &rival.Training)); damage != nil {
+		return &gates.Comparison{Version: v.Version, Untested: damage.Error()}, nil
 	}
-	return d, nil
+	return gates.Compare(r, rival), nil
 }
 
 func (v Version) wasApproved() bool { return v.State == Approved || v.State == Expired }
@@ -78,7 +101,7 @@ func (d Draft) Register(ctx context.Context, tx pgx.Tx) (int, error) {
 func (c *change) register(ctx context.Context, d Draft, number int) error {
 	if number == 1 {
 		// Written down, the defaults stay what they were when a later build changes its own.
-		if _, err := c.setPolicy(ctx, access.Runner, d.Name, 1, defaultRules()); err != nil {
+		if _, err := c.setPolicy(ctx, d.Name, Policy{Revision: 1, Rules: defaultRules(), SetBy: access.Runner}); err != nil {
 			return err
 		}
 	}
@@ -90,7 +113,7 @@ func (c *change) register(ctx context.Context, d Draft, number int) error {
 		d.Evidence.Leaks = access.Union(d.Evidence.Leaks, parent.Evidence.Leaks)
 		d.Contributors = access.Union(d.Contributors, parent.Contributors)
 	}
-	precedent, held, err := c.routinePrecedent(ctx, d)
+	precedent, held, err := c.routinePrecedent(ctx, &d)
 	if err != nil {
 		return err
 	}
@@ -113,12 +136,15 @@ func (c *change) create(ctx context.Context, d Draft, number int, held string) (
 	lineage, lineageErr := json.Marshal(d.Lineage)
 	evidence, evidenceErr := json.Marshal(d.Evidence)
 	training, trainingErr := json.Marshal(d.Training)
-	if err := errors.Join(lineageErr, evidenceErr, trainingErr); err != nil {
+	comparisons, comparisonsErr := json.Marshal(d.Comparisons)
+	profile, profileErr := json.Marshal(d.Profile)
+	if err := errors.Join(lineageErr, evidenceErr, trainingErr, comparisonsErr, profileErr); err != nil {
 		return Version{}, err
 	}
 	if err := c.CreateVersion(ctx, db.CreateVersionParams{
 		Model: d.Name, Version: number, SHA256: hash(d.Document), Document: d.Document, Lineage: lineage,
 		Contributors: append([]string{}, d.Contributors...), Evidence: evidence, Training: training, Held: held,
+		Comparisons: comparisons, Profile: profile,
 	}); err != nil {
 		return Version{}, err
 	}

@@ -57,8 +57,7 @@ func TestTiedRowsArePagedOnceEach(t *testing.T) {
 func TestARunIsComparedWithTheChampionUnlessThatIsRevoked(t *testing.T) {
 	f := newFixture(t, richer, plain)
 	f.crown(1)
-	equal(t, "the gate of a version that ran before there was a champion", f.version(2).Gates[9].Detail,
-		"There was no champion when the run ended. It has not been compared with version 1, which is behind the alias now.")
+	equal(t, "the comparison of a version that ran before there was a champion", f.version(2).Evidence.Champion, nil)
 	c := f.add(f.draft(noise)).Evidence.Champion
 	equal(t, "the comparison", fmt.Sprint(c.Version, c.Added, c.Test.Result, c.Test.Rows), "1 [app_logins]worse2000")
 

@@ -2,14 +2,13 @@ package registry
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
-	"github.com/ballast-risk/ballast/internal/engine/usererr"
-	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/page"
@@ -24,6 +23,7 @@ const (
 	Reject  = "reject"
 	Revoke  = "revoke"
 	Renew   = "renew"
+	Replace = "replace" // an override that is given with the move of an alias
 )
 
 // A decision that endorses a version takes as many independent validators as
@@ -34,20 +34,9 @@ var decisions = map[string]struct {
 }{
 	Approve: {Pending, Approved, "approved", webhooks.VersionApproved, true},
 	Renew:   {Approved, Approved, "renewed", webhooks.VersionApproved, true},
+	Replace: {Approved, Approved, "promoted", "", true},
 	Reject:  {Pending, Rejected, "rejected", webhooks.VersionRejected, false},
 	Revoke:  {Approved, Revoked, "revoked", webhooks.VersionRevoked, false},
-}
-
-const maxReviewText = 10_000
-
-// Verdict is what a validator says of a version.
-type Verdict struct {
-	Decision   string     `json:"decision" enum:"approve,reject,revoke,renew"`
-	Comment    string     `json:"comment,omitempty"`
-	Conditions string     `json:"conditions,omitempty" doc:"What the approval is subject to."`
-	Override   string     `json:"override,omitempty" doc:"The reason for approving over a failed gate."`
-	ExpiresAt  *time.Time `json:"expires_at,omitempty" doc:"Ends the approval sooner than the policy would."`
-	SHA256     string     `json:"sha256,omitempty" doc:"Of the model.json that you examined. The review is refused if the version's differs."`
 }
 
 // Review is a verdict on record.
@@ -65,6 +54,18 @@ type Review struct {
 	ExpiresAt   *time.Time `json:"expires_at"`
 	Reviewer    string     `json:"reviewer"`
 	CreatedAt   time.Time  `json:"created_at"`
+	Basis       string     `json:"basis,omitempty" doc:"The version's, at the time."`
+	Against     int        `json:"against,omitempty" doc:"The version that the gates compared it with."`
+	TookEffect  bool       `json:"took_effect" doc:"It was the last review that its decision needed."`
+	Void        bool       `json:"void" doc:"It had no effect, and no longer counts towards a decision."`
+}
+
+func reviewOf(row db.Review) Review {
+	return Review{
+		ID: row.ID, Model: row.Model, Version: row.Version, SHA256: row.SHA256, Decision: row.Decision, Comment: row.Comment,
+		Conditions: row.Conditions, Override: row.Override, FailedGates: row.FailedGates, Policy: row.Policy, ExpiresAt: row.ExpiresAt,
+		Reviewer: row.Reviewer, CreatedAt: row.CreatedAt, Basis: row.Basis, Against: row.Against, TookEffect: row.TookEffect,
+	}
 }
 
 // Reviewed is a new review, with what came of it.
@@ -72,50 +73,50 @@ type Reviewed struct {
 	Review
 	State           string `json:"state" doc:"The version's, after this review."`
 	ApprovalsNeeded int    `json:"approvals_needed" doc:"How many more validators must say the same before it takes effect."`
+	AlsoRevoked     []int  `json:"also_revoked,omitempty" doc:"The other approved versions that had the same model.json."`
 }
+
+// grounds is what a decision is made on.
+type grounds struct {
+	basis   string
+	failed  []gates.Gate
+	against int
+}
+
+func (v Version) grounds() grounds { return grounds{v.Basis, v.ToOverride(), v.against} }
 
 // MayReview says why a user cannot give a decision on the version, or returns nil.
 func (v Version) MayReview(by access.User, decision string) error {
+	if _, ok := decisions[decision]; !ok || decision == Replace {
+		return refusal.Setting("decision", "the decision must be approve, reject, revoke or renew")
+	}
+	if err := v.mayDecide(by, decision); err != nil {
+		return err
+	}
+	if decision == Renew && v.ExpiresAt == nil {
+		return refusal.Conflict.Errorf("the approval of version %d does not expire, so there is nothing to renew", v.Version)
+	}
+	return v.checkFirstReview(by.Name, decision, v.Basis)
+}
+
+func (v Version) mayDecide(by access.User, decision string) error {
 	if err := by.Require(access.Review); err != nil {
 		return err
 	}
-	switch d, ok := decisions[decision]; {
-	case !ok:
-		return refusal.Setting("decision", "the decision must be approve, reject, revoke or renew")
-	case d.endorses && slices.Contains(v.Contributors, by.Name):
-		return refusal.Forbidden.Errorf("%s had a hand in the data, spec or run of version %d, so another validator must %s it", by.Name, v.Version, decision)
-	case v.State != d.from:
+	d := decisions[decision]
+	if hand := v.handOf(by); d.endorses && hand != "" {
+		return refusal.Forbidden.Errorf("%s, so it must be %s by another validator", hand, d.done)
+	}
+	if v.State != d.from {
 		return refusal.Conflict.Errorf("version %d is %s, and only one that is %s can be %s", v.Version, v.State, d.from, d.done)
-	case decision == Approve && slices.Contains(v.Approvers, by.Name):
-		return v.errAlreadyReviewed(by, decision)
-	case decision == Renew && v.ExpiresAt == nil:
-		return refusal.Conflict.Errorf("the approval of version %d does not expire, so there is nothing to renew", v.Version)
 	}
 	return nil
 }
 
-func (v Version) errAlreadyReviewed(by access.User, decision string) error {
-	return refusal.Conflict.Errorf("%s has already %s version %d, and the policy needs another validator to do so too", by.Name, decisions[decision].done, v.Version)
-}
-
-// check refuses a verdict that is incomplete, or that is about another model.
-func (verdict Verdict) check(v Version) error {
-	endorses, failed := decisions[verdict.Decision].endorses, gates.Failures(v.Gates)
-	switch {
-	case max(len(verdict.Comment), len(verdict.Conditions), len(verdict.Override)) > maxReviewText:
-		return refusal.Invalid.Errorf("the comment, conditions and override may each hold %s bytes: shorten them, or point to a document", words.Whole(maxReviewText))
-	case verdict.SHA256 != "" && !strings.EqualFold(verdict.SHA256, v.SHA256):
-		return refusal.Conflict.Errorf("version %d has the hash %s, so it is not the model that you examined: check the version's number", v.Version, v.SHA256)
-	case !endorses && (verdict.Conditions != "" || verdict.ExpiresAt != nil):
-		return refusal.Invalid.Errorf("conditions and an expiry belong to an approval: to %s a version, leave them out", verdict.Decision)
-	case verdict.ExpiresAt != nil && !verdict.ExpiresAt.After(time.Now()):
-		return refusal.Setting("expires_at", "`expires_at` has passed: give a time in the future, or none")
-	case verdict.ExpiresAt != nil && time.Until(*verdict.ExpiresAt) > maxTermDays*day:
-		return refusal.Setting("expires_at", "`expires_at` is more than ten years away: give an earlier time, or none")
-	case endorses && len(failed) > 0 && strings.TrimSpace(verdict.Override) == "":
-		return refusal.Conflict.Coded(usererr.GatesFailed, "override",
-			"version %d failed %s (%s): to %s it all the same, give your reason in `override`",
-			v.Version, words.Count(len(failed), "gate"), words.List(failed), verdict.Decision)
+func (v Version) checkFirstReview(reviewer, decision, basis string) error {
+	if slices.Contains(reviewers(v.towards(decision, basis)), reviewer) {
+		return refusal.Conflict.Errorf("%s has already %s version %d, and the policy needs another validator to do so too",
+			reviewer, decisions[decision].done, v.Version)
 	}
 	return nil
 }
@@ -129,65 +130,107 @@ func (s *Service) Review(ctx context.Context, by access.User, name string, numbe
 		if err := v.MayReview(by, verdict.Decision); err != nil {
 			return err
 		}
-		if err := verdict.check(v); err != nil {
+		if err := verdict.check(ctx, c.Queries, v); err != nil {
 			return err
 		}
 		p, err := currentPolicy(ctx, c.Queries, name)
 		if err != nil {
 			return err
 		}
-		earlier, err := c.ReviewsTowardsDecision(ctx, db.ReviewsTowardsDecisionParams{Model: name, Version: number, Decision: verdict.Decision, Policy: p.Revision, After: v.settledBy})
-		if err != nil {
-			return err
+		r, err = c.decide(ctx, by.Name, v, p, verdict, v.grounds())
+		if err == nil && verdict.Decision == Revoke {
+			r.AlsoRevoked, err = c.revokeCopies(ctx, by.Name, v, p, verdict)
 		}
-		if slices.ContainsFunc(earlier, func(r db.Review) bool { return r.Reviewer == by.Name }) {
-			return v.errAlreadyReviewed(by, verdict.Decision)
-		}
-		if r.Review, err = c.review(ctx, by.Name, v, p, verdict); err != nil {
-			return err
-		}
-		d := decisions[verdict.Decision]
-		if needed := p.Approvals - len(earlier) - 1; d.endorses && needed > 0 {
-			r.State, r.ApprovalsNeeded = v.State, needed
-			c.add(r.event(v, "version.reviewed"))
-			return nil
-		}
-		r.State = d.to
-		return c.applyDecision(ctx, v, p, r.Review, earlier)
+		return err
 	})
+	if decisions[verdict.Decision].endorses {
+		err = s.noteIfRefused(ctx, by, Subject(name, number), err)
+	}
 	return r, err
 }
 
-func (c *change) review(ctx context.Context, reviewer string, v Version, p Policy, verdict Verdict) (Review, error) {
+// noteIfRefused records an agreement that the rules refused, and returns err.
+// No such refusal repeats the caller's own text, so their number is bounded.
+func (s *Service) noteIfRefused(ctx context.Context, by access.User, subject string, err error) error {
+	if !errors.Is(err, refusal.Forbidden) && !errors.Is(err, refusal.Conflict) {
+		return err
+	}
+	if failed := audit.Note(ctx, s.pool, by.Name, "review.refused", subject, audit.Detail{"reason": err.Error()}); failed != nil {
+		return failed
+	}
+	return err
+}
+
+// decide records a verdict that has been checked, and gives it effect if it is the last that the policy needs.
+func (c *change) decide(ctx context.Context, reviewer string, v Version, p Policy, verdict Verdict, on grounds) (r Reviewed, err error) {
+	if err := v.checkFirstReview(reviewer, verdict.Decision, on.basis); err != nil {
+		return r, err
+	}
+	d := decisions[verdict.Decision]
+	earlier := v.towards(verdict.Decision, on.basis)
+	if d.endorses {
+		r.ApprovalsNeeded = max(p.Approvals-len(earlier)-1, 0)
+	}
+	if r.Review, err = c.createReview(ctx, reviewer, v, verdict, on, r.ApprovalsNeeded == 0); err != nil {
+		return r, err
+	}
+	if !r.TookEffect || verdict.Decision == Replace {
+		r.State = v.State
+		c.add(r.event(v, "version.reviewed"))
+		return r, nil
+	}
+	r.State = d.to
+	return r, c.applyDecision(ctx, v, p, r.Review, earlier)
+}
+
+// revokeCopies revokes the other approved versions that have v's model.json, or a rollback would serve it again.
+func (c *change) revokeCopies(ctx context.Context, reviewer string, v Version, p Policy, verdict Verdict) (numbers []int, err error) {
+	copies, err := versionsOf(c.ApprovedCopies(ctx, db.ApprovedCopiesParams{Model: v.Name, SHA256: v.SHA256}))
+	if err != nil {
+		return nil, err
+	}
+	verdict.Comment = fmt.Sprintf("Revoked with version %d, which has the same model.json: %s", v.Version, verdict.Comment)
+	for _, other := range copies {
+		if _, err := c.decide(ctx, reviewer, other, p, verdict, other.grounds()); err != nil {
+			return nil, err
+		}
+		numbers = append(numbers, other.Version)
+	}
+	return numbers, nil
+}
+
+func (c *change) createReview(ctx context.Context, reviewer string, v Version, verdict Verdict, on grounds, last bool) (Review, error) {
 	row, err := c.CreateReview(ctx, db.CreateReviewParams{
 		Model: v.Name, Version: v.Version, SHA256: v.SHA256, Decision: verdict.Decision, Reviewer: reviewer,
 		Comment: verdict.Comment, Conditions: strings.TrimSpace(verdict.Conditions), Override: strings.TrimSpace(verdict.Override),
-		FailedGates: gates.Failures(v.Gates), Policy: p.Revision, ExpiresAt: verdict.ExpiresAt,
+		FailedGates: gates.Failures(on.failed), Policy: v.revisionInForce, ExpiresAt: verdict.ExpiresAt,
+		Basis: on.basis, Against: on.against, TookEffect: last,
 	})
-	return Review(row), err
+	return reviewOf(row), err
 }
 
 func (r Review) event(v Version, action string) event {
 	e := v.event(r.Reviewer, action, audit.Detail{
 		"decision": r.Decision, "reviewer": r.Reviewer, "comment": r.Comment, "conditions": r.Conditions, "override": r.Override,
-		"failed_gates": r.FailedGates, "policy_revision": r.Policy, "expires_at": v.ExpiresAt,
+		"failed_gates": r.FailedGates, "policy_revision": r.Policy, "expires_at": v.ExpiresAt, "against": r.Against,
 	})
 	e.wrote = []string{fmt.Sprint(v.subject(), "/reviews/", r.ID)}
 	return e
 }
 
 // applyDecision gives effect to the last review that a decision needed, under the policy in force.
-func (c *change) applyDecision(ctx context.Context, v Version, p Policy, last Review, earlier []db.Review) error {
+func (c *change) applyDecision(ctx context.Context, v Version, p Policy, last Review, earlier []Review) error {
 	d := decisions[last.Decision]
-	v.State, v.settledBy = d.to, last.ID
+	if d.endorses {
+		v.setExpiry(p, last, earlier)
+	}
+	v.State = d.to
+	v.settledBy = last.ID
 	switch last.Decision {
 	case Approve:
 		v.ApprovedAt = &last.CreatedAt
 	case Revoke:
 		v.RevokedAt = &last.CreatedAt
-	}
-	if d.endorses {
-		v.setExpiry(p, last, earlier)
 	}
 	e := last.event(v, "version."+d.done)
 	e.webhook = d.webhook
@@ -196,10 +239,16 @@ func (c *change) applyDecision(ctx context.Context, v Version, p Policy, last Re
 
 // Reviews lists a version's reviews, newest first.
 func (s *Service) Reviews(ctx context.Context, by access.User, name string, number int, r page.Request) (page.Of[Review], error) {
-	if _, err := s.Version(ctx, by, Ref{Model: name, Version: number}); err != nil {
+	v, err := s.Version(ctx, by, Ref{Model: name, Version: number})
+	if err != nil {
 		return page.Of[Review]{}, err
 	}
 	return page.Newest(r, func(before int64, size int) ([]db.Review, error) {
 		return s.q.Reviews(ctx, db.ReviewsParams{Model: name, Version: number, Before: before, Size: size})
-	}, func(row db.Review) (Review, int64) { return Review(row), row.ID })
+	}, func(row db.Review) (Review, int64) {
+		review := reviewOf(row)
+		// One that was made since the version was read is not yet void.
+		review.Void = slices.ContainsFunc(v.reviews, func(known Review) bool { return known.ID == row.ID }) && v.isVoid(review)
+		return review, row.ID
+	})
 }

@@ -71,7 +71,7 @@ func TestThePolicyInForceJudgesAPendingVersion(t *testing.T) {
 	equal(t, "the approved version's failed gates", f.failed(1), "")
 	equal(t, "the pending version's", f.failed(2), "holdout_auc")
 	f.refused(f.review(validator, 2, registry.Approve), refusal.Conflict, "override")
-	f.must(f.say(validator, 2, registry.Verdict{Decision: registry.Approve, Override: "Near enough."}))
+	f.must(f.override(validator, 2, registry.Approve))
 
 	f.must(f.edit(second, `{"gates": {"min_auc": 0.6}, "monitoring": {"psi_red": 0.7}}`))
 	equal(t, "the gates once it is approved", f.failed(2), "holdout_auc")
@@ -85,14 +85,14 @@ func TestThePolicyInForceJudgesAPendingVersion(t *testing.T) {
 func TestApprovalsAreCountedUnderOnePolicy(t *testing.T) {
 	f := newFixture(t, plain, plain)
 	f.must(f.edit(validator, `{"approvals": 2, "expires_after_days": 365}`))
-	r, err := f.Review(t.Context(), validator, "pd", 1, registry.Verdict{Decision: registry.Approve})
+	r, err := f.Review(t.Context(), validator, "pd", 1, registry.Verdict{Decision: registry.Approve, Comment: "Read."})
 	f.must(err)
 	equal(t, "after one of two", fmt.Sprint(r.State, r.ApprovalsNeeded, f.version(1).ApprovalsNeeded), "pending1 1")
 	f.refused(f.review(validator, 1, registry.Approve), refusal.Conflict, "another validator")
 
 	f.must(f.edit(validator, `{"warn_days": 10}`))
 	soon := time.Now().Add(time.Hour).Truncate(time.Second)
-	f.must(f.say(second, 1, registry.Verdict{Decision: registry.Approve, ExpiresAt: &soon}))
+	f.must(f.say(second, 1, registry.Verdict{Decision: registry.Approve, Comment: "Read.", ExpiresAt: &soon}))
 	equal(t, "after one under each of two policies", f.version(1).State, registry.Pending)
 	f.must(f.review(validator, 1, registry.Approve))
 	v := f.version(1)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
@@ -56,9 +55,11 @@ type Version struct {
 	Policy   Policy         `json:"-"` // in force while it is pending, and then as it was at the decision
 	Evidence gates.Evidence `json:"-"`
 
-	settledBy int64 // the review that last took effect
-	warnAt    *time.Time
-	recorded  string // its state, until a sweep records an expiry
+	settledBy   int64 // the review that last took effect
+	warnAt      *time.Time
+	recorded    string             // its state, until a sweep records an expiry
+	comparisons []gates.Comparison // with versions other than the champion
+	standing
 }
 
 // ForStaff is the part of a version that clients are not shown.
@@ -68,6 +69,10 @@ type ForStaff struct {
 	Approvers       []string        `json:"approvers,omitempty" doc:"Those who have approved it under that policy."`
 	ApprovalsNeeded int             `json:"approvals_needed,omitempty" doc:"How many more it needs."`
 	Conditions      []string        `json:"conditions,omitempty"`
+	VoidConditions  []VoidCondition `json:"void_conditions,omitempty" doc:"Those of reviews that no longer count."`
+	Basis           string          `json:"basis,omitempty" doc:"Names what a review would now decide on. Send it with an approval or a renewal."`
+	Objections      []gates.Gate    `json:"objections,omitempty" doc:"What has come to stand against it since its approval. A renewal must override them."`
+	Loosened        []Loosening     `json:"loosened,omitempty" doc:"How its policy has been loosened since people last approved a version before its run."`
 	Aliases         []string        `json:"aliases,omitempty"`
 	Findings        []notice.Notice `json:"findings,omitempty" doc:"What the evidence holds against it, apart from the gates."`
 	Held            string          `json:"held,omitempty" doc:"Why a scheduled run was not let through as routine."`
@@ -78,32 +83,14 @@ func versionOf(row db.Standing) (Version, error) {
 	v := Version{
 		Name: row.Model, Version: row.Version, State: row.State, SHA256: row.SHA256, Policy: policy,
 		CreatedAt: row.CreatedAt, ApprovedAt: row.ApprovedAt, ExpiresAt: row.ExpiresAt, RevokedAt: row.RevokedAt,
-		ForStaff: ForStaff{
-			Contributors: row.Contributors, PolicyRevision: row.Revision, Approvers: row.Approvers,
-			Conditions: row.Conditions, Aliases: row.Aliases, Held: row.Held,
-		},
+		ForStaff:  ForStaff{Contributors: row.Contributors, PolicyRevision: row.Revision, Aliases: row.Aliases, Held: row.Held},
 		settledBy: row.SettledBy, warnAt: row.WarnAt, recorded: row.RecordedState,
 	}
 	v.Lineage.EngineRevision = 1 // release 0.1.0 stored none
 	err = errors.Join(err, json.Unmarshal(row.Lineage, &v.Lineage), json.Unmarshal(row.Evidence, &v.Evidence))
 	v.Findings = v.Evidence.Findings
-	if row.Gates != nil {
-		return v, errors.Join(err, json.Unmarshal(row.Gates, &v.Gates))
-	}
-	v.Gates, v.ApprovalsNeeded = gates.Check(policy.Gates, v.Evidence), policy.Approvals-len(v.Approvers)
-	if row.Champion != 0 && row.Champion != championVersion(v.Evidence) {
-		i := slices.IndexFunc(v.Gates, func(g gates.Gate) bool { return g.Name == Champion })
-		v.Gates[i].Detail += fmt.Sprintf(" It has not been compared with version %d, which is behind the alias now.", row.Champion)
-	}
+	err = errors.Join(err, decodeIfAny(row.Comparisons, &v.comparisons), v.judge(row))
 	return v, err
-}
-
-// championVersion returns the version that was the champion when a run ended, or 0.
-func championVersion(e gates.Evidence) int {
-	if e.Champion == nil {
-		return 0
-	}
-	return e.Champion.Version
 }
 
 func versionsOf(rows []db.Standing, err error) ([]Version, error) {

@@ -3,6 +3,7 @@ package pages
 import (
 	"time"
 
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
@@ -41,9 +42,20 @@ func (s *site) aliases(v *visit) (err error) {
 	return v.show(aliasesPage(v, a))
 }
 
+// fromField names the hidden field that holds the version which the page showed behind an alias.
+func fromField(alias string) string { return "from." + alias }
+
 func (s *site) setAlias(v *visit) error {
-	target := registry.Target{Version: whole(v.field("version")), AcceptNewInputs: v.checked("accept_new_inputs")}
-	return v.moved(s.Registry.SetAlias(v.ctx, v.by, v.name(), v.field("alias"), target))
+	alias := v.field("alias")
+	p, err := s.Registry.SetAlias(v.ctx, v.by, v.name(), alias, registry.Target{
+		Version: whole(v.field("version")), AcceptNewInputs: v.checked("accept_new_inputs"),
+		Override: v.text("override"), From: whole(v.field(fromField(alias))),
+	})
+	if err == nil && p.ApprovalsNeeded > 0 {
+		return v.done(at("models", v.name(), "aliases"), "Recorded your override. The alias moves with that of %s.",
+			words.Count(p.ApprovalsNeeded, "more validator"))
+	}
+	return v.moved(p.Alias, err)
 }
 
 func (s *site) rollBack(v *visit) error {

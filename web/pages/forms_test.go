@@ -99,7 +99,10 @@ func TestThePolicyFormChangesOnlyWhatWasEdited(t *testing.T) {
 	c.post(reviews, "decision", registry.Approve, "comment", "A long analysis").says("give your reason in “Reason to override”", "A long analysis")
 	c.post(reviews, "decision", registry.Approve, "override", "A test", "expires", "2020-01-01").says("“Expires” has passed").
 		holds(`value="2020-01-01" aria-invalid="true"`)
-	c.post(reviews, "decision", registry.Approve, "override", "The least AUC is a test", "conditions", "Small loans only", "expires", expiry).is(http.StatusSeeOther)
+	c.post(reviews, "decision", registry.Approve, "override", "A test", "basis", "earlier").says("has changed since you read it")
+	basis := regexp.MustCompile(`name="basis" value="(\w+)"`).FindStringSubmatch(c.get("/models/pd/versions/1").body)[1]
+	c.post(reviews, "decision", registry.Approve, "override", "The least AUC is a test", "conditions", "Small loans only",
+		"expires", expiry, "basis", basis).is(http.StatusSeeOther)
 	c.get("/models/pd/versions/1").says("Approved version 1.", "The least AUC is a test", "Condition: Small loans only", expiry)
 }
 

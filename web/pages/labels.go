@@ -59,6 +59,7 @@ var (
 	}
 	missingField = field{name: "missing", label: "Missing values", section: readingSection, example: "-999", hint: "One to a line."}
 
+	commentField  = field{name: "comment", label: "Comment"}
 	overrideField = field{name: "override", label: "Reason to override"}
 	expiryField   = field{
 		name: "expires", label: "Expires", kind: "date",
@@ -77,7 +78,7 @@ var settingFields = func() map[string]field {
 	byName := map[string]field{"expires_at": expiryField}
 	for _, f := range []field{
 		modeField, asOfField, confirmField, timeField, idField, encodingField, delimiterField, decimalField, dateOrderField,
-		sheetField, headerRowField, typesField, missingField, overrideField, newInputsField, rolesField, urlField,
+		sheetField, headerRowField, typesField, missingField, commentField, overrideField, newInputsField, rolesField, urlField,
 	} {
 		byName[f.name] = f
 	}

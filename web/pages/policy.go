@@ -2,6 +2,7 @@ package pages
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -44,7 +45,7 @@ func settingsOf(p *registry.Policy) []settingGroup {
 			{"expires_after_days", "Expires after days", "0 is never. Expiry stops scoring.", &p.ExpiresAfterDays},
 			{"warn_days", "Days of warning", "Before an expiry.", &p.WarnDays},
 		}},
-		{"routine.", "Routine retrains", "A scheduled run is routine if its spec is unchanged, every gate passes and clients need send nothing new.", []setting{
+		{"routine.", "Routine retrains", "A scheduled run is routine if nothing unusual happened to its data, its settings, its model or the champion.", []setting{
 			{"approve", "Approve without a review", "", &p.Routine.Approve},
 			{"alias", "And move this alias", "Blank moves none.", &p.Routine.Alias},
 		}},
@@ -136,15 +137,35 @@ func (s *site) setPolicy(v *visit) error {
 		return err
 	}
 	p.Revision, _ = strconv.Atoi(v.field("revision")) // any but the one in force is refused
-	for _, group := range settingsOf(&p) {
+	if err := readRules(v, &p); err != nil {
+		return err
+	}
+	if p, err = s.Registry.SetPolicy(v.ctx, v.by, v.name(), p); err != nil {
+		return err
+	}
+	path := at("models", v.name(), "policy")
+	if p.Waiting {
+		return v.done(path, "That would loosen the policy, so it waits for other validators to agree. Revision %d stays in force.", p.Revision)
+	}
+	return v.done(path, "Revision %d of the policy is in force.", p.Revision)
+}
+
+// readRules gives a policy the rules of the proposal that the form agrees to, or else those of its fields.
+func readRules(v *visit, p *registry.Policy) error {
+	if id := v.field("proposal"); id != "" {
+		i := slices.IndexFunc(p.Proposals, func(proposal registry.Proposal) bool { return fmt.Sprint(proposal.ID) == id })
+		if i < 0 {
+			return refusal.Conflict.Errorf("that proposal no longer stands: read the policy again")
+		}
+		p.Rules = p.Proposals[i].Rules
+		return nil
+	}
+	for _, group := range settingsOf(p) {
 		for _, setting := range group.settings {
 			if err := setting.read(v); err != nil {
 				return err
 			}
 		}
 	}
-	if p, err = s.Registry.SetPolicy(v.ctx, v.by, v.name(), p); err != nil {
-		return err
-	}
-	return v.done(at("models", v.name(), "policy"), "Revision %d of the policy is in force.", p.Revision)
+	return nil
 }

@@ -44,7 +44,7 @@ func TestHomeSaysWhatNeedsWhom(t *testing.T) {
 	validator.post("/models/pd/aliases", "alias", "champion", "version", "1").is(http.StatusSeeOther)
 	validator.get("/").says("Needs you expiring The approval of pd, version 1, ends in")
 	validator.get("/models/pd/versions/1").says("Renew or revoke")
-	validator.post("/models/pd/versions/1/reviews", "decision", "revoke", "conditions", "left in the form").is(http.StatusSeeOther)
+	validator.post("/models/pd/versions/1/reviews", "decision", "revoke", "comment", "Unsound.", "conditions", "left in the form").is(http.StatusSeeOther)
 	validator.get("/models/pd/aliases").says("this alias serves nothing")
 }
 
@@ -89,4 +89,23 @@ func TestMonitoringDrawsTheThresholdsOfTheApproval(t *testing.T) {
 	// By docs/monitoring.md, AUC is amber after half of the fall that is red.
 	auc := *checked.Months[0].Outcomes.Performance.Approved
 	c.get("/models/pd/monitoring").says("PSI Amber: 0.12 Red: 0.3 ", "Amber: "+words.Short(auc-0.04, 3)+" Red: "+words.Short(auc-0.08, 3), "Red outside these", "3 earlier months")
+}
+
+func TestASecondValidatorAgreesToALooseningAndTheVersionShowsIt(t *testing.T) {
+	s := newSite(t).withExperiment().withRun()
+	other := access.User{Name: "validator-2", Roles: []string{access.Validator}}
+	setPolicy := func(edits string) {
+		_, err := s.Registry.EditPolicy(t.Context(), other, "pd", []byte(edits))
+		check(t, err)
+	}
+	setPolicy(`{"approvals": 2}`)
+	c := s.as(access.Validator)
+	c.post("/models/pd/versions/1/reviews", "decision", "reject").says("give your reason in “Comment”")
+	c.post("/models/pd/versions/1/reviews", "decision", "approve", "override", "A test.", "conditions", "Cars only.").is(http.StatusSeeOther)
+
+	setPolicy(`{"approvals": 1}`)
+	c.get("/models/pd/policy").says("Agreed by validator-2. It needs 1 more validator.", "Approvals: 2 → 1", "Agree to it")
+	c.post("/models/pd/policy", "revision", "2", "proposal", "1").leadsTo("/models/pd/policy")
+	c.get("/models/pd/versions/1").says("Revision 3 of the policy loosened approvals, as validator-1 and validator-2 agreed",
+		"Void condition, set by validator-1", "Void: it no longer counts")
 }

@@ -37,7 +37,7 @@ func (s *site) version(v *visit) (err error) {
 }
 
 func (s *site) review(v *visit) error {
-	verdict := registry.Verdict{Decision: v.field("decision"), Comment: v.text("comment"), SHA256: v.field("sha256")}
+	verdict := registry.Verdict{Decision: v.field("decision"), Comment: v.text("comment"), SHA256: v.field("sha256"), Basis: v.field("basis")}
 	// One form serves every decision, and these fields belong to an endorsement.
 	if verdict.Decision == registry.Approve || verdict.Decision == registry.Renew {
 		verdict.Conditions, verdict.Override = v.text("conditions"), v.text("override")
@@ -56,6 +56,9 @@ func (s *site) review(v *visit) error {
 	path := at("models", r.Model, "versions", r.Version)
 	if r.ApprovalsNeeded > 0 {
 		return v.done(path, "Recorded your review. It takes effect with that of %s.", words.Count(r.ApprovalsNeeded, "more validator"))
+	}
+	if len(r.AlsoRevoked) > 0 {
+		return v.done(path, "Revoked version %d, and %s with the same model.json.", r.Version, words.Count(len(r.AlsoRevoked), "other"))
 	}
 	return v.done(path, "%s version %d.", either(r.Decision == registry.Renew, "Renewed", words.Capital(r.State)), r.Version)
 }

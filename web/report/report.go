@@ -55,6 +55,7 @@ type Fact struct{ Name, Value, Note string }
 type Review struct {
 	At                                          time.Time
 	By, Decision, Comment, Conditions, Override string
+	Void                                        bool // it had no effect, and no longer counts
 }
 
 // Alone is a run that no server has seen, judged by the default policy.

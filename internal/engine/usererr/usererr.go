@@ -22,6 +22,7 @@ const (
 	InvalidRecords    Code = "invalid_records"
 	NeedsConfirmation Code = "needs_confirmation"
 	GatesFailed       Code = "gates_failed"
+	StaleReview       Code = "stale_review"
 	NewInputs         Code = "new_inputs"
 )
 

@@ -246,7 +246,7 @@ func TestAClientRevalidatesScoresAndIsToldOfARevocation(t *testing.T) {
 		t.Errorf("got %s", scored.Body)
 	}
 
-	f.as[access.Validator].Expect(201, "POST /models/pd/versions/1/reviews", `{"decision": "revoke"}`)
+	f.as[access.Validator].Expect(201, "POST /models/pd/versions/1/reviews", `{"decision": "revoke", "comment": "Unsound."}`)
 	if reply := client.Send("GET "+champion, "", "If-None-Match", tag); reply.Status != http.StatusGone {
 		t.Errorf("got %d once revoked", reply.Status)
 	}

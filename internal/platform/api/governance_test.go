@@ -41,7 +41,7 @@ func TestAScheduledRetrainIsComparedLetThroughAndReproduced(t *testing.T) {
 	modeller.Expect(202, "POST /experiments/monthly/runs", "")
 	defer f.work(t)()
 	modeller.AwaitRun("2")
-	validator.Expect(201, "POST /models/monthly/versions/1/reviews", `{"decision": "approve"}`)
+	validator.Expect(201, "POST /models/monthly/versions/1/reviews", `{"decision": "approve", "comment": "Sound."}`)
 	validator.Expect(200, "PUT /models/monthly/aliases/champion", `{"version": 1}`)
 	validator.Expect(200, "PUT /models/monthly/policy", `{"routine": {"approve": true, "alias": "champion"}}`)
 
@@ -76,4 +76,29 @@ func TestAScheduledRetrainIsComparedLetThroughAndReproduced(t *testing.T) {
 	if !sound.OK || len(doubted.Problems) != 1 {
 		t.Errorf("got %+v, and with one false head %+v", sound, doubted)
 	}
+}
+
+func TestALooseningIsAcceptedUntilItsQuorumSendsIt(t *testing.T) {
+	f := newFixture(t)
+	first, second := f.as[access.Validator], f.nobody
+	f.as[access.Admin].Expect(201, "POST /users", `{"name": "validator-2", "roles": ["validator"]}`, &second)
+	first.Expect(200, "PUT /models/pd/policy", `{"approvals": 2}`)
+	first.Expect(202, "PUT /models/pd/policy", `{"approvals": 1}`)
+	read := second.Expect(200, "GET /models/pd/policy", "").Body
+	var p registry.Policy
+	second.Expect(200, "PUT /models/pd/policy", strings.Replace(read, `"approvals":2`, `"approvals":1`, 1), &p)
+	if p.Approvals != 1 || len(p.AgreedBy) != 2 {
+		t.Errorf("got %+v", p)
+	}
+}
+
+func TestAnAdminWhoHadAHandCannotApproveWithAValidatorsToken(t *testing.T) {
+	f := newFixture(t)
+	f.as[access.Admin].Expect(200, "PATCH /users/modeller-1", `{"roles": ["modeller", "admin"]}`)
+	borrowed, reissued := f.nobody, f.nobody
+	f.as[access.Modeller].Expect(201, "POST /users/validator-1/tokens", `{"name": "spare"}`, &borrowed)
+	borrowed.Expect(201, "POST /users/validator-1/tokens", `{"name": "own"}`, &reissued)
+	borrowed.Expect(403, "POST /models/pd/versions/1/reviews", approval)
+	reissued.Expect(403, "POST /models/pd/versions/1/reviews", approval)
+	f.as[access.Validator].Expect(201, "POST /models/pd/versions/1/reviews", approval)
 }

@@ -52,18 +52,32 @@ type attention struct {
 	Secrets  []secrets.Unreadable `json:"secrets" nullable:"false" doc:"Connections and webhooks to enter again."`
 }
 
+// doneOrWaiting is the reply to a change that may need more validators, which is then a 202.
+type doneOrWaiting[T any] struct {
+	Status int
+	Body   T
+}
+
+func waitingIf[T any](waiting bool, body T) *doneOrWaiting[T] {
+	if waiting {
+		return &doneOrWaiting[T]{http.StatusAccepted, body}
+	}
+	return &doneOrWaiting[T]{http.StatusOK, body}
+}
+
 func (s *server) policyRoutes() {
 	named(s, route{pattern: "GET /models/{name}/policy", summary: "Get the policy in force", permission: access.Read}, s.Registry.Policy)
 	listUnder(s, route{pattern: "GET /models/{name}/policy/history", summary: "List a policy's revisions", permission: access.Read}, s.Registry.Policies)
 
-	answer(s, route{
+	handle(s, route{
 		pattern: "PUT /models/{name}/policy", summary: "Change a policy; a key left out keeps its value", permission: access.Review,
 		body: &huma.RequestBody{Required: true, Content: content[registry.Policy](s)},
 	}, func(ctx context.Context, by access.User, in *struct {
 		Named
 		RawBody []byte
-	}) (registry.Policy, error) {
-		return s.Registry.EditPolicy(ctx, by, in.Name, in.RawBody)
+	}) (*doneOrWaiting[registry.Policy], error) {
+		p, err := s.Registry.EditPolicy(ctx, by, in.Name, in.RawBody)
+		return waitingIf(p.Waiting, p), err
 	})
 }
 
@@ -102,12 +116,13 @@ func (s *server) reviewRoutes() {
 
 func (s *server) aliasRoutes() {
 	listUnder(s, route{pattern: "GET /models/{name}/aliases", summary: "List a model's aliases", permission: access.Read}, s.Registry.Aliases)
-	answer(s, route{pattern: "PUT /models/{name}/aliases/{alias}", summary: "Point an alias at an approved version", permission: access.Promote},
+	handle(s, route{pattern: "PUT /models/{name}/aliases/{alias}", summary: "Point an alias at an approved version", permission: access.Promote},
 		func(ctx context.Context, by access.User, in *struct {
 			Aliased
 			Body registry.Target
-		}) (registry.Alias, error) {
-			return s.Registry.SetAlias(ctx, by, in.Name, in.Alias, in.Body)
+		}) (*doneOrWaiting[registry.Promotion], error) {
+			p, err := s.Registry.SetAlias(ctx, by, in.Name, in.Alias, in.Body)
+			return waitingIf(p.ApprovalsNeeded > 0, p), err
 		})
 	answer(s, route{pattern: "POST /models/{name}/aliases/{alias}/rollback", summary: "Return an alias to its last approved version", permission: access.Promote},
 		func(ctx context.Context, by access.User, in *struct {

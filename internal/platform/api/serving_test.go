@@ -166,7 +166,7 @@ func TestAChangeHoldsFromTheNextRequestOnAnotherServer(t *testing.T) {
 			t.Errorf("version %d answered after the move to %d", got.Version, version)
 		}
 	}
-	validator.Expect(201, "POST /models/pd/versions/2/reviews", `{"decision": "revoke"}`)
+	validator.Expect(201, "POST /models/pd/versions/2/reviews", `{"decision": "revoke", "comment": "Unsound."}`)
 	client.Expect(410, "POST "+champion+"/score", scoreTwo)
 	client.Expect(410, "GET "+champion+"/ping", "")
 	client.Expect(410, "GET "+champion+"/export?format=sql", "")

@@ -138,7 +138,9 @@ func (p *play) describe(v registry.Version) {
 // decide goes by the gates, except that the demo needs a first champion.
 func (p *play) decide(ctx context.Context) error {
 	validator, v := p.users[access.Validator], p.version
-	verdict := registry.Verdict{Decision: registry.Approve, SHA256: v.SHA256, Comment: "Approved by the demo.", Conditions: "For generated loans only."}
+	verdict := registry.Verdict{
+		Decision: registry.Approve, Basis: v.Basis, Comment: "Approved by the demo.", Conditions: "For generated loans only.",
+	}
 	switch failed := gates.Failures(v.Gates); {
 	case len(failed) > 0 && v.Evidence.Champion != nil:
 		verdict = registry.Verdict{Decision: registry.Reject, Comment: "Rejected by the demo, for these gates: " + words.List(failed) + "."}

@@ -6,6 +6,17 @@ import (
 	"time"
 )
 
+type DecisionsByPerson struct {
+	ID        int64
+	Model     string
+	Version   int
+	SHA256    string
+	Decision  string
+	Reviewer  string
+	Comment   string
+	CreatedAt time.Time
+}
+
 type Model struct {
 	Name    string
 	Version int
@@ -17,6 +28,17 @@ type Policy struct {
 	Rules    []byte
 	SetBy    string
 	SetAt    time.Time
+	Loosened []string
+	AgreedBy []string
+}
+
+type PolicyAgreement struct {
+	ID       int64
+	Model    string
+	Revision int
+	Rules    []byte
+	AgreedBy string
+	AgreedAt time.Time
 }
 
 type Reproduction struct {
@@ -46,31 +68,39 @@ type Review struct {
 	ExpiresAt   *time.Time
 	Reviewer    string
 	CreatedAt   time.Time
+	Basis       string
+	Against     int
+	TookEffect  bool
 }
 
 type Standing struct {
-	Model         string
-	Version       int
-	SHA256        string
-	Lineage       []byte
-	Contributors  []string
-	Evidence      []byte
-	Held          string
-	CreatedAt     time.Time
-	Gates         []byte
-	SettledBy     int64
-	ApprovedAt    *time.Time
-	RevokedAt     *time.Time
-	ExpiresAt     *time.Time
-	WarnAt        *time.Time
-	State         string
-	RecordedState string
-	Revision      int
-	Rules         []byte
-	SetBy         string
-	SetAt         time.Time
-	Approvers     []string
-	Conditions    []string
-	Aliases       []string
-	Champion      int
+	Model           string
+	Version         int
+	SHA256          string
+	Lineage         []byte
+	Contributors    []string
+	Evidence        []byte
+	Comparisons     []byte
+	Held            string
+	CreatedAt       time.Time
+	Gates           []byte
+	SettledBy       int64
+	ApprovedAt      *time.Time
+	RevokedAt       *time.Time
+	ExpiresAt       *time.Time
+	WarnAt          *time.Time
+	State           string
+	RecordedState   string
+	Revision        int
+	Rules           []byte
+	SetBy           string
+	SetAt           time.Time
+	ReadAt          time.Time
+	RevisionInForce int
+	Loosenings      []byte
+	RedAlerts       []string
+	Aliases         []string
+	Reviews         []byte
+	LastDecision    []byte
+	Champion        []byte
 }

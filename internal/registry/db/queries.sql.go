@@ -8,8 +8,48 @@ import (
 	"time"
 )
 
+const agreements = `-- name: Agreements :many
+SELECT a.id, a.model, a.revision, a.rules, a.agreed_by, a.agreed_at FROM policy_agreements a
+WHERE a.id IN (SELECT max(l.id) FROM policy_agreements l WHERE l.model = $1 AND l.revision = $2 GROUP BY l.agreed_by)
+    AND NOT EXISTS (SELECT FROM model_versions v WHERE v.model = $1 AND v.state = 'pending' AND a.agreed_by = ANY (v.contributors))
+ORDER BY a.id
+`
+
+type AgreementsParams struct {
+	Model    string
+	Revision int
+}
+
+// Each validator's latest, unless they have a hand in a pending version.
+func (q *Queries) Agreements(ctx context.Context, arg AgreementsParams) ([]PolicyAgreement, error) {
+	rows, err := q.db.Query(ctx, agreements, arg.Model, arg.Revision)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PolicyAgreement
+	for rows.Next() {
+		var i PolicyAgreement
+		if err := rows.Scan(
+			&i.ID,
+			&i.Model,
+			&i.Revision,
+			&i.Rules,
+			&i.AgreedBy,
+			&i.AgreedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const aliasVersion = `-- name: AliasVersion :one
-SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.approvers, s.conditions, s.aliases, s.champion FROM standings s WHERE s.model = $1 AND s.version = (SELECT a.version FROM aliases a WHERE a.model = $1 AND a.alias = $2)
+SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion FROM standings s WHERE s.model = $1 AND s.version = (SELECT a.version FROM aliases a WHERE a.model = $1 AND a.alias = $2)
 `
 
 type AliasVersionParams struct {
@@ -27,6 +67,7 @@ func (q *Queries) AliasVersion(ctx context.Context, arg AliasVersionParams) (Sta
 		&i.Lineage,
 		&i.Contributors,
 		&i.Evidence,
+		&i.Comparisons,
 		&i.Held,
 		&i.CreatedAt,
 		&i.Gates,
@@ -41,9 +82,13 @@ func (q *Queries) AliasVersion(ctx context.Context, arg AliasVersionParams) (Sta
 		&i.Rules,
 		&i.SetBy,
 		&i.SetAt,
-		&i.Approvers,
-		&i.Conditions,
+		&i.ReadAt,
+		&i.RevisionInForce,
+		&i.Loosenings,
+		&i.RedAlerts,
 		&i.Aliases,
+		&i.Reviews,
+		&i.LastDecision,
 		&i.Champion,
 	)
 	return i, err
@@ -92,8 +137,67 @@ func (q *Queries) Aliases(ctx context.Context, arg AliasesParams) ([]AliasesRow,
 	return items, nil
 }
 
+const approvedCopies = `-- name: ApprovedCopies :many
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion FROM standings WHERE model = $1 AND sha256 = $2 AND state = 'approved' ORDER BY version
+`
+
+type ApprovedCopiesParams struct {
+	Model  string
+	SHA256 string
+}
+
+func (q *Queries) ApprovedCopies(ctx context.Context, arg ApprovedCopiesParams) ([]Standing, error) {
+	rows, err := q.db.Query(ctx, approvedCopies, arg.Model, arg.SHA256)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Standing
+	for rows.Next() {
+		var i Standing
+		if err := rows.Scan(
+			&i.Model,
+			&i.Version,
+			&i.SHA256,
+			&i.Lineage,
+			&i.Contributors,
+			&i.Evidence,
+			&i.Comparisons,
+			&i.Held,
+			&i.CreatedAt,
+			&i.Gates,
+			&i.SettledBy,
+			&i.ApprovedAt,
+			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.WarnAt,
+			&i.State,
+			&i.RecordedState,
+			&i.Revision,
+			&i.Rules,
+			&i.SetBy,
+			&i.SetAt,
+			&i.ReadAt,
+			&i.RevisionInForce,
+			&i.Loosenings,
+			&i.RedAlerts,
+			&i.Aliases,
+			&i.Reviews,
+			&i.LastDecision,
+			&i.Champion,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const awaiting = `-- name: Awaiting :many
-SELECT model, version, sha256, lineage, contributors, evidence, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, approvers, conditions, aliases, champion FROM standings WHERE recorded_state = 'pending'
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion FROM standings WHERE recorded_state = 'pending'
 ORDER BY row_number() OVER (PARTITION BY model ORDER BY version DESC), created_at DESC, model LIMIT $1::int
 `
 
@@ -113,6 +217,7 @@ func (q *Queries) Awaiting(ctx context.Context, size int) ([]Standing, error) {
 			&i.Lineage,
 			&i.Contributors,
 			&i.Evidence,
+			&i.Comparisons,
 			&i.Held,
 			&i.CreatedAt,
 			&i.Gates,
@@ -127,9 +232,13 @@ func (q *Queries) Awaiting(ctx context.Context, size int) ([]Standing, error) {
 			&i.Rules,
 			&i.SetBy,
 			&i.SetAt,
-			&i.Approvers,
-			&i.Conditions,
+			&i.ReadAt,
+			&i.RevisionInForce,
+			&i.Loosenings,
+			&i.RedAlerts,
 			&i.Aliases,
+			&i.Reviews,
+			&i.LastDecision,
 			&i.Champion,
 		); err != nil {
 			return nil, err
@@ -140,6 +249,29 @@ func (q *Queries) Awaiting(ctx context.Context, size int) ([]Standing, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const createAgreement = `-- name: CreateAgreement :one
+INSERT INTO policy_agreements (model, revision, rules, agreed_by) VALUES ($1, $2, $3, $4) RETURNING id
+`
+
+type CreateAgreementParams struct {
+	Model    string
+	Revision int
+	Rules    []byte
+	AgreedBy string
+}
+
+func (q *Queries) CreateAgreement(ctx context.Context, arg CreateAgreementParams) (int64, error) {
+	row := q.db.QueryRow(ctx, createAgreement,
+		arg.Model,
+		arg.Revision,
+		arg.Rules,
+		arg.AgreedBy,
+	)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
 }
 
 const createMove = `-- name: CreateMove :one
@@ -168,7 +300,7 @@ func (q *Queries) CreateMove(ctx context.Context, arg CreateMoveParams) (int64, 
 }
 
 const createPolicy = `-- name: CreatePolicy :one
-INSERT INTO policies (model, revision, rules, set_by) VALUES ($1, $2, $3, $4) RETURNING model, revision, rules, set_by, set_at
+INSERT INTO policies (model, revision, rules, set_by, loosened, agreed_by) VALUES ($1, $2, $3, $4, $5, $6) RETURNING model, revision, rules, set_by, set_at, loosened, agreed_by
 `
 
 type CreatePolicyParams struct {
@@ -176,6 +308,8 @@ type CreatePolicyParams struct {
 	Revision int
 	Rules    []byte
 	SetBy    string
+	Loosened []string
+	AgreedBy []string
 }
 
 func (q *Queries) CreatePolicy(ctx context.Context, arg CreatePolicyParams) (Policy, error) {
@@ -184,6 +318,8 @@ func (q *Queries) CreatePolicy(ctx context.Context, arg CreatePolicyParams) (Pol
 		arg.Revision,
 		arg.Rules,
 		arg.SetBy,
+		arg.Loosened,
+		arg.AgreedBy,
 	)
 	var i Policy
 	err := row.Scan(
@@ -192,6 +328,8 @@ func (q *Queries) CreatePolicy(ctx context.Context, arg CreatePolicyParams) (Pol
 		&i.Rules,
 		&i.SetBy,
 		&i.SetAt,
+		&i.Loosened,
+		&i.AgreedBy,
 	)
 	return i, err
 }
@@ -225,8 +363,9 @@ func (q *Queries) CreateReproduction(ctx context.Context, arg CreateReproduction
 }
 
 const createReview = `-- name: CreateReview :one
-INSERT INTO reviews (model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id, model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer, created_at
+INSERT INTO reviews (
+    model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer, basis, against, took_effect)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING id, model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer, created_at, basis, against, took_effect
 `
 
 type CreateReviewParams struct {
@@ -241,6 +380,9 @@ type CreateReviewParams struct {
 	Policy      int
 	ExpiresAt   *time.Time
 	Reviewer    string
+	Basis       string
+	Against     int
+	TookEffect  bool
 }
 
 func (q *Queries) CreateReview(ctx context.Context, arg CreateReviewParams) (Review, error) {
@@ -256,6 +398,9 @@ func (q *Queries) CreateReview(ctx context.Context, arg CreateReviewParams) (Rev
 		arg.Policy,
 		arg.ExpiresAt,
 		arg.Reviewer,
+		arg.Basis,
+		arg.Against,
+		arg.TookEffect,
 	)
 	var i Review
 	err := row.Scan(
@@ -272,13 +417,16 @@ func (q *Queries) CreateReview(ctx context.Context, arg CreateReviewParams) (Rev
 		&i.ExpiresAt,
 		&i.Reviewer,
 		&i.CreatedAt,
+		&i.Basis,
+		&i.Against,
+		&i.TookEffect,
 	)
 	return i, err
 }
 
 const createVersion = `-- name: CreateVersion :exec
-INSERT INTO model_versions (model, version, sha256, document, lineage, contributors, evidence, training, held)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO model_versions (model, version, sha256, document, lineage, contributors, evidence, training, held, comparisons, profile)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 `
 
 type CreateVersionParams struct {
@@ -291,6 +439,8 @@ type CreateVersionParams struct {
 	Evidence     []byte
 	Training     []byte
 	Held         string
+	Comparisons  []byte
+	Profile      []byte
 }
 
 func (q *Queries) CreateVersion(ctx context.Context, arg CreateVersionParams) error {
@@ -304,6 +454,8 @@ func (q *Queries) CreateVersion(ctx context.Context, arg CreateVersionParams) er
 		arg.Evidence,
 		arg.Training,
 		arg.Held,
+		arg.Comparisons,
+		arg.Profile,
 	)
 	return err
 }
@@ -351,7 +503,7 @@ func (q *Queries) EndReproduction(ctx context.Context, arg EndReproductionParams
 }
 
 const expiring = `-- name: Expiring :many
-SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.approvers, s.conditions, s.aliases, s.champion FROM standings s
+SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion FROM standings s
 WHERE (s.model, s.version) IN (SELECT a.model, a.version FROM aliases a) AND s.recorded_state <> 'revoked'
     AND s.expires_at IS NOT NULL AND coalesce(s.warn_at, '-infinity') <= now()
 ORDER BY s.expires_at, s.model, s.version
@@ -373,6 +525,7 @@ func (q *Queries) Expiring(ctx context.Context) ([]Standing, error) {
 			&i.Lineage,
 			&i.Contributors,
 			&i.Evidence,
+			&i.Comparisons,
 			&i.Held,
 			&i.CreatedAt,
 			&i.Gates,
@@ -387,9 +540,13 @@ func (q *Queries) Expiring(ctx context.Context) ([]Standing, error) {
 			&i.Rules,
 			&i.SetBy,
 			&i.SetAt,
-			&i.Approvers,
-			&i.Conditions,
+			&i.ReadAt,
+			&i.RevisionInForce,
+			&i.Loosenings,
+			&i.RedAlerts,
 			&i.Aliases,
+			&i.Reviews,
+			&i.LastDecision,
 			&i.Champion,
 		); err != nil {
 			return nil, err
@@ -442,6 +599,32 @@ func (q *Queries) HoldReproduction(ctx context.Context, id int) (bool, error) {
 	return column_1, err
 }
 
+const lastDecision = `-- name: LastDecision :one
+SELECT id, model, version, sha256, decision, reviewer, comment, created_at FROM decisions_by_people WHERE model = $1 AND $2::text IN (sha256, '') ORDER BY id DESC LIMIT 1
+`
+
+type LastDecisionParams struct {
+	Model  string
+	SHA256 string
+}
+
+// On any version, or on those with a hash.
+func (q *Queries) LastDecision(ctx context.Context, arg LastDecisionParams) (DecisionsByPerson, error) {
+	row := q.db.QueryRow(ctx, lastDecision, arg.Model, arg.SHA256)
+	var i DecisionsByPerson
+	err := row.Scan(
+		&i.ID,
+		&i.Model,
+		&i.Version,
+		&i.SHA256,
+		&i.Decision,
+		&i.Reviewer,
+		&i.Comment,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
 const lockModel = `-- name: LockModel :exec
 SELECT FROM models WHERE name = $1 FOR NO KEY UPDATE
 `
@@ -449,6 +632,22 @@ SELECT FROM models WHERE name = $1 FOR NO KEY UPDATE
 func (q *Queries) LockModel(ctx context.Context, name string) error {
 	_, err := q.db.Exec(ctx, lockModel, name)
 	return err
+}
+
+const loosenings = `-- name: Loosenings :one
+SELECT loosenings($1::text, $2::integer, statement_timestamp())::json
+`
+
+type LooseningsParams struct {
+	Model   string
+	Through int
+}
+
+func (q *Queries) Loosenings(ctx context.Context, arg LooseningsParams) ([]byte, error) {
+	row := q.db.QueryRow(ctx, loosenings, arg.Model, arg.Through)
+	var column_1 []byte
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const model = `-- name: Model :one
@@ -556,8 +755,37 @@ func (q *Queries) NextVersion(ctx context.Context, name string) (int, error) {
 	return version, err
 }
 
+const pendingContributors = `-- name: PendingContributors :many
+SELECT version, contributors FROM model_versions WHERE model = $1 AND state = 'pending' ORDER BY version DESC
+`
+
+type PendingContributorsRow struct {
+	Version      int
+	Contributors []string
+}
+
+func (q *Queries) PendingContributors(ctx context.Context, model string) ([]PendingContributorsRow, error) {
+	rows, err := q.db.Query(ctx, pendingContributors, model)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PendingContributorsRow
+	for rows.Next() {
+		var i PendingContributorsRow
+		if err := rows.Scan(&i.Version, &i.Contributors); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const policies = `-- name: Policies :many
-SELECT model, revision, rules, set_by, set_at FROM policies WHERE model = $1 AND revision < $2::bigint ORDER BY revision DESC LIMIT $3::int
+SELECT model, revision, rules, set_by, set_at, loosened, agreed_by FROM policies WHERE model = $1 AND revision < $2::bigint ORDER BY revision DESC LIMIT $3::int
 `
 
 type PoliciesParams struct {
@@ -581,6 +809,47 @@ func (q *Queries) Policies(ctx context.Context, arg PoliciesParams) ([]Policy, e
 			&i.Rules,
 			&i.SetBy,
 			&i.SetAt,
+			&i.Loosened,
+			&i.AgreedBy,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const policiesSince = `-- name: PoliciesSince :many
+SELECT model, revision, rules, set_by, set_at, loosened, agreed_by FROM policies p
+WHERE p.model = $1 AND p.revision >= (SELECT coalesce(max(l.revision), 1) FROM policies l WHERE l.model = $1 AND l.set_at <= $2)
+`
+
+type PoliciesSinceParams struct {
+	Model  string
+	Moment time.Time
+}
+
+// Those that have been in force since a moment.
+func (q *Queries) PoliciesSince(ctx context.Context, arg PoliciesSinceParams) ([]Policy, error) {
+	rows, err := q.db.Query(ctx, policiesSince, arg.Model, arg.Moment)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Policy
+	for rows.Next() {
+		var i Policy
+		if err := rows.Scan(
+			&i.Model,
+			&i.Revision,
+			&i.Rules,
+			&i.SetBy,
+			&i.SetAt,
+			&i.Loosened,
+			&i.AgreedBy,
 		); err != nil {
 			return nil, err
 		}
@@ -593,7 +862,7 @@ func (q *Queries) Policies(ctx context.Context, arg PoliciesParams) ([]Policy, e
 }
 
 const policy = `-- name: Policy :one
-SELECT model, revision, rules, set_by, set_at FROM policies WHERE model = $1 ORDER BY revision DESC LIMIT 1
+SELECT model, revision, rules, set_by, set_at, loosened, agreed_by FROM policies WHERE model = $1 ORDER BY revision DESC LIMIT 1
 `
 
 func (q *Queries) Policy(ctx context.Context, model string) (Policy, error) {
@@ -605,8 +874,56 @@ func (q *Queries) Policy(ctx context.Context, model string) (Policy, error) {
 		&i.Rules,
 		&i.SetBy,
 		&i.SetAt,
+		&i.Loosened,
+		&i.AgreedBy,
 	)
 	return i, err
+}
+
+const profile = `-- name: Profile :one
+SELECT profile FROM model_versions WHERE model = $1 AND version = $2
+`
+
+type ProfileParams struct {
+	Model   string
+	Version int
+}
+
+func (q *Queries) Profile(ctx context.Context, arg ProfileParams) ([]byte, error) {
+	row := q.db.QueryRow(ctx, profile, arg.Model, arg.Version)
+	var profile []byte
+	err := row.Scan(&profile)
+	return profile, err
+}
+
+const redAlertsSince = `-- name: RedAlertsSince :many
+SELECT message FROM red_outcome_alerts WHERE model = $1 AND (version >= $2 OR version = $3) ORDER BY id
+`
+
+type RedAlertsSinceParams struct {
+	Model    string
+	Since    int
+	Champion int
+}
+
+func (q *Queries) RedAlertsSince(ctx context.Context, arg RedAlertsSinceParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, redAlertsSince, arg.Model, arg.Since, arg.Champion)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var message string
+		if err := rows.Scan(&message); err != nil {
+			return nil, err
+		}
+		items = append(items, message)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const reproductionIsFree = `-- name: ReproductionIsFree :one
@@ -668,7 +985,7 @@ func (q *Queries) Reproductions(ctx context.Context, arg ReproductionsParams) ([
 }
 
 const reviews = `-- name: Reviews :many
-SELECT id, model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer, created_at FROM reviews WHERE model = $1 AND version = $2 AND id < $3 ORDER BY id DESC LIMIT $4::int
+SELECT id, model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer, created_at, basis, against, took_effect FROM reviews WHERE model = $1 AND version = $2 AND id < $3 ORDER BY id DESC LIMIT $4::int
 `
 
 type ReviewsParams struct {
@@ -706,6 +1023,9 @@ func (q *Queries) Reviews(ctx context.Context, arg ReviewsParams) ([]Review, err
 			&i.ExpiresAt,
 			&i.Reviewer,
 			&i.CreatedAt,
+			&i.Basis,
+			&i.Against,
+			&i.TookEffect,
 		); err != nil {
 			return nil, err
 		}
@@ -717,48 +1037,60 @@ func (q *Queries) Reviews(ctx context.Context, arg ReviewsParams) ([]Review, err
 	return items, nil
 }
 
-const reviewsTowardsDecision = `-- name: ReviewsTowardsDecision :many
-SELECT id, model, version, sha256, decision, comment, conditions, override, failed_gates, policy, expires_at, reviewer, created_at FROM reviews WHERE model = $1 AND version = $2 AND decision = $3 AND policy = $4 AND id > $5
-    AND coalesce(expires_at, 'infinity') > statement_timestamp()
+const rivals = `-- name: Rivals :many
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion FROM standings s WHERE s.model = $1 AND s.recorded_state <> 'revoked' AND s.version IN (
+    (SELECT a.version FROM aliases a WHERE a.model = $1)
+    UNION
+    (SELECT v.version FROM model_versions v WHERE v.model = $1 AND v.state IN ('pending', 'approved')
+     ORDER BY v.version DESC LIMIT $2::int))
+ORDER BY s.version
 `
 
-type ReviewsTowardsDecisionParams struct {
-	Model    string
-	Version  int
-	Decision string
-	Policy   int
-	After    int64
+type RivalsParams struct {
+	Model  string
+	Latest int
 }
 
-func (q *Queries) ReviewsTowardsDecision(ctx context.Context, arg ReviewsTowardsDecisionParams) ([]Review, error) {
-	rows, err := q.db.Query(ctx, reviewsTowardsDecision,
-		arg.Model,
-		arg.Version,
-		arg.Decision,
-		arg.Policy,
-		arg.After,
-	)
+// The versions that a new one is likely to replace: those behind an alias, and the latest that could come to be.
+func (q *Queries) Rivals(ctx context.Context, arg RivalsParams) ([]Standing, error) {
+	rows, err := q.db.Query(ctx, rivals, arg.Model, arg.Latest)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Review
+	var items []Standing
 	for rows.Next() {
-		var i Review
+		var i Standing
 		if err := rows.Scan(
-			&i.ID,
 			&i.Model,
 			&i.Version,
 			&i.SHA256,
-			&i.Decision,
-			&i.Comment,
-			&i.Conditions,
-			&i.Override,
-			&i.FailedGates,
-			&i.Policy,
-			&i.ExpiresAt,
-			&i.Reviewer,
+			&i.Lineage,
+			&i.Contributors,
+			&i.Evidence,
+			&i.Comparisons,
+			&i.Held,
 			&i.CreatedAt,
+			&i.Gates,
+			&i.SettledBy,
+			&i.ApprovedAt,
+			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.WarnAt,
+			&i.State,
+			&i.RecordedState,
+			&i.Revision,
+			&i.Rules,
+			&i.SetBy,
+			&i.SetAt,
+			&i.ReadAt,
+			&i.RevisionInForce,
+			&i.Loosenings,
+			&i.RedAlerts,
+			&i.Aliases,
+			&i.Reviews,
+			&i.LastDecision,
+			&i.Champion,
 		); err != nil {
 			return nil, err
 		}
@@ -809,29 +1141,38 @@ const seals = `-- name: Seals :many
 SELECT key::text, encode(sha256(convert_to(content::text, 'UTF8')), 'hex')::text AS seal FROM (
     SELECT 'models/' || v.model || '/versions/' || v.version AS key,
         json_build_array(v.sha256, encode(sha256(v.document), 'hex'), v.lineage, v.contributors, v.evidence,
-            encode(sha256(v.training), 'hex'), v.held, v.created_at AT TIME ZONE 'UTC') AS content
+            encode(sha256(v.training), 'hex'), v.held, v.created_at AT TIME ZONE 'UTC')::text
+            || concat(v.comparisons, v.profile) AS content
     FROM model_versions v
     UNION ALL
     SELECT 'models/' || v.model || '/versions/' || v.version || '/state',
         json_build_array(v.state, v.policy, v.gates, v.settled_by, v.approved_at AT TIME ZONE 'UTC', v.revoked_at AT TIME ZONE 'UTC',
-            v.expires_at AT TIME ZONE 'UTC', v.warn_at AT TIME ZONE 'UTC')
+            v.expires_at AT TIME ZONE 'UTC', v.warn_at AT TIME ZONE 'UTC')::text
     FROM model_versions v
     UNION ALL
-    SELECT 'models/' || p.model || '/policies/' || p.revision, json_build_array(p.rules, p.set_by, p.set_at AT TIME ZONE 'UTC') FROM policies p
+    SELECT 'models/' || p.model || '/policies/' || p.revision,
+        json_build_array(p.rules, p.set_by, p.set_at AT TIME ZONE 'UTC')::text
+            || CASE WHEN p.loosened || p.agreed_by = '{}' THEN '' ELSE json_build_array(p.loosened, p.agreed_by)::text END
+    FROM policies p
+    UNION ALL
+    SELECT 'models/' || g.model || '/policies/' || g.revision || '/agreements/' || g.id,
+        json_build_array(g.rules, g.agreed_by, g.agreed_at AT TIME ZONE 'UTC')::text
+    FROM policy_agreements g
     UNION ALL
     SELECT 'models/' || r.model || '/versions/' || r.version || '/reviews/' || r.id,
         json_build_array(r.sha256, r.decision, r.comment, r.conditions, r.override, r.failed_gates, r.policy,
-            r.expires_at AT TIME ZONE 'UTC', r.reviewer, r.created_at AT TIME ZONE 'UTC')
+            r.expires_at AT TIME ZONE 'UTC', r.reviewer, r.created_at AT TIME ZONE 'UTC')::text
+            || CASE WHEN r.basis = '' THEN '' ELSE json_build_array(r.basis, r.against, r.took_effect)::text END
     FROM reviews r
     UNION ALL
-    SELECT 'models/' || a.model || '/aliases/' || a.alias, json_build_array(a.version) FROM aliases a
+    SELECT 'models/' || a.model || '/aliases/' || a.alias, json_build_array(a.version)::text FROM aliases a
     UNION ALL
     SELECT 'models/' || m.model || '/aliases/' || m.alias || '/moves/' || m.id,
-        json_build_array(m.version, m.rollback, m.moved_by, m.moved_at AT TIME ZONE 'UTC')
+        json_build_array(m.version, m.rollback, m.moved_by, m.moved_at AT TIME ZONE 'UTC')::text
     FROM alias_moves m
     UNION ALL
     SELECT 'models/' || x.model || '/versions/' || x.version || '/reproductions/' || x.id,
-        json_build_array(x.state, x.detail, x.sha256, x.build, x.requested_by, x.finished_at AT TIME ZONE 'UTC')
+        json_build_array(x.state, x.detail, x.sha256, x.build, x.requested_by, x.finished_at AT TIME ZONE 'UTC')::text
     FROM reproductions x WHERE x.state NOT IN ('queued', 'running')
 ) records
 WHERE $1::text[] IS NULL OR key = ANY($1::text[])
@@ -843,7 +1184,8 @@ type SealsRow struct {
 }
 
 // The hash of each record, or of those with the given keys. It is here and not
-// in a view, which whoever could alter the rows could alter too.
+// in a view, which whoever could alter the rows could alter too. A column that
+// is newer than a record adds nothing to its seal.
 func (q *Queries) Seals(ctx context.Context, keys []string) ([]SealsRow, error) {
 	rows, err := q.db.Query(ctx, seals, keys)
 	if err != nil {
@@ -1030,8 +1372,41 @@ func (q *Queries) UnfinishedReproduction(ctx context.Context, arg UnfinishedRepr
 	return i, err
 }
 
+const unusualUploads = `-- name: UnusualUploads :many
+SELECT version FROM dataset_versions
+WHERE dataset = $1 AND version > $2 AND version <= $3
+    AND (notices @> '[{"code": "confirmed"}]' OR notices @> '[{"code": "outcomes_changed"}]')
+ORDER BY version
+`
+
+type UnusualUploadsParams struct {
+	Dataset string
+	After   int
+	Through int
+}
+
+func (q *Queries) UnusualUploads(ctx context.Context, arg UnusualUploadsParams) ([]int, error) {
+	rows, err := q.db.Query(ctx, unusualUploads, arg.Dataset, arg.After, arg.Through)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int
+	for rows.Next() {
+		var version int
+		if err := rows.Scan(&version); err != nil {
+			return nil, err
+		}
+		items = append(items, version)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const version = `-- name: Version :one
-SELECT model, version, sha256, lineage, contributors, evidence, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, approvers, conditions, aliases, champion FROM standings WHERE model = $1 AND version = $2
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion FROM standings WHERE model = $1 AND version = $2
 `
 
 type VersionParams struct {
@@ -1049,6 +1424,7 @@ func (q *Queries) Version(ctx context.Context, arg VersionParams) (Standing, err
 		&i.Lineage,
 		&i.Contributors,
 		&i.Evidence,
+		&i.Comparisons,
 		&i.Held,
 		&i.CreatedAt,
 		&i.Gates,
@@ -1063,16 +1439,20 @@ func (q *Queries) Version(ctx context.Context, arg VersionParams) (Standing, err
 		&i.Rules,
 		&i.SetBy,
 		&i.SetAt,
-		&i.Approvers,
-		&i.Conditions,
+		&i.ReadAt,
+		&i.RevisionInForce,
+		&i.Loosenings,
+		&i.RedAlerts,
 		&i.Aliases,
+		&i.Reviews,
+		&i.LastDecision,
 		&i.Champion,
 	)
 	return i, err
 }
 
 const versions = `-- name: Versions :many
-SELECT model, version, sha256, lineage, contributors, evidence, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, approvers, conditions, aliases, champion FROM standings
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion FROM standings
 WHERE model = $1 AND $2::text IN (state, '') AND version < $3::bigint ORDER BY version DESC LIMIT $4::int
 `
 
@@ -1104,6 +1484,7 @@ func (q *Queries) Versions(ctx context.Context, arg VersionsParams) ([]Standing,
 			&i.Lineage,
 			&i.Contributors,
 			&i.Evidence,
+			&i.Comparisons,
 			&i.Held,
 			&i.CreatedAt,
 			&i.Gates,
@@ -1118,9 +1499,13 @@ func (q *Queries) Versions(ctx context.Context, arg VersionsParams) ([]Standing,
 			&i.Rules,
 			&i.SetBy,
 			&i.SetAt,
-			&i.Approvers,
-			&i.Conditions,
+			&i.ReadAt,
+			&i.RevisionInForce,
+			&i.Loosenings,
+			&i.RedAlerts,
 			&i.Aliases,
+			&i.Reviews,
+			&i.LastDecision,
 			&i.Champion,
 		); err != nil {
 			return nil, err

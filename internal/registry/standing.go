@@ -1,0 +1,197 @@
+package registry
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ballast-risk/ballast/internal/engine/gates"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/registry/db"
+)
+
+// standing is the record that bears on a decision about a version.
+type standing struct {
+	readAt          time.Time // by the database's clock
+	revisionInForce int
+	reviews         []Review // oldest first, without their comments and overrides
+	lastDecision    Review   // by people, on any version with the same model.json
+	against         int      // the version that the gates of a pending version compare it with
+}
+
+// VoidCondition is a condition of a review that no longer counts.
+type VoidCondition struct {
+	Conditions string    `json:"conditions"`
+	Reviewer   string    `json:"reviewer"`
+	CreatedAt  time.Time `json:"created_at"`
+}
+
+func (c VoidCondition) String() string {
+	return fmt.Sprintf("Void condition, set by %s on %s: %s", c.Reviewer, words.Moment(c.CreatedAt), c.Conditions)
+}
+
+// decodeIfAny leaves value as it is for a column that is null.
+func decodeIfAny(column []byte, value any) error {
+	if column == nil {
+		return nil
+	}
+	return json.Unmarshal(column, value)
+}
+
+// judge works out the gates of a pending version, what stands against an approved one, and which reviews count.
+func (v *Version) judge(row db.Standing) error {
+	v.readAt = row.ReadAt
+	v.revisionInForce = row.RevisionInForce
+	var champion contender
+	if err := errors.Join(
+		decodeIfAny(row.Gates, &v.Gates), decodeIfAny(row.Reviews, &v.reviews), decodeIfAny(row.LastDecision, &v.lastDecision),
+		decodeIfAny(row.Loosenings, &v.Loosened), decodeIfAny(row.Champion, &champion),
+	); err != nil {
+		return err
+	}
+	switch v.State {
+	case Pending:
+		v.Gates, v.against = v.contender().gatesAgainst(champion, v.Policy.Gates)
+		v.Gates = slices.Concat(v.Gates, stoppedBy(v.lastDecision), loosenedByContributor(v.Loosened, v.Contributors))
+		v.Basis = v.basisOf(v.Gates, v.against)
+		v.Approvers = reviewers(v.towards(Approve, v.Basis))
+		v.ApprovalsNeeded = v.Policy.Approvals - len(v.Approvers)
+	case Approved:
+		v.Objections = slices.Concat(stoppedBy(v.lastDecision), underAlert(row.RedAlerts))
+		v.Basis = v.basisOf(v.ToOverride(), 0)
+	}
+	for _, r := range v.reviews {
+		if r.Decision == Approve && v.hadEffect(r) {
+			v.Approvers = append(v.Approvers, r.Reviewer)
+		}
+		switch {
+		case r.Conditions == "":
+		case v.isVoid(r):
+			v.VoidConditions = append(v.VoidConditions, VoidCondition{r.Conditions, r.Reviewer, r.CreatedAt})
+		case !slices.Contains(v.Conditions, r.Conditions):
+			v.Conditions = append(v.Conditions, r.Conditions)
+		}
+	}
+	return nil
+}
+
+// ToOverride returns what an approval or a renewal of the version must give its reason to override.
+func (v Version) ToOverride() []gates.Gate { return failedOf(slices.Concat(v.Gates, v.Objections)) }
+
+func failedOf(all []gates.Gate) []gates.Gate {
+	return slices.DeleteFunc(slices.Clone(all), func(g gates.Gate) bool { return g.Status != gates.Failed })
+}
+
+func objection(name, title, format string, args ...any) []gates.Gate {
+	return []gates.Gate{{Name: name, Title: title, Status: gates.Failed, Detail: fmt.Sprintf(format, args...)}}
+}
+
+func (r Review) stops() bool { return r.Decision == Reject || r.Decision == Revoke }
+
+// stoppedBy objects to a model.json whose last decision was a rejection or a revocation.
+func stoppedBy(last Review) []gates.Gate {
+	if !last.stops() {
+		return nil
+	}
+	return objection("stopped", "Earlier decision", "The same model.json was %s as version %d, by %s on %s: %.300q.",
+		decisions[last.Decision].done, last.Version, last.Reviewer, words.Moment(last.CreatedAt), last.Comment)
+}
+
+// loosenedByContributor objects to a policy that was loosened, before the run, by someone who had a hand in the version.
+func loosenedByContributor(all []Loosening, contributors []string) []gates.Gate {
+	for _, l := range all {
+		if name, ok := firstAmong(l.AgreedBy, contributors); ok {
+			return objection("loosened", "Loosened policy", "%s had a hand in it, and agreed to loosen %s in revision %d of the policy.",
+				name, words.List(l.Keys), l.Revision)
+		}
+	}
+	return nil
+}
+
+func underAlert(messages []string) []gates.Gate {
+	if len(messages) == 0 {
+		return nil
+	}
+	return objection("outcome_alert", "Red outcome alert", "%s", strings.Join(messages, " "))
+}
+
+func firstAmong(names, others []string) (string, bool) {
+	for _, name := range names {
+		if slices.Contains(others, name) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// basisOf names what a validator decides on: the model, the policy, and what there is to override.
+// It leaves out the wording of the gates, which an upgrade may change.
+func (v Version) basisOf(judged []gates.Gate, against int) string {
+	failed := gates.Failures(judged)
+	if len(failed) == 0 {
+		against = 0
+	}
+	var stop int64
+	if v.lastDecision.stops() {
+		stop = v.lastDecision.ID
+	}
+	return hash(fmt.Appendln(nil, v.SHA256, v.Version, v.revisionInForce, v.settledBy, stop, against, failed))[:16]
+}
+
+// countsTowards reports whether a review is one of those for a decision made at a moment.
+// A review that release 0.1.0 recorded has no basis, and is bound by its policy alone.
+func (r Review) countsTowards(decision string, policy int, basis string, at time.Time) bool {
+	lapsed := r.ExpiresAt != nil && !r.ExpiresAt.After(at)
+	return r.Decision == decision && r.Policy == policy && (r.Basis == basis || r.Basis == "") && !lapsed
+}
+
+// towards returns the reviews that wait for others to give the same decision on the same basis.
+func (v Version) towards(decision, basis string) (waiting []Review) {
+	for _, r := range v.reviews {
+		if r.ID > v.settledBy && r.countsTowards(decision, v.revisionInForce, basis, v.readAt) {
+			waiting = append(waiting, r)
+		}
+	}
+	return waiting
+}
+
+// hadEffect reports whether a review is one of those by which a decision took effect.
+func (v Version) hadEffect(r Review) bool {
+	return r.TookEffect || slices.ContainsFunc(v.reviews, func(last Review) bool {
+		return last.TookEffect && last.ID > r.ID && r.countsTowards(last.Decision, last.Policy, last.Basis, last.CreatedAt)
+	})
+}
+
+// isVoid reports whether a review neither had effect nor waits for others.
+func (v Version) isVoid(r Review) bool {
+	basis := v.Basis
+	if r.Decision == Replace {
+		basis = r.Basis // the alias may come back to the version that it was about
+	}
+	waits := v.State == decisions[r.Decision].from &&
+		slices.ContainsFunc(v.towards(r.Decision, basis), func(other Review) bool { return other.ID == r.ID })
+	return !waits && !v.hadEffect(r)
+}
+
+func reviewers(reviews []Review) (names []string) {
+	for _, r := range reviews {
+		names = append(names, r.Reviewer)
+	}
+	return names
+}
+
+// handOf says how a user had a hand in the version, in person or through their credential, or returns "".
+func (v Version) handOf(by access.User) string {
+	if slices.Contains(v.Contributors, by.Name) {
+		return fmt.Sprintf("%s had a hand in the data, spec or run of version %d", by.Name, v.Version)
+	}
+	if issuer, ok := firstAmong(by.Issuers, v.Contributors); ok {
+		return fmt.Sprintf("%s had a hand in version %d, and the token or link that %s is using came from them "+
+			"(a password, or a token issued after signing in by one, would not)", issuer, v.Version, by.Name)
+	}
+	return ""
+}

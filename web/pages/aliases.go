@@ -49,7 +49,7 @@ func (s *site) setAlias(v *visit) error {
 	alias := v.field("alias")
 	p, err := s.Registry.SetAlias(v.ctx, v.by, v.name(), alias, registry.Target{
 		Version: whole(v.field("version")), AcceptNewInputs: v.checked("accept_new_inputs"),
-		Override: v.text("override"), From: whole(v.field(fromField(alias))),
+		Override: v.text("override"), From: max(whole(v.field(fromField(alias))), 0),
 	})
 	if err == nil && p.ApprovalsNeeded > 0 {
 		return v.done(at("models", v.name(), "aliases"), "Recorded your override. The alias moves with that of %s.",

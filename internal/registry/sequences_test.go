@@ -40,6 +40,9 @@ func TestRandomSequencesKeepTheRules(t *testing.T) {
 	template := f.draft(plain)
 	pgtest.Exec(t, f.pool, `CREATE TABLE played_alerts (id bigint, model text, version integer, kind text, message text);
 		DROP VIEW red_outcome_alerts; CREATE VIEW red_outcome_alerts AS SELECT * FROM played_alerts`)
+	// Planning each query afresh would take most of the time.
+	pgtest.Exec(t, f.pool, "ALTER DATABASE "+f.pool.Config().ConnConfig.Database+" SET plan_cache_mode = force_generic_plan")
+	f.pool.Reset()
 	seen := map[string]int{}
 	for seed := *firstSeed; seed < *firstSeed+*sequences; seed++ {
 		f.clear(seed)

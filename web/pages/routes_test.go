@@ -134,11 +134,11 @@ func TestEveryRouteIsInTheTable(t *testing.T) {
 	}
 }
 
-// lastChange is the newest entry of the audit log.
+// lastChange is the newest entry of the audit log, other than those of downloads.
 func (s *site) lastChange() int64 {
-	entries, err := s.Audit.Search(s.t.Context(), auth.Operator, audit.Filter{}, page.Request{Limit: 1})
+	entries, err := s.Audit.Search(s.t.Context(), auth.Operator, audit.Filter{}, page.Request{})
 	check(s.t, err)
-	return entries.Items[0].Seq
+	return entries.Items[slices.IndexFunc(entries.Items, func(e audit.Entry) bool { return e.Action != "version.exported" })].Seq
 }
 
 func TestEveryRouteAdmitsItsRolesAlone(t *testing.T) {

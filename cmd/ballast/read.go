@@ -77,7 +77,7 @@ func readSpec(path string) (*spec.Spec, []byte, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := spec.Parse(text)
+	s, err := spec.ParseNew(text)
 	return s, text, err
 }
 

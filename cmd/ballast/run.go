@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"text/tabwriter"
+	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/results"
 	"github.com/ballast-risk/ballast/internal/engine/words"
@@ -29,6 +31,9 @@ func (c *runCmd) Run(ctx context.Context) error {
 	}
 	data, notes, err := formats.ReadFile(ctx, c.Data, s.Read)
 	if err != nil {
+		return err
+	}
+	if err := population.CheckDates(s, data, nil, time.Now()); err != nil {
 		return err
 	}
 	// A bad folder should be found before the fitting, not after.

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/platform/access"
@@ -109,17 +110,19 @@ func (s *Service) Check(ctx context.Context, by access.User, name string, text [
 	if err := by.Require(access.Develop); err != nil {
 		return nil, err
 	}
-	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		return nil, refusal.Invalid.Errorf("the spec is not UTF-8 text: save it as UTF-8")
-	}
-	sp, err := parse(string(text))
+	sp, err := spec.ParseNew(text)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, refusal.Invalid.Wrap(err)
+	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
+		return nil, refusal.Invalid.Errorf("the spec is not UTF-8 text: save it as UTF-8")
 	case sp.Name != name:
 		return nil, refusal.Invalid.Wrap(sp.Errorf("name", "is %q, but the experiment is %q; make them the same", sp.Name, name))
 	case sp.Dataset == "":
 		return nil, refusal.Invalid.Wrap(sp.Errorf("dataset", "is required on a server; name the dataset to fit, as in `dataset: loans`"))
+	}
+	if err := population.CheckAsOf(sp.Outcome.AsOf, time.Now()); err != nil {
+		return nil, refusal.Invalid.Wrap(sp.Errorf("outcome.as_of", "%v", err))
 	}
 	if _, err := s.datasets.Check(ctx, sp); err != nil && !errors.Is(err, refusal.NotFound) {
 		return nil, err

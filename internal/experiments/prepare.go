@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/train"
 	"github.com/ballast-risk/ballast/internal/engine/words"
@@ -82,6 +83,9 @@ func (w *Worker) prepareWith(ctx context.Context, r db.Run, sp *spec.Spec) (*pre
 	data, err := w.datasets.Load(ctx, sp, *r.DatasetVersion)
 	if err != nil {
 		return nil, err
+	}
+	if err := population.CheckDates(sp, data.Table, data.Observed, time.Now()); err != nil {
+		return nil, refusal.Invalid.Wrap(err)
 	}
 	tidy()
 	if r.Parent != nil {

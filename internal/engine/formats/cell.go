@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
@@ -39,12 +40,20 @@ func isCleanASCII(cell string) bool {
 
 // missingMarkers stand for "no value" among numbers or dates. Among text they are
 // levels like any other: NA may be North America.
-var missingMarkers = []string{
+var missingMarkers = append([]string{
 	"na", "n/a", "nan", "null", "none", "nil", "nat", "n.a.", "<na>", `\n`, ".", "-", "--", "–", "—", "?",
-	"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!",
+	"missing", "(missing)", "<missing>", "(null)", "<null>", "[null]", "(blank)", "#na",
+}, table.SpreadsheetErrors...)
+
+// isSASLetter finds SAS's special missing values, .A to .Z and ._, without their dot, as SAS prints them.
+func isSASLetter(cell string) bool {
+	return len(cell) == 1 && (cell[0] >= 'A' && cell[0] <= 'Z' || cell[0] == '_')
 }
 
 func isMissingMarker(cell string) bool {
+	if len(cell) == 2 && cell[0] == '.' {
+		return isSASLetter(strings.ToUpper(cell[1:]))
+	}
 	return slices.ContainsFunc(missingMarkers, func(m string) bool { return len(m) == len(cell) && strings.EqualFold(m, cell) })
 }
 

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -23,6 +24,7 @@ type csvReader struct {
 	*layout
 	src       source
 	delimiter byte
+	quoted    bool // the writer quotes its text
 	chunks    []chunk
 	kept      []int // for each chunk, its rows of data
 	skippedIn [][]skippedRow
@@ -55,9 +57,12 @@ func readDelimited(ctx context.Context, file source, o Options) (*rawTable, erro
 	if r.chunks, err = findChunks(ctx, src, r.delimiter); err != nil {
 		return nil, err
 	}
-	if r.layout, err = findLayout(rows, o); err != nil {
+	if o.Query {
+		r.layout = queryLayout(rows[0], o)
+	} else if r.layout, err = findLayout(rows, o); err != nil {
 		return nil, err
 	}
+	r.quoted = quotesNames(head, r.delimiter)
 	// Semicolons are what spreadsheets write where the comma is the decimal mark.
 	r.decimal.defaultToPoint = r.delimiter != ';'
 	if r.delimiter == ',' {
@@ -146,6 +151,7 @@ func (r *csvReader) findRows(b *chunkBuffers, k int) error {
 	width := len(r.names)
 	b.split(b.data, r.delimiter)
 	b.rows = b.rows[:0]
+	spansLines := b.hasQuotes && !r.options.Query && bytes.Count(b.data, []byte{'\n'}) > chunk.rows
 	next := 0       // the first cell of the next row
 	length := width // the last row's, which the next is expected to have
 	for number := chunk.firstRow; number < chunk.firstRow+chunk.rows; number++ {
@@ -158,8 +164,13 @@ func (r *csvReader) findRows(b *chunkBuffers, k int) error {
 		if number < r.firstRow {
 			continue
 		}
+		if spansLines {
+			if err := r.checkQuotes(b, number, first, length); err != nil {
+				return err
+			}
+		}
 		// A whole row that starts with a number is data, and needs no closer look.
-		if length != width || !hasDigitsAtBothEnds(b.raw(first)) {
+		if length != width || !hasDigitsAtBothEnds(b.raw(first)) && !r.options.Query {
 			cell := func(j int) string { return unquote(b.raw(first + j)) }
 			kind := r.classifyRow(length, cell)
 			keptBlank := kind == blankRow && r.options.KeepBlank && length >= width
@@ -227,7 +238,7 @@ func (r *csvReader) readNumbers(b *chunkBuffers, c *csvColumn, k int) {
 	}
 }
 
-// readText fills codes for one column, and returns the clean levels that they index.
+// readText fills codes for one column, and returns the levels, as written, that they index.
 func (b *chunkBuffers) readText(codes []int32, column int) []string {
 	var d table.Dictionary
 	// Most labels are short and recur. This direct-mapped cache, keyed by a label's
@@ -254,23 +265,28 @@ func (b *chunkBuffers) readText(codes []int32, column int) []string {
 		}
 		codes[i] = entry.code - 1
 	}
-	for i, level := range d.Levels {
-		d.Levels[i] = unquote(level)
-	}
 	return d.Levels
 }
 
 // join makes one column of its chunks.
 func (r *csvReader) join(c *csvColumn) *rawColumn {
-	name, unnamed := r.names[c.index], r.unnamed[c.index]
+	name := r.names[c.index]
+	column := &rawColumn{unnamed: r.unnamed[c.index]}
 	if c.codes == nil {
-		return &rawColumn{table.NewNumbers(name, compact(r, c.values)), slices.Concat(c.seen...), unnamed}
+		column.Column = table.NewNumbers(name, compact(r, c.values))
+		column.missingMarkers = slices.Concat(c.seen...)
+		return column
 	}
+	column.bareNA = r.quoted && hasBareNA(c.seen)
 	var d table.Dictionary
 	for k, levels := range c.seen {
+		for i, level := range levels {
+			levels[i] = unquote(level)
+		}
 		d.Recode(c.codes[r.firstSlot(k):][:r.kept[k]], levels)
 	}
-	return &rawColumn{table.NewText(name, compact(r, c.codes), d.Levels), nil, unnamed}
+	column.Column = table.NewText(name, compact(r, c.codes), d.Levels)
+	return column
 }
 
 // compact removes the slots that skipped rows left at the end of each chunk.

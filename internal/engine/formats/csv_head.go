@@ -55,6 +55,9 @@ func firstRows(head []byte, delimiter byte, count int) ([][]string, error) {
 // findDelimiter returns the delimiter that gives the most rows one length. On a
 // tie the comma loses, since it also occurs inside numbers and text.
 func findDelimiter(head []byte, o Options) byte {
+	if o.Query {
+		return ','
+	}
 	if d := o.delimiter(); d != 0 {
 		return d
 	}

@@ -71,6 +71,8 @@ func atCellEdge(data []byte, i, step int, delimiter byte) bool {
 type cells struct {
 	data []byte  // with padding after it
 	ends []int32 // cell i lies between ends[i] and ends[i+1], both excluded
+
+	hasQuotes bool
 }
 
 // split finds the cells of data, as far as its quotes allow.
@@ -78,6 +80,7 @@ func (c *cells) split(data []byte, delimiter byte) {
 	c.data = data[:len(data)+padding]
 	c.ends = append(c.ends[:0], -1)
 	outsideQuotes(data, delimiter, func(from, to int) {
+		c.hasQuotes = from > 0
 		if to-from == 1 && data[from] == delimiter {
 			c.ends = append(c.ends, int32(from)) // between two quoted cells
 		} else {

@@ -1,6 +1,8 @@
 package formats
 
 import (
+	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -14,10 +16,11 @@ import (
 
 // date is a cell that has the shape of a date or a month.
 type date struct {
-	parts     [3]int
-	order     string // of the parts, or "" where only the column can tell, as in 02/03/2024
-	shortYear bool
-	hasTime   bool // a time of day other than midnight was dropped
+	parts           [3]int
+	order           string // of the parts, or "" where only the column can tell, as in 02/03/2024
+	shortYear       bool
+	mayLeadWithYear bool // as 22-01-16 may, and 3/2/24 may not
+	hasTime         bool // a time of day other than midnight was dropped
 }
 
 // twoDigitYears is the first year that two digits can mean.
@@ -25,6 +28,10 @@ const twoDigitYears = 1950
 
 var (
 	timeOfDay = regexp.MustCompile(`^\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?[ A-Za-z]{0,9}(?:[+-]\d\d:?(?:\d\d)?(?: [A-Z]{3,4})?)?$`)
+	// unusualTime is a time without colons: Oracle's 01.45.00.000 PM, Db2's -13.45.00 or ISO 8601's basic T134500.
+	unusualTime = regexp.MustCompile(`^(.*\d)(?:[ -](\d\d?)\.(\d\d)\.(\d\d)|T(\d\d)(\d\d)(\d\d))([^-/\d].*|-\d\d:?\d\d)?$`)
+	zoneName    = regexp.MustCompile(`[ \[][A-Za-z]+(/[A-Za-z_-]+)+\]?$`)
+	quarter     = regexp.MustCompile(`^(?:(\d{4})[ -]?Q([1-4])|Q([1-4])[ -/]?(\d{4}))$`)
 	// ignoredDateWords are the words of a date that carry no part of it.
 	ignoredDateWords = map[string]bool{
 		"st": true, "nd": true, "rd": true, "th": true, "of": true, "m": true,
@@ -52,7 +59,9 @@ func parseDate(cell string) (date, bool) {
 	if len(cell) > 64 {
 		return d, false
 	}
-	cell, hasTime, ok := cutTime(width.Fold.String(cell))
+	cell = usualTime(width.Fold.String(cell))
+	timed := strings.Contains(cell, ":")
+	cell, hasTime, ok := cutTime(cell)
 	if !ok {
 		return d, false
 	}
@@ -60,6 +69,9 @@ func parseDate(cell string) (date, bool) {
 	numbers, month, ok := dateWords(cell)
 	if !ok {
 		return d, false
+	}
+	if len(numbers) == 1 && len(numbers[0]) == 8 && timed { // 20240315T134500
+		numbers = []string{numbers[0][:4], numbers[0][4:6], numbers[0][6:]}
 	}
 	// The year is the last number, unless the first has four digits.
 	year := len(numbers) - 1
@@ -90,10 +102,26 @@ func parseDate(cell string) (date, bool) {
 	case month == 0 && len(numbers) == 3: // 02/03/2024
 		d.parts = p
 		d.order = ""
+		d.mayLeadWithYear = d.shortYear && len(numbers[0]) == 2
 	default:
 		return d, false
 	}
 	return d, true
+}
+
+// usualTime writes any time of day with colons, and without the name of a zone.
+func usualTime(cell string) string {
+	const shortest = len("20240315T134500")
+	if len(cell) < shortest || !isDigit(cell[0]) {
+		return cell
+	}
+	if last := cell[len(cell)-1]; !isDigit(last) && strings.Contains(cell, "/") {
+		cell = zoneName.ReplaceAllString(cell, "")
+	}
+	if strings.Count(cell, ":") > 1 {
+		return cell
+	}
+	return unusualTime.ReplaceAllString(cell, "$1 $2$5:$3$6:$4$7$8")
 }
 
 // cutTime removes any time of day from a cell, and reports whether it was later than midnight.
@@ -171,9 +199,48 @@ func compactDays(v float64) (float64, bool) {
 	return calendarDays(n/10000, n/100%100, n%100)
 }
 
+const (
+	secondsPerDay = 24 * 60 * 60
+	// The numbers of 1970-01-01.
+	spreadsheetEpoch = 25569
+	sasEpoch         = 3653
+)
+
 // serialDays reads a spreadsheet's day number, from 1970 to 2099. Lower numbers
 // are as likely to count from another day, as SAS's do.
 func serialDays(v float64) (float64, bool) {
-	const first, last = 25569, 73050
-	return float64(int(v) - first), v >= first && v < last+1
+	return float64(int(v) - spreadsheetEpoch), v >= spreadsheetEpoch && v < table.LastSpreadsheetDay+1
+}
+
+// sasDays reads SAS's count of days since 1960, from 1900 on.
+func sasDays(v float64) (float64, bool) {
+	const first = -21914
+	return math.Floor(v) - sasEpoch, v >= first
+}
+
+// sasSeconds reads SAS's count of seconds since 1960, from 1980 on.
+func sasSeconds(v float64) (float64, bool) {
+	return math.Floor(v/secondsPerDay) - sasEpoch, v >= table.FirstSASDay*secondsPerDay
+}
+
+// ordinalDays reads a year and the day in it, as in 2024075, which SAS calls Julian.
+func ordinalDays(digits string) (float64, bool) {
+	t, err := time.Parse("2006002", digits)
+	return table.Days(t), err == nil && t.Year() >= 1900 && t.Year() < 2100
+}
+
+// declaredDate reads the forms that are dates only where a column is said to hold dates:
+// a quarter, as its first month, and eight digits that end in the year.
+func declaredDate(cell string) (date, bool) {
+	if quarter.MatchString(cell) {
+		var year, q int
+		_, err := fmt.Sscan(quarter.ReplaceAllString(cell, "$1$4 $2$3"), &year, &q)
+		return date{parts: [3]int{year, 3*q - 2, 1}, order: "ymd"}, err == nil
+	}
+	v, _ := parsePlain(cell, 0)
+	_, yearFirst := compactDays(v)
+	if len(cell) != 8 || !allDigits(cell) || yearFirst || cell[4:6] != "19" && cell[4:6] != "20" {
+		return date{}, false
+	}
+	return parseDate(cell[:2] + "/" + cell[2:4] + "/" + cell[4:])
 }

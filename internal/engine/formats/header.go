@@ -52,6 +52,7 @@ func findLayout(cells [][]string, o Options) (*layout, error) {
 	body := cells[l.firstRow-1:]
 	l.nameColumns(tableWidth(l.header, body), groups)
 	l.header = l.header[:filledWidth(l.header)]
+	l.hasNames = header >= 0
 	l.holdsValues = extendTo(l.holdsValues, len(l.names))
 	l.findTotalCategory(body)
 	l.decimal.mark = l.findDecimal(body)
@@ -59,6 +60,13 @@ func findLayout(cells [][]string, o Options) (*layout, error) {
 		l.note("decimal_comma", "Read the comma as the decimal mark. Set `decimal` if that is wrong.")
 	}
 	return l, checkShape(0, len(l.names))
+}
+
+// queryLayout is that of a database's reply: a row of names, and then only data.
+func queryLayout(header []string, o Options) *layout {
+	l := &layout{options: o, header: header, rawTable: rawTable{firstRow: 2, hasTypes: true, decimal: decimalHint{mark: '.'}}}
+	l.nameColumns(len(header), nil)
+	return l
 }
 
 // locateHeader sets the layout's header and first row of data. It returns the header's index, or -1 for none.

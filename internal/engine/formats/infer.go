@@ -40,17 +40,43 @@ func (t *columnTyper) assignType() error {
 		}
 	}
 	if t.Type == table.Text {
+		t.unifyLevels()
 		t.noteSimilarLevels()
 		return nil
 	}
 	if t.Type == table.Number && !isDeclared {
 		t.findNumericDates()
 	}
-	if len(t.missingMarkers) > 0 {
-		slices.Sort(t.missingMarkers)
-		t.note("missing", "Read %s as missing.", strings.Join(slices.Compact(t.missingMarkers), ", "))
+	if t.Type == table.Number && !isDeclared {
+		t.findRowIndex()
 	}
+	t.noteMissing(t.missingMarkers)
 	return nil
+}
+
+func (t *columnTyper) noteMissing(cells []string) {
+	if len(cells) > 0 {
+		slices.Sort(cells)
+		t.note("missing", "Read %s as missing.", strings.Join(slices.Compact(cells), ", "))
+	}
+}
+
+// savedIndex matches the names that pandas and readr give to a row index that was saved and read again.
+var savedIndex = regexp.MustCompile(`^(Unnamed: 0(\.\d+)?|\.\.\.1|__index_level_\d+__)$`)
+
+// findRowIndex makes text of the row numbers that pandas and R write in a first column without
+// a name. As text they can still be an id, but not a predictor.
+func (t *columnTyper) findRowIndex() {
+	unnamedFirst := t.unnamed && t.Name == t.file.names[0] && t.file.hasNames
+	if !unnamedFirst && !savedIndex.MatchString(t.Name) {
+		return
+	}
+	text := t.AsText()
+	isIndex := 2*len(text.Levels()) > t.Len() && !slices.Contains(text.Codes(), -1) && allDigits(strings.Join(text.Levels(), ""))
+	if isIndex && !t.options.expects(t.Name, table.Number) {
+		t.Column = text
+		t.note("row_index", "Read as text, since it holds row numbers. If not, give the column the type number in `types`.")
+	}
 }
 
 // parseText converts a column of text to its declared or inferred type, which may be text.
@@ -59,11 +85,16 @@ func (t *columnTyper) parseText() error {
 		return err
 	}
 	declared, isDeclared := t.options.typeOf(t.Name)
+	if declared == table.Number { // or there is none
+		if flags, ok := t.asFlags(); ok {
+			return t.apply(flags)
+		}
+	}
 	switch {
 	case !isDeclared:
 		return t.infer()
 	case declared == table.Number:
-		return t.apply(t.asNumbers())
+		return t.apply(t.withoutSASLetters(t.asNumbers(), 1))
 	case declared == table.Date:
 		return t.apply(t.asDates(true))
 	}
@@ -136,7 +167,7 @@ func (t *columnTyper) infer() error {
 			t.counts[i] = 0
 		}
 	}
-	if t.file.hasTypes {
+	if t.file.hasTypes && !t.options.Query {
 		return t.inferDates()
 	}
 	if code := t.firstCode(); code != "" {
@@ -144,6 +175,13 @@ func (t *columnTyper) infer() error {
 		return nil
 	}
 	best := t.asNumbers()
+	if t.holdsCodesAsText(best) {
+		t.note("codes", "Kept as text, as the workbook has it. If it is a quantity, give it the type number in `types`.")
+		return nil
+	}
+	if best.invalidRows > 0 && !idName.MatchString(t.Name) {
+		best = t.withoutSASLetters(best, fewLevels+1)
+	}
 	if best.invalidRows > 0 {
 		dates := t.asDates(false)
 		if dates.validRows > best.validRows {
@@ -157,6 +195,34 @@ func (t *columnTyper) infer() error {
 	return nil
 }
 
+// fewLevels is the most distinct numbers that are as likely to be labels as a quantity.
+const fewLevels = 20
+
+// holdsCodesAsText finds a workbook's text cells that only look like numbers, such as 1.10.
+// Many distinct ones are amounts that were pasted as text, as are any with a sign of money.
+func (t *columnTyper) holdsCodesAsText(c conversion) bool {
+	arePlain := c.validRows > 0 && c.invalidRows == 0 && len(c.steps) == 0
+	return t.storedAsText && arePlain && len(t.Levels()) <= fewLevels && !t.options.expects(t.Name, table.Number)
+}
+
+// withoutSASLetters takes single capitals for missing values, if they are all that fails to
+// convert and so many distinct numbers stand beside them.
+func (t *columnTyper) withoutSASLetters(c conversion, fewestNumbers int) conversion {
+	numbers := 0
+	for i, level := range t.Levels() {
+		switch {
+		case !math.IsNaN(c.values[i]):
+			numbers++
+		case !isSASLetter(level) && !isMissingMarker(level):
+			return c
+		}
+	}
+	if numbers >= fewestNumbers {
+		c.invalidRows = 0
+	}
+	return c
+}
+
 // inferDates is infer for a format that has types of its own, whose text is never taken for numbers.
 func (t *columnTyper) inferDates() error {
 	dates := t.asDates(false)
@@ -164,7 +230,7 @@ func (t *columnTyper) inferDates() error {
 	case dates.validRows == 0:
 	case dates.ambiguity != nil:
 		t.note("ambiguous_dates",
-			"Kept as text, since the day or the month may come first. Set `date_order` to read it as dates.")
+			"Kept as text, since the order of day, month and year is not plain. Set `date_order` to read it as dates.")
 	case dates.invalidRows == 0:
 		return t.apply(dates)
 	default:
@@ -185,7 +251,7 @@ func (t *columnTyper) invalidCellsAreTypos(c conversion) bool {
 		}
 	}
 	rare := c.invalidRows == 1 || c.invalidRows*20 <= c.validRows
-	fewWords := validLevels > 20 && invalidLevels <= 3
+	fewWords := validLevels > fewLevels && invalidLevels <= 3
 	return c.validRows > c.invalidRows && (rare || fewWords)
 }
 

@@ -3,8 +3,10 @@ package formats
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
@@ -18,14 +20,23 @@ func (t *columnTyper) asDates(declared bool) conversion {
 	levels := t.Levels()
 	dates := make([]date, len(levels))
 	parsed := make([]bool, len(levels))
-	var needsOrder, hasShortYear, hasTime, hasSerial bool
+	var needsOrder, hasShortYear, hasTime bool
+	mayLeadWithYear := true
 	for i, level := range levels {
 		dates[i], parsed[i] = parseDate(level)
+		if !parsed[i] && declared {
+			dates[i], parsed[i] = declaredDate(level)
+		}
 		if parsed[i] {
+			mayLeadWithYear = mayLeadWithYear && (dates[i].order != "" || dates[i].mayLeadWithYear)
 			needsOrder = needsOrder || dates[i].order == ""
 			hasShortYear = hasShortYear || dates[i].shortYear
 			hasTime = hasTime || dates[i].hasTime
 		}
+	}
+	var count dayCount
+	if declared {
+		count = findDayCount(levels)
 	}
 	inOrder := func(order string) conversion {
 		c := t.convert(table.Date, func(i int) (float64, bool) {
@@ -36,13 +47,15 @@ func (t *columnTyper) asDates(declared bool) conversion {
 			if !ok || !declared {
 				return 0, false
 			}
-			if days, ok := serialDays(v); ok {
-				hasSerial = true
+			if days, ok := compactDays(v); ok {
 				return days, true
 			}
-			return compactDays(v)
+			if count.toDays != nil {
+				return count.toDays(v)
+			}
+			return ordinalDays(levels[i])
 		})
-		c.expected = "a date"
+		c.expected = "a date" + count.doubt
 		if needsOrder {
 			c.steps = []string{orderNames[order]}
 			c.expected = "a date with the " + orderNames[order] + " (see `date_order`)"
@@ -52,6 +65,9 @@ func (t *columnTyper) asDates(declared bool) conversion {
 	c := inOrder(cmp.Or(t.options.DateOrder, "dmy"))
 	if needsOrder && t.options.DateOrder == "" {
 		c = t.betterOrder(c, inOrder("mdy"))
+		if mayLeadWithYear {
+			c = t.doubtYear(c, inOrder("ymd"), dates)
+		}
 	}
 	if hasShortYear {
 		c.steps = append(c.steps, fmt.Sprintf("two-digit years run from %d to %d", twoDigitYears, twoDigitYears+99))
@@ -59,10 +75,73 @@ func (t *columnTyper) asDates(declared bool) conversion {
 	if hasTime {
 		c.steps = append(c.steps, "times of day dropped")
 	}
-	if hasSerial {
-		c.steps = append(c.steps, "numbers are a spreadsheet's day numbers")
+	if count.toDays != nil {
+		c.steps = append(c.steps, "numbers are "+count.name)
 	}
 	return c
+}
+
+// dayCount is a way to write a date as one number.
+type dayCount struct {
+	name   string
+	toDays func(float64) (float64, bool)
+	doubt  string // why the numbers cannot be read
+}
+
+// findDayCount tells from a column's greatest number what its numbers count.
+func findDayCount(levels []string) dayCount {
+	greatest := 0.0
+	for _, level := range levels {
+		v, _ := parsePlain(level, '.')
+		if _, compact := compactDays(v); !compact {
+			greatest = max(greatest, v)
+		}
+	}
+	switch {
+	case greatest >= table.FirstSASDay*secondsPerDay && !table.IsDayCount(greatest):
+		return dayCount{doubt: " (it may count from 1960, as in SAS, or from 1970; export the column as 2024-03-25)"}
+	case !table.IsDayCount(greatest):
+		return dayCount{}
+	case greatest < spreadsheetEpoch:
+		return dayCount{name: "SAS's days since 1960", toDays: sasDays}
+	case greatest < table.FirstSASSecond:
+		return dayCount{name: "a spreadsheet's day numbers", toDays: serialDays}
+	}
+	return dayCount{name: "SAS's seconds since 1960", toDays: sasSeconds}
+}
+
+// doubtYear makes a column such as 22-01-16 ambiguous if it reads as well with the year first,
+// unless its first numbers spread over the days of a month while its last stay in a few years.
+func (t *columnTyper) doubtYear(yearLast, yearFirst conversion, dates []date) conversion {
+	if yearFirst.validRows < yearLast.validRows || yearFirst.validRows == 0 {
+		return yearLast
+	}
+	if yearFirst.validRows == yearLast.validRows && (firstDifference(yearLast, yearFirst) < 0 || leadsWithDays(dates)) {
+		return yearLast
+	}
+	level := 0
+	for dates[level].order != "" || math.IsNaN(yearFirst.values[level]) {
+		level++
+	}
+	yearFirst.ambiguity = usererr.AmbiguousCell.Errorf("date_order",
+		"%s may start or end with its year; set `date_order` to year first (ymd, which gives %s), day first (dmy) or month first (mdy)",
+		t.describeCell(level), table.FormatDate(yearFirst.values[level]))
+	return yearFirst
+}
+
+func leadsWithDays(dates []date) bool {
+	firsts, lasts := map[int]bool{}, map[int]bool{}
+	for _, d := range dates {
+		if d.mayLeadWithYear {
+			firsts[d.parts[0]] = true
+			lasts[d.parts[2]] = true
+		}
+	}
+	days := slices.Sorted(maps.Keys(firsts))
+	const fewestDays, leastSpan = 8, 20
+	// The first or the last days of months also take only a few values.
+	monthEdges := lasts[1] && len(lasts) == 1 || lasts[30] || lasts[31]
+	return len(days) >= max(fewestDays, 2*len(lasts)) && days[len(days)-1]-days[0] >= leastSpan && !monthEdges
 }
 
 // betterOrder returns the conversion that parses more rows. A tie is ambiguous if their dates differ.
@@ -82,6 +161,8 @@ func (t *columnTyper) betterOrder(dayFirst, monthFirst conversion) conversion {
 // dateName matches the names of columns that surely hold dates.
 var dateName = regexp.MustCompile(
 	`(?i:(^|[^a-z])(date|datum|issued|opened|originated)$|^date[^a-z]|_(dt?|at|on)$)|[a-z]Date$|日期`)
+
+var monthName = regexp.MustCompile(`(?i)(^|[^a-z])(month|period|vintage|cohort|yyyymm|yyyymmdd|ym|yearmonth)$`)
 
 // findNumericDates makes dates of a column in which every number reads as 202403
 // or 20240331, or, given a date's name, as a spreadsheet's day number.
@@ -105,6 +186,11 @@ func (t *columnTyper) convertAll(toDays func(float64) (float64, bool)) bool {
 		if _, ok := toDays(v); !ok && !math.IsNaN(v) {
 			return false
 		}
+	}
+	// A format with types would have stored dates as dates, so its numbers need another sign of it.
+	named := !t.options.Query && (dateName.MatchString(t.Name) || monthName.MatchString(t.Name))
+	if t.file.hasTypes && !named && !t.options.expects(t.Name, table.Date) {
+		return false
 	}
 	for i, v := range values {
 		if days, ok := toDays(v); ok {

@@ -63,7 +63,8 @@ func TestHeaders(t *testing.T) {
 		{name: "declared below a full row", file: "x,y,z\n" + head + body, options: Options{HeaderRow: new(2)}, want: read, notes: "title_rows"},
 		{name: "declared past the end", file: head + body, options: Options{HeaderRow: new(9)}, refusal: says("`header_row` is 9")},
 		{name: "repeated name", file: "a,a,a_2\n1,2,3\n", want: "a:number=1 a_3:number=2 a_2:number=3", notes: "renamed"},
-		{name: "unnamed", file: ",a,,b,c\n0,1,,2,3\n", want: "column_1:number=0 a:number=1 b:number=2 c:number=3", notes: "empty_column"},
+		{name: "unnamed", file: ",a,,b,c\n0,1,,2,3\n", want: "column_1:text=0 a:number=1 b:number=2 c:number=3", notes: "row_index empty_column"},
+		{name: "unnamed, and no index", file: ",a,b\n0.5,1,2\n", want: "column_1:number=0.5 a:number=1 b:number=2"},
 		{name: "wrapped name", file: "\"loan\r\namount\",=1+1\n1,<script>\n", want: "loan amount:number=1 =1+1:text=<script>"},
 	})
 }

@@ -36,6 +36,40 @@ type Options struct {
 	Only []string `json:"-" yaml:"-"`
 	// KeepBlank reads a row of bare delimiters as data, for a caller that knows rows by their place.
 	KeepBlank bool `json:"-" yaml:"-"`
+	// Earlier, if set, returns values that a column held before: in the dataset that the file
+	// joins, or in a model's development. The file's are then spelt and typed alike. It returns
+	// nil for a new column, is asked only where it matters, and may be called concurrently.
+	Earlier func(column string) *table.Column `json:"-" yaml:"-"`
+	// Query says that the file is a database's reply as CSV: a row of names, and then only data.
+	// A column is what Hints says or, without one, a number, so nothing is guessed.
+	Query bool `json:"-" yaml:"-"`
+}
+
+func (o Options) earlier(name string) *table.Column {
+	if o.Earlier == nil {
+		return nil
+	}
+	return o.Earlier(name)
+}
+
+// wants reports whether a column is declared or was there before.
+func (o Options) wants(name string) bool {
+	_, declared := o.typeOf(name)
+	return declared || o.earlier(name) != nil
+}
+
+func (o Options) wasWidened(name string) bool {
+	earlier := o.earlier(name)
+	return earlier != nil && table.AreWidened(earlier.Floats())
+}
+
+// expects reports whether a column is declared to have a type or else had it before.
+func (o Options) expects(name string, t table.Type) bool {
+	if declared, ok := o.typeOf(name); ok {
+		return declared == t
+	}
+	earlier := o.earlier(name)
+	return earlier != nil && earlier.Type == t
 }
 
 // Check refuses settings that no file could be read with.

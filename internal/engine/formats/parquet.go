@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+	parquetformat "github.com/parquet-go/parquet-go/format"
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -23,15 +24,22 @@ func readParquet(ctx context.Context, src source, o Options) (raw *rawTable, err
 		return nil, unreadable("Parquet", err)
 	}
 	raw = &rawTable{firstRow: 1, hasTypes: true, decimal: decimalHint{defaultToPoint: true}}
+	types, err := writerTypes(file)
+	if err != nil {
+		return nil, unreadable("Parquet", err)
+	}
 	var leaves []*parquet.Column
 	var names []string
 	for _, c := range file.Root().Columns() {
-		if c.Leaf() && !c.Repeated() {
+		switch {
+		case !c.Leaf() || c.Repeated():
+			raw.notes.Add("skipped_column", c.Name(), "Left out, since it is a list or a structure.")
+		case pandasIndex.MatchString(c.Name()) && !o.wants(c.Name()):
+			raw.notes.Add("row_index", c.Name(), "Left out, since it is pandas' row index. To keep it, give it a type in `types`.")
+		default:
 			name := cmp.Or(Clean(strings.ToValidUTF8(c.Name(), "?")), fmt.Sprintf("column_%d", len(names)+1))
 			leaves = append(leaves, c)
 			names = append(names, name)
-		} else {
-			raw.notes.Add("skipped_column", c.Name(), "Left out, since it is a list or a structure.")
 		}
 	}
 	if len(leaves) == 0 {
@@ -40,14 +48,15 @@ func readParquet(ctx context.Context, src source, o Options) (raw *rawTable, err
 	}
 	raw.setNames(names)
 	selected := o.selectColumns(names)
-	if err := checkParquetSize(file, len(selected)); err != nil {
+	if err := checkParquet(file, len(selected)); err != nil {
 		return nil, err
 	}
 	raw.columns = make([]*rawColumn, len(selected))
 	failures := make([]error, len(selected))
 	parallel.For(len(selected), func(i int) {
 		defer recoverAsError(&failures[i])
-		c := parquetColumn{leaves[selected[i]], names[selected[i]], int(file.NumRows())}
+		leaf := leaves[selected[i]]
+		c := parquetColumn{leaf, types[leaf.Name()], names[selected[i]], int(file.NumRows())}
 		raw.columns[i] = new(rawColumn)
 		raw.columns[i].Column, failures[i] = c.read(ctx, o)
 	})
@@ -61,12 +70,20 @@ func recoverAsError(err *error) {
 	}
 }
 
-func checkParquetSize(file *parquet.File, columns int) error {
+// checkParquet refuses a file that is too large, or compressed in a way that the library cannot undo.
+func checkParquet(file *parquet.File, columns int) error {
 	var size int64
 	for _, group := range file.Metadata().RowGroups {
 		size += min(max(0, group.TotalByteSize), maxBytes+1)
 		if size > maxBytes {
 			return tooLarge(maxBytes, "bytes once unzipped")
+		}
+		for _, chunk := range group.Columns {
+			if codec := chunk.MetaData.Codec; codec == parquetformat.Lz4 || codec == parquetformat.LZO {
+				return usererr.InvalidFile.Errorf("",
+					"the Parquet file is compressed with the old codec %s, which Ballast does not read; "+
+						"write it with snappy, zstd, gzip or LZ4_RAW", codec)
+			}
 		}
 	}
 	return checkShape(file.NumRows(), columns)
@@ -74,12 +91,24 @@ func checkParquetSize(file *parquet.File, columns int) error {
 
 type parquetColumn struct {
 	leaf *parquet.Column
+	writerType
 	name string
 	rows int
 }
 
 func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, error) {
-	decoder := decoderFor(c.leaf.Type())
+	if c.duration && !o.wants(c.name) {
+		return nil, c.refuse(errors.New("it holds durations, whose unit differs from writer to writer; " +
+			"export it as a number of days, or give it the type number in `types` to read the count that is stored"))
+	}
+	zone, err := c.location()
+	if err != nil {
+		return nil, c.refuse(err)
+	}
+	decoder := decoderFor(c.leaf.Type(), zone)
+	if c.half && c.leaf.Type().Kind() == parquet.FixedLenByteArray {
+		decoder = columnDecoder{numbers: oneByOne(fromFloat16)}
+	}
 	if decoder.numbers == nil {
 		return c.readText(ctx, decoder.text)
 	}
@@ -87,8 +116,19 @@ func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, erro
 	if err != nil {
 		return nil, err
 	}
+	if c.period != "" && !o.expects(c.name, table.Number) {
+		if err := c.periodsToDays(values); err != nil {
+			return nil, c.refuse(err)
+		}
+		decoder.date = true
+	}
 	if decoder.date {
 		return table.NewDates(c.name, values), nil
+	}
+	if c.leaf.Type().Kind() == parquet.Float && !o.wasWidened(c.name) {
+		for row, v := range values {
+			values[row] = table.FromFloat32(float32(v))
+		}
 	}
 	const leastID = 1e15 // the first number with more than exactDigits
 	for row, v := range values {
@@ -207,6 +247,10 @@ func readPages[T any](ctx context.Context, c parquetColumn, decode pageDecoder[T
 		rest = rest[rows:]
 	}
 	return values, ctx.Err()
+}
+
+func (c parquetColumn) refuse(cause error) error {
+	return usererr.InvalidFile.Errorf("", "column %s: %w", quote(c.name), cause)
 }
 
 func (c parquetColumn) damaged(err error) error {

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"math"
 	"math/big"
@@ -12,6 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 	parquetformat "github.com/parquet-go/parquet-go/format"
+	"github.com/x448/float16"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
@@ -24,7 +26,8 @@ type columnDecoder struct {
 	text    func(parquet.Value) string
 }
 
-func decoderFor(t parquet.Type) columnDecoder {
+// decoderFor takes the zone in which a timestamp was written.
+func decoderFor(t parquet.Type, zone *time.Location) columnDecoder {
 	var logical any
 	if lt := t.LogicalType(); lt != nil {
 		logical = lt.Value
@@ -37,7 +40,7 @@ func decoderFor(t parquet.Type) columnDecoder {
 	case *parquetformat.TimestampType:
 		perSecond := int64(time.Second / l.Unit.Value.Duration())
 		return columnDecoder{date: true, numbers: oneByOne(func(v parquet.Value) float64 {
-			return table.Days(time.Unix(v.Int64()/perSecond, v.Int64()%perSecond).UTC())
+			return table.Days(time.Unix(v.Int64()/perSecond, v.Int64()%perSecond).In(zone))
 		})}
 	case *parquetformat.TimeType:
 		return columnDecoder{text: func(v parquet.Value) string {
@@ -56,10 +59,24 @@ func decoderFor(t parquet.Type) columnDecoder {
 			}
 		}
 	}
-	return physicalDecoder(t.Kind())
+	return physicalDecoder(t.Kind(), zone)
 }
 
-func physicalDecoder(kind parquet.Kind) columnDecoder {
+// fromFloat16 returns the number with the fewest digits that rounds to a half-precision one, as table.FromFloat32 does.
+func fromFloat16(stored parquet.Value) float64 {
+	half := float16.Frombits(binary.LittleEndian.Uint16(stored.ByteArray()))
+	v := float64(half.Float32())
+	const mostDigits = 5 // which tell any two apart
+	for digits := 1; digits <= mostDigits && v != math.Trunc(v); digits++ {
+		short, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // its own digits always parse
+		if float16.Fromfloat32(float32(short)) == half {
+			return short
+		}
+	}
+	return v
+}
+
+func physicalDecoder(kind parquet.Kind, zone *time.Location) columnDecoder {
 	switch kind {
 	case parquet.Boolean:
 		return columnDecoder{text: func(v parquet.Value) string { return strconv.FormatBool(v.Boolean()) }}
@@ -71,10 +88,12 @@ func physicalDecoder(kind parquet.Kind) columnDecoder {
 			text:    func(v parquet.Value) string { return strconv.FormatInt(v.Int64(), 10) },
 		}
 	case parquet.Int96:
-		// Spark's and Impala's timestamps end with a Julian day.
+		// Spark's and Impala's timestamps are the nanoseconds of a day, and then its Julian number.
 		const julianEpoch = 2440588
 		return columnDecoder{date: true, numbers: oneByOne(func(v parquet.Value) float64 {
-			return float64(v.Int96()[2]) - julianEpoch
+			parts := v.Int96()
+			nanoseconds := int64(parts[1])<<32 | int64(parts[0])
+			return table.Days(time.Unix((int64(parts[2])-julianEpoch)*secondsPerDay, nanoseconds).In(zone))
 		})}
 	case parquet.Float:
 		return columnDecoder{numbers: asStored((*encoding.Values).Float)}

@@ -18,7 +18,7 @@ func readPublic(t *testing.T, name string, o Options) *table.Table {
 }
 
 // The figures are pandas' and pyarrow's, and scikit-learn's for svmlight, with
-// each file's layout given to them.
+// each file's layout given to them. A float32 counts as the number that NumPy prints for it.
 func TestPublicFiles(t *testing.T) {
 	for _, want := range []struct {
 		name                            string
@@ -39,11 +39,11 @@ func TestPublicFiles(t *testing.T) {
 		{"papers/prostate.csv", 97, 10, 9, 0, 9951.6979271},
 		{"formats/AirQualityUCI.xlsx", 9357, 15, 13, 0, 48490438.7447},
 		{"formats/AirQualityUCI_semicolon.csv", 9357, 15, 13, 0, 48496275.2427},
-		{"formats/parquet/alltypes_dictionary.parquet", 2, 11, 7, 0, 25.2000000238},
-		{"formats/parquet/alltypes_plain.parquet", 8, 11, 7, 0, 124.800000095},
-		{"formats/parquet/alltypes_plain.snappy.parquet", 2, 11, 7, 0, 37.2000000238},
+		{"formats/parquet/alltypes_dictionary.parquet", 2, 11, 7, 0, 25.2},
+		{"formats/parquet/alltypes_plain.parquet", 8, 11, 7, 0, 124.8},
+		{"formats/parquet/alltypes_plain.snappy.parquet", 2, 11, 7, 0, 37.2},
 		{"formats/parquet/alltypes_tiny_pages.parquet", 7300, 13, 9, 0, 42153309.9997},
-		{"formats/parquet/byte_stream_split.zstd.parquet", 300, 2, 2, 0, -32.9703173078},
+		{"formats/parquet/byte_stream_split.zstd.parquet", 300, 2, 2, 0, -32.9703168325},
 		{"formats/parquet/datapage_v2.snappy.parquet", 5, 4, 2, 1, 31},
 		{"formats/parquet/delta_encoding_optional_column.parquet", 100, 17, 9, 37, 579855404},
 		{"formats/parquet/fixed_length_decimal.parquet", 24, 1, 1, 0, 300},

@@ -22,6 +22,7 @@ type rawTable struct {
 	skipped       []int32 // the ascending numbers of later rows that hold no data
 	decimal       decimalHint
 	mayEndInTotal bool // a person may have laid it out, as with text and sheets
+	hasNames      bool // in a header
 	hasTypes      bool // the format has numbers of its own, so its text is not tried as numbers
 }
 
@@ -30,6 +31,8 @@ type rawColumn struct {
 	*table.Column
 	missingMarkers []string // the cells, such as NA, that were read as missing values
 	unnamed        bool
+	bareNA         bool // its text is quoted, and NA is not
+	storedAsText   bool // a workbook has true numbers in other columns, and none in this one
 }
 
 // rowNumber returns the row of the file, as a spreadsheet numbers it, of a row of data.

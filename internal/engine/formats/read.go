@@ -6,7 +6,6 @@
 package formats
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,43 +15,53 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/table"
-	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
+
+type reader func(context.Context, source, Options) (*rawTable, error)
 
 // A format is told from a file's first bytes.
 type format struct {
-	name    string // for help and messages; none if it is only recognised to be refused
+	name    string // for help and messages
 	matches func(start []byte) bool
-	read    func(context.Context, source, Options) (*rawTable, error)
+	read    reader
 }
+
+var (
+	isZip     = startsWith("PK\x03\x04")
+	isParquet = startsWith("PAR1\x15")
+)
 
 // formats are tried in order. A file that matches none is delimited text.
 var formats = []format{
-	{"xlsx", startsWith("PK\x03\x04"), readXLSX},
-	{"Parquet", startsWith("PAR1\x15"), readParquet},
+	{"xlsx", isZip, readXLSX},
+	{"Parquet", isParquet, readParquet},
 	{"svmlight", svmlightStart.Match, readSvmlight},
-	{"", startsWith("\xd0\xcf\x11\xe0"), refuseXLS},
 }
 
 // Names lists the formats that Read takes, as in "CSV, xlsx or Parquet".
 func Names() string {
 	names := []string{"CSV"}
 	for _, f := range formats {
-		if f.name != "" {
-			names = append(names, f.name)
-		}
+		names = append(names, f.name)
 	}
 	last := len(names) - 1
 	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
-func startsWith(magic string) func([]byte) bool {
-	return func(start []byte) bool { return bytes.HasPrefix(start, []byte(magic)) }
-}
+// IsPacked reports whether Read would unpack a file, and so may need far more memory than its size.
+func IsPacked(file []byte) bool { return isCompressed(file) || isZip(file) || isParquet(file) }
 
-func refuseXLS(context.Context, source, Options) (*rawTable, error) {
-	return nil, usererr.InvalidFile.Errorf("",
-		"the file is an old (.xls) or password-protected workbook; save it as .xlsx without a password, or as CSV")
+// readerFor tells a file's format.
+func readerFor(start []byte, o Options) (reader, error) {
+	if o.Query {
+		return readDelimited, nil
+	}
+	for _, f := range formats {
+		if f.matches(start) {
+			return f.read, nil
+		}
+	}
+	return readDelimited, refuseByName(start)
 }
 
 // ReadFile reads the file at path as Read does.
@@ -79,12 +88,9 @@ func Read(ctx context.Context, r io.Reader, o Options) (*table.Table, []notice.N
 		return nil, nil, err
 	}
 	defer src.close()
-	read := readDelimited
-	for _, f := range formats {
-		if f.matches(src.start) {
-			read = f.read
-			break
-		}
+	read, err := readerFor(src.start, o)
+	if err != nil {
+		return nil, nil, err
 	}
 	raw, err := read(ctx, src, o)
 	if errors.Is(err, errNotText) {

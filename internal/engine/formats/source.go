@@ -41,6 +41,15 @@ func newSource(r io.ReaderAt, offset, size int64, release func()) (source, error
 // stream reads the source from its beginning.
 func (s source) stream() io.Reader { return io.NewSectionReader(s, 0, s.Size()) }
 
+var isGzip = startsWith("\x1f\x8b")
+
+// isZstd also knows a skippable frame, with which pzstd starts a file (RFC 8878, section 3.1.2).
+func isZstd(start []byte) bool {
+	return startsWith("\x28\xb5\x2f\xfd")(start) || hasAt(1, "\x2a\x4d\x18")(start) && start[0]&0xf0 == 0x50
+}
+
+func isCompressed(start []byte) bool { return isGzip(start) || isZstd(start) }
+
 // open undoes any compression.
 func open(ctx context.Context, r io.Reader) (source, error) {
 	rest := restOfFile(r)
@@ -51,13 +60,13 @@ func open(ctx context.Context, r io.Reader) (source, error) {
 		return source{}, err
 	}
 	switch {
-	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+	case isGzip(start):
 		z, err := gzip.NewReader(buffered)
 		if err != nil {
 			return source{}, unreadable("gzip", err)
 		}
 		return spool(ctx, &decompressor{format: "gzip", from: z, compressed: compressed})
-	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
+	case isZstd(start):
 		// Without goroutines of its own, the decoder never reads r after we return.
 		z, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1))
 		if err != nil {

@@ -73,14 +73,47 @@ type sheetReader struct {
 	codes        [][]int32
 	dictionaries []table.Dictionary
 	nextRow      int
+	merged       *mergedCells // nil if there are none
 }
 
 func (w *workbook) readSheet(ctx context.Context, s sheet, o Options) (*layout, error) {
-	var (
-		r        sheetReader
-		tableErr error
-	)
-	cursor := sheetCursor{workbook: w, mark: cmp.Or(o.Decimal, ".")[0]}
+	r, cursor, err := w.readRows(ctx, s, o, nil)
+	if err != nil {
+		return nil, err
+	}
+	// A sheet lists its merged cells after its rows.
+	if slices.ContainsFunc(cursor.merged, func(m cellRange) bool { return m.top >= r.firstRow }) {
+		if r, cursor, err = w.readRows(ctx, s, o, cursor.merged); err != nil {
+			return nil, err
+		}
+	}
+	stored := extendTo(cursor.columns, len(r.names))
+	hasNumbers := slices.ContainsFunc(stored, func(c sheetColumn) bool { return c.lastNumber >= r.firstRow })
+	for i, j := range r.selected {
+		if err := r.checkFormulas(r.names[j], stored[j], w.calculatesOnLoad); err != nil {
+			return nil, err
+		}
+		r.columns = append(r.columns, &rawColumn{
+			Column:       table.NewText(r.names[j], r.codes[i], r.dictionaries[i].Levels),
+			unnamed:      r.unnamed[j],
+			storedAsText: hasNumbers && stored[j].lastNumber < r.firstRow,
+		})
+	}
+	hidden := slices.DeleteFunc(table.Without(cursor.hidden, r.skipped), func(row int32) bool {
+		return int(row) < r.firstRow || int(row) >= r.nextRow
+	})
+	if len(hidden) > 0 {
+		r.note("hidden_rows", "Read %s that the sheet hides or filters out, the first being row %d. Delete any that should not count.",
+			words.Count(len(hidden), "row"), hidden[0])
+	}
+	return r.layout, nil
+}
+
+// readRows passes over a sheet once.
+func (w *workbook) readRows(ctx context.Context, s sheet, o Options, merged []cellRange) (*sheetReader, *sheetCursor, error) {
+	var tableErr error
+	r := &sheetReader{}
+	cursor := &sheetCursor{workbook: w, mark: cmp.Or(o.Decimal, ".")[0]}
 	// Errors of the XML and of the table that it holds are worded apart.
 	xmlErr := w.read(s.part, func(part io.Reader) error {
 		cursor.tags = newTagScanner(part)
@@ -88,7 +121,7 @@ func (w *workbook) readSheet(ctx context.Context, s sheet, o Options) (*layout, 
 		if err != nil {
 			return err
 		}
-		tableErr = r.start(head, o)
+		tableErr = r.start(head, o, merged)
 		for tableErr == nil && err == nil {
 			tableErr = cmp.Or(r.add(cursor.number, row), ctx.Err())
 			row, err = cursor.next()
@@ -100,23 +133,16 @@ func (w *workbook) readSheet(ctx context.Context, s sheet, o Options) (*layout, 
 	})
 	switch {
 	case xmlErr != nil:
-		return nil, unreadable("xlsx", xmlErr)
+		return nil, nil, unreadable("xlsx", xmlErr)
 	case tableErr != nil:
-		return nil, tableErr
+		return nil, nil, tableErr
 	case len(r.codes[0]) == 0:
-		return nil, errNoRows
-	case cursor.uncomputed > 0:
-		r.note("formulas", "Read %s without a saved result as missing. Open and save the workbook to compute them.",
-			words.Count(cursor.uncomputed, "formula"))
+		return nil, nil, errNoRows
 	}
-	for i, j := range r.selected {
-		column := table.NewText(r.names[j], r.codes[i], r.dictionaries[i].Levels)
-		r.columns = append(r.columns, &rawColumn{Column: column, unnamed: r.unnamed[j]})
-	}
-	return r.layout, nil
+	return r, cursor, nil
 }
 
-func (r *sheetReader) start(head [][]string, o Options) (err error) {
+func (r *sheetReader) start(head [][]string, o Options, merged []cellRange) (err error) {
 	// A sheet stores no trailing blanks, so its rows are made one length.
 	width := 0
 	for _, row := range head {
@@ -131,6 +157,9 @@ func (r *sheetReader) start(head [][]string, o Options) (err error) {
 	r.decimal.defaultToPoint = true
 	r.selected = o.selectColumns(r.names)
 	r.nextRow = r.firstRow
+	if merged != nil {
+		r.merged = newMergedCells(merged, len(r.names))
+	}
 	r.codes = make([][]int32, len(r.selected))
 	r.dictionaries = make([]table.Dictionary, len(r.selected))
 	for i, row := range head {
@@ -170,6 +199,9 @@ func (r *sheetReader) add(number int, row []string) error {
 		extra := strings.TrimSpace(strings.Join(row[len(r.names):], " "))
 		return usererr.InvalidFile.Errorf("", "row %d has %s to the right of the table; name its column, or clear it",
 			number, quote(extra))
+	}
+	if r.merged != nil {
+		row = r.merged.fill(number, row)
 	}
 	for i, j := range r.selected {
 		r.codes[i] = append(r.codes[i], r.dictionaries[i].Code(cell(j)))

@@ -24,10 +24,13 @@ const (
 // because only there does a cell show both its exact value and its format.
 type sheetCursor struct {
 	*workbook
-	tags       *tagScanner
-	mark       byte // the decimal mark that numbers are written with
-	number     int  // of the last row read
-	uncomputed int  // formulas that were saved without a value
+	tags   *tagScanner
+	mark   byte // the decimal mark that numbers are written with
+	number int  // of the last row read
+
+	columns []sheetColumn
+	hidden  []int32 // the numbers of hidden rows
+	merged  []cellRange
 
 	row    []string
 	texts  []byte // which the row's strings may be views of
@@ -49,6 +52,8 @@ func (c *sheetCursor) next() ([]string, error) {
 			err = c.readCell()
 		case c.tags.opens && c.tags.name == "row":
 			err = c.startRow()
+		case c.tags.opens && c.tags.name == "mergeCell":
+			err = c.readMerge()
 		}
 		if err != nil {
 			return nil, fmt.Errorf("row %d: %w", c.number, err)
@@ -61,29 +66,36 @@ func (c *sheetCursor) next() ([]string, error) {
 
 func (c *sheetCursor) startRow() (err error) {
 	number := c.number + 1
+	hidden := false
 	for name, value := c.tags.nextAttribute(); name != ""; name, value = c.tags.nextAttribute() {
-		if name == "r" {
+		switch name {
+		case "r":
 			number, err = strconv.Atoi(value)
-			break
+		case "hidden":
+			hidden = value == "1" || value == "true"
 		}
 	}
 	if err != nil || number <= c.number || number > sheetRows {
 		return errors.New("the next row's number is out of order")
 	}
 	c.number = number
+	if hidden {
+		c.hidden = append(c.hidden, int32(number))
+	}
 	return nil
 }
 
 // cellType is a cell's t attribute, as an index into cellTypes. Any other is text.
 type cellType int
 
-var cellTypes = []string{"n", "s", "b", "str"}
+var cellTypes = []string{"n", "s", "b", "str", "e"}
 
 const (
 	numberType cellType = iota
 	sharedType
 	booleanType
 	formulaTextType
+	errorType
 )
 
 var errBadCell = errors.New("a cell has a bad address or style")
@@ -96,11 +108,9 @@ func (c *sheetCursor) readCell() (err error) {
 	for name, value := c.tags.nextAttribute(); name != ""; name, value = c.tags.nextAttribute() {
 		switch name {
 		case "r":
-			for i := 0; i < len(value) && !isDigit(value[i]); i++ {
-				if value[i] < 'A' || value[i] > 'Z' {
-					return errBadCell
-				}
-				column = min(column, sheetColumns)*26 + int(value[i]-'A') + 1
+			var ok bool
+			if column, _, ok = splitAddress(value); !ok {
+				return errBadCell
 			}
 		case "s":
 			style, err = strconv.Atoi(cmp.Or(value, "0"))
@@ -122,14 +132,14 @@ func (c *sheetCursor) readCell() (err error) {
 		return err
 	}
 	c.texts = texts
+	value := strings.TrimSpace(unsafeString(texts[start:]))
+	c.columns = extendTo(c.columns, c.column+1)
+	c.columns[c.column].note(c.number, value, kind, formula)
 	if len(texts) == start {
-		if formula && kind != formulaTextType {
-			c.uncomputed++
-		}
 		return nil
 	}
 	c.row = extendTo(c.row, c.column+1)
-	c.row[c.column], err = c.text(strings.TrimSpace(unsafeString(c.texts[start:])), kind, style)
+	c.row[c.column], err = c.text(value, kind, style)
 	return err
 }
 
@@ -147,6 +157,10 @@ func (c *sheetCursor) text(value string, kind cellType, style int) (string, erro
 		return c.strings[i], nil
 	case booleanType:
 		return strings.ToUpper(strconv.FormatBool(value == "1" || strings.EqualFold(value, "true"))), nil
+	case errorType:
+		if !isMissingMarker(value) {
+			return "#N/A", nil // an error that is newer than the list
+		}
 	case numberType:
 		display := asNumber
 		if style < len(c.styles) {
@@ -166,7 +180,7 @@ func (c *sheetCursor) numberText(v float64, display displayKind) string {
 	const lastDay = 2958465 // 9999-12-31
 	if display != asNumber && v >= 0 && v <= lastDay {
 		// Half a second makes up for times that are stored a hair short.
-		day, fraction := math.Modf(v + 0.5/(24*60*60))
+		day, fraction := math.Modf(v + 0.5/secondsPerDay)
 		clock := clockTime(time.Duration(fraction * 24 * float64(time.Hour)))
 		if display == asTime {
 			return clock

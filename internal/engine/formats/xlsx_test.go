@@ -62,11 +62,13 @@ var smallRows = [][]any{{"region", "amount"}, {"north", 1.5}, {"south", 20}}
 func smallWorkbook(t testing.TB) string { return workbookOf(t, smallRows...) }
 
 // withSheetXML makes a workbook around the rows of one sheet, as written.
-func withSheetXML(rows string) string {
+func withSheetXML(rows string) string { return withWorkbookXML("", rows) }
+
+func withWorkbookXML(settings, rows string) string {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for name, text := range map[string]string{
-		"xl/workbook.xml":            `<workbook><sheets><sheet name="s" r:id="1"/></sheets></workbook>`,
+		"xl/workbook.xml":            `<workbook><sheets><sheet name="s" r:id="1"/></sheets>` + settings + `</workbook>`,
 		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="1" Target="/xl/s.xml"/></Relationships>`,
 		"xl/s.xml":                   "<worksheet><sheetData>" + rows + "</sheetData></worksheet>",
 	} {
@@ -78,7 +80,7 @@ func withSheetXML(rows string) string {
 }
 
 const inlineRows = `<row><c t="inlineStr"><is><r><t>am</t></r><r><t>ount_x000D_</t></r><rPh><t>x</t></rPh></is></c><c t="str"><f>A1</f><v>b</v></c></row>` +
-	`<row><c><v>1.5</v></c><c><f>A2</f></c></row><row r="4"><c r="B4"><v>0.30000000000000004</v></c></row>`
+	`<row><c><v>1.5</v></c><c t="str"><f>A2</f></c></row><row r="4"><c r="B4"><v>0.30000000000000004</v></c></row>`
 
 func TestXLSXCells(t *testing.T) {
 	// Day 45352 is 2024-03-01.
@@ -107,7 +109,7 @@ func TestXLSXCells(t *testing.T) {
 			name: "title, blank and total rows", notes: "title_rows blank_rows total_rows", want: smallRead,
 			file: workbookOf(t, []any{"Loans"}, nil, smallRows[0], smallRows[1], nil, smallRows[2], []any{"Total", 21.5}),
 		},
-		{name: "inline text and formulas", file: withSheetXML(inlineRows), want: "amount:number=1.5| b:number=|0.30000000000000004", notes: "formulas blank_rows"},
+		{name: "inline text and formulas", file: withSheetXML(inlineRows), want: "amount:number=1.5| b:number=|0.30000000000000004", notes: "blank_rows"},
 		{
 			name: "XML as any writer may spell it", want: "a:text=<é & b>|x<y>\nz b:number=1|2",
 			file: withSheetXML(`<?pi <c?><x:row><x:c t = 'inlineStr' note="a>b"><x:is><x:t>a</x:t></x:is></x:c><c t="str"><v>b</v></c></x:row>` +

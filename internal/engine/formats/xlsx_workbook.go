@@ -24,6 +24,8 @@ type workbook struct {
 	strings []string
 	styles  []displayKind // for each cell style
 	epoch   float64       // the serial number of 1970-01-01
+
+	calculatesOnLoad bool // its saved results of formulas are not to be trusted
 }
 
 type sheet struct {
@@ -59,7 +61,7 @@ func openWorkbook(src source) (*workbook, error) {
 		return nil, unreadable("xlsx", err)
 	}
 	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
-	w := &workbook{parts: map[string]*zip.File{}, epoch: 25569}
+	w := &workbook{parts: map[string]*zip.File{}, epoch: spreadsheetEpoch}
 	var size uint64
 	for _, f := range archive.File {
 		// The zip reader fails on a part that is longer than it claims.
@@ -109,6 +111,9 @@ func (w *workbook) readSheets() error {
 		Properties struct {
 			Date1904 bool `xml:"date1904,attr"`
 		} `xml:"workbookPr"`
+		Calculation struct {
+			OnLoad bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
 		Sheets []struct {
 			Name  string `xml:"name,attr"`
 			State string `xml:"state,attr"`
@@ -124,6 +129,7 @@ func (w *workbook) readSheets() error {
 	if err := errors.Join(w.decode("xl/workbook.xml", &book), w.decode("xl/_rels/workbook.xml.rels", &links)); err != nil {
 		return err
 	}
+	w.calculatesOnLoad = book.Calculation.OnLoad
 	if book.Properties.Date1904 {
 		w.epoch = 24107
 	}

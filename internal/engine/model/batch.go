@@ -61,9 +61,15 @@ func (in *input) readColumn(c *table.Column) (*table.Column, error) {
 		c = c.AsText()
 		levels := slices.Clone(c.Levels())
 		for i, level := range levels {
-			levels[i] = in.spelling(level)
+			levels[i] = in.respell(level)
 		}
-		return table.NewText(c.Name, c.Codes(), levels), nil
+		if !slices.Contains(levels, "") {
+			return table.NewText(c.Name, c.Codes(), levels), nil
+		}
+		var kept table.Dictionary
+		codes := slices.Clone(c.Codes())
+		kept.Recode(codes, levels)
+		return table.NewText(c.Name, codes, kept.Levels), nil
 	case c.Type == table.Number:
 		return c, nil
 	case c.IsBlank():

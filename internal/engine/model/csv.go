@@ -48,6 +48,9 @@ func (m *Model) WriteCSV(w io.Writer, t *table.Table) (warnings []string, err er
 	if m.ID != "" && b.id == nil {
 		warnings = append(warnings, fmt.Sprintf("the data has no column %q, so the scores have no ids", m.ID))
 	}
+	if b.id != nil && slices.ContainsFunc(b.id.Levels(), func(id string) bool { return table.SafeID(id) != id }) {
+		warnings = append(warnings, "some ids could run as formulas, so they have an apostrophe before them; remove it to join them")
+	}
 	return append(warnings, summarise(total, t.Rows())...), nil
 }
 
@@ -109,7 +112,7 @@ func (b *batch) fill(record []string, r *Result, row int) {
 	clear(record)
 	cells := record[:0]
 	if b.id != nil {
-		cells = append(cells, table.SafeCell(b.id.String(row)))
+		cells = append(cells, table.SafeID(b.id.String(row)))
 	}
 	cells = append(cells, table.FormatNumber(r.Prediction))
 	if r.Score != nil {

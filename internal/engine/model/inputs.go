@@ -3,7 +3,6 @@ package model
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
@@ -22,11 +21,13 @@ type input struct {
 	Input
 	blanks     []features.Case // the values that stand for a blank
 	predictors []*Predictor    // those that use it
+	domain     Domain
+	spellings  *table.Spellings // of text
 }
 
 // linkInputs lists the inputs, in the order of their first use, and points each predictor at its own.
 func (m *Model) linkInputs() {
-	numberBlanks, textBlanks := blankCases(m.Read.Missing)
+	numberBlanks := blankNumbers(m.Read.Missing)
 	places := make(map[Input]int, len(m.Predictors))
 	m.inputs = make([]input, 0, len(m.Predictors))
 	for j := range m.Predictors {
@@ -36,27 +37,26 @@ func (m *Model) linkInputs() {
 		if !found {
 			place = len(m.inputs)
 			places[field] = place
-			in := input{Input: field, blanks: numberBlanks}
-			if field.Type == table.Text {
-				in.blanks = textBlanks
-			}
-			m.inputs = append(m.inputs, in)
+			m.inputs = append(m.inputs, input{Input: field, blanks: numberBlanks})
 		}
 		p.input = place
 		m.inputs[place].predictors = append(m.inputs[place].predictors, p)
 	}
+	for k := range m.inputs {
+		m.inputs[k].learnDomain(m.Read.Missing)
+	}
 }
 
-// blankCases turns read.missing into tests, for JSON records and exports. In a
+// blankNumbers turns read.missing into tests, for JSON records and exports. In a
 // file, package formats has made such values blank already.
-func blankCases(missing []string) (numbers, text []features.Case) {
+func blankNumbers(missing []string) (numbers []features.Case) {
 	for _, word := range missing {
 		x, err := strconv.ParseFloat(word, 64)
 		if err == nil && !tooLarge(x) {
 			numbers = append(numbers, features.Case{Test: features.IsEqual, Number: x})
 		}
 	}
-	return numbers, []features.Case{{Test: features.IsAmong, Levels: slices.Concat([]string{""}, missing)}}
+	return numbers
 }
 
 // Inputs lists the fields that the model needs, each once.
@@ -78,18 +78,26 @@ type Domain struct {
 func (m *Model) Domains() map[string]Domain {
 	domains := make(map[string]Domain, len(m.inputs))
 	for _, in := range m.inputs {
-		var d Domain
-		for _, p := range in.predictors {
-			for _, b := range p.Bins {
-				d.Levels = append(d.Levels, b.Levels...)
-			}
-			d.Range = union(d.Range, p.Range)
-		}
-		slices.Sort(d.Levels)
-		d.Levels = slices.Compact(d.Levels)
-		domains[in.Name] = d
+		domains[in.Name] = in.domain
 	}
 	return domains
+}
+
+// learnDomain sets what the input held in development, and so how its values may be spelt.
+func (in *input) learnDomain(missing []string) {
+	d := &in.domain
+	for _, p := range in.predictors {
+		for _, b := range p.Bins {
+			d.Levels = append(d.Levels, b.Levels...)
+		}
+		d.Range = union(d.Range, p.Range)
+	}
+	slices.Sort(d.Levels)
+	d.Levels = slices.Compact(d.Levels)
+	if in.Type == table.Text {
+		in.spellings = table.NewSpellings(d.Levels)
+		in.blanks = []features.Case{{Test: features.IsAmong, Levels: slices.Concat([]string{""}, missing, in.spellings.Blanks())}}
+	}
 }
 
 func union(a, b *features.Range) *features.Range {
@@ -112,9 +120,17 @@ func (m *Model) ReadOptions() formats.Options {
 		o.Types[m.ID] = table.Text
 		o.Only = []string{m.ID}
 	}
-	for _, in := range m.inputs {
+	byName := make(map[string]*input, len(m.inputs))
+	for k, in := range m.inputs {
 		o.Types[in.Name] = in.Type
 		o.Only = append(o.Only, in.Name)
+		byName[in.Name] = &m.inputs[k]
+	}
+	o.Earlier = func(name string) *table.Column {
+		if in := byName[name]; in != nil {
+			return in.examples()
+		}
+		return nil
 	}
 	return o
 }
@@ -145,43 +161,29 @@ func (in *input) firstOverflow(numbers []float64) int {
 	return first
 }
 
-// spelling undoes what saving a file does to a level: spreadsheets and data
-// frames each have their own case for true, and write 36 as 36.0 beside blanks.
-func (in *input) spelling(level string) string {
-	whole := strings.TrimSuffix(level, ".0")
-	suspect := whole != level || isBoolean(level)
-	if !suspect || in.hasLevel(level) {
+// respell returns a level as development spelt it, or "" if it stands for a blank.
+func (in *input) respell(level string) string {
+	if in.spellings.Has(level) {
 		return level
 	}
-	if known, ok := in.findLevel(func(l string) bool { return strings.EqualFold(l, whole) }); ok {
-		return known
+	if slices.Contains(in.spellings.Blanks(), level) {
+		return ""
 	}
-	return level
+	return in.spellings.Respell(level)
 }
 
-func (in *input) hasLevel(level string) bool {
-	return slices.ContainsFunc(in.predictors, func(p *Predictor) bool { return !p.lookup.Level(level).Unseen })
+// isFlag reports whether a number ran from 0 to 1 in development, so that it may be sent as a boolean.
+func (in *input) isFlag() bool {
+	return in.domain.Range != nil && *in.domain.Range == features.Range{Min: 0, Max: 1}
 }
 
-// findLevel returns the first level of development that matches.
-func (in *input) findLevel(match func(string) bool) (level string, ok bool) {
-	for _, p := range in.predictors {
-		for _, b := range p.Bins {
-			for _, level := range b.Levels {
-				if match(level) {
-					return level, true
-				}
-			}
-		}
+// examples returns values that the input held in development.
+func (in *input) examples() *table.Column {
+	if in.Type == table.Text {
+		return table.NewStrings(in.Name, in.domain.Levels)
 	}
-	return "", false
-}
-
-func isBoolean(level string) bool {
-	return strings.EqualFold(level, "true") || strings.EqualFold(level, "false")
-}
-
-func isNumeric(level string) bool {
-	_, err := strconv.ParseFloat(level, 64)
-	return err == nil
+	if r := in.domain.Range; r != nil {
+		return table.NewNumbers(in.Name, []float64{r.Min, r.Max})
+	}
+	return nil
 }

@@ -4,8 +4,10 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/boost"
 	"github.com/ballast-risk/ballast/internal/engine/features"
@@ -43,6 +45,9 @@ func (m *Model) writePMML(w io.Writer) error {
 	}
 	root := tag("PMML", "xmlns", "http://www.dmg.org/PMML-4_4", "version", "4.4").
 		add(tag("Header").add(tag("Application", "name", "Ballast")), dictionary, model)
+	if err := root.checkCharacters(); err != nil {
+		return err
+	}
 	text, err := xml.MarshalIndent(root, "", " ")
 	if err != nil {
 		return err
@@ -60,20 +65,59 @@ func (m *Model) pmmlTerms() (derived, regression *element) {
 		derived.add(continuous("DerivedField", name).add(expression))
 		regression.add(tag("NumericPredictor", "name", name, "coefficient", "1"))
 	}
+	fields := make([]string, len(m.inputs)) // which the predictors test
+	for k := range m.inputs {
+		fields[k] = m.pmmlInput(&m.inputs[k], derived)
+	}
 	var bins []string
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
 		if m.Kind == linearKind {
-			addTerm("contribution of "+p.Name, pmmlCase(p.Name, m.contributions(p)))
+			addTerm("contribution of "+p.Name, pmmlCase(fields[p.input], m.contributions(p)))
 		} else {
 			bins = append(bins, m.freeName("bin of "+p.Name))
-			derived.add(continuous("DerivedField", bins[j]).add(pmmlCase(p.Name, m.binNumbers(p))))
+			derived.add(continuous("DerivedField", bins[j]).add(pmmlCase(fields[p.input], m.binNumbers(p))))
 		}
 	}
 	for k, tree := range m.Trees {
 		addTerm("tree "+strconv.Itoa(k+1), pmmlNode(tree, 0, bins))
 	}
 	return derived, regression
+}
+
+// pmmlInput returns the field that holds an input as development spelt it. For booleans
+// and codes it derives one, which respells as table.Spellings does.
+func (m *Model) pmmlInput(in *input, derived *element) string {
+	if in.Type != table.Text {
+		return in.Name
+	}
+	levels, exceptions := in.spellings.ByKey()
+	if len(levels) == 0 {
+		return in.Name
+	}
+	raw := tag("FieldRef", "field", in.Name)
+	key := apply("lowercase", apply("trimBlanks", raw))
+	for _, rule := range table.ZeroRules {
+		key = apply("replace", key, stringConstant(rule.String()), stringConstant("$1"))
+	}
+	rows := tag("InlineTable")
+	for _, k := range slices.Sorted(maps.Keys(levels)) {
+		rows.add(tag("row").add(tag("key").write(k), tag("level").write(levels[k])))
+	}
+	keyField := m.freeName("key of " + in.Name)
+	knownField := m.freeName("known level of " + in.Name)
+	levelField := m.freeName("level of " + in.Name)
+	known := tag("FieldRef", "field", knownField)
+	level := apply("if", apply("isMissing", known), raw, known)
+	if exceptions != nil {
+		level = apply("if", pmmlTest(in.Name, features.Case{Test: features.IsAmong, Levels: exceptions}), raw, level)
+	}
+	derived.add(
+		categorical("DerivedField", keyField).add(key),
+		categorical("DerivedField", knownField).add(tag("MapValues", "outputColumn", "level", "dataType", "string").
+			add(tag("FieldColumnPair", "field", keyField, "column", "key"), rows)),
+		categorical("DerivedField", levelField).add(level))
+	return levelField
 }
 
 // freeName lengthens a field's name until no column has it.
@@ -167,6 +211,28 @@ func (e *element) add(children ...*element) *element {
 	return e
 }
 
+func (e *element) write(text string) *element {
+	e.Text = text
+	return e
+}
+
+// checkCharacters refuses a name or a level that XML 1.0 cannot hold. The encoder would change it.
+func (e *element) checkCharacters() error {
+	notXML := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xfffe || r == 0xffff }
+	for _, a := range e.Attributes {
+		if strings.ContainsFunc(a.Value, notXML) {
+			return fmt.Errorf("%.80q has a control character, which PMML cannot hold; remove it from the data and train again, "+
+				"or export as sql", a.Value)
+		}
+	}
+	for _, child := range e.Children {
+		if err := child.checkCharacters(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func continuous(kind, name string) *element {
 	return tag(kind, "name", name, "optype", "continuous", "dataType", "double")
 }
@@ -180,7 +246,7 @@ func apply(function string, arguments ...*element) *element {
 }
 
 func number(x float64) *element {
-	e := tag("Constant", "dataType", "double")
-	e.Text = table.FormatNumber(x)
-	return e
+	return tag("Constant", "dataType", "double").write(table.FormatNumber(x))
 }
+
+func stringConstant(text string) *element { return tag("Constant", "dataType", "string").write(text) }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
@@ -105,7 +107,7 @@ func (in *input) readField(record map[string]any) (raw features.Raw, fault strin
 			return raw, "must be a string or null"
 		}
 	default:
-		raw.Number, ok = numberOf(field)
+		raw.Number, ok = in.numberOf(field)
 		if !ok {
 			return raw, "must be a number or null"
 		}
@@ -117,6 +119,17 @@ func (in *input) readField(record map[string]any) (raw features.Raw, fault strin
 		return raw, "is too large to score"
 	}
 	return raw, ""
+}
+
+// numberOf reads a number or, for a flag, a boolean.
+func (in *input) numberOf(field any) (x float64, ok bool) {
+	x, ok = numberOf(field)
+	if ok || !in.isFlag() {
+		return x, ok
+	}
+	word := strings.TrimSpace(fmt.Sprint(field))
+	x, ok = table.ParseBoolean(word)
+	return x, ok && unicode.IsLetter(rune(word[0])) // digits in quotes are refused for any number
 }
 
 func numberOf(field any) (x float64, ok bool) {
@@ -135,21 +148,22 @@ func numberOf(field any) (x float64, ok bool) {
 func (in *input) levelOf(field any) (level string, ok bool) {
 	switch field := field.(type) {
 	case string:
-		return in.spelling(formats.Clean(field)), true
+		return in.respell(formats.Clean(field)), true
 	case bool:
-		_, ok = in.findLevel(isBoolean)
-		return in.spelling(strconv.FormatBool(field)), ok
+		return in.respell(strconv.FormatBool(field)), in.spellings.HasBooleans()
 	}
 	x, ok := numberOf(field)
 	if !ok {
 		return "", false
 	}
 	// As written first: a long code does not survive as a float.
-	if written, ok := field.(json.Number); ok && in.hasLevel(string(written)) {
-		return string(written), true
+	if written, ok := field.(json.Number); ok {
+		if level = in.respell(string(written)); in.spellings.Has(level) {
+			return level, true
+		}
 	}
-	_, ok = in.findLevel(isNumeric)
-	return table.FormatNumber(x), ok
+	isBoolean := in.spellings.HasBooleans() && (x == 0 || x == 1)
+	return in.respell(table.FormatNumber(x)), isBoolean || in.spellings.HasCodes()
 }
 
 // Field returns the raw value that one of m's predictors takes from a record that

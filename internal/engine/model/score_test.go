@@ -121,7 +121,7 @@ func TestCodesAndFlagsMayComeUnquoted(t *testing.T) {
 		}
 	}
 	resaved := must(table.New(table.NewStrings("term", []string{"60.0", "60", "060"}), table.NewStrings("owner", []string{"True", "false", "true"})))
-	if got := must(m.Predict(resaved, table.Sequence(3))); !slices.Equal(got, []float64{2, 1, 1}) {
+	if got := must(m.Predict(resaved, table.Sequence(3))); !slices.Equal(got, []float64{2, 1, 2}) {
 		t.Errorf("a re-saved file scores %v", got)
 	}
 }
@@ -164,7 +164,8 @@ func TestCSVKeepsIdsAndCountsWarnings(t *testing.T) {
 		lines[1][0] != "0042" || lines[1][4] != "purpose is car" || lines[2][0] != "'=x" || lines[2][4] != "" {
 		t.Errorf("CSV = %q", lines)
 	}
-	if want := []string{"income is blank, as it never was in development (2 of 2 rows)"}; !slices.Equal(warnings, want) {
+	if want := "income is blank, as it never was in development (2 of 2 rows)"; len(warnings) != 2 ||
+		!strings.Contains(warnings[0], "apostrophe") || warnings[1] != want {
 		t.Errorf("warnings = %q", warnings)
 	}
 }

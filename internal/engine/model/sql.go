@@ -3,8 +3,11 @@ package model
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/ballast-risk/ballast/internal/engine/boost"
 	"github.com/ballast-risk/ballast/internal/engine/features"
@@ -14,6 +17,9 @@ import (
 // writeSQL writes one Postgres SELECT over the table applications. Its steps
 // are nested, not lateral: Postgres fails on thousands of lateral references.
 func (m *Model) writeSQL(w io.Writer) error {
+	if err := m.checkSQLNames(); err != nil {
+		return err
+	}
 	// Each step passes the id on: a holds the table, x the inputs, b the bins and s the linear score.
 	var id, outputs []string
 	if m.ID != "" {
@@ -42,19 +48,87 @@ func (m *Model) writeSQL(w io.Writer) error {
 	return err
 }
 
+// maxSQLName is the number of bytes to which Postgres cuts a name, in a table and a query alike.
+const maxSQLName = 63
+
+// checkSQLNames refuses a model that would read one column in place of another.
+func (m *Model) checkSQLNames() error {
+	used := []string{m.ID}
+	for _, in := range m.inputs {
+		used = append(used, in.Name)
+	}
+	others := []string{m.Outcome.Column}
+	for _, d := range m.Dropped {
+		others = append(others, d.Variable)
+	}
+	byStart := map[string]string{}
+	for k, name := range slices.Concat(used, others) {
+		start := strings.ToValidUTF8(name[:min(len(name), maxSQLName)], "")
+		if other, taken := byStart[start]; taken && other != name {
+			return fmt.Errorf("names are cut to %d bytes in Postgres, so it cannot tell %q from %q; shorten them in the data, and train again",
+				maxSQLName, other, name)
+		}
+		if k < len(used) {
+			byStart[start] = name
+		}
+	}
+	return nil
+}
+
 // sqlInputs reads the id, and each input as its type.
 func (m *Model) sqlInputs() (columns []string) {
 	if m.ID != "" {
 		columns = []string{"a." + sqlName(m.ID)}
 	}
-	for _, in := range m.inputs {
-		cast := "nullif(a.%s::float8, 'NaN') AS %[1]s"
+	for k := range m.inputs {
+		in := &m.inputs[k]
+		read := in.sqlNumber
 		if in.Type == table.Text {
-			cast = "btrim(a.%s::text) AS %[1]s"
+			read = in.sqlLevel
 		}
-		columns = append(columns, fmt.Sprintf(cast, sqlName(in.Name)))
+		columns = append(columns, read("a."+sqlName(in.Name))+" AS "+sqlName(in.Name))
 	}
 	return columns
+}
+
+// sqlNumber reads a column through its text, so that a real gives the number that it shows.
+func (in *input) sqlNumber(column string) string {
+	if examples := in.examples(); examples != nil && table.AreWidened(examples.Floats()) {
+		return fmt.Sprintf("nullif(%s::float8, 'NaN')", column)
+	}
+	text := fmt.Sprintf("btrim(%s::text)", column)
+	number := fmt.Sprintf("nullif(nullif(%s, '')::float8, 'NaN')", text)
+	if !in.isFlag() {
+		return number
+	}
+	words := table.BooleanWords()
+	return fmt.Sprintf("CASE WHEN lower(%s) IN %s THEN 0 WHEN lower(%[1]s) IN %[3]s THEN 1 ELSE %s END",
+		text, sqlList(words[0]), sqlList(words[1]), number)
+}
+
+// sqlLevel cleans a column's text as formats.Clean does, and respells it as table.Spellings does.
+func (in *input) sqlLevel(column string) string {
+	text := fmt.Sprintf(`btrim(translate(%s::text, chr(160), ' '), E' \t\r\n')`, column)
+	if slices.ContainsFunc(in.domain.Levels, func(level string) bool { return !norm.NFD.IsNormalString(level) }) {
+		text = "normalize(" + text + ")"
+	}
+	levels, exceptions := in.spellings.ByKey()
+	if len(levels) == 0 {
+		return text
+	}
+	key := "lower(" + text + ")"
+	for _, rule := range table.ZeroRules {
+		key = fmt.Sprintf("regexp_replace(%s, %s, %s)", key, sqlText(rule.String()), sqlText(`\1`))
+	}
+	var whens strings.Builder
+	for _, k := range slices.Sorted(maps.Keys(levels)) {
+		fmt.Fprintf(&whens, "\n      WHEN %s THEN %s", sqlText(k), sqlText(levels[k]))
+	}
+	respelt := "CASE " + key + whens.String() + "\n      ELSE " + text + " END"
+	if exceptions == nil {
+		return respelt
+	}
+	return fmt.Sprintf("CASE WHEN %s IN %s THEN %[1]s ELSE %[3]s END", text, sqlList(exceptions), respelt)
 }
 
 func sqlSelect(columns []string, from string) string {
@@ -143,11 +217,15 @@ func sqlTest(c features.Case) string {
 	case features.IsBelow:
 		return "< " + table.FormatNumber(c.Number)
 	}
-	levels := make([]string, len(c.Levels))
-	for i, level := range c.Levels {
-		levels[i] = sqlText(level)
+	return "IN " + sqlList(c.Levels)
+}
+
+func sqlList(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = sqlText(text)
 	}
-	return "IN (" + strings.Join(levels, ", ") + ")"
+	return "(" + strings.Join(quoted, ", ") + ")"
 }
 
 func (s *Scorecard) sqlGrade() string {

@@ -65,21 +65,30 @@ type values struct {
 	column *table.Column
 	codes  []int32
 	levels []string // the blank is level 0
+
+	spellings *table.Spellings // of a column with few levels; nil for any other
 }
 
 func valuesOf(c *table.Column) values {
 	f := c.Factor()
-	return values{column: c, codes: f.Codes, levels: append([]string{""}, f.Levels...)}
+	v := values{column: c, codes: f.Codes, levels: append([]string{""}, f.Levels...)}
+	if len(f.Levels) <= table.MostCodes {
+		v.spellings = table.NewSpellings(f.Levels)
+	}
+	return v
 }
 
 // at returns a row's level.
 func (v values) at(row int) int32 { return v.codes[row] + 1 }
 
-// spell writes a spec's value as the column would, so that 1.0 finds 1.
+// spell writes a spec's value as the column would, so that 1.0 finds 1, and true finds True, t or 1.
 func (v values) spell(value string) string {
 	x, err := strconv.ParseFloat(value, 64)
 	if err == nil && v.column.Type == table.Number {
 		return table.FormatNumber(x)
+	}
+	if v.spellings != nil {
+		return v.spellings.Respell(value)
 	}
 	return value
 }

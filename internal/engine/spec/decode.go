@@ -70,12 +70,18 @@ func (d *decoder) value(v reflect.Value, n *yaml.Node, key string) error {
 
 // eachKey visits the keys of a mapping, each of which may appear once.
 func (d *decoder) eachKey(n *yaml.Node, key string, visit func(name, value *yaml.Node, key string) error) error {
+	if lacksSpace.MatchString(n.Value) {
+		return errorAt(n, key, "%.80q %s", n.Value, colonCause)
+	}
 	if n.Kind != yaml.MappingNode {
 		return errorAt(n, key, "needs keys and values, written as `key: value`")
 	}
 	seen := map[string]int{}
 	for i := 0; i < len(n.Content); i += 2 {
 		name, value := resolveAlias(n.Content[i]), resolveAlias(n.Content[i+1])
+		if isNull(value) && lacksSpace.MatchString(name.Value) {
+			return errorAt(name, key, "%.80q %s", name.Value, colonCause)
+		}
 		child := name.Value
 		if key != "" {
 			child = key + "." + child

@@ -59,6 +59,9 @@ func parseYAML(data []byte) (*yaml.Node, error) {
 	}
 	match := yamlMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
+	if slip := explainSyntax(data, line); slip != nil {
+		return nil, slip
+	}
 	const advice = "check the indentation, and quote text that starts with * or holds a colon"
 	return nil, &Error{Line: line, Message: fmt.Sprintf("is not valid YAML: %s; %s", match[2], advice)}
 }

@@ -80,14 +80,37 @@ func (c *Column) Months() ([]Month, error) {
 		month, ok := seen[key]
 		if !ok {
 			if month = c.month(row); month <= 0 {
-				return nil, fmt.Errorf("column %q, data row %d: %q is not a date or a month; name a column of dates or of months such as 2024-03, or give this one the type date in `types`",
-					c.Name, row+1, c.String(row))
+				return nil, c.notAMonth(row)
 			}
 			seen[key] = month
 		}
 		months[row], previous = month, key
 	}
 	return months, nil
+}
+
+// notAMonth offers a declared type only for a number that it would make a date of.
+func (c *Column) notAMonth(row int) error {
+	remedy := "name a column of dates, or write this one as 2024-03-25 or 2024-03"
+	if c.Type == Number && IsDayCount(c.Float(row)) {
+		remedy = "if it counts days or seconds as SAS or a spreadsheet does, give the column the type date in `types`"
+	}
+	return fmt.Errorf("column %q, data row %d: %q is not a date or a month; %s", c.Name, row+1, c.String(row), remedy)
+}
+
+// The counts that can stand for a date.
+const (
+	FirstSASDay = 7305 // 1980-01-01, counted from 1960; lower numbers are more often years or ages
+	// LastSpreadsheetDay is 2099-12-31, counted from 1899-12-30.
+	LastSpreadsheetDay = 73050
+	// FirstSASSecond is 2020-01-01, counted from 1960. From 1970 it is 2030, so a higher count is SAS's.
+	FirstSASSecond = 1_893_456_000
+	LastSASSecond  = 4_418_063_999 // the end of 2099
+)
+
+// IsDayCount reports whether a number may be a date of SAS or a spreadsheet.
+func IsDayCount(v float64) bool {
+	return v >= FirstSASDay && v <= LastSpreadsheetDay || v >= FirstSASSecond && v <= LastSASSecond
 }
 
 // key is equal for the equal values of a column.

@@ -264,7 +264,7 @@ func TestAMonthsTypesFollowTheDatasets(t *testing.T) {
 	f.upload(appending(""), header+"1,2024-01-05,0042,,")
 	f.upload(appending(""), header+"2,2024-02-05,42,late,1")
 	f.upload(appending(""), header+"3,2024-03-05,,,")
-	f.wantRows(3, header+"1,2024-01-05,0042,, 2,2024-02-05,42,late,1 3,2024-03-05,,,")
+	f.wantRows(3, header+"1,2024-01-05,0042,, 2,2024-02-05,0042,late,1 3,2024-03-05,,,")
 }
 
 func TestFailedUploadsStoreNothing(t *testing.T) {

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
@@ -152,6 +154,9 @@ func (d *draft) openPrevious(ctx context.Context) error {
 
 // apply makes the file's changes, and refuses those that need confirming.
 func (d *draft) apply(ctx context.Context) error {
+	if err := d.checkDates(time.Now()); err != nil {
+		return err
+	}
 	change := d.restate
 	if d.upload.Mode == Update {
 		change = d.update
@@ -174,6 +179,17 @@ func (d *draft) apply(ctx context.Context) error {
 	d.noteLosses()
 	d.noteRevisions()
 	return d.noteDuplicates(ctx)
+}
+
+// checkDates refuses the dates that a run would refuse.
+func (d *draft) checkDates(today time.Time) error {
+	if err := population.CheckAsOf(d.upload.AsOf, today); err != nil {
+		return refusal.Setting("as_of", "`as_of`: %w", err)
+	}
+	if err := population.CheckTimes(d.file, d.next.Time, d.next.ID, d.upload.AsOf, today); err != nil {
+		return refusal.Invalid.Coded(usererr.InvalidCell, "", "%w", err)
+	}
+	return nil
 }
 
 func (d *draft) otherMode() string {

@@ -75,17 +75,23 @@ func fill(spool *os.File, stream io.Reader) error {
 }
 
 func (s *Service) readFile(ctx context.Context, name string, u Upload, file io.Reader) (*table.Table, []notice.Notice, error) {
+	earlier := &earlierValues{store: store{s.q, name, &s.cache}, columns: map[string]*table.Column{}}
 	if u.Mode != Replace {
 		latest, err := findVersion(ctx, s.q, name, Latest)
 		if err != nil && (u.Mode == Update || !errors.Is(err, refusal.NotFound)) {
 			return nil, nil, err
 		}
 		u.Read = inherit(u.Read, latest)
+		earlier.version = latest
+		u.Read.Earlier = func(column string) *table.Column { return earlier.column(ctx, column) }
 	}
-	if u.fromQuery {
-		u.Read.Delimiter, u.Read.Decimal, u.Read.HeaderRow = ",", ".", new(1)
+	if u.queryTypes != nil {
+		u.Read = forQuery(u.Read, u.queryTypes, earlier.version)
 	}
 	t, notes, err := formats.Read(ctx, file, u.Read)
+	if earlier.err != nil {
+		return nil, nil, earlier.err
+	}
 	if errors.Is(err, formats.ErrTooLarge) {
 		return nil, nil, refusal.TooLarge.Wrap(err)
 	}

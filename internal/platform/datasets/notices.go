@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
@@ -16,12 +15,11 @@ import (
 const (
 	confirmedChange   = "confirmed"
 	observedEarlier   = "observed_earlier"
-	observedInFuture  = "observed_in_future"
 	observedUnchanged = "observed_unchanged"
 )
 
 // AsOfNotices are the codes of the notices about an upload's as_of.
-var AsOfNotices = []string{observedEarlier, observedInFuture, observedUnchanged}
+var AsOfNotices = []string{observedEarlier, observedUnchanged}
 
 // A stale or partial file can undo earlier uploads without shrinking a month.
 // It may be meant, so it is stored, but never in silence.
@@ -79,12 +77,6 @@ func (d *draft) noteDates() {
 		d.note(observedEarlier, "",
 			"This upload moves the observation date back for %s, so mature months may now be immature. "+
 				"Say when the file was extracted with as_of.", some(d.backdated, ", "))
-	}
-	// Tomorrow's month, since the sender's zone may be ahead of the server's.
-	if d.upload.AsOf > table.MonthOf(time.Now().AddDate(0, 0, 1)) {
-		d.note(observedInFuture, "",
-			"as_of is %s, which has not come, so months may count as mature before their outcomes are known. "+
-				"If it is a slip, send the file again with the month of its extract.", d.upload.AsOf)
 	}
 }
 

@@ -21,8 +21,7 @@ func TestAFileThatUndoesEarlierOnesSaysSo(t *testing.T) {
 		{appending("2025-06"), header + january, []string{"outcomes_erased bad"}},
 		{update("2025-06"), "id,bad,dti a1,,10", []string{"outcomes_erased bad"}},
 		{update("2024-06"), "id,bad a1,0 a2,1", []string{"observed_earlier"}},
-		{update("2205-06"), "id,bad a1,0", []string{"observed_in_future"}},
-		{appending("2205-06"), header + "a3,2024-01-21,10,0 a4,2024-01-22,20,1", []string{"observed_in_future", "ids_dropped id"}},
+		{appending("2025-06"), header + "a3,2024-01-21,10,0 a4,2024-01-22,20,1", []string{"ids_dropped id"}},
 	} {
 		wantNotices(t, f.upload(step.upload, step.lines).Notices, step.want...)
 	}

@@ -1,14 +1,20 @@
 package datasets
 
 import (
+	"bytes"
 	"context"
 	"encoding/csv"
 	"io"
+	"maps"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/platform/secrets"
@@ -61,7 +67,7 @@ func (s *Service) prepare(ctx context.Context, source Source) (*query, error) {
 		return nil, err
 	}
 	// Preparing admits one statement only, so the query cannot end the transaction and go on.
-	if _, err = q.conn.Exec(ctx, "BEGIN READ ONLY"); err == nil {
+	if _, err = q.conn.Exec(ctx, begin(q.conn.Config())); err == nil {
 		q.statement, err = q.conn.Prepare(ctx, "source", source.Query)
 	}
 	switch {
@@ -76,8 +82,62 @@ func (s *Service) prepare(ctx context.Context, source Source) (*query, error) {
 	return nil, err
 }
 
-// writeCSV runs the query. Its rows go through the reader of files, so that
-// they get the types that an export of them would.
+// begin starts a transaction in which values are written alike, whatever the role's settings.
+// A timestamptz does not keep the zone that it was written in, so its day is that in UTC, unless
+// the connection's URL names a zone.
+func begin(config *pgx.ConnConfig) string {
+	const statements = "BEGIN READ ONLY; SET LOCAL extra_float_digits = 3"
+	for name := range config.RuntimeParams {
+		if strings.EqualFold(name, "timezone") {
+			return statements
+		}
+	}
+	return statements + "; SET LOCAL TimeZone = 'UTC'"
+}
+
+func isDate(oid uint32) bool {
+	return oid == pgtype.DateOID || oid == pgtype.TimestampOID || oid == pgtype.TimestamptzOID
+}
+
+// types returns the types of the columns that are not numbers. Those are left to the
+// reader, which keeps a whole number as text if it is too long to hold exactly.
+func (q *query) types(timeColumn string) map[string]table.Type {
+	const moneyOID = 790
+	types := map[string]table.Type{}
+	for _, field := range q.statement.Fields {
+		name := strings.Join(strings.Fields(formats.Clean(field.Name)), " ") // as the reader names it
+		switch oid := field.DataTypeOID; oid {
+		case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID, moneyOID:
+		default:
+			types[name] = table.Text
+			if isDate(oid) {
+				types[name] = table.Date
+			}
+		}
+		if name == timeColumn {
+			types[name] = table.Date
+		}
+	}
+	return types
+}
+
+// forQuery sets the options that read a query's rows. Where they join a version, text that the
+// version holds as numbers or dates is still converted, so that a column keeps one type.
+func forQuery(o formats.Options, types map[string]table.Type, joined Version) formats.Options {
+	o.Query = true
+	o.Decimal = "."
+	hints := maps.Clone(types)
+	for _, c := range joined.Columns {
+		if t, ok := types[c.Name]; ok && t == table.Text && !c.Blank {
+			hints[c.Name] = c.Type
+		}
+	}
+	maps.Copy(hints, o.Hints)
+	o.Hints = hints
+	return o
+}
+
+// writeCSV runs the query, and writes its rows for the reader of files.
 func (q *query) writeCSV(ctx context.Context, to io.Writer) error {
 	w := csv.NewWriter(to)
 	record := make([]string, len(q.statement.Fields))
@@ -90,6 +150,9 @@ func (q *query) writeCSV(ctx context.Context, to io.Writer) error {
 	rows := q.conn.PgConn().ExecPrepared(ctx, q.statement.Name, nil, nil, nil)
 	for rows.NextRow() {
 		for j, value := range rows.Values() {
+			if isDate(q.statement.Fields[j].DataTypeOID) {
+				value = dayOf(value)
+			}
 			record[j] = string(value)
 		}
 		if err := w.Write(record); err != nil {
@@ -101,6 +164,15 @@ func (q *query) writeCSV(ctx context.Context, to io.Writer) error {
 	}
 	w.Flush()
 	return w.Error()
+}
+
+// dayOf drops a timestamp's time. An infinite date, which stands for "never" or "not yet", is missing.
+func dayOf(timestamp []byte) []byte {
+	if bytes.HasSuffix(timestamp, []byte("infinity")) {
+		return nil
+	}
+	day, _, _ := bytes.Cut(timestamp, []byte(" "))
+	return day
 }
 
 func queryFailed(err error) error { return refusal.Invalid.Errorf("the query failed: %v", err.Error()) }

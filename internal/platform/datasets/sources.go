@@ -110,13 +110,15 @@ func (s *Service) refresh(ctx context.Context, actor string, row db.DatasetSourc
 	if err != nil {
 		return Result{}, err
 	}
+	types := query.types(row.TimeColumn)
 	rows, pipe := io.Pipe()
 	var writer sync.WaitGroup
 	writer.Go(func() {
 		defer query.conn.Close(ctx)
 		pipe.CloseWithError(query.writeCSV(queryCtx, pipe))
 	})
-	u.Mode, u.Time, u.ID, u.fromQuery = row.Mode, row.TimeColumn, row.IDColumn, true
+	u.Mode, u.Time, u.ID = row.Mode, row.TimeColumn, row.IDColumn
+	u.queryTypes = types
 	result, err := s.upload(ctx, []string{actor, row.UpdatedBy}, row.Dataset, u, rows)
 	cancel()
 	rows.Close()

@@ -33,7 +33,7 @@ type Upload struct {
 	Confirm  bool        // accept fewer rows, or other columns
 	Read     formats.Options
 
-	fromQuery bool
+	queryTypes map[string]table.Type // of a query's columns of text and dates; nil for a file
 }
 
 // Result is the version that an upload made or, if it changed nothing, the latest.

@@ -5,8 +5,6 @@ package serving
 import (
 	"bytes"
 	"context"
-	"net/http"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -126,7 +124,7 @@ func (s *Service) ScoreCSV(ctx context.Context, by access.User, ref registry.Ref
 		return File{}, err
 	}
 	// The reader would unpack an archive, far past the limit on a request's size.
-	if !strings.HasPrefix(http.DetectContentType(text), "text/") {
+	if formats.IsPacked(text) {
 		return File{}, refusal.Invalid.Errorf("the body is not plain CSV: unpack it, or score other formats with `ballast score`")
 	}
 	options := v.model.ReadOptions()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"strconv"
 
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/internal/platform/page"
@@ -12,28 +11,33 @@ import (
 
 type alertsCmd struct {
 	Model  string      `arg:"" optional:"" help:"A model's name; by default, every model."`
-	All    bool        `help:"Include the alerts that have ended."`
+	All    bool        `help:"Include the alerts that have ended and wait for no one."`
 	Server serverFlags `embed:""`
 }
 
 func (c *alertsCmd) Run(ctx context.Context) error {
-	query := url.Values{"model": {c.Model}, "ongoing": {strconv.FormatBool(!c.All)}}
+	query := url.Values{"model": {c.Model}, "order": {monitoring.ByHarm}}
+	shown := 0
 	for {
 		var alerts page.Of[monitoring.Alert]
 		if err := c.Server.call(ctx, http.MethodGet, "/alerts?"+query.Encode(), nil, &alerts); err != nil {
 			return err
 		}
-		if len(alerts.Items) == 0 && !query.Has("cursor") {
-			say("There are no alerts so far. A new month or a newly promoted version takes a few seconds to check.")
-		}
 		for _, a := range alerts.Items {
-			sayAlert(a)
+			if c.All || a.Ongoing || a.Waiting {
+				sayAlert(a)
+				shown++
+			}
 		}
 		if alerts.Next == nil {
-			return nil
+			break
 		}
 		query.Set("cursor", *alerts.Next)
 	}
+	if shown == 0 {
+		say("There are no alerts so far. A new month or a newly promoted version takes a few seconds to check.")
+	}
+	return nil
 }
 
 type acknowledgeCmd struct {
@@ -58,6 +62,13 @@ func sayAlert(a monitoring.Alert) {
 	}
 	if a.AcknowledgedBy != "" {
 		standing += ", acknowledged by " + a.AcknowledgedBy
+	} else if a.Waiting && a.Level == monitoring.Red {
+		standing += ", waits for an independent validator"
 	}
 	say("Alert %d (%s, not green since %s%s) on version %d of %s: %s", a.ID, a.Level, a.Since, standing, a.Version, a.Model, a.Message)
+	for _, c := range a.Comments {
+		if c.Comment != "" {
+			say("  %s: %s", c.Author, c.Comment)
+		}
+	}
 }

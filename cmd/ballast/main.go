@@ -37,8 +37,9 @@ type commands struct {
 	Promote promoteCmd `cmd:"" group:"On a server" help:"Point an alias at an approved version."`
 	Fetch   fetchCmd   `cmd:"" group:"On a server" help:"Fetch a model, as model.json, SQL, PMML or a scorecard."`
 
-	Alerts      alertsCmd      `cmd:"" group:"On a server" help:"List the alerts on served models."`
+	Alerts      alertsCmd      `cmd:"" group:"On a server" help:"List the alerts on served models, the most harmful first."`
 	Acknowledge acknowledgeCmd `cmd:"" group:"On a server" help:"Record that you have seen to an alert."`
+	TrackRecord trackRecordCmd `cmd:"" group:"On a server" help:"Show what a model served in each month, and how it did."`
 }
 
 // Exit codes, as shells use them.

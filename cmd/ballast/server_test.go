@@ -44,12 +44,13 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 		{[]string{"review", "pd", "1", "approve", "--out", evidence, validator}, exitFailed, "before the decision"},
 		{[]string{"review", "pd", "1", "--comment=Sound.", validator}, exitFailed, "needs a decision"},
 		{[]string{"review", "pd", "1", "approve", "--override=It is small on purpose.", validator}, 0, "is approved"},
+		{[]string{"alerts", "pd"}, 0, "no alerts"},
 		{[]string{"promote", "pd", "1"}, 0, "champion of pd is version 1"},
 		{[]string{"fetch", "pd", "--out", model, client}, 0, "Version 1 of pd"},
 		{[]string{"fetch", "pd", "--version=1", "--format=sql", client}, 0, "SELECT"},
 		{[]string{"start", "pd", "--update"}, exitFailed, "no month has left the holdout"},
-		{[]string{"alerts", "pd"}, 0, "no alerts"},
 		{[]string{"alerts", "dp"}, exitFailed, "dp"},
+		{[]string{"track-record", "dp"}, exitFailed, "dp"},
 		{[]string{"acknowledge", "7"}, exitFailed, "no alert 7"},
 		{[]string{"review", "pd", "1", "revoke", validator}, 0, "is revoked"},
 		{[]string{"fetch", "pd", "--out", model, client}, exitFailed, "revoked"},
@@ -90,13 +91,28 @@ func TestWaitingOutlastsARestart(t *testing.T) {
 func TestAlertsAreListedPastTheFirstPage(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write([]byte(map[string]string{
-			"model=pd&ongoing=false":          `{"items": [{"id": 2, "model": "pd", "version": 3, "level": "red", "since": "2024-02", "ongoing": true, "message": "B."}], "next": "c"}`,
-			"cursor=c&model=pd&ongoing=false": `{"items": [{"id": 1, "model": "pd", "version": 3, "level": "amber", "since": "2024-01", "acknowledged_by": "validator-1", "message": "A."}]}`,
+			"model=pd&order=harm":          `{"items": [{"id": 2, "model": "pd", "version": 3, "level": "red", "since": "2024-02", "ongoing": true, "message": "B."}], "next": "c"}`,
+			"cursor=c&model=pd&order=harm": `{"items": [{"id": 1, "model": "pd", "version": 3, "level": "amber", "since": "2024-01", "acknowledged_by": "validator-1", "message": "A."}]}`,
 		}[r.URL.RawQuery]))
 	}))
 	defer server.Close()
 	const want = "Alert 2 (red, not green since 2024-02) on version 3 of pd: B.\nAlert 1 (amber, not green since 2024-01, ended, acknowledged by validator-1) on version 3 of pd: A.\n"
 	if got := invoke(t, "alerts", "pd", "--all", "--server", server.URL, "--token=t"); got.stdout != want {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheTrackRecordIsATable(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write([]byte(map[string]string{"/api/v1/models/pd/aliases/champion/track-record": `{"months": [
+			{"month": "2024-01", "version": 1, "rows": 900, "level": "red", "psi": 0.02,
+				"outcomes": {"predicted": 0.05, "observed": 0.125, "metric": "auc", "value": 0.71}},
+			{"month": "2024-02", "version": 2, "rows": 1100, "level": "green", "psi": 0.01}]}`}[r.URL.Path]))
+	}))
+	defer server.Close()
+	got := invoke(t, "track-record", "pd", "--server", server.URL, "--token=t")
+	const want = "Month Version Rows Verdict PSI Predicted Observed AUC 2024-01 1 900 red 0.020 5.0% 12.5% 0.710 2024-02 2 1,100 green 0.010"
+	if strings.Join(strings.Fields(got.stdout), " ") != want {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -195,3 +195,6 @@ func (v Version) handOf(by access.User) string {
 	}
 	return ""
 }
+
+// Independent reports whether a user had no hand in the version, and holds no credential from one who had.
+func (v Version) Independent(by access.User) bool { return v.handOf(by) == "" }

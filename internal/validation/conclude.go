@@ -87,7 +87,7 @@ func (in input) buildAndTest(r *record.Result, trials *train.Trials, choice sele
 	r.Holdout = evidence.Evaluate(in.sample(byScore, table.Gather(scores, byScore), baseline))
 
 	predictions := metrics.Predictions(in.plan.Binary, scores)
-	r.Drift, r.Reference.Distributions = evidence.Drift(in.plan.Population, in.plan.Final.Train, predictions, in.columns(r.Selected.Variables))
+	r.Drift, r.Reference.Distributions = evidence.Drift(in.plan.Population, in.plan.Final.Train, r.Model, predictions, in.columns(r.Selected.Variables))
 
 	if trees := choice.Benchmark(in.spec.Select, trials); trees != nil {
 		b := &record.Benchmark{Candidate: trees.ID, Rounds: trees.Rounds(), Trees: len(trees.Final.Trees.Trees)}

@@ -23,15 +23,18 @@ type Cohort struct {
 	// Pool tests the known outcomes from PoolFrom to this month. It is nil unless the month is mature and has outcomes.
 	Pool     *evidence.Pool
 	PoolFrom table.Month
+	Alone    *evidence.Pool // the same for this month by itself
 }
 
-// Follow measures a model on the months after those of its reference. The
-// population, weights and maturity are the spec's, except that rows.to does not
+// Follow measures a model on the months after those of its reference, up to last unless that
+// is 0. The population, weights and maturity are the spec's, except that rows.to does not
 // end it: a model is used on later months than it was developed on.
-func Follow(s *spec.Spec, m *model.Model, ref record.Reference, t *table.Table, observed map[table.Month]population.Observation) ([]Cohort, error) {
+func Follow(
+	s *spec.Spec, m *model.Model, ref record.Reference, t *table.Table, observed map[table.Month]population.Observation, last table.Month,
+) ([]Cohort, error) {
 	later := *s
 	later.Rows.From = ref.Tested + 1
-	later.Rows.To = 0
+	later.Rows.To = last
 	rows, err := population.Read(&later, t, observed)
 	if err != nil || len(rows.Vintages) == 0 {
 		return nil, err
@@ -52,22 +55,24 @@ func Follow(s *spec.Spec, m *model.Model, ref record.Reference, t *table.Table, 
 		return row
 	}
 	all := table.Sequence(len(order))
+	// pool tests the known outcomes of some months, and returns the first of them that has any.
+	pool := func(from, to table.Month) (*evidence.Pool, table.Month) {
+		known := slices.Clone(all[firstRow(from):firstRow(to+1)])
+		known = slices.DeleteFunc(known, func(row int32) bool { return rows.Samples[row] != population.Development })
+		return evidence.EvaluatePool(evidence.Input{
+			Binary: rows.Binary, Card: m.Scorecard,
+			Scores: table.Gather(scores, known), Y: table.Gather(rows.Y, known), W: table.Gather(rows.W, known),
+		}), rows.Months[known[0]]
+	}
 	cohorts := make([]Cohort, len(rows.Vintages))
 	parallel.For(len(cohorts), func(i int) {
 		c := &cohorts[i]
 		c.Vintage = rows.Vintages[i]
-		end := firstRow(c.Month + 1)
-		c.Histograms = count(firstRow(c.Month), end)
-		if !c.Mature || c.Known == 0 {
-			return
+		c.Histograms = count(firstRow(c.Month), firstRow(c.Month+1))
+		if c.Mature && c.Known > 0 {
+			c.Pool, c.PoolFrom = pool(c.Month-pooledMonths+1, c.Month)
+			c.Alone, _ = pool(c.Month, c.Month)
 		}
-		known := slices.Clone(all[firstRow(c.Month-pooledMonths+1):end])
-		known = slices.DeleteFunc(known, func(row int32) bool { return rows.Samples[row] != population.Development })
-		c.PoolFrom = rows.Months[known[0]]
-		c.Pool = evidence.EvaluatePool(evidence.Input{
-			Binary: rows.Binary, Card: m.Scorecard,
-			Scores: table.Gather(scores, known), Y: table.Gather(rows.Y, known), W: table.Gather(rows.W, known),
-		})
 	})
 	return cohorts, nil
 }

@@ -3,7 +3,6 @@ package pages
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/words"
@@ -48,12 +47,18 @@ func (s *site) home(v *visit) error {
 
 // tasks lists first what could stop or spoil lending.
 func (s *site) tasks(v *visit) (all []task, err error) {
+	stopped, stoppedErr := s.Monitoring.Stopped(v.ctx, v.by)
+	for _, alias := range stopped {
+		all = append(all, stoppedTask(alias))
+	}
+	alerts, alertsErr := s.alertTasks(v)
+	all = append(all, alerts...)
 	expiring, expiringErr := s.Registry.Expiring(v.ctx, v.by)
 	for _, version := range expiring {
-		all = append(all, expiryTask(v.by, version))
+		if version.State != registry.Expired {
+			all = append(all, expiryTask(v.by, version))
+		}
 	}
-	alerts, alertsErr := s.Monitoring.Alerts(v.ctx, v.by, monitoring.Filter{Ongoing: true, Unacknowledged: true}, everything)
-	all = append(all, alertTasks(v.by, alerts.Items)...)
 	unreadable, secretsErr := s.Secrets.Unreadable(v.ctx, v.by)
 	for _, secret := range unreadable {
 		all = append(all, secretTask(v.by, secret))
@@ -70,22 +75,30 @@ func (s *site) tasks(v *visit) (all []task, err error) {
 			seen[version.Name], all = true, append(all, reviewTask(v.by, version))
 		}
 	}
-	return all, cmp.Or(expiringErr, alertsErr, secretsErr, failingErr, awaitingErr)
+	return all, cmp.Or(stoppedErr, expiringErr, alertsErr, secretsErr, failingErr, awaitingErr)
 }
 
-// alertTasks makes one task of a model's alerts, since one cause often raises many.
-func alertTasks(by access.User, alerts []monitoring.Alert) (all []task) {
-	byModel := map[string][]monitoring.Alert{}
+// stoppedTask is everyone's, so that it heads the page whatever the visitor's role.
+func stoppedTask(a monitoring.Stopped) task {
+	title := fmt.Sprintf("Clients cannot score with %s of %s", a.Alias, a.Model)
+	text := fmt.Sprintf("Version %d has been %s since %s. Roll the alias back, or point it at an approved version.", a.Version, a.State, words.Moment(a.Since))
+	return task{a.State, title, text, link{"Open", at("models", a.Model, "aliases")}, true}
+}
+
+func (s *site) alertTasks(v *visit) (all []task, err error) {
+	alerts, err := s.Monitoring.Waiting(v.ctx, v.by)
 	for _, a := range alerts {
-		byModel[a.Model] = append(byModel[a.Model], a)
+		mine, err := s.Monitoring.MayAcknowledge(v.ctx, v.by, a)
+		if err != nil {
+			return nil, err
+		}
+		title := fmt.Sprintf("An alert on %s, since %s", a.Model, a.Since)
+		if !a.Ongoing {
+			title = fmt.Sprintf("An alert on %s, which ended after %s", a.Model, a.Until)
+		}
+		all = append(all, task{string(a.Level), title, a.Message, link{"Open", at("models", a.Model, "monitoring")}, mine})
 	}
-	for _, name := range sortedKeys(byModel) {
-		own := byModel[name]
-		worst := own[max(0, slices.IndexFunc(own, func(a monitoring.Alert) bool { return a.Level == string(monitoring.Red) }))]
-		title := words.Count(len(own), "alert") + " on " + name
-		all = append(all, task{worst.Level, title, worst.Message, link{"Open", at("models", name, "monitoring")}, by.Can(access.Promote)})
-	}
-	return all
+	return all, err
 }
 
 func secretTask(by access.User, secret secrets.Unreadable) task {
@@ -97,13 +110,8 @@ func secretTask(by access.User, secret secrets.Unreadable) task {
 }
 
 func expiryTask(by access.User, v registry.Version) task {
-	t := task{"expiring", fmt.Sprintf("The approval of %s, version %d, ends %s", v.Name, v.Version, relative(*v.ExpiresAt)),
+	return task{"expiring", fmt.Sprintf("The approval of %s, version %d, ends %s", v.Name, v.Version, relative(*v.ExpiresAt)),
 		"From " + words.Moment(*v.ExpiresAt) + " clients cannot score with it. Renew it, or move its aliases.", link{"Open", versionPath(v)}, by.Can(access.Promote)}
-	if v.State == registry.Expired {
-		t.state, t.title = v.State, fmt.Sprintf("The approval of %s, version %d, has ended", v.Name, v.Version)
-		t.text, t.next.to = "Clients cannot score until its aliases are moved.", at("models", v.Name, "aliases")
-	}
-	return t
 }
 
 func reviewTask(by access.User, v registry.Version) task {

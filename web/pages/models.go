@@ -11,6 +11,7 @@ func (s *site) modelRoutes() {
 	s.route("GET /models/:name", access.Read, s.versions)
 	s.route("GET /models/:name/stability", access.Read, s.stability)
 	s.route("GET /models/:name/monitoring", access.Read, s.monitoring)
+	s.route("GET /models/:name/track-record", access.Read, s.trackRecord)
 	s.route("POST /alerts/:id/acknowledge", access.Promote, s.acknowledge)
 	s.route("GET /models/:name/policy", access.Read, s.policy)
 	s.route("POST /models/:name/policy", access.Review, orBack(s.setPolicy, s.policy))

@@ -92,7 +92,7 @@ func performancePlot(mature []monitoring.Month, limits gates.Thresholds) chart.P
 	return chart.Plot{Label: metric + " by month", X: monthAxis, Y: chart.Axis{Title: metric}, Series: append(series, alertLines(monitoring.PerformanceLimits(first.Metric, approved, limits))...)}
 }
 
-// calibrationPlot has a red line on each side of the prediction. Amber has none: it is any significant gap.
+// calibrationPlot has a red line on each side of the prediction.
 func calibrationPlot(mature []monitoring.Month, limits gates.Thresholds) chart.Plot {
 	var (
 		binary    = mature[0].Outcomes.Performance.Metric == "auc"
@@ -121,4 +121,29 @@ func calibrationPlot(mature []monitoring.Month, limits gates.Thresholds) chart.P
 // across gives a month's value some width, so that a lone month shows on a line.
 func across(month, y float64) []chart.Point {
 	return []chart.Point{{X: month - 0.2, Y: y}, {X: month + 0.2, Y: y}}
+}
+
+// trackPlots charts the months of a track record whose outcomes are known, of which there must be one.
+func trackPlots(mature []monitoring.ServedMonth) (outcomes, performance chart.Plot) {
+	var (
+		metric    = strings.ToUpper(mature[0].Outcomes.Metric)
+		binary    = metric == "AUC"
+		mean      = either(binary, "Bad rate", "Mean outcome")
+		observed  = chart.Series{Key: chart.Key{Name: "Observed", Colour: chart.Blue}, Mark: chart.Joined}
+		predicted = chart.Series{Key: chart.Key{Name: "Predicted", Colour: chart.Ink}, Mark: chart.Joined}
+		measured  = chart.Series{Key: chart.Key{Name: metric, Colour: chart.Blue}, Mark: chart.Joined}
+	)
+	for _, m := range mature {
+		add := func(s *chart.Series, y float64, text string) {
+			s.Points = append(s.Points, chart.Point{X: float64(m.Month), Y: y, Tip: fmt.Sprintf("%s, version %d: %s", m.Month, m.Version, text)})
+		}
+		o := m.Outcomes
+		add(&observed, value(o.Observed), words.MeanOutcome(value(o.Observed), binary))
+		add(&predicted, value(o.Predicted), words.MeanOutcome(value(o.Predicted), binary))
+		add(&measured, value(o.Value), words.Metric(value(o.Value)))
+	}
+	y := chart.Axis{Title: mean, Kind: either(binary, chart.Percent, chart.Linear), Include: []float64{0}}
+	outcomes = chart.Plot{Label: mean + " by month", X: monthAxis, Y: y, Series: []chart.Series{predicted, observed}}
+	performance = chart.Plot{Label: metric + " by month", X: monthAxis, Y: chart.Axis{Title: metric}, Series: []chart.Series{measured}}
+	return outcomes, performance
 }

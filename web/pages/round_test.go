@@ -24,7 +24,7 @@ func TestARunIsFollowedUntilItIsCancelled(t *testing.T) {
 	}
 
 	c.post("/experiments/pd/paused?paused=true").leadsTo("/experiments/pd")
-	c.get("/").says("No experiment has a schedule")
+	c.get("/").says("a schedule that is not paused")
 	c.post("/experiments/pd/paused").leadsTo("/experiments/pd")
 	c.get("/").says("Runs next pd")
 }
@@ -88,7 +88,19 @@ func TestMonitoringDrawsTheThresholdsOfTheApproval(t *testing.T) {
 	}
 	// By docs/monitoring.md, AUC is amber after half of the fall that is red.
 	auc := *checked.Months[0].Outcomes.Performance.Approved
-	c.get("/models/pd/monitoring").says("PSI Amber: 0.12 Red: 0.3 ", "Amber: "+words.Short(auc-0.04, 3)+" Red: "+words.Short(auc-0.08, 3), "Red outside these", "3 earlier months")
+	c.get("/models/pd/monitoring").says("PSI Amber: 0.12 Red: 0.3 ", "Amber: "+words.Short(auc-0.04, 3)+" Red: "+words.Short(auc-0.08, 3), "Red outside these", "Performance Calibration", " predicted")
+	c.get("/models/pd/track-record").says("No month has come since the alias was first set.")
+}
+
+func TestHomeOpensWithAnAliasThatServesNothing(t *testing.T) {
+	s := newSite(t).withExperiment().withRun()
+	c := s.as(access.Validator)
+	c.post("/models/pd/versions/1/reviews", "decision", "approve", "override", "A test.", "comment", "Sound.").is(http.StatusSeeOther)
+	c.post("/models/pd/aliases", "alias", "champion", "version", "1").is(http.StatusSeeOther)
+	c.post("/models/pd/versions/1/reviews", "decision", "revoke", "comment", "A test.").is(http.StatusSeeOther)
+	for _, reader := range []*client{c, s.as(access.Viewer)} {
+		reader.get("/").says("Needs you revoked Clients cannot score with champion of pd Version 1 has been revoked")
+	}
 }
 
 func TestASecondValidatorAgreesToALooseningAndTheVersionShowsIt(t *testing.T) {

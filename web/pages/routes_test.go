@@ -74,6 +74,7 @@ var routes = []route{
 	{"GET /models/:name", staff},
 	{"GET /models/:name/stability", staff},
 	{"GET /models/:name/monitoring", staff},
+	{"GET /models/:name/track-record", staff},
 	{"POST /alerts/:id/acknowledge", promoters},
 	{"GET /models/:name/policy", staff},
 	{"POST /models/:name/policy", validators},

@@ -43,16 +43,19 @@ grid: [{method: lasso, lambda: {count: 8}}]
 schedule: {cron: "0 2 1 * *", zone: Asia/Shanghai}
 `
 
-var loans = sync.OnceValue(func() []byte {
+var loans = sync.OnceValue(func() []byte { return loansLater(0) })
+
+// loansLater is the book as it stands some months after December 2024.
+func loansLater(months int) []byte {
 	end, _ := table.ParseMonth("2024-12")
-	t := book.Generate(book.Options{Rows: 12_000, Months: 40, Seed: 1, End: end})
+	t := book.Generate(book.Options{Rows: 300 * (40 + months), Months: 40 + months, Seed: 1, End: end + table.Month(months)})
 	for _, c := range t.Columns {
 		if name, ok := map[string]string{"dti": hostile, "utilisation": chinese}[c.Name]; ok {
 			c.Name = name
 		}
 	}
 	return book.CSV(t)
-})
+}
 
 // site is a server on a new database, with a user for each role.
 type site struct {

@@ -15,23 +15,43 @@ import (
 // counter gives the histogram of a range of a column's rows.
 type counter func(from, to int) metrics.Histogram
 
-// freeze chooses bins from some rows: a number's deciles, or a category's levels.
-func freeze(c *table.Column, w []float64, rows []int32) record.Distribution {
-	d := record.Distribution{Variable: c.Name, Text: c.Type == table.Text}
-	if !d.Text {
-		d.Cuts = slices.DeleteFunc(metrics.Deciles(c.Floats(), w, rows), func(cut float64) bool { return math.IsInf(cut, 0) })
+// deciles freezes the bins of a number from some of its rows.
+func deciles(name string, x, w []float64, rows []int32) record.Distribution {
+	cuts := slices.DeleteFunc(metrics.Deciles(x, w, rows), func(cut float64) bool { return math.IsInf(cut, 0) })
+	return record.Distribution{Variable: name, Cuts: cuts}
+}
+
+// hasOwnBins reports whether a variable's drift is measured on the model's bins, within which a
+// move changes no score. A linear number has none, and those of trees are too fine for a month's rows.
+func hasOwnBins(v *features.Variable) bool {
+	return v.Type == table.Text || v.Encoding == features.WoE
+}
+
+// ownBins freezes the bins that a model gives a variable.
+func ownBins(v *features.Variable) record.Distribution {
+	d := record.Distribution{Variable: v.Name, Text: v.Type == table.Text}
+	lookup := v.Lookup()
+	if d.Text {
+		for _, bin := range v.Bins {
+			d.Levels = append(d.Levels, bin.Levels...)
+		}
+		slices.Sort(d.Levels)
+		for _, level := range d.Levels {
+			d.Groups = append(d.Groups, lookup.Level(level).Bin)
+		}
+		d.Groups = append(d.Groups, v.Unseen, v.Missing())
 		return d
 	}
-	seen := make([]bool, len(c.Levels()))
-	codes := c.Codes()
-	for _, row := range rows {
-		code := codes[row]
-		if code >= 0 && !seen[code] {
-			seen[code] = true
-			d.Levels = append(d.Levels, c.Levels()[code])
-		}
+	cuts := slices.Clone(v.Cuts)
+	for _, x := range v.Special { // a range that holds this value alone
+		cuts = append(cuts, x, math.Nextafter(x, math.MaxFloat64))
 	}
-	slices.Sort(d.Levels)
+	slices.Sort(cuts)
+	d.Cuts = slices.Compact(cuts)
+	for _, lowest := range append([]float64{math.Inf(-1)}, d.Cuts...) {
+		d.Groups = append(d.Groups, lookup.Number(lowest).Bin)
+	}
+	d.Groups = append(d.Groups, v.Missing())
 	return d
 }
 
@@ -40,14 +60,14 @@ func counterOf(d record.Distribution, c *table.Column, w []float64) counter {
 	if d.Text {
 		c = c.AsText()
 		return func(from, to int) metrics.Histogram {
-			return d.Levels.Count(c.Codes()[from:to], c.Levels(), w[from:to])
+			return d.Grouped(d.Levels.Count(c.Codes()[from:to], c.Levels(), w[from:to]))
 		}
 	}
 	if c.Type != table.Number { // a model accepts only a blank column of another type
 		c = table.Blank(c.Name, table.Number, c.Len())
 	}
 	x := c.Floats()
-	return func(from, to int) metrics.Histogram { return d.Cuts.Count(x[from:to], w[from:to]) }
+	return func(from, to int) metrics.Histogram { return d.Grouped(d.Cuts.Count(x[from:to], w[from:to])) }
 }
 
 // Histograms returns a function that counts a range of a scored table's rows in
@@ -89,13 +109,13 @@ func (r weighedRows) values(c *table.Column) (x, w []float64) {
 	return features.Weighed(c, r.rows, r.w, r.total)
 }
 
-func (r weighedRows) freeze(c *table.Column) record.Distribution {
+func (r weighedRows) deciles(c *table.Column) record.Distribution {
 	x, w := r.values(c)
-	return freeze(table.NewNumbers(c.Name, x), w, table.Sequence(len(x)))
+	return deciles(c.Name, x, w, table.Sequence(len(x)))
 }
 
 func (r weighedRows) count(d record.Distribution, c *table.Column) metrics.Histogram {
-	h := d.Cuts.Count(r.values(c))
+	h := d.Grouped(d.Cuts.Count(r.values(c)))
 	h.Rows = r.effective
 	return h
 }

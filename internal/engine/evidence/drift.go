@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/record"
@@ -31,6 +32,7 @@ type drift struct {
 	w      []float64
 	blocks []block
 	months int
+	binned map[string]*features.Variable // the variables that are measured on the model's own bins
 	// For sparse columns: the rows that set deciles, and each block by its first row.
 	weighed func() (weighedRows, map[int]weighedRows)
 }
@@ -38,12 +40,20 @@ type drift struct {
 // Drift compares a model's predictions and variables in each month and sample with
 // those in its training rows, whose distributions it returns too. The predictions
 // cover the first rows of the population, in which each sample and month is one run.
-func Drift(rows *population.Population, training []int32, predictions []float64, variables []*table.Column) (record.Drift, []record.Distribution) {
+func Drift(
+	rows *population.Population, training []int32, m *model.Model, predictions []float64, variables []*table.Column,
+) (record.Drift, []record.Distribution) {
 	var found record.Drift
 	for _, v := range rows.Vintages {
 		found.Months = append(found.Months, v.Month)
 	}
 	d := drift{w: rows.W, blocks: blocksOf(rows, len(predictions), training, found.Months), months: len(found.Months)}
+	d.binned = map[string]*features.Variable{}
+	for j := range m.Predictors {
+		if v := &m.Predictors[j].Variable; hasOwnBins(v) {
+			d.binned[v.Name] = v
+		}
+	}
 	spread := features.Spread(training, decileRows)
 	d.weighed = sync.OnceValues(func() (weighedRows, map[int]weighedRows) {
 		all := table.Sequence(len(predictions))
@@ -59,11 +69,7 @@ func Drift(rows *population.Population, training []int32, predictions []float64,
 	found.Variables = make([]record.Shift, len(variables))
 	jobs := []func(){func() { found.Score, ofScore = d.measure(table.NewNumbers("", predictions), training) }}
 	for j, c := range variables {
-		binRows := spread
-		if c.Type == table.Text { // a rare level must not count as unseen
-			binRows = training
-		}
-		jobs = append(jobs, func() { found.Variables[j], ofVariables[j] = d.measure(c, binRows) })
+		jobs = append(jobs, func() { found.Variables[j], ofVariables[j] = d.measure(c, spread) })
 	}
 	parallel.Do(jobs...)
 	return found, append([]record.Distribution{ofScore}, ofVariables...)
@@ -88,14 +94,22 @@ func blocksOf(rows *population.Population, n int, training []int32, months []tab
 	return blocks
 }
 
-// bin freezes a column's bins from some rows, and returns how to count a block in them.
+// bin freezes a column's bins, which are the model's or else the deciles of some rows, and returns how to count a block in them.
 func (d drift) bin(c *table.Column, rows []int32) (record.Distribution, counter) {
-	if _, _, sparse := c.Sparse(); !sparse {
-		frozen := freeze(c, d.w, rows)
+	var frozen record.Distribution
+	_, _, sparse := c.Sparse()
+	if v, ok := d.binned[c.Name]; ok {
+		frozen = ownBins(v)
+	} else if sparse {
+		spread, _ := d.weighed()
+		frozen = spread.deciles(c)
+	} else {
+		frozen = deciles(c.Name, c.Floats(), d.w, rows)
+	}
+	if !sparse {
 		return frozen, counterOf(frozen, c, d.w)
 	}
-	spread, blocks := d.weighed()
-	frozen := spread.freeze(c)
+	_, blocks := d.weighed()
 	return frozen, func(from, _ int) metrics.Histogram { return blocks[from].count(frozen, c) }
 }
 

@@ -45,7 +45,34 @@ type Distribution struct {
 	Text     bool           `json:"text,omitempty"`
 	Cuts     metrics.Cuts   `json:"cuts,omitempty"`
 	Levels   metrics.Levels `json:"levels,omitempty"`
+	// Groups gives the model's own bin for each bin of Cuts or Levels. Without it, each of those is a bin.
+	Groups []int `json:"groups,omitempty"`
 	metrics.Histogram
+}
+
+// NumberBin returns the bin of a number; NaN is a blank.
+func (d *Distribution) NumberBin(x float64) int { return d.group(d.Cuts.Bin(x)) }
+
+// LevelBin returns the bin of a level; the empty one is a blank.
+func (d *Distribution) LevelBin(level string) int { return d.group(d.Levels.Bin(level)) }
+
+func (d *Distribution) group(bin int) int {
+	if d.Groups == nil {
+		return bin
+	}
+	return d.Groups[bin]
+}
+
+// Grouped adds up a histogram of Cuts or Levels into the distribution's bins.
+func (d *Distribution) Grouped(h metrics.Histogram) metrics.Histogram {
+	if d.Groups == nil {
+		return h
+	}
+	weights := make([]float64, slices.Max(d.Groups)+1)
+	for bin, w := range h.Weights {
+		weights[d.Groups[bin]] += w
+	}
+	return metrics.Histogram{Weights: weights, Rows: h.Rows}
 }
 
 // Prediction returns the distribution of the model's prediction.

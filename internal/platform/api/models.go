@@ -10,7 +10,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/page"
-	"github.com/ballast-risk/ballast/internal/platform/secrets"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
 
@@ -31,25 +30,9 @@ func (s *server) modelRoutes() {
 			return v.Evidence, err
 		})
 	listUnder(s, route{pattern: "GET /models/{name}/retrains", summary: "Show how a model has changed from version to version", permission: access.Read}, s.Registry.Retrains)
-	answer(s, route{pattern: "GET /attention", summary: "List the versions that await review, and the served ones that are expiring", permission: access.Read},
-		func(ctx context.Context, by access.User, _ *struct{}) (a attention, err error) {
-			if a.Pending, err = s.Registry.Awaiting(ctx, by); err == nil {
-				a.Expiring, err = s.Registry.Expiring(ctx, by)
-			}
-			if err == nil {
-				a.Secrets, err = s.Secrets.Unreadable(ctx, by)
-			}
-			return a, err
-		})
 	s.policyRoutes()
 	s.reviewRoutes()
 	s.aliasRoutes()
-}
-
-type attention struct {
-	Pending  []registry.Version   `json:"pending" nullable:"false" doc:"Up to 50, with each model's newest first."`
-	Expiring []registry.Version   `json:"expiring" nullable:"false"`
-	Secrets  []secrets.Unreadable `json:"secrets" nullable:"false" doc:"Connections and webhooks to enter again."`
 }
 
 // doneOrWaiting is the reply to a change that may need more validators, which is then a 202.

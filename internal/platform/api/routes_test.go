@@ -110,6 +110,7 @@ func scenarios(database string) []scenario {
 		{"GET /models/pd/versions/1/monitoring", "", staff, 200, false},
 		{"GET /models/pd/aliases/champion/monitoring", "", staff, 200, false},
 		{"GET /models/pd/aliases/champion/monitoring/live", "", staff, 200, false},
+		{"GET /models/pd/aliases/champion/track-record", "", staff, 200, false},
 		{"POST /experiments/pd/updates", "", "modeller", 409, false}, // the spec has no time column
 		{"GET /alerts", "", staff, 200, false},
 		{"POST /alerts/1/acknowledge", `{"comment": "Seen."}`, "modeller validator", 200, true},
@@ -151,6 +152,9 @@ func TestEveryRouteAsNobodyTheWrongRoleAndTheRightOne(t *testing.T) {
 			f.as[role].Expect(s.status, s.request, s.body)
 		}
 		if s.changes {
+			entries++
+		}
+		if strings.HasSuffix(s.request, "/acknowledge") { // each of the two comments is kept
 			entries++
 		}
 		if got := f.changes(t); got != entries {

@@ -61,11 +61,9 @@ func (Reproduce) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: TaskQueue, Priority: 2, MaxAttempts: 1}
 }
 
-// Check asks a runner to check a model's version on a version of its dataset.
+// Check asks a runner to check the versions that a model has served, on the latest data.
 type Check struct {
-	Model          string `json:"model"`
-	Version        int    `json:"version"`
-	DatasetVersion int    `json:"dataset_version"`
+	Model string `json:"model"`
 }
 
 func (Check) Kind() string { return "check" }

@@ -17,10 +17,9 @@ const (
 	// RecentDays is how far back an alert on live scores looks.
 	RecentDays = 30
 	maxDays    = 366
-	// liveSignificance is strict because every input is tested again at each
+	// liveSignificance is strict because the tests are repeated at each
 	// flush, all day. Wrong units pass it by a wide margin.
 	liveSignificance = 0.0001
-	checkClients     = " Check the units and codes that clients send."
 )
 
 // Day is what one version scored under an alias on one day.
@@ -81,7 +80,7 @@ func (b *baseline) day(row db.LiveCountsRow) Day {
 		Day: row.Day, Version: row.Version, Rows: int(histograms[0].Rows), Drift: b.drift(histograms, liveSignificance),
 		Cuts: append([]float64{}, cuts...), Counts: row.Counts[:len(cuts)+1],
 	}
-	d.Level = latestLevel(d.readings(d.Day, d.Rows))
+	d.Level = latestLevel(d.readings(d.Version, d.Day, d.Rows))
 	return d
 }
 
@@ -90,24 +89,27 @@ func (b *baseline) day(row db.LiveCountsRow) Day {
 func (b *baseline) liveReadings(days []db.LiveCountsRow) (found []reading) {
 	lastRed := make([]metrics.Histogram, len(b.fields))
 	for _, row := range days {
-		d, histograms := b.day(row), b.histograms(row.Counts)
-		for j, r := range d.readings(d.Day, d.Rows) {
-			sudden, drifted := reading{signal: signal{"sudden", r.variable}, period: d.Day, level: TooFew}, r.message
-			if r.level.hasVerdict() {
-				sudden.level = Green
-				if r.level != Red {
-					histograms[j] = metrics.Histogram{}
-				}
-				change := metrics.Compare(lastRed[j], histograms[j], liveSignificance)
-				if lastRed[j] = histograms[j]; change.Level(b.limits.PSIRed, b.limits.PSIRed) == metrics.Red {
-					sudden.level = Red
-				}
+		d := b.day(row)
+		histograms := b.histograms(row.Counts)
+		for j, r := range d.readings(d.Version, d.Day, d.Rows) {
+			r.live = true
+			found = append(found, r)
+			if !r.level.hasVerdict() {
+				continue
 			}
-			r.message = func() string { return "Live scores: " + drifted() + checkClients }
-			sudden.message = func() string {
-				return fmt.Sprintf("Live scores: %s had shifted already, and on %s changed sharply again.%s", cmp.Or(r.variable, prediction), d.Day, checkClients)
+			if r.level != Red {
+				lastRed[j] = metrics.Histogram{}
+				continue
 			}
-			found = append(found, r, sudden)
+			change := metrics.Compare(lastRed[j], histograms[j], liveSignificance/float64(len(b.fields)))
+			lastRed[j] = histograms[j]
+			if change.Level(b.limits.PSIRed, b.limits.PSIRed) == metrics.Red {
+				r.kind = kindSudden
+				r.message = func() string {
+					return fmt.Sprintf("%s had shifted already, and on %s changed sharply again.", cmp.Or(r.variable, prediction), d.Day)
+				}
+				found = append(found, r)
+			}
 		}
 	}
 	return found

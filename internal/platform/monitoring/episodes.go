@@ -1,109 +1,258 @@
 package monitoring
 
 import (
-	"context"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/ballast-risk/ballast/internal/platform/access"
-	"github.com/ballast-risk/ballast/internal/platform/audit"
-	"github.com/ballast-risk/ballast/internal/platform/monitoring/db"
-	"github.com/ballast-risk/ballast/internal/platform/webhooks"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
-// greensToEndAmber is how many greens in a row end an amber episode, so that a measure which
-// hovers at its threshold raises one alert. A single green ends a red one.
-const greensToEndAmber = 3
+// The kinds of measure.
+const (
+	kindData        = "data"
+	kindPerformance = "performance"
+	kindCalibration = "calibration"
+	kindSudden      = "sudden"
+	kindPSI         = "psi"
+	kindCSI         = "csi"
+)
 
-// episode is a run of a signal's amber and red readings. It gets one alert for
-// each level that it comes to, however long it lasts.
-type episode struct {
-	reading      // the latest at its worst level
-	since, until string
-	eased        bool // until was amber, after a red
-	greens       int  // after until
+// The kinds that one cause moves together share an alert. All are listed with the most harmful first.
+var (
+	dataKinds    = []string{kindData}
+	outcomeKinds = []string{kindPerformance, kindCalibration}
+	driftKinds   = []string{kindSudden, kindPSI, kindCSI}
+	kindsByHarm  = slices.Concat(dataKinds, outcomeKinds, driftKinds)
+)
+
+const (
+	// greensToEndAmber is how many green periods in a row end an amber episode, so that a measure which
+	// hovers at its threshold raises one alert. A single green one ends a red episode.
+	greensToEndAmber = 3
+	// jump is the growth of a CSI in one month that marks a cause of its own.
+	jump = 2
+	// named is the most variables of one kind that a message names.
+	named = 5
+)
+
+// period holds the worst reading of each signal in a month or a day, over all versions.
+type period struct {
+	name     string
+	worst    map[signal]reading
+	before   map[signal]reading // the worst of the period before
+	alerting []reading          // every amber and red one
 }
 
-// episodesOf takes readings in order of time.
-func episodesOf(readings []reading) (episodes []*episode) {
-	open := map[signal]*episode{}
+func periodsOf(readings []reading) []*period {
+	byName := map[string]*period{}
 	for _, r := range readings {
-		e := open[r.signal]
-		switch {
-		case !r.level.hasVerdict(), e == nil && r.level == Green:
-		case r.level == Green:
-			e.greens++
-			if e.level == Red || e.greens == greensToEndAmber {
-				delete(open, r.signal)
-			}
-		case e == nil:
-			open[r.signal] = &episode{reading: r, since: r.period, until: r.period}
-			episodes = append(episodes, open[r.signal])
-		default:
-			if e.until, e.greens, e.eased = r.period, 0, r.level.rank() < e.level.rank(); !e.eased {
-				e.reading = r
-			}
+		p := byName[r.period]
+		if p == nil {
+			p = &period{name: r.period, worst: map[signal]reading{}}
+			byName[r.period] = p
+		}
+		other, found := p.worst[r.signal]
+		if !found || cmp.Or(r.level.Compare(other.level), cmp.Compare(r.version, other.version)) > 0 {
+			p.worst[r.signal] = r
+		}
+		if r.level.alerting() {
+			p.alerting = append(p.alerting, r)
 		}
 	}
-	return episodes
-}
-
-func (e *episode) summary() string {
-	if e.eased {
-		return e.message() + " It had eased to amber by " + e.until + "."
+	periods := slices.SortedFunc(maps.Values(byName), func(a, b *period) int { return cmp.Compare(a.name, b.name) })
+	for i := 1; i < len(periods); i++ {
+		periods[i].before = periods[i-1].worst
 	}
-	return e.message()
+	return periods
 }
 
-func (e *episode) ongoing() bool { return e.greens == 0 }
-
-func (e *episode) matchesAlert(a db.Alert) bool {
-	return e.signal == signal{a.Kind, a.Variable} && e.level == Level(a.Level) && e.since <= a.Until && a.Since <= e.until
-}
-
-// syncAlerts brings a version's alerts into line with its readings: the monthly
-// ones, or an alias's live ones. The caller has locked the version's monitor.
-func syncAlerts(ctx context.Context, tx pgx.Tx, v version, alias string, readings []reading) error {
-	q, episodes, known := db.New(tx), episodesOf(readings), map[*episode]bool{}
-	earlier, err := q.AlertsOn(ctx, db.AlertsOnParams{Model: v.Model, Version: v.Version, Alias: alias})
-	if err != nil {
-		return err
+func (p *period) level() Level {
+	level := Waiting
+	for _, r := range p.worst {
+		level = worse(level, r.level)
 	}
-	for _, a := range earlier {
-		now := db.UpdateAlertParams{ID: a.ID, Until: a.Until, Message: a.Message}
-		for _, e := range episodes {
-			if e.matchesAlert(a) {
-				now.Until, now.Ongoing, now.Message, known[e] = max(a.Until, e.until), e.ongoing(), e.summary(), true
-			}
+	return level
+}
+
+// clears reports whether the period is green, with rows enough to judge all that the alert is about.
+// A variable that the model no longer uses has no reading, and holds nothing up.
+func (p *period) clears(a *Alert) bool {
+	return p.level() == Green && !slices.ContainsFunc(a.Measures, func(m Measure) bool {
+		r, found := p.worst[m.signal()]
+		return found && !r.level.hasVerdict()
+	})
+}
+
+// worsens reports whether a period shows what the alert's reader has yet to hear of: a measure that is newly red.
+// But inputs drift together, so one that creeps into a red monthly alert, or comes with a new version, is the same cause.
+func (p *period) worsens(a *Alert) bool {
+	return slices.ContainsFunc(p.alerting, func(r reading) bool {
+		if r.level != Red || a.covers(r) {
+			return false
 		}
-		if now.Until != a.Until || now.Ongoing != a.Ongoing || now.Message != a.Message {
-			if err := q.UpdateAlert(ctx, now); err != nil {
-				return err
-			}
-		}
-	}
-	var raised []Alert
-	for _, e := range episodes {
-		if known[e] {
+		before, found := p.before[r.signal]
+		jumped := found && r.index > jump*before.index
+		return a.Level != Red || r.kind != kindCSI || r.live || jumped
+	})
+}
+
+// covers reports whether the alert tells of a reading already. Each day's sudden change is a new one.
+func (a *Alert) covers(r reading) bool {
+	return slices.ContainsFunc(a.Measures, func(m Measure) bool {
+		return m.signal() == r.signal && m.Level.Compare(r.level) >= 0 && (r.kind != kindSudden || m.Since >= r.period)
+	})
+}
+
+// advance carries a cause's last alert, which may be nil, through the readings from its last period on,
+// and returns the alerts to raise. It never looks further back, so older data can end nothing.
+func advance(last *Alert, readings []reading) (raised []*Alert) {
+	a, greens := last, 0
+	periods := periodsOf(readings)
+	for i, p := range periods {
+		// An alert that has ended has had its say on its own last period, unless nothing has come since.
+		if a != nil && (p.name < a.Until || p.name == a.Until && !a.Ongoing && i < len(periods)-1) {
 			continue
 		}
-		row, err := q.CreateAlert(ctx, db.CreateAlertParams{
-			Model: v.Model, Version: v.Version, Alias: alias, Kind: e.kind, Variable: e.variable,
-			Level: string(e.level), Since: e.since, Until: e.until, Message: e.summary(), Ongoing: e.ongoing(),
-		})
-		if err == nil {
-			err = webhooks.Emit(ctx, tx, webhooks.AlertRaised, Alert(row))
+		if len(p.alerting) == 0 {
+			if a != nil && p.clears(a) {
+				a.Ongoing = false
+				greens++
+			}
+			continue
 		}
-		if err != nil {
-			return err
+		continues := a != nil && (a.Ongoing || a.Level == Amber && greens < greensToEndAmber)
+		switch {
+		case !continues:
+			a = &Alert{Level: p.level(), Since: p.name}
+			raised = append(raised, a)
+		case p.worsens(a):
+			a = a.successor()
+			raised = append(raised, a)
 		}
-		raised = append(raised, Alert(row))
+		a.extend(p)
+		greens = 0
 	}
-	// The log's lock comes last.
 	for _, a := range raised {
-		if err := audit.Record(ctx, tx, access.Runner, "alert.raised", subject(v), audit.Detail{"alert": a.ID, "level": a.Level, "message": a.Message}); err != nil {
-			return err
+		a.outlasts = a.Level == Red && !a.replaced
+	}
+	// An amber episode that is over before anyone hears of it, or an alert that is replaced by then, is no news.
+	return slices.DeleteFunc(raised, func(a *Alert) bool { return !a.Ongoing && !a.outlasts })
+}
+
+// withdrawFuture ends an alert on a month that is yet to come, once the data has lost
+// that month. It was a mistyped date, and no real month would ever be newer.
+func withdrawFuture(a *Alert, readings []reading, present string) {
+	latest := ""
+	for _, r := range readings {
+		latest = max(latest, r.period)
+	}
+	if a != nil && a.Until > max(present, latest) {
+		a.Ongoing = false
+		a.Until = cmp.Or(latest, present)
+		a.Since = min(a.Since, a.Until)
+	}
+}
+
+// successor ends an alert, and returns the red one that replaces it.
+func (a *Alert) successor() *Alert {
+	next := &Alert{Level: Red, Since: a.Since, Measures: slices.Clone(a.Measures)}
+	if a.Level == Red {
+		next.Versions = slices.Clone(a.Versions)
+	}
+	a.Ongoing = false
+	a.outlasts = false
+	a.replaced = true
+	return next
+}
+
+// absorb ends another ongoing alert of the same cause, and takes over what it tells of.
+// Release 0.1.0 raised one for each measure of each version.
+func (a *Alert) absorb(other *Alert) {
+	for _, m := range other.Measures {
+		a.note(m)
+	}
+	if other.Level == a.Level {
+		a.addVersions(other.Versions...)
+	}
+	a.Until = max(a.Until, other.Until)
+	other.Ongoing = false
+	other.outlasts = other.outlasts && a.AcknowledgedAt != nil
+}
+
+func (a *Alert) addVersions(versions ...int) {
+	a.Versions = slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Versions, versions))))
+}
+
+// note keeps each measure at the worst level that it has reached.
+func (a *Alert) note(m Measure) {
+	i := slices.IndexFunc(a.Measures, func(known Measure) bool { return known.signal() == m.signal() })
+	switch {
+	case i < 0:
+		a.Measures = append(a.Measures, m)
+	case m.Level.Compare(a.Measures[i].Level) > 0, m.Kind == kindSudden:
+		a.Measures[i] = m
+	}
+}
+
+// extend takes an amber or red period into an alert.
+func (a *Alert) extend(p *period) {
+	for _, r := range p.alerting {
+		a.note(Measure{Kind: r.kind, Variable: r.variable, Level: r.level, Since: p.name})
+		if r.level == a.Level {
+			a.addVersions(r.version)
 		}
 	}
-	return nil
+	// Among measures of one kind the newest comes first, since it is the reason for the latest alert.
+	slices.SortFunc(a.Measures, func(x, y Measure) int {
+		return cmp.Or(
+			y.Level.Compare(x.Level),
+			cmp.Compare(slices.Index(kindsByHarm, x.Kind), slices.Index(kindsByHarm, y.Kind)),
+			cmp.Compare(y.Since, x.Since),
+			cmp.Compare(p.worst[y.signal()].index, p.worst[x.signal()].index),
+			cmp.Compare(x.Variable, y.Variable))
+	})
+	var present []reading
+	for _, m := range a.Measures {
+		if r := p.worst[m.signal()]; r.level.alerting() {
+			present = append(present, r)
+		}
+	}
+	slices.SortStableFunc(present, func(x, y reading) int { return y.level.Compare(x.level) })
+
+	a.Kind = a.Measures[0].Kind
+	a.Variable = a.Measures[0].Variable
+	a.Version = present[0].version
+	a.Until = p.name
+	a.Ongoing = true
+	a.Message = summary(present)
+	if present[0].level != a.Level {
+		a.Message = "Eased from red to amber. " + a.Message
+	}
+}
+
+// summary gives the figures of the first reading of each kind, and names the other variables of that kind.
+func summary(readings []reading) string {
+	var sentences []string
+	readings = slices.Clone(readings)
+	for len(readings) > 0 {
+		first := readings[0]
+		sentences = append(sentences, first.message())
+		var others []string
+		for _, r := range readings[1:] {
+			if r.kind == first.kind {
+				others = append(others, cmp.Or(r.variable, strings.ToLower(prediction)))
+			}
+		}
+		if len(others) > named {
+			others = append(others[:named], fmt.Sprint(len(others)-named, " more"))
+		}
+		if len(others) > 0 {
+			sentences = append(sentences, "The same goes for "+words.List(others)+".")
+		}
+		readings = slices.DeleteFunc(readings, func(r reading) bool { return r.kind == first.kind })
+	}
+	return strings.Join(sentences, " ")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
@@ -27,6 +28,11 @@ func (l Level) rank() int { return slices.Index([]Level{Waiting, TooFew, Green, 
 
 func (l Level) hasVerdict() bool { return l.rank() >= Green.rank() }
 
+func (l Level) alerting() bool { return l.rank() > Green.rank() }
+
+// Compare orders levels from waiting to red.
+func (l Level) Compare(other Level) int { return cmp.Compare(l.rank(), other.rank()) }
+
 func worse(a, b Level) Level {
 	if b.rank() > a.rank() {
 		return b
@@ -47,11 +53,12 @@ type Drift struct {
 	Variables []Shift `json:"variables" nullable:"false"`
 }
 
-// drift judges a histogram for each of the reference's distributions.
+// drift judges a histogram for each of the reference's distributions. They share alpha,
+// by Bonferroni's rule, so that a model with more inputs has no more false alarms.
 func (b *baseline) drift(samples []metrics.Histogram, alpha float64) Drift {
 	shifts := make([]Shift, len(samples))
 	for j, d := range b.Distributions {
-		shifts[j] = b.shift(d, samples[j], alpha)
+		shifts[j] = b.shift(d, samples[j], alpha/float64(len(samples)))
 	}
 	return Drift{shifts[0], shifts[1:]}
 }
@@ -72,25 +79,32 @@ const prediction = "The prediction"
 // signal is one thing that is watched.
 type signal struct{ kind, variable string }
 
-// reading is a signal's level in a month or a day.
+// reading is a signal's level for one version in a month or a day.
 type reading struct {
 	signal
+	version int
 	period  string
+	live    bool // of a day of live scores
 	level   Level
+	index   float64       // of a shift; the larger is named first
 	message func() string // for amber and red
 }
 
-func (d Drift) readings(period string, rows int) []reading {
+func (d Drift) readings(version int, period string, rows int) []reading {
 	var found []reading
 	for _, s := range append([]Shift{d.Score}, d.Variables...) {
-		kind, index := "csi", "CSI"
+		r := reading{signal: signal{kindCSI, s.Variable}, version: version, period: period, level: s.Level}
 		if s.Variable == "" {
-			kind, index = "psi", "PSI"
+			r.kind = kindPSI
 		}
-		found = append(found, reading{signal{kind, s.Variable}, period, s.Level, func() string {
+		if s.Index != nil {
+			r.index = *s.Index
+		}
+		r.message = func() string {
 			return fmt.Sprintf("%s has shifted from the training rows: %s %.2f on %s of %s.",
-				cmp.Or(s.Variable, prediction), index, *s.Index, words.Count(rows, "row"), period)
-		}})
+				cmp.Or(s.Variable, prediction), strings.ToUpper(r.kind), r.index, words.Count(rows, "row"), period)
+		}
+		found = append(found, r)
 	}
 	return found
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -51,9 +49,9 @@ func (s *Service) Observe(ctx context.Context, name, alias string, number int, r
 			for j := 1; j < len(b.fields); j++ {
 				d, f := &b.Distributions[j], b.fields[j]
 				if x, level := b.model.Field(f.predictor, record); d.Text {
-					counts[f.from+d.Levels.Bin(level)]++
+					counts[f.from+d.LevelBin(level)]++
 				} else {
-					counts[f.from+d.Cuts.Bin(x)]++
+					counts[f.from+d.NumberBin(x)]++
 				}
 			}
 		}
@@ -117,22 +115,33 @@ func (s *Service) Flush(ctx context.Context) (failures error) {
 }
 
 func (s *Service) flush(ctx context.Context, key liveDay, counts []int64) error {
-	b, err := s.baseline(ctx, key.version)
+	recent := db.LiveCountsParams{Model: key.Model, Alias: key.alias, Since: s.windowStart(RecentDays)}
+	// The baselines are read first, since a transaction must not wait for a second connection.
+	numbers, err := s.q.LiveVersions(ctx, db.LiveVersionsParams(recent))
 	if err != nil {
 		return err
 	}
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		q := db.New(tx)
-		if _, err := q.LockMonitor(ctx, db.LockMonitorParams(key.version)); err != nil {
-			return err
-		}
-		if err := q.AddCounts(ctx, db.AddCountsParams{Model: key.Model, Alias: key.alias, Day: key.day, Version: key.Version, Counts: counts}); err != nil {
-			return err
-		}
-		rows, err := q.LiveCounts(ctx, db.LiveCountsParams{Model: key.Model, Alias: key.alias, Version: key.Version, Since: s.windowStart(RecentDays)})
+	baselines := map[int]*baseline{}
+	for _, number := range append(numbers, key.Version) {
+		baselines[number], err = s.baseline(ctx, version{Model: key.Model, Version: number})
 		if err != nil {
 			return err
 		}
-		return syncAlerts(ctx, tx, key.version, key.alias, b.liveReadings(rows))
+	}
+	return s.change(ctx, key.Model, func(c *change) error {
+		err := c.AddCounts(ctx, db.AddCountsParams{Model: key.Model, Alias: key.alias, Day: key.day, Version: key.Version, Counts: counts})
+		if err != nil {
+			return err
+		}
+		rows, err := c.LiveCounts(ctx, recent)
+		if err != nil {
+			return err
+		}
+		var readings []reading
+		for number, b := range baselines {
+			own := slices.DeleteFunc(slices.Clone(rows), func(row db.LiveCountsRow) bool { return row.Version != number })
+			readings = append(readings, b.liveReadings(own)...)
+		}
+		return c.syncAlerts(ctx, key.alias, driftKinds, func(*Alert) []reading { return readings })
 	})
 }

@@ -1,5 +1,5 @@
-// Package monitoring watches the versions that aliases serve: on each new month
-// of their dataset, and on each day's live scores. docs/monitoring.md has the rules.
+// Package monitoring watches what a model's aliases serve and have served: on each month
+// of its dataset, and on each day's live scores. docs/monitoring.md has the rules.
 package monitoring
 
 import (
@@ -68,10 +68,11 @@ func Keep(ctx context.Context, tx pgx.Tx, number int, r *record.Result) error {
 // baseline is all that was fixed when a version was approved, so it is never stale.
 type baseline struct {
 	record.Reference
-	spec   *spec.Spec
-	model  *model.Model
-	limits gates.Thresholds
-	fields []field // by Distributions
+	spec     *spec.Spec
+	specText string
+	model    *model.Model
+	limits   gates.Thresholds
+	fields   []field // by Distributions
 }
 
 func (s *Service) baseline(ctx context.Context, v version) (*baseline, error) {
@@ -86,7 +87,7 @@ func (s *Service) baseline(ctx context.Context, v version) (*baseline, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &baseline{model: m, limits: limits}
+	b := &baseline{specText: row.Spec, model: m, limits: limits}
 	b.spec, err = spec.Parse([]byte(row.Spec))
 	if err := errors.Join(err, json.Unmarshal(row.Reference, &b.Reference)); err != nil {
 		return nil, err

@@ -2,7 +2,9 @@ package monitoring
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/gates"
@@ -15,10 +17,15 @@ import (
 )
 
 const (
-	significance = 0.05
+	// significance is strict because the tests are repeated every month.
+	significance = 0.01
+	// redGrade is the significance that one grade needs to be red. A few bads can put a thin grade far out.
+	redGrade = 0.0001
 	// leastTested is how many a grade must have or expect to be tested. With
 	// fewer, Jeffreys' test takes one unlucky loan for proof.
 	leastTested = 5
+	// amberGap is the share of a red gap in calibration from which it is amber.
+	amberGap = 0.5
 )
 
 // Month is a version's record on the rows of one month.
@@ -29,6 +36,7 @@ type Month struct {
 	Observed table.Month `json:"observed" doc:"When its outcomes were last seen."`
 	Drift
 	Outcomes *Outcomes `json:"outcomes,omitempty" doc:"Absent until the month is mature and has outcomes."`
+	Kept     bool      `json:"kept,omitempty" doc:"The figures are an earlier check's, because the dataset now has older data for the month, or none."`
 }
 
 // Outcomes tests a month together with the mature ones among the two before it.
@@ -36,6 +44,17 @@ type Outcomes struct {
 	From        table.Month `json:"from"`
 	Performance Performance `json:"performance"`
 	Calibration Calibration `json:"calibration"`
+	Alone       *Figures    `json:"alone,omitempty" doc:"The month by itself."`
+}
+
+// Figures sets one month's outcomes against what was predicted.
+type Figures struct {
+	Rows      int      `json:"rows" doc:"Those with a known outcome."`
+	Bads      int      `json:"bads"`
+	Predicted *float64 `json:"predicted" doc:"The mean PD, or the mean prediction of a numeric outcome."`
+	Observed  *float64 `json:"observed"`
+	Metric    string   `json:"metric" enum:"auc,mse"`
+	Value     *float64 `json:"value" doc:"Of the metric. Null where the month has too few rows for it."`
 }
 
 // Performance sets a metric against its value at approval.
@@ -66,26 +85,74 @@ type Group struct {
 	Level     Level    `json:"level" enum:"too_few_rows,green,amber,red"`
 }
 
-func (b *baseline) months(t *table.Table, observed map[table.Month]population.Observation) ([]Month, error) {
-	cohorts, err := validation.Follow(b.spec, b.model, b.Reference, t, observed)
+// months judges those after the version's holdout, up to last unless that is 0.
+func (b *baseline) months(t *table.Table, observed map[table.Month]population.Observation, last table.Month) ([]Month, error) {
+	cohorts, err := validation.Follow(b.spec, b.model, b.Reference, t, observed, last)
 	months := make([]Month, len(cohorts))
 	for i, c := range cohorts {
 		m := &months[i]
 		*m = Month{Month: c.Month, Rows: c.Rows, Observed: c.Observed, Drift: b.drift(c.Histograms, significance)}
 		if c.Pool != nil {
-			m.Outcomes = &Outcomes{From: c.PoolFrom, Performance: b.performance(c.Pool), Calibration: b.calibration(c.Pool)}
+			m.Outcomes = &Outcomes{
+				From: c.PoolFrom, Performance: b.performance(c.Pool), Calibration: b.calibration(c.Pool), Alone: b.figures(c.Alone),
+			}
 		}
-		m.Level = latestLevel(m.readings())
+		m.Level = latestLevel(m.readings(0))
 	}
 	return months, err
 }
 
+// newest takes each month from a fresh check, unless that has seen less of it than the
+// stored one did. A date after the present month is a mistake, and protects nothing.
+func newest(stored, fresh []Month, present table.Month) []Month {
+	months := map[table.Month]Month{}
+	for _, m := range fresh {
+		months[m.Month] = m
+	}
+	for _, old := range stored {
+		m, found := months[old.Month]
+		older := !found || m.Observed < old.Observed || m.Outcomes == nil && old.Outcomes != nil
+		if older && max(old.Month, old.Observed) <= present {
+			old.Kept = true
+			months[old.Month] = old
+		}
+	}
+	ordered := make([]Month, 0, len(months))
+	for _, month := range slices.Sorted(maps.Keys(months)) {
+		ordered = append(ordered, months[month])
+	}
+	return ordered
+}
+
+func (b *baseline) figures(month *evidence.Pool) *Figures {
+	all := month.Portfolio
+	f := &Figures{
+		Rows: all.Rows, Bads: all.Bads, Predicted: metrics.Defined(all.Predicted), Observed: metrics.Defined(all.Observed), Metric: b.metric(),
+	}
+	if !b.thin(all) {
+		f.Value = metrics.Defined(month.Performance.Value)
+	}
+	return f
+}
+
+func (b *baseline) metric() string {
+	if b.spec.Outcome.Binary() {
+		return "auc"
+	}
+	return "mse"
+}
+
+// thin reports whether the rows are too few for the metric.
+func (b *baseline) thin(all record.Grade) bool {
+	return all.Rows < evidence.MinRows || b.spec.Outcome.Binary() && min(all.Bads, all.Rows-all.Bads) < evidence.MinEvents
+}
+
 func (b *baseline) performance(pool *evidence.Pool) Performance {
-	now, all, binary := pool.Performance, pool.Portfolio, b.spec.Outcome.Binary()
+	now, binary := pool.Performance, b.spec.Outcome.Binary()
 	low, high := now.Interval()
-	p := Performance{Metric: "mse", Level: TooFew}
+	p := Performance{Metric: b.metric(), Level: TooFew}
 	if binary {
-		p.Metric, high = "auc", min(high, 1)
+		high = min(high, 1)
 	}
 	p.Value, p.Low, p.High = metrics.Defined(now.Value), metrics.Defined(max(low, 0)), metrics.Defined(high)
 	then := b.Performance
@@ -93,7 +160,7 @@ func (b *baseline) performance(pool *evidence.Pool) Performance {
 		return p
 	}
 	p.Approved = &then.Value
-	if all.Rows < evidence.MinRows || binary && min(all.Bads, all.Rows-all.Bads) < evidence.MinEvents {
+	if b.thin(pool.Portfolio) {
 		return p
 	}
 	amber, red := PerformanceLimits(p.Metric, then.Value, b.limits)
@@ -146,11 +213,12 @@ func (b *baseline) calibration(pool *evidence.Pool) Calibration {
 	c, groups := Calibration{Level: TooFew}, make([]Group, len(tested))
 	for i, p := range metrics.Holm(p) {
 		g := tested[i]
-		large := math.Abs(pool.Residual.Value) >= b.limits.Bias*math.Sqrt(pool.Performance.Value)
+		// The gap is a share of the one that is red. No model is exact, so on a large book a small gap is significant too.
+		gap := math.Abs(pool.Residual.Value) / (b.limits.Bias * math.Sqrt(pool.Performance.Value))
 		if binary {
-			large = max(g.Observed/g.Predicted, g.Predicted/g.Observed) > b.limits.CalibrationRatio
+			gap = math.Abs(math.Log(g.Observed/g.Predicted)) / math.Log(b.limits.CalibrationRatio)
 		}
-		level := verdict(p < significance, large)
+		level := verdict(p < significance && gap > amberGap, gap >= 1 && (i == 0 || p < redGrade))
 		if math.IsNaN(p) || level == Green && binary && expectedEvents(g) < evidence.MinEvents {
 			level = TooFew
 		}
@@ -166,21 +234,25 @@ func expectedEvents(g record.Grade) float64 {
 	return float64(g.Rows) * min(g.Predicted, 1-g.Predicted)
 }
 
-func monthReadings(months []Month) (found []reading) {
+func monthReadings(version int, months []Month) (found []reading) {
 	for _, m := range months {
-		found = append(found, m.readings()...)
+		found = append(found, m.readings(version)...)
 	}
 	return found
 }
 
-func (m Month) readings() []reading {
+func (m Month) readings(version int) []reading {
 	period := m.Month.String()
-	found := m.Drift.readings(period, m.Rows)
+	found := m.Drift.readings(version, period, m.Rows)
 	if o := m.Outcomes; o != nil {
 		pooled := words.Period(o.From, m.Month)
-		found = append(found,
-			reading{signal{kind: "performance"}, period, o.Performance.Level, func() string { return o.Performance.sentence(pooled) }},
-			reading{signal{kind: "calibration"}, period, o.Calibration.Level, func() string { return o.Calibration.sentence(pooled) }})
+		found = append(found, reading{
+			signal: signal{kind: kindPerformance}, version: version, period: period, level: o.Performance.Level,
+			message: func() string { return o.Performance.sentence(pooled) },
+		}, reading{
+			signal: signal{kind: kindCalibration}, version: version, period: period, level: o.Calibration.Level,
+			message: func() string { return o.Calibration.sentence(pooled) },
+		})
 	}
 	return found
 }

@@ -2,7 +2,6 @@ package monitoring
 
 import (
 	"encoding/json"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -59,15 +58,15 @@ func approved(t testing.TB, outcome string, seed uint64) *baseline {
 }
 
 func (b *baseline) on(t *testing.T, e economy, seed uint64, months, perMonth int) []Month {
-	judged, err := b.months(e.loans(seed, start+developed, months, perMonth), nil)
+	judged, err := b.months(e.loans(seed, start+developed, months, perMonth), nil, 0)
 	if err != nil || len(judged) != months {
 		t.Fatalf("got %d months and %v", len(judged), err)
 	}
 	return judged
 }
 
-// The tests are at 5%. Pooled months share rows, so 1,000 of them may stray to
-// 7%, and PSI's chi-square is rough at ten rows a bin. The months are those of
+// The tests are at 1%. Pooled months share rows, so 1,000 of them may stray to
+// 2%, and PSI's chi-square is rough at ten rows a bin. The months are those of
 // twenty models, since each one's luck in development lasts all its life.
 func TestFewFalseAlarmsWithoutDrift(t *testing.T) {
 	for _, c := range []struct {
@@ -76,14 +75,14 @@ func TestFewFalseAlarmsWithoutDrift(t *testing.T) {
 	}{{badOutcome, 100}, {badOutcome, 1000}, {lossOutcome, 200}} {
 		alarms := map[string]int{}
 		for seed := range uint64(20) {
-			for _, r := range monthReadings(approved(t, c.outcome, seed).on(t, usual, 100+seed, 50, c.perMonth)) {
+			for _, r := range monthReadings(1, approved(t, c.outcome, seed).on(t, usual, 100+seed, 50, c.perMonth)) {
 				if r.level.rank() > Green.rank() {
 					alarms[r.kind+r.variable]++
 				}
 			}
 		}
 		t.Logf("%v: alarms in 1,000 months: %v", c, alarms)
-		if alarms["calibration"] > 70 || alarms["performance"] > 70 || max(alarms["psi"], alarms["csix1"], alarms["csix2"]) > 100 {
+		if alarms["calibration"] > 20 || alarms["performance"] > 20 || max(alarms["psi"], alarms["csix1"], alarms["csix2"]) > 30 {
 			t.Errorf("%v: too many", c)
 		}
 	}
@@ -100,17 +99,19 @@ func TestEachChangeShowsInItsOwnMeasure(t *testing.T) {
 	}{
 		"nothing":             {binary, usual, 5000, "green green green green green", ""},
 		"riskier applicants":  {binary, economy{-2.5, 1, 0.8}, 5000, "red red green green green", "x1 has shifted"},
-		"a little more risk":  {binary, economy{-2.3, 1, 0}, 5000, "green green green green amber", "The bad rate was"},
+		"a trifle more risk":  {binary, economy{-2.42, 1, 0}, 20000, "green green green green green", ""},
+		"a little more risk":  {binary, economy{-2.22, 1, 0}, 20000, "green green green green amber", "The bad rate was"},
 		"twice the odds":      {binary, economy{-1.8, 1, 0}, 5000, "green green green green red", "The bad rate was"},
 		"half the odds":       {binary, economy{-3.2, 1, 0}, 1000, "green green green green red", "The bad rate was"},
 		"a weaker signal":     {binary, economy{-2.15, 0.5, 0}, 1000, "green green green red red", "In grade"},
 		"a thin book":         {binary, usual, 9, strings.TrimSpace(strings.Repeat("too_few_rows ", 5)), ""},
 		"a steady amount":     {numeric, usual, 1000, "green green green green green", ""},
-		"a small bias":        {numeric, economy{-2.4, 1, 0}, 1000, "green green green green amber", "The mean outcome was"},
+		"a trifling bias":     {numeric, economy{-2.4, 1, 0}, 1000, "green green green green green", ""},
+		"a small bias":        {numeric, economy{-2.15, 1, 0}, 1000, "green green green green amber", "The mean outcome was"},
 		"a much larger error": {numeric, economy{-1.5, 1, 0}, 1000, "green green green red red", "RMSE has risen"},
 	} {
 		var levels, messages []string
-		for _, r := range c.b.on(t, c.economy, 2, 3, c.rows)[2].readings() {
+		for _, r := range c.b.on(t, c.economy, 2, 3, c.rows)[2].readings(1) {
 			if levels = append(levels, string(r.level)); r.level.rank() > Green.rank() {
 				messages = append(messages, r.message())
 			}
@@ -126,7 +127,7 @@ func TestOutcomesWaitAndPoolOnlyMatureMonths(t *testing.T) {
 	loans := usual.loans(2, first, 6, 500)
 	loans.Columns[3].Floats()[0] = math.NaN()
 	// The second month was uploaded fresh, and never restated.
-	months, err := b.months(loans, map[table.Month]population.Observation{first + 1: {Latest: first + 1}})
+	months, err := b.months(loans, map[table.Month]population.Observation{first + 1: {Latest: first + 1}}, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -150,17 +151,29 @@ func TestAStatedBadRateCarriesOver(t *testing.T) {
 	}
 }
 
-func TestWhereEpisodesEnd(t *testing.T) {
-	var readings []reading
-	for i, level := range []Level{Green, Amber, TooFew, Red, Amber, Green, Amber, Green, Green, Amber, Green, Green, Green, Amber, TooFew} {
-		readings = append(readings, reading{period: fmt.Sprint(i), level: level, message: func() string { return fmt.Sprint("As of ", i, ".") }})
+func TestAMonthKeepsItsNewestFigures(t *testing.T) {
+	const present = start + 20
+	mature := &Outcomes{}
+	stored := []Month{
+		{Month: start, Observed: start + 12, Outcomes: mature},
+		{Month: start + 1, Observed: start + 13, Outcomes: mature},
+		{Month: start + 2, Observed: start + 14, Outcomes: mature},
+		{Month: start + 3, Observed: start + 14},
+		{Month: start + 4, Observed: present + 100},
+		{Month: present + 100, Observed: start + 14},
 	}
-	var got []string
-	for _, e := range episodesOf(readings) {
-		got = append(got, fmt.Sprint(e.since, "-", e.until, " ", e.level, " ", e.ongoing(), " ", e.summary()))
+	fresh := []Month{
+		{Month: start, Observed: start + 12, Outcomes: mature},     // corrected
+		{Month: start + 1, Observed: start + 12, Outcomes: mature}, // from an older extract
+		{Month: start + 2, Observed: start + 14},                   // without its outcomes
+		{Month: start + 4, Observed: start + 14},                   // with its date mended
 	}
-	if want := []string{"1-4 red false As of 3. It had eased to amber by 4.", "6-9 amber false As of 9.", "13-13 amber true As of 13."}; !slices.Equal(got, want) || latestLevel(readings) != Amber {
-		t.Errorf("got %q and %s, want %q and amber", got, latestLevel(readings), want)
+	var kept []bool
+	for _, m := range newest(stored, fresh, present) {
+		kept = append(kept, m.Kept)
+	}
+	if want := []bool{false, true, true, true, false}; !slices.Equal(kept, want) {
+		t.Errorf("kept %v, want %v", kept, want)
 	}
 }
 

@@ -3,6 +3,7 @@ package monitoring_test
 import (
 	"bytes"
 	"encoding/csv"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -27,23 +28,40 @@ func month(text string) table.Month {
 	return m
 }
 
-// archive is sba.csv, from which a lender's extracts of the time can be cut.
-type archive [][]string
+// archive is a public file of loans, from which a lender's extracts of the time can be cut.
+type archive struct {
+	header        []string
+	loans         [][]string
+	date, outcome string
+}
+
+func readArchive(t *testing.T, name, date, outcome string) archive {
+	file, err := os.ReadFile(testkit.Data(t, name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, err := csv.NewReader(bytes.NewReader(file)).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return archive{rows[0], rows[1:], date, outcome}
+}
 
 // extract holds the loans of some months as they stood in now: an outcome shows after a year.
 func (a archive) extract(now table.Month, wanted func(table.Month) bool, columns ...string) string {
 	if columns == nil {
-		columns = a[0]
+		columns = a.header
 	}
 	var text bytes.Buffer
-	out, date := csv.NewWriter(&text), slices.Index(a[0], "approval_date")
+	out := csv.NewWriter(&text)
 	_ = out.Write(columns)
-	for _, loan := range a[1:] {
+	date := slices.Index(a.header, a.date)
+	for _, loan := range a.loans {
 		if m := month(loan[date][:7]); wanted(m) {
 			cells := make([]string, len(columns))
 			for j, name := range columns {
-				if name != "default" || m+12 <= now {
-					cells[j] = loan[slices.Index(a[0], name)]
+				if name != a.outcome || m+12 <= now {
+					cells[j] = loan[slices.Index(a.header, name)]
 				}
 			}
 			_ = out.Write(cells)
@@ -55,13 +73,9 @@ func (a archive) extract(now table.Month, wanted func(table.Month) bool, columns
 
 // The bad rate of these loans rose from 12.5% in 2002 to 43.5% in 2007.
 func TestReplayOfTheSBALoans(t *testing.T) {
-	file, err := os.ReadFile(testkit.Data(t, "sba.csv"))
+	loans := readArchive(t, "sba.csv", "approval_date", "default")
 	s := newServer(t, "sba")
-	s.check(err)
 	spec, err := os.ReadFile(testkit.Data(t, "../specs/sba.yaml"))
-	s.check(err)
-	var loans archive
-	loans, err = csv.NewReader(bytes.NewReader(file)).ReadAll()
 	s.check(err)
 	var delivered atomic.Int64
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -120,8 +134,8 @@ func TestReplayOfTheSBALoans(t *testing.T) {
 		}
 	}
 	all := s.alerts("")
-	t.Logf("%d alerts in %d months", len(all), len(report.Months))
-	red := slices.DeleteFunc(s.alerts("ongoing=true"), func(a monitoring.Alert) bool { return a.Kind != "calibration" })
+	s.logAlerts(all)
+	red := slices.DeleteFunc(s.alerts("ongoing=true"), func(a monitoring.Alert) bool { return a.Kind != "calibration" && a.Kind != "performance" })
 	if len(red) != 1 || red[0].Level != "red" || red[0].Since > "2006-01" || red[0].Until != "2007-12" || report.Level != monitoring.Red {
 		t.Fatalf("the champion is %s, and two red years must be one alert: %+v", report.Level, red)
 	}
@@ -150,10 +164,50 @@ func TestReplayOfTheSBALoans(t *testing.T) {
 	}
 
 	s.promote(update.Version)
-	if r := s.report(); r.Months[0].Month != month("2008-01") || slices.ContainsFunc(s.alerts("ongoing=true"), func(a monitoring.Alert) bool { return a.Version == 1 }) {
-		t.Errorf("the new champion is checked from %s, with these alerts: %+v", r.Months[0].Month, s.alerts("ongoing=true"))
+	if r := s.report(); r.Months[0].Month != month("2008-01") || pgtest.Count(t, s.pool, "red_outcome_alerts WHERE version = 1") != 1 {
+		t.Errorf("the new champion is checked from %s, and the alert on what was served must stand: %+v", r.Months[0].Month, s.alerts("ongoing=true"))
 	}
 	if verdict := s.admin.Expect(200, "GET /audit/verify", "").Body; !strings.Contains(verdict, `"ok":true`) {
 		t.Error(verdict)
+	}
+}
+
+func (s *server) logAlerts(alerts []monitoring.Alert) {
+	s.t.Logf("%d alerts", len(alerts))
+	for _, a := range slices.Backward(alerts) {
+		s.t.Logf("%s, %s to %s, versions %v: %s", a.Level, a.Since, a.Until, a.Versions, a.Message)
+	}
+}
+
+var encoding = flag.String("encoding", "woe", "of the models in the replay of Lending Club")
+
+// The last 18 months of Lending Club's loans, with a retrain and a promotion before each.
+func TestReplayOfLendingClub(t *testing.T) {
+	loans := readArchive(t, "lending_club.csv", "issue_d", "bad")
+	s := newServer(t, "lc")
+	upload := func(now table.Month, wanted func(table.Month) bool) {
+		s.modeller.Expect(201, "POST /datasets/lc/versions?mode=append&confirm=true&time=issue_d&id=loan_id&as_of="+now.String(), loans.extract(now, wanted))
+	}
+	first, last := month("2010-07"), month("2011-12")
+	upload(first-1, func(m table.Month) bool { return m < first })
+	s.modeller.Expect(201, "PUT /experiments/lc", `{name: lc, dataset: lc, outcome: {column: bad, known_after_months: 12},
+				columns: {time: issue_d, id: loan_id, region: addr_state}, validation: {folds: 3, holdout_months: 6}, grid: {method: lasso},
+				features: {exclude: [grade, sub_grade, int_rate, installment, earliest_cr_line], encoding: `+*encoding+`}}`)
+	for now := first; now <= last; now++ {
+		s.promote(s.retrain())
+		upload(now, func(m table.Month) bool { return m == now || m == now-12 })
+		s.report()
+	}
+
+	var record monitoring.TrackRecord
+	s.validator.Expect(200, "GET "+s.champion()+"/track-record", "", &record)
+	if m := record.Months; len(m) != 18 || m[5].Version != 6 || m[5].Outcomes == nil || m[6].Outcomes != nil {
+		t.Errorf("the first six versions must have been judged on their own months: %+v", record)
+	}
+	alerts := s.alerts("")
+	s.logAlerts(alerts)
+	// The book does change in this time: it doubles, and gains five-year loans.
+	if len(alerts) > 16 || len(s.alerts("ongoing=true")) > 2 {
+		t.Error("there are too many alerts to read")
 	}
 }

@@ -3,6 +3,8 @@ package monitoring
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/platform/access"
@@ -35,18 +37,41 @@ func (s *Service) Report(ctx context.Context, by access.User, ref registry.Ref) 
 	if err := json.Unmarshal(row.Months, &r.Months); err != nil {
 		return Report{}, err
 	}
-	r.Level = latestLevel(monthReadings(r.Months))
+	due, err := s.q.DueStamp(ctx, v.Name)
+	if err != nil {
+		return Report{}, err
+	}
+	r.Level = latestLevel(monthReadings(v.Version, r.Months))
 	switch {
 	case row.Error != "":
 		r.Level, r.Note = Red, row.Error
 	case !row.Dated:
-		r.Note = "The spec has no time column, so only live scores are monitored."
-	case row.Queued > row.Checked:
-		r.Note = "A check on the dataset's latest version is under way."
+		r.Note = undated
 	case row.Checked == 0:
 		r.Note = "Not checked yet: checks start when a runner finds the version behind an alias."
+	case due != 0:
+		r.Note = underWay
 	case len(r.Months) == 0:
 		r.Note = "The dataset has no month after those that the version was tested on."
+	case wentBack(r.Months):
+		r.Note = fmt.Sprintf("Version %d of the dataset is older than data that was checked before, so some months keep their earlier figures. "+
+			"If it is a correction, upload it with the as_of of its extract.", r.DatasetVersion)
 	}
 	return r, nil
+}
+
+const (
+	undated  = "The spec has no time column, so only live scores are monitored."
+	underWay = "A check on the latest data is under way."
+)
+
+// wentBack reports whether the latest month, or the latest with outcomes, is from an earlier check.
+// A dataset that merely drops its oldest months has not gone back.
+func wentBack(months []Month) bool {
+	for _, m := range slices.Backward(months) {
+		if m.Kept || m.Outcomes != nil {
+			return m.Kept
+		}
+	}
+	return false
 }

@@ -88,6 +88,12 @@ func (s *server) finish() int {
 	return *run.ModelVersion
 }
 
+func (s *server) retrain() int {
+	s.t.Helper()
+	s.modeller.Expect(202, "POST /experiments/"+s.name+"/runs", "")
+	return s.finish()
+}
+
 func (s *server) version(n int) string { return fmt.Sprintf("/models/%s/versions/%d", s.name, n) }
 
 func (s *server) champion() string { return "/models/" + s.name + "/aliases/champion" }
@@ -103,12 +109,9 @@ func (s *server) report() (r monitoring.Report) {
 	s.t.Helper()
 	s.check(s.Monitoring.Sweep(s.t.Context()))
 	s.await("a check", func() bool {
-		var latest struct{ Version int }
-		r = monitoring.Report{}
-		s.modeller.Expect(200, "GET "+s.champion()+"/monitoring", "", &r)
-		s.modeller.Expect(200, "GET /datasets/"+r.Dataset, "", &latest)
-		return r.DatasetVersion == latest.Version
+		return pgtest.Count(s.t, s.pool, "check_stamps JOIN model_checks USING (model) WHERE stamp = checked") == 1
 	})
+	s.modeller.Expect(200, "GET "+s.champion()+"/monitoring", "", &r)
 	return r
 }
 

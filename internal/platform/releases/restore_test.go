@@ -50,6 +50,7 @@ func TestEachReleasesBackupOpensWhole(t *testing.T) {
 			t.Run("audit", r.testAudit)
 
 			r.startRunner(t)
+			t.Run("alerts", r.testAlerts)
 			t.Run("webhook", r.testWebhook)
 			t.Run("connection", r.testConnection)
 			t.Run("reproductions", r.testReproductions)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/internal/platform/releases"
 )
 
@@ -26,6 +28,37 @@ func (r *restored) testWebhook(t *testing.T) {
 		check(t, verifier.Verify(d.body, d.header))
 	case <-time.After(patience):
 		t.Error("no event came")
+	}
+}
+
+// testAlerts has today's build check each model. The release's alerts must stay, with their comments, and
+// those of one cause must become one. The months that it served must be in the track record.
+func (r *restored) testAlerts(t *testing.T) {
+	for _, model := range r.items(t, "/models") {
+		check(t, r.app.Monitoring.Check(t.Context(), model.Name))
+	}
+	var now struct{ Items []monitoring.Alert }
+	r.reader(t).Expect(http.StatusOK, "GET /alerts?limit=500", "", &now)
+	if released := len(r.items(t, "/alerts")); len(now.Items) != released {
+		t.Errorf("the release's %d alerts have become %d", released, len(now.Items))
+	}
+	var ongoing []string
+	for _, a := range now.Items {
+		if a.Ongoing && a.Alias == "" && (a.Kind == "psi" || a.Kind == "csi") {
+			ongoing = append(ongoing, a.Model)
+		}
+		if a.AcknowledgedBy != "" && (len(a.Comments) != 1 || a.Comments[0].Comment != a.Comment) {
+			t.Errorf("alert %d has the comments %+v", a.ID, a.Comments)
+		}
+	}
+	slices.Sort(ongoing)
+	if want := []string{"linear", "numeric", "trees", "woe"}; !slices.Equal(ongoing, want) {
+		t.Errorf("drift has an ongoing alert on %v, want one on each of %v", ongoing, want)
+	}
+	var record monitoring.TrackRecord
+	r.reader(t).Expect(http.StatusOK, "GET /models/numeric/aliases/champion/track-record", "", &record)
+	if len(record.Months) == 0 || record.Months[0].Outcomes == nil {
+		t.Errorf("the track record is %+v", record)
 	}
 }
 

@@ -6,24 +6,6 @@ import (
 	"time"
 )
 
-type Alert struct {
-	ID             int64
-	Model          string
-	Version        int
-	Alias          string
-	Kind           string
-	Variable       string
-	Level          string
-	Since          string
-	Until          string
-	Message        string
-	Ongoing        bool
-	RaisedAt       time.Time
-	AcknowledgedBy string
-	AcknowledgedAt *time.Time
-	Comment        string
-}
-
 type Monitor struct {
 	Model     string
 	Version   int
@@ -31,7 +13,6 @@ type Monitor struct {
 	Spec      string
 	Reference []byte
 	Dated     bool
-	Queued    int
 	Checked   int
 	CheckedAt *time.Time
 	Error     string
@@ -42,16 +23,21 @@ type ShownAlert struct {
 	ID             int64
 	Model          string
 	Version        int
+	Versions       []int
 	Alias          string
 	Kind           string
 	Variable       string
+	Measures       []byte
 	Level          string
 	Since          string
 	Until          string
 	Message        string
 	Ongoing        bool
+	Outlasts       bool
+	Waiting        bool
 	RaisedAt       time.Time
 	AcknowledgedBy string
 	AcknowledgedAt *time.Time
 	Comment        string
+	Comments       []byte
 }

@@ -5,6 +5,7 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
 const acknowledge = `-- name: Acknowledge :execrows
@@ -19,6 +20,45 @@ type AcknowledgeParams struct {
 
 func (q *Queries) Acknowledge(ctx context.Context, arg AcknowledgeParams) (int64, error) {
 	result, err := q.db.Exec(ctx, acknowledge, arg.ID, arg.AcknowledgedBy, arg.Comment)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const addArrivals = `-- name: AddArrivals :exec
+INSERT INTO month_arrivals (model, month, arrived_at)
+SELECT $1, unnest($2::text[]), unnest($3::timestamptz[]) ON CONFLICT DO NOTHING
+`
+
+type AddArrivalsParams struct {
+	Model  string
+	Months []string
+	Times  []time.Time
+}
+
+func (q *Queries) AddArrivals(ctx context.Context, arg AddArrivalsParams) error {
+	_, err := q.db.Exec(ctx, addArrivals, arg.Model, arg.Months, arg.Times)
+	return err
+}
+
+const addComment = `-- name: AddComment :execrows
+INSERT INTO alert_comments (alert, author, comment)
+SELECT $1, $2, $3 WHERE NOT EXISTS (
+    SELECT FROM alert_comments c WHERE c.author = $2 AND c.comment = $3
+        AND c.id = (SELECT max(l.id) FROM alert_comments l WHERE l.alert = $1)
+)
+`
+
+type AddCommentParams struct {
+	Alert   int64
+	Author  string
+	Comment string
+}
+
+// A request that is sent twice is one comment.
+func (q *Queries) AddComment(ctx context.Context, arg AddCommentParams) (int64, error) {
+	result, err := q.db.Exec(ctx, addComment, arg.Alert, arg.Author, arg.Comment)
 	if err != nil {
 		return 0, err
 	}
@@ -52,7 +92,7 @@ func (q *Queries) AddCounts(ctx context.Context, arg AddCountsParams) error {
 }
 
 const alert = `-- name: Alert :one
-SELECT id, model, version, alias, kind, variable, level, since, until, message, ongoing, raised_at, acknowledged_by, acknowledged_at, comment FROM shown_alerts WHERE id = $1
+SELECT id, model, version, versions, alias, kind, variable, measures, level, since, until, message, ongoing, outlasts, waiting, raised_at, acknowledged_by, acknowledged_at, comment, comments FROM shown_alerts WHERE id = $1
 `
 
 func (q *Queries) Alert(ctx context.Context, id int64) (ShownAlert, error) {
@@ -62,68 +102,95 @@ func (q *Queries) Alert(ctx context.Context, id int64) (ShownAlert, error) {
 		&i.ID,
 		&i.Model,
 		&i.Version,
+		&i.Versions,
 		&i.Alias,
 		&i.Kind,
 		&i.Variable,
+		&i.Measures,
 		&i.Level,
 		&i.Since,
 		&i.Until,
 		&i.Message,
 		&i.Ongoing,
+		&i.Outlasts,
+		&i.Waiting,
 		&i.RaisedAt,
 		&i.AcknowledgedBy,
 		&i.AcknowledgedAt,
 		&i.Comment,
+		&i.Comments,
 	)
 	return i, err
 }
 
 const alerts = `-- name: Alerts :many
-SELECT id, model, version, alias, kind, variable, level, since, until, message, ongoing, raised_at, acknowledged_by, acknowledged_at, comment FROM shown_alerts
-WHERE id < $1 AND $2::text IN ('', model) AND (ongoing OR NOT $3::boolean)
-  AND (acknowledged_at IS NULL OR NOT $4::boolean)
-ORDER BY id DESC LIMIT $5::integer
+SELECT s.id, s.model, s.version, s.versions, s.alias, s.kind, s.variable, s.measures, s.level, s.since, s.until, s.message, s.ongoing, s.outlasts, s.waiting, s.raised_at, s.acknowledged_by, s.acknowledged_at, s.comment, s.comments, k.key::bigint AS key FROM shown_alerts s, LATERAL (
+    SELECT s.id + CASE WHEN $1::boolean AND (s.ongoing OR s.waiting) THEN (
+        200 * (s.level = 'red')::int + 100 * s.ongoing::int + 50 - 2 * array_position($2::text[], s.kind) + (s.alias <> '')::int
+    )::bigint << 40 ELSE 0 END AS key
+) k
+WHERE k.key < $3::bigint AND $4::text IN ('', s.model) AND (s.ongoing OR NOT $5::boolean)
+  AND (s.acknowledged_at IS NULL OR NOT $6::boolean) AND (s.waiting OR NOT $7::boolean)
+ORDER BY k.key DESC LIMIT $8::integer
 `
 
 type AlertsParams struct {
+	ByHarm         bool
+	Kinds          []string
 	Before         int64
 	Model          string
 	Ongoing        bool
 	Unacknowledged bool
+	Waiting        bool
 	Size           int
 }
 
-func (q *Queries) Alerts(ctx context.Context, arg AlertsParams) ([]ShownAlert, error) {
+type AlertsRow struct {
+	ShownAlert ShownAlert
+	Key        int64
+}
+
+// The order is that of the key, whose high bits hold the harm of an alert that is ongoing or waiting.
+func (q *Queries) Alerts(ctx context.Context, arg AlertsParams) ([]AlertsRow, error) {
 	rows, err := q.db.Query(ctx, alerts,
+		arg.ByHarm,
+		arg.Kinds,
 		arg.Before,
 		arg.Model,
 		arg.Ongoing,
 		arg.Unacknowledged,
+		arg.Waiting,
 		arg.Size,
 	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ShownAlert
+	var items []AlertsRow
 	for rows.Next() {
-		var i ShownAlert
+		var i AlertsRow
 		if err := rows.Scan(
-			&i.ID,
-			&i.Model,
-			&i.Version,
-			&i.Alias,
-			&i.Kind,
-			&i.Variable,
-			&i.Level,
-			&i.Since,
-			&i.Until,
-			&i.Message,
-			&i.Ongoing,
-			&i.RaisedAt,
-			&i.AcknowledgedBy,
-			&i.AcknowledgedAt,
-			&i.Comment,
+			&i.ShownAlert.ID,
+			&i.ShownAlert.Model,
+			&i.ShownAlert.Version,
+			&i.ShownAlert.Versions,
+			&i.ShownAlert.Alias,
+			&i.ShownAlert.Kind,
+			&i.ShownAlert.Variable,
+			&i.ShownAlert.Measures,
+			&i.ShownAlert.Level,
+			&i.ShownAlert.Since,
+			&i.ShownAlert.Until,
+			&i.ShownAlert.Message,
+			&i.ShownAlert.Ongoing,
+			&i.ShownAlert.Outlasts,
+			&i.ShownAlert.Waiting,
+			&i.ShownAlert.RaisedAt,
+			&i.ShownAlert.AcknowledgedBy,
+			&i.ShownAlert.AcknowledgedAt,
+			&i.ShownAlert.Comment,
+			&i.ShownAlert.Comments,
+			&i.Key,
 		); err != nil {
 			return nil, err
 		}
@@ -135,42 +202,25 @@ func (q *Queries) Alerts(ctx context.Context, arg AlertsParams) ([]ShownAlert, e
 	return items, nil
 }
 
-const alertsOn = `-- name: AlertsOn :many
-SELECT id, model, version, alias, kind, variable, level, since, until, message, ongoing, raised_at, acknowledged_by, acknowledged_at, comment FROM alerts WHERE model = $1 AND version = $2 AND alias = $3 ORDER BY id
+const arrivals = `-- name: Arrivals :many
+SELECT month, arrived_at FROM month_arrivals WHERE model = $1
 `
 
-type AlertsOnParams struct {
-	Model   string
-	Version int
-	Alias   string
+type ArrivalsRow struct {
+	Month     string
+	ArrivedAt time.Time
 }
 
-func (q *Queries) AlertsOn(ctx context.Context, arg AlertsOnParams) ([]Alert, error) {
-	rows, err := q.db.Query(ctx, alertsOn, arg.Model, arg.Version, arg.Alias)
+func (q *Queries) Arrivals(ctx context.Context, model string) ([]ArrivalsRow, error) {
+	rows, err := q.db.Query(ctx, arrivals, model)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Alert
+	var items []ArrivalsRow
 	for rows.Next() {
-		var i Alert
-		if err := rows.Scan(
-			&i.ID,
-			&i.Model,
-			&i.Version,
-			&i.Alias,
-			&i.Kind,
-			&i.Variable,
-			&i.Level,
-			&i.Since,
-			&i.Until,
-			&i.Message,
-			&i.Ongoing,
-			&i.RaisedAt,
-			&i.AcknowledgedBy,
-			&i.AcknowledgedAt,
-			&i.Comment,
-		); err != nil {
+		var i ArrivalsRow
+		if err := rows.Scan(&i.Month, &i.ArrivedAt); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -182,55 +232,45 @@ func (q *Queries) AlertsOn(ctx context.Context, arg AlertsOnParams) ([]Alert, er
 }
 
 const createAlert = `-- name: CreateAlert :one
-INSERT INTO alerts (model, version, alias, kind, variable, level, since, until, message, ongoing)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id, model, version, alias, kind, variable, level, since, until, message, ongoing, raised_at, acknowledged_by, acknowledged_at, comment
+INSERT INTO alerts (model, version, versions, alias, kind, variable, measures, level, since, until, message, ongoing, outlasts)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING id
 `
 
 type CreateAlertParams struct {
 	Model    string
 	Version  int
+	Versions []int
 	Alias    string
 	Kind     string
 	Variable string
+	Measures []byte
 	Level    string
 	Since    string
 	Until    string
 	Message  string
 	Ongoing  bool
+	Outlasts bool
 }
 
-func (q *Queries) CreateAlert(ctx context.Context, arg CreateAlertParams) (Alert, error) {
+func (q *Queries) CreateAlert(ctx context.Context, arg CreateAlertParams) (int64, error) {
 	row := q.db.QueryRow(ctx, createAlert,
 		arg.Model,
 		arg.Version,
+		arg.Versions,
 		arg.Alias,
 		arg.Kind,
 		arg.Variable,
+		arg.Measures,
 		arg.Level,
 		arg.Since,
 		arg.Until,
 		arg.Message,
 		arg.Ongoing,
+		arg.Outlasts,
 	)
-	var i Alert
-	err := row.Scan(
-		&i.ID,
-		&i.Model,
-		&i.Version,
-		&i.Alias,
-		&i.Kind,
-		&i.Variable,
-		&i.Level,
-		&i.Since,
-		&i.Until,
-		&i.Message,
-		&i.Ongoing,
-		&i.RaisedAt,
-		&i.AcknowledgedBy,
-		&i.AcknowledgedAt,
-		&i.Comment,
-	)
-	return i, err
+	var id int64
+	err := row.Scan(&id)
+	return id, err
 }
 
 const createMonitor = `-- name: CreateMonitor :exec
@@ -258,16 +298,99 @@ func (q *Queries) CreateMonitor(ctx context.Context, arg CreateMonitorParams) er
 	return err
 }
 
+const dueStamp = `-- name: DueStamp :one
+SELECT coalesce(max(s.stamp), 0)::bigint FROM check_stamps s LEFT JOIN model_checks c ON c.model = s.model
+WHERE s.model = $1 AND s.stamp > coalesce(c.checked, 0)
+`
+
+// 0 unless something has changed since the model's last check.
+func (q *Queries) DueStamp(ctx context.Context, model string) (int64, error) {
+	row := q.db.QueryRow(ctx, dueStamp, model)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const endCheck = `-- name: EndCheck :exec
+UPDATE model_checks SET checked = $2 WHERE model = $1
+`
+
+type EndCheckParams struct {
+	Model   string
+	Checked int64
+}
+
+func (q *Queries) EndCheck(ctx context.Context, arg EndCheckParams) error {
+	_, err := q.db.Exec(ctx, endCheck, arg.Model, arg.Checked)
+	return err
+}
+
+const latestAlerts = `-- name: LatestAlerts :many
+SELECT s.id, s.model, s.version, s.versions, s.alias, s.kind, s.variable, s.measures, s.level, s.since, s.until, s.message, s.ongoing, s.outlasts, s.waiting, s.raised_at, s.acknowledged_by, s.acknowledged_at, s.comment, s.comments FROM shown_alerts s
+WHERE s.model = $1 AND s.alias = $2 AND s.kind = ANY($3::text[]) AND (s.ongoing OR s.id = (
+    SELECT a.id FROM alerts a WHERE a.model = $1 AND a.alias = $2 AND a.kind = ANY($3::text[])
+    ORDER BY a.until DESC, a.id DESC LIMIT 1
+))
+ORDER BY s.ongoing DESC, s.level = 'red' DESC, array_position($3::text[], s.kind), s.id DESC
+`
+
+type LatestAlertsParams struct {
+	Model string
+	Alias string
+	Kinds []string
+}
+
+// The ongoing alerts of some kinds, and the one that reaches furthest whether it has ended or not.
+func (q *Queries) LatestAlerts(ctx context.Context, arg LatestAlertsParams) ([]ShownAlert, error) {
+	rows, err := q.db.Query(ctx, latestAlerts, arg.Model, arg.Alias, arg.Kinds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ShownAlert
+	for rows.Next() {
+		var i ShownAlert
+		if err := rows.Scan(
+			&i.ID,
+			&i.Model,
+			&i.Version,
+			&i.Versions,
+			&i.Alias,
+			&i.Kind,
+			&i.Variable,
+			&i.Measures,
+			&i.Level,
+			&i.Since,
+			&i.Until,
+			&i.Message,
+			&i.Ongoing,
+			&i.Outlasts,
+			&i.Waiting,
+			&i.RaisedAt,
+			&i.AcknowledgedBy,
+			&i.AcknowledgedAt,
+			&i.Comment,
+			&i.Comments,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const liveCounts = `-- name: LiveCounts :many
 SELECT day, version, counts FROM live_counts
-WHERE model = $1 AND alias = $2 AND day >= $3 AND $4::integer IN (0, version) ORDER BY day, version
+WHERE model = $1 AND alias = $2 AND day >= $3 ORDER BY day, version
 `
 
 type LiveCountsParams struct {
-	Model   string
-	Alias   string
-	Since   string
-	Version int
+	Model string
+	Alias string
+	Since string
 }
 
 type LiveCountsRow struct {
@@ -277,12 +400,7 @@ type LiveCountsRow struct {
 }
 
 func (q *Queries) LiveCounts(ctx context.Context, arg LiveCountsParams) ([]LiveCountsRow, error) {
-	rows, err := q.db.Query(ctx, liveCounts,
-		arg.Model,
-		arg.Alias,
-		arg.Since,
-		arg.Version,
-	)
+	rows, err := q.db.Query(ctx, liveCounts, arg.Model, arg.Alias, arg.Since)
 	if err != nil {
 		return nil, err
 	}
@@ -301,29 +419,49 @@ func (q *Queries) LiveCounts(ctx context.Context, arg LiveCountsParams) ([]LiveC
 	return items, nil
 }
 
-const lockMonitor = `-- name: LockMonitor :one
-SELECT checked, months FROM monitors WHERE model = $1 AND version = $2 FOR NO KEY UPDATE
+const liveVersions = `-- name: LiveVersions :many
+SELECT DISTINCT version FROM live_counts WHERE model = $1 AND alias = $2 AND day >= $3
 `
 
-type LockMonitorParams struct {
-	Model   string
-	Version int
+type LiveVersionsParams struct {
+	Model string
+	Alias string
+	Since string
 }
 
-type LockMonitorRow struct {
-	Checked int
-	Months  []byte
+func (q *Queries) LiveVersions(ctx context.Context, arg LiveVersionsParams) ([]int, error) {
+	rows, err := q.db.Query(ctx, liveVersions, arg.Model, arg.Alias, arg.Since)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int
+	for rows.Next() {
+		var version int
+		if err := rows.Scan(&version); err != nil {
+			return nil, err
+		}
+		items = append(items, version)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
-func (q *Queries) LockMonitor(ctx context.Context, arg LockMonitorParams) (LockMonitorRow, error) {
-	row := q.db.QueryRow(ctx, lockMonitor, arg.Model, arg.Version)
-	var i LockMonitorRow
-	err := row.Scan(&i.Checked, &i.Months)
-	return i, err
+const lockModel = `-- name: LockModel :one
+INSERT INTO model_checks (model) VALUES ($1) ON CONFLICT (model) DO UPDATE SET model = excluded.model RETURNING checked
+`
+
+func (q *Queries) LockModel(ctx context.Context, model string) (int64, error) {
+	row := q.db.QueryRow(ctx, lockModel, model)
+	var checked int64
+	err := row.Scan(&checked)
+	return checked, err
 }
 
 const monitor = `-- name: Monitor :one
-SELECT model, version, dataset, spec, reference, dated, queued, checked, checked_at, error, months FROM monitors WHERE model = $1 AND version = $2
+SELECT model, version, dataset, spec, reference, dated, checked, checked_at, error, months FROM monitors WHERE model = $1 AND version = $2
 `
 
 type MonitorParams struct {
@@ -341,7 +479,6 @@ func (q *Queries) Monitor(ctx context.Context, arg MonitorParams) (Monitor, erro
 		&i.Spec,
 		&i.Reference,
 		&i.Dated,
-		&i.Queued,
 		&i.Checked,
 		&i.CheckedAt,
 		&i.Error,
@@ -351,31 +488,26 @@ func (q *Queries) Monitor(ctx context.Context, arg MonitorParams) (Monitor, erro
 }
 
 const queueDue = `-- name: QueueDue :many
-UPDATE monitors m SET queued = d.version FROM datasets d
-WHERE d.name = m.dataset AND m.dated AND m.queued < d.version
-  AND (m.model, m.version) IN (SELECT s.model, s.version FROM served_aliases s)
-RETURNING m.model, m.version, m.queued AS dataset_version
+INSERT INTO model_checks (model, queued)
+SELECT s.model, s.stamp FROM check_stamps s LEFT JOIN model_checks c ON c.model = s.model
+WHERE s.stamp > coalesce(c.queued, 0) ORDER BY s.model
+ON CONFLICT (model) DO UPDATE SET queued = excluded.queued WHERE model_checks.queued < excluded.queued
+RETURNING model
 `
 
-type QueueDueRow struct {
-	Model          string
-	Version        int
-	DatasetVersion int
-}
-
-func (q *Queries) QueueDue(ctx context.Context) ([]QueueDueRow, error) {
+func (q *Queries) QueueDue(ctx context.Context) ([]string, error) {
 	rows, err := q.db.Query(ctx, queueDue)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []QueueDueRow
+	var items []string
 	for rows.Next() {
-		var i QueueDueRow
-		if err := rows.Scan(&i.Model, &i.Version, &i.DatasetVersion); err != nil {
+		var model string
+		if err := rows.Scan(&model); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, model)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -406,23 +538,219 @@ func (q *Queries) SaveCheck(ctx context.Context, arg SaveCheckParams) error {
 	return err
 }
 
+const servedMonitors = `-- name: ServedMonitors :many
+SELECT m.version, m.dataset, m.checked, m.error, m.months, d.version AS latest, v.created_at AS uploaded_at
+FROM monitors m
+JOIN datasets d ON d.name = m.dataset
+JOIN dataset_versions v ON v.dataset = d.name AND v.version = d.version
+WHERE m.model = $1 AND m.dated AND m.version IN (SELECT a.version FROM alias_moves a WHERE a.model = $1)
+ORDER BY m.version
+`
+
+type ServedMonitorsRow struct {
+	Version    int
+	Dataset    string
+	Checked    int
+	Error      string
+	Months     []byte
+	Latest     int
+	UploadedAt time.Time
+}
+
+// The dated versions that have ever been behind an alias, each with its dataset's latest version.
+func (q *Queries) ServedMonitors(ctx context.Context, model string) ([]ServedMonitorsRow, error) {
+	rows, err := q.db.Query(ctx, servedMonitors, model)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ServedMonitorsRow
+	for rows.Next() {
+		var i ServedMonitorsRow
+		if err := rows.Scan(
+			&i.Version,
+			&i.Dataset,
+			&i.Checked,
+			&i.Error,
+			&i.Months,
+			&i.Latest,
+			&i.UploadedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const spells = `-- name: Spells :many
+SELECT s.alias, s.version, s.moved_at AS began, least(s.ended, statement_timestamp())::timestamptz AS ended,
+    coalesce(s.ended > statement_timestamp(), true)::boolean AS in_use
+FROM (
+    SELECT m.id, m.alias, m.version, m.moved_at,
+        least(lead(m.moved_at) OVER (PARTITION BY m.alias ORDER BY m.id), v.revoked_at, v.expires_at) AS ended
+    FROM alias_moves m JOIN model_versions v ON v.model = m.model AND v.version = m.version
+    WHERE m.model = $1
+) s ORDER BY s.id
+`
+
+type SpellsRow struct {
+	Alias   string
+	Version int
+	Began   time.Time
+	Ended   time.Time
+	InUse   bool
+}
+
+// The times in which each alias served each version, up to now.
+func (q *Queries) Spells(ctx context.Context, model string) ([]SpellsRow, error) {
+	rows, err := q.db.Query(ctx, spells, model)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SpellsRow
+	for rows.Next() {
+		var i SpellsRow
+		if err := rows.Scan(
+			&i.Alias,
+			&i.Version,
+			&i.Began,
+			&i.Ended,
+			&i.InUse,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const stopped = `-- name: Stopped :many
+SELECT a.model, a.alias, a.version, s.state, least(s.revoked_at, s.expires_at)::timestamptz AS since
+FROM aliases a JOIN standings s ON s.model = a.model AND s.version = a.version
+WHERE s.state IN ('revoked', 'expired') ORDER BY a.alias = 'champion' DESC, a.model, a.alias
+`
+
+type StoppedRow struct {
+	Model   string
+	Alias   string
+	Version int
+	State   string
+	Since   time.Time
+}
+
+func (q *Queries) Stopped(ctx context.Context) ([]StoppedRow, error) {
+	rows, err := q.db.Query(ctx, stopped)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []StoppedRow
+	for rows.Next() {
+		var i StoppedRow
+		if err := rows.Scan(
+			&i.Model,
+			&i.Alias,
+			&i.Version,
+			&i.State,
+			&i.Since,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const updateAlert = `-- name: UpdateAlert :exec
-UPDATE alerts SET until = $2, ongoing = $3, message = $4 WHERE id = $1
+UPDATE alerts SET version = $2, versions = $3, kind = $4, variable = $5, measures = $6, until = $7, message = $8, ongoing = $9, outlasts = $10,
+    since = $11
+WHERE id = $1
 `
 
 type UpdateAlertParams struct {
-	ID      int64
-	Until   string
-	Ongoing bool
-	Message string
+	ID       int64
+	Version  int
+	Versions []int
+	Kind     string
+	Variable string
+	Measures []byte
+	Until    string
+	Message  string
+	Ongoing  bool
+	Outlasts bool
+	Since    string
 }
 
 func (q *Queries) UpdateAlert(ctx context.Context, arg UpdateAlertParams) error {
 	_, err := q.db.Exec(ctx, updateAlert,
 		arg.ID,
+		arg.Version,
+		arg.Versions,
+		arg.Kind,
+		arg.Variable,
+		arg.Measures,
 		arg.Until,
-		arg.Ongoing,
 		arg.Message,
+		arg.Ongoing,
+		arg.Outlasts,
+		arg.Since,
 	)
 	return err
+}
+
+const uploadsBetween = `-- name: UploadsBetween :many
+SELECT v.version, v.created_at FROM dataset_versions v
+WHERE v.dataset = $1 AND v.version > $2 AND v.version < $3 AND v.version >= (
+    SELECT coalesce(max(e.version), 0) FROM dataset_versions e
+    WHERE e.dataset = $1 AND e.created_at < (SELECT min(a.moved_at) FROM alias_moves a WHERE a.model = $4)
+) ORDER BY v.version
+`
+
+type UploadsBetweenParams struct {
+	Dataset string
+	After   int
+	Before  int
+	Model   string
+}
+
+type UploadsBetweenRow struct {
+	Version   int
+	CreatedAt time.Time
+}
+
+// Those from before the model was first served are left out, but for the last.
+func (q *Queries) UploadsBetween(ctx context.Context, arg UploadsBetweenParams) ([]UploadsBetweenRow, error) {
+	rows, err := q.db.Query(ctx, uploadsBetween,
+		arg.Dataset,
+		arg.After,
+		arg.Before,
+		arg.Model,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []UploadsBetweenRow
+	for rows.Next() {
+		var i UploadsBetweenRow
+		if err := rows.Scan(&i.Version, &i.CreatedAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -148,7 +148,7 @@ func (s *server) run(name, kind string) {
 // awaitJobs waits for runs, checks of served versions, reproductions and deliveries.
 func (s *server) awaitJobs() {
 	s.awaitNone("runs WHERE finished_at IS NULL")
-	s.awaitNone("monitors m JOIN served_aliases USING (model, version) JOIN datasets d ON d.name = m.dataset WHERE m.checked < d.version")
+	s.awaitNone("check_stamps LEFT JOIN model_checks USING (model) WHERE stamp > coalesce(checked, 0)")
 	s.awaitNone("river_job WHERE finalized_at IS NULL")
 }
 

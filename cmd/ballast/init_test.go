@@ -15,6 +15,7 @@ import (
 type chosen struct {
 	Selected struct{ Variables []string }
 	Notices  []notice.Notice
+	Gates    []struct{ Name, Status string }
 }
 
 func runSpec(t *testing.T, spec, data string) chosen {
@@ -67,8 +68,8 @@ func TestLeaksAreNeverUsedInSilence(t *testing.T) {
 				t.Errorf("%s: the model uses %s, with the notices %v", encoding, name, c.Notices)
 			}
 		}
-		if !slices.ContainsFunc(c.Notices, func(n notice.Notice) bool { return strings.Contains(n.Message, "implausibly good") }) {
-			t.Errorf("%s: a model of %q raises no suspicion", encoding, c.Selected.Variables)
+		if !slices.Contains(c.Gates, struct{ Name, Status string }{"leaks", "failed"}) {
+			t.Errorf("%s: a model of %q passes the leaks gate", encoding, c.Selected.Variables)
 		}
 	}
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/table"
-	"github.com/ballast-risk/ballast/internal/engine/train"
 	"github.com/ballast-risk/ballast/internal/testkit"
 )
 
@@ -37,10 +36,10 @@ func TestRunFindsTheSignalAndExplainsTheRest(t *testing.T) {
 	testkit.Equal(t, "dropped", len(reasons), 6)
 	testkit.Equal(t, "x3", containsAll(reasons["x3"].Reason, []string{"shrank", "x1", "0.9"}), true) // generated at 0.9
 	testkit.Equal(t, "x4", strings.Contains(reasons["x4"].Reason, "adds too little"), true)
-	testkit.Equal(t, "x6", reasons["x6"].Code, train.CodeTwin)
+	testkit.Equal(t, "x6", reasons["x6"].Code, features.CodeTwin)
 	testkit.Equal(t, "x7", reasons["x7"].Code, features.CodeConstant)
 	wantNotice(t, r.Notices, features.CodeConstant, "x7")
-	wantNotice(t, r.Notices, train.CodeTwin, "x6", "x1")
+	wantNotice(t, r.Notices, features.CodeTwin, "x6", "x1")
 }
 
 func TestOrderOfRowsAndThreadsChangesNoByte(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/table"
-	"github.com/ballast-risk/ballast/internal/engine/train"
 	"github.com/ballast-risk/ballast/internal/testkit"
 )
 
@@ -52,7 +52,7 @@ func TestASparseRunEqualsADenseOne(t *testing.T) {
 	testkit.Equal(t, "dropped", fmt.Sprint(got.Model.Dropped), fmt.Sprint(want.Model.Dropped))
 	testkit.Equal(t, "notices", fmt.Sprint(got.Notices), fmt.Sprint(want.Notices))
 	wantNotice(t, got.Notices, "leak", "x6")
-	wantNotice(t, got.Notices, train.CodeTwin, "x5")
+	wantNotice(t, got.Notices, features.CodeTwin, "x5")
 	testkit.Near(t, "holdout log loss", got.Holdout.LogLoss, want.Holdout.LogLoss, 1e-7)
 	testkit.Near(t, "tested log loss", got.Tested.LogLoss, want.Tested.LogLoss, 1e-4)
 	for j, v := range want.Drift.Variables {

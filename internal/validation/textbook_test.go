@@ -10,7 +10,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/solver"
 	"github.com/ballast-risk/ballast/internal/engine/table"
-	"github.com/ballast-risk/ballast/internal/engine/train"
 	"github.com/ballast-risk/ballast/internal/testkit"
 )
 
@@ -70,7 +69,7 @@ func TestEqualColumns(t *testing.T) {
 	const lasso = "grid: [{method: lasso, lambda: [0.1]}]"
 	pair := finalFit(fit(lasso, "a", "b"), 0).Coefficients
 	testkit.Near(t, "lasso's slope", pair[0]+pair[1], finalFit(fit(lasso, "a"), 0).Coefficients[0], 1e-9)
-	wantNotice(t, fit(unpenalized, "a", "b").Notices, train.CodeTwin, "a and b are equal")
+	wantNotice(t, fit(unpenalized, "a", "b").Notices, features.CodeTwin, "a and b are equal")
 }
 
 func TestWeightedPathStart(t *testing.T) {

@@ -39,6 +39,8 @@ func settingsOf(p *registry.Policy) []settingGroup {
 			{"signs", "Signs", "One to a line: a variable, a colon, and positive or negative.", &g.Signs},
 			{"keep_signs", "Keep the champion's signs", "No variable may change direction.", &g.KeepSigns},
 			{"allow_leaks", "Allow suspected leaks", "A leak notice then fails no gate.", &g.AllowLeaks},
+			{"allow_protected", "Protected attributes allowed", "One exact name to a line.", &g.AllowProtected},
+			{"forbidden", "Forbidden variables", "One to a line: a name, or a pattern such as zip*.", &g.Forbidden},
 		}},
 		{"", "Approval", "", []setting{
 			{"approvals", "Approvals", "How many validators must agree.", &p.Approvals},
@@ -69,6 +71,8 @@ func (s setting) String() string {
 		return strconv.Itoa(*value)
 	case *bool:
 		return either(*value, "yes", "no")
+	case *[]string:
+		return strings.Join(*value, "\n")
 	case *map[string]string:
 		var lines []string
 		for _, name := range sortedKeys(*value) {
@@ -90,6 +94,8 @@ func (s setting) read(v *visit) (err error) {
 		*value = text == "yes"
 	case *string:
 		*value = text
+	case *[]string:
+		*value = v.lines(s.key)
 	case *map[string]string:
 		*value = map[string]string{}
 		for _, line := range v.lines(s.key) {

@@ -406,7 +406,7 @@ func settingField(v *visit, s setting) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case *map[string]string:
+		case *map[string]string, *[]string:
 			templ_7745c5c3_Err = textArea(v, f).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -3,6 +3,7 @@
 package features
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -15,8 +16,8 @@ import (
 // Encoder holds what the folds of a run can share without learning from each
 // other: moments of chunks of rows, and each column's values in order.
 type Encoder struct {
-	// Notices are the suspected leaks and very strong variables, in column order.
-	Notices []notice.Notice
+	// Notices are about the columns that were left out or are in doubt.
+	Notices notice.List
 
 	settings   spec.Features
 	measuresIV bool // of linear and one-hot variables too
@@ -61,15 +62,20 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 		return nil, err
 	}
 
-	leaks := newLeakTest(e.y, e.w, table.Sequence(development), s.Outcome.Binary())
-	notices := make([]notice.Notice, len(e.sources))
+	leaks := newLeakTest(e.y, e.w, columns[cmp.Or(s.Columns.Entity, s.Columns.ID)], s.Outcome.Binary())
+	dates, err := newDateTest(columns[s.Columns.Time], development)
+	if err != nil {
+		return nil, err
+	}
+	notices := make([]notice.List, len(e.sources))
 	parallel.For(len(e.sources), func(j int) {
-		notices[j] = e.screenColumn(e.sources[j], leaks)
+		notices[j] = e.screenColumn(e.sources[j], leaks, dates)
 		if e.sources[j].excluded == nil && e.sources[j].sparse == nil {
 			e.prepare(e.sources[j])
 		}
 	})
-	e.Notices = slices.DeleteFunc(notices, func(n notice.Notice) bool { return n.Code == "" })
+	e.Notices = slices.Concat(notices...)
+	e.Notices.AddEach(e.dropCopies(), "These are left out as copies of other columns: %s.")
 	return e, nil
 }
 
@@ -86,33 +92,6 @@ func (e *Encoder) encodingOf(s *source) Encoding {
 		return WoE
 	}
 	return Linear
-}
-
-// screenColumn excludes dates and leaks. A leak is a fault of the column, not of a
-// fold, so it is judged once; leaving it out can flatter no fold.
-func (e *Encoder) screenColumn(s *source, leaks *leakTest) notice.Notice {
-	name := s.column.Name
-	if s.column.Type == table.Date {
-		s.excluded = s.drop(CodeDate,
-			"it is a date, and later rows fall outside any range of dates that was learned; supply an age instead")
-		return notice.Notice{}
-	}
-	code, evidence := leaks.check(s.column)
-	var message string
-	switch {
-	case code == "":
-		return notice.Notice{}
-	case code == CodeStrong:
-		message = fmt.Sprintf("%s is very strong: %s. Check that it is known when the decision is made.", name, evidence)
-	case e.settings.Names(name):
-		message = fmt.Sprintf("%s all but gives the outcome away: %s. It is used because features.include names it.",
-			name, evidence)
-	default:
-		s.excluded = s.drop(code, "it all but gives the outcome away: %s", evidence)
-		message = fmt.Sprintf("%s is left out because %s. If it is known when the decision is made, name it in features.include.",
-			name, s.excluded.Reason)
-	}
-	return notice.Notice{Code: code, Column: name, Message: message}
 }
 
 // needsOnlyMoments reports whether moments are all that a fold needs of a column.

@@ -26,7 +26,13 @@ func encoder(t failer, lines string, y, w []float64, columns ...*table.Column) *
 	if slices.ContainsFunc(y, func(v float64) bool { return v != 0 && v != 1 }) {
 		outcome = "numeric"
 	}
-	s, err := spec.Parse([]byte("name: test\noutcome: {column: y, type: " + outcome + "}\n" + lines))
+	return encoderOf(t, "name: test\noutcome: {column: y, type: "+outcome+"}\n"+lines, y, w, columns...)
+}
+
+// encoderOf takes a whole spec, whose outcome is y.
+func encoderOf(t failer, text string, y, w []float64, columns ...*table.Column) *Encoder {
+	t.Helper()
+	s, err := spec.Parse([]byte(text))
 	if err != nil {
 		t.Fatalf("%v", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
@@ -14,10 +15,26 @@ const (
 	leakMinRows = 30   // of each class; with fewer, chance alone can separate them
 	leakBins    = 20
 
-	leakAUC, strongAUC = 0.95, 0.7 // 0.7 is about an information value of 0.5
-	leakR2, strongR2   = 0.9, 0.6
+	leakAUC    = 0.95
+	suspectAUC = 0.8 // more than a bureau score usually reaches
+	strongAUC  = 0.7 // about an information value of 0.5
+	leakR2     = 0.9
+	strongR2   = 0.6
 	// A bin is pure when it holds this many times the share of one class as of the other.
 	pureRatio = 50
+	// Bins clear rows when they hold this share of the commoner class, at this many times their share of the
+	// rarer. The safest fifth by a normal score with an AUC of 0.8 has a ratio under 10.
+	clearedShare, clearedRatio = 0.2, 20
+)
+
+// strength is how well a column alone tells the outcome.
+type strength int
+
+const (
+	ordinary  strength = iota
+	strong             // worth a look
+	suspect            // used, but a leak unless the modeller says otherwise
+	givesAway          // left out
 )
 
 // leakTest asks how well a column alone tells the outcome, in any shape, with
@@ -31,33 +48,43 @@ type leakTest struct {
 	rareClass    int
 	aucMargin    float64 // two standard errors of a sampled AUC
 	minPureShare float64 // the least share of the rarer class that chance does not single out
+
+	// What the search for partial leaks needs of all the rows.
+	development    []int32
+	outcomes       []float64
+	sampled, total classes
+	rowsPerEntity  func() classes
 }
 
-// newLeakTest prepares a test on some rows; y and the positive weights w are
-// indexed by row.
-func newLeakTest(y, w []float64, rows []int32, binary bool) *leakTest {
-	var classes [2][]int32
+// newLeakTest prepares a test on the rows that y and the positive weights w cover.
+// The column of entities may be nil.
+func newLeakTest(y, w []float64, entity *table.Column, binary bool) *leakTest {
+	rows := table.Sequence(len(y))
+	var byClass [2][]int32
 	for _, row := range rows {
 		class := 0
 		if binary && y[row] == 1 {
 			class = 1
 		}
-		classes[class] = append(classes[class], row)
+		byClass[class] = append(byClass[class], row)
 	}
-	l := &leakTest{binary: binary}
+	l := &leakTest{binary: binary, development: rows, outcomes: y}
+	l.rowsPerEntity = sync.OnceValue(func() classes { return countRowsPerEntity(entity, y) })
 	switch {
-	case binary && min(len(classes[0]), len(classes[1])) >= leakMinRows:
-		goods, bads := Spread(classes[0], leakSample), Spread(classes[1], leakSample)
+	case binary && min(len(byClass[0]), len(byClass[1])) >= leakMinRows:
+		goods, bads := Spread(byClass[0], leakSample), Spread(byClass[1], leakSample)
 		l.rows = slices.Concat(goods, bads)
 		slices.Sort(l.rows)
+		l.sampled = classes{float64(len(goods)), float64(len(bads))}
+		l.total = classes{float64(len(byClass[0])), float64(len(byClass[1]))}
 		// With no signal, the AUC has a variance of about (1/n0 + 1/n1)/12 (Mann and Whitney, 1947).
 		l.aucMargin = 2 * math.Sqrt((1/float64(len(goods))+1/float64(len(bads)))/12)
 		l.minPureShare = leakMinRows / float64(min(len(goods), len(bads)))
-		if len(classes[1]) <= len(classes[0]) {
+		if len(byClass[1]) <= len(byClass[0]) {
 			l.rareClass = 1
 		}
-	case !binary && len(classes[0]) >= 4*leakMinRows:
-		l.rows = Spread(classes[0], 2*leakSample)
+	case !binary && len(byClass[0]) >= 4*leakMinRows:
+		l.rows = Spread(byClass[0], 2*leakSample)
 	}
 	for _, row := range l.rows {
 		l.y, l.w = append(l.y, y[row]), append(l.w, w[row])
@@ -76,12 +103,10 @@ func newLeakTest(y, w []float64, rows []int32, binary bool) *leakTest {
 	return l
 }
 
-// check returns CodeLeak for a column that all but gives the outcome away,
-// CodeStrong for one that is merely very strong, each with its evidence, and
-// otherwise nothing. It is safe to call concurrently.
-func (l *leakTest) check(c *table.Column) (code, evidence string) {
+// check returns a column's strength, with the evidence. It is safe to call concurrently.
+func (l *leakTest) check(c *table.Column) (strength, string) {
 	if len(l.rows) == 0 || l.tooSparse(c) {
-		return "", ""
+		return ordinary, ""
 	}
 	var bins []int
 	if c.Type == table.Text {
@@ -96,15 +121,11 @@ func (l *leakTest) check(c *table.Column) (code, evidence string) {
 		counts[bin] = counts[bin].plus(c)
 		blanks[min(bin, 1)] = blanks[min(bin, 1)].plus(c)
 	}
-	code, evidence = l.judge(blanks)
-	if code == CodeLeak {
-		return code, "being blank alone " + evidence
+	if found, evidence := l.judge(blanks); found == givesAway {
+		return found, "being blank alone " + evidence
 	}
-	code, evidence = l.judge(counts)
-	if code != "" {
-		return code, "its value alone " + evidence
-	}
-	return "", ""
+	found, evidence := l.judge(counts)
+	return found, "its value alone " + evidence
 }
 
 // tooSparse reports whether a sparse column would tell little even if each of its
@@ -123,8 +144,8 @@ func (l *leakTest) tooSparse(c *table.Column) bool {
 	if 2*len(counts) > len(l.rows) {
 		return false
 	}
-	code, _ := l.judge(counts)
-	return code == ""
+	found, _ := l.judge(counts)
+	return found == ordinary
 }
 
 // smallestBin is the fewest sampled rows that may speak for themselves.
@@ -190,11 +211,11 @@ func (l *leakTest) levelBins(codes []int32) []int {
 
 // judge says how well some bins tell the outcome. For a binary one it takes the
 // AUC of their bad rates, with ties as a half, and the share of the rarer class in pure bins.
-func (l *leakTest) judge(counts []count) (code, evidence string) {
+func (l *leakTest) judge(counts []count) (found strength, evidence string) {
 	counts = slices.DeleteFunc(counts, func(c count) bool { return c.rows == 0 })
 	if !l.binary {
 		r2 := l.correlationRatio(counts)
-		return leakCode(r2, leakR2, strongR2), fmt.Sprintf("explains %.0f%% of the variance in the outcome's rank", 100*r2)
+		return strengthOf(r2, leakR2, strongR2), fmt.Sprintf("explains %.0f%% of the variance in the outcome's rank", 100*r2)
 	}
 	total := sum(counts)
 	slices.SortFunc(counts, func(a, b count) int { return cmp.Compare(a.rate(), b.rate()) })
@@ -209,14 +230,41 @@ func (l *leakTest) judge(counts []count) (code, evidence string) {
 			pureShare += shares[rare]
 		}
 	}
-	byAUC := leakCode(auc, leakAUC, strongAUC+l.aucMargin)
-	byPurity := leakCode(pureShare, 0.5, l.minPureShare)
-	if byAUC != CodeLeak && byPurity != "" {
-		classes := [2]string{"goods", "bads"}
+	byAUC := strengthOf(auc, leakAUC, strongAUC+l.aucMargin)
+	if byAUC == strong && auc >= suspectAUC+l.aucMargin/2 {
+		byAUC = suspect
+	}
+	byPurity := strengthOf(pureShare, 0.5, l.minPureShare)
+	nouns := [2]string{"goods", "bads"}
+	cleared := l.cleared(counts, total)
+	if cleared >= clearedShare && max(byAUC, byPurity) < suspect {
+		return suspect, fmt.Sprintf("has an AUC of %.2f, and singles out %.0f%% of the %s with very few %s among them",
+			auc, 100*cleared, nouns[common], nouns[rare])
+	}
+	if byPurity > byAUC {
 		return byPurity, fmt.Sprintf("singles out %.0f%% of the %s, with almost no %s among them",
-			100*pureShare, classes[rare], classes[common])
+			100*pureShare, nouns[rare], nouns[common])
 	}
 	return byAUC, fmt.Sprintf("has an AUC of %.2f", auc)
+}
+
+// cleared returns the largest share of the commoner class that bins hold with hardly any
+// of the rarer. The bins are in order of their bad rates.
+func (l *leakTest) cleared(counts []count, total count) (share float64) {
+	rare, common := l.rareClass, 1-l.rareClass
+	var shares classes
+	shares[rare] = 2 / l.sampled[rare] // two rows more, so that chance clears nothing
+	for k := range counts {
+		c := counts[k]
+		if rare == 0 {
+			c = counts[len(counts)-1-k]
+		}
+		shares = shares.plus(classes{c.goods() / total.goods(), c.bads / total.bads})
+		if shares[common] >= clearedRatio*shares[rare] {
+			share = shares[common]
+		}
+	}
+	return share
 }
 
 // correlationRatio is η², the share of a numeric outcome's variance that lies between bins.
@@ -232,12 +280,12 @@ func (l *leakTest) correlationRatio(counts []count) float64 {
 	return between / l.outcome.squares
 }
 
-func leakCode(strength, leak, strong float64) string {
+func strengthOf(measure, leakFrom, strongFrom float64) strength {
 	switch {
-	case strength >= leak:
-		return CodeLeak
-	case strength >= strong:
-		return CodeStrong
+	case measure >= leakFrom:
+		return givesAway
+	case measure >= strongFrom:
+		return strong
 	}
-	return ""
+	return ordinary
 }

@@ -18,7 +18,7 @@ func (f *fitted) screenLevels(t *tally) *Dropped {
 	const fewLevels = 20 // in a tiny table even a true category is mostly distinct
 	n := len(t.levels)
 	rows := sum(t.counts).rows / t.unit
-	common, _ := t.splitRare(rareShare * t.total.rows)
+	common, _ := f.splitRare(t, rareShare*t.total.rows)
 	switch {
 	case n > fewLevels && float64(n) > rows/2:
 		return f.drop(CodeManyLevels, "it has %s different values in %s rows, like an id or free text",
@@ -38,7 +38,12 @@ type group struct {
 }
 
 // splitRare returns a group for each common level, in order, and one of the rest.
-func (t *tally) splitRare(least float64) (common []group, rare group) {
+func (s *source) splitRare(t *tally, least float64) (common []group, rare group) {
+	most := maxCommon
+	if s.rule.Levels > 0 {
+		most = s.rule.Levels
+		least = 0
+	}
 	for k, c := range t.counts {
 		if c.rows >= least {
 			common = append(common, group{c, []int{k}})
@@ -47,12 +52,12 @@ func (t *tally) splitRare(least float64) (common []group, rare group) {
 			rare.members = append(rare.members, k)
 		}
 	}
-	if len(common) > maxCommon {
+	if len(common) > most {
 		slices.SortStableFunc(common, func(a, b group) int { return cmp.Compare(b.rows, a.rows) })
-		for _, g := range common[maxCommon:] {
+		for _, g := range common[most:] {
 			rare = rare.join(g)
 		}
-		common = common[:maxCommon]
+		common = common[:most]
 		slices.SortFunc(common, func(a, b group) int { return a.members[0] - b.members[0] })
 	}
 	return common, rare
@@ -75,7 +80,7 @@ func (t *tally) levelBin(g group) Bin {
 // the reference. An unseen level joins the pool, or else the reference.
 func (f *fitted) fitOneHot(t *tally) {
 	v := &f.variable
-	common, rare := t.splitRare(rareShare * t.total.rows)
+	common, rare := f.splitRare(t, rareShare*t.total.rows)
 	for _, g := range common {
 		v.Bins = append(v.Bins, t.levelBin(g))
 	}

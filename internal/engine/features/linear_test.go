@@ -85,16 +85,18 @@ func TestClippingHoldsTheTailsButSparesARareFlag(t *testing.T) {
 	near(t, "mean", f.Terms[0].Mean, 50.5, 1e-12) // symmetric once clipped
 }
 
-func TestTwinsNeedEqualValuesAndRules(t *testing.T) {
+func TestTermsThatAreEqualInAFoldAreTwins(t *testing.T) {
 	const n = 3000
 	x := generate(n, func(i int) float64 { return float64(i % 17) })
-	swapped, gaps, later := slices.Clone(x), slices.Clone(x), slices.Clone(x)
+	swapped, gaps, later, forced := slices.Clone(x), slices.Clone(x), slices.Clone(x), slices.Clone(x)
 	swapped[1], swapped[2] = x[2], x[1] // the same moments
-	gaps[5], later[n-1] = blank, 99
+	gaps[5] = blank
+	later[n-1] = 99
+	forced[n-1] = -99
 	isGap := generate(n, func(i int) float64 { return flag(i == 5) })
-	e := encoder(t, "features: {rules: {forced: {force: true}}}", alternating(n), nil, numbers("x", x...), numbers("copy", x...),
-		numbers("swapped", swapped...), numbers("forced", x...), numbers("later", later...), numbers("gaps", gaps...), numbers("is_gap", isGap...))
-	for rows, want := range map[int][]int{n - 1: {-1, 0, -1, -1, 0, -1, -1, 6}, n: {-1, 0, -1, -1, -1, -1, -1, 6}} {
+	e := encoder(t, "features: {rules: {forced: {force: true}}}", alternating(n), nil, numbers("x", x...),
+		numbers("swapped", swapped...), numbers("forced", forced...), numbers("later", later...), numbers("gaps", gaps...), numbers("is_gap", isGap...))
+	for rows, want := range map[int][]int{n - 1: {-1, -1, -1, 0, -1, -1, 5}, n: {-1, -1, -1, -1, -1, -1, 5}} {
 		f := e.Fit(table.Sequence(rows))
 		if got := generate(len(f.Terms), func(j int) int { return f.Terms[j].Twin }); !slices.Equal(got, want) {
 			t.Errorf("on %d rows twins = %v, want %v", rows, got, want)

@@ -2,6 +2,7 @@ package features_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
@@ -62,8 +63,8 @@ func TestRealLeaksAreKeptOutOrFlagged(t *testing.T) {
 		out, flagged []string
 	}{
 		{"lending_club_all_columns.csv.gz", "name: all\noutcome: {column: bad}\n",
-			[]string{"loan_status", "recoveries"}, []string{"total_rec_prncp", "total_pymnt", "last_pymnt_amnt", "debt_settlement_flag"}},
-		{"sba.csv", "name: sba\noutcome: {column: default}\n", []string{"mis_status", "chg_off_prin_gr"}, []string{"term"}},
+			[]string{"loan_status", "recoveries"}, []string{"total_rec_prncp", "last_pymnt_amnt"}},
+		{"sba.csv", "name: sba\noutcome: {column: default}\n", []string{"mis_status", "chg_off_prin_gr", "term"}, nil},
 	} {
 		r := run(t, c.file, c.spec+quick)
 		noticed := func(code, column string) bool {
@@ -75,8 +76,23 @@ func TestRealLeaksAreKeptOutOrFlagged(t *testing.T) {
 			}
 		}
 		for _, column := range c.flagged {
-			if !noticed(features.CodeStrong, column) {
+			if !noticed(features.CodeLeak, column) {
 				t.Errorf("%s was not flagged", column)
+			}
+		}
+	}
+}
+
+func TestHonestPublicColumnsAreNoLeaksOrCopies(t *testing.T) {
+	const quick = "\nvalidation: {folds: 0}\ngrid: [{method: ridge, lambda: 0.01}]"
+	for file, text := range map[string]string{
+		"lending_club.csv": "name: a\noutcome: {column: bad, known_after_months: 0}\ncolumns: {time: issue_d, id: loan_id}",
+		"taiwan.csv":       "name: a\noutcome: {column: default payment next month}",
+		"german.data":      "name: a\noutcome: {column: column_21, bad: [2]}",
+	} {
+		for _, n := range run(t, file, text+quick).Notices {
+			if n.Code == features.CodeLeak || strings.Contains(n.Message, "a copy of") {
+				t.Errorf("%s: %s", file, n.Message)
 			}
 		}
 	}

@@ -74,15 +74,15 @@ func TestLeaksAreKeptOutUntilNamed(t *testing.T) {
 	notices := func(e *Encoder) []string {
 		return generate(len(e.Notices), func(i int) string { return e.Notices[i].Column + ":" + e.Notices[i].Code })
 	}
-	want := []string{"status:leak", "recovered:leak", "closed:leak", "middle:leak", "bureau:strong", "settled:strong"}
+	want := []string{"status:leak", "recovered:leak", "closed:leak", "middle:leak", "bureau:leak", "settled:leak"}
 	e := encoder(t, `features: {include: ["*", "rec*"]}`, y, nil, columns...)
 	if !slices.Equal(notices(e), want) || !strings.Contains(e.Notices[2].Message, "blank") {
 		t.Fatalf("notices = %v, want %v", e.Notices, want)
 	}
-	wantTerms(t, e.Fit(table.Sequence(n)), "x", "bureau", "settled")
+	wantTerms(t, e.Fit(table.Sequence(n)), "x", "bureau")
 
 	e = encoder(t, `features: {include: ["*", recovered]}`, y, nil, columns...)
-	wantTerms(t, e.Fit(table.Sequence(n)), "x", "recovered", "bureau", "settled")
+	wantTerms(t, e.Fit(table.Sequence(n)), "x", "recovered", "bureau")
 	if !slices.Equal(notices(e), want) {
 		t.Fatalf("a named leak lost its notice: %v", e.Notices)
 	}

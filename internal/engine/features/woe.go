@@ -43,7 +43,7 @@ func (s *source) woeVariable(t *tally, shape spec.Bins) Variable {
 	limits := binLimits{minRows: max(shape.MinShare*t.total.rows, enoughRows*t.unit), maxGroups: shape.Max}
 	var groups []group
 	if v.Type == table.Text {
-		groups = limits.coarsen(t.levelsByRate())
+		groups = limits.coarsen(s.levelsByRate(t))
 		for _, g := range groups {
 			v.Bins = append(v.Bins, t.levelBin(g))
 		}
@@ -95,10 +95,10 @@ func weightOfEvidence(c, total count, unit float64) (woe, iv float64) {
 }
 
 // levelsByRate orders the common levels, and the rare ones as one, by bad rate.
-func (t *tally) levelsByRate() []group {
+func (s *source) levelsByRate(t *tally) []group {
 	// Here a level costs no term, so it needs only enough rows to place it.
 	const placeable = 100
-	groups, rare := t.splitRare(min(rareShare*t.total.rows, placeable*t.unit))
+	groups, rare := s.splitRare(t, min(rareShare*t.total.rows, placeable*t.unit))
 	if rare.rows > 0 {
 		groups = append(groups, rare)
 	}

@@ -2,9 +2,7 @@ package gates
 
 import (
 	"math"
-	"slices"
 
-	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
@@ -26,6 +24,8 @@ type Evidence struct {
 	Leaks     []string        `json:"leaks,omitempty" doc:"The model's variables that have a leak notice."`
 	Findings  []notice.Notice `json:"findings,omitempty" doc:"What the evidence holds against the model, apart from the gates."`
 	Champion  *Comparison     `json:"champion,omitempty" doc:"Absent if there was no champion when the run ended."`
+
+	KnownAtDecision []string `json:"known_at_decision,omitempty" doc:"The model's variables that the modeller vouches are no leak."`
 }
 
 // Holdout is how the model did on the rows that had no part in any choice.
@@ -82,11 +82,7 @@ func Gather(r *record.Result) Evidence {
 		Numeric: !r.Spec.Outcome.Binary(), Dated: r.Spec.Columns.Time != "",
 		Windows: windows(r), Jaccard: metrics.Defined(r.Stability.Jaccard), Variables: variables(r.Model), Findings: r.Findings,
 	}
-	for _, n := range r.Notices {
-		if n.Code == features.CodeLeak && slices.Contains(r.Selected.Variables, n.Column) && !slices.Contains(e.Leaks, n.Column) {
-			e.Leaks = append(e.Leaks, n.Column)
-		}
-	}
+	e.Leaks, e.KnownAtDecision = gatherLeaks(r)
 	if h := r.Holdout; h != nil {
 		psi := r.Drift.Score.Holdout
 		e.Holdout = &Holdout{

@@ -42,6 +42,8 @@ var checks = []struct {
 	{"stability", "Stability", stability},
 	{"signs", "Signs", signs},
 	{"leaks", "Leaks", leaks},
+	{"protected", "Protected attributes", protected},
+	{"forbidden", "Forbidden variables", forbidden},
 	{"champion", "Against the champion", champion},
 }
 
@@ -229,16 +231,6 @@ func signs(p Policy, e Evidence) finding {
 		detail += " The model does not use " + words.List(slices.Sorted(maps.Keys(unused))) + "."
 	}
 	return finding{Passed, detail}
-}
-
-func leaks(p Policy, e Evidence) finding {
-	switch {
-	case p.AllowLeaks:
-		return notAsked
-	case len(e.Leaks) > 0:
-		return passIf(false, "The model uses %s, which may give the outcome away; the report's notices say why.", words.List(e.Leaks))
-	}
-	return finding{Passed, "None of its variables has a leak notice."}
 }
 
 func champion(p Policy, e Evidence) finding {

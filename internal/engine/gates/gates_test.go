@@ -87,10 +87,10 @@ func TestEachGateFailsOnItsOwnFault(t *testing.T) {
 func TestGatesThatDoNotApply(t *testing.T) {
 	undated, numeric := sound(), sound()
 	undated.Dated, undated.Champion, numeric.Numeric = false, nil, true
-	if got := having(Check(Default(), undated), NotApplicable); got != "worst_month variables signs champion" {
+	if got := having(Check(Default(), undated), NotApplicable); got != "worst_month variables signs forbidden champion" {
 		t.Errorf("undated, with no champion: %s", got)
 	}
-	if got := having(Check(Default(), numeric), NotApplicable); got != "holdout_auc worst_month calibration variables signs" {
+	if got := having(Check(Default(), numeric), NotApplicable); got != "holdout_auc worst_month calibration variables signs forbidden" {
 		t.Errorf("numeric: %s", got)
 	}
 }

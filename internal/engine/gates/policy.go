@@ -21,6 +21,9 @@ type Policy struct {
 	AllowLeaks     bool              `json:"allow_leaks" doc:"Do not gate on leak notices."`
 	Champion       string            `json:"champion" enum:"not_worse,better,any" doc:"What a paired test against the champion must show."`
 	ChampionMargin float64           `json:"champion_margin" doc:"A significant difference counts only beyond this much AUC, or this share of the champion's squared error."`
+
+	AllowProtected []string `json:"allow_protected,omitempty" doc:"The likely protected attributes that a model may use, by exact name."`
+	Forbidden      []string `json:"forbidden,omitempty" doc:"Variables that a model may not use: names or globs, in any case."`
 }
 
 // What a policy may ask of the comparison with the champion.

@@ -21,6 +21,8 @@ type batch struct {
 	id      *table.Column      // nil if the model or the table has none
 	columns []*table.Column    // by input
 	readers []*features.Reader // by predictor
+
+	population []*table.Column // by condition; nil where the table lacks the column
 }
 
 // bind finds and checks the column of each input, and then binds the predictors to them.
@@ -29,6 +31,9 @@ func (m *Model) bind(t *table.Table) (*batch, error) {
 	byName := t.ByName()
 	if m.ID != "" {
 		b.id = byName[m.ID]
+	}
+	for _, c := range m.conditions {
+		b.population = append(b.population, byName[c.warning.Variable])
 	}
 	var absent []string
 	for k := range m.inputs {

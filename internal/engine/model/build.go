@@ -7,7 +7,7 @@ import (
 
 func newModel(s *spec.Spec, f *features.Fold, kind string, intercept float64) *Model {
 	m := &Model{
-		Format: Format, Kind: kind, Name: s.Name, ID: s.Columns.ID, Read: s.Read,
+		Kind: kind, Name: s.Name, ID: s.Columns.ID, Read: s.Read, Population: s.Rows.Where,
 		Outcome:    Outcome{s.Outcome.Column, s.Outcome.Type},
 		Intercept:  intercept,
 		Predictors: []Predictor{},
@@ -52,6 +52,7 @@ func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64,
 }
 
 func (m *Model) finish(s *spec.Spec, e *features.Encoder, valueSD []float64, rows []int32) {
+	m.Format = m.leastFormat()
 	m.prepare()
 	m.Explanation = m.explain(s, valueSD, m.varianceInflation(e, rows))
 	m.Tests = m.testVectors()

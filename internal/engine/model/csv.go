@@ -95,6 +95,7 @@ func (b *batch) writeRows(text *bytes.Buffer, from, to int) (warnings map[string
 			b.encode(values[:n], j, from)
 			return values[:n]
 		})
+		b.checkRows(results[:n], from)
 		for i := range n {
 			b.fill(record, &results[i], from+i)
 			_ = out.Write(record) // a buffer takes every write

@@ -15,7 +15,15 @@ import (
 )
 
 // Format rises whenever an older Ballast could not score a new file rightly.
-const Format = 1
+const Format = 2
+
+// leastFormat is the first format that has all of the model's fields, so that older builds read what they can.
+func (m *Model) leastFormat() int {
+	if len(m.Population) > 0 {
+		return 2
+	}
+	return 1
+}
 
 type file struct {
 	*Model

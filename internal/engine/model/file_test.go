@@ -65,7 +65,7 @@ func TestADamagedOrNewerFileIsRefused(t *testing.T) {
 		"not a whole model file":  good[:len(good)/2],
 		"not a Ballast model":     `{"rows": 1}`,
 		`"model" field`:           `{"version": 1, "model": ` + good + `}`,
-		"upgrade Ballast":         strings.Replace(good, `"format": 1`, `"format": 2, "trees": []`, 1),
+		"upgrade Ballast":         strings.Replace(good, `"format": 1`, `"format": 99, "trees": []`, 1),
 		"checksum does not match": strings.Replace(good, `"intercept": -3`, `"intercept": -2`, 1),
 		`unknown field "cap"`:     strings.Replace(good, `"intercept"`, `"cap": 1, "intercept"`, 1),
 		"test vector 1 predicts":  resealed(func(m *model.Model) { m.Intercept++ }),

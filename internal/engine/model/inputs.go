@@ -120,6 +120,10 @@ func (m *Model) ReadOptions() formats.Options {
 		o.Types[m.ID] = table.Text
 		o.Only = []string{m.ID}
 	}
+	for _, c := range m.conditions {
+		o.Types[c.warning.Variable] = table.Text
+		o.Only = append(o.Only, c.warning.Variable)
+	}
 	byName := make(map[string]*input, len(m.inputs))
 	for k, in := range m.inputs {
 		o.Types[in.Name] = in.Type

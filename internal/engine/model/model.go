@@ -22,6 +22,8 @@ type Model struct {
 	Outcome Outcome         `json:"outcome"`
 	ID      string          `json:"id,omitempty"` // the column that names a row
 	Read    formats.Options `json:"read,omitzero"`
+	// Population is the spec's rows.where: the values that some columns had in every training row.
+	Population map[string][]string `json:"population,omitempty"`
 
 	// The linear score is Intercept plus each predictor's contribution, or a leaf of each tree.
 	Intercept  float64      `json:"intercept"`
@@ -33,9 +35,10 @@ type Model struct {
 	Dropped     []features.Dropped `json:"dropped"`
 	Tests       []TestVector       `json:"tests"`
 
-	inputs    []input
-	scorer    *boost.Scorer
-	explainer *boost.Explainer
+	inputs     []input
+	conditions []condition
+	scorer     *boost.Scorer
+	explainer  *boost.Explainer
 }
 
 const (
@@ -82,6 +85,7 @@ func (p *Predictor) ofBin(bin int) float64 { return p.Contribution(p.Binned(bin)
 // prepare derives what scoring needs and the file does not hold.
 func (m *Model) prepare() {
 	m.linkInputs()
+	m.linkPopulation()
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
 		p.lookup = p.Lookup()

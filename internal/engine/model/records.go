@@ -65,6 +65,7 @@ func (m *Model) ScoreRecords(records []map[string]any) ([]Result, error) {
 			}
 			return values[:n]
 		})
+		m.checkRecords(results[from:from+n], block)
 		if m.ID != "" {
 			for i, record := range block {
 				results[from+i].ID = record[m.ID]

@@ -68,8 +68,8 @@ func (m *Model) score(results []Result, valuesOf func(predictor int) []value) {
 		r.Grade = m.Scorecard.Grades[m.Scorecard.Grade(r.Prediction)].Name
 		r.Score = &etas[i] // whose storage is free now, which saves an allocation for each row
 		*r.Score = m.Scorecard.Score(eta)
-		for _, t := range tops[i] {
-			if t.excess > 0 {
+		for k, t := range tops[i].best {
+			if tops[i].isMaterial(k) {
 				p := &m.Predictors[t.predictor]
 				r.Reasons = append(r.Reasons, Reason{p.Name, p.reason(t.bin, t.contribution)})
 			}
@@ -86,8 +86,9 @@ func (m *Model) addUpLinear(tops []topReasons, valuesOf func(predictor int) []va
 			c := p.Contribution(v.Input)
 			etas[i] += c
 			excess := c - p.Average
+			tops[i].total += excess
 			if excess > tops[i].least() {
-				tops[i].insert(candidateReason{j, v.Bin, c, excess})
+				tops[i].insert(m.Predictors, candidateReason{j, v.Bin, c, excess})
 			}
 		}
 	}
@@ -108,8 +109,9 @@ func (m *Model) addUpTrees(tops []topReasons, valuesOf func(predictor int) []val
 		for j := range m.Predictors {
 			for i, c := range contributions[j*rows:][:rows] {
 				excess := c - m.Predictors[j].Average
+				tops[i].total += excess
 				if excess > tops[i].least() {
-					tops[i].insert(candidateReason{j, int(bins[j*rows+i]), c, excess})
+					tops[i].insert(m.Predictors, candidateReason{j, int(bins[j*rows+i]), c, excess})
 				}
 			}
 		}
@@ -123,19 +125,45 @@ type candidateReason struct {
 	contribution, excess float64
 }
 
-// topReasons is a row's strongest candidate reasons so far, in order.
-type topReasons [maxReasons]candidateReason
+// topReasons is a row's strongest candidate reasons so far, in order, each with a text of its own.
+type topReasons struct {
+	best  [maxReasons]candidateReason
+	total float64 // how far the row's linear score lies above the average
+}
 
-func (t *topReasons) least() float64 { return t[maxReasons-1].excess }
+// materialExcess raises the odds by 3.5%, which is one point where 20 double them.
+const materialExcess = math.Ln2 / 20
 
-func (t *topReasons) insert(c candidateReason) {
-	// An excess that is only rounding, as of a value at the mean, is no reason.
-	if c.excess <= 1e-12*math.Abs(c.contribution) {
+// isMaterial reports whether the k-th candidate is a reason. A row that many small contributions
+// make riskier than the average still gets the largest.
+func (t *topReasons) isMaterial(k int) bool {
+	return t.best[k].excess >= materialExcess || k == 0 && t.total >= materialExcess
+}
+
+func (t *topReasons) least() float64 { return t.best[maxReasons-1].excess }
+
+func (t *topReasons) insert(predictors []Predictor, c candidateReason) {
+	k := t.placeOfText(predictors, c)
+	if c.excess <= t.best[k].excess {
 		return
 	}
-	k := maxReasons - 1
-	for ; k > 0 && c.excess > t[k-1].excess; k-- {
-		t[k] = t[k-1]
+	for ; k > 0 && c.excess > t.best[k-1].excess; k-- {
+		t.best[k] = t.best[k-1]
 	}
-	t[k] = c
+	t.best[k] = c
+}
+
+// placeOfText returns the place of the candidate that c would replace: one with the same text, or else the last.
+func (t *topReasons) placeOfText(predictors []Predictor, c candidateReason) int {
+	p := &predictors[c.predictor]
+	if p.Reason == "" { // only a rule's text is shared, as the others name their variable
+		return maxReasons - 1
+	}
+	text := p.reason(c.bin, c.contribution)
+	for k, other := range t.best {
+		if other.excess > 0 && predictors[other.predictor].reason(other.bin, other.contribution) == text {
+			return k
+		}
+	}
+	return maxReasons - 1
 }

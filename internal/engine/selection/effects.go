@@ -2,6 +2,7 @@ package selection
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -38,7 +39,7 @@ func effectsOf(fold *features.Fold, fit *train.Fit) effects {
 		return found
 	}
 	for _, d := range fold.Dropped {
-		if d.Code != features.CodeConstant && d.Code != features.CodeDate && d.Code != features.CodeLeak {
+		if !slices.Contains([]string{features.CodeConstant, features.CodeDate, features.CodeLeak, features.CodeProtected}, d.Code) {
 			found[d.Variable] = effect{} // a screen's verdict is part of the selection
 		}
 	}

@@ -106,7 +106,7 @@ func bestKey[V any](byName map[string]V, column string) (key string, ok bool) {
 	}
 	for glob := range byName {
 		better := len(glob) > len(key) || len(glob) == len(key) && glob < key
-		if better && matches(glob, column) {
+		if better && Matches(glob, column) {
 			key = glob
 			ok = true
 		}
@@ -136,7 +136,7 @@ func (c *columnChecker) match(key, pattern string) []string {
 	if c.exists[pattern] && pattern != "*" {
 		return []string{pattern}
 	}
-	found := slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return !matches(pattern, name) })
+	found := slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return !Matches(pattern, name) })
 	if len(found) == 0 {
 		c.column(key, pattern)
 	}
@@ -161,6 +161,8 @@ func (c *columnChecker) rules(t *table.Table, predictors []string) {
 		c.match(key, pattern)
 		c.require(!f.Rules[pattern].Force || !c.exists[pattern] || isPredictor[pattern], key+".force",
 			"%q is not a predictor; include it, or drop force", pattern)
+		c.require(!f.Rules[pattern].KnownAtDecision || c.exists[pattern] && pattern != "*", key+".known_at_decision",
+			"is the modeller's word on one column, so give it under that column's exact name")
 	}
 	for _, column := range t.Columns {
 		pattern, ok := bestKey(f.Rules, column.Name)
@@ -185,8 +187,8 @@ var hidePathSyntax = strings.NewReplacer("/", "\x00", `\`, "\x01")
 
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
 
-// matches knows *, ? and [a-z]. A malformed glob matches nothing.
-func matches(glob, name string) bool {
+// Matches reports whether a glob matches a name. It knows *, ? and [a-z]. A malformed glob matches nothing.
+func Matches(glob, name string) bool {
 	if !isGlob(glob) {
 		return false
 	}

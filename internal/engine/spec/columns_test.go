@@ -28,15 +28,16 @@ func TestPredictors(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		roles + `{exclude: [late30]}`:                `did you mean "late_30"?`,
-		roles + "\n  exclude:\n  - id\n  - total_*":  "line 7: features.exclude[1]",
-		roles + `{include: ["se*"]}`:                 "leaves no predictor",
-		roles + `{rules: {dti: {}}}`:                 "line 4: features.rules.dti",
-		roles + `{rules: {sex: {force: true}}}`:      "is not a predictor",
-		roles + `{rules: {purpose: {sign: 1}}}`:      "holds text",
-		roles + `{rules: {"paid?": {penalty: 2}}}`:   `as a glob it matches "paid2" too`,
-		undated + "columns: {entity: ID}":            `did you mean "id"?`,
-		undated + "rows: {where: {purpse: [wheel]}}": `did you mean "purpose"?`,
+		roles + `{exclude: [late30]}`:                         `did you mean "late_30"?`,
+		roles + "\n  exclude:\n  - id\n  - total_*":           "line 7: features.exclude[1]",
+		roles + `{include: ["se*"]}`:                          "leaves no predictor",
+		roles + `{rules: {dti: {}}}`:                          "line 4: features.rules.dti",
+		roles + `{rules: {late*: {known_at_decision: true}}}`: "exact name",
+		roles + `{rules: {sex: {force: true}}}`:               "is not a predictor",
+		roles + `{rules: {purpose: {sign: 1}}}`:               "holds text",
+		roles + `{rules: {"paid?": {penalty: 2}}}`:            `as a glob it matches "paid2" too`,
+		undated + "columns: {entity: ID}":                     `did you mean "id"?`,
+		undated + "rows: {where: {purpse: [wheel]}}":          `did you mean "purpose"?`,
 	} {
 		if _, err := parse(t, text).Predictors(data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngot %v, want %s", text, err, want)

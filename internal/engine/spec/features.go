@@ -1,5 +1,7 @@
 package spec
 
+import "slices"
+
 // The encodings of predictors.
 const (
 	Linear = "linear"
@@ -41,6 +43,10 @@ type Rule struct {
 	Cuts    []float64 `json:"cuts,omitempty"`
 	Family  string    `json:"family,omitempty"`
 	Reason  string    `json:"reason,omitempty"`
+	// Levels is how many of a text column's commonest levels stand alone, whatever their share; 0 pools as usual.
+	Levels int `json:"levels,omitempty"`
+	// KnownAtDecision is the modeller's word that the variable is no leak.
+	KnownAtDecision bool `json:"known_at_decision,omitempty"`
 }
 
 // defaultFeatures leaves weak and correlated variables to the penalty, which
@@ -55,7 +61,12 @@ func defaultFeatures() Features {
 
 func (r *Rule) setDefaults() { r.Penalty = 1 }
 
-const maxBins = 64
+const (
+	maxBins = 64
+	// MaxLevels bounds a rule's levels. Trees have one byte for a bin, and so take fewer.
+	MaxLevels     = 2000
+	maxTreeLevels = 250
+)
 
 func (c *checker) features() {
 	f := &c.Features
@@ -89,4 +100,7 @@ func (c *checker) rule(key string, r Rule) {
 	}
 	c.require(len(r.Special) <= maxBins, key+".special", "has %d values, and the limit is %d", len(r.Special), maxBins)
 	c.require(len(sortedSet(r.Special)) == len(r.Special), key+".special", "lists a value twice")
+	c.between(key+".levels", float64(r.Levels), 0, MaxLevels)
+	trees := slices.ContainsFunc(c.Grid, func(e Entry) bool { return e.Method == Trees })
+	c.require(!trees || r.Levels <= maxTreeLevels, key+".levels", "is %d, and trees take at most %d", r.Levels, maxTreeLevels)
 }

@@ -2,65 +2,58 @@ package suggest
 
 import (
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/ballast-risk/ballast/internal/engine/names"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
-var (
-	wordBoundaries = regexp.MustCompile(`(\p{Ll})(\p{Lu})|(\pL)(\d)`)
-	separators     = regexp.MustCompile(`[^\pL\d]+`)
-)
-
-// hasWords returns a test of whether a name has whole words that match the
-// pattern, in snake_case or CamelCase, or has one of the Chinese words anywhere.
-func hasWords(pattern string, chinese ...string) func(name string) bool {
-	whole := regexp.MustCompile(`(^| )(` + pattern + `)( |$)`)
-	return func(name string) bool {
-		spaced := separators.ReplaceAllString(wordBoundaries.ReplaceAllString(name, "$1$3 $2$4"), " ")
-		return whole.MatchString(strings.ToLower(strings.TrimSpace(spaced))) ||
-			slices.ContainsFunc(chinese, func(word string) bool { return strings.Contains(name, word) })
-	}
-}
-
 // What a column's name suggests.
 var (
-	identifier = hasWords(`(id|uuid|guid|key)$|^id|^(loan|member|customer|client|user|account|app)id$|^sk id`,
+	identifier = names.HasWords(`(id|uuid|guid|key)$|^id|^(loan|member|customer|client|user|account|app)id$|^sk id`,
 		"编号", "账号", "证号")
-	serial   = hasWords(`(no|nr|number|ref|reference|index)$|^unnamed`, "序号")
-	borrower = hasWords(`customer|cust|client|borrower|member|obligor|person|user|(customer|client|member|user)id`,
+	serial   = names.HasWords(`(no|nr|number|ref|reference|index)$|^unnamed`, "序号")
+	borrower = names.HasWords(`customer|cust|client|borrower|member|obligor|person|user|(customer|client|member|user)id`,
 		"客户")
-	region    = hasWords(`state$|region|province|country`, "省", "地区")
-	weight    = hasWords(`^sampl(e|ing) weight$`)
-	protected = hasWords(`sex|gender|marital|marriage|married|race|racial|ethnic(ity)?|`+
-		`religion|nationality|citizenship|disab(led|ility)|birth|dob`,
-		"性别", "年龄", "婚姻", "婚否", "民族", "种族", "宗教", "国籍", "出生")
-	age        = hasWords(`age`)
-	notAPerson = hasWords(`account|acct|loan|credit|file|line|trade|vehicle|car|` +
-		`asset|property|building|business|company|firm|bank|oldest|newest`)
-	year     = hasWords(`year|yr|fy|vintage`, "年份", "年度")
-	code     = hasWords(`code|cd|naics|sic|mcc|phone|id`, "代码")
-	postcode = hasWords(`zip|zipcode|postcode|post(al)? code`, "邮编")
-	kind     = hasWords(`type|status|category|class|segment|channel|purpose|product|education|occupation|industry|season|weekday`,
+	region   = names.HasWords(`state$|region|province|country`, "省", "地区")
+	weight   = names.HasWords(`^sampl(e|ing) weight$`)
+	year     = names.HasWords(`year|yr|fy|vintage`, "年份", "年度")
+	code     = names.HasWords(`code|cd|naics|sic|mcc|phone|id`, "代码")
+	postcode = names.HasWords(`zip|zipcode|postcode|post(al)? code`, "邮编")
+	kind     = names.HasWords(`type|status|category|class|segment|channel|purpose|product|education|occupation|industry|season|weekday`,
 		"类型", "学历")
 
-	afterDecision = hasWords(`recover(y|ies|ed)|(charged?|chg|writ(e|ten)) ?off|settle(d|ment)|hardship|out prncp|last fico|`+
+	// grouping is what many borrowers share.
+	grouping = names.HasWords(`^(store|shop|outlet|site|branch|office|dept|department|dealer|merchant|broker|agent|bank|lender|`+
+		`product|sku|item|state|region|district|county|city)( ?(id|no|nr|nbr|num|number|code|key|name))?$`,
+		"门店", "网点", "部门", "支行", "分行")
+
+	afterDecision = names.HasWords(`recover(y|ies|ed)|(charged?|chg|writ(e|ten)) ?off|settle(d|ment)|hardship|out prncp|last fico|`+
 		`(total|last|next) (pymnt|payment|paid|rec|received|repaid)`, "核销", "回收")
-	history = hasWords(`prior|prev|previous|past|hist|history|within|bureau|since`, "历史")
+	history = names.HasWords(`prior|prev|previous|past|hist|history|within|bureau|since`, "历史")
 )
 
-// maxCodes is the most values that a code may take and still be a category.
+// maxCodes is the most values that a code may take and still be a category of a binary outcome.
 const maxCodes = 60
+
+// canBeCategory reports whether a column's values are few enough, and have rows enough, to be
+// fitted one by one. A numeric outcome needs far fewer rows for that than a rare event does.
+func (d *draft) canBeCategory(c table.Summary) bool {
+	const rowsPerLevel = 10
+	filled := d.table.Rows() - c.Missing
+	if c.Distinct <= maxCodes {
+		return 2*c.Distinct <= filled
+	}
+	return d.numeric && c.Distinct <= spec.MaxLevels && rowsPerLevel*c.Distinct <= filled
+}
 
 // classify gives a column a role or leaves it out, going by its name and summary.
 func (d *draft) classify(column *table.Column, c table.Summary) {
 	name := c.Name
 	filled := d.table.Rows() - c.Missing
 	unique := c.Distinct == d.table.Rows()
-	many := c.Distinct > maxCodes || 2*c.Distinct > filled
 	least, most, whole := wholeRange(column, c)
 	label := c.Type == table.Text || whole
 	namedAsID := identifier(name) || serial(name) && filled >= 20
@@ -71,7 +64,7 @@ func (d *draft) classify(column *table.Column, c table.Summary) {
 		d.exclude(name, "blank in every row")
 	case c.Distinct == 1 && c.Missing == 0:
 		d.exclude(name, "the same in every row")
-	case protected(name) || age(name) && !notAPerson(name):
+	case names.Protected(name):
 		d.decided[name] = true
 		d.audit = append(d.audit, remark{name, "likely a protected attribute"})
 	case postcode(name):
@@ -80,19 +73,17 @@ func (d *draft) classify(column *table.Column, c table.Summary) {
 		d.exclude(name, "a date: later rows fall outside what was learned")
 	case whole && year(name) && least >= 1900 && most < 2200:
 		d.exclude(name, "a calendar year: later rows fall outside what was learned")
-	case label && many && !unique && identifier(name) && borrower(name):
-		d.assign("entity", name, "seems to name a borrower, who is then never on both sides of a fold")
 	case unique && (label && namedAsID || consecutive):
 		d.assign("id", name, "different in every row")
-	case label && many && identifier(name):
+	case label && !d.canBeCategory(c) && identifier(name):
 		d.exclude(name, "an id")
 	case afterDecision(name) && !history(name):
 		d.exclude(name, "a suspected leak: by its name, it is known only after the decision")
 	case c.Type == table.Number && weight(name):
 		d.assign("weight", name, "how many rows each stands for")
-	case c.Type == table.Text && region(name) && !notAPerson(name) && d.roles["region"].text == "":
+	case c.Type == table.Text && region(name) && !names.OfAThing(name) && d.roles["region"].text == "":
 		d.assign("region", name, "results are given by region; to predict from it too, name it in features.include")
-	case whole && code(name) && c.Distinct > maxCodes:
+	case whole && code(name) && c.Distinct > maxCodes && !d.canBeCategory(c):
 		d.exclude(name, "a code whose size means nothing, with too many values ("+words.Whole(c.Distinct)+") for a category")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/engine/names"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
@@ -15,8 +16,8 @@ import (
 var yesAndNo = [][2]string{{"0", "1"}, {"-1", "1"}, {"false", "true"}, {"n", "y"}, {"no", "yes"}, {"f", "t"}, {"否", "是"}}
 
 var (
-	meansBad  = hasWords(`bad|default(ed|er)?|charged? ?off|chg ?off|writ(e|ten) ?off|delinquent|fraud|poor`, "违约", "坏")
-	meansGood = hasWords(`good|(re)?paid|approved|accepted|performing|creditworthy|creditability|no|not|non`,
+	meansBad  = names.HasWords(`bad|default(ed|er)?|charged? ?off|chg ?off|writ(e|ten) ?off|delinquent|fraud|poor`, "违约", "坏")
+	meansGood = names.HasWords(`good|(re)?paid|approved|accepted|performing|creditworthy|creditability|no|not|non`,
 		"好", "正常", "未", "不", "非")
 )
 

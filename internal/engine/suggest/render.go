@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
@@ -201,9 +202,7 @@ func (d *draft) renderFeatures(p *yamlWriter) {
 	} else {
 		p.line("  encoding: woe", "monotone bins give a points scorecard, and tame outliers and blanks")
 	}
-	if slices.Contains(d.table.Names(), "*") {
-		p.line(`  include: ["?*"]`, "every column, since one is called *")
-	}
+	d.renderInclude(p)
 	if len(d.excluded) > 0 {
 		p.line("  exclude:", "every other column is a predictor")
 	}
@@ -217,5 +216,26 @@ func (d *draft) renderFeatures(p *yamlWriter) {
 	}
 	for _, doubt := range d.doubts {
 		p.line("  ", doubt)
+	}
+	if len(d.levels) > 0 {
+		p.line("  rules:", "")
+	}
+	for _, c := range d.levels {
+		// The room to spare is for the levels that later extracts add.
+		p.line(fmt.Sprintf("    %s: {levels: %d}", quote(c.Name), min(c.Distinct+c.Distinct/10, spec.MaxLevels)),
+			"a term for each level, however small its share")
+	}
+}
+
+func (d *draft) renderInclude(p *yamlWriter) {
+	all := remark{"*", "every column"}
+	if slices.Contains(d.table.Names(), "*") {
+		all = remark{"?*", "every column, since one is called *"}
+	} else if len(d.included) == 0 {
+		return
+	}
+	p.line("  include:", "")
+	for _, r := range append([]remark{all}, d.included...) {
+		p.line("    - "+quote(r.text), r.why)
 	}
 }

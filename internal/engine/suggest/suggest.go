@@ -48,7 +48,10 @@ type draft struct {
 	excluded   []remark
 	doubts     []string // about predictors that are kept
 	categories []remark
-	settings   []remark // under `validation`
+	included   []remark        // named, so that no screen leaves them out
+	levels     []table.Summary // of categories with more levels than a run keeps by default
+	rosters    map[string]bool // categories that have one row in each period, as the stores of a chain do
+	settings   []remark        // under `validation`
 	plan       *split.Plan
 	warnings   []string
 }
@@ -57,7 +60,7 @@ type draft struct {
 func Spec(ctx context.Context, t *table.Table, r Request) ([]byte, error) {
 	d := &draft{
 		Request: r, table: &table.Table{Columns: slices.Clone(t.Columns)}, columns: t.Summarize(),
-		decided: map[string]bool{r.Outcome: true, r.Time: true}, roles: map[string]remark{},
+		decided: map[string]bool{r.Outcome: true, r.Time: true}, roles: map[string]remark{}, rosters: map[string]bool{},
 	}
 	if err := d.checkTime(); err != nil {
 		return nil, err
@@ -65,6 +68,7 @@ func Spec(ctx context.Context, t *table.Table, r Request) ([]byte, error) {
 	if err := d.readOutcome(); err != nil {
 		return nil, err
 	}
+	d.findRepeatedKeys()
 	for j, c := range t.Columns {
 		if !isSparse(c) {
 			d.classify(c, d.columns[j])
@@ -173,16 +177,18 @@ func (d *draft) try(ctx context.Context) error {
 		return err
 	}
 	for _, dropped := range r.Model.Dropped {
-		switch dropped.Code {
-		case features.CodeLeak:
+		switch {
+		case dropped.Code == features.CodeLeak && d.rosters[dropped.Variable]:
+			d.included = append(d.included, remark{dropped.Variable, "very strong, but it only says whose row this is"})
+		case dropped.Code == features.CodeLeak:
 			d.exclude(dropped.Variable, "a suspected leak: "+dropped.Reason)
-		case features.CodeManyLevels:
+		case dropped.Code == features.CodeManyLevels:
 			d.exclude(dropped.Variable, dropped.Reason)
 		}
 	}
 	for _, n := range r.Notices {
 		switch {
-		case d.decided[n.Column]:
+		case d.decided[n.Column], d.rosters[n.Column]:
 		case n.Code == features.CodeStrong:
 			d.doubts = append(d.doubts, n.Message)
 		case n.Code == features.CodeLeak:

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/names"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
@@ -167,7 +168,7 @@ func TestAnyTextSurvivesInTheSpec(t *testing.T) {
 			table.NewNumbers(n[1], make([]float64, 10)),
 			table.NewNumbers("kept "+n[2], []float64{3, 1, 4, 1, 5, 9, 2, 6, 5, 3.5}),
 		}}
-		if protected(n[2]) || age(n[2]) || postcode(n[2]) || afterDecision(n[2]) {
+		if names.Protected(n[2]) || postcode(n[2]) || afterDecision(n[2]) {
 			r.Skip()
 		}
 		read := formats.Options{Delimiter: "tab", Decimal: ",", Sheet: n[2], HeaderRow: new(0), Missing: n, Types: map[string]table.Type{n[0]: table.Text}}

@@ -13,7 +13,6 @@ import (
 
 // The reasons for which a fit, and not a screen, leaves a variable out.
 const (
-	CodeTwin    = "twin"
 	codeShrunk  = "shrunk"
 	codeUnsplit = "unsplit"
 )
@@ -53,7 +52,7 @@ func (d *Data) unused(t *Trial) []features.Dropped {
 			why.Code = record.InterceptOnly
 			why.Reason = "the model has only an intercept"
 		case !slices.ContainsFunc(terms, func(j int) bool { return fold.Terms[j].Twin < 0 }):
-			why.Code = CodeTwin
+			why.Code = features.CodeTwin
 			why.Reason = "it equals " + fold.Terms[fold.Terms[terms[0]].Twin].Name + " in every training row"
 		default:
 			closest := slices.MaxFunc(terms, func(i, j int) int { return cmp.Compare(substitutes[i].size(), substitutes[j].size()) })

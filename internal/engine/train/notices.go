@@ -52,7 +52,7 @@ func (d *Data) noteTwins() {
 	var twins notice.List
 	for j, t := range terms {
 		if copies[j] != nil {
-			twins.Add(CodeTwin, t.Variable,
+			twins.Add(features.CodeTwin, t.Variable,
 				"%s are equal in every training row. An L2 penalty splits their effect evenly; other fits give it all to the first.",
 				words.List(append([]string{t.Name}, copies[j]...)))
 		}

@@ -1,0 +1,228 @@
+package features
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+)
+
+// A partial leak, such as a payoff flag, marks some rows of one class and says little of the
+// rest. An honest predictor can have a part with no bads too, but its risk falls to that by
+// steps. So a part is compared with the rows most like it, and not with the whole book.
+const (
+	minPartRows     = 100 // fewer honest applicants may well be all bad
+	neighbourEvents = 20  // how many rows of the part's missing class its neighbours are taken to hold
+	sampledRatio    = 7   // stands for pureRatio on the sample, which only says where to look
+)
+
+// classes counts goods and bads, unweighted: it is rows that give evidence.
+type classes [2]float64
+
+func (c classes) plus(d classes) classes { return classes{c[0] + d[0], c[1] + d[1]} }
+
+// valueCounts is a column's classes by value. Numbers are in order.
+type valueCounts struct {
+	values []classes
+	blank  classes
+}
+
+// part is some of a column's values, nearly all of whose rows are of one class.
+type part struct {
+	classes
+	class    int
+	expected float64 // rows of the other class, at the odds of its neighbours
+}
+
+// purity says how short of the other class a part must fall.
+type purity struct {
+	ratio, minRows float64
+	perEntity      classes // how many rows of each class count as one
+}
+
+// checkParts returns the evidence that a column is a partial leak, or "".
+func (l *leakTest) checkParts(c *table.Column) string {
+	if !l.binary || len(l.rows) == 0 {
+		return ""
+	}
+	if rows, _, sparse := c.Sparse(); sparse && len(rows) < minPartRows {
+		return ""
+	}
+	ordered := c.Type != table.Text
+	single := classes{1, 1}
+	if (purity{sampledRatio, 0, single}).find(l.countValues(c, l.rows), ordered) == nil {
+		return ""
+	}
+	counts := l.countValues(c, l.development)
+	p := purity{pureRatio, minPartRows, l.rowsPerEntity()}.find(counts, ordered)
+	if p == nil {
+		return ""
+	}
+	other := 1 - p.class
+	return fmt.Sprintf("it marks %s that have %s, where the rows most like them would give %s or more",
+		words.Count(int(p.classes[0]+p.classes[1]), "row"),
+		words.Count(int(p.classes[other]), [2]string{"good", "bad"}[other]), words.Whole(int(p.expected)))
+}
+
+// countValues counts the classes of each value in some ascending rows.
+func (l *leakTest) countValues(c *table.Column, rows []int32) valueCounts {
+	var counts valueCounts
+	if c.Type == table.Text {
+		byCode := make([]classes, 1+len(c.Levels()))
+		for _, row := range rows {
+			byCode[c.Codes()[row]+1][int(l.outcomes[row])]++
+		}
+		counts.blank = byCode[0]
+		counts.values = slices.DeleteFunc(byCode[1:], func(level classes) bool { return level == classes{} })
+		return counts
+	}
+	x, each := l.numbersWithClasses(c, rows)
+	previous := math.NaN()
+	for _, i := range metrics.Order(x) {
+		switch {
+		case math.IsNaN(x[i]):
+			counts.blank = counts.blank.plus(each[i])
+		case x[i] == previous:
+			last := &counts.values[len(counts.values)-1]
+			*last = last.plus(each[i])
+		default:
+			counts.values = append(counts.values, each[i])
+			previous = x[i]
+		}
+	}
+	return counts
+}
+
+// numbersWithClasses gives the rows' values and classes. All the zeros of a sparse column stand as one row.
+func (l *leakTest) numbersWithClasses(c *table.Column, rows []int32) (x []float64, each []classes) {
+	places, x, sparse := nonZeros(c, rows)
+	if !sparse {
+		x = table.Gather(c.Floats(), rows)
+		each = make([]classes, len(rows))
+		for i, row := range rows {
+			each[i][int(l.outcomes[row])] = 1
+		}
+		return x, each
+	}
+	zeros := l.sampled
+	if len(rows) > len(l.rows) {
+		zeros = l.total
+	}
+	each = make([]classes, len(places), len(places)+1)
+	for i, place := range places {
+		class := int(l.outcomes[rows[place]])
+		each[i][class] = 1
+		zeros[class]--
+	}
+	return append(x, 0), append(each, zeros)
+}
+
+// find returns the part that falls furthest short of a class, or nil if none is pure. A
+// part is the blanks, all but the blanks, one value, or a tail of a number.
+func (p purity) find(counts valueCounts, ordered bool) (purest *part) {
+	var filled classes
+	for _, c := range counts.values {
+		filled = filled.plus(c)
+	}
+	for class := range 2 {
+		other := 1 - class
+		// A part must stand out from the whole book too, and be nearly pure even if its class is the rarer.
+		ceiling := min(1, oddsOf(filled.plus(counts.blank), other))
+		try := func(c classes, odds func() float64) {
+			needed := p.ratio * (c[other] + p.perEntity[other])
+			if c[class] < max(needed, p.minRows*p.perEntity[class]) {
+				return
+			}
+			expected := c[class] * min(ceiling, odds())
+			if expected >= needed && (purest == nil || expected > purest.expected) {
+				purest = &part{c, class, expected}
+			}
+		}
+		events := neighbourEvents * p.perEntity[other]
+		try(counts.blank, func() float64 { return oddsOf(filled, other) })
+		try(filled, func() float64 { return oddsOf(counts.blank, other) })
+		if ordered {
+			tryRanges(counts.values, other, events, try)
+		} else {
+			tryLevels(counts.values, other, events, try)
+		}
+	}
+	return purest
+}
+
+// tryRanges tries each tail of a number against the values next to it, and each inner
+// value against the side on which the class is scarcer.
+func tryRanges(values []classes, class int, events float64, try func(classes, func() float64)) {
+	up := cumulative(values)
+	slices.Reverse(values)
+	down := cumulative(values)
+	n := len(values)
+	for k := 1; k < n; k++ {
+		try(up[k], func() float64 { return up.oddsFrom(k, class, events) })
+		try(down[k], func() float64 { return down.oddsFrom(k, class, events) })
+		try(values[k], func() float64 { return min(down.oddsFrom(k+1, class, events), up.oddsFrom(n-k, class, events)) })
+	}
+}
+
+// tryLevels tries each level against the other levels in which the class is scarcest.
+// Levels are never joined into a part, since among many some are pure by chance.
+func tryLevels(levels []classes, class int, events float64, try func(classes, func() float64)) {
+	slices.SortFunc(levels, func(a, b classes) int {
+		return cmp.Or(cmp.Compare(a[class]*b[1-class], b[class]*a[1-class]), cmp.Compare(a[0]+a[1], b[0]+b[1]))
+	})
+	sums := cumulative(levels)
+	for k, level := range levels {
+		try(level, func() float64 { return sums.oddsFrom(k+1, class, events) })
+	}
+}
+
+// runningSums holds at k the classes of the first k values.
+type runningSums []classes
+
+func cumulative(values []classes) runningSums {
+	sums := make(runningSums, len(values)+1)
+	for k, c := range values {
+		sums[k+1] = sums[k].plus(c)
+	}
+	return sums
+}
+
+// oddsFrom returns a class's odds in the values from k on, as far as it takes to find so many of its rows.
+func (s runningSums) oddsFrom(k, class int, events float64) float64 {
+	end, _ := slices.BinarySearchFunc(s, s[k][class]+events, func(c classes, target float64) int {
+		return cmp.Compare(c[class], target)
+	})
+	last := s[min(end, len(s)-1)]
+	return oddsOf(classes{last[0] - s[k][0], last[1] - s[k][1]}, class)
+}
+
+// oddsOf is a class's rows for each of the other's, or 0 where it has none.
+func oddsOf(c classes, class int) float64 {
+	if c[class] == 0 {
+		return 0
+	}
+	return c[class] / c[1-class]
+}
+
+// countRowsPerEntity returns how many rows of each class an entity has, on average over the
+// entities that have any. In a panel, one default labels many rows and is one piece of evidence.
+func countRowsPerEntity(entity *table.Column, y []float64) classes {
+	if entity == nil {
+		return classes{1, 1}
+	}
+	var rows, entities classes
+	seen := [2]map[uint64]bool{{}, {}}
+	for row, key := range table.HashRows([]*table.Column{entity}, entity.Len())[:len(y)] {
+		class := int(y[row])
+		rows[class]++
+		if entity.Missing(row) || !seen[class][key] {
+			seen[class][key] = true
+			entities[class]++
+		}
+	}
+	return classes{rows[0] / entities[0], rows[1] / entities[1]}
+}

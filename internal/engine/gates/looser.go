@@ -11,14 +11,16 @@ type direction[T any] func(before, after T) bool
 
 // policyDirections has an entry for each key of a Policy.
 var policyDirections = map[string]direction[Policy]{
-	"min_auc":        func(before, after Policy) bool { return after.MinAUC < before.MinAUC },
-	"min_window_auc": func(before, after Policy) bool { return after.MinWindowAUC < before.MinWindowAUC },
-	"max_psi":        func(before, after Policy) bool { return after.MaxPSI > before.MaxPSI },
-	"max_ratio":      func(before, after Policy) bool { return after.MaxRatio > before.MaxRatio },
-	"max_variables":  func(before, after Policy) bool { return LimitRaised(before.MaxVariables, after.MaxVariables) },
-	"min_jaccard":    func(before, after Policy) bool { return after.MinJaccard < before.MinJaccard },
-	"keep_signs":     func(_, after Policy) bool { return !after.KeepSigns },
-	"allow_leaks":    func(_, after Policy) bool { return after.AllowLeaks },
+	"min_auc":         func(before, after Policy) bool { return after.MinAUC < before.MinAUC },
+	"min_window_auc":  func(before, after Policy) bool { return after.MinWindowAUC < before.MinWindowAUC },
+	"max_psi":         func(before, after Policy) bool { return after.MaxPSI > before.MaxPSI },
+	"max_ratio":       func(before, after Policy) bool { return after.MaxRatio > before.MaxRatio },
+	"max_variables":   func(before, after Policy) bool { return LimitRaised(before.MaxVariables, after.MaxVariables) },
+	"min_jaccard":     func(before, after Policy) bool { return after.MinJaccard < before.MinJaccard },
+	"keep_signs":      func(_, after Policy) bool { return !after.KeepSigns },
+	"allow_leaks":     func(_, after Policy) bool { return after.AllowLeaks },
+	"allow_protected": func(before, after Policy) bool { return hasOthers(after.AllowProtected, before.AllowProtected) },
+	"forbidden":       func(before, after Policy) bool { return hasOthers(before.Forbidden, after.Forbidden) },
 	"signs": func(before, after Policy) bool {
 		for name, sign := range before.Signs {
 			if after.Signs[name] != sign {
@@ -60,6 +62,11 @@ func (t Thresholds) LooserThan(before Thresholds) []string {
 
 // LimitRaised compares two upper limits, of which 0 is none.
 func LimitRaised(before, after int) bool { return before != 0 && (after == 0 || after > before) }
+
+// hasOthers reports whether a list has a name that is not among some known ones.
+func hasOthers(list, known []string) bool {
+	return slices.ContainsFunc(list, func(name string) bool { return !slices.Contains(known, name) })
+}
 
 // loosened counts any change of a key that has no direction as loosening.
 func loosened[T any](before, after T, directions map[string]direction[T]) (keys []string) {

@@ -52,3 +52,12 @@ func TestTheValidatorSeesTheModellersWord(t *testing.T) {
 		t.Errorf("the word on one variable covers another: %v", f)
 	}
 }
+
+func TestAllowingAnAttributeOrLiftingABanLoosens(t *testing.T) {
+	strict, loose := Default(), Default()
+	strict.Forbidden = []string{"zip*"}
+	loose.AllowProtected = []string{"age"}
+	if got := strings.Join(loose.LooserThan(strict), " "); got != "allow_protected forbidden" || strict.LooserThan(loose) != nil {
+		t.Errorf("loosened %q, and the other way %q", got, strict.LooserThan(loose))
+	}
+}

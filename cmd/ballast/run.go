@@ -22,6 +22,8 @@ type runCmd struct {
 	Spec string `arg:"" help:"The experiment, in YAML or JSON."`
 	Data string `required:"" placeholder:"FILE" help:"The data to fit."`
 	Out  string `required:"" placeholder:"DIR" help:"The folder for the five result files."`
+
+	Predictions bool `help:"Also write predictions.csv, with a line for each row of the data."`
 }
 
 func (c *runCmd) Run(ctx context.Context) error {
@@ -50,6 +52,9 @@ func (c *runCmd) Run(ctx context.Context) error {
 	files, err := results.Files(r)
 	if err != nil {
 		return err
+	}
+	if c.Predictions {
+		files[results.Predictions] = results.PredictionsCSV(run)
 	}
 	if err := results.Write(c.Out, files); err != nil {
 		return err

@@ -3,18 +3,22 @@ package experiments
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
-	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/results"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/validation"
 )
 
 // These fail only on invalid options.
@@ -24,13 +28,17 @@ var (
 )
 
 // packFiles returns a run's files as they are stored.
-func packFiles(run int64, result *record.Result) ([]db.CreateFileParams, error) {
-	files, err := results.Kept(result)
+func packFiles(run int64, result *validation.Result) ([]db.CreateFileParams, error) {
+	files, err := results.Kept(result.Result)
+	if err != nil {
+		return nil, refusal.Invalid.Wrap(err)
+	}
+	files[results.Predictions] = results.PredictionsCSV(result)
 	names, rows := slices.Collect(maps.Keys(files)), make([]db.CreateFileParams, len(files))
 	parallel.For(len(rows), func(i int) {
 		rows[i] = db.CreateFileParams{RunID: run, Name: names[i], Data: compressor.EncodeAll(files[names[i]], nil)}
 	})
-	return rows, refusal.Invalid.Wrap(err)
+	return rows, nil
 }
 
 // File returns one of a run's stored files. Its report is not stored: package runview draws it from Report.
@@ -38,10 +46,28 @@ func (s *Service) File(ctx context.Context, by access.User, id int64, name strin
 	if err := by.Require(access.Read); err != nil {
 		return nil, err
 	}
+	if name == results.Predictions {
+		return s.predictions(ctx, by, id)
+	}
 	if !slices.Contains(results.Names, name) {
-		return nil, refusal.NotFound.Errorf("a run has no file %q: it has %s", name, strings.Join(results.Names, ", "))
+		return nil, refusal.NotFound.Errorf("a run has no file %q: it has %s, and %s", name, strings.Join(results.Names, ", "), results.Predictions)
 	}
 	return s.stored(ctx, by, id, name)
+}
+
+// predictions has a line for each loan, so fewer roles may read it, and each reading is on record.
+func (s *Service) predictions(ctx context.Context, by access.User, id int64) ([]byte, error) {
+	if err := by.Require(access.Promote); err != nil {
+		return nil, err
+	}
+	data, err := s.stored(ctx, by, id, results.Predictions)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, refusal.NotFound.Errorf("run %d was made by a release that kept no predictions; run the experiment again", id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return data, audit.Note(ctx, s.pool, by.Name, "predictions.fetched", fmt.Sprint("runs/", id), audit.Detail{})
 }
 
 func (s *Service) stored(ctx context.Context, by access.User, id int64, name string) ([]byte, error) {

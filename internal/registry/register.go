@@ -44,6 +44,9 @@ func (s *Service) Draft(ctx context.Context, r *validation.Result) (d Draft, err
 	if d.Training, err = gates.TrainingOf(r); err != nil {
 		return d, err
 	}
+	if err := s.addFindings(ctx, &d, r.Result); err != nil {
+		return d, err
+	}
 	if d.Profile, err = profileOf(r.Result); err != nil {
 		return d, err
 	}

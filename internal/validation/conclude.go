@@ -24,19 +24,30 @@ func (in input) conclude(ctx context.Context, trials *train.Trials) (*Result, er
 	if err != nil {
 		return nil, err
 	}
-	r := in.newRecord(trials, choice)
-	parallel.Do(
-		func() { r.Tested = in.testFolds(trials, choice.Selected) },
-		func() { err = in.buildAndTest(r, trials, choice) },
-	)
+	r := &Result{Result: in.newRecord(trials, choice), Plan: in.plan, Table: in.table}
+	r.Calibration, err = trials.Calibrate(ctx, choice.Selected)
 	if err != nil {
 		return nil, err
 	}
-	in.completeReference(r)
-	r.WarmStart = trials.WarmStart(choice.Selected, floats.Sum(r.Reference.Prediction().Weights))
-	r.Notices = slices.Concat(in.notes, in.plan.Notices, trials.Notices, choice.Notices, evidence.Notices(r))
-	r.Findings = evidence.Findings(r)
-	return &Result{Result: r, Plan: in.plan, Table: in.table}, ctx.Err()
+	served := choice.Selected.Calibrated(r.Calibration)
+	var modelErr, backtestErr error
+	parallel.Do(
+		func() { backtestErr = in.backtest(ctx, r, trials, choice.Selected) },
+		func() { modelErr = in.buildAndTest(r, trials, served) },
+		func() {
+			r.Scores.Tuning = trials.Tuning(choice.Selected)
+			r.Tested = evidence.Evaluate(in.grouped(train.Pool(r.Scores.Tuning)))
+		},
+	)
+	if err := cmp.Or(modelErr, backtestErr); err != nil {
+		return nil, err
+	}
+	in.benchmark(r, trials, choice)
+	in.completeReference(r.Result)
+	r.WarmStart = trials.WarmStart(served, floats.Sum(r.Reference.Prediction().Weights))
+	r.Notices = slices.Concat(in.notes, in.plan.Notices, trials.Notices, choice.Notices, evidence.Notices(r.Result))
+	r.Findings = evidence.Findings(r.Result)
+	return r, ctx.Err()
 }
 
 // newRecord writes down the rows, the fits and the choice.
@@ -46,6 +57,8 @@ func (in input) newRecord(trials *train.Trials, choice selection.Choice) *record
 		Spec:     in.spec,
 		Rows:     in.plan.Waterfall(),
 		Vintages: in.plan.Vintages,
+		Latest:   in.plan.Latest,
+		Scheme:   in.plan.Scheme,
 		Final:    trials.Final.Record(),
 		Selected: record.Selection{Candidate: choice.Selected.ID, Folds: len(choice.Compared), Why: choice.Why},
 	}
@@ -65,8 +78,8 @@ func (in input) newRecord(trials *train.Trials, choice selection.Choice) *record
 }
 
 // buildAndTest makes the model, and scores every row that passes the filter with it.
-func (in input) buildAndTest(r *record.Result, trials *train.Trials, choice selection.Choice) (err error) {
-	r.Model, err = trials.Model(choice.Selected)
+func (in input) buildAndTest(r *Result, trials *train.Trials, served *train.Trial) (err error) {
+	r.Model, err = trials.Model(served)
 	if err != nil {
 		return err
 	}
@@ -74,35 +87,51 @@ func (in input) buildAndTest(r *record.Result, trials *train.Trials, choice sele
 	for i, x := range r.Model.Explanation {
 		r.Selected.Variables[i] = x.Variable
 	}
-	r.Stability = selection.Stability(trials.Data, choice.Selected, r.Selected.Variables)
+	r.Stability = selection.Stability(trials.Data, served, r.Selected.Variables)
 	explainFrequencies(r.Model, r.Stability)
 
-	scores, err := r.Model.Predict(in.table, in.plan.Included)
+	r.Scores.Model, err = r.Model.Predict(in.table, in.plan.Included)
 	if err != nil {
 		return err
 	}
 	holdout := in.plan.Holdout
-	baseline := trials.Scores(trials.Final, &trials.Baseline.Final, holdout)
-	byScore := sortedByScore(holdout, scores)
-	r.Holdout = evidence.Evaluate(in.sample(byScore, table.Gather(scores, byScore), baseline))
+	baseline := slices.Repeat([]float64{trials.BaselineScore(trials.Final)}, len(holdout))
+	r.Holdout = evidence.Evaluate(in.grouped(holdout, table.Gather(r.Scores.Model, holdout), baseline))
 
-	predictions := metrics.Predictions(in.plan.Binary, scores)
-	r.Drift, r.Reference.Distributions = evidence.Drift(in.plan.Population, in.plan.Final.Train, r.Model, predictions, in.columns(r.Selected.Variables))
-
-	if trees := choice.Benchmark(in.spec.Select, trials); trees != nil {
-		b := &record.Benchmark{Candidate: trees.ID, Rounds: trees.Rounds(), Trees: len(trees.Final.Trees.Trees)}
-		ours := in.sample(holdout, table.Gather(scores, holdout), baseline)
-		b.Holdout, b.AUCLead = evidence.Compare(ours, trials.Scores(trials.Final, &trees.Final, holdout))
-		r.Benchmark = b
-	}
+	predictions := metrics.Predictions(in.plan.Binary, r.Scores.Model)
+	variables := in.columns(r.Selected.Variables)
+	r.Drift, r.Reference.Distributions = evidence.Drift(in.plan.Population, in.plan.Final.Train, r.Model, predictions, variables)
 	return nil
 }
 
-// sortedByScore fixes the order of rows with equal scores, on which the last digits of their sums depend.
-func sortedByScore(rows []int32, scores []float64) []int32 {
-	rows = slices.Clone(rows)
-	slices.SortFunc(rows, func(i, j int32) int { return cmp.Compare(scores[i], scores[j]) })
-	return rows
+// backtest replays the selected recipe on the latest months.
+func (in input) backtest(ctx context.Context, r *Result, trials *train.Trials, selected *train.Trial) (err error) {
+	r.Scores.Backtest, err = trials.Backtest(ctx, selected, r.Calibration)
+	for _, s := range r.Scores.Backtest {
+		r.BacktestFolds = append(r.BacktestFolds, s.Fold.Summary)
+	}
+	sample := in.sample(train.Pool(r.Scores.Backtest))
+	r.Backtest = evidence.Evaluate(sample)
+	if r.Backtest != nil {
+		r.BacktestLatest = evidence.Latest(sample, r.Backtest.Months)
+	}
+	return err
+}
+
+// benchmark sets the best trees, if there are any, beside the model on the holdout.
+func (in input) benchmark(r *Result, trials *train.Trials, choice selection.Choice) {
+	trees := choice.Benchmark(in.spec.Select, trials)
+	if trees == nil {
+		return
+	}
+	r.Benchmark = &record.Benchmark{Candidate: trees.ID, Rounds: trees.Rounds(), Trees: len(trees.Final.Trees.Trees)}
+	holdout := in.plan.Holdout
+	ours := table.Gather(r.Scores.Model, holdout)
+	theirs := ours
+	if trees != choice.Selected {
+		theirs = trials.Scores(trials.Final, &trees.Final, holdout)
+	}
+	r.Benchmark.Holdout, r.Benchmark.AUCLead = evidence.Compare(in.sample(holdout, ours, nil), theirs)
 }
 
 // explainFrequencies adds to a model how often the folds chose each of its variables.
@@ -116,34 +145,23 @@ func explainFrequencies(m *model.Model, s record.Stability) {
 	}
 }
 
-// testFolds pools a candidate's scores on each fold's test rows.
-func (in input) testFolds(trials *train.Trials, t *train.Trial) *record.Evidence {
-	rows := make([][]int32, len(trials.Folds))
-	scores := make([][]float64, len(rows))
-	baseline := make([][]float64, len(rows))
-	parallel.For(len(rows), func(k int) {
-		if !t.Folds[k].Status.Selectable() {
-			return
-		}
-		fold := trials.Folds[k]
-		rows[k] = fold.Test
-		scores[k] = trials.Scores(fold, &t.Folds[k], fold.Test)
-		baseline[k] = trials.Scores(fold, &trials.Baseline.Folds[k], fold.Test)
-	})
-	return evidence.Evaluate(in.sample(slices.Concat(rows...), slices.Concat(scores...), slices.Concat(baseline...)))
-}
-
-// sample joins the scores of some rows to their outcomes, weights and groups.
+// sample joins the scores of some rows to their outcomes, weights, entities and months.
 func (in input) sample(rows []int32, scores, baseline []float64) evidence.Input {
-	s := evidence.Input{
+	return evidence.Input{
 		Binary:   in.plan.Binary,
 		Scores:   scores,
 		Baseline: baseline,
 		Y:        table.Gather(in.plan.Y, rows),
 		W:        table.Gather(in.plan.W, rows),
+		Entities: table.Gather(in.plan.Entities, rows),
 		Months:   table.Gather(in.plan.Months, rows),
 		Card:     new(model.Scorecard(in.spec.Scorecard)),
 	}
+}
+
+// grouped is sample, with the regions and audit groups too.
+func (in input) grouped(rows []int32, scores, baseline []float64) evidence.Input {
+	s := in.sample(rows, scores, baseline)
 	if name := in.spec.Columns.Region; name != "" {
 		s.Region = in.table.ByName()[name].Take(rows)
 	}
@@ -170,7 +188,7 @@ func (in input) completeReference(r *record.Result) {
 	ref.Tested = ref.Fitted
 	ref.Goods = in.plan.GoodsWeight
 	if r.Holdout != nil {
-		ref.Tested = r.Holdout.To
+		ref.Tested = max(ref.Fitted, r.Holdout.To)
 	}
 	test := cmp.Or(r.Holdout, r.Tested)
 	if test != nil && test.Performance.Variance < math.Inf(1) {

@@ -53,10 +53,10 @@ func TestImmatureMonthsCountForDrift(t *testing.T) {
 func TestSignFlipsAreCounted(t *testing.T) {
 	for _, encoding := range []string{"linear", "woe"} {
 		data := usualLoans()
-		for row := range 9 * 300 {
+		for row := range 11 * 300 {
 			columnOf(data, "x1").Floats()[row] *= -1
 		}
-		// The folds train on 2020-07, 08, 09 and 10, and only the last has the final sign.
+		// The folds train on 2020-09, 10, 11 and 12, and only the last has the final sign.
 		r := run(t, data, datedSpec, "features: {include: [x1], encoding: "+encoding+"}", "validation: {folds: 4, test_months: 1, holdout_months: 3, train_months: 1}", "grid: [{method: ridge, lambda: [0.01]}]")
 		h := r.Stability.Variables[0]
 		testkit.Equal(t, encoding, [3]any{h.SignFlips, h.FinalEffect > 0, r.Stability.Overlap}, [3]any{3, true, 0.0})

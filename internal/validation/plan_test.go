@@ -16,9 +16,9 @@ import (
 	"github.com/ballast-risk/ballast/internal/testkit"
 )
 
-func schedule(p *split.Plan) string {
+func schedule(folds ...split.Fold) string {
 	var lines []string
-	for _, fold := range append(slices.Clone(p.Folds), p.Final) {
+	for _, fold := range folds {
 		f := fold.Summary
 		lines = append(lines, strings.TrimSpace(fmt.Sprint(f.TrainFrom, f.TrainTo, f.TestFrom, f.TestTo)))
 	}
@@ -26,23 +26,42 @@ func schedule(p *split.Plan) string {
 }
 
 // The loans run to 2021-06 and take two months to mature, so 2021-04 is the last to count.
-func TestWalkForwardWaitsForOutcomes(t *testing.T) {
+func TestTuningFoldsWaitForNothing(t *testing.T) {
 	for validation, want := range map[string]string{
-		"{folds: 2}": "2020-01 2020-09 2020-12 2020-12; 2020-01 2020-10 2021-01 2021-01; 2020-01 2021-01",
-		"{folds: 2, test_months: 3, train_months: 4}": "2020-02 2020-05 2020-08 2020-10; 2020-05 2020-08 2020-11 2021-01; 2020-10 2021-01",
-		"{folds: 1, holdout_months: 0}":               "2020-01 2021-01 2021-04 2021-04; 2020-01 2021-04",
-		"{folds: 9, test_months: 4}":                  "2020-01 2020-03 2020-06 2020-09; 2020-01 2020-07 2020-10 2021-01; 2020-01 2021-01",
+		"{folds: 2}": "2020-01 2020-11 2020-12 2020-12; 2020-01 2020-12 2021-01 2021-01; 2020-01 2021-01",
+		"{folds: 2, test_months: 3, train_months: 4}": "2020-04 2020-07 2020-08 2020-10; 2020-07 2020-10 2020-11 2021-01; 2020-10 2021-01",
+		"{folds: 1, holdout_months: 0}":               "2020-01 2021-03 2021-04 2021-04; 2020-01 2021-04",
+		"{folds: 9, test_months: 6}":                  "2020-01 2020-01 2020-02 2020-07; 2020-01 2020-07 2020-08 2021-01; 2020-01 2021-01",
 	} {
-		testkit.Equal(t, validation, schedule(planOf(t, usualLoans(), datedSpec, "validation: "+validation)), want)
+		p := planOf(t, usualLoans(), datedSpec, "validation: "+validation)
+		testkit.Equal(t, validation, schedule(append(p.Folds, p.Final)...), want)
 	}
-	p := planOf(t, usualLoans(), datedSpec, "validation: {folds: 12}")
-	wantNotice(t, p.Notices, "few_folds", "10 folds of the 12")
+	p := planOf(t, usualLoans(), datedSpec, "validation: {folds: 14, scheme: walk_forward}")
+	wantNotice(t, p.Notices, "few_folds", "12 folds of the 14")
 	wantNotice(t, p.Notices, "immature", "600 rows", "2021-05 to 2021-06")
 }
 
+func TestTheBacktestWaitsForOutcomesAndNeverLearnsFromTheHoldout(t *testing.T) {
+	p := planOf(t, usualLoans(), datedSpec, "validation: {folds: 2, holdout_months: 4}")
+	testkit.Equal(t, "backtest", schedule(p.Backtest...), "2020-01 2020-08 2020-11 2020-11; 2020-01 2020-09 2020-12 2020-12; "+
+		"2020-01 2020-10 2021-01 2021-01; 2020-01 2020-11 2021-02 2021-02; 2020-01 2020-12 2021-03 2021-03; 2020-01 2020-12 2021-04 2021-04")
+}
+
+// Of 13 months, four folds train on a mean of 10.5, and twelve on 6.5.
+func TestSmallFoldsGiveWayUnlessTheSpecNamesThem(t *testing.T) {
+	for validation, want := range map[string]string{
+		"{folds: 4}":                        "walk_forward",
+		"{folds: 12}":                       "k_fold",
+		"{folds: 12, scheme: walk_forward}": "walk_forward",
+		"{folds: 12, test_months: 1}":       "walk_forward",
+	} {
+		testkit.Equal(t, validation, planOf(t, usualLoans(), datedSpec, "validation: "+validation).Scheme, want)
+	}
+}
+
 func TestEmptyMonthsAreNotFolds(t *testing.T) {
-	p := planOf(t, usualLoans(), datedSpec, "rows: {where: {month: [2020-03, 2020-06, 2020-09, 2020-12, 2021-03]}}", "validation: {folds: 2}")
-	testkit.Equal(t, "folds", schedule(p), "2020-03 2020-06 2020-09 2020-09; 2020-03 2020-09 2020-12 2020-12; 2020-03 2020-12")
+	p := planOf(t, usualLoans(), datedSpec, "rows: {where: {month: [2020-03, 2020-06, 2020-09, 2020-12, 2021-03]}}", "validation: {folds: 2, scheme: walk_forward}")
+	testkit.Equal(t, "folds", schedule(append(p.Folds, p.Final)...), "2020-03 2020-06 2020-09 2020-09; 2020-03 2020-09 2020-12 2020-12; 2020-03 2020-12")
 }
 
 func TestDefaultLengthsWidenOnAThinBook(t *testing.T) {
@@ -51,7 +70,7 @@ func TestDefaultLengthsWidenOnAThinBook(t *testing.T) {
 		set(data, "bad", func(row int) float64 { return float64(row % 10 / 9) }) // 5 a month
 		return data
 	}
-	p := planOf(t, thin(92), datedSpec, "validation: {folds: 6}")
+	p := planOf(t, thin(92), datedSpec, "validation: {folds: 6, scheme: walk_forward}")
 	testkit.Equal(t, "holdout", p.Waterfall().Holdout, 20*50)
 	testkit.Equal(t, "test bads", p.Folds[0].Summary.TestBads, 20)
 	wantNotice(t, p.Notices, "widened", "20 months")
@@ -126,34 +145,52 @@ func TestNoFoldTrainsOnWhatItTests(t *testing.T) {
 		p := planOf(t, data, undatedSpec, fmt.Sprintf("outcome: {column: bad, known_after_months: %d}", wait),
 			"columns: {"+time+"entity: customer, region: region}", fmt.Sprintf("validation: {scheme: %s, folds: %d}", scheme, rapid.IntRange(2, 8).Draw(r, "folds")))
 		data = data.Take(p.Source)
-		apart := func(column string, train, test []int32) {
-			seen := map[string]bool{}
-			for _, row := range train {
-				seen[columnOf(data, column).String(int(row))] = true
+		// Rows of one value are apart if no training row is within so many months of a test row.
+		apart := func(column string, months int, train, test []int32) {
+			latest := map[string]int{}
+			monthOf := func(row int32) int {
+				if time == "" {
+					return 1
+				}
+				return int(p.Months[row])
 			}
-			if slices.ContainsFunc(test, func(row int32) bool { return seen[columnOf(data, column).String(int(row))] }) {
-				r.Fatalf("a %s is on both sides", column)
+			for _, row := range train {
+				value := columnOf(data, column).String(int(row))
+				latest[value] = max(latest[value], monthOf(row))
+			}
+			for _, row := range test {
+				trained, seen := latest[columnOf(data, column).String(int(row))]
+				if seen && trained+months >= monthOf(row) {
+					r.Fatalf("a %s is on both sides", column)
+				}
 			}
 		}
+		const always = 1000
 		var tested []int32
 		for _, s := range p.Folds {
-			apart("customer", s.Train, s.Test)
-			apart("id", tested, s.Test)
-			apart("id", slices.Concat(s.Train, s.Test), p.Holdout)
+			apart("customer", wait, s.Train, s.Test)
+			apart("id", always, tested, s.Test)
+			apart("id", always, slices.Concat(s.Train, s.Test), p.Holdout)
 			if scheme == "leave_region_out" {
-				apart("region", s.Train, s.Test)
+				apart("region", always, s.Train, s.Test)
 			}
-			if f := s.Summary; time != "" && scheme != "k_fold" && f.TrainTo+table.Month(wait) >= f.TestFrom {
-				r.Fatalf("fold %+v does not wait", f)
+			if f := s.Summary; time != "" && scheme != "k_fold" && f.TrainTo >= f.TestFrom {
+				r.Fatalf("fold %+v trains on its future", f)
 			}
 			if !slices.IsSorted(s.Train) || !slices.IsSorted(s.Test) {
 				r.Fatal("rows are out of order")
 			}
 			tested = append(tested, s.Test...)
 		}
-		if time == "" {
-			apart("customer", p.Final.Train, p.Holdout)
-			testkit.Equal(t, "rows tested", len(tested), p.Waterfall().Development)
+		for _, s := range p.Backtest {
+			apart("id", always, s.Train, p.Holdout)
+			if f := s.Summary; f.TrainTo+table.Month(wait) >= f.TestFrom || !slices.IsSorted(s.Test) {
+				r.Fatalf("the backtest's %+v does not wait, or is out of order", f)
+			}
+		}
+		apart("customer", wait, p.Development, p.Holdout)
+		if scheme == "k_fold" {
+			testkit.Equal(t, "rows tested", len(tested), len(p.Development))
 		}
 	})
 }
@@ -169,7 +206,7 @@ func TestRefusalsGiveTheWayOut(t *testing.T) {
 		outcome + "bad, bad: [0, 1]}":                                              {"no good among"},
 		outcome + "bad, bad: [7], good: [8]}":                                      {"known outcome"},
 		"outcome: {column: bad, known_after_months: 24}":                           {"no month is mature", "outcome.as_of"},
-		"outcome: {column: bad, known_after_months: 9}":                            {"no fold", "wait of 9 months", "k_fold"},
+		"validation: {scheme: walk_forward, holdout_months: 15}":                   {"no fold", "later rows to test", "k_fold"},
 		"validation: {holdout_months: 16}":                                         {"holdout_months", "2020-01 to 2021-04", "shorten"},
 		"rows: {where: {region: [nroth]}}":                                         {"none of the 5,400 rows", `"north"`},
 		"columns: {time: month, weight: loss}":                                     {"columns.weight", "data row", "positive weight"},

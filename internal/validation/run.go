@@ -27,8 +27,15 @@ type Options struct {
 // Result is a run's record, with the rows that it was made from.
 type Result struct {
 	*record.Result
-	Plan  *split.Plan
-	Table *table.Table // the plan's rows, in the plan's order
+	Plan   *split.Plan
+	Table  *table.Table // the plan's rows, in the plan's order
+	Scores Scores
+}
+
+// Scores is the linear scores behind a run's evidence.
+type Scores struct {
+	Model            []float64 // by Plan.Included
+	Tuning, Backtest []train.Scored
 }
 
 // Run carries out an experiment. Its result depends on the order of neither the
@@ -75,7 +82,7 @@ func (run *Prepared) Conclude(ctx context.Context) (*Result, error) {
 
 // Plan lays out how a run would use a table's rows, and fits nothing.
 func Plan(s *spec.Spec, t *table.Table, observed map[table.Month]population.Observation) (*split.Plan, error) {
-	if _, err := s.Predictors(t); err != nil {
+	if _, err := s.Predictors(t); err != nil { // a misspelt column is the first thing to tell of
 		return nil, err
 	}
 	rows, err := population.Read(s, t, observed)

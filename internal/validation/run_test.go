@@ -87,7 +87,7 @@ func TestHoldoutAffectsNoFit(t *testing.T) {
 }
 
 func TestWeightEqualsCopies(t *testing.T) {
-	const lines = datedSpec + "\nvalidation: {folds: 4}\ngrid: [{method: elastic_net, alpha: 0.5, lambda: {count: 8}, tolerance: 1e-8}]"
+	const lines = datedSpec + "\nvalidation: {folds: 4, scheme: walk_forward}\ncalibrate: {method: none}\ngrid: [{method: elastic_net, alpha: 0.5, lambda: {count: 8}, tolerance: 1e-8}]"
 	weighted := loans(3, 24, 60, -1.5, 1)
 	var copies []int32
 	set(weighted, "w", func(row int) float64 {
@@ -183,7 +183,7 @@ features: {exclude: [grade, sub_grade, int_rate, installment, earliest_cr_line]}
 }
 
 func TestLendingClub(t *testing.T) {
-	r := runLendingClub(t, "validation: {folds: 12, holdout_months: 6}")
+	r := runLendingClub(t, "validation: {scheme: walk_forward, folds: 14, holdout_months: 6}")
 	for _, c := range r.Candidates {
 		for k, fit := range allFits(c) {
 			if !fit.Selectable {
@@ -192,8 +192,8 @@ func TestLendingClub(t *testing.T) {
 		}
 	}
 	// glmnet's lasso reaches 0.690 at its best lambda, and 0.683 with ten variables.
-	if r.Holdout.AUC < 0.68 {
-		t.Errorf("the holdout AUC is %v", r.Holdout.AUC)
+	if r.Holdout.AUC < 0.685 || math.Abs(r.Holdout.Slope-1) > 0.15 {
+		t.Errorf("the holdout AUC is %v, and its slope %v", r.Holdout.AUC, r.Holdout.Slope)
 	}
 	testkit.Equal(t, "holdout", r.Holdout.From, month("2011-07"))
 	wantNotice(t, r.Notices, features.CodeConstant, "term varies in only") // every loan ran 36 months until May 2010

@@ -74,3 +74,11 @@ func swaps(c *gates.Comparison) sheet {
 	}
 	return s
 }
+
+func fixedCutoffs(c *gates.Comparison) sheet {
+	s := sheet{labels: 1, head: []string{"PD up to", "The champion approves", "This model approves", "Shift, in points"}}
+	for _, cut := range c.Test.Cutoffs {
+		s.add(false, words.Rate(cut.PD), words.Rate(cut.Champion), words.Rate(cut.Challenger), words.Fixed(100*(cut.Challenger-cut.Champion), 1))
+	}
+	return s
+}

@@ -19,6 +19,7 @@ var (
 	training    = chart.Key{Name: "Training", Colour: chart.Blue}
 	waiting     = chart.Key{Name: "Outcomes not yet known", Colour: chart.Grey}
 	predicted   = chart.Key{Name: "Predicted", Colour: chart.Ink}
+	backtest    = chart.Key{Name: "Backtest", Colour: chart.Vermilion}
 	foldTest    = chart.Key{Name: "Test", Colour: chart.Green}
 )
 
@@ -32,8 +33,11 @@ func waterfall(r *record.Result) chart.Spans {
 	}
 	step("Read", chart.Slate, 0, w.Read)
 	step("Filtered out", chart.Grey, w.Read-w.Filtered, w.Filtered)
-	step(immature.Name, immature.Colour, w.Development+w.Holdout+w.UnknownOutcome, w.Immature)
-	step("Outcome unknown", chart.Grey, w.Development+w.Holdout, w.UnknownOutcome)
+	step(immature.Name, immature.Colour, w.Development+w.Holdout+w.Purged+w.UnknownOutcome, w.Immature)
+	step("Outcome unknown", chart.Grey, w.Development+w.Holdout+w.Purged, w.UnknownOutcome)
+	if w.Purged > 0 {
+		step("Purged", chart.Grey, w.Development+w.Holdout, w.Purged)
+	}
 	step(holdout.Name, holdout.Colour, w.Development, w.Holdout)
 	step(development.Name, development.Colour, 0, w.Development)
 	return c
@@ -85,15 +89,15 @@ func levelAxis(r *record.Result, title string) chart.Axis {
 // foldsPicture lays the folds out in time, or by their rows where they ignore time.
 func foldsPicture(r *record.Result) chart.Spans {
 	c := chart.Spans{Label: "The training and test rows of each fold", X: monthAxis(r)}
-	timed := r.Vintages != nil && r.Spec.Validation.Scheme != spec.KFold
+	timed := r.Vintages != nil && r.Scheme != spec.KFold
 	if !timed {
 		c.X = chart.Axis{Title: "Rows", Kind: chart.Count}
 	}
 	add := func(name string, f record.Fold, tested chart.Key) {
 		row := chart.Row{Name: name}
-		row.Note = words.Whole(f.TrainRows) + " / " + words.Whole(f.TestRows)
+		row.Note = rowCounts(f)
 		if timed {
-			row.Spans = []chart.Span{months(training, f.TrainFrom, f.TrainTo), months(waiting, f.TrainTo+1, f.TestFrom-1), months(tested, f.TestFrom, f.TestTo)}
+			row.Spans = monthSpans(f, tested)
 		} else {
 			row.Spans = []chart.Span{rowSpan(training, 0, f.TrainRows), rowSpan(tested, f.TrainRows, f.TestRows)}
 		}
@@ -110,6 +114,14 @@ func foldsPicture(r *record.Result) chart.Spans {
 	return c
 }
 
+func rowCounts(f record.Fold) string {
+	return words.Whole(f.TrainRows) + " / " + words.Whole(f.TestRows)
+}
+
+func monthSpans(f record.Fold, tested chart.Key) []chart.Span {
+	return []chart.Span{months(training, f.TrainFrom, f.TrainTo), months(waiting, f.TrainTo+1, f.TestFrom-1), months(tested, f.TestFrom, f.TestTo)}
+}
+
 func months(key chart.Key, from, to table.Month) chart.Span {
 	if from == 0 || to < from {
 		return chart.Span{}
@@ -123,15 +135,15 @@ func rowSpan(key chart.Key, from, rows int) chart.Span {
 
 func foldsCaption(r *record.Result) string {
 	return map[string]string{
-		spec.WalkForward:    "Each fold trains only on months whose outcomes were known when its test began.",
+		spec.WalkForward:    "Each fold trains only on months before its test.",
 		spec.KFold:          "Development rows are dealt at random into folds, each tested by a fit to the others.",
 		spec.LeaveRegionOut: "Each fold tests a group of regions with a fit that never saw them.",
-	}[r.Spec.Validation.Scheme] + purging(r) + " At the right are training and test rows."
+	}[r.Scheme] + purging(r) + " At the right are training and test rows."
 }
 
 func purging(r *record.Result) string {
 	if r.Spec.Columns.Entity == "" {
 		return ""
 	}
-	return " No " + r.Spec.Columns.Entity + " is on both sides of a fold."
+	return " No outcome of one " + r.Spec.Columns.Entity + " is on both sides of a fold."
 }

@@ -115,7 +115,7 @@ func foldName(r *record.Result, f record.Fold) string {
 	switch {
 	case f.TestRows == 0:
 		return words.Capital(f.Name)
-	case r.Spec.Validation.Scheme == spec.WalkForward:
+	case r.Scheme == spec.WalkForward:
 		return f.TestFrom.String()
 	}
 	return "Fold " + f.Name

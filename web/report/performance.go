@@ -22,13 +22,26 @@ type test struct {
 
 // tests lists the evidence that the run has, the holdout's first.
 func tests(r *record.Result) []test {
-	all := []test{{holdout, r.Holdout}, {chart.Key{Name: "Folds, pooled", Colour: foldTest.Colour}, r.Tested}}
+	all := []test{{holdout, r.Holdout}, {backtest, r.Backtest}, {chart.Key{Name: "Folds, pooled", Colour: foldTest.Colour}, r.Tested}}
 	return slices.DeleteFunc(all, func(t test) bool { return t.Evidence == nil })
 }
 
+// monthlyTests leaves out the tuning folds where a backtest shows the months as they would have been.
+func monthlyTests(r *record.Result) []test {
+	return slices.DeleteFunc(tests(r), func(t test) bool { return t.Evidence == r.Tested && evidence.BacktestSpeaks(r) })
+}
+
 func sliceHeads(r *record.Result, name string) []string {
-	heads := slices.Concat([]string{name, "Rows"}, either(r, []string{"Bads"}, nil), []string{"Predicted", "Observed", "95% interval"}, scoreHeads(r))
+	heads := slices.Concat([]string{name, "Rows"}, either(r, []string{"Bads"}, nil), []string{"Predicted", observedHead(r), "95% interval"}, scoreHeads(r))
 	return append(heads, either(r, []string{"AUC interval"}, nil)...)
+}
+
+// observedHead does not call a rate observed that a stated bad rate has reweighted.
+func observedHead(r *record.Result) string {
+	if r.Reference.Goods > 0 {
+		return "Reweighted"
+	}
+	return "Observed"
 }
 
 func sliceCells(r *record.Result, name string, s record.Slice) []string {
@@ -62,7 +75,7 @@ func foldSheet(r *record.Result, c *record.Candidate) sheet {
 		if !f.Compared {
 			status += ", not compared"
 		}
-		if r.Spec.Validation.Scheme != spec.WalkForward {
+		if r.Scheme != spec.WalkForward {
 			trained, tested = words.Count(f.TrainRows, "row"), cmp.Or(words.List(f.Regions), "its own share")
 		}
 		if f.Purged > 0 {
@@ -80,7 +93,7 @@ func foldSheet(r *record.Result, c *record.Candidate) sheet {
 // monthDots has a series of dots for each test, and one for the thin months of either.
 func monthDots(r *record.Result, point func(record.Slice) chart.Point) (all []chart.Series) {
 	few := chart.Series{Key: chart.Key{Name: words.Capital(thinName(r)), Colour: chart.Slate}, Mark: chart.Dots}
-	for _, t := range tests(r) {
+	for _, t := range monthlyTests(r) {
 		dots := chart.Series{Key: t.Key, Mark: chart.Dots}
 		for _, s := range t.Months {
 			if isThin(r, s) {
@@ -111,7 +124,7 @@ func scoreAxis(m metrics.Metric) chart.Axis {
 
 func levelByMonth(r *record.Result) chart.Plot {
 	plot := chart.Plot{Label: "Predicted and observed by month", X: monthAxis(r), Y: levelAxis(r, words.Capital(levelName(r)))}
-	for _, t := range tests(r) {
+	for _, t := range monthlyTests(r) {
 		line := chart.Series{Key: predicted, Mark: chart.Joined}
 		if len(t.Months) > 1 {
 			line.Mark = chart.Line

@@ -80,7 +80,7 @@ func TestEachKindOfRunShowsWhatItHas(t *testing.T) {
 		"undated":     {undated + lasso, "Fold 5|at random|ROC curve", "by month"},
 		"by region":   {dated + lasso + "validation: {scheme: leave_region_out, folds: 3}", "Folds, pooled by region|Midlands|Holdout by region", "at random"},
 		"solvers":     {undated + "grid: [{method: lasso, lambda: 0.001, solver: [fista, adam]}, {method: unpenalized}]", "Where each solver ended|Objective still to lose|solver adam|Standard errors of candidate 3", "Validation curve"},
-		"purged":      {"name: n\noutcome: {column: default, known_after_months: 12}\ncolumns: {time: issued, id: loan_id, entity: income}\n" + lasso, "No income is on both sides| purged", "Regions and groups"},
+		"purged":      {"name: n\noutcome: {column: default, known_after_months: 12}\ncolumns: {time: issued, id: loan_id, entity: income}\n" + lasso, "No outcome of one income is on both sides| purged", "Regions and groups"},
 		"no signal":   {dated + lasso + "features: {include: app_logins}", "No variable was selected|no signal", `id="variables"`},
 		"nothing out": {undated + "validation: {folds: 0, holdout_fraction: 0}\ngrid: {method: unpenalized}", "There is no holdout|In the model|It fails|Standard errors", `id="performance"|id="selection"`},
 	} {

@@ -198,7 +198,7 @@ func Candidate(r *record.Result, c *record.Candidate) templ.Component {
 			}
 		}
 		if c.Method != spec.Trees {
-			templ_7745c5c3_Err = Figure("Coefficients", "Of its fit to all development rows. A standardised one is the effect of one standard deviation."+signNote(r), coefficients(r, c, 1000)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Figure("Coefficients", "Of its fit to all development rows, before any calibration. A standardised one is the effect of one standard deviation."+signNote(r), coefficients(r, c, 1000)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -246,7 +246,7 @@ func SideBySide(nameA string, a *record.Result, nameB string, b *record.Result) 
 			return templ_7745c5c3_Err
 		}
 		if plot := bothByMonth([]string{nameA, nameB}, a, b); plot.Series != nil {
-			templ_7745c5c3_Err = Figure(plot.Label, "The folds' test months, then the holdout's.", plot).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Figure(plot.Label, "The months of the backtest, or of the folds where there is none.", plot).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

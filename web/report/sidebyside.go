@@ -37,6 +37,9 @@ func outline(r *record.Result) (facts []Fact) {
 	for _, m := range metricsOf(r) {
 		add("Mean "+m.Label+" over folds", score(m, m.Of(r.Chosen().Standing.Means)))
 	}
+	if b := r.Backtest; b != nil {
+		add("Backtest "+leadMetric(r).Label, scoreWithInterval(leadMetric(r), b.Slice))
+	}
 	add("Stability (Jaccard)", words.Fixed(r.Stability.Jaccard, 2))
 	if h := r.Holdout; h != nil {
 		add("Holdout", heldOut(h))
@@ -74,7 +77,7 @@ func bothByMonth(names []string, runs ...*record.Result) chart.Plot {
 			return chart.Plot{}
 		}
 		points := map[string]chart.Point{}
-		for _, t := range tests(r) {
+		for _, t := range monthlyTests(r) {
 			for _, s := range t.Months {
 				p := scorePoint(m, s)
 				p.X += math.Copysign(0.08, float64(side)-0.5) // so that neither interval hides the other

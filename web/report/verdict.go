@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/record"
-	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
-// Conclusion says in plain words what was chosen, why, and how well it did.
+// Conclusion says in plain words what was chosen, what to expect of it, and why it was chosen.
 // Its first sentence is the headline.
 func Conclusion(r *record.Result) []string {
 	c := r.Chosen()
@@ -21,15 +21,17 @@ func Conclusion(r *record.Result) []string {
 	if len(r.Selected.Variables) == 0 {
 		headline = "No variable was selected: the model predicts the same for every row."
 	}
-	sentences := []string{headline, r.Selected.Why, onHoldout(r)}
-	if m, mean := leadMetric(r), r.Chosen().Standing.Means; !math.IsNaN(m.Of(mean)) {
-		folds := words.Count(r.Selected.Folds, "fold")
-		if r.Spec.Validation.Scheme == spec.WalkForward {
-			folds += ", each fitted only to what was known at the time"
-		}
-		sentences = append(sentences, fmt.Sprintf("Over %s, its mean %s is %s.", folds, m.Label, score(m, m.Of(mean))))
+	sentences := []string{headline, whenLive(r), onHoldout(r), strings.TrimSpace(r.Selected.Why + " " + calibrationText(r)), overFolds(r)}
+	return slices.DeleteFunc(append(sentences, againstTrees(r)...), func(s string) bool { return s == "" })
+}
+
+func overFolds(r *record.Result) string {
+	m := leadMetric(r)
+	mean := m.Of(r.Chosen().Standing.Means)
+	if math.IsNaN(mean) {
+		return ""
 	}
-	return append(sentences, againstTrees(r)...)
+	return fmt.Sprintf("Over %s, its mean %s is %s.", words.Count(r.Selected.Folds, "tuning fold"), m.Label, score(m, mean))
 }
 
 func onHoldout(r *record.Result) string {
@@ -37,21 +39,15 @@ func onHoldout(r *record.Result) string {
 	if h == nil {
 		return "There is no holdout, so the model itself has not been tested on rows that it never saw."
 	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "On the holdout of %s, which had no part in any choice, its %s is ", heldOut(h), m.Label)
-	if math.IsNaN(m.Of(h.Scores)) {
-		text.WriteString("undefined, because every row has the same outcome")
-	} else {
-		text.WriteString(scoreWithInterval(m, h.Slice))
+	figure := "undefined, because every row has the same outcome"
+	if !math.IsNaN(m.Of(h.Scores)) {
+		figure = scoreWithInterval(m, h.Slice)
 	}
-	fmt.Fprintf(&text, ". It predicted a %s of %s, and %s was observed", levelName(r), level(r, h.Predicted), level(r, h.Observed))
-	switch {
-	case h.Predicted < h.Low:
-		text.WriteString(", which is significantly more")
-	case h.Predicted > h.High:
-		text.WriteString(", which is significantly less")
+	text := fmt.Sprintf("On the holdout of %s, which had no part in any choice, its %s is %s. It %s.", heldOut(h), m.Label, figure, predictedAndObserved(r, h))
+	if h.Entities > 0 && h.Entities < h.Rows {
+		text += fmt.Sprintf(" Those rows are of %s entities, and the intervals allow for that.", words.Whole(h.Entities))
 	}
-	return text.String() + "."
+	return text + holdoutOptimism(r)
 }
 
 func subtitle(r *record.Result) string {
@@ -60,7 +56,7 @@ func subtitle(r *record.Result) string {
 	if s.Dataset != "" {
 		text += " of " + s.Dataset
 	}
-	return fmt.Sprintf("%s · %s · %s", text, words.Count(len(r.Candidates), "candidate"), strings.ReplaceAll(s.Validation.Scheme, "_", "-")+" validation")
+	return fmt.Sprintf("%s · %s · %s", text, words.Count(len(r.Candidates), "candidate"), strings.ReplaceAll(r.Scheme, "_", "-")+" validation")
 }
 
 // headlineFacts are the figures that a reader would quote. Undefined ones are left out.
@@ -72,6 +68,9 @@ func headlineFacts(r *record.Result) []Fact {
 		}
 	}
 	m := leadMetric(r)
+	if evidence.BacktestSpeaks(r) {
+		add("Backtest "+m.Label, m.Of(r.Backtest.Scores), 3, "expect this when live")
+	}
 	if h := r.Holdout; h != nil {
 		add("Holdout "+m.Label, m.Of(h.Scores), 3, either(r, "Gini "+words.Fixed(metrics.Gini(h.AUC), 2)+", KS "+words.Fixed(h.KS, 2), "MAE "+words.Digits(h.MAE, 4)))
 		add("Calibration slope", h.Slope, 2, "1 is ideal")

@@ -112,7 +112,7 @@ func TestFindingsNameWhatALeadingVariableDidWrong(t *testing.T) {
 	r.Drift.Variables[0].Holdout.Level, r.Model.Explanation[0].VIF = "red", 11
 	r.Holdout.Grades = []record.Grade{{Band: record.Band{Rows: 500}, P: 0.001}}
 	r.Holdout.AUCInterval.High = math.Nextafter(r.Tested.AUCInterval.Low, 0)
-	r.Tested.Predicted = r.Tested.Low / 1.26
+	r.Backtest.Predicted = r.Backtest.Low / 1.26
 	if got, want := codes(), []string{"ranking", "grades", "calibration", "sign_flips", "rarely_chosen", "shifted", "collinear"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

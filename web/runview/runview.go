@@ -15,7 +15,7 @@ import (
 	"github.com/ballast-risk/ballast/web/report"
 )
 
-// File returns one of a run's five files. The report is drawn afresh, with the reviews so far.
+// File returns one of a run's files. The report is drawn afresh, with the reviews so far.
 func File(ctx context.Context, s *experiments.Service, by access.User, id int64, name string) ([]byte, error) {
 	if name != results.Report {
 		return s.File(ctx, by, id, name)
@@ -46,6 +46,9 @@ func Report(ctx context.Context, s *experiments.Service, by access.User, id int6
 			At:   review.CreatedAt, By: review.Reviewer, Decision: review.Decision, Void: review.Void,
 			Comment: review.Comment, Conditions: review.Conditions, Override: review.Override,
 		})
+	}
+	if v.Findings != nil { // which a server has added to
+		r.Result.Findings = v.Findings
 	}
 	return report.Run{Result: r.Result, Gates: v.Gates, Champion: v.Evidence.Champion, Version: version}, nil
 }

@@ -102,3 +102,15 @@ func (t Tree) end(at, depth int, bins []int) int {
 	}
 	return t.end(s.Right, depth-1, bins)
 }
+
+// Scale returns a copy of the trees with every leaf multiplied by a factor.
+func Scale(trees []Tree, factor float64) []Tree {
+	copies := make([]Tree, len(trees))
+	for k, tree := range trees {
+		copies[k] = slices.Clone(tree)
+		for at := range copies[k] {
+			copies[k][at].Value *= factor
+		}
+	}
+	return copies
+}

@@ -112,7 +112,7 @@ func (s sample) grades(card *model.Scorecard) []record.Grade {
 
 func (s sample) grade(name string, from, to int) record.Grade {
 	b := s.band(from, to)
-	n := metrics.EffectiveRows(s.w[from:to])
+	n := s.entitiesOf(from, to).RateRows(s.y[from:to], s.w[from:to])
 	return record.Grade{Name: name, Band: b, P: metrics.Jeffreys(n, n*b.Observed, b.Predicted)}
 }
 

@@ -18,6 +18,7 @@ type Input struct {
 	Binary   bool
 	Scores   []float64 // linear: the log odds, or the number predicted
 	Y, W     []float64
+	Entities metrics.Clusters
 	Baseline []float64        // the linear scores of a model with no variables
 	Card     *model.Scorecard // gives grades and points to a binary outcome
 
@@ -34,10 +35,12 @@ func Evaluate(in Input) *record.Evidence {
 	}
 	s, order := in.sorted()
 	e := &record.Evidence{Audit: make([]record.Breakdown, len(in.Audit))}
+	if in.Entities != nil {
+		e.Entities = in.Entities.Count(len(in.Y))
+	}
 	jobs := []func(){
-		func() { e.Slice = s.slice("") },
-		func() { e.Performance = s.performance() },
-		func() { e.Slope, e.Intercept = s.calibrationLine() },
+		func() { e.Slice, e.Performance = s.summarise("") },
+		func() { s.addCalibration(e) },
 		func() { e.Baseline, e.Lift, e.LiftSE = s.against(table.Gather(in.Baseline, order)) },
 		func() { s.addCurves(e, in.Card) },
 	}
@@ -73,7 +76,7 @@ func EvaluatePool(in Input) *Pool {
 		return p
 	}
 	p.Portfolio = record.Grade{Band: s.band(0, len(s.y)), P: math.NaN()}
-	p.Residual = metrics.EstimateMean(s.residuals(), s.w)
+	p.Residual = s.entities.Mean(s.residuals(), s.w)
 	return p
 }
 
@@ -86,7 +89,7 @@ func Compare(in Input, other []float64) (scores metrics.Scores, lead record.Inte
 		return scores, lead
 	}
 	if in.Binary {
-		lead.Low, lead.High = metrics.PairedDeLong(in.Y, in.W, other, in.Scores).Interval()
+		lead.Low, lead.High = in.Entities.PairedAUC(in.Y, in.W, other, in.Scores).Interval()
 	}
 	return metrics.ScoresOf(in.Binary, in.Y, in.W, other), lead
 }

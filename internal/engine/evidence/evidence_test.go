@@ -22,7 +22,8 @@ func sampleOf(pd, y []float64) sample {
 func TestCurvesKeepTiesTogether(t *testing.T) {
 	s := sampleOf([]float64{0.1, 0.3, 0.3, 0.7}, []float64{0, 1, 0, 1})
 	testkit.Equal(t, "ROC", fmt.Sprint(s.roc()), "[{0 0} {0 0.5} {0.5 1} {1 1}]")
-	testkit.Equal(t, "AUC and KS", [2]float64{s.slice("").AUC, s.slice("").KS}, [2]float64{0.875, 0.5})
+	whole, _ := s.summarise("")
+	testkit.Equal(t, "AUC and KS", [2]float64{whole.AUC, whole.KS}, [2]float64{0.875, 0.5})
 	c := s.cutoffs(&model.Scorecard{Points: 600, Odds: 50, PDO: 20})[1]
 	testkit.Equal(t, "approving up to 0.3", [3]float64{c.Approved, c.BadRate, c.BadsCaught}, [3]float64{0.75, 1. / 3, 0.5})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
@@ -16,7 +17,10 @@ import (
 func Findings(r *record.Result) []notice.Notice {
 	f := &findings{Result: r, binary: r.Spec.Outcome.Binary()}
 	f.ofHoldout()
-	f.ofFolds()
+	f.ofBacktest()
+	if stale, ok := Stale(r.Holdout, r.Latest); ok {
+		f.found = append(f.found, stale)
+	}
 	f.ofGroups()
 	f.ofVariables()
 	return f.found
@@ -49,6 +53,9 @@ func (f *findings) addAll(code, format string, in instances) {
 	f.found.Add(code, column, format, words.List(in.texts))
 }
 
+// suspectLead is a lead in AUC that a little more training data does not explain.
+const suspectLead = 0.04
+
 func (f *findings) ofHoldout() {
 	h := f.Holdout
 	if h == nil || Thin(f.binary, h.Slice) {
@@ -59,12 +66,13 @@ func (f *findings) ofHoldout() {
 		f.found.Add("ranking", "", "It ranks the holdout significantly worse than the folds did: AUC %s against %s.",
 			words.Metric(h.AUC), words.Metric(f.Tested.AUC))
 	}
-	events := h.Rows
-	if f.binary {
-		events = min(h.Bads, h.Rows-h.Bads)
+	if f.Tested != nil && h.AUCInterval.Low > f.Tested.AUCInterval.High && h.AUC > f.Tested.AUC+suspectLead {
+		f.found.Add("holdout_too_good", "", "It ranks the holdout far better than the folds did: AUC %s against %s. "+
+			"Look for rows that are in both, and for a variable that the latest outcomes have leaked into.",
+			words.Metric(h.AUC), words.Metric(f.Tested.AUC))
 	}
 	// Under 300 events, the band widens as the slope's standard error does.
-	widening := math.Sqrt(max(300/float64(events), 1))
+	widening := math.Sqrt(max(300/float64(events(f.binary, h.Rows, h.Bads)), 1))
 	slope := words.Fixed(h.Slope, 2)
 	if h.Slope < 1-0.2*widening {
 		f.found.Add("calibration", "", "The holdout's calibration slope is %s: the predictions spread wider than the outcomes do.", slope)
@@ -80,18 +88,40 @@ func (f *findings) ofHoldout() {
 	f.addAll("grades", "On the holdout it predicts significantly too few bads in its own score grade %s.", low)
 }
 
-// ofFolds tells of a bad rate that the folds missed widely, which no gate
-// sees: it shows what a turn of the cycle does to such a model.
-func (f *findings) ofFolds() {
+// ofBacktest tells of a bad rate that would have been missed widely when live:
+// it shows what a turn of the cycle does to such a model.
+func (f *findings) ofBacktest() {
 	const ratio = 1.25
-	t := f.Tested
-	if t == nil || !f.binary || Thin(f.binary, t.Slice) {
+	test, where := f.Backtest, "In the backtest"
+	if f.Revision == 1 { // its folds waited for outcomes, as a backtest does
+		test, where = f.Tested, "Over the folds"
+	}
+	if test == nil || !f.binary || Thin(f.binary, test.Slice) || test == f.Backtest && !BacktestSpeaks(f.Result) {
 		return
 	}
-	if t.Low > t.Predicted*ratio || t.High < t.Predicted/ratio {
-		f.found.Add("calibration", "", "Over the folds it predicted a bad rate of %s, and %s was observed.",
-			words.Rate(t.Predicted), words.Rate(t.Observed))
+	if test.Low > test.Predicted*ratio || test.High < test.Predicted/ratio {
+		f.found.Add("calibration", "", "%s it predicted a bad rate of %s, and %s was observed.",
+			where, words.Rate(test.Predicted), words.Rate(test.Observed))
 	}
+}
+
+// The codes of findings that a server adds to, since it knows the date and the earlier runs.
+const (
+	CodeStale  = "stale_holdout"
+	CodeReused = "reused_holdout"
+)
+
+// staleMonths is how far a holdout may end before the latest month whose outcomes could be known.
+const staleMonths = 6
+
+// Stale makes a finding of a holdout that ends long before the latest month whose outcomes could be known.
+func Stale(holdout *record.Evidence, latest table.Month) (_ notice.Notice, found bool) {
+	if holdout == nil || holdout.To == 0 || latest-holdout.To <= staleMonths {
+		return notice.Notice{}, false
+	}
+	return notice.Notice{Code: CodeStale, Message: fmt.Sprintf(
+		"The holdout ends in %s, and outcomes could be known up to %s, so the model has not been tested on the latest %s.",
+		holdout.To, latest, words.Count(int(latest-holdout.To), "month"))}, true
 }
 
 func (f *findings) ofGroups() {

@@ -107,7 +107,7 @@ func Groupings(r *record.Result) (all []Grouping) {
 			all = append(all, Grouping{e, r.Spec.Columns.Region, e.Regions})
 		}
 	}
-	if r.Spec.Validation.Scheme == spec.LeaveRegionOut {
+	if r.Scheme == spec.LeaveRegionOut {
 		slices.Reverse(all)
 	}
 	for i := range r.Spec.Columns.Audit {

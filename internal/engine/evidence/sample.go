@@ -16,29 +16,48 @@ import (
 type sample struct {
 	binary                bool
 	eta, prediction, y, w []float64
+	entities              metrics.Clusters
 }
 
 // sorted also returns each row's place in the input. Equal scores keep their order.
 func (in Input) sorted() (sample, []int32) {
 	order := metrics.Order(in.Scores)
-	eta := table.Gather(in.Scores, order)
-	return sample{in.Binary, eta, metrics.Predictions(in.Binary, eta), table.Gather(in.Y, order), table.Gather(in.W, order)}, order
+	all := sample{in.Binary, in.Scores, metrics.Predictions(in.Binary, in.Scores), in.Y, in.W, in.Entities}
+	return all.take(order), order
 }
 
 func (s sample) take(rows []int32) sample {
-	return sample{s.binary, table.Gather(s.eta, rows), table.Gather(s.prediction, rows), table.Gather(s.y, rows), table.Gather(s.w, rows)}
+	return sample{
+		binary:     s.binary,
+		eta:        table.Gather(s.eta, rows),
+		prediction: table.Gather(s.prediction, rows),
+		y:          table.Gather(s.y, rows),
+		w:          table.Gather(s.w, rows),
+		entities:   table.Gather(s.entities, rows),
+	}
+}
+
+// entitiesOf returns the entities of a range of the rows.
+func (s sample) entitiesOf(from, to int) metrics.Clusters {
+	if s.entities == nil {
+		return nil
+	}
+	return s.entities[from:to]
 }
 
 // by gives the result for each level of the rows.
 func (s sample) by(f table.Factor) []record.Slice {
 	var found []record.Slice
 	for _, g := range f.Groups(table.Sequence(len(s.y))) {
-		found = append(found, s.take(g.Rows).slice(g.Name))
+		slice, _ := s.take(g.Rows).summarise(g.Name)
+		found = append(found, slice)
 	}
 	return found
 }
 
-func (s sample) slice(name string) record.Slice {
+// summarise gives the figures of the whole sample, and its performance.
+func (s sample) summarise(name string) (record.Slice, metrics.Estimate) {
+	performance := s.performance()
 	b := s.band(0, len(s.y))
 	result := record.Slice{
 		Name: name, Rows: b.Rows, Bads: b.Bads, Predicted: b.Predicted, Observed: b.Observed, Interval: b.Interval,
@@ -46,10 +65,10 @@ func (s sample) slice(name string) record.Slice {
 		AUCInterval: record.Interval{Low: math.NaN(), High: math.NaN()},
 	}
 	if s.binary {
-		low, high := metrics.DeLong(s.y, s.w, s.eta).Interval()
+		low, high := performance.Interval()
 		result.AUCInterval = record.Interval{Low: math.Max(low, 0), High: math.Min(high, 1)}
 	}
-	return result
+	return result, performance
 }
 
 // band sums up a range of the rows.
@@ -58,9 +77,9 @@ func (s sample) band(from, to int) record.Band {
 	b := record.Band{Rows: len(y), Predicted: stat.Mean(s.prediction[from:to], w), Observed: stat.Mean(y, w)}
 	if s.binary {
 		b.Bads = int(floats.Sum(y))
-		b.Low, b.High = metrics.Wilson(b.Observed, metrics.EffectiveRows(w))
+		b.Low, b.High = metrics.Wilson(b.Observed, s.entitiesOf(from, to).RateRows(y, w))
 	} else {
-		b.Low, b.High = metrics.EstimateMean(y, w).Interval()
+		b.Low, b.High = s.entitiesOf(from, to).Mean(y, w).Interval()
 	}
 	return b
 }
@@ -68,11 +87,11 @@ func (s sample) band(from, to int) record.Band {
 // performance estimates the AUC, or the mean squared error of a numeric outcome.
 func (s sample) performance() metrics.Estimate {
 	if s.binary {
-		return metrics.DeLong(s.y, s.w, s.eta)
+		return s.entities.AUC(s.y, s.w, s.eta)
 	}
 	squares := s.residuals()
 	floats.Mul(squares, squares)
-	return metrics.EstimateMean(squares, s.w)
+	return s.entities.Mean(squares, s.w)
 }
 
 func (s sample) residuals() []float64 { return floats.SubTo(make([]float64, len(s.y)), s.y, s.eta) }
@@ -87,8 +106,14 @@ func (s sample) against(baseline []float64) (scores metrics.Scores, lift, se flo
 	for i, y := range s.y {
 		saved[i] = loss(y, baseline[i]) - loss(y, s.eta[i])
 	}
-	mean := metrics.EstimateMean(saved, s.w)
+	mean := s.entities.Mean(saved, s.w)
 	return metrics.ScoresOf(s.binary, s.y, s.w, baseline), mean.Value, math.Sqrt(mean.Variance)
+}
+
+func (s sample) addCalibration(e *record.Evidence) {
+	e.Slope, e.Intercept = s.calibrationLine()
+	variance := s.entities.SlopeVariance(s.binary, s.y, s.w, s.eta, e.Slope, e.Intercept)
+	e.SlopeInterval.Low, e.SlopeInterval.High = metrics.Estimate{Value: e.Slope, Variance: variance}.Interval()
 }
 
 // calibrationLine regresses the outcome on the linear score (Cox 1958).

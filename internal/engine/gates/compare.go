@@ -3,7 +3,9 @@ package gates
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -82,7 +84,7 @@ func test(r *validation.Result, champion Champion) (*Test, error) {
 	if err := errors.Join(ourErr, theirErr); err != nil {
 		return nil, err
 	}
-	found, err := paired(r.Spec.Outcome.Binary(), y, w, ours, theirs)
+	found, err := paired(r.Spec.Outcome.Binary(), table.Gather(r.Plan.Entities, rows), y, w, ours, theirs)
 	if err == nil {
 		found.Period = period(r.Plan.Period(rows))
 	}
@@ -107,19 +109,20 @@ func sharedRows(r *validation.Result, champion Training) (rows []int32, y, w []f
 }
 
 // paired tests two models' linear scores on the same rows.
-func paired(binary bool, y, w, challenger, champion []float64) (*Test, error) {
+func paired(binary bool, entities metrics.Clusters, y, w, challenger, champion []float64) (*Test, error) {
 	found := &Test{Rows: len(y), Result: Level}
 	var gain metrics.Estimate
 	if binary {
-		found.Metric, gain = "auc", metrics.PairedDeLong(y, w, challenger, champion)
+		found.Metric, gain = "auc", entities.PairedAUC(y, w, challenger, champion)
 		found.Challenger, found.Champion = metrics.DeLong(y, w, challenger).Value, metrics.DeLong(y, w, champion).Value
 		found.Swaps = swaps(y, w, challenger, champion)
+		found.Cutoffs = cutoffs(w, challenger, champion)
 	} else {
 		saved := make([]float64, len(y))
 		for i := range y {
 			saved[i] = (challenger[i] - champion[i]) * (2*y[i] - challenger[i] - champion[i])
 		}
-		found.Metric, gain = "mse", metrics.EstimateMean(saved, w)
+		found.Metric, gain = "mse", entities.Mean(saved, w)
 		found.Challenger, found.Champion = metrics.MSE(y, w, challenger), metrics.MSE(y, w, champion)
 	}
 	interval := estimated(gain)
@@ -136,9 +139,40 @@ func paired(binary bool, y, w, challenger, champion []float64) (*Test, error) {
 	return found, nil
 }
 
+// acceptedShares are the approval rates at which two models are compared.
+var acceptedShares = []float64{0.5, 0.7, 0.8, 0.9}
+
+// cutoffs fixes a PD at which the champion approves each share, and applies it to both models.
+func cutoffs(w, challenger, champion []float64) (found []Cutoff) {
+	theirs := ranked(champion, w)
+	weights := table.Gather(w, theirs.rows)
+	for _, share := range acceptedShares {
+		cut := stat.Quantile(share, stat.Empirical, theirs.scores, weights)
+		// Halfway to the next score, so that rows tied at the cut do not all turn on a rounding.
+		next := sort.SearchFloat64s(theirs.scores, math.Nextafter(cut, math.Inf(1)))
+		if next < len(theirs.scores) {
+			cut = (cut + theirs.scores[next]) / 2
+		} else {
+			cut += 0.1 // every row is approved, by a margin of a tenth of the odds
+		}
+		found = append(found, Cutoff{PD: metrics.Logistic(cut), Champion: shareUpTo(cut, champion, w), Challenger: shareUpTo(cut, challenger, w)})
+	}
+	return found
+}
+
+func shareUpTo(cut float64, scores, w []float64) float64 {
+	approved := 0.0
+	for i, score := range scores {
+		if score <= cut {
+			approved += w[i]
+		}
+	}
+	return approved / floats.Sum(w)
+}
+
 func swaps(y, w, challenger, champion []float64) (found []Swap) {
 	ours, theirs := ranked(challenger, w), ranked(champion, w)
-	for _, share := range []float64{0.5, 0.7, 0.8, 0.9} {
+	for _, share := range acceptedShares {
 		a, b := ours.accept(share), theirs.accept(share)
 		in, out := make([]float64, len(y)), make([]float64, len(y))
 		for i := range y {

@@ -11,9 +11,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ballast-risk/ballast/internal/engine/book"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/testkit"
 	"github.com/ballast-risk/ballast/internal/validation"
 )
 
@@ -77,7 +79,7 @@ func near(t *testing.T, name string, got, want float64) {
 func TestPairedDeLongAndTheSwapSet(t *testing.T) {
 	y, w := []float64{0, 0, 0, 0, 0, 0, 1, 1, 1, 1}, slices.Repeat([]float64{1}, 10)
 	a, b := []float64{1, 2, 2, 3, 4, 5, 2, 4, 5, 6}, []float64{2, 1, 3, 3, 5, 2, 4, 3, 6, 6}
-	got, err := paired(true, y, w, a, b)
+	got, err := paired(true, nil, y, w, a, b)
 	if err != nil || got.Result != Level {
 		t.Fatal(got, err)
 	}
@@ -99,7 +101,7 @@ func TestPairedDeLongAndTheSwapSet(t *testing.T) {
 // The squared errors saved are 1, 4 and 1: a mean of 2, with a standard error of 1.
 func TestPairedSquaredErrors(t *testing.T) {
 	y := []float64{1, 2, 3}
-	got, err := paired(false, y, []float64{1, 1, 1}, y, []float64{2, 0, 4})
+	got, err := paired(false, nil, y, []float64{1, 1, 1}, y, []float64{2, 0, 4})
 	if err != nil || got.Result != Better || got.Swaps != nil {
 		t.Fatal(got, err)
 	}
@@ -195,4 +197,13 @@ func TestUndatedModelsMeetOnRowsThatNeitherSaw(t *testing.T) {
 			t.Errorf("%q: want %d of %d rows, got %s", columns, len(unseen), len(held), c)
 		}
 	}
+}
+
+// Scores of 1 to 10, and the same raised by 2: the champion's median cut, 5.5, then approves three rows.
+func TestApprovalsAtFixedCutoffs(t *testing.T) {
+	champion := []float64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}
+	challenger := slices.Clone(champion)
+	floats.AddConst(2, challenger)
+	got := cutoffs(slices.Repeat([]float64{1}, 10), challenger, champion)[0]
+	testkit.Equal(t, "cut-off", got, Cutoff{PD: metrics.Logistic(5.5), Champion: 0.5, Challenger: 0.3})
 }

@@ -19,15 +19,23 @@ type Comparison struct {
 
 // Test is a paired test on the challenger's holdout, less any row that the champion was trained on.
 type Test struct {
-	Period     string  `json:"period,omitempty"`
-	Rows       int     `json:"rows"`
-	Metric     string  `json:"metric" enum:"auc,mse" doc:"AUC by DeLong's test, or for a numeric outcome the mean squared error."`
-	Challenger float64 `json:"challenger"`
+	Period     string   `json:"period,omitempty"`
+	Rows       int      `json:"rows"`
+	Metric     string   `json:"metric" enum:"auc,mse" doc:"AUC by DeLong's test, or for a numeric outcome the mean squared error."`
+	Challenger float64  `json:"challenger"`
+	Champion   float64  `json:"champion"`
+	Gain       Figure   `json:"gain" doc:"AUC gained or squared error saved: positive where the challenger is better."`
+	P          float64  `json:"p" doc:"Two-sided."`
+	Result     string   `json:"result" enum:"better,worse,level"`
+	Swaps      []Swap   `json:"swaps,omitempty" doc:"For a binary outcome."`
+	Cutoffs    []Cutoff `json:"cutoffs,omitempty" doc:"For a binary outcome."`
+}
+
+// Cutoff is the share of the rows that each model approves, at or under one fixed PD.
+type Cutoff struct {
+	PD         float64 `json:"pd"`
 	Champion   float64 `json:"champion"`
-	Gain       Figure  `json:"gain" doc:"AUC gained or squared error saved: positive where the challenger is better."`
-	P          float64 `json:"p" doc:"Two-sided."`
-	Result     string  `json:"result" enum:"better,worse,level"`
-	Swaps      []Swap  `json:"swaps,omitempty" doc:"For a binary outcome."`
+	Challenger float64 `json:"challenger"`
 }
 
 // Swap is who changes places when each model accepts the same share of the

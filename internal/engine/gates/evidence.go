@@ -3,11 +3,11 @@ package gates
 import (
 	"math"
 
+	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/record"
-	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
@@ -15,15 +15,18 @@ import (
 // Evidence is all that any policy needs to know of a run. It is small, and a
 // figure that is undefined is nil, so it can be kept as JSON.
 type Evidence struct {
-	Numeric   bool            `json:"numeric"`
-	Dated     bool            `json:"dated"`
-	Holdout   *Holdout        `json:"holdout,omitempty"`
-	Windows   []Window        `json:"windows,omitempty"`
-	Jaccard   *float64        `json:"jaccard"`
-	Variables []Variable      `json:"variables" doc:"The largest share first."`
-	Leaks     []string        `json:"leaks,omitempty" doc:"The model's variables that have a leak notice."`
-	Findings  []notice.Notice `json:"findings,omitempty" doc:"What the evidence holds against the model, apart from the gates."`
-	Champion  *Comparison     `json:"champion,omitempty" doc:"Absent if there was no champion when the run ended."`
+	Revision    int             `json:"engine_revision,omitempty" doc:"Absent for revision 1."`
+	Numeric     bool            `json:"numeric"`
+	Dated       bool            `json:"dated"`
+	Holdout     *Holdout        `json:"holdout,omitempty"`
+	Backtest    *Backtest       `json:"backtest,omitempty" doc:"Absent where there is none that speaks for the model."`
+	Reweighting *Reweighting    `json:"reweighting,omitempty"`
+	Windows     []Window        `json:"windows,omitempty"`
+	Jaccard     *float64        `json:"jaccard"`
+	Variables   []Variable      `json:"variables" doc:"The largest share first."`
+	Leaks       []string        `json:"leaks,omitempty" doc:"The model's variables that have a leak notice."`
+	Findings    []notice.Notice `json:"findings,omitempty" doc:"What the evidence holds against the model, apart from the gates."`
+	Champion    *Comparison     `json:"champion,omitempty" doc:"Absent if there was no champion when the run ended."`
 
 	KnownAtDecision []string `json:"known_at_decision,omitempty" doc:"The model's variables that the modeller vouches are no leak."`
 }
@@ -37,8 +40,27 @@ type Holdout struct {
 	R2      *float64 `json:"r2,omitempty"`
 	Lift    *Figure  `json:"lift,omitempty" doc:"The mean loss saved against the intercept-only model."`
 	Ratio   *Figure  `json:"ratio,omitempty" doc:"Observed over expected bads."`
+	Slope   *Figure  `json:"slope,omitempty" doc:"Of the outcome on the linear score; 1 is ideal."`
+	Bias    float64  `json:"bias,omitempty" doc:"For a numeric outcome: the mean residual, as a share of the RMSE."`
 	PSI     *float64 `json:"psi"`
 	Shifted bool     `json:"shifted" doc:"PSI is at least 0.1, and more than chance would give."`
+}
+
+// Backtest is how the model's recipe did on the latest months, fitted only to outcomes that were known by then.
+type Backtest struct {
+	Period string  `json:"period"`
+	Rows   int     `json:"rows"`
+	Bads   int     `json:"bads"`
+	AUC    *Figure `json:"auc,omitempty"`
+	Latest string  `json:"latest" doc:"Its last three months, or more if they have few bads."`
+	Ratio  *Figure `json:"ratio,omitempty" doc:"Observed over expected bads in those latest months."`
+}
+
+// Reweighting is what outcome.population_bad_rate did to the development rows.
+type Reweighting struct {
+	BookRate   float64 `json:"book_rate"`
+	StatedRate float64 `json:"stated_rate"`
+	Factor     float64 `json:"factor" doc:"How many times each good counts."`
 }
 
 // Figure is an estimate with its 95% interval.
@@ -48,7 +70,7 @@ type Figure struct {
 	High  float64 `json:"high"`
 }
 
-// Window is a fold's test months, or one month of the holdout, that has an AUC.
+// Window is one month of the backtest or of the holdout that has an AUC.
 type Window struct {
 	Period string  `json:"period"`
 	Rows   int     `json:"rows"`
@@ -79,7 +101,7 @@ func (e Evidence) Inputs() (inputs []model.Input) {
 // Gather takes the evidence from a run. Compare gives the one part that it leaves out.
 func Gather(r *record.Result) Evidence {
 	e := Evidence{
-		Numeric: !r.Spec.Outcome.Binary(), Dated: r.Spec.Columns.Time != "",
+		Revision: r.Revision, Numeric: !r.Spec.Outcome.Binary(), Dated: r.Spec.Columns.Time != "",
 		Windows: windows(r), Jaccard: metrics.Defined(r.Stability.Jaccard), Variables: variables(r.Model), Findings: r.Findings,
 	}
 	e.Leaks, e.KnownAtDecision = gatherLeaks(r)
@@ -88,37 +110,50 @@ func Gather(r *record.Result) Evidence {
 		e.Holdout = &Holdout{
 			Period: period(h.From, h.To), Rows: h.Rows, Bads: h.Bads,
 			AUC: figure(h.AUC, h.AUCInterval.Low, h.AUCInterval.High), R2: metrics.Defined(h.R2),
-			Lift: estimated(metrics.Estimate{Value: h.Lift, Variance: h.LiftSE * h.LiftSE}),
-			PSI:  metrics.Defined(psi.Value), Shifted: psi.Level == metrics.Amber || psi.Level == metrics.Red,
+			Lift:  estimated(metrics.Estimate{Value: h.Lift, Variance: h.LiftSE * h.LiftSE}),
+			Slope: figure(h.Slope, h.SlopeInterval.Low, h.SlopeInterval.High),
+			PSI:   metrics.Defined(psi.Value), Shifted: psi.Level == metrics.Amber || psi.Level == metrics.Red,
 		}
 		if !e.Numeric {
-			e.Holdout.Ratio = figure(h.Observed/h.Predicted, h.Low/h.Predicted, h.High/h.Predicted)
+			e.Holdout.Ratio = observedOverExpected(h.Slice)
+		} else if h.MSE > 0 && metrics.Finite(h.MSE) {
+			e.Holdout.Bias = (h.Observed - h.Predicted) / math.Sqrt(h.MSE)
 		}
+	}
+	if b := r.Backtest; evidence.BacktestSpeaks(r) {
+		e.Backtest = &Backtest{
+			Period: period(b.From, b.To), Rows: b.Rows, Bads: b.Bads,
+			AUC: figure(b.AUC, b.AUCInterval.Low, b.AUCInterval.High), Latest: r.BacktestLatest.Name,
+		}
+		if !e.Numeric {
+			e.Backtest.Ratio = observedOverExpected(r.BacktestLatest)
+		}
+	}
+	if factor := r.Reference.Goods; factor > 0 {
+		stated := r.Spec.Outcome.PopulationBadRate
+		e.Reweighting = &Reweighting{BookRate: evidence.BookRate(r, stated), StatedRate: stated, Factor: factor}
 	}
 	return e
 }
 
+func observedOverExpected(e record.Slice) *Figure {
+	return figure(e.Observed/e.Predicted, e.Low/e.Predicted, e.High/e.Predicted)
+}
+
+// windows lists the months of the backtest, and then the holdout's.
 func windows(r *record.Result) (found []Window) {
-	add := func(period string, rows, bads int, auc float64) {
-		if !math.IsNaN(auc) {
-			found = append(found, Window{period, rows, bads, auc})
-		}
-	}
-	byMonth := []*record.Evidence{r.Tested, r.Holdout}
-	if r.Spec.Validation.Scheme == spec.WalkForward {
-		for k, f := range r.Folds {
-			if fit := r.Chosen().Folds[k]; fit.Selectable {
-				add(period(f.TestFrom, f.TestTo), f.TestRows, f.TestBads, fit.Test.AUC)
+	add := func(test *record.Evidence, label string) {
+		for _, month := range test.Months {
+			if !math.IsNaN(month.AUC) {
+				found = append(found, Window{month.Name + label, month.Rows, month.Bads, month.AUC})
 			}
 		}
-		byMonth = byMonth[1:]
 	}
-	for _, tested := range byMonth {
-		if tested != nil {
-			for _, month := range tested.Months {
-				add(month.Name, month.Rows, month.Bads, month.AUC)
-			}
-		}
+	if evidence.BacktestSpeaks(r) {
+		add(r.Backtest, " of the backtest")
+	}
+	if r.Holdout != nil {
+		add(r.Holdout, "")
 	}
 	return found
 }

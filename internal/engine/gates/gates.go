@@ -5,12 +5,10 @@ package gates
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
@@ -35,9 +33,13 @@ var checks = []struct {
 }{
 	{"holdout_lift", "Lift on the holdout", lift},
 	{"holdout_auc", "Holdout AUC", holdoutAUC},
+	{"holdout_r2", "Holdout R2", holdoutR2},
 	{"worst_month", "Worst month", worstMonth},
 	{"psi", "Score PSI", psi},
 	{"calibration", "Calibration", calibration},
+	{"calibration_slope", "Calibration slope", calibrationSlope},
+	{"live_calibration", "Calibration when live", liveCalibration},
+	{"reweighting", "Reweighting", reweighting},
 	{"variables", "Variable count", variableCount},
 	{"stability", "Stability", stability},
 	{"signs", "Signs", signs},
@@ -45,6 +47,7 @@ var checks = []struct {
 	{"protected", "Protected attributes", protected},
 	{"forbidden", "Forbidden variables", forbidden},
 	{"champion", "Against the champion", champion},
+	{"decisions", "Shift in approvals", decisions},
 }
 
 // Check returns every gate, always in the same order.
@@ -99,95 +102,6 @@ func beside(v, limit float64, decimals int) string {
 	}
 }
 
-func lift(_ Policy, e Evidence) finding {
-	switch {
-	case e.Holdout == nil:
-		return noHoldout
-	case e.Holdout.Lift == nil:
-		return finding{Failed, "The holdout is too small to test."}
-	case len(e.Variables) == 0:
-		return finding{Failed, "The model has no variables."}
-	}
-	loss := "log loss"
-	if e.Numeric {
-		loss = "squared error"
-	}
-	return passIf(e.Holdout.Lift.Low > 0, "On the holdout it saves a mean %s of %s against the intercept-only model; the whole interval must be above 0.", loss, e.Holdout.Lift)
-}
-
-func holdoutAUC(p Policy, e Evidence) finding {
-	switch {
-	case e.Numeric:
-		return noAUC
-	case e.Holdout == nil:
-		return noHoldout
-	case e.Holdout.AUC == nil:
-		return finding{Failed, "The holdout needs at least two bads and two goods."}
-	}
-	auc := e.Holdout.AUC
-	return passIf(auc.Value >= p.MinAUC, "AUC is %s %s; it must be at least %g.", beside(auc.Value, p.MinAUC, 3), auc.interval(), p.MinAUC)
-}
-
-func worstMonth(p Policy, e Evidence) finding {
-	switch {
-	case e.Numeric:
-		return noAUC
-	case !e.Dated:
-		return finding{NotApplicable, "The data has no months."}
-	case len(e.Windows) == 0:
-		return finding{Failed, "No tested window has both a bad and a good."}
-	}
-	worst, under := e.Windows[0], []string{}
-	for _, w := range e.Windows {
-		if w.AUC < worst.AUC {
-			worst = w
-		}
-		if w.significantlyUnder(p.MinWindowAUC) {
-			under = append(under, fmt.Sprintf("%s (%.3f)", w.Period, w.AUC))
-		}
-	}
-	if len(under) > 0 {
-		return passIf(false, "AUC is significantly under %g in %s.", p.MinWindowAUC, words.List(under))
-	}
-	return passIf(true, "The lowest AUC of %s is %.3f, in %s with %s; none is significantly under %g.",
-		words.Count(len(e.Windows), "tested window"), worst.AUC, worst.Period, words.Count(worst.Bads, "bad"), p.MinWindowAUC)
-}
-
-// significantlyUnder takes the variance that Hanley and McNeil (1982) give for a
-// true AUC of a, which at 0.5 is Mann and Whitney's. The sample's own variance
-// would be near 0 in a thin month whose two bads both happen to score well.
-func (w Window) significantlyUnder(a float64) bool {
-	bads, goods := float64(w.Bads), float64(w.Rows-w.Bads)
-	variance := (a*(1-a) + (bads-1)*(a/(2-a)-a*a) + (goods-1)*(2*a*a/(1+a)-a*a)) / (bads * goods)
-	_, high := metrics.Estimate{Value: w.AUC, Variance: variance}.Interval()
-	return high < a
-}
-
-func psi(p Policy, e Evidence) finding {
-	h := e.Holdout
-	switch {
-	case h == nil || h.PSI == nil:
-		return noHoldout
-	case *h.PSI >= p.MaxPSI && !h.Shifted:
-		return passIf(true, "PSI from development to the holdout is %.3f, which on so few rows may be chance.", *h.PSI)
-	}
-	return passIf(*h.PSI < p.MaxPSI, "PSI from development to the holdout is %s; it must be under %g.", beside(*h.PSI, p.MaxPSI, 3), p.MaxPSI)
-}
-
-func calibration(p Policy, e Evidence) finding {
-	switch {
-	case e.Numeric:
-		return finding{NotApplicable, "A numeric outcome has no bads to count."}
-	case e.Holdout == nil:
-		return noHoldout
-	case e.Holdout.Ratio == nil:
-		return finding{Failed, "The model expects no bads on the holdout."}
-	}
-	r := e.Holdout.Ratio
-	return passIf(r.Low <= p.MaxRatio && r.High >= 1/p.MaxRatio,
-		"Observed over expected bads is %s; it must not be significantly outside %g to %g.", r, math.Round(100/p.MaxRatio)/100, p.MaxRatio)
-}
-
 func variableCount(p Policy, e Evidence) finding {
 	if p.MaxVariables == 0 {
 		return notAsked
@@ -231,43 +145,4 @@ func signs(p Policy, e Evidence) finding {
 		detail += " The model does not use " + words.List(slices.Sorted(maps.Keys(unused))) + "."
 	}
 	return finding{Passed, detail}
-}
-
-func champion(p Policy, e Evidence) finding {
-	c := e.Champion
-	switch {
-	case p.Champion == Any:
-		return notAsked
-	case c == nil:
-		return finding{NotApplicable, "There was no champion when the run ended."}
-	case c.Test == nil:
-		return finding{Failed, c.String()}
-	}
-	margin, beyond := p.ChampionMargin, ""
-	if e.Numeric {
-		margin *= c.Test.Champion
-	}
-	if margin > 0 {
-		beyond = " by more than " + words.Trim(words.Digits(margin, 3))
-	}
-	if p.Champion == Better {
-		return passIf(c.Test.Result == Better && c.Test.Gain.Value > margin, "%s It must be significantly better%s.", c, beyond)
-	}
-	return passIf(c.Test.Result != Worse || -c.Test.Gain.Value <= margin, "%s It must not be significantly worse%s.", c, beyond)
-}
-
-// String gives the result of the test in a sentence.
-func (c *Comparison) String() string {
-	t := c.Test
-	if t == nil {
-		return fmt.Sprintf("It cannot be tested against version %d: %s.", c.Version, c.Untested)
-	}
-	result := "significantly " + t.Result
-	if t.Gain == (Figure{}) {
-		result = "the two do equally well on every row"
-	} else if t.Result == Level {
-		result = "no significant difference"
-	}
-	return fmt.Sprintf("On %s that neither was trained on, its %s is %s and version %d's is %s: %s (p = %.2g).",
-		words.Count(t.Rows, "row"), strings.ToUpper(t.Metric), words.Digits(t.Challenger, 4), c.Version, words.Digits(t.Champion, 4), result, t.P)
 }

@@ -15,13 +15,19 @@ func variable(name, direction string) Variable {
 	return Variable{Input: model.Input{Name: name}, Direction: direction}
 }
 
+var steady = []Cutoff{{0.1, 0.75, 0.76}}
+
 // sound passes every default gate.
 func sound() Evidence {
 	return Evidence{
-		Dated: true, Jaccard: new(0.9), Windows: []Window{{"2024-01", 1000, 50, 0.7}},
-		Holdout:   &Holdout{AUC: &Figure{0.7, 0.66, 0.74}, Lift: &Figure{0.02, 0.01, 0.03}, Ratio: &Figure{1, 0.8, 1.2}, PSI: new(0.01)},
+		Revision: 2, Dated: true, Jaccard: new(0.9), Windows: []Window{{"2024-01", 1000, 50, 0.7}},
+		Holdout: &Holdout{
+			AUC: &Figure{0.7, 0.66, 0.74}, Lift: &Figure{0.02, 0.01, 0.03}, Ratio: &Figure{1, 0.8, 1.2}, PSI: new(0.01),
+			Rows: 1000, R2: new(0.3), Slope: &Figure{1, 0.8, 1.2},
+		},
+		Backtest:  &Backtest{Ratio: &Figure{1, 0.8, 1.2}},
 		Variables: []Variable{variable("dti", model.Positive), variable("purpose", model.ByBin)},
-		Champion:  &Comparison{Version: 1, Test: &Test{Result: Level}},
+		Champion:  &Comparison{Version: 1, Test: &Test{Result: Level, Cutoffs: steady}},
 	}
 }
 
@@ -37,7 +43,7 @@ func having(all []Gate, status string) string {
 
 // The limits are the defaults of docs/governance.md, each tried on both sides.
 func TestEachGateFailsOnItsOwnFault(t *testing.T) {
-	slightlyWorse := &Test{Result: Worse, Champion: 0.7, Gain: Figure{Value: -0.004}}
+	slightlyWorse := &Test{Result: Worse, Champion: 0.7, Gain: Figure{Value: -0.006}, Cutoffs: steady}
 	for name, c := range map[string]struct {
 		failed string
 		change func(p *Policy, e *Evidence)
@@ -52,10 +58,28 @@ func TestEachGateFailsOnItsOwnFault(t *testing.T) {
 		"a higher floor":     {"worst_month", func(p *Policy, _ *Evidence) { p.MinWindowAUC = 0.8 }},
 		"PSI red":            {"psi", func(_ *Policy, e *Evidence) { e.Holdout.PSI, e.Holdout.Shifted = new(0.25), true }},
 		"PSI amber":          {"", func(_ *Policy, e *Evidence) { e.Holdout.PSI, e.Holdout.Shifted = new(0.24), true }},
-		"PSI by chance":      {"", func(_ *Policy, e *Evidence) { e.Holdout.PSI = new(0.4) }},
+		"PSI by chance":      {"psi", func(_ *Policy, e *Evidence) { e.Holdout.PSI = new(0.4) }},
 		"too many bads":      {"calibration", func(_ *Policy, e *Evidence) { e.Holdout.Ratio = &Figure{1.8, 1.51, 2.1} }},
-		"perhaps too many":   {"", func(_ *Policy, e *Evidence) { e.Holdout.Ratio = &Figure{1.8, 1.49, 2.1} }},
+		"probably too many":  {"calibration", func(_ *Policy, e *Evidence) { e.Holdout.Ratio = &Figure{1.8, 1.49, 2.1} }},
 		"too few bads":       {"calibration", func(_ *Policy, e *Evidence) { e.Holdout.Ratio = &Figure{0.5, 0.4, 0.66} }},
+		"just too few bads":  {"calibration", func(_ *Policy, e *Evidence) { e.Holdout.Ratio = &Figure{0.64, 0.55, 0.75} }},
+		"too few to tell":    {"calibration", func(_ *Policy, e *Evidence) { e.Holdout.Ratio = &Figure{1, 0.6, 1.6} }},
+		"a strict ratio":     {"", func(p *Policy, _ *Evidence) { p.MaxRatio = 1.05 }},
+		"slope at limit":     {"", func(_ *Policy, e *Evidence) { e.Holdout.Slope = &Figure{1.5, 1.3, 1.7} }},
+		"too flat":           {"calibration_slope", func(_ *Policy, e *Evidence) { e.Holdout.Slope = &Figure{1.51, 1.3, 1.7} }},
+		"too steep":          {"calibration_slope", func(_ *Policy, e *Evidence) { e.Holdout.Slope = &Figure{0.66, 0.5, 0.8} }},
+		"a vague slope":      {"calibration_slope", func(_ *Policy, e *Evidence) { e.Holdout.Slope = &Figure{1, 0.4, 1.6} }},
+		"AUC may be chance":  {"holdout_auc", func(_ *Policy, e *Evidence) { e.Holdout.AUC = &Figure{0.7, 0.49, 0.91} }},
+		"a full poor month":  {"worst_month", func(_ *Policy, e *Evidence) { e.Windows = append(e.Windows, Window{"2024-02", 1000, 100, 0.49}) }},
+		"wrong when live":    {"live_calibration", func(_ *Policy, e *Evidence) { e.Backtest.Ratio = &Figure{1.55, 1.3, 1.8} }},
+		"reweighted a bit":   {"", func(_ *Policy, e *Evidence) { e.Reweighting = &Reweighting{0.16, 0.1, 1.71} }},
+		"reweighted much":    {"reweighting", func(_ *Policy, e *Evidence) { e.Reweighting = &Reweighting{0.16, 0.02, 9.33} }},
+		"fewer approvals":    {"decisions", func(_ *Policy, e *Evidence) { e.Champion.Test.Cutoffs = []Cutoff{{0.1, 0.75, 0.68}} }},
+		"more approvals":     {"decisions", func(_ *Policy, e *Evidence) { e.Champion.Test.Cutoffs = []Cutoff{{0.1, 0.75, 0.81}} }},
+		"perhaps far worse":  {"champion", func(_ *Policy, e *Evidence) { e.Champion.Test.Gain.Value = -0.03 }},
+		"a low R2":           {"holdout_r2", func(_ *Policy, e *Evidence) { e.Numeric, e.Holdout.R2 = true, new(0.03) }},
+		"a biased number":    {"calibration", func(_ *Policy, e *Evidence) { e.Numeric, e.Holdout.Bias = true, -0.6 }},
+		"an earlier engine":  {"calibration_slope live_calibration", func(_ *Policy, e *Evidence) { e.Revision = 0 }},
 		"variables at limit": {"", func(p *Policy, _ *Evidence) { p.MaxVariables = 2 }},
 		"variables over it":  {"variables", func(p *Policy, _ *Evidence) { p.MaxVariables = 1 }},
 		"unstable":           {"stability", func(_ *Policy, e *Evidence) { e.Jaccard = new(0.49) }},
@@ -67,14 +91,14 @@ func TestEachGateFailsOnItsOwnFault(t *testing.T) {
 		"a leak":             {"leaks", func(_ *Policy, e *Evidence) { e.Leaks = []string{"dti"} }},
 		"a leak allowed":     {"", func(p *Policy, e *Evidence) { p.AllowLeaks, e.Leaks = true, []string{"dti"} }},
 		"worse":              {"champion", func(_ *Policy, e *Evidence) { e.Champion.Test = slightlyWorse }},
-		"within the margin":  {"", func(p *Policy, e *Evidence) { p.ChampionMargin, e.Champion.Test = 0.005, slightlyWorse }},
+		"within the margin":  {"", func(p *Policy, e *Evidence) { p.ChampionMargin, e.Champion.Test = 0.007, slightlyWorse }},
 		"beyond the margin":  {"champion", func(p *Policy, e *Evidence) { p.ChampionMargin, e.Champion.Test = 0.003, slightlyWorse }},
 		"beyond 0.5% of the error": {"champion", func(p *Policy, e *Evidence) {
 			p.ChampionMargin, e.Champion.Test, e.Numeric = 0.005, slightlyWorse, true
 		}},
 		"not better": {"champion", func(p *Policy, _ *Evidence) { p.Champion = Better }},
-		"untested":   {"champion", func(_ *Policy, e *Evidence) { e.Champion.Test = nil }},
-		"no holdout": {"holdout_lift holdout_auc psi calibration", func(_ *Policy, e *Evidence) { e.Holdout = nil }},
+		"untested":   {"champion decisions", func(_ *Policy, e *Evidence) { e.Champion.Test = nil }},
+		"no holdout": {"holdout_lift holdout_auc psi calibration calibration_slope", func(_ *Policy, e *Evidence) { e.Holdout = nil }},
 	} {
 		p, e := Default(), sound()
 		c.change(&p, &e)
@@ -87,10 +111,10 @@ func TestEachGateFailsOnItsOwnFault(t *testing.T) {
 func TestGatesThatDoNotApply(t *testing.T) {
 	undated, numeric := sound(), sound()
 	undated.Dated, undated.Champion, numeric.Numeric = false, nil, true
-	if got := having(Check(Default(), undated), NotApplicable); got != "worst_month variables signs forbidden champion" {
+	if got := having(Check(Default(), undated), NotApplicable); got != "holdout_r2 worst_month live_calibration reweighting variables signs forbidden champion decisions" {
 		t.Errorf("undated, with no champion: %s", got)
 	}
-	if got := having(Check(Default(), numeric), NotApplicable); got != "holdout_auc worst_month calibration variables signs forbidden" {
+	if got := having(Check(Default(), numeric), NotApplicable); got != "holdout_auc worst_month live_calibration reweighting variables signs forbidden decisions" {
 		t.Errorf("numeric: %s", got)
 	}
 }
@@ -125,10 +149,10 @@ func TestSettingsOutOfRangeAreNamed(t *testing.T) {
 func TestEvidenceOfRuns(t *testing.T) {
 	for name, c := range map[string]struct{ spec, failed string }{
 		"a sound model":     {dated + grid + "features: {include: [dti, late_30, inquiries]}", ""},
-		"no signal":         {dated + grid + "features: {include: [app_logins]}", "holdout_lift holdout_auc worst_month"},
-		"a leak, kept out":  {dated + grid + `features: {include: [dti, late_30, "recov*"]}`, ""},
-		"a leak, let in":    {dated + "grid: [{method: ridge, lambda: [0.01]}]\nfeatures: {include: [dti, recovered]}", "leaks"},
-		"nothing held out":  {dated + grid + "features: {include: [dti]}\nvalidation: {holdout_months: 0}", "holdout_lift holdout_auc psi calibration"},
+		"no signal":         {dated + grid + "features: {include: [app_logins]}", "holdout_lift holdout_auc worst_month calibration_slope"},
+		"a leak, kept out":  {dated + grid + `features: {include: [dti, late_30, inquiries, "recov*"]}`, ""},
+		"a leak, let in":    {dated + "grid: [{method: ridge, lambda: [0.01]}]\nfeatures: {include: [dti, recovered]}", "calibration_slope leaks"},
+		"nothing held out":  {dated + grid + "features: {include: [dti]}\nvalidation: {holdout_months: 0}", "holdout_lift holdout_auc psi calibration calibration_slope"},
 		"a numeric outcome": {numeric + grid + "features: {include: [dti]}", ""},
 	} {
 		loans := generate(12_000, 40, end)

@@ -10,17 +10,22 @@ import (
 
 // Policy is what the gates ask of a model.
 type Policy struct {
-	MinAUC         float64           `json:"min_auc" doc:"On the holdout."`
-	MinWindowAUC   float64           `json:"min_window_auc" doc:"No tested window may be significantly under this."`
-	MaxPSI         float64           `json:"max_psi" doc:"Of the score, from development to the holdout."`
-	MaxRatio       float64           `json:"max_ratio" doc:"Observed over expected bads may not be significantly above this, or under its reciprocal."`
-	MaxVariables   int               `json:"max_variables" doc:"0 sets no limit."`
-	MinJaccard     float64           `json:"min_jaccard" doc:"How alike the folds' choices of variables must be. 0 asks nothing."`
-	Signs          map[string]string `json:"signs" doc:"The direction, positive or negative, that a variable must have if it is used."`
-	KeepSigns      bool              `json:"keep_signs" doc:"No variable may have the opposite direction in the champion."`
-	AllowLeaks     bool              `json:"allow_leaks" doc:"Do not gate on leak notices."`
-	Champion       string            `json:"champion" enum:"not_worse,better,any" doc:"What a paired test against the champion must show."`
-	ChampionMargin float64           `json:"champion_margin" doc:"A significant difference counts only beyond this much AUC, or this share of the champion's squared error."`
+	MinAUC           float64           `json:"min_auc" doc:"On the holdout."`
+	MinR2            float64           `json:"min_r2" doc:"On the holdout, for a numeric outcome."`
+	MinWindowAUC     float64           `json:"min_window_auc" doc:"No tested window may be under this, or a thin one significantly under it."`
+	MaxPSI           float64           `json:"max_psi" doc:"Of the score, from development to the holdout."`
+	MaxRatio         float64           `json:"max_ratio" doc:"Observed over expected bads may not be above this, or under its reciprocal: on the holdout, and in the backtest."`
+	MaxSlope         float64           `json:"max_slope" doc:"The holdout's calibration slope may not be above this, or under its reciprocal."`
+	MaxBias          float64           `json:"max_bias" doc:"For a numeric outcome: the size of the holdout's mean residual, as a share of its RMSE."`
+	MaxReweighting   float64           `json:"max_reweighting" doc:"How many times, or its reciprocal, outcome.population_bad_rate may make a good count."`
+	MaxVariables     int               `json:"max_variables" doc:"0 sets no limit."`
+	MinJaccard       float64           `json:"min_jaccard" doc:"How alike the folds' choices of variables must be. 0 asks nothing."`
+	Signs            map[string]string `json:"signs" doc:"The direction, positive or negative, that a variable must have if it is used."`
+	KeepSigns        bool              `json:"keep_signs" doc:"No variable may have the opposite direction in the champion."`
+	AllowLeaks       bool              `json:"allow_leaks" doc:"Do not gate on leak notices."`
+	Champion         string            `json:"champion" enum:"not_worse,better,any" doc:"What a paired test against the champion must show."`
+	ChampionMargin   float64           `json:"champion_margin" doc:"A significant difference counts only beyond this much AUC, or this share of the champion's squared error."`
+	MaxApprovalShift float64           `json:"max_approval_shift" doc:"How far the share approved may move from the champion's, at a fixed cut-off."`
 
 	AllowProtected []string `json:"allow_protected,omitempty" doc:"The likely protected attributes that a model may use, by exact name."`
 	Forbidden      []string `json:"forbidden,omitempty" doc:"Variables that a model may not use: names or globs, in any case."`
@@ -34,7 +39,12 @@ const (
 
 // Default returns the policy of a model whose validators have set none.
 func Default() Policy {
-	return Policy{MinAUC: 0.6, MinWindowAUC: 0.5, MaxPSI: 0.25, MaxRatio: 1.5, MinJaccard: 0.5, Signs: map[string]string{}, Champion: NotWorse}
+	return Policy{
+		MinAUC: 0.6, MinR2: 0.1, MinWindowAUC: 0.5, MaxPSI: 0.25,
+		MaxRatio: 1.5, MaxSlope: 1.5, MaxBias: 0.5, MaxReweighting: 3,
+		MinJaccard: 0.5, Signs: map[string]string{},
+		Champion: NotWorse, ChampionMargin: 0.005, MaxApprovalShift: 0.05,
+	}
 }
 
 // leastPSI is the smallest index whose significance a run records.
@@ -57,6 +67,11 @@ func (p Policy) Validate() error {
 		Range{"gates.max_ratio", p.MaxRatio, 1, 100},
 		Range{"gates.max_variables", float64(p.MaxVariables), 0, 100_000},
 		Range{"gates.min_jaccard", p.MinJaccard, 0, 1},
+		Range{"gates.min_r2", p.MinR2, 0, 0.99},
+		Range{"gates.max_slope", p.MaxSlope, 1, 100},
+		Range{"gates.max_bias", p.MaxBias, 0.01, 1},
+		Range{"gates.max_reweighting", p.MaxReweighting, 1, 10_000},
+		Range{"gates.max_approval_shift", p.MaxApprovalShift, 0.001, 1},
 		Range{"gates.champion_margin", p.ChampionMargin, 0, 0.5},
 	)
 }

@@ -3,6 +3,7 @@ package metrics
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -71,4 +72,29 @@ func Jeffreys(rows, bads, pd float64) float64 {
 		return math.NaN()
 	}
 	return distuv.Beta{Alpha: bads + 0.5, Beta: rows - bads + 0.5}.CDF(pd)
+}
+
+// ShiftToMean returns the constant that, added to the log odds eta, gives their
+// probabilities a weighted mean. It takes Newton steps on the logit of that mean,
+// which is nearly linear in the constant.
+func ShiftToMean(eta, w []float64, mean float64) float64 {
+	shift := Logit(mean) - stat.Mean(eta, w)
+	total := floats.Sum(w)
+	for range 100 {
+		var level, slope float64
+		for i := range eta {
+			p := Logistic(shift + eta[i])
+			level += w[i] * p / total
+			slope += w[i] * p * (1 - p) / total
+		}
+		step := (Logit(mean) - Logit(level)) * level * (1 - level) / slope
+		if !Finite(step) {
+			break
+		}
+		shift += max(-2, min(2, step))
+		if math.Abs(step) < 1e-7 {
+			break
+		}
+	}
+	return shift
 }

@@ -38,15 +38,6 @@ func DeLong(y, w, score []float64) Estimate {
 	return meanPlacement(y, w, placements(y, w, score))
 }
 
-// PairedDeLong returns AUC(a) - AUC(b) on the same rows, with its variance.
-func PairedDeLong(y, w, a, b []float64) Estimate {
-	difference := placements(y, w, a)
-	for i, v := range placements(y, w, b) {
-		difference[i] -= v
-	}
-	return meanPlacement(y, w, difference)
-}
-
 // placements gives each row the share of the other class that it is rightly
 // ordered against. Either class's mean placement is the AUC.
 func placements(y, w, score []float64) []float64 {

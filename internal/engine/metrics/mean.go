@@ -14,22 +14,6 @@ func EffectiveRows(w []float64) float64 {
 	return total * total / floats.Dot(w, w)
 }
 
-// EstimateMean returns a weighted mean with its variance, which needs two rows.
-func EstimateMean(x, w []float64) Estimate {
-	mean := stat.Mean(x, w)
-	n := float64(len(x))
-	if n < 2 {
-		return Estimate{Value: mean, Variance: math.NaN()}
-	}
-	total := floats.Sum(w)
-	squares := 0.0
-	for i := range x {
-		d := w[i] / total * (x[i] - mean)
-		squares += d * d
-	}
-	return Estimate{Value: mean, Variance: squares * n / (n - 1)}
-}
-
 // MeanAndError returns a mean and its standard error, which needs two values.
 func MeanAndError(values []float64) (mean, se float64) {
 	switch len(values) {

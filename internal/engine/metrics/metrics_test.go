@@ -20,10 +20,10 @@ func TestDeLongOnTenRows(t *testing.T) {
 	for _, w := range [][]float64{ones(10), slices.Repeat([]float64{7}, 10)} {
 		near(t, "variance of a", DeLong(tenY, w, tenA).Variance, 0.03032407407, 1e-11)
 		near(t, "variance of b", DeLong(tenY, w, tenB).Variance, 0.01261574074, 1e-11)
-		z, _ := PairedDeLong(tenY, w, tenA, tenB).Test()
+		z, _ := Clusters(nil).PairedAUC(tenY, w, tenA, tenB).Test()
 		near(t, "paired z", z, -0.7438270555, 1e-10)
 	}
-	_, p := PairedDeLong(tenY, ones(10), tenA, tenA).Test()
+	_, p := Clusters(nil).PairedAUC(tenY, ones(10), tenA, tenA).Test()
 	near(t, "p of a score against itself", p, 1, 0)
 	near(t, "variance with one bad", DeLong(tenY[:7], ones(7), tenA[:7]).Variance, math.NaN(), 0)
 }
@@ -51,7 +51,7 @@ func TestDeLongMatchesPROC(t *testing.T) {
 	near(t, "AUC of s100b", b.Value, 0.731368563685637, 1e-14)
 	near(t, "variance of wfns", a.Variance, 0.00146991470882363, 1e-15)
 	near(t, "variance of s100b", b.Variance, 0.00266868245717244, 1e-15)
-	z, p := PairedDeLong(y, w, wfns, s100b).Test()
+	z, p := Clusters(nil).PairedAUC(y, w, wfns, s100b).Test()
 	near(t, "z", z, 2.20898359144091, 1e-12)
 	near(t, "p", p, 0.0271757822291882, 1e-12)
 }

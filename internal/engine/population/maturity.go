@@ -35,6 +35,7 @@ func (r reader) readMaturity(observed map[table.Month]Observation) {
 			date := cmp.Or(observed[m].AsOf, outcome.AsOf, observed[m].Latest, latest)
 			v = &record.Vintage{Month: m, Observed: date, Mature: m+table.Month(outcome.KnownAfterMonths) <= date}
 			byMonth[m] = v
+			r.Latest = max(r.Latest, date-table.Month(outcome.KnownAfterMonths))
 		}
 		v.Rows++
 		if r.Samples[row] != UnknownOutcome {

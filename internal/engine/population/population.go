@@ -20,12 +20,18 @@ type Sample uint8
 // The samples, in the order in which a run arranges its rows.
 const (
 	Development Sample = iota
-	Holdout            // only package split gives this one
+	Holdout            // only package split gives this one and the next
+	Purged
 	Immature
 	UnknownOutcome
 	Filtered
 	Samples // how many there are
 )
+
+// String is the sample's key among the counts of a record.Waterfall.
+func (s Sample) String() string {
+	return [...]string{"development", "holdout", "purged", "immature", "unknown_outcome", "filtered"}[s]
+}
 
 // Population has an entry in each slice for each row of a table.
 type Population struct {
@@ -35,7 +41,8 @@ type Population struct {
 	Y, W    []float64     // Y is NaN where the outcome is unknown
 
 	Vintages    []record.Vintage
-	GoodsWeight float64 // how many times each good counts, to match a stated bad rate; 0 without one
+	Latest      table.Month // the last month whose outcomes could be known, before any filter
+	GoodsWeight float64     // how many times each good counts, to match a stated bad rate; 0 without one
 	Notices     notice.List
 }
 
@@ -88,6 +95,7 @@ func (p *Population) Take(rows []int32) *Population {
 		Y:           table.Gather(p.Y, rows),
 		W:           table.Gather(p.W, rows),
 		Vintages:    slices.Clone(p.Vintages),
+		Latest:      p.Latest,
 		GoodsWeight: p.GoodsWeight,
 		Notices:     slices.Clone(p.Notices),
 	}
@@ -118,7 +126,7 @@ func (p *Population) Waterfall() record.Waterfall {
 	}
 	return record.Waterfall{
 		Read: len(p.Samples), Filtered: n[Filtered], UnknownOutcome: n[UnknownOutcome],
-		Immature: n[Immature], Development: n[Development], Holdout: n[Holdout],
+		Immature: n[Immature], Development: n[Development], Holdout: n[Holdout], Purged: n[Purged],
 	}
 }
 

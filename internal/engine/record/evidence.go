@@ -9,6 +9,7 @@ import (
 type Evidence struct {
 	Slice             // all of the rows; Name is empty
 	From, To          table.Month
+	Entities          int              // 0 unless some recur, and then intervals are clustered by them
 	Performance       metrics.Estimate // the AUC, or the mean squared error
 	Baseline          metrics.Scores   // of the intercept-only model on the same rows
 	Lift, LiftSE      float64          // the mean loss saved against the baseline: log loss, or squared error
@@ -17,6 +18,7 @@ type Evidence struct {
 	Audit             []Breakdown
 	Calibration       []Band  // by tenths of the prediction
 	Slope, Intercept  float64 // of the outcome on the linear score; 1 and 0 are ideal
+	SlopeInterval     Interval
 	ROC               []Point // binary only, like Grades and Cutoffs; at most about 200 points
 	Grades            []Grade
 	Cutoffs           []Cutoff

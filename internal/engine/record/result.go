@@ -23,20 +23,30 @@ type Result struct {
 	Rows     Waterfall
 	Vintages []Vintage // nil without a time column
 
-	Folds      []Fold       // those that the candidates were tested on
-	Final      Fold         // the fit that gives the model; it has no test rows
-	Candidates []*Candidate // by rising ID, the intercept-only model included
-	Selected   Selection
-	Model      *model.Model
-	Benchmark  *Benchmark // nil without trees
+	Latest table.Month // the last month whose outcomes could be known, before any filter
+
+	Scheme      string       // of the folds: the spec's, or the one that auto chose
+	Folds       []Fold       // the tuning folds, on which the candidates were compared
+	Final       Fold         // the fit that gives the model; it has no test rows
+	Candidates  []*Candidate // by rising ID, the intercept-only model included
+	Selected    Selection
+	Calibration Calibration
+	Model       *model.Model // the selected candidate's final fit, calibrated
+	Benchmark   *Benchmark   // nil without trees
 
 	// Holdout tests the model itself. Tested pools the folds' test rows, each
 	// scored by its own fold's fit. Either is nil where it has no rows.
 	Holdout, Tested *Evidence
-	Drift           Drift
-	Reference       Reference
-	WarmStart       WarmStart
-	Stability       Stability
+	// Backtest pools the months of BacktestFolds, each scored by a fit to the outcomes
+	// that were known by then. It is nil for undated data, and where no month could be replayed.
+	Backtest       *Evidence
+	BacktestLatest Slice // its last months, which say most of the level to come; Name is their period
+	BacktestFolds  []Fold
+
+	Drift     Drift
+	Reference Reference
+	WarmStart WarmStart
+	Stability Stability
 
 	Notices  []notice.Notice // what was done with the data, and what went wrong in fitting
 	Findings []notice.Notice // what the evidence holds against the model
@@ -54,7 +64,7 @@ func (r *Result) Candidate(id int) *Candidate {
 // Chosen returns the selected candidate.
 func (r *Result) Chosen() *Candidate { return r.Candidate(r.Selected.Candidate) }
 
-// Waterfall accounts for every row: the other five counts add up to Read.
+// Waterfall accounts for every row: the other six counts add up to Read.
 type Waterfall struct {
 	Read           int `json:"read"`
 	Filtered       int `json:"filtered"` // by the rows filter, a blank month or a zero weight
@@ -62,6 +72,7 @@ type Waterfall struct {
 	Immature       int `json:"immature"` // labelled or not
 	Development    int `json:"development"`
 	Holdout        int `json:"holdout"`
+	Purged         int `json:"purged"` // so that no entity's outcome is in both development and the holdout
 }
 
 // Vintage is one month of the rows that pass the filter.
@@ -83,7 +94,7 @@ type Fold struct {
 	TestFrom, TestTo    table.Month
 	TrainRows, TestRows int
 	TrainBads, TestBads int
-	Purged              int      // training rows left out because their entity is tested
+	Purged              int      // training rows left out because they could share an outcome with a test row
 	Regions             []string // those tested, under leave_region_out
 	Terms               []Term   // what each Fit's Coefficients belong to
 	Compared            bool     // whether selection used this fold
@@ -103,6 +114,17 @@ type Selection struct {
 	Variables []string
 	Why       string
 }
+
+// Calibration is the line that turns the selected fit's linear score into the model's:
+// Intercept + Slope * score. Where none was applied it is zero, but for any reason in Why.
+type Calibration struct {
+	Slope, Intercept float64
+	Rows             int // the cross-fitted rows that the slope was measured on
+	Why              string
+}
+
+// Applied reports whether the model differs from the selected fit.
+func (c Calibration) Applied() bool { return c.Slope != 0 }
 
 // Stability is how alike the selected candidate's fits are from fold to fold.
 type Stability struct {

@@ -64,6 +64,7 @@ func decodeFormat1(d *gob.Decoder) (*record.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.Scheme = r.Spec.Validation.Scheme
 	r.Findings = evidence.Findings(r) // that release worked them out as it drew the report
 	return r, nil
 }

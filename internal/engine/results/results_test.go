@@ -80,8 +80,8 @@ func TestFitsHasARowForEachCandidateAndFold(t *testing.T) {
 	// There are 100 rows a month. The last two months are immature, and three more are the holdout.
 	for i, want := range []string{
 		"candidate,method,solver,alpha,lambda,fold,train_from,train_to,test_from,test_to,train_rows,test_rows,status,kkt,variables,train_loss,auc,ks,log_loss,brier",
-		"1,lasso,auto,1,0.01,1,2023-01,2024-03,2024-06,2024-06,1500,100,converged,",
-		"1,lasso,auto,1,0.01,2,2023-01,2024-04,2024-07,2024-07,1600,100,converged,",
+		"1,lasso,auto,1,0.01,1,2023-01,2024-05,2024-06,2024-06,1700,100,converged,",
+		"1,lasso,auto,1,0.01,2,2023-01,2024-06,2024-07,2024-07,1800,100,converged,",
 		"1,lasso,auto,1,0.01,final,2023-01,2024-07,,,1900,,converged,",
 		"2,intercept_only,auto,,,1,",
 	} {

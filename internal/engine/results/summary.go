@@ -3,6 +3,7 @@ package results
 import (
 	"encoding/json"
 
+	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
@@ -24,6 +25,7 @@ func summaryJSON(r *record.Result) ([]byte, error) {
 	reported := metrics.ForOutcome(r.Spec.Outcome.Binary())
 	candidate := r.Chosen()
 	folds := scores(reported, candidate.Standing.Means)
+	folds["scheme"] = r.Scheme
 	folds["run"] = len(r.Folds)
 	folds["compared"] = r.Selected.Folds
 	data, err := json.MarshalIndent(object{
@@ -42,7 +44,9 @@ func summaryJSON(r *record.Result) ([]byte, error) {
 		"grid":            grid(r),
 		"standard_errors": standardErrors(r),
 		"folds":           folds,
-		"holdout":         holdout(r, reported),
+		"holdout":         test(r, r.Holdout, reported),
+		"backtest":        backtest(r, reported),
+		"calibration":     calibration(r.Calibration),
 		"drift":           object{"holdout": index(r.Drift.Score.Holdout), "immature": index(r.Drift.Score.Immature)},
 		"stability":       object{"jaccard": metrics.Defined(r.Stability.Jaccard), "nogueira": metrics.Defined(r.Stability.Nogueira), "overlap": metrics.Defined(r.Stability.Overlap)},
 		"notices":         append([]notice.Notice{}, r.Notices...),
@@ -69,15 +73,51 @@ func scores(reported []metrics.Metric, s metrics.Scores) object {
 	return o
 }
 
-func holdout(r *record.Result, reported []metrics.Metric) object {
-	h := r.Holdout
+// calibration is null where the model is the selected fit as it stands.
+func calibration(c record.Calibration) object {
+	if !c.Applied() {
+		return nil
+	}
+	return object{"slope": c.Slope, "intercept": c.Intercept, "rows": c.Rows}
+}
+
+func backtest(r *record.Result, reported []metrics.Metric) object {
+	o := test(r, r.Backtest, reported)
+	if o == nil {
+		return nil
+	}
+	o["training_share"] = evidence.BacktestShare(r)
+	latest := r.BacktestLatest
+	o["latest"] = object{"period": latest.Name, "predicted": metrics.Defined(latest.Predicted), "observed": metrics.Defined(latest.Observed)}
+	var windows []object
+	for _, f := range r.BacktestFolds {
+		windows = append(windows, object{
+			"train_from": f.TrainFrom, "train_to": f.TrainTo, "train_rows": f.TrainRows,
+			"test_from": f.TestFrom, "test_to": f.TestTo, "test_rows": f.TestRows,
+		})
+	}
+	o["windows"] = windows
+	return o
+}
+
+// test gives the figures of the holdout or of the backtest.
+func test(r *record.Result, h *record.Evidence, reported []metrics.Metric) object {
 	if h == nil {
 		return nil
 	}
 	o := scores(reported, h.Scores)
 	o["from"], o["to"], o["rows"] = text(h.From.String()), text(h.To.String()), h.Rows
 	o["predicted"], o["observed"] = metrics.Defined(h.Predicted), metrics.Defined(h.Observed)
-	o["calibration"] = object{"slope": metrics.Defined(h.Slope), "intercept": metrics.Defined(h.Intercept)}
+	o["calibration"] = object{
+		"slope": metrics.Defined(h.Slope), "intercept": metrics.Defined(h.Intercept),
+		"slope_low": metrics.Defined(h.SlopeInterval.Low), "slope_high": metrics.Defined(h.SlopeInterval.High),
+	}
+	if h.Entities > 0 {
+		o["entities"] = h.Entities
+	}
+	if r.Reference.Goods > 0 {
+		o["observed_in_book"] = metrics.Defined(evidence.BookRate(r, h.Observed))
+	}
 	o["intercept_only"] = scores(reported, h.Baseline)
 	if r.Spec.Outcome.Binary() {
 		o["bads"], o["auc_low"], o["auc_high"] = h.Bads, metrics.Defined(h.AUCInterval.Low), metrics.Defined(h.AUCInterval.High)

@@ -18,7 +18,7 @@ func (s *Spec) roles() []role {
 	c := s.Columns
 	roles := []role{
 		{"outcome.column", s.Outcome.Column}, {"columns.time", c.Time}, {"columns.id", c.ID},
-		{"columns.entity", c.Entity}, {regionKey, c.Region}, {"columns.weight", c.Weight},
+		{"columns.entity", c.Entity}, {regionKey, c.Region}, {"columns.weight", c.Weight}, {"columns.sample", c.Sample},
 	}
 	for i, column := range c.Audit {
 		roles = append(roles, role{fmt.Sprintf("columns.audit[%d]", i), column})
@@ -87,6 +87,12 @@ func (s *Spec) Predictors(t *table.Table) ([]string, error) {
 
 // Names reports whether include lists the column by its exact name.
 func (f Features) Names(column string) bool { return slices.Contains(f.Include, column) }
+
+// Excludes reports whether exclude leaves the column out, by its name or by a glob.
+func (f Features) Excludes(column string) bool {
+	excludes := func(pattern string) bool { return pattern == column || matches(pattern, column) }
+	return !f.Names(column) && slices.ContainsFunc(f.Exclude, excludes)
+}
 
 // Rule returns the rule under the column's exact name, or else under the
 // longest glob that matches it, or else the default rule.

@@ -23,6 +23,7 @@ type Spec struct {
 	Validation Validation      `json:"validation"`
 	Grid       Grid            `json:"grid"`
 	Select     Select          `json:"select"`
+	Calibrate  Calibrate       `json:"calibrate,omitzero"`
 	Scorecard  Scorecard       `json:"scorecard,omitzero"`
 	Update     Update          `json:"update,omitzero"`
 	Schedule   *Schedule       `json:"schedule,omitempty"`
@@ -45,6 +46,7 @@ type Columns struct {
 	Entity string   `json:"entity,omitempty"`
 	Region string   `json:"region,omitempty"`
 	Weight string   `json:"weight,omitempty"`
+	Sample string   `json:"sample,omitempty"`
 	Audit  []string `json:"audit,omitempty"`
 }
 
@@ -75,6 +77,7 @@ func Parse(data []byte) (*Spec, error) {
 	c.grid()
 	c.validation()
 	c.selection()
+	c.calibrate()
 	c.treesInGrid()
 	c.scorecard()
 	c.update()

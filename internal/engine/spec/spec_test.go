@@ -55,7 +55,7 @@ func equal[T any](t *testing.T, got, want T) {
 func TestDefaults(t *testing.T) {
 	s := parse(t, dated)
 	equal(t, s.Outcome, Outcome{Column: "y", Type: Binary, Bad: []string{"1"}, KnownAfterMonths: 12})
-	equal(t, s.Validation, Validation{Scheme: WalkForward, Folds: 12, Seed: 1})
+	equal(t, s.Validation, Validation{Scheme: Auto, Folds: 12, Seed: 1})
 	equal(t, s.Select, Select{Metric: "log_loss", Rule: OneSE})
 	equal(t, s.Grid.Candidates(), 50+50+5*50)
 	equal(t, s.Grid[1], Entry{Method: Ridge, Solver: "auto", Loss: Logistic, Alpha: []float64{0}, Lambda: Lambda{Count: 50}, Tolerance: 1e-5})

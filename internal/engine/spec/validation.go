@@ -1,6 +1,6 @@
 package spec
 
-// The validation schemes.
+// The validation schemes. Auto is one too: the run then chooses between the first two.
 const (
 	WalkForward    = "walk_forward"
 	KFold          = "k_fold"
@@ -43,17 +43,36 @@ type Select struct {
 	AllowTrees bool `json:"allow_trees,omitempty"`
 }
 
+// The ways to calibrate the selected fit.
+const (
+	CrossFit      = "cross_fit"
+	NoCalibration = "none"
+)
+
+// Calibrate says how the selected fit becomes the model. It is empty for a numeric outcome.
+type Calibrate struct {
+	Method string `json:"method"`
+}
+
+func (c *checker) calibrate() {
+	if !c.Outcome.Binary() {
+		c.forbid("applies only to a binary outcome", "calibrate")
+		return
+	}
+	c.oneOf("calibrate.method", &c.Calibrate.Method, CrossFit, NoCalibration)
+}
+
 func (c *checker) validation() {
 	v := &c.Validation
 	dated := c.Columns.Time != ""
 	if v.Scheme == "" && !dated {
 		v.Scheme = KFold
 	}
-	c.oneOf("validation.scheme", &v.Scheme, WalkForward, KFold, LeaveRegionOut)
+	c.oneOf("validation.scheme", &v.Scheme, Auto, WalkForward, KFold, LeaveRegionOut)
 	defaultFolds := 5
 	minFolds := 2.0
 	switch v.Scheme {
-	case WalkForward:
+	case Auto, WalkForward:
 		c.needTime("validation.scheme")
 		defaultFolds = 12
 		minFolds = 1
@@ -83,7 +102,11 @@ func (c *checker) validation() {
 
 	const fraction = "validation.holdout_fraction"
 	c.between(fraction, v.HoldoutFraction, 0, 0.9)
-	if dated {
+	if c.Columns.Sample != "" {
+		const marked = "does not apply where columns.sample marks the holdout"
+		c.forbid(marked, "validation.holdout_months")
+		c.require(v.HoldoutFraction == 0, fraction, marked)
+	} else if dated {
 		c.require(v.HoldoutFraction == 0, fraction, "applies only without a time column; use holdout_months")
 	} else if !c.given(fraction) {
 		v.HoldoutFraction = 0.2

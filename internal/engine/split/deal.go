@@ -15,46 +15,11 @@ type unit struct {
 	bads int
 }
 
-// drawKeys gives each row a seeded random key, shared by the rows of one
-// entity. Copies of a row get different keys.
-func (p *planner) drawKeys(t *table.Table, order []int32, hashes []uint64) error {
-	seed := table.Mix(p.spec.Validation.Seed)
-	p.keys = make([]uint64, len(order))
-	copies := uint64(0)
-	for i, row := range order {
-		if i > 0 && hashes[row] == hashes[order[i-1]] {
-			copies++
-		} else {
-			copies = 0
-		}
-		p.keys[row] = table.Mix(hashes[row] + copies + seed)
-	}
-	if p.spec.Columns.Entity == "" {
-		return nil
-	}
-	c, err := population.Column(p.spec, t, "columns.entity", p.spec.Columns.Entity)
-	if err != nil {
-		return err
-	}
-	for row, hash := range table.HashRows([]*table.Column{c}, len(p.keys)) {
-		if !c.Missing(row) {
-			p.keys[row] = table.Mix(hash + seed)
-		}
-	}
-	return nil
-}
-
-// units groups development by key, in the keys' random order.
-func (p *planner) units() []unit {
-	rows := sortByHash(p.Rows(population.Development), p.keys, cmp.Compare)
+// units groups some rows by key, in the keys' random order.
+func (p *Plan) units(rows []int32) []unit {
 	units := make([]unit, 0, len(rows))
-	for len(rows) > 0 {
-		n := 1
-		for n < len(rows) && p.keys[rows[n]] == p.keys[rows[0]] {
-			n++
-		}
-		units = append(units, unit{rows[:n], p.Bads(rows[:n])})
-		rows = rows[n:]
+	for together := range runs(sortByHash(rows, p.keys, cmp.Compare), p.keys) {
+		units = append(units, unit{together, p.Bads(together)})
 	}
 	return units
 }
@@ -62,7 +27,7 @@ func (p *planner) units() []unit {
 // holdOutUnits moves the spec's fraction of the rows to the holdout. It is
 // stratified by whether a unit has a bad, and never uses a stratum up.
 func (p *planner) holdOutUnits() {
-	units := p.units()
+	units := p.units(p.Rows(population.Development))
 	var total, taken [2]int
 	for _, u := range units {
 		total[u.stratum()] += len(u.rows)
@@ -90,7 +55,7 @@ func (p *planner) dealGroups(t *table.Table) (regions [][]string, err error) {
 	switch {
 	case v.Folds == 0:
 	case v.Scheme == spec.KFold:
-		p.groups = deal(p.units(), v.Folds, t.Rows())
+		p.groups = deal(p.units(p.Rows(population.Development)), v.Folds, t.Rows())
 	case v.Scheme == spec.LeaveRegionOut:
 		return p.dealRegions(t)
 	}

@@ -13,11 +13,19 @@ import (
 // FinalName is the name of the final fit among the folds of a run's files.
 const FinalName = "final"
 
-// divide makes the final fit and the scheme's folds.
+// RepresentativeShare is the share of the final fit's rows from which a fold's fit speaks for it.
+// A much smaller fit needs a stronger penalty, and has another calibration.
+const RepresentativeShare = 0.7
+
+// divide makes the final fit, the tuning folds and the backtest.
 func (p *planner) divide(regions [][]string) error {
 	v := p.spec.Validation
+	if len(p.Development) == 0 {
+		return p.spec.Errorf("columns", "no row is left to develop on; check columns.sample and columns.entity%s", p.Notices.Indented())
+	}
 	final := p.Development
-	w := walkForward{folds: v.Folds, wait: p.spec.Outcome.KnownAfterMonths, trainMonths: v.TrainMonths}
+	// Every development outcome is known when the choice is made, so tuning folds do not wait for any.
+	w := walkForward{folds: v.Folds, trainMonths: v.TrainMonths}
 	if p.Dated() {
 		w.calendar = newCalendar(p.Population)
 		final = p.during(w.upTo(w.to, v.TrainMonths))
@@ -27,44 +35,91 @@ func (p *planner) divide(regions [][]string) error {
 	}
 	p.Final = p.Fold(FinalName, final, nil)
 
-	entities := p.numberEntities()
+	p.Scheme = v.Scheme
+	if p.Scheme == spec.Auto {
+		p.Scheme = p.chooseScheme(w)
+	}
 	switch {
 	case v.Folds == 0:
-	case v.Scheme == spec.WalkForward:
-		for _, window := range p.windows(w) {
-			p.addFold(entities, p.during(window.train), p.during(window.test), nil)
-		}
-	case v.Scheme == spec.KFold:
-		for g := range v.Folds {
-			p.addFold(entities, p.outsideGroup(final, g), p.inGroup(final, g), nil)
-		}
+	case p.Scheme == spec.WalkForward:
+		p.addWindows(w)
+	case p.Scheme == spec.KFold && p.groups == nil:
+		p.Folds = p.CrossFit(v.Folds)
+	case p.Scheme == spec.KFold:
+		p.Folds = p.foldsOfGroups(p.groups, v.Folds)
 	default:
 		train, test := p.regionRows(w, len(regions))
 		for g, names := range regions {
-			p.addFold(entities, p.outsideGroup(train, g), p.inGroup(test, g), names)
+			p.addFold(outsideGroup(p.groups, train, g), inGroup(p.groups, test, g), names)
 		}
 	}
-
 	if len(p.Folds) == 0 && p.spec.Grid.Candidates() > 1 {
 		return p.noFolds(w)
 	}
 	if len(p.Folds) < v.Folds {
 		p.Notices.Add("few_folds", "", "The data holds %s of the %d asked for.", words.Count(len(p.Folds), "fold"), v.Folds)
 	}
+	p.planBacktest(w)
 	return nil
+}
+
+// chooseScheme walks forward, unless those folds would be few, much smaller than
+// the final fit, or in a panel would test the same defaults month after month.
+func (p *planner) chooseScheme(w walkForward) string {
+	if w.folds < 2 || p.spec.Validation.TestMonths > 0 {
+		return spec.WalkForward
+	}
+	windows, _ := p.windows(w)
+	if len(windows) < min(w.folds, minWidenedFolds) {
+		return spec.KFold
+	}
+	trained := 0
+	for _, window := range windows {
+		trained += len(p.during(window.train))
+	}
+	share := float64(trained) / float64(len(windows)*len(p.Final.Train))
+	last := windows[len(windows)-1]
+	if share < min(RepresentativeShare, 1-1/float64(w.folds)) || p.isPanel(p.during(last.train), p.during(last.test)) {
+		return spec.KFold
+	}
+	return spec.WalkForward
+}
+
+// CrossFit deals the final fit's rows at random into so many folds, with even shares
+// of the bads and each entity in one fold.
+func (p *Plan) CrossFit(folds int) []Fold {
+	return p.foldsOfGroups(deal(p.units(p.Final.Train), folds, len(p.Samples)), folds)
+}
+
+func (p *Plan) foldsOfGroups(groups []int32, n int) (folds []Fold) {
+	for g := range n {
+		train := outsideGroup(groups, p.Final.Train, g)
+		test := p.testable(inGroup(groups, p.Final.Train, g))
+		if len(test) > 0 && table.Varies(p.Y, train) {
+			folds = append(folds, p.Fold(strconv.Itoa(len(folds)+1), train, test))
+		}
+	}
+	return folds
 }
 
 func (p *planner) during(s span) []int32 { return p.During(s.from, s.to) }
 
-func (p *planner) windows(w walkForward) []window {
+// windows returns a walk forward's folds, and the months that each tests.
+func (p *planner) windows(w walkForward) (found []window, width int) {
 	if given := p.spec.Validation.TestMonths; given > 0 {
-		return w.windows(given, 1)
+		return w.windows(given, 1), given
 	}
-	found, width := w.widened()
-	if width > 1 {
+	return w.widened()
+}
+
+func (p *planner) addWindows(w walkForward) {
+	windows, width := p.windows(w)
+	if width > 1 && p.spec.Validation.TestMonths == 0 {
 		p.Notices.Add("widened", "", "The book is thin, so each test window is %d months and not 1; validation.test_months fixes its length.", width)
 	}
-	return found
+	for _, window := range windows {
+		p.addFold(p.during(window.train), p.during(window.test), nil)
+	}
 }
 
 // regionRows returns the rows that folds by region draw on: with months, one window that they all share.
@@ -80,20 +135,19 @@ func (p *planner) regionRows(w walkForward, folds int) (train, test []int32) {
 	return p.during(window.train), p.during(window.test)
 }
 
-func (p *planner) inGroup(rows []int32, g int) []int32 {
-	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return int(p.groups[row]) != g })
+func inGroup(groups, rows []int32, g int) []int32 {
+	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return int(groups[row]) != g })
 }
 
-func (p *planner) outsideGroup(rows []int32, g int) []int32 {
-	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return int(p.groups[row]) == g })
+func outsideGroup(groups, rows []int32, g int) []int32 {
+	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return int(groups[row]) == g })
 }
 
-// addFold purges a fold of its test entities, and adds it if it can still be fitted and tested.
-func (p *planner) addFold(entities, train, test []int32, regions []string) {
-	kept := train
-	if entities != nil {
-		kept = withoutEntities(entities, train, test)
-	}
+// addFold purges a fold, and adds it if it can still be fitted and tested. In a
+// panel, the folds take turns at two halves of the entities.
+func (p *planner) addFold(train, test []int32, regions []string) {
+	half := uint64(len(p.Folds) % 2)
+	kept, test := p.purge(train, p.testable(test), func(key uint64) bool { return key>>1&1 == half })
 	if len(test) == 0 || !table.Varies(p.Y, kept) {
 		return
 	}
@@ -101,38 +155,6 @@ func (p *planner) addFold(entities, train, test []int32, regions []string) {
 	f.Summary.Regions = regions
 	f.Summary.Purged = len(train) - len(kept)
 	p.Folds = append(p.Folds, f)
-}
-
-// numberEntities gives the rows of an entity one number, and tells of entities
-// that the holdout shares with development. It is nil without an entity column.
-func (p *planner) numberEntities() []int32 {
-	name := p.spec.Columns.Entity
-	if name == "" {
-		return nil
-	}
-	entities := make([]int32, len(p.Development)+len(p.Holdout))
-	first := map[uint64]int32{}
-	for row := range entities {
-		if _, seen := first[p.keys[row]]; !seen {
-			first[p.keys[row]] = int32(row)
-		}
-		entities[row] = first[p.keys[row]]
-	}
-	known := len(p.Holdout) - len(withoutEntities(entities, p.Holdout, p.Development))
-	if known > 0 {
-		p.Notices.Add("known_entities", name, "Of the holdout's %s, %s belong to an entity that is also in development.",
-			words.Count(len(p.Holdout), "row"), words.Percent(float64(known)/float64(len(p.Holdout))))
-	}
-	return entities
-}
-
-// withoutEntities returns the rows whose entity has none of the other rows.
-func withoutEntities(entities, rows, others []int32) []int32 {
-	barred := make([]bool, len(entities))
-	for _, row := range others {
-		barred[entities[row]] = true
-	}
-	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return barred[entities[row]] })
 }
 
 func (p *planner) checkFinal(rows []int32) error {
@@ -159,10 +181,10 @@ func (p *planner) noFolds(w walkForward) error {
 	const single = "give the grid a single candidate"
 	why := fmt.Sprintf("%s cannot be split so that the training outcomes vary; bring more rows, or %s",
 		words.Count(len(p.Development), "row"), single)
-	if p.Dated() && p.spec.Validation.Scheme != spec.KFold {
-		why = fmt.Sprintf("development covers %s, and a fold needs training rows whose outcomes vary, then a wait of %s, then rows to test; "+
+	if p.Dated() && p.Scheme != spec.KFold {
+		why = fmt.Sprintf("development covers %s, and a fold needs training rows whose outcomes vary, and then later rows to test; "+
 			"shorten validation.holdout_months or test_months, set validation.scheme to k_fold, or %s",
-			words.Period(w.from, w.to), words.Count(w.wait, "month"), single)
+			words.Period(w.from, w.to), single)
 	}
 	return p.spec.Errorf("validation", "there is no fold to compare the candidates on: %s", why)
 }

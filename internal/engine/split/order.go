@@ -2,23 +2,64 @@ package split
 
 import (
 	"cmp"
+	"iter"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
-// contentOrder sorts the rows by their content, and returns their hashes too.
-// The outcome and the weight only break ties, so that a change of units in
-// them moves no row to another fold.
-func (p *planner) contentOrder(t *table.Table) (order []int32, hashes []uint64) {
-	columns := slices.DeleteFunc(slices.Clone(t.Columns), func(c *table.Column) bool {
-		return c.Name == p.spec.Outcome.Column || c.Name == p.spec.Columns.Weight
-	})
-	hashes = table.HashRows(columns, t.Rows())
-	tie := func(i, j int32) int { return cmp.Or(cmp.Compare(p.Y[i], p.Y[j]), cmp.Compare(p.W[i], p.W[j])) }
-	return sortByHash(table.Sequence(len(hashes)), hashes, tie), hashes
+// contentOrder is the rows sorted by their content.
+type contentOrder struct {
+	rows   []int32
+	hashes []uint64 // of each row's predictors
+	// compare orders rows with equal predictors: by outcome and weight, and then by their other cells.
+	compare func(i, j int32) int
+}
+
+// sortByContent lets the predictors decide, so that no other column changes a fit.
+func (p *planner) sortByContent(t *table.Table, predictors []string) contentOrder {
+	isPredictor := map[string]bool{}
+	for _, name := range predictors {
+		isPredictor[name] = true
+	}
+	var used, others []*table.Column
+	for _, c := range t.Columns {
+		if isPredictor[c.Name] {
+			used = append(used, c)
+		} else if !p.mayBeRestated(c) {
+			others = append(others, c)
+		}
+	}
+	hashes := table.HashRows(used, t.Rows())
+	rest := sync.OnceValue(func() []uint64 { return table.HashRows(others, t.Rows()) })
+	compare := func(i, j int32) int {
+		return cmp.Or(cmp.Compare(hashes[i], hashes[j]), cmp.Compare(p.Y[i], p.Y[j]), cmp.Compare(p.W[i], p.W[j]), cmp.Compare(rest()[i], rest()[j]))
+	}
+	return contentOrder{rows: sortByHash(table.Sequence(t.Rows()), hashes, compare), hashes: hashes, compare: compare}
+}
+
+// mayBeRestated is true of the outcome and the weight. A change of their units must move no row to another fold.
+func (p *planner) mayBeRestated(c *table.Column) bool {
+	return c.Name == p.spec.Outcome.Column || c.Name == p.spec.Columns.Weight
+}
+
+// runs yields the stretches of sorted rows that have one hash.
+func runs(sorted []int32, hashes []uint64) iter.Seq[[]int32] {
+	return func(yield func([]int32) bool) {
+		for len(sorted) > 0 {
+			n := 1
+			for n < len(sorted) && hashes[sorted[n]] == hashes[sorted[0]] {
+				n++
+			}
+			if !yield(sorted[:n]) {
+				return
+			}
+			sorted = sorted[n:]
+		}
+	}
 }
 
 // sortByHash returns rows by rising hash. Hashes are spread evenly, so their

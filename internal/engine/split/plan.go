@@ -1,15 +1,16 @@
-// Package split divides a population into a holdout, folds and the rows of the
-// final fit. docs/validation.md has the rules.
+// Package split divides a population into a holdout, tuning folds, the rows of the
+// final fit and a backtest. docs/validation.md has the rules.
 package split
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
-	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // Plan gives each row its role. Its rows are in a canonical order, which depends
@@ -23,8 +24,16 @@ type Plan struct {
 	// Included is all that pass the filter.
 	Development, Holdout, Included []int32
 
-	Folds []Fold
-	Final Fold // it has no test rows
+	// Entities numbers each row's entity. It is nil unless some entity recurs.
+	Entities metrics.Clusters
+
+	Scheme   string // of the tuning folds
+	Folds    []Fold
+	Final    Fold // it has no test rows
+	Backtest []Fold
+
+	keys      []uint64 // by row, for dealing: see drawKeys. The rows of an entity share one.
+	trainOnly []bool   // by row, under columns.sample
 }
 
 // Fold is one division into training and test rows.
@@ -37,12 +46,17 @@ type Fold struct {
 type planner struct {
 	Plan
 	spec   *spec.Spec
-	keys   []uint64 // by row, where rows are dealt at random or have entities: see drawKeys
-	groups []int32  // by row: the fold that tests it, unless the scheme is walk_forward
+	groups []int32 // by row: the fold that tests it, unless the scheme is walk_forward
+	recurs recurrence
+	purged int
 }
 
 // New divides the population of a table. It changes neither of them.
 func New(s *spec.Spec, t *table.Table, rows *population.Population) (*Plan, error) {
+	predictors, err := s.Predictors(t)
+	if err != nil {
+		return nil, err
+	}
 	if err := rows.CheckUsable(s); err != nil {
 		return nil, err
 	}
@@ -52,58 +66,26 @@ func New(s *spec.Spec, t *table.Table, rows *population.Population) (*Plan, erro
 	own.Notices = slices.Clone(rows.Notices)
 	p := &planner{Plan: Plan{Population: &own}, spec: s}
 
-	order, hashes := p.contentOrder(t)
-	if !p.Dated() || s.Validation.Scheme == spec.KFold || s.Columns.Entity != "" {
-		if err := p.drawKeys(t, order, hashes); err != nil {
-			return nil, err
-		}
-	}
-	if err := p.holdOut(); err != nil {
+	content := p.sortByContent(t, predictors)
+	p.drawKeys(t, content)
+	if err := p.findEntities(t, content); err != nil {
 		return nil, err
 	}
+	if err := p.holdOut(t); err != nil {
+		return nil, err
+	}
+	p.purgeHoldout()
 	p.Notices = append(p.Notices, p.LeftOut(s.Outcome)...)
 	regions, err := p.dealGroups(t)
 	if err != nil {
 		return nil, err
 	}
-	p.arrange(order)
+	p.arrange(content.rows)
 	if err := p.divide(regions); err != nil {
 		return nil, err
 	}
 	p.MatchBadRate(s.Outcome)
 	return &p.Plan, nil
-}
-
-// holdOut sets aside the latest months, or a random share of undated rows.
-func (p *planner) holdOut() error {
-	if !p.Dated() {
-		p.holdOutUnits()
-		return nil
-	}
-	c := newCalendar(p.Population)
-	months := c.widen(defaultHoldoutMonths, holdoutEvents)
-	if given := p.spec.Validation.HoldoutMonths; given != nil {
-		months = *given
-	} else if months > defaultHoldoutMonths {
-		p.Notices.Add("widened", "", "The book is thin, so the holdout is %d months and not %d; validation.holdout_months fixes its length.",
-			months, defaultHoldoutMonths)
-	}
-	held := c.last(months)
-	if held.from <= c.from {
-		return p.spec.Errorf("validation.holdout_months",
-			"a holdout of %s leaves nothing to develop on, since mature outcomes cover only %s; "+
-				"shorten it (0 means no holdout), or leave out columns.time to split the rows at random",
-			words.Count(months, "month"), words.Period(c.from, c.to))
-	}
-	for row, m := range p.Months {
-		if p.Samples[row] == population.Development && m >= held.from {
-			p.Samples[row] = population.Holdout
-		}
-	}
-	for i, v := range p.Vintages {
-		p.Vintages[i].Holdout = v.Mature && v.Month >= held.from && v.Month <= held.to
-	}
-	return nil
 }
 
 // arrange puts the rows in canonical order: by sample, then by month (or by
@@ -124,27 +106,58 @@ func (p *planner) arrange(order []int32) {
 	p.Population = p.Take(p.Source)
 	p.keys = table.Gather(p.keys, p.Source)
 	p.groups = table.Gather(p.groups, p.Source)
+	p.trainOnly = table.Gather(p.trainOnly, p.Source)
+	p.Entities = renumber(table.Gather(p.Entities, p.Source))
 
 	n := p.Waterfall()
 	p.Included = table.Sequence(n.Read - n.Filtered)
 	p.Development = p.Included[:n.Development]
 	p.Holdout = p.Included[n.Development:][:n.Holdout]
+	p.purged = n.Purged
+}
+
+// renumber numbers entities from 0 in the order of their first rows, so that the file's order leaves no trace.
+func renumber(entities []int32) []int32 {
+	numbers := map[int32]int32{}
+	for row, entity := range entities {
+		if _, seen := numbers[entity]; !seen {
+			numbers[entity] = int32(len(numbers))
+		}
+		entities[row] = numbers[entity]
+	}
+	return entities
 }
 
 // During returns the development rows of the months from one to another, both included.
-func (p *Plan) During(from, to table.Month) []int32 {
-	months := p.Months[:len(p.Development)]
-	first, _ := slices.BinarySearch(months, from)
-	end, _ := slices.BinarySearch(months, to+1)
-	return p.Development[first:end:end]
+func (p *Plan) During(from, to table.Month) []int32 { return p.within(p.Development, from, to) }
+
+// within is During for the rows of any one sample.
+func (p *Plan) within(rows []int32, from, to table.Month) []int32 {
+	byMonth := func(row int32, m table.Month) int { return cmp.Compare(p.Months[row], m) }
+	first, _ := slices.BinarySearchFunc(rows, from, byMonth)
+	end, _ := slices.BinarySearchFunc(rows, max(from, to+1), byMonth)
+	return rows[first:end:end]
 }
 
-// Period returns the first and last month of some rising rows of one sample.
+// Period returns the first and last month of some rows.
 func (p *Plan) Period(rows []int32) (from, to table.Month) {
 	if !p.Dated() || len(rows) == 0 {
 		return 0, 0
 	}
-	return p.Months[rows[0]], p.Months[rows[len(rows)-1]]
+	from = p.Months[rows[0]]
+	for _, row := range rows {
+		from = min(from, p.Months[row])
+		to = max(to, p.Months[row])
+	}
+	return from, to
+}
+
+// testable leaves out the rows that are marked train_only.
+func (p *Plan) testable(rows []int32) []int32 {
+	if p.trainOnly == nil {
+		return rows
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return p.trainOnly[row] })
 }
 
 // Fold returns a division of rows with its months and counts.

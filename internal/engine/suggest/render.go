@@ -111,6 +111,9 @@ func (d *draft) renderRows(p *yamlWriter) {
 	if n.UnknownOutcome > 0 {
 		p.line("", fmt.Sprintf("Left out: %s with an unknown outcome.", words.Whole(n.UnknownOutcome)))
 	}
+	if n.Purged > 0 {
+		p.line("", fmt.Sprintf("Left out: %s of entities that recur, so that no outcome is on both sides of the holdout.", words.Whole(n.Purged)))
+	}
 	if n.Filtered > 0 {
 		p.line("", fmt.Sprintf("Left out: %s with no date or a weight of 0.", words.Whole(n.Filtered)))
 	}

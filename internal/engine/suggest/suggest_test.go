@@ -107,7 +107,7 @@ func TestColumnsFindTheirPlace(t *testing.T) {
 	if got := fmt.Sprint(s.Read.Types); got != "map[product_id:text v1:text]" {
 		t.Errorf("the categories are %s", got)
 	}
-	if !strings.HasPrefix(text, "# Of 2,000 rows, 1,800 would be used") {
+	if !strings.HasPrefix(text, "# Of 2,000 rows, 1,402 would be used") || !strings.Contains(text, "Left out: 398 of entities") {
 		t.Errorf("the rows are not counted in\n%s", text)
 	}
 	for line := range strings.Lines(text) {
@@ -148,7 +148,7 @@ func TestAsksForWhatItCannotKnow(t *testing.T) {
 }
 
 func TestShortHistoriesStillRun(t *testing.T) {
-	for wait, want := range map[int]string{1: "walk_forward", 4: "k_fold", 7: "k_fold 1", 9: "k_fold 0"} {
+	for wait, want := range map[int]string{1: "auto", 4: "auto", 7: "k_fold 1", 9: "k_fold 0"} {
 		s, _ := suggested(t, generate().Table, Request{Outcome: "bad", Time: "month", KnownAfterMonths: &wait})
 		got := s.Validation.Scheme
 		if months := s.Validation.HoldoutMonths; months != nil {

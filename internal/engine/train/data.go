@@ -25,6 +25,7 @@ type Data struct {
 	Notices notice.List // about the predictors
 
 	table *table.Table
+	plan  *split.Plan
 }
 
 // Fold is a division of the rows, with the preprocessing that its training rows gave.
@@ -40,12 +41,7 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Plan
 	if err != nil {
 		return nil, err
 	}
-	for _, fold := range plan.Folds {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		d.Folds = append(d.Folds, &Fold{fold, d.Encoder.Fit(fold.Train)})
-	}
+	d.Folds = d.learn(ctx, plan.Folds)
 	d.Final = &Fold{plan.Final, d.Encoder.Fit(plan.Final.Train)}
 	d.Notices = slices.Clone(d.Encoder.Notices)
 	d.noteConstants()
@@ -53,10 +49,21 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Plan
 	return d, ctx.Err()
 }
 
+// learn fits each fold's preprocessing. It stops early if ctx ends.
+func (d *Data) learn(ctx context.Context, folds []split.Fold) (learned []*Fold) {
+	for _, fold := range folds {
+		if ctx.Err() != nil {
+			break
+		}
+		learned = append(learned, &Fold{fold, d.Encoder.Fit(fold.Train)})
+	}
+	return learned
+}
+
 // newData has no folds yet. Its predictors are those of the spec encoding.
 func newData(s, encoding *spec.Spec, t *table.Table, plan *split.Plan) (*Data, error) {
 	n := len(plan.Development)
-	d := &Data{Spec: s, Y: plan.Y[:n], W: plan.W[:n], table: t}
+	d := &Data{Spec: s, Y: plan.Y[:n], W: plan.W[:n], table: t, plan: plan}
 	var err error
 	d.Encoder, err = features.NewEncoder(t, encoding, d.Y, d.W, n)
 	return d, err

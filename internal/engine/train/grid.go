@@ -17,12 +17,13 @@ import (
 // on several machines, with the same result.
 type Grid struct {
 	Trials
-	chain   []problem // the order of fitting: the folds, and then the final fit
-	final   problem
-	fitters []fitter
-	members map[fitter][]*Trial
-	tasks   [][]piece
-	density float64 // the share of the table's cells that are stored
+	chain    []problem // the order of fitting: the folds, and then the final fit
+	final    problem
+	fitters  []fitter
+	members  map[fitter][]*Trial
+	tasks    [][]piece
+	outcomes *solver.Data
+	density  float64 // the share of the table's cells that are stored
 
 	workspace solver.Workspace // shared by every solver of the grid, one at a time
 }
@@ -73,26 +74,33 @@ func NewGrid(ctx context.Context, d *Data) (*Grid, error) {
 	return g, nil
 }
 
-// pose makes each fold's problem.
+// pose makes the problem of each tuning fold and of the final fit.
 func (g *Grid) pose(loss solver.Loss) {
-	for k, fold := range g.Folds {
-		g.chain = append(g.chain, problem{Fold: fold, fit: func(t *Trial) *Fit { return &t.Folds[k] }})
-	}
-	g.chain = append(g.chain, problem{Fold: g.Final, fit: func(t *Trial) *Fit { return &t.Final }})
-
-	fitted := make([]*features.Fold, len(g.chain))
-	for k, p := range g.chain {
-		fitted[k] = p.Features
-	}
-	designs := g.Encoder.Designs(fitted)
-	data := solver.NewData(loss, g.Y, g.W)
-	parallel.For(len(g.chain), func(k int) {
+	g.outcomes = solver.NewData(loss, g.Y, g.W)
+	g.chain = g.problems(append(slices.Clone(g.Folds), g.Final))
+	for k := range g.chain {
 		p := &g.chain[k]
-		p.solver = data.Problem(designs[k], p.Features, p.Train, p.Fold == g.Final)
+		p.fit = func(t *Trial) *Fit { return &t.Folds[k] }
 		if p.Fold == g.Final {
+			p.fit = func(t *Trial) *Fit { return &t.Final }
 			g.final = *p
 		}
+	}
+}
+
+// problems poses folds that are to be fitted one after another.
+func (g *Grid) problems(folds []*Fold) []problem {
+	fitted := make([]*features.Fold, len(folds))
+	for k, fold := range folds {
+		fitted[k] = fold.Features
+	}
+	designs := g.Encoder.Designs(fitted)
+	problems := make([]problem, len(folds))
+	parallel.For(len(folds), func(k int) {
+		fold := folds[k]
+		problems[k] = problem{Fold: fold, solver: g.outcomes.Problem(designs[k], fold.Features, fold.Train, fold == g.Final)}
 	})
+	return problems
 }
 
 // add numbers the trials of the spec's entry at index, and gives them to a fitter.

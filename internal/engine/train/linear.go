@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"math"
 
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/record"
@@ -42,7 +43,7 @@ func (g *Grid) addLinear(ctx context.Context, index int, e spec.Entry) error {
 		c.InterceptOnly = e.Method == record.InterceptOnly
 		c.Inference = e.Method == spec.Unpenalized
 		l.candidates = append(l.candidates, c)
-		trials[i] = &Trial{Alpha: point.alpha, Lambda: point.lambda, maxAbs: e.MaxAbs, polish: l.polish(c)}
+		trials[i] = &Trial{Alpha: point.alpha, Lambda: point.lambda, maxAbs: e.MaxAbs, polish: l.polish(c), refit: l.refit(c)}
 	}
 	g.add(l, index, e, trials...)
 	return nil
@@ -54,6 +55,29 @@ func (l *linear) polish(c solver.Candidate) func(context.Context, Fit) (Fit, err
 	return func(ctx context.Context, fit Fit) (_ Fit, err error) {
 		fit.Fit, err = l.newSolver().Polish(ctx, l.grid.final.solver, c, fit.Fit)
 		return fit, err
+	}
+}
+
+// refit fits one candidate to other folds. The best strengths grow as the rows
+// fall: an L1 penalty's as 1 / sqrt(n), and an L2 penalty's as 1 / n.
+func (l *linear) refit(c solver.Candidate) refitter {
+	return func(ctx context.Context, folds []*Fold, scalePenalty bool) ([]Fit, error) {
+		s := l.newSolver()
+		fits := make([]Fit, len(folds))
+		for k, p := range l.grid.problems(folds) {
+			scaled := c
+			if scalePenalty {
+				ratio := float64(len(l.grid.Final.Train)) / float64(len(p.Train))
+				scaled.L1 *= math.Sqrt(ratio)
+				scaled.L2 *= ratio
+			}
+			solved, err := s.Fit(ctx, p.solver, []solver.Candidate{scaled})
+			if err != nil {
+				return nil, err
+			}
+			fits[k].Fit = solved[0]
+		}
+		return fits, nil
 	}
 }
 

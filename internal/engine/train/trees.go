@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/solver"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/split"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -53,7 +54,24 @@ func (g *Grid) addTrees(index int, e spec.Entry) {
 		}
 	}
 	t.entries = append(t.entries, e)
-	g.add(t, index, e, &Trial{Alpha: math.NaN(), Lambda: math.NaN()})
+	g.add(t, index, e, &Trial{Alpha: math.NaN(), Lambda: math.NaN(), refit: g.refitTrees(e)})
+}
+
+// refitTrees fits an entry to other folds. Its penalties are on sums over rows, and so need no scaling.
+func (g *Grid) refitTrees(e spec.Entry) refitter {
+	return func(ctx context.Context, folds []*Fold, _ bool) ([]Fit, error) {
+		untested := make([]*Fold, len(folds)) // trees can watch only development rows
+		for k, fold := range folds {
+			untested[k] = &Fold{Fold: split.Fold{Train: fold.Train}, Features: fold.Features}
+		}
+		r := &treesRun{trees: trees{g, []spec.Entry{e}}, chain: g.problems(untested)}
+		for len(r.chain) > 0 {
+			if err := r.fitBatch(ctx); err != nil {
+				return nil, err
+			}
+		}
+		return slices.Concat(r.fitted...), nil
+	}
 }
 
 func (*trees) grain() grain { return grain{candidates: 1, folds: 1, independent: true} }

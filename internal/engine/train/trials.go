@@ -31,8 +31,12 @@ type Trial struct {
 	Final Fit
 
 	maxAbs float64                                         // bounds its standardised coefficients; 0 for none
+	refit  refitter                                        // nil for an online update
 	polish func(ctx context.Context, fit Fit) (Fit, error) // nil where a fit cannot be refined
 }
+
+// refitter fits a trial's candidate to other folds, with its penalty as it is or scaled to their rows.
+type refitter func(ctx context.Context, folds []*Fold, scalePenalty bool) ([]Fit, error)
 
 // Fit is one candidate on one fold.
 type Fit struct {

@@ -62,7 +62,6 @@ type Update struct {
 	NewWeight    float64 // theirs, less what has been forgotten
 	ParentWeight float64 // what the parent counts for beside them
 
-	plan   *split.Plan
 	parent *record.Result
 	unit   float64 // the parent's typical error; 1 for a binary outcome
 }
@@ -79,7 +78,7 @@ func FitUpdate(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Pl
 		return nil, err
 	}
 	d.Final = &Fold{plan.Final, frozen}
-	u := &Update{Trials: Trials{Data: d}, plan: plan, parent: parent, unit: 1}
+	u := &Update{Trials: Trials{Data: d}, parent: parent, unit: 1}
 	if err := u.chooseRows(); err != nil {
 		return nil, err
 	}

@@ -83,7 +83,7 @@ func (s *server) runRoutes() {
 	handle(s, route{pattern: "GET /runs/{id}/files/{file}", summary: "Get one of a run's files", permission: access.Read},
 		func(ctx context.Context, by access.User, in *struct {
 			RunID
-			File string `path:"file" doc:"fits.csv, coefficients.csv, summary.json, model.json or report.html."`
+			File string `path:"file" doc:"fits.csv, coefficients.csv, summary.json, model.json, report.html, or for a modeller or a validator predictions.csv."`
 		}) (*fileReply, error) {
 			data, err := runview.File(ctx, s.Experiments, by, in.ID, in.File)
 			// The sandbox keeps a report, which quotes users' text, out of this origin.

@@ -1,0 +1,87 @@
+package split
+
+import (
+	"strings"
+
+	"github.com/ballast-risk/ballast/internal/engine/population"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+)
+
+// The values of columns.sample.
+const (
+	sampleTrain     = "train"
+	sampleHoldout   = "holdout"
+	sampleTrainOnly = "train_only"
+)
+
+// holdOut sets aside the rows that the modeller has marked, or else the latest
+// months, or else a random share of undated rows.
+func (p *planner) holdOut(t *table.Table) error {
+	switch {
+	case p.spec.Columns.Sample != "":
+		return p.holdOutMarked(t)
+	case p.Dated():
+		return p.holdOutMonths()
+	}
+	p.holdOutUnits()
+	return nil
+}
+
+func (p *planner) holdOutMarked(t *table.Table) error {
+	const key = "columns.sample"
+	c, err := population.Column(p.spec, t, key, p.spec.Columns.Sample)
+	if err != nil {
+		return err
+	}
+	p.trainOnly = make([]bool, t.Rows())
+	developed := map[table.Month]bool{}
+	for _, row := range p.Rows(population.Development) {
+		value := c.String(int(row))
+		switch strings.ToLower(strings.TrimSpace(value)) {
+		case sampleHoldout:
+			p.Samples[row] = population.Holdout
+			continue
+		case sampleTrainOnly:
+			p.trainOnly[row] = true
+		case sampleTrain:
+		default:
+			return p.spec.Errorf(key, "column %q, data row %d: %q is not a sample; write %s, %s or %s",
+				c.Name, row+1, value, sampleTrain, sampleHoldout, sampleTrainOnly)
+		}
+		if p.Dated() {
+			developed[p.Months[row]] = true
+		}
+	}
+	for i, v := range p.Vintages {
+		p.Vintages[i].Holdout = v.Mature && v.Known > 0 && !developed[v.Month]
+	}
+	return nil
+}
+
+func (p *planner) holdOutMonths() error {
+	c := newCalendar(p.Population)
+	months := c.widen(defaultHoldoutMonths, holdoutEvents)
+	if given := p.spec.Validation.HoldoutMonths; given != nil {
+		months = *given
+	} else if months > defaultHoldoutMonths {
+		p.Notices.Add("widened", "", "The book is thin, so the holdout is %d months and not %d; validation.holdout_months fixes its length.",
+			months, defaultHoldoutMonths)
+	}
+	held := c.last(months)
+	if held.from <= c.from {
+		return p.spec.Errorf("validation.holdout_months",
+			"a holdout of %s leaves nothing to develop on, since mature outcomes cover only %s; "+
+				"shorten it (0 means no holdout), or leave out columns.time to split the rows at random",
+			words.Count(months, "month"), words.Period(c.from, c.to))
+	}
+	for row, m := range p.Months {
+		if p.Samples[row] == population.Development && m >= held.from {
+			p.Samples[row] = population.Holdout
+		}
+	}
+	for i, v := range p.Vintages {
+		p.Vintages[i].Holdout = v.Mature && v.Month >= held.from && v.Month <= held.to
+	}
+	return nil
+}

@@ -1,4 +1,4 @@
-# Lasso, ridge and elastic net, walked forward over LendingClub's loans of 2007 to 2011.
+# Lasso, ridge and elastic net, tuned and backtested on LendingClub's loans of 2007 to 2011.
 name: lending-club
 dataset: lending-club
 

@@ -161,7 +161,7 @@ func TestARunRegistersAPendingVersionWithEveryoneWhoHadAHand(t *testing.T) {
 	f.startRun()
 	f.must(f.save("latecomer", small))
 	f.runner(nil)
-	if run := f.finished(1); run.State != Succeeded || run.Progress != 1 || *run.ModelVersion != 1 || f.count("run_files") != 5 {
+	if run := f.finished(1); run.State != Succeeded || run.Progress != 1 || *run.ModelVersion != 1 || f.count("run_files") != 6 {
 		t.Fatalf("got %+v", run)
 	}
 	if f.count(`model_versions m, dataset_versions d, spec_revisions s WHERE m.state = 'pending' AND s.revision = 2

@@ -56,25 +56,28 @@ func (c contender) gatesAgainst(present contender, p gates.Policy) (all []gates.
 	if tested := c.comparisonWith(present.Version); tested != nil {
 		return c.check(p, tested), present.Version
 	}
-	all = c.check(p, nil)
 	if p.Champion == gates.Any {
-		return all, present.Version
+		return c.check(p, nil), present.Version
 	}
-	i := slices.IndexFunc(all, func(g gates.Gate) bool { return g.Name == championGate })
 	if theirs := present.comparisonWith(c.Version); theirs != nil && theirs.Test != nil {
-		all[i] = c.check(p, reversed(*theirs.Test, present.Version))[i]
-	} else {
-		all[i].Status, all[i].Detail = c.unpairedAgainst(present, p)
+		return c.check(p, reversed(*theirs.Test, present.Version)), present.Version
 	}
+	all = c.check(p, &gates.Comparison{Version: present.Version})
+	i := slices.IndexFunc(all, func(g gates.Gate) bool { return g.Name == championGate })
+	all[i].Status, all[i].Detail = c.unpairedAgainst(present, p)
 	return all, present.Version
 }
 
 // reversed returns a paired test as its champion sees it.
 func reversed(t gates.Test, challenger int) *gates.Comparison {
 	opposite := map[string]string{gates.Better: gates.Worse, gates.Worse: gates.Better, gates.Level: gates.Level}
+	var cutoffs []gates.Cutoff
+	for _, cut := range t.Cutoffs {
+		cutoffs = append(cutoffs, gates.Cutoff{PD: cut.PD, Champion: cut.Challenger, Challenger: cut.Champion})
+	}
 	return &gates.Comparison{Version: challenger, Test: &gates.Test{
 		Period: t.Period, Rows: t.Rows, Metric: t.Metric, P: t.P, Result: opposite[t.Result],
-		Challenger: t.Champion, Champion: t.Challenger,
+		Challenger: t.Champion, Champion: t.Challenger, Cutoffs: cutoffs,
 		Gain: gates.Figure{Value: -t.Gain.Value, Low: -t.Gain.High, High: -t.Gain.Low},
 	}}
 }

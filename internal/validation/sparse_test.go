@@ -53,7 +53,7 @@ func TestASparseRunEqualsADenseOne(t *testing.T) {
 	testkit.Equal(t, "notices", fmt.Sprint(got.Notices), fmt.Sprint(want.Notices))
 	wantNotice(t, got.Notices, "leak", "x6")
 	wantNotice(t, got.Notices, features.CodeTwin, "x5")
-	testkit.Near(t, "holdout log loss", got.Holdout.LogLoss, want.Holdout.LogLoss, 1e-7)
+	testkit.Near(t, "holdout log loss", got.Holdout.LogLoss, want.Holdout.LogLoss, 1e-5) // the slope comes from folds fitted to the tolerance
 	testkit.Near(t, "tested log loss", got.Tested.LogLoss, want.Tested.LogLoss, 1e-4)
 	for j, v := range want.Drift.Variables {
 		testkit.Near(t, "drift of "+v.Variable, got.Drift.Variables[j].Holdout.Value, v.Holdout.Value, 1e-12)

@@ -81,7 +81,7 @@ func TestWeightedPathStart(t *testing.T) {
 
 func TestFlagConstantInOneFold(t *testing.T) {
 	data := usualLoans()
-	set(data, "x6", func(row int) float64 { return float64(min(row/(7*300), 1) * (row % 2)) })
+	set(data, "x6", func(row int) float64 { return float64(min(row/(9*300), 1) * (row % 2)) })
 	const grid = "grid: [{method: ridge, lambda: [0.01]}]"
 	r, cold := run(t, data, datedSpec, grid), run(t, data, datedSpec, grid, "validation: {folds: 0, holdout_months: 3}")
 	for j, b := range finalFit(r, 0).Coefficients {

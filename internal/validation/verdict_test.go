@@ -134,7 +134,10 @@ func TestTheModellerCanSetTheSplit(t *testing.T) {
 			return slices.Compact(slices.Sorted(slices.Values(table.Gather(uses, table.Gather(r.Plan.Source, rows)))))
 		}
 		testkit.Equal(t, "holdout", fmt.Sprint(useOf(r.Plan.Holdout), 4*r.Rows.Holdout), fmt.Sprint([]string{"holdout"}, r.Rows.Development))
-		for _, fold := range slices.Concat(r.Plan.Folds, r.Plan.Backtest) {
+		for _, fold := range r.Plan.Backtest {
+			testkit.Equal(t, "backtested and trained", fmt.Sprint(useOf(fold.Test), useOf(fold.Train)), "[Train holdout train] [Train train train_only]")
+		}
+		for _, fold := range r.Plan.Folds {
 			testkit.Equal(t, "tested and trained", fmt.Sprint(useOf(fold.Test), useOf(fold.Train)), "[Train train] [Train train train_only]")
 		}
 	}

@@ -51,14 +51,12 @@ func decisions(p Policy, e Evidence) finding {
 	switch {
 	case e.Numeric:
 		return finding{NotApplicable, "A numeric outcome has no cut-offs."}
-	case p.Champion == Any && (c == nil || c.Test == nil):
+	case p.Champion == Any:
 		return notAsked
 	case c == nil:
 		return noChampion
-	case c.Test == nil:
-		return finding{Failed, c.String()}
-	case len(c.Test.Cutoffs) == 0:
-		return notRecorded
+	case c.Test == nil || len(c.Test.Cutoffs) == 0: // the champion gate judges a comparison that has no test
+		return finding{NotApplicable, fmt.Sprintf("Its approvals were not measured against those of version %d.", c.Version)}
 	}
 	largest := slices.MaxFunc(c.Test.Cutoffs, func(a, b Cutoff) int { return cmp.Compare(a.shift(), b.shift()) })
 	return passIf(largest.shift() <= p.MaxApprovalShift,

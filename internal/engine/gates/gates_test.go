@@ -97,7 +97,7 @@ func TestEachGateFailsOnItsOwnFault(t *testing.T) {
 			p.ChampionMargin, e.Champion.Test, e.Numeric = 0.005, slightlyWorse, true
 		}},
 		"not better": {"champion", func(p *Policy, _ *Evidence) { p.Champion = Better }},
-		"untested":   {"champion decisions", func(_ *Policy, e *Evidence) { e.Champion.Test = nil }},
+		"untested":   {"champion", func(_ *Policy, e *Evidence) { e.Champion.Test = nil }},
 		"no holdout": {"holdout_lift holdout_auc psi calibration calibration_slope", func(_ *Policy, e *Evidence) { e.Holdout = nil }},
 	} {
 		p, e := Default(), sound()

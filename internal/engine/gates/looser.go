@@ -11,16 +11,21 @@ type direction[T any] func(before, after T) bool
 
 // policyDirections has an entry for each key of a Policy.
 var policyDirections = map[string]direction[Policy]{
-	"min_auc":         func(before, after Policy) bool { return after.MinAUC < before.MinAUC },
-	"min_window_auc":  func(before, after Policy) bool { return after.MinWindowAUC < before.MinWindowAUC },
-	"max_psi":         func(before, after Policy) bool { return after.MaxPSI > before.MaxPSI },
-	"max_ratio":       func(before, after Policy) bool { return after.MaxRatio > before.MaxRatio },
-	"max_variables":   func(before, after Policy) bool { return LimitRaised(before.MaxVariables, after.MaxVariables) },
-	"min_jaccard":     func(before, after Policy) bool { return after.MinJaccard < before.MinJaccard },
-	"keep_signs":      func(_, after Policy) bool { return !after.KeepSigns },
-	"allow_leaks":     func(_, after Policy) bool { return after.AllowLeaks },
-	"allow_protected": func(before, after Policy) bool { return hasOthers(after.AllowProtected, before.AllowProtected) },
-	"forbidden":       func(before, after Policy) bool { return hasOthers(before.Forbidden, after.Forbidden) },
+	"min_auc":            func(before, after Policy) bool { return after.MinAUC < before.MinAUC },
+	"min_window_auc":     func(before, after Policy) bool { return after.MinWindowAUC < before.MinWindowAUC },
+	"max_psi":            func(before, after Policy) bool { return after.MaxPSI > before.MaxPSI },
+	"max_ratio":          func(before, after Policy) bool { return after.MaxRatio > before.MaxRatio },
+	"max_variables":      func(before, after Policy) bool { return LimitRaised(before.MaxVariables, after.MaxVariables) },
+	"min_jaccard":        func(before, after Policy) bool { return after.MinJaccard < before.MinJaccard },
+	"min_r2":             func(before, after Policy) bool { return after.MinR2 < before.MinR2 },
+	"max_slope":          func(before, after Policy) bool { return after.MaxSlope > before.MaxSlope },
+	"max_bias":           func(before, after Policy) bool { return after.MaxBias > before.MaxBias },
+	"max_reweighting":    func(before, after Policy) bool { return after.MaxReweighting > before.MaxReweighting },
+	"max_approval_shift": func(before, after Policy) bool { return after.MaxApprovalShift > before.MaxApprovalShift },
+	"keep_signs":         func(_, after Policy) bool { return !after.KeepSigns },
+	"allow_leaks":        func(_, after Policy) bool { return after.AllowLeaks },
+	"allow_protected":    func(before, after Policy) bool { return hasOthers(after.AllowProtected, before.AllowProtected) },
+	"forbidden":          func(before, after Policy) bool { return hasOthers(before.Forbidden, after.Forbidden) },
 	"signs": func(before, after Policy) bool {
 		for name, sign := range before.Signs {
 			if after.Signs[name] != sign {

@@ -163,6 +163,7 @@ func TestAnyAliasIsComparedWithWhatItReplaces(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
 			strong, weak := register(f)
+			f.must(f.edit(validator, `{"gates": {"max_approval_shift": 1}}`)) // which leaves the ranking alone to decide
 			f.must(errors.Join(f.override(validator, 1, registry.Approve), f.override(validator, 2, registry.Approve)))
 			f.must(errors.Join(f.promote(modeller, "production", registry.Target{Version: weak}), f.promote(modeller, "production", registry.Target{Version: strong})))
 			f.must(f.edit(validator, `{"approvals": 2}`))

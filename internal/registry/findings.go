@@ -21,20 +21,22 @@ const (
 	reusedFrom = 3
 )
 
-// addFindings adds what only a server knows of a holdout: how old it is today, and how often it has been used.
-func (s *Service) addFindings(ctx context.Context, d *Draft, r *record.Result) error {
+// addStaleness judges the age of a holdout by the date, which the engine does not know.
+func (d *Draft) addStaleness(r *record.Result, now time.Time) {
+	knowable := table.MonthOf(now) - table.Month(r.Spec.Outcome.KnownAfterMonths)
+	if stale, ok := evidence.Stale(r.Holdout, knowable); ok {
+		others := slices.DeleteFunc(slices.Clone(d.Evidence.Findings), func(n notice.Notice) bool { return n.Code == evidence.CodeStale })
+		d.Evidence.Findings = append(others, stale)
+	}
+}
+
+// addReuse counts the model's runs against the draft's holdout. A scheduled run is nobody's pick among them.
+func (d *Draft) addReuse(ctx context.Context, q *db.Queries) error {
 	holdout := d.Evidence.Holdout
-	if holdout == nil {
+	if holdout == nil || d.Scheduled {
 		return nil
 	}
-	findings := notice.List(slices.Clone(d.Evidence.Findings))
-	knowable := table.MonthOf(time.Now().UTC()) - table.Month(r.Spec.Outcome.KnownAfterMonths)
-	if stale, ok := evidence.Stale(r.Holdout, knowable); ok {
-		findings = slices.DeleteFunc(findings, func(n notice.Notice) bool { return n.Code == evidence.CodeStale })
-		findings = append(findings, stale)
-	}
-
-	earlier, err := versionsOf(s.q.Versions(ctx, db.VersionsParams{Model: d.Name, Before: math.MaxInt64, Size: versionsSearched}))
+	earlier, err := versionsOf(q.Versions(ctx, db.VersionsParams{Model: d.Name, Before: math.MaxInt64, Size: versionsSearched}))
 	runs := 1
 	for _, v := range earlier {
 		theirs := v.Evidence.Holdout
@@ -43,9 +45,10 @@ func (s *Service) addFindings(ctx context.Context, d *Draft, r *record.Result) e
 		}
 	}
 	if runs >= reusedFrom {
+		findings := notice.List(slices.Clone(d.Evidence.Findings))
 		findings.Add(evidence.CodeReused, "", "This model has now had %s against the same holdout. "+
 			"Choosing among them flatters its figures, so lean on the backtest, or wait for a new month.", words.Count(runs, "run"))
+		d.Evidence.Findings = findings
 	}
-	d.Evidence.Findings = findings
 	return err
 }

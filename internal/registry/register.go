@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -44,9 +45,7 @@ func (s *Service) Draft(ctx context.Context, r *validation.Result) (d Draft, err
 	if d.Training, err = gates.TrainingOf(r); err != nil {
 		return d, err
 	}
-	if err := s.addFindings(ctx, &d, r.Result); err != nil {
-		return d, err
-	}
+	d.addStaleness(r.Result, time.Now().UTC())
 	if d.Profile, err = profileOf(r.Result); err != nil {
 		return d, err
 	}
@@ -107,6 +106,9 @@ func (c *change) register(ctx context.Context, d Draft, number int) error {
 		if _, err := c.setPolicy(ctx, d.Name, Policy{Revision: 1, Rules: defaultRules(), SetBy: access.Runner}); err != nil {
 			return err
 		}
+	}
+	if err := d.addReuse(ctx, c.Queries); err != nil {
+		return err
 	}
 	if d.Lineage.Parent != 0 {
 		parent, err := find(ctx, c.Queries, Ref{Model: d.Name, Version: d.Lineage.Parent})

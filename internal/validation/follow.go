@@ -55,12 +55,13 @@ func Follow(
 		return row
 	}
 	all := table.Sequence(len(order))
+	entities := entitiesOf(t.ByName()[s.Columns.Entity])
 	// pool tests the known outcomes of some months, and returns the first of them that has any.
 	pool := func(from, to table.Month) (*evidence.Pool, table.Month) {
 		known := slices.Clone(all[firstRow(from):firstRow(to+1)])
 		known = slices.DeleteFunc(known, func(row int32) bool { return rows.Samples[row] != population.Development })
 		return evidence.EvaluatePool(evidence.Input{
-			Binary: rows.Binary, Card: m.Scorecard,
+			Binary: rows.Binary, Card: m.Scorecard, Entities: table.Gather(entities, known),
 			Scores: table.Gather(scores, known), Y: table.Gather(rows.Y, known), W: table.Gather(rows.W, known),
 		}), rows.Months[known[0]]
 	}
@@ -75,6 +76,20 @@ func Follow(
 		}
 	})
 	return cohorts, nil
+}
+
+// entitiesOf numbers the values of an entity column, which may be nil. A blank is an entity of its own.
+func entitiesOf(c *table.Column) metrics.Clusters {
+	if c == nil {
+		return nil
+	}
+	entities := slices.Clone(c.Factor().Codes)
+	for row, code := range entities {
+		if code < 0 {
+			entities[row] = int32(-1 - row)
+		}
+	}
+	return entities
 }
 
 // includedByMonth returns the rows that pass the filter, by month.

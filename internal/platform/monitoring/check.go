@@ -154,7 +154,7 @@ func bySpec(findings []*finding) map[string][]*finding {
 // measureMonths measures versions that share a spec. It returns only an error that might not happen again.
 func (s *Service) measureMonths(ctx context.Context, h *history, alike []*finding) error {
 	first := alike[0]
-	columns := population.Columns(first.baseline.spec)
+	columns := append(population.Columns(first.baseline.spec), first.baseline.spec.Columns.Entity)
 	for _, f := range alike {
 		for _, input := range f.baseline.model.Inputs() {
 			columns = append(columns, input.Name)

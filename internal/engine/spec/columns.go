@@ -90,7 +90,7 @@ func (f Features) Names(column string) bool { return slices.Contains(f.Include, 
 
 // Excludes reports whether exclude leaves the column out, by its name or by a glob.
 func (f Features) Excludes(column string) bool {
-	excludes := func(pattern string) bool { return pattern == column || matches(pattern, column) }
+	excludes := func(pattern string) bool { return pattern == column || Matches(pattern, column) }
 	return !f.Names(column) && slices.ContainsFunc(f.Exclude, excludes)
 }
 

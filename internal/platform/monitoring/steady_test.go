@@ -112,13 +112,15 @@ func (y year) replay(t *testing.T, seed uint64) (alerts []*Alert) {
 	return append(drift, outcomes...)
 }
 
-// docs/monitoring.md has the figures of more books: go test -v -run Steady -books 40.
+// docs/monitoring.md has the figures of more books: go test -v -run Steady -books 20.
 func TestASteadyYearRaisesAboutOneAlertAtMost(t *testing.T) {
-	for _, y := range []year{
+	kinds := []year{
 		{perMonth: 150, encoding: "linear"}, {perMonth: 150, encoding: "woe", retrain: true},
 		{perMonth: 1000, encoding: "woe"}, {perMonth: 1000, encoding: "linear", retrain: true},
 		{perMonth: 5000, encoding: "woe"},
-	} {
+	}
+	overall := 0.0
+	for _, y := range kinds {
 		byKind, most, total := map[string]int{}, 0, 0
 		for seed := range *books {
 			alerts := y.replay(t, *firstBook+seed)
@@ -130,9 +132,10 @@ func TestASteadyYearRaisesAboutOneAlertAtMost(t *testing.T) {
 		}
 		mean := float64(total) / float64(*books)
 		t.Logf("%+v: %.2f alerts a year, and at most %d; %v", y, mean, most, byKind)
-		if mean > 1.5 {
-			t.Error("that is too many")
-		}
+		overall += mean / float64(len(kinds))
+	}
+	if overall > 1.2 {
+		t.Errorf("%.2f alerts a year are too many", overall)
 	}
 }
 

@@ -198,11 +198,19 @@ func (t *columnTyper) infer() error {
 // fewLevels is the most distinct numbers that are as likely to be labels as a quantity.
 const fewLevels = 20
 
-// holdsCodesAsText finds a workbook's text cells that only look like numbers, such as 1.10.
+// holdsCodesAsText finds a workbook's text cells that a number would not preserve, such as 1.10.
 // Many distinct ones are amounts that were pasted as text, as are any with a sign of money.
 func (t *columnTyper) holdsCodesAsText(c conversion) bool {
-	arePlain := c.validRows > 0 && c.invalidRows == 0 && len(c.steps) == 0
-	return t.storedAsText && arePlain && len(t.Levels()) <= fewLevels && !t.options.expects(t.Name, table.Number)
+	arePlain := c.invalidRows == 0 && len(c.steps) == 0
+	if !t.storedAsText || !arePlain || len(t.Levels()) > fewLevels {
+		return false
+	}
+	for i, level := range t.Levels() {
+		if !math.IsNaN(c.values[i]) && table.FormatNumber(c.values[i]) != level {
+			return !t.options.expects(t.Name, table.Number)
+		}
+	}
+	return false
 }
 
 // withoutSASLetters takes single capitals for missing values, if they are all that fails to

@@ -236,6 +236,7 @@ func TestXLSXGivesWhatTheSheetShows(t *testing.T) {
 			file: withSheetXML(names + `<row><c><v>1</v></c><c><v>2</v></c></row><row><c t="str"><v>Total</v></c><c><f>B2</f></c></row>`),
 		},
 		{name: "any error", file: withSheetXML(zero + `<row><c><v>2</v></c><c t="e"><v>#NEW!</v></c></row>`), want: "a:number=1|2 b:number=0|", notes: "missing"},
+		{name: "numbers as text", file: workbookOf(t, []any{"term", "n"}, []any{"36", 1}), want: "term:number=36 n:number=1"},
 		{name: "codes as text", file: workbookOf(t, []any{"plan", "n"}, []any{"1.10", 1}, []any{"1.1", 2}), want: "plan:text=1.10|1.1 n:number=1|2", notes: "codes"},
 	})
 }

@@ -49,6 +49,13 @@ func exportCases() map[string]exportCase {
 	return cases
 }
 
+// flagCase is a model of a number from 0 to 1, which may be sent as a boolean.
+func flagCase() exportCase {
+	m := ofColumns(table.NewNumbers("x", []float64{0, 1, 1, math.NaN()}))
+	sent := decode(`[{"x": true}, {"x": false}, {"x": "Y"}, {"x": 1}, {"x": 0.0}, {"x": 0.30000000000000004}, {"x": 1e-7}, {"x": null}]`)
+	return exportCase{m, sent, must(m.ScoreRecords(sent))}
+}
+
 func TestSQLGivesTheNativeResultsInPostgres(t *testing.T) {
 	pool := pgtest.New(t)
 	pgtest.Exec(t, pool, fmt.Sprintf("CREATE TABLE applications (id text, %s numeric, count integer, %s varchar(60))",
@@ -91,7 +98,9 @@ import json, sys
 from pypmml import Model
 model = Model.load(sys.argv[1])
 print(json.dumps([model.predict(record)["prediction"] for record in json.load(sys.stdin)]))`
-	for name, c := range exportCases() {
+	cases := exportCases()
+	cases["flag"] = flagCase()
+	for name, c := range cases {
 		path := filepath.Join(t.TempDir(), "model.pmml")
 		must(0, os.WriteFile(path, []byte(export(c.Model, "pmml")), 0o600))
 		command := exec.CommandContext(t.Context(), python, "-c", script, path)

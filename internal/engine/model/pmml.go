@@ -21,7 +21,7 @@ func (m *Model) writePMML(w io.Writer) error {
 	schema := tag("MiningSchema")
 	for _, in := range m.inputs {
 		field := continuous("DataField", in.Name)
-		if in.Type == table.Text {
+		if in.Type == table.Text || in.isFlag() {
 			field = categorical("DataField", in.Name)
 		}
 		dictionary.add(field)
@@ -88,6 +88,9 @@ func (m *Model) pmmlTerms() (derived, regression *element) {
 // pmmlInput returns the field that holds an input as development spelt it. For booleans
 // and codes it derives one, which respells as table.Spellings does.
 func (m *Model) pmmlInput(in *input, derived *element) string {
+	if in.isFlag() {
+		return m.pmmlFlag(in, derived)
+	}
 	if in.Type != table.Text {
 		return in.Name
 	}
@@ -118,6 +121,22 @@ func (m *Model) pmmlInput(in *input, derived *element) string {
 			add(tag("FieldColumnPair", "field", keyField, "column", "key"), rows)),
 		categorical("DerivedField", levelField).add(level))
 	return levelField
+}
+
+// pmmlFlag derives a number from a field of text, since an evaluator takes a boolean in a
+// numeric field for a blank.
+func (m *Model) pmmlFlag(in *input, derived *element) string {
+	raw := tag("FieldRef", "field", in.Name)
+	word := apply("lowercase", apply("trimBlanks", raw))
+	for truth, words := range table.BooleanWords() {
+		word = apply("replace", word, stringConstant("^("+strings.Join(words, "|")+")$"), stringConstant(strconv.Itoa(truth)))
+	}
+	digitsField := m.freeName("digits of " + in.Name)
+	numberField := m.freeName("number of " + in.Name)
+	derived.add(
+		categorical("DerivedField", digitsField).add(word),
+		continuous("DerivedField", numberField).add(tag("FieldRef", "field", digitsField)))
+	return numberField
 }
 
 // freeName lengthens a field's name until no column has it.

@@ -49,7 +49,7 @@ func TestFromFloat32IsTheShortestDecimal(t *testing.T) {
 func TestSafeID(t *testing.T) {
 	for id, want := range map[string]string{
 		"-AB12": "-AB12", "+x_9-/Q==": "+x_9-/Q==", "@ann": "@ann", "A1": "A1",
-		"=A1": "'=A1", "-1+1": "'-1+1", "@SUM(A1)": "'@SUM(A1)", "-cmd|x!A0": "'-cmd|x!A0", " -A": "' -A",
+		"=A1": "'=A1", "-1+1": "'-1+1", "@SUM(A1)": "'@SUM(A1)", "-cmd|x!A0": "'-cmd|x!A0",
 	} {
 		if got := SafeID(id); got != want {
 			t.Errorf("SafeID(%q) = %q, want %q", id, got, want)

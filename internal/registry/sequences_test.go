@@ -12,10 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/platform/access"
-	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -38,6 +39,8 @@ func TestRandomSequencesKeepTheRules(t *testing.T) {
 	f := unchecked(t, plain)
 	f.crown(1)
 	template := f.draft(plain)
+	template.Evidence.Windows = template.Evidence.Windows[:1]
+	template.Evidence.Champion.Test.Swaps = nil
 	pgtest.Exec(t, f.pool, `CREATE TABLE played_alerts (id bigint, model text, version integer, kind text, message text);
 		DROP VIEW red_outcome_alerts; CREATE VIEW red_outcome_alerts AS SELECT * FROM played_alerts`)
 	// Planning each query afresh would take most of the time.
@@ -85,8 +88,7 @@ type game struct {
 	rand     *rand.Rand
 	template registry.Draft
 	now      conditions
-	shown    map[int]registry.Version // after the last step
-	read     map[string]reading       // by user and version
+	read     map[string]reading // by user and version
 	log      []string
 	seen     map[string]int
 }
@@ -104,7 +106,7 @@ func newGame(f fixture, template registry.Draft, seed int, seen map[string]int) 
 			rules: rules{approvals: 1, minAUC: 0.6}, revision: 1,
 			proposed: map[string]rules{}, aliases: map[string]*entry{}, stopped: map[int]string{},
 		},
-		now: conditions{dataVersion: 1, meanPD: 0.1}, shown: map[int]registry.Version{}, read: map[string]reading{},
+		now: conditions{dataVersion: 1, meanPD: 0.1}, read: map[string]reading{},
 		log: []string{fmt.Sprint("-seed ", seed)},
 	}
 }
@@ -197,7 +199,8 @@ func (g *game) runModel(m fittedModel, scheduled bool) {
 	e.loosenedByOwnHand = slices.ContainsFunc(g.loosened, func(name string) bool { return slices.Contains(e.contributors, name) })
 	for _, other := range g.versions {
 		// The rest ran side by side with it.
-		if e.paired[other.number] = other.state != registry.Revoked && !g.oneIn(8); e.paired[other.number] && other == g.aliases[registry.Champion] {
+		e.paired[other.number] = other.state != registry.Revoked && !g.oneIn(8)
+		if e.paired[other.number] && other == g.aliases[registry.Champion] {
 			e.ranAgainst = other
 		}
 	}
@@ -213,8 +216,10 @@ func (g *game) runModel(m fittedModel, scheduled bool) {
 		g.failIf(fmt.Errorf("rule 2: version %d was approved as routine, although %s", e.number, happened))
 	case approved:
 		before := g.aliases[registry.Champion]
-		e.state, e.began, e.ends = registry.Approved, g.today, min(before.ends, g.policyEnd())
-		e.approvers, e.reviewed = before.approvers, before.reviewed
+		e.state = registry.Approved
+		e.began, e.ends = g.today, min(before.ends, g.policyEnd())
+		e.approvers = before.approvers
+		e.reviewed = before.reviewed
 		g.aliases[registry.Champion] = e
 		g.seen["routine"]++
 	case happened == "":
@@ -244,7 +249,9 @@ func (g *game) draftFor(e *entry) registry.Draft {
 	}
 	holdout := *d.Evidence.Holdout
 	holdout.AUC = &gates.Figure{Value: e.auc, Low: e.auc - 0.01, High: e.auc + 0.01}
-	d.Evidence.Holdout, d.Evidence.Champion, d.Evidence.Findings, d.Comparisons = &holdout, nil, nil, nil
+	d.Evidence.Holdout = &holdout
+	d.Evidence.Champion = nil
+	d.Evidence.Findings = nil
 	if e.finding {
 		d.Evidence.Findings = []notice.Notice{{Code: "groups", Message: "It misses for one group."}}
 	}
@@ -265,7 +272,6 @@ func (g *game) comparison(e, other *entry) *gates.Comparison {
 	gain := test.Challenger - test.Champion
 	test.Gain = gates.Figure{Value: gain, Low: gain - 0.005, High: gain + 0.005}
 	test.Result = []string{gates.Worse, gates.Level, gates.Better}[1+cmp.Compare(gain, 0)]
-	test.Swaps = nil
 	c.Version, c.Test = other.number, &test
 	return &c
 }
@@ -292,7 +298,7 @@ func (g *game) editStep() {
 
 func (g *game) editAs(by access.User, r rules) {
 	g.note("%s %v sets the policy %+v", by.Name, by.Issuers, r)
-	p, err := g.EditPolicy(g.t.Context(), by, "pd", fmt.Appendf(nil,
+	_, err := g.EditPolicy(g.t.Context(), by, "pd", fmt.Appendf(nil,
 		`{"approvals": %d, "expires_after_days": %d, "gates": {"min_auc": %g}, "routine": {"approve": %v, "alias": "champion"}}`,
 		r.approvals, r.termDays, r.minAUC, r.routine))
 	if !g.accepted(err) {
@@ -304,7 +310,7 @@ func (g *game) editAs(by access.User, r rules) {
 	if r.looserThan(g.rules) && !slices.ContainsFunc(by.Issuers, g.pendingHand) {
 		g.proposed[by.Name] = r
 	}
-	p = g.policy()
+	p := g.policy()
 	if p.Revision != g.revision {
 		now := rules{p.Approvals, p.ExpiresAfterDays, p.Gates.MinAUC, p.Routine.Approve}
 		if now.looserThan(g.rules) {
@@ -318,7 +324,7 @@ func (g *game) editAs(by access.User, r rules) {
 func (g *game) readStep() {
 	by, e := pick(g, validators...), g.anyIn(registry.Pending)
 	g.note("%s reads version %d", by.Name, e.number)
-	g.read[fmt.Sprint(by.Name, e.number)] = reading{g.look(e), g.shown[e.number].Basis}
+	g.read[fmt.Sprint(by.Name, e.number)] = reading{g.look(e), g.version(e.number).Basis}
 }
 
 func (g *game) endorseStep() {
@@ -337,7 +343,7 @@ func independent(by access.User, e *entry) bool {
 func (g *game) endorseAs(by access.User, e *entry, decision string) {
 	key := fmt.Sprint(by.Name, e.number)
 	if _, ok := g.read[key]; !ok || g.oneIn(2) {
-		g.read[key] = reading{g.look(e), g.shown[e.number].Basis}
+		g.read[key] = reading{g.look(e), g.version(e.number).Basis}
 	}
 	v := vote{by: by.Name, decision: decision, saw: g.read[key].sight, override: !g.oneIn(4), ends: never}
 	verdict := registry.Verdict{Decision: decision, Comment: "Read.", Basis: g.read[key].basis}
@@ -477,17 +483,28 @@ func (g *game) alertStep() {
 	g.compare(g.observe())
 }
 
-func (g *game) observe() map[int]registry.Version {
-	all, err := g.Versions(g.t.Context(), validator, "pd", "", page.Request{})
+// observed is what decides whether a version is served.
+type observed struct {
+	Version     int
+	State, Held string
+	Aliases     []string
+	ExpiresAt   *time.Time
+}
+
+// observe reads the view that serving goes by, less the evidence, which would be most of a step's work.
+func (g *game) observe() map[int]observed {
+	rows, _ := g.pool.Query(g.t.Context(), "SELECT version, state, held, aliases, expires_at FROM standings") // the rows hold its error
+	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[observed])
 	g.failIf(err)
-	for _, v := range all.Items {
-		g.shown[v.Version] = v
+	shown := map[int]observed{}
+	for _, v := range all {
+		shown[v.Version] = v
 	}
-	return g.shown
+	return shown
 }
 
 // compare fails on any state, term or alias that the ledger does not account for.
-func (g *game) compare(shown map[int]registry.Version) {
+func (g *game) compare(shown map[int]observed) {
 	for _, e := range g.versions {
 		v := shown[e.number]
 		var want []string

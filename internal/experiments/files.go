@@ -52,7 +52,11 @@ func (s *Service) File(ctx context.Context, by access.User, id int64, name strin
 	if !slices.Contains(results.Names, name) {
 		return nil, refusal.NotFound.Errorf("a run has no file %q: it has %s, and %s", name, strings.Join(results.Names, ", "), results.Predictions)
 	}
-	return s.stored(ctx, by, id, name)
+	data, err := s.stored(ctx, by, id, name)
+	if err == nil && name == results.Model {
+		err = audit.Note(ctx, s.pool, by.Name, "version.fetched", fmt.Sprint("runs/", id), audit.Detail{"file": name})
+	}
+	return data, err
 }
 
 // predictions has a line for each loan, so fewer roles may read it, and each reading is on record.

@@ -54,7 +54,7 @@ func (s *server) policyRoutes() {
 
 	handle(s, route{
 		pattern: "PUT /models/{name}/policy", summary: "Change a policy; a key left out keeps its value", permission: access.Review,
-		body: &huma.RequestBody{Required: true, Content: content[registry.Policy](s)},
+		body: &huma.RequestBody{Required: true, Content: content[registry.Policy](s)}, mayWait: true,
 	}, func(ctx context.Context, by access.User, in *struct {
 		Named
 		RawBody []byte
@@ -99,7 +99,10 @@ func (s *server) reviewRoutes() {
 
 func (s *server) aliasRoutes() {
 	listUnder(s, route{pattern: "GET /models/{name}/aliases", summary: "List a model's aliases", permission: access.Read}, s.Registry.Aliases)
-	handle(s, route{pattern: "PUT /models/{name}/aliases/{alias}", summary: "Point an alias at an approved version", permission: access.Promote},
+	handle(s, route{
+		pattern: "PUT /models/{name}/aliases/{alias}", summary: "Point an alias at an approved version",
+		permission: access.Promote, mayWait: true,
+	},
 		func(ctx context.Context, by access.User, in *struct {
 			Aliased
 			Body registry.Target

@@ -24,6 +24,7 @@ func TestAFloodOfFetchesExportsAndRefusalsLeavesOneEntryEach(t *testing.T) {
 			f.as[access.Client].Expect(200, "GET "+champion, "")
 			f.as[access.Client].Expect(200, "GET "+champion+"/export?format=sql", "")
 			f.as[access.Client].Expect(200, "GET "+champion+"/export?format=pmml", "")
+			f.as[access.Viewer].Expect(200, "GET /runs/1/files/model.json", "")
 			f.as[access.Modeller].Expect(403, "POST /models/pd/versions/1/reviews", approval)
 		})
 	}
@@ -31,6 +32,7 @@ func TestAFloodOfFetchesExportsAndRefusalsLeavesOneEntryEach(t *testing.T) {
 	for entry, want := range map[string]int{
 		"action = 'version.fetched' AND actor = 'client-1' AND subject = 'models/pd/versions/1'":  1,
 		"action = 'version.exported' AND actor = 'client-1' AND subject = 'models/pd/versions/1'": 2,
+		"action = 'version.fetched' AND actor = 'viewer-1' AND subject = 'runs/1'":                1,
 		"action = 'review.refused' AND actor = 'modeller-1'":                                      1,
 	} {
 		if got := pgtest.Count(t, f.pool, "audit_log WHERE "+entry); got != want {

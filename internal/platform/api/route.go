@@ -25,7 +25,8 @@ type route struct {
 	pattern    string // a method and a path
 	summary    string
 	permission access.Permission
-	status     int // of a success; 200 if 0
+	status     int  // of a success; 200 if 0
+	mayWait    bool // for more validators, with a 202
 	maxBody    int64
 	scores     bool                       // its body may be a batch of records
 	body       *huma.RequestBody          // for a body that the handler decodes itself
@@ -58,6 +59,10 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, acces
 		}
 		return out, nil
 	})
+	if r.mayWait {
+		replies := s.huma.OpenAPI().Paths[path].Put.Responses
+		replies["202"] = &huma.Response{Description: "Recorded, and waiting for more validators", Content: replies["200"].Content}
+	}
 	if r.body != nil {
 		item := s.huma.OpenAPI().Paths[path]
 		map[string]*huma.Operation{http.MethodPost: item.Post, http.MethodPut: item.Put}[method].RequestBody = r.body

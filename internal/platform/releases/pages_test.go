@@ -51,7 +51,7 @@ func (r *restored) testPages(t *testing.T) {
 	holds("/models/linear/policy", "0.55")
 	holds("/models/linear/monitoring", "dti")
 	holds("/webhooks/events", "alert.raised")
-	holds("/audit", "alert.acknowledged")
+	holds("/audit?actor=validator-1", "alert.acknowledged")
 }
 
 // crawl signs in with the stored password, and returns each page's text by its path.

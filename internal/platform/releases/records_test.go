@@ -129,3 +129,16 @@ func (r *restored) testAudit(t *testing.T) {
 		t.Error(reply.Body)
 	}
 }
+
+// testDecisions shows that a rejection by the release stands for its model.json, and that half a quorum has had no effect.
+func (r *restored) testDecisions(t *testing.T) {
+	for request, want := range map[string]string{
+		"GET /models/trees/versions/1":          `"name":"stopped"`,
+		"GET /models/trees/versions/2/reviews":  `"took_effect":true,"void":false`,
+		"GET /models/linear/versions/2/reviews": `"took_effect":false,"void":false`,
+	} {
+		if got := r.reader(t).Expect(http.StatusOK, request, "").Body; !strings.Contains(got, want) {
+			t.Errorf("%s lacks %s: %.2000s", request, want, got)
+		}
+	}
+}

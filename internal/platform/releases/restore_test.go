@@ -48,6 +48,7 @@ func TestEachReleasesBackupOpensWhole(t *testing.T) {
 			t.Run("tokens", r.testTokens)
 			t.Run("pages", r.testPages)
 			t.Run("audit", r.testAudit)
+			t.Run("decisions", r.testDecisions)
 
 			r.startRunner(t)
 			t.Run("alerts", r.testAlerts)

@@ -24,9 +24,10 @@ func (f fixture) policy() registry.Policy {
 	return p
 }
 
-func (f fixture) promote(by access.User, alias string, target registry.Target) error {
+// promote moves an alias other than the champion.
+func (f fixture) promote(by access.User, target registry.Target) error {
 	target.AcceptNewInputs = true
-	_, err := f.SetAlias(f.t.Context(), by, "pd", alias, target)
+	_, err := f.SetAlias(f.t.Context(), by, "pd", "production", target)
 	return err
 }
 
@@ -165,20 +166,20 @@ func TestAnyAliasIsComparedWithWhatItReplaces(t *testing.T) {
 			strong, weak := register(f)
 			f.must(f.edit(validator, `{"gates": {"max_approval_shift": 1}}`)) // which leaves the ranking alone to decide
 			f.must(errors.Join(f.override(validator, 1, registry.Approve), f.override(validator, 2, registry.Approve)))
-			f.must(errors.Join(f.promote(modeller, "production", registry.Target{Version: weak}), f.promote(modeller, "production", registry.Target{Version: strong})))
+			f.must(errors.Join(f.promote(modeller, registry.Target{Version: weak}), f.promote(modeller, registry.Target{Version: strong})))
 			f.must(f.edit(validator, `{"approvals": 2}`))
 
 			target := registry.Target{Version: weak}
-			f.refused(f.promote(validator, "production", target), refusal.Conflict, "2 independent validators")
+			f.refused(f.promote(validator, target), refusal.Conflict, "2 independent validators")
 			target.Override = "It is simpler."
-			f.refused(f.promote(validator, "production", target), refusal.Conflict, fmt.Sprint("`from=", strong))
+			f.refused(f.promote(validator, target), refusal.Conflict, fmt.Sprint("`from=", strong))
 			target.From = strong
-			f.refused(f.promote(modeller, "production", target), refusal.Forbidden, "role validator")
-			f.refused(f.promote(author, "production", target), refusal.Forbidden, "had a hand")
-			f.must(f.promote(validator, "production", target))
-			f.refused(f.promote(validator, "production", target), refusal.Conflict, "another validator")
+			f.refused(f.promote(modeller, target), refusal.Forbidden, "role validator")
+			f.refused(f.promote(author, target), refusal.Forbidden, "had a hand")
+			f.must(f.promote(validator, target))
+			f.refused(f.promote(validator, target), refusal.Conflict, "another validator")
 			equal(t, "aliases of the weak version after one override", len(f.version(weak).Aliases), 0)
-			f.must(f.promote(second, "production", target))
+			f.must(f.promote(second, target))
 			equal(t, "and after two", len(f.version(weak).Aliases), 1)
 		})
 	}

@@ -77,7 +77,7 @@ func (s *Service) compare(ctx context.Context, r *validation.Result, v Version) 
 	rival := gates.Champion{Version: v.Version}
 	rival.Model, err = v.decode(document)
 	if damage := errors.Join(err, json.Unmarshal(training, &rival.Training)); damage != nil {
-		return &gates.Comparison{Version: v.Version, Untested: damage.Error()}, nil
+		return &gates.Comparison{Version: v.Version, Untested: damage.Error()}, nil //nolint:nilerr // the gate reports it
 	}
 	return gates.Compare(r, rival), nil
 }

@@ -18,7 +18,8 @@ var link = regexp.MustCompile(`(?:href|src)="(/[^"#]*)`)
 
 // testPages opens every page that links lead to, and looks for stored facts on them.
 func (r *restored) testPages(t *testing.T) {
-	pages := r.crawl(t, "/", "/compare?run=1&run=2")
+	// The log's first page would hold only this test's own fetches.
+	pages := r.crawl(t, "/", "/compare?run=1&run=2", "/audit?actor=validator-1")
 	holds := func(path string, facts ...string) {
 		t.Helper()
 		page, found := pages[path]
@@ -51,7 +52,7 @@ func (r *restored) testPages(t *testing.T) {
 	holds("/models/linear/policy", "0.55")
 	holds("/models/linear/monitoring", "dti")
 	holds("/webhooks/events", "alert.raised")
-	holds("/audit?actor=validator-1", "alert.acknowledged")
+	holds("/audit", "alert.acknowledged")
 }
 
 // crawl signs in with the stored password, and returns each page's text by its path.

@@ -31,6 +31,6 @@ func TestAServerKnowsHowOldAndHowWornAHoldoutIs(t *testing.T) {
 func TestAnAliasDoesNotShiftApprovalsUnasked(t *testing.T) {
 	f := newFixture(t, weaker, richer)
 	f.must(errors.Join(f.override(validator, 1, registry.Approve), f.override(validator, 2, registry.Approve)))
-	f.must(f.promote(modeller, "production", registry.Target{Version: 1}))
-	f.refused(f.promote(modeller, "production", registry.Target{Version: 2}), refusal.Conflict, "At a fixed cut-off")
+	f.must(f.promote(modeller, registry.Target{Version: 1}))
+	f.refused(f.promote(modeller, registry.Target{Version: 2}), refusal.Conflict, "At a fixed cut-off")
 }

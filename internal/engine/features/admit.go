@@ -34,6 +34,10 @@ func (e *Encoder) screenColumn(s *source, leaks *leakTest, dates *dateTest) (not
 	if strength != givesAway {
 		if partial := cmp.Or(leaks.checkParts(s.column), dates.check(s.column)); partial != "" {
 			strength = givesAway
+			// Sparse columns are often words, of which many honestly rule a class out.
+			if _, _, sparse := s.column.Sparse(); sparse {
+				strength = suspect
+			}
 			fault = "seems to be known only after the decision: " + partial
 		} else {
 			fault = "is very strong: " + evidence

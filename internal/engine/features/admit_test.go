@@ -71,6 +71,16 @@ func TestHonestPredictorsWithPureEndsStay(t *testing.T) {
 	}
 }
 
+func TestASparseColumnThatMarksPartOfTheBookIsUsedWithANotice(t *testing.T) {
+	const n = 10_000
+	y := generate(n, func(i int) float64 { return flag(i%5 == 1) })
+	rows := generate(n/10, func(i int) int32 { return int32(10 * i) })
+	e := encoder(t, "", y, nil,
+		table.NewSparse("word", n, rows, repeat(1.0, len(rows))), table.NewSparse("doubled", n, rows, repeat(2.0, len(rows))))
+	wantNotices(t, e, "word:leak", "doubled:leak", "doubled:twin")
+	wantTerms(t, e.Fit(table.Sequence(n)), "word")
+}
+
 func TestFiftyBadsDoNotMakeTheRestOfASafeBookALeak(t *testing.T) {
 	x, y := expand(cell[float64]{0, 20_000, 100}, cell[float64]{1, 0, 50})
 	wantDropped(t, fit(t, "", y, numbers("x", x...)))

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
@@ -53,12 +52,14 @@ func (l *leakTest) checkParts(c *table.Column) string {
 		return ""
 	}
 	ordered := c.Type != table.Text
-	single := classes{1, 1}
-	if (purity{sampledRatio, 0, single}).find(l.countValues(c, l.rows), ordered) == nil {
+	var seen []float64
+	if ordered {
+		seen = l.sampledNumbers(c)
+	}
+	if (purity{sampledRatio, 0, classes{1, 1}}).find(l.countValues(c, seen, l.rows, l.sampled), ordered) == nil {
 		return ""
 	}
-	counts := l.countValues(c, l.development)
-	p := purity{pureRatio, minPartRows, l.rowsPerEntity()}.find(counts, ordered)
+	p := purity{pureRatio, minPartRows, l.rowsPerEntity()}.find(l.countValues(c, seen, l.development, l.total), ordered)
 	if p == nil {
 		return ""
 	}
@@ -68,57 +69,56 @@ func (l *leakTest) checkParts(c *table.Column) string {
 		words.Count(int(p.classes[other]), [2]string{"good", "bad"}[other]), words.Whole(int(p.expected)))
 }
 
-// countValues counts the classes of each value in some ascending rows.
-func (l *leakTest) countValues(c *table.Column, rows []int32) valueCounts {
-	var counts valueCounts
-	if c.Type == table.Text {
-		byCode := make([]classes, 1+len(c.Levels()))
-		for _, row := range rows {
-			byCode[c.Codes()[row]+1][int(l.outcomes[row])]++
-		}
-		counts.blank = byCode[0]
-		counts.values = slices.DeleteFunc(byCode[1:], func(level classes) bool { return level == classes{} })
-		return counts
+// sampledNumbers returns a number's distinct values in part of the sample, in order.
+func (l *leakTest) sampledNumbers(c *table.Column) []float64 {
+	const most = 512
+	rows := Spread(l.rows, most)
+	_, x, sparse := nonZeros(c, rows)
+	if sparse {
+		x = append(x, 0)
+	} else {
+		x = table.Gather(c.Floats(), rows)
 	}
-	x, each := l.numbersWithClasses(c, rows)
-	previous := math.NaN()
-	for _, i := range metrics.Order(x) {
-		switch {
-		case math.IsNaN(x[i]):
-			counts.blank = counts.blank.plus(each[i])
-		case x[i] == previous:
-			last := &counts.values[len(counts.values)-1]
-			*last = last.plus(each[i])
-		default:
-			counts.values = append(counts.values, each[i])
-			previous = x[i]
-		}
-	}
-	return counts
+	x = slices.DeleteFunc(x, math.IsNaN)
+	slices.Sort(x)
+	return slices.Compact(x)
 }
 
-// numbersWithClasses gives the rows' values and classes. All the zeros of a sparse column stand as one row.
-func (l *leakTest) numbersWithClasses(c *table.Column, rows []int32) (x []float64, each []classes) {
-	places, x, sparse := nonZeros(c, rows)
-	if !sparse {
-		x = table.Gather(c.Floats(), rows)
-		each = make([]classes, len(rows))
-		for i, row := range rows {
-			each[i][int(l.outcomes[row])] = 1
+// countValues counts the classes of each value in some ascending rows, which have these classes in all.
+// The numbers that lie between two of those seen count as one value, so that nothing large is sorted.
+func (l *leakTest) countValues(c *table.Column, seen []float64, rows []int32, total classes) valueCounts {
+	slots := make([]classes, 2+max(len(c.Levels()), 2*len(seen))) // blanks come first
+	slotOf := func(x float64) int {
+		k := cutsUpTo(seen, x)
+		switch {
+		case math.IsNaN(x):
+			return 0
+		case k > 0 && seen[k-1] == x:
+			return 2 * k
 		}
-		return x, each
+		return 2*k + 1
 	}
-	zeros := l.sampled
-	if len(rows) > len(l.rows) {
-		zeros = l.total
+	places, values, sparse := nonZeros(c, rows)
+	switch {
+	case c.Type == table.Text:
+		for _, row := range rows {
+			slots[c.Codes()[row]+1][int(l.outcomes[row])]++
+		}
+	case sparse:
+		zeros := &slots[slotOf(0)]
+		*zeros = total
+		for i, place := range places {
+			class := int(l.outcomes[rows[place]])
+			slots[slotOf(values[i])][class]++
+			zeros[class]--
+		}
+	default:
+		x := c.Floats()
+		for _, row := range rows {
+			slots[slotOf(x[row])][int(l.outcomes[row])]++
+		}
 	}
-	each = make([]classes, len(places), len(places)+1)
-	for i, place := range places {
-		class := int(l.outcomes[rows[place]])
-		each[i][class] = 1
-		zeros[class]--
-	}
-	return append(x, 0), append(each, zeros)
+	return valueCounts{blank: slots[0], values: slices.DeleteFunc(slots[1:], func(c classes) bool { return c == classes{} })}
 }
 
 // find returns the part that falls furthest short of a class, or nil if none is pure. A

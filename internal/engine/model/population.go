@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -16,16 +14,15 @@ import (
 // condition is one column of the model's population. A row need not carry the column.
 type condition struct {
 	warning Reason
-	values  map[string]bool // by plainSpelling
+	values  *table.Spellings
 }
 
 func (m *Model) linkPopulation() {
 	m.conditions = nil
 	for _, column := range slices.Sorted(maps.Keys(m.Population)) {
-		c := condition{values: map[string]bool{}}
+		c := condition{values: table.NewSpellings(m.Population[column])}
 		var listed []string
 		for _, value := range m.Population[column] {
-			c.values[plainSpelling(value)] = true
 			listed = append(listed, cmp.Or(value, "blank"))
 		}
 		c.warning = Reason{column, column + " is outside the model's population, which has only " + words.List(listed)}
@@ -33,17 +30,9 @@ func (m *Model) linkPopulation() {
 	}
 }
 
-// plainSpelling is the same for the ways to write one number or one boolean.
-func plainSpelling(value string) string {
-	if x, err := strconv.ParseFloat(value, 64); err == nil {
-		return table.FormatNumber(x)
-	}
-	return cmp.Or(map[string]string{"true": "1", "false": "0"}[strings.ToLower(value)], value)
-}
-
 // check warns a row whose value, which is empty if blank, is not of the population.
 func (c *condition) check(r *Result, value string) {
-	if !c.values[plainSpelling(value)] {
+	if !c.values.Has(c.values.Respell(value)) {
 		r.Warnings = append(r.Warnings, c.warning)
 	}
 }

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -20,7 +21,7 @@ func TestTheFormHasEveryRuleOfAPolicy(t *testing.T) {
 		for f, value := range rules.Fields() {
 			if value.Kind() == reflect.Struct {
 				walk(value)
-			} else if key := f.Tag.Get("json"); keys[value.Addr().Interface()] != key {
+			} else if key, _, _ := strings.Cut(f.Tag.Get("json"), ","); keys[value.Addr().Interface()] != key {
 				t.Errorf("the form lacks %s", key)
 			}
 		}

@@ -64,7 +64,7 @@ func TestRealLeaksAreKeptOutOrFlagged(t *testing.T) {
 	}{
 		{"lending_club_all_columns.csv.gz", "name: all\noutcome: {column: bad}\n",
 			[]string{"loan_status", "recoveries"}, []string{"total_rec_prncp", "last_pymnt_amnt"}},
-		{"sba.csv", "name: sba\noutcome: {column: default}\n", []string{"mis_status", "chg_off_prin_gr", "term"}, nil},
+		{"sba.csv", "name: sba\noutcome: {column: default}\n", []string{"mis_status", "chg_off_prin_gr"}, []string{"term"}},
 	} {
 		r := run(t, c.file, c.spec+quick)
 		noticed := func(code, column string) bool {

@@ -11,12 +11,20 @@ import (
 
 type applyCmd struct {
 	Spec   string      `arg:"" help:"The experiment, in YAML or JSON."`
+	Check  bool        `help:"Find what a run would refuse, and save nothing."`
 	Server serverFlags `embed:""`
 }
 
 func (c *applyCmd) Run(ctx context.Context) error {
 	s, text, err := readSpec(c.Spec)
 	if err != nil {
+		return err
+	}
+	if c.Check {
+		_, _, err := c.Server.send(ctx, http.MethodPost, at("experiments", s.Name, "check"), bytes.NewReader(text))
+		if err == nil {
+			say("The spec is sound. It is not saved.")
+		}
 		return err
 	}
 	var saved experiments.Experiment

@@ -30,6 +30,7 @@ type commands struct {
 	Version versionCmd `cmd:"" help:"Print the release, the build, the engine revision and the stored formats."`
 
 	Upload  uploadCmd  `cmd:"" group:"On a server" help:"Upload a file as a dataset's next version."`
+	Revert  revertCmd  `cmd:"" group:"On a server" help:"Go back to an earlier version of a dataset, as a new version."`
 	Apply   applyCmd   `cmd:"" group:"On a server" help:"Save a spec as an experiment."`
 	Start   startCmd   `cmd:"" group:"On a server" help:"Start a run of an experiment, and wait for it."`
 	Wait    waitCmd    `cmd:"" group:"On a server" help:"Wait for a run to end."`

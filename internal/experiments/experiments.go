@@ -68,7 +68,7 @@ type Revision struct {
 // Save makes a spec an experiment's next revision, unless it is the latest
 // already, and reports whether the experiment is new.
 func (s *Service) Save(ctx context.Context, by access.User, name string, text []byte) (saved Experiment, created bool, err error) {
-	sp, err := s.Check(ctx, by, name, text)
+	sp, err := s.checkColumns(ctx, by, name, text)
 	if err != nil {
 		return saved, false, err
 	}
@@ -105,8 +105,8 @@ func (s *Service) Save(ctx context.Context, by access.User, name string, text []
 	return saved, created, err
 }
 
-// Check parses a spec, and sets it against its dataset if that has data yet. It saves nothing.
-func (s *Service) Check(ctx context.Context, by access.User, name string, text []byte) (*spec.Spec, error) {
+// checkColumns parses a spec, and sets it against its dataset's columns if that has data yet.
+func (s *Service) checkColumns(ctx context.Context, by access.User, name string, text []byte) (*spec.Spec, error) {
 	if err := by.Require(access.Develop); err != nil {
 		return nil, err
 	}

@@ -57,7 +57,8 @@ func newFixture(t *testing.T, text string) fixture {
 
 func (f fixture) upload(seed uint64) {
 	file := book.CSV(book.Generate(book.Options{Rows: 2000, Months: 40, Seed: seed, End: 2024 * 12}))
-	_, err := f.datasets.Upload(f.t.Context(), modeller("uploader"), "loans", datasets.Upload{}, bytes.NewReader(file))
+	replace := datasets.Upload{Mode: datasets.Replace, Confirm: true}
+	_, err := f.datasets.Upload(f.t.Context(), modeller("uploader"), "loans", replace, bytes.NewReader(file))
 	f.must(err)
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -32,11 +33,20 @@ type Vintage struct {
 }
 
 // Vintages tabulates a version of an experiment's dataset, or the latest, without fitting.
-func (s *Service) Vintages(ctx context.Context, by access.User, name string, version int) (Vintages, error) {
+// Requests take turns, so that many at once need no more memory than one.
+func (s *Service) Vintages(ctx context.Context, by access.User, name string, version int) (out Vintages, err error) {
 	_, sp, err := s.latest(ctx, by, name)
 	if err != nil {
 		return Vintages{}, err
 	}
+	err = s.datasets.InTurn(ctx, func() error {
+		out, err = s.vintages(ctx, sp, version)
+		return err
+	})
+	return out, err
+}
+
+func (s *Service) vintages(ctx context.Context, sp *spec.Spec, version int) (Vintages, error) {
 	data, err := s.datasets.Load(ctx, sp, version, population.Columns(sp)...)
 	if err != nil {
 		return Vintages{}, err

@@ -14,6 +14,7 @@ func (s *site) datasetRoutes() {
 	s.route("GET /datasets/:name", access.Read, s.dataset)
 	s.route("GET /datasets/:name/versions/:n", access.Read, s.dataset)
 	s.route("POST /datasets/:name/refresh", access.Develop, orBack(s.refresh, s.dataset))
+	s.route("POST /datasets/:name/versions/:n/revert", access.Develop, orBack(s.revert, s.dataset))
 	s.route("GET /upload", access.Develop, s.uploadForm)
 	s.public("GET /upload/preview", inFrame(s.admit(access.Develop, func(v *visit) error { return v.show(noPreview()) })))
 	s.public("POST /upload/preview", inFrame(s.admit(access.Develop, withFile(s.preview))))
@@ -69,4 +70,13 @@ func (s *site) refresh(v *visit) error {
 		return err
 	}
 	return v.done(at("datasets", v.name()), either(result.Changed, "Stored version %d.", "The query's rows are those of version %d, so nothing was stored."), result.Version.Version)
+}
+
+func (s *site) revert(v *visit) error {
+	result, err := s.Datasets.Revert(v.ctx, v.by, v.name(), v.number("n"))
+	if err != nil {
+		return err
+	}
+	const stored, same = "Stored version %d, which is the same as version %d.", "Version %d is the same as version %d, so nothing was stored."
+	return v.done(at("datasets", v.name()), either(result.Changed, stored, same), result.Version.Version, v.number("n"))
 }

@@ -12,7 +12,7 @@ import (
 
 // The folded sections of the upload form.
 const (
-	columnsSection = "Month and id columns"
+	columnsSection = "Month, id and renamed columns"
 	readingSection = "How to read the file"
 )
 
@@ -29,7 +29,7 @@ var (
 	}
 	confirmField = field{
 		name: "confirm", label: "Confirm an unusual change", kind: "checkbox",
-		hint: "Accept fewer rows in a month, or other columns.",
+		hint: "Accept what Preview or Upload has just listed.",
 	}
 	timeField = field{
 		name: "time", label: "Month column", section: columnsSection,
@@ -38,6 +38,10 @@ var (
 	idField = field{
 		name: "id", label: "Id column", section: columnsSection,
 		hint: "Needed to change rows by id, and to find duplicates.",
+	}
+	renameField = field{
+		name: "rename", label: "Renamed columns", section: columnsSection, example: "debt_ratio:dti",
+		hint: "One to a line: the name in the file, a colon, and the name in the dataset. It is remembered.",
 	}
 
 	encodingField  = field{name: "encoding", label: "Encoding", section: readingSection, example: "utf-8, gbk, …"}
@@ -77,8 +81,9 @@ var (
 var settingFields = func() map[string]field {
 	byName := map[string]field{"expires_at": expiryField}
 	for _, f := range []field{
-		modeField, asOfField, confirmField, timeField, idField, encodingField, delimiterField, decimalField, dateOrderField,
-		sheetField, headerRowField, typesField, missingField, commentField, overrideField, newInputsField, rolesField, urlField,
+		modeField, asOfField, confirmField, timeField, idField, renameField,
+		encodingField, delimiterField, decimalField, dateOrderField, sheetField, headerRowField, typesField, missingField,
+		commentField, overrideField, newInputsField, rolesField, urlField,
 	} {
 		byName[f.name] = f
 	}

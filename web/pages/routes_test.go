@@ -46,6 +46,7 @@ var routes = []route{
 	{"GET /datasets/:name", staff},
 	{"GET /datasets/:name/versions/:n", staff},
 	{"POST /datasets/:name/refresh", modellers},
+	{"POST /datasets/:name/versions/:n/revert", modellers},
 	{"GET /datasets/:name/draft", modellers},
 	{"POST /datasets/:name/draft", modellers},
 	{"GET /upload", modellers},

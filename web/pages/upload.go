@@ -62,23 +62,25 @@ func withFile(h func(*visit, datasets.Upload, io.Reader) error) handler {
 		}
 		defer file.Close()
 		upload, err := datasets.Settings{
-			Extract: v.extract(), Mode: v.field("mode"), Time: v.field("time"), ID: v.field("id"),
+			Extract: v.extract(), Mode: v.field("mode"), Time: v.field("time"), ID: v.field("id"), Rename: v.lines("rename"),
 			Encoding: v.field("encoding"), Delimiter: v.field("delimiter"), Decimal: v.field("decimal"), DateOrder: v.field("date_order"),
 			Sheet: v.field("sheet"), HeaderRow: v.field("header_row"), Types: v.lines("types"), Missing: v.lines("missing"),
 		}.Upload()
 		if err != nil {
 			return err
 		}
+		upload.New = v.form().Has("opened_on") && v.field("opened_on") != v.field("dataset")
 		return h(v, upload, file)
 	}, func(v *visit) error { return v.show(refusedFrame(v)) })
 }
 
 func (s *site) preview(v *visit, upload datasets.Upload, file io.Reader) error {
 	found, err := s.Datasets.Preview(v.ctx, v.by, v.field("dataset"), upload, file)
-	if err != nil {
+	if err != nil && (found.Rows == 0 || !isRefusal(err)) {
 		return err
 	}
-	return v.show(previewFrame(found))
+	v.refused = err
+	return v.show(previewFrame(v, found))
 }
 
 func (s *site) upload(v *visit, upload datasets.Upload, file io.Reader) error {

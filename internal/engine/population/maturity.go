@@ -26,13 +26,18 @@ func (r reader) readMaturity(observed map[table.Month]Observation) {
 	outcome := r.spec.Outcome
 	latest := slices.Max(r.Months)
 	byMonth := make([]*record.Vintage, latest+1)
+	trusted := table.Month(math.MaxInt32)
+	if last, strays := lastBeforeStrays(r.Months); strays && outcome.AsOf != 0 {
+		trusted = last
+	}
 	for row, m := range r.Months {
 		if r.Samples[row] == Filtered {
 			continue
 		}
 		v := byMonth[m]
 		if v == nil {
-			date := cmp.Or(observed[m].AsOf, outcome.AsOf, observed[m].Latest, latest)
+			// An extract is no older than its latest loans, whatever a spec that was written for an earlier one says.
+			date := cmp.Or(observed[m].AsOf, max(outcome.AsOf, min(cmp.Or(observed[m].Latest, latest), trusted)))
 			v = &record.Vintage{Month: m, Observed: date, Mature: m+table.Month(outcome.KnownAfterMonths) <= date}
 			byMonth[m] = v
 			r.Latest = max(r.Latest, date-table.Month(outcome.KnownAfterMonths))

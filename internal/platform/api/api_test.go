@@ -114,7 +114,7 @@ func TestProblemsHaveACodeAndAField(t *testing.T) {
 		status              int
 		want                string // the code, field and settings
 	}{
-		{"modeller", upload, "x,z\n1,2\n", 409, "needs_confirmation confirm [{confirm true} {mode append}]"},
+		{"modeller", upload, "x,z\n1,2\n", 409, "needs_confirmation confirm [{rename z:y} {confirm true} {mode append}]"},
 		{"modeller", upload + "?mode=append", "x,y\n1,2\n", 422, "missing_setting time [{time }]"},
 		{"modeller", upload + "?mode=add", "x,y\n1,2\n", 422, "invalid mode []"},
 		{"modeller", upload + "?decimal=x", "x,y\n1,2\n", 422, "invalid_setting decimal [{decimal }]"},

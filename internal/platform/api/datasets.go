@@ -22,9 +22,10 @@ func (s *server) datasetRoutes() {
 		func(ctx context.Context, by access.User, in *Numbered) (datasets.Version, error) {
 			return s.Datasets.Version(ctx, by, in.Name, in.N)
 		})
+	file := rawBody("The file, in any format that Ballast reads.", "application/octet-stream")
 	handle(s, route{
 		pattern: "POST /datasets/{name}/versions", summary: "Upload a file; 200 if it changes nothing", permission: access.Develop,
-		status: http.StatusCreated, body: rawBody("The file, in any format that Ballast reads.", "application/octet-stream"),
+		status: http.StatusCreated, body: file,
 	}, func(ctx context.Context, by access.User, in *uploadInput) (*statusReply[datasets.Result], error) {
 		upload, err := in.Upload()
 		if err != nil {
@@ -33,6 +34,30 @@ func (s *server) datasetRoutes() {
 		result, err := s.Datasets.Upload(ctx, by, in.Name, upload, &in.Stream)
 		return createdIf(result.Changed, result), err
 	})
+	answer(s, route{
+		pattern: "POST /datasets/{name}/preview", summary: "Answer as an upload would, and store nothing", permission: access.Develop,
+		body: file,
+	}, func(ctx context.Context, by access.User, in *uploadInput) (datasets.Preview, error) {
+		upload, err := in.Upload()
+		if err != nil {
+			return datasets.Preview{}, err
+		}
+		return s.Datasets.Preview(ctx, by, in.Name, upload, &in.Stream)
+	})
+	handle(s, route{
+		pattern: "POST /datasets/{name}/revert", summary: "Go back to an earlier version, as a new one; 200 if it changes nothing",
+		permission: access.Develop, status: http.StatusCreated,
+	}, func(ctx context.Context, by access.User, in *struct {
+		Named
+		Body revertRequest
+	}) (*statusReply[datasets.Result], error) {
+		result, err := s.Datasets.Revert(ctx, by, in.Name, in.Body.Version)
+		return createdIf(result.Changed, result), err
+	})
+}
+
+type revertRequest struct {
+	Version int `json:"version" minimum:"1" maximum:"2147483647"`
 }
 
 type connectionRequest struct {

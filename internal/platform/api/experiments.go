@@ -16,15 +16,26 @@ func (s *server) experimentRoutes() {
 	list(s, route{pattern: "GET /experiments", summary: "List experiments", permission: access.Read}, s.Experiments.Experiments)
 	named(s, route{pattern: "GET /experiments/{name}", summary: "Get an experiment and its spec", permission: access.Read}, s.Experiments.Experiment)
 	listUnder(s, route{pattern: "GET /experiments/{name}/revisions", summary: "List a spec's revisions", permission: access.Read}, s.Experiments.Revisions)
+	text := rawBody("The spec, as YAML or JSON.", "application/yaml")
 	handle(s, route{
 		pattern: "PUT /experiments/{name}", summary: "Save a spec; 201 if the experiment is new", permission: access.Develop,
-		maxBody: spec.MaxBytes + 1, body: rawBody("The spec, as YAML or JSON.", "application/yaml"),
+		maxBody: spec.MaxBytes + 1, body: text,
 	}, func(ctx context.Context, by access.User, in *struct {
 		Named
 		RawBody []byte
 	}) (*statusReply[experiments.Experiment], error) {
 		saved, created, err := s.Experiments.Save(ctx, by, in.Name, in.RawBody)
 		return createdIf(created, saved), err
+	})
+	handle(s, route{
+		pattern: "POST /experiments/{name}/check", summary: "Find what a run of a spec would refuse, and save nothing",
+		permission: access.Develop, maxBody: spec.MaxBytes + 1, body: text,
+	}, func(ctx context.Context, by access.User, in *struct {
+		Named
+		RawBody []byte
+	}) (*struct{}, error) {
+		_, err := s.Experiments.Check(ctx, by, in.Name, in.RawBody)
+		return nil, err
 	})
 	named(s, route{pattern: "POST /experiments/{name}/pause", summary: "Pause an experiment's schedule", permission: access.Develop}, s.Experiments.Pause)
 	named(s, route{pattern: "POST /experiments/{name}/resume", summary: "Resume an experiment's schedule", permission: access.Develop}, s.Experiments.Resume)

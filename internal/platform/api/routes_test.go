@@ -61,10 +61,13 @@ func scenarios(database string) []scenario {
 		{"PUT /datasets/more/source", `{"connection": "warehouse", "query": "SELECT 3 AS x, 4 AS y"}`, "modeller", 200, true},
 		{"GET /datasets/more/source", "", staff, 200, false},
 		{"POST /datasets/more/refresh", "", "modeller", 201, true},
+		{"POST /datasets/more/preview", "x,y\n5,6\n", "modeller", 200, false},
+		{"POST /datasets/more/revert", `{"version": 1}`, "modeller", 201, true},
 		{"DELETE /datasets/more/source", "", "modeller", 204, true},
 		{"DELETE /connections/warehouse", "", "admin", 204, true},
 
 		{"PUT /experiments/pd", smallSpec + " # edited", "modeller", 200, true},
+		{"POST /experiments/pd/check", smallSpec, "modeller", 204, false},
 		{"GET /experiments", "", staff, 200, false},
 		{"GET /experiments/pd", "", staff, 200, false},
 		{"GET /experiments/pd/revisions", "", staff, 200, false},

@@ -97,7 +97,7 @@ func (m *team) round(ctx context.Context, round int) error {
 		State        string
 		ModelVersion int `json:"model_version"`
 	}
-	status, reply, _ := m.send(ctx, m.modeller, "POST /datasets/"+m.name+"/versions", extract(round))
+	status, reply, _ := m.send(ctx, m.modeller, "POST /datasets/"+m.name+"/versions?confirm=true", extract(round))
 	if m.uploads++; json.Unmarshal(reply, &got) != nil || status/100 != 2 || got.Version != m.uploads {
 		return fmt.Errorf("upload %d: %d %.300s", m.uploads, status, reply)
 	}

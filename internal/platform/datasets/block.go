@@ -70,6 +70,15 @@ func (s store) whole(ctx context.Context, v Version) (block, error) {
 	return block{size: v.Rows, parts: parts, stored: withStamps(v.Columns)}, err
 }
 
+// firstPart returns the start of a stored block, as a sample of it.
+func (b block) firstPart() block {
+	if len(b.parts) > 0 {
+		b.parts = b.parts[:1]
+		b.size = b.parts[0].RowCount
+	}
+	return b
+}
+
 // byMonth divides a stored block.
 func (b block) byMonth() blocks {
 	split := blocks{}
@@ -83,6 +92,11 @@ func (b block) byMonth() blocks {
 // load returns a block's rows under the given columns, reading no others.
 func (s store) load(ctx context.Context, b block, columns []Column) (*table.Table, error) {
 	wanted := positions(columns)
+	for j, c := range columns {
+		for _, alias := range c.Aliases {
+			wanted[alias] = j
+		}
+	}
 	if b.table != nil {
 		some := &table.Table{Columns: slices.DeleteFunc(slices.Clone(b.table.Columns), func(c *table.Column) bool {
 			_, ok := wanted[c.Name]

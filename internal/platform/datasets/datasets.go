@@ -28,7 +28,7 @@ type Service struct {
 	keys secrets.Keys
 
 	cache cache
-	turn  *semaphore.Weighted // see inTurn
+	turn  *semaphore.Weighted // see InTurn
 }
 
 // New returns the service on a database.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
@@ -21,54 +23,81 @@ type draft struct {
 	store
 	upload         Upload
 	file           *table.Table
-	previous, next Version // previous is zero for a new dataset
+	renames        renames
+	previous, next Version        // previous is zero for a new dataset
+	previousAt     map[string]int // the places of its columns
 	previousParts  []part
-	blocks         blocks // previous's, until apply changes them
+	former         map[string]table.Type // see formerTypes
+	stored, blocks blocks                // previous's and next's
+
 	outcomes       []string
-	specs          []*spec.Spec // of the experiments on the dataset
+	outcomeColumns map[string]bool // those, and the ones that may be outcomes
+	specs          []*spec.Spec    // of the experiments on the dataset
 	watches        []*outcomeWatch
 
 	changed  bool
 	reread   bool            // the file is read with other options, which explains changed values
-	unusual  []string        // the changes that must be confirmed
+	unusual  []change        // the changes that must be confirmed
+	absent   []Column        // from the file
 	reshaped map[string]bool // columns that are new, gone or of another type
+	respelt  map[string]bool // columns whose unit the file writes otherwise
 	revised  map[string]int  // how many past values of each column changed
+	written  map[table.Month]written
 
 	erased    map[string]int // how many fewer known values each outcome has
 	dropped   []string       // the ids that restated months no longer hold
+	strangers int            // how many of the restated rows have no partner in the file
 	backdated []string       // the months whose observation date went back
 }
 
 func newDraft(ctx context.Context, s store, u Upload, file *table.Table, notes []notice.Notice) (*draft, error) {
-	d := &draft{store: s, upload: u, file: file, blocks: blocks{}, reshaped: map[string]bool{}, revised: map[string]int{}, erased: map[string]int{}}
+	d := &draft{
+		store: s, upload: u, file: file, blocks: blocks{}, reshaped: map[string]bool{}, respelt: map[string]bool{},
+		revised: map[string]int{}, written: map[table.Month]written{}, erased: map[string]int{}, outcomeColumns: map[string]bool{},
+	}
 	latest, err := s.q.LockDataset(ctx, s.dataset)
 	if err != nil {
 		return nil, err
 	}
-	d.next = Version{
-		Dataset: s.dataset, Version: latest + 1, Mode: u.Mode, Read: u.Read,
-		Columns: columnsOf(file), Notices: append([]notice.Notice{}, notes...),
-	}
 	if latest > 0 {
-		if d.previous, err = findVersion(ctx, s.q, s.dataset, latest); err != nil {
+		if err := d.findPrevious(ctx, latest); err != nil {
 			return nil, err
 		}
+	}
+	d.next = Version{Dataset: s.dataset, Version: latest + 1, Mode: u.Mode, Notices: append([]notice.Notice{}, notes...)}
+	if err := d.rename(); err != nil {
+		return nil, err
+	}
+	d.next.Read = d.upload.Read
+	d.next.Columns = columnsOf(file, d.next.Notices)
+	if latest > 0 {
 		d.followPrevious()
 	}
+	d.rememberRenames()
 	if err := d.chooseRoles(ctx); err != nil || latest == 0 {
 		return d, err
 	}
-	return d, d.openPrevious(ctx)
+	err = d.openPrevious(ctx)
+	d.stored = maps.Clone(d.blocks)
+	return d, err
+}
+
+func (d *draft) findPrevious(ctx context.Context, version int) (err error) {
+	if d.previous, err = findVersion(ctx, d.q, d.dataset, version); err != nil {
+		return err
+	}
+	d.previousAt = positions(d.previous.Columns)
+	units := unitsIn(d.previous.Notices)
+	for j, c := range d.previous.Columns {
+		d.previous.Columns[j].Unit = cmp.Or(c.Unit, units[c.Name])
+	}
+	d.former, err = d.formerTypes(ctx, d.previous)
+	return err
 }
 
 // followPrevious sets the file's columns and read options against the dataset's.
 func (d *draft) followPrevious() {
-	var changes []schemaChange
-	d.next.Columns, changes = mergeColumns(d.previous.Columns, d.file, d.upload.Mode)
-	for _, c := range changes {
-		d.reshaped[c.column], d.changed = true, true
-		d.unusual = append(d.unusual, c.text)
-	}
+	d.mergeColumns()
 	if d.upload.Mode == Replace {
 		// Even where no value differs, a spec's `read` is checked against these.
 		d.reread = asQuery(d.upload.Read).Encode() != asQuery(d.previous.Read).Encode()
@@ -96,6 +125,12 @@ func (d *draft) chooseRoles(ctx context.Context) error {
 		}
 	}
 	d.watches = watchOutcomes(d.specs, d.file)
+	for _, name := range d.outcomes {
+		d.outcomeColumns[name] = true
+	}
+	for _, w := range d.watches {
+		d.outcomeColumns[w.spec.Outcome.Column] = true
+	}
 	if d.next.Time, err = d.choose("time", d.upload.Time, times); err != nil {
 		return err
 	}
@@ -115,10 +150,7 @@ func (d *draft) chooseRoles(ctx context.Context) error {
 
 // choose returns the column that was named, or else the first default that exists.
 func (d *draft) choose(parameter, named string, defaults []string) (string, error) {
-	var names []string
-	for _, c := range d.next.Columns {
-		names = append(names, c.Name)
-	}
+	names := namesOf(d.next.Columns)
 	if named != "" && !slices.Contains(names, named) {
 		return "", refusal.Setting(parameter, "`%s`: %w", parameter, table.NoColumn(named, names))
 	}
@@ -165,15 +197,22 @@ func (d *draft) apply(ctx context.Context) error {
 		return err
 	}
 	d.checkOutcomes()
+	if err := d.checkContract(ctx); err != nil {
+		return err
+	}
+	d.checkName()
 	if len(d.unusual) > 0 && !d.upload.Confirm {
 		return refusal.Conflict.Coded(usererr.NeedsConfirmation, "confirm",
 			"nothing was stored, because this differs from version %d of %q in a way that is often a mistake: %s. "+
 				"If it is meant, send it again with `confirm=true`%s",
-			d.previous.Version, d.dataset, some(d.unusual, "; "), d.otherMode())
+			d.previous.Version, d.dataset, listChanges(d.unusual, true), d.otherMode())
+	}
+	if err := d.mendColumns(ctx); err != nil {
+		return err
 	}
 	if len(d.unusual) > 0 {
 		d.next.Confirmed = true
-		d.note(confirmedChange, "", "Confirmed against version %d: %s.", d.previous.Version, some(d.unusual, "; "))
+		d.note(confirmedChange, "", "Confirmed against version %d: %s.", d.previous.Version, listChanges(d.unusual, false))
 	}
 	d.noteDates()
 	d.noteLosses()
@@ -190,6 +229,20 @@ func (d *draft) checkDates(today time.Time) error {
 		return refusal.Invalid.Coded(usererr.InvalidCell, "", "%w", err)
 	}
 	return nil
+}
+
+// checkName asks before what is meant as a new dataset replaces one that has its name.
+func (d *draft) checkName() {
+	unrelated := d.upload.modeOmitted && d.strangers >= fewestRows && 2*d.strangers > d.previous.Rows
+	if d.previous.Version == 0 || d.upload.Mode != Replace || !d.changed || !d.upload.New && !unrelated {
+		return
+	}
+	remedy := "for a new dataset, choose another name"
+	if unrelated {
+		remedy += "; to replace this one with other rows, say `mode=replace`"
+	}
+	replacing := changef("the dataset exists already, and the file would replace its %s", words.Count(d.previous.Rows, "row"))
+	d.unusual = slices.Insert(d.unusual, 0, replacing.advise(remedy))
 }
 
 func (d *draft) otherMode() string {

@@ -3,6 +3,7 @@ package datasets
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -13,6 +14,7 @@ import (
 type earlierValues struct {
 	store
 	version Version
+	renames []string
 
 	mu      sync.Mutex
 	whole   *block
@@ -29,7 +31,8 @@ func (e *earlierValues) column(ctx context.Context, name string) *table.Column {
 		return c
 	}
 	for _, described := range e.version.Columns {
-		if described.Name == name && !described.Blank {
+		named := described.Name == name || c == nil && slices.Contains(described.namesInFile(e.renames), name)
+		if named && !described.Blank {
 			var err error
 			c, err = e.loadColumn(ctx, described)
 			e.err = cmp.Or(e.err, err)

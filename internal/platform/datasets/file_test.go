@@ -54,7 +54,7 @@ func TestTablesTakeTurnsButASlowSenderDelaysNoOne(t *testing.T) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	err := f.inTurn(t.Context(), func() error {
+	err := f.InTurn(t.Context(), func() error {
 		_, err := f.Preview(ctx, modeller, "other", Upload{}, strings.NewReader("x,y\n1,2\n"))
 		return err
 	})

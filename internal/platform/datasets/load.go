@@ -82,14 +82,18 @@ func (s *Service) Load(ctx context.Context, sp *spec.Spec, version int, only ...
 	if err != nil {
 		return nil, refusal.Invalid.Wrap(sp.Errorf("columns.time", "%v", err))
 	}
-	uploaded, err := s.uploadNotes(ctx, v, sp.Outcome.Column)
+	uploaded, err := chunks.uploadNotes(ctx, v, sp.Outcome.Column)
 	return &Data{Version: v, Table: t, Observed: observations(months, stamps), Notes: append(uploaded, notes...)}, err
 }
 
-// uploadNotes returns a version's notices, and the earlier ones about changed
-// values: a later upload does not make such a column safe.
-func (s *Service) uploadNotes(ctx context.Context, v Version, outcome string) ([]notice.Notice, error) {
-	earlier, err := s.q.EarlierNotices(ctx, db.EarlierNoticesParams{Dataset: v.Dataset, Version: v.Version, Code: pastChanged})
+// uploadNotes returns a version's notices, and the earlier ones about changed values: a later
+// upload does not make such a column safe. A revert has those that still held, and ends the rest.
+func (s store) uploadNotes(ctx context.Context, v Version, outcome string) ([]notice.Notice, error) {
+	first, err := s.q.LastRevert(ctx, db.LastRevertParams{Dataset: v.Dataset, Version: v.Version})
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := s.q.LastNotices(ctx, db.LastNoticesParams{Dataset: v.Dataset, Code: pastChanged, First: first, Last: v.Version - 1})
 	notes, present := slices.Clone(v.Notices), positions(v.Columns)
 	for _, e := range earlier {
 		_, kept := present[e.ColumnName]
@@ -117,7 +121,7 @@ func (s *Service) Size(ctx context.Context, name string, version int) (int64, er
 	if err != nil {
 		return 0, err
 	}
-	b.parts, b.size = b.parts[:1], b.parts[0].RowCount
+	b = b.firstPart()
 	sample, err := chunks.load(ctx, b, v.Columns)
 	if err != nil {
 		return 0, err

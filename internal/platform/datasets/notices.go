@@ -87,7 +87,7 @@ func (d *draft) noteImmature(first table.Month, stamp float64) {
 	}
 	for _, sp := range d.specs {
 		wait := sp.Outcome.KnownAfterMonths
-		if due := cmp.Or(d.upload.AsOf, sp.Outcome.AsOf, table.Month(-stamp)) - table.Month(wait); first > due {
+		if due := cmp.Or(d.upload.AsOf, max(sp.Outcome.AsOf, table.Month(-stamp))) - table.Month(wait); first > due {
 			d.note("nothing_matured", "",
 				"The file has only new loans, whose outcomes take %s, so a retrain of %s has nothing more to learn from. "+
 					"Send %s too, with its outcomes as they now stand.",

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -90,9 +91,6 @@ func isFlag(c *table.Column) bool {
 
 // compareOutcomes counts the changes between some rows as they were, with their stamps, and as they will be.
 func (d *draft) compareOutcomes(before, after *table.Table, stamps []float64) {
-	if len(d.watches) == 0 {
-		return
-	}
 	partners := d.partners(before, after)
 	for _, w := range d.watches {
 		w.compare(before, after, stamps, partners)
@@ -100,6 +98,7 @@ func (d *draft) compareOutcomes(before, after *table.Table, stamps []float64) {
 }
 
 // partners gives each row of before its row in after, or -1. Without ids, a row is known by its values other than outcomes.
+// It counts as strangers the rows that after lacks.
 func (d *draft) partners(before, after *table.Table) []int32 {
 	if before == after {
 		return table.Sequence(before.Rows())
@@ -109,14 +108,17 @@ func (d *draft) partners(before, after *table.Table) []int32 {
 			if d.next.ID != "" {
 				return c.Name != d.next.ID
 			}
-			return slices.ContainsFunc(d.watches, func(w *outcomeWatch) bool { return w.spec.Outcome.Column == c.Name })
+			return d.outcomeColumns[c.Name]
 		}), t.Rows())
 	}
 	// Rows that share a key are left to be compared by their counts.
 	inBefore, inAfter := uniqueKeys(keys(before)), uniqueKeys(keys(after))
 	partners := slices.Repeat([]int32{-1}, before.Rows())
 	for key, row := range inBefore {
-		if other, ok := inAfter[key]; ok && row >= 0 {
+		switch other, ok := inAfter[key]; {
+		case !ok:
+			d.strangers++
+		case row >= 0:
 			partners[row] = other
 		}
 	}
@@ -237,17 +239,20 @@ func (w *outcomeWatch) finding() string {
 
 // checkOutcomes asks for confirmation of each outcome that changes in bulk.
 func (d *draft) checkOutcomes() {
-	reported := map[string]bool{}
 	for _, w := range d.watches {
-		column, text := w.spec.Outcome.Column, w.finding()
-		if text == "" || reported[column] {
-			continue
+		if text := w.finding(); text != "" {
+			d.reportOutcomes(w.spec.Outcome.Column, text)
 		}
-		reported[column] = true
-		d.unusual = slices.Insert(d.unusual, 0, fmt.Sprintf(
-			"known outcomes in column %q change in bulk: %s (check that the extract codes good and bad as before)", column, text))
-		d.note(OutcomesChanged, column, "Known outcomes changed in bulk from version %d: %s.", d.previous.Version, text)
 	}
+}
+
+func (d *draft) reportOutcomes(column, how string) {
+	if slices.ContainsFunc(d.next.Notices, func(n notice.Notice) bool { return n.Code == OutcomesChanged && n.Column == column }) {
+		return
+	}
+	d.unusual = slices.Insert(d.unusual, 0, changef("known outcomes in column %q change in bulk: %s", column, how).
+		advise("check that the extract codes good and bad as before"))
+	d.note(OutcomesChanged, column, "Known outcomes changed in bulk from version %d: %s.", d.previous.Version, how)
 }
 
 func monthAt(p *population.Population, row int) table.Month {

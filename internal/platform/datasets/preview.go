@@ -10,25 +10,28 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/suggest"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/datasets/db"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
 const previewRows = 5
 
-// Preview is how a file would be read.
+// Preview is how a file would be read, and what uploading it would do.
 type Preview struct {
-	Rows    int
-	Columns []table.Summary
-	Head    [][]string // the first values of each column
-	Notes   []notice.Notice
+	Rows    int             `json:"rows" doc:"Of the file."`
+	Columns []table.Summary `json:"columns"`
+	Head    [][]string      `json:"-"` // the first values of each column
+	Notes   []notice.Notice `json:"notices"`
+	Changed bool            `json:"changed" doc:"Uploading it would make a version."`
 }
 
-// Preview reads a file as Upload would, and stores nothing.
+// Preview does all that Upload would, and stores nothing. Where it returns Upload's refusal
+// of a file that could be read, it describes the file too.
 func (s *Service) Preview(ctx context.Context, by access.User, name string, u Upload, file io.Reader) (p Preview, err error) {
 	if err := by.Require(access.Develop); err != nil {
 		return p, err
 	}
-	u.Mode = cmp.Or(u.Mode, Replace)
+	u = u.withMode()
 	err = s.withTable(ctx, name, u, file, func(t *table.Table, notes []notice.Notice) error {
 		p = Preview{Rows: t.Rows(), Columns: t.Summarize(), Head: make([][]string, len(t.Columns)), Notes: notes}
 		for j, c := range t.Columns {
@@ -36,6 +39,20 @@ func (s *Service) Preview(ctx context.Context, by access.User, name string, u Up
 				p.Head[j] = append(p.Head[j], c.String(row))
 			}
 		}
+		tx, err := s.pool.Begin(ctx)
+		if err != nil {
+			return err
+		}
+		defer tx.Rollback(context.WithoutCancel(ctx)) //nolint:errcheck // it has written only the lock
+		d, err := newDraft(ctx, store{db.New(tx), name, new(cache)}, u, t, notes)
+		if err != nil {
+			return err
+		}
+		if err := d.apply(ctx); err != nil {
+			return err
+		}
+		p.Notes = d.next.Notices
+		p.Changed = d.changed
 		return nil
 	})
 	return p, err
@@ -46,7 +63,7 @@ func (s *Service) Suggest(ctx context.Context, by access.User, name string, r su
 	if err := by.Require(access.Develop); err != nil {
 		return nil, err
 	}
-	err = s.inTurn(ctx, func() error {
+	err = s.InTurn(ctx, func() error {
 		data, err := s.Load(ctx, &spec.Spec{Dataset: name}, Latest)
 		if err != nil {
 			return err

@@ -36,8 +36,11 @@ func prune(ctx context.Context, tx pgx.Tx, dataset string, before time.Time, nee
 	if err != nil {
 		return err
 	}
-	versions, err := q.DeleteStaleParts(ctx, db.DeleteStalePartsParams{Dataset: dataset, Before: before, Needed: keep})
+	versions, err := q.PruneVersions(ctx, db.PruneVersionsParams{Dataset: dataset, Before: before, Needed: keep})
 	if err != nil || len(versions) == 0 {
+		return err
+	}
+	if err := q.DeleteUnusedParts(ctx, dataset); err != nil {
 		return err
 	}
 	if err := q.DeleteUnusedChunks(ctx, dataset); err != nil {

@@ -26,18 +26,39 @@ SELECT * FROM dataset_versions WHERE dataset = @dataset AND @version::int IN (ve
 -- name: Versions :many
 SELECT * FROM dataset_versions WHERE dataset = @dataset AND version < @before::bigint ORDER BY version DESC LIMIT @size::int;
 
--- name: EarlierNotices :many
--- Each column's last notice with a code, before a version.
+-- name: LastNotices :many
+-- Each column's last notice with a code, among some versions.
 SELECT DISTINCT ON (notice->>'column') (notice->>'column')::text AS column_name, (notice->>'message')::text AS message
 FROM dataset_versions, jsonb_array_elements(notices) notice
-WHERE dataset = @dataset AND version < @version AND notice->>'code' = @code::text
+WHERE dataset = @dataset AND version BETWEEN @first::int AND @last::int AND notice->>'code' = @code::text
 ORDER BY notice->>'column', version DESC;
 
+-- name: LastRevert :one
+SELECT coalesce(max(version), 0)::int FROM dataset_versions WHERE dataset = $1 AND version <= $2 AND mode = 'revert';
+
+-- name: FormerTypes :many
+-- The types that columns had before a confirmed append or update made them text, the latest last.
+SELECT (was->>'name')::text AS name, (was->>'type')::text AS type
+FROM dataset_versions v
+JOIN dataset_versions earlier ON earlier.dataset = v.dataset AND earlier.version = v.version - 1
+CROSS JOIN jsonb_array_elements(earlier.columns) was
+JOIN jsonb_array_elements(v.columns) became ON became->>'name' = was->>'name'
+WHERE v.dataset = $1 AND v.mode IN ('append', 'update') AND v.notices @> '[{"code": "confirmed"}]'
+  AND became->>'type' = 'text' AND was->>'type' <> 'text' AND was->'blank' IS NULL
+ORDER BY v.version;
+
 -- name: CreateParts :copyfrom
-INSERT INTO dataset_parts (dataset, version, position, month, row_count, chunks) VALUES ($1, $2, $3, $4, $5, $6);
+INSERT INTO dataset_parts (dataset, version, month, position, row_count, chunks) VALUES ($1, $2, $3, $4, $5, $6);
+
+-- name: EndParts :exec
+UPDATE dataset_parts SET until = @version::int
+WHERE dataset = @dataset AND until IS NULL AND (month, position) IN (SELECT unnest(@months::int[]), unnest(@positions::int[]));
 
 -- name: Parts :many
-SELECT month, row_count, chunks FROM dataset_parts WHERE dataset = $1 AND version = $2 ORDER BY position;
+SELECT month, row_count, chunks FROM dataset_parts p
+WHERE p.dataset = @dataset AND p.version <= @version AND (until IS NULL OR until > @version)
+  AND NOT EXISTS (SELECT FROM pruned_versions gone WHERE gone.dataset = @dataset AND gone.version = @version)
+ORDER BY month, position;
 
 -- name: CreateChunks :exec
 INSERT INTO chunks (dataset, hash, data) SELECT @dataset::text, unnest(@hashes::bytea[]), unnest(@data::bytea[]) ON CONFLICT DO NOTHING;
@@ -48,13 +69,19 @@ SELECT hash, data FROM chunks WHERE dataset = @dataset AND hash = ANY(@hashes::b
 -- name: DatasetNames :many
 SELECT name FROM datasets ORDER BY name;
 
--- name: DeleteStaleParts :many
-WITH deleted AS (
-    DELETE FROM dataset_parts p WHERE p.dataset = @dataset AND p.version IN (
-        SELECT version - 1 FROM dataset_versions successor WHERE successor.dataset = @dataset AND successor.created_at < @before
-        EXCEPT SELECT unnest(@needed::int[])
-    ) RETURNING p.version
-) SELECT DISTINCT version FROM deleted ORDER BY version;
+-- name: PruneVersions :many
+INSERT INTO pruned_versions
+SELECT @dataset::text, stale.version FROM (
+    SELECT version - 1 AS version FROM dataset_versions successor
+    WHERE successor.dataset = @dataset AND successor.version > 1 AND successor.created_at < @before
+    EXCEPT SELECT unnest(@needed::int[])
+) stale ORDER BY stale.version
+ON CONFLICT DO NOTHING RETURNING version;
+
+-- name: DeleteUnusedParts :exec
+DELETE FROM dataset_parts p WHERE p.dataset = @dataset AND p.until - p.version = (
+    SELECT count(*) FROM pruned_versions gone WHERE gone.dataset = @dataset AND gone.version >= p.version AND gone.version < p.until
+);
 
 -- name: DeleteUnusedChunks :exec
 DELETE FROM chunks c WHERE c.dataset = @dataset AND NOT EXISTS (

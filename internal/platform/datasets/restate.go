@@ -2,7 +2,6 @@ package datasets
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -28,6 +27,9 @@ func (d *draft) restate(ctx context.Context) error {
 	file := conform(d.file, d.file.Rows(), withStamps(d.next.Columns))
 	setStamps(file, slices.Repeat([]float64{stamp}, file.Rows()))
 	incoming := split(file, months)
+	if err := d.checkAbsent(ctx, incoming.months()); err != nil {
+		return err
+	}
 	if d.upload.Mode == Append {
 		d.noteImmature(slices.Min(months), stamp)
 	}
@@ -39,7 +41,8 @@ func (d *draft) restate(ctx context.Context) error {
 			continue
 		}
 		if newer.size < old.size {
-			d.unusual = append(d.unusual, fmt.Sprintf("%s would go from %s to %s", d.describe(month), words.Count(old.size, "row"), words.Whole(newer.size)))
+			d.unusual = append(d.unusual, changef("%s would go from %s to %s",
+				d.describe(month), words.Count(old.size, "row"), words.Whole(newer.size)))
 		}
 		if !restated {
 			delete(d.blocks, month)
@@ -50,7 +53,9 @@ func (d *draft) restate(ctx context.Context) error {
 	for _, month := range incoming.months() {
 		old, known := d.blocks[month]
 		if !known {
-			d.blocks[month], d.changed = incoming[month], true
+			if err := d.addMonth(ctx, month, incoming[month]); err != nil {
+				return err
+			}
 			continue
 		}
 		observed, err := d.restateMonth(ctx, month, old, incoming[month], stamp)
@@ -61,7 +66,21 @@ func (d *draft) restate(ctx context.Context) error {
 			d.backdated = append(d.backdated, d.describe(month))
 		}
 	}
+	d.checkCalendar(months)
 	return nil
+}
+
+func (d *draft) addMonth(ctx context.Context, month table.Month, b block) error {
+	d.blocks[month] = b
+	d.changed = true
+	if d.previous.Version == 0 { // there is no history to hold it against
+		return nil
+	}
+	t, err := d.load(ctx, b, d.next.Columns)
+	if err == nil {
+		d.record(month, nil, t)
+	}
+	return err
 }
 
 // restateMonth returns the observation date that it overwrote, or 0 if the month is unchanged.
@@ -85,6 +104,7 @@ func (d *draft) restateMonth(ctx context.Context, month table.Month, old, newer 
 		d.countRevisions(values, after)
 		d.countLosses(values, after)
 		d.compareOutcomes(values, after, stamps)
+		d.record(month, values, after)
 	}
 	d.blocks[month], d.changed = newer, true
 	return observedAt(stamps), nil

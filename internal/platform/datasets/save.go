@@ -17,23 +17,17 @@ import (
 // save stores the draft as its dataset's next version.
 func (d *draft) save(ctx context.Context, authors []string) error {
 	v, hash := &d.next, sha256.New()
-	var rows []db.CreatePartsParams
 	parts, err := d.saveBlocks(ctx)
 	if err != nil {
 		return err
 	}
-	for i, p := range parts {
-		rows = append(rows, db.CreatePartsParams{Dataset: v.Dataset, Version: v.Version, Position: i, Month: p.Month, RowCount: p.RowCount, Chunks: p.Chunks})
+	for _, p := range parts {
 		v.Rows += p.RowCount
 		hash.Write(slices.Concat(p.Chunks...))
 	}
 	v.SHA256 = hex.EncodeToString(hash.Sum(nil))
 	v.CreatedBy, v.Contributors = authors[0], access.Union(d.previous.Contributors, authors)
-	if err := insertVersion(ctx, d.q, v); err != nil {
-		return err
-	}
-	_, err = d.q.CreateParts(ctx, rows)
-	return err
+	return d.insert(ctx, v, d.previousParts, parts)
 }
 
 // saveBlocks returns the parts that hold the draft's rows. A stored block keeps
@@ -46,7 +40,9 @@ func (d *draft) saveBlocks(ctx context.Context) (parts []part, err error) {
 			parts = append(parts, b.parts...)
 			continue
 		}
-		if b.table == nil {
+		// Rows in memory have other types only where a column has been mended since.
+		sameType := func(c *table.Column, want Column) bool { return c.Type == want.Type }
+		if b.table == nil || !slices.EqualFunc(b.table.Columns, columns, sameType) {
 			if err := w.wait(); err != nil {
 				return nil, err
 			}

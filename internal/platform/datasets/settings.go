@@ -12,7 +12,7 @@ import (
 // Extract is what an upload and a refresh both say of their rows.
 type Extract struct {
 	AsOf    string `query:"as_of" doc:"YYYY-MM: when the outcomes were observed."`
-	Confirm bool   `query:"confirm" doc:"Accept fewer rows in a month, or a change of columns."`
+	Confirm bool   `query:"confirm" doc:"Accept a file that breaks the dataset's contract."`
 }
 
 // Month parses AsOf, which is text because a binder would take a table.Month for an integer.
@@ -26,9 +26,10 @@ func (e Extract) Month() (month table.Month, err error) {
 // Settings are an Upload as a query or a form writes it.
 type Settings struct {
 	Extract
-	Mode string `query:"mode" enum:"replace,append,update" default:"replace"`
-	Time string `query:"time" doc:"The column that gives each row's month."`
-	ID   string `query:"id" doc:"The column that gives each row's id."`
+	Mode   string   `query:"mode" enum:"replace,append,update" doc:"replace if not given."`
+	Time   string   `query:"time" doc:"The column that gives each row's month."`
+	ID     string   `query:"id" doc:"The column that gives each row's id."`
+	Rename []string `query:"rename,explode" doc:"NAME_IN_FILE:NAME_IN_DATASET, once for each column."`
 
 	Encoding  string   `query:"encoding"`
 	Delimiter string   `query:"delimiter"`
@@ -62,5 +63,5 @@ func (s Settings) Upload() (Upload, error) {
 		read.Types[entry[:colon]] = t
 	}
 	asOf, err := s.Month()
-	return Upload{Mode: s.Mode, Time: s.Time, ID: s.ID, AsOf: asOf, Confirm: s.Confirm, Read: read}, err
+	return Upload{Mode: s.Mode, Time: s.Time, ID: s.ID, AsOf: asOf, Confirm: s.Confirm, Rename: s.Rename, Read: read}, err
 }

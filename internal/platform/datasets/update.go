@@ -151,8 +151,16 @@ func (d *draft) updateMonth(ctx context.Context, month table.Month, p *patch) er
 	for _, w := range d.watches {
 		w.compare(before, t, stampsOf(before), table.Sequence(b.size))
 	}
+	d.record(month, p.cut(before, rows), p.cut(t, rows))
 	if changed {
 		d.blocks[month], d.changed = blockOf(t), true
 	}
 	return nil
+}
+
+// cut returns the rows and columns of a month that the patch writes.
+func (p *patch) cut(t *table.Table, rows []int32) *table.Table {
+	inPatch := p.values.ByName()
+	columns := slices.DeleteFunc(slices.Clone(t.Columns), func(c *table.Column) bool { return inPatch[c.Name] == nil })
+	return (&table.Table{Columns: columns}).Take(rows)
 }

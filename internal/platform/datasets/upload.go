@@ -30,10 +30,13 @@ type Upload struct {
 	// Time and ID name columns. They default to the dataset's, then to those of an experiment on it.
 	Time, ID string
 	AsOf     table.Month // when the file's outcomes were observed
-	Confirm  bool        // accept fewer rows, or other columns
+	Confirm  bool        // accept changes that are often mistakes
+	New      bool        // the dataset is meant to be new, so replacing one needs confirming
+	Rename   []string    // each is a column's name in the file, a colon, and its name in the dataset
 	Read     formats.Options
 
-	queryTypes map[string]table.Type // of a query's columns of text and dates; nil for a file
+	queryTypes  map[string]table.Type // of a query's columns of text and dates; nil for a file
+	modeOmitted bool
 }
 
 // Result is the version that an upload made or, if it changed nothing, the latest.
@@ -52,10 +55,7 @@ func (s *Service) Upload(ctx context.Context, by access.User, name string, u Upl
 
 // upload acts for the first of its authors.
 func (s *Service) upload(ctx context.Context, authors []string, name string, u Upload, file io.Reader) (result Result, err error) {
-	u.Mode = cmp.Or(u.Mode, Replace)
-	if err := refusal.CheckName("a dataset", name); err != nil {
-		return Result{}, err
-	}
+	u = u.withMode()
 	err = s.withTable(ctx, name, u, file, func(t *table.Table, notes []notice.Notice) error {
 		return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 			d, err := newDraft(ctx, store{db.New(tx), name, new(cache)}, u, t, notes)
@@ -66,6 +66,12 @@ func (s *Service) upload(ctx context.Context, authors []string, name string, u U
 		})
 	})
 	return result, err
+}
+
+func (u Upload) withMode() Upload {
+	u.modeOmitted = u.Mode == ""
+	u.Mode = cmp.Or(u.Mode, Replace)
+	return u
 }
 
 // finish applies the file, and stores a version if that changes anything.

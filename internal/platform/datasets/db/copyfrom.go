@@ -29,8 +29,8 @@ func (r iteratorForCreateParts) Values() ([]interface{}, error) {
 	return []interface{}{
 		r.rows[0].Dataset,
 		r.rows[0].Version,
-		r.rows[0].Position,
 		r.rows[0].Month,
+		r.rows[0].Position,
 		r.rows[0].RowCount,
 		r.rows[0].Chunks,
 	}, nil
@@ -41,5 +41,5 @@ func (r iteratorForCreateParts) Err() error {
 }
 
 func (q *Queries) CreateParts(ctx context.Context, arg []CreatePartsParams) (int64, error) {
-	return q.db.CopyFrom(ctx, []string{"dataset_parts"}, []string{"dataset", "version", "position", "month", "row_count", "chunks"}, &iteratorForCreateParts{rows: arg})
+	return q.db.CopyFrom(ctx, []string{"dataset_parts"}, []string{"dataset", "version", "month", "position", "row_count", "chunks"}, &iteratorForCreateParts{rows: arg})
 }

@@ -157,8 +157,8 @@ func (q *Queries) CreateChunks(ctx context.Context, arg CreateChunksParams) erro
 type CreatePartsParams struct {
 	Dataset  string
 	Version  int
-	Position int
 	Month    int
+	Position int
 	RowCount int
 	Chunks   [][]byte
 }
@@ -317,41 +317,6 @@ func (q *Queries) DeleteSource(ctx context.Context, dataset string) (string, err
 	return dataset_2, err
 }
 
-const deleteStaleParts = `-- name: DeleteStaleParts :many
-WITH deleted AS (
-    DELETE FROM dataset_parts p WHERE p.dataset = $1 AND p.version IN (
-        SELECT version - 1 FROM dataset_versions successor WHERE successor.dataset = $1 AND successor.created_at < $2
-        EXCEPT SELECT unnest($3::int[])
-    ) RETURNING p.version
-) SELECT DISTINCT version FROM deleted ORDER BY version
-`
-
-type DeleteStalePartsParams struct {
-	Dataset string
-	Before  time.Time
-	Needed  []int
-}
-
-func (q *Queries) DeleteStaleParts(ctx context.Context, arg DeleteStalePartsParams) ([]int, error) {
-	rows, err := q.db.Query(ctx, deleteStaleParts, arg.Dataset, arg.Before, arg.Needed)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int
-	for rows.Next() {
-		var version int
-		if err := rows.Scan(&version); err != nil {
-			return nil, err
-		}
-		items = append(items, version)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const deleteUnusedChunks = `-- name: DeleteUnusedChunks :exec
 DELETE FROM chunks c WHERE c.dataset = $1 AND NOT EXISTS (
     SELECT FROM dataset_parts p, unnest(p.chunks) AS used WHERE p.dataset = $1 AND used = c.hash
@@ -363,34 +328,110 @@ func (q *Queries) DeleteUnusedChunks(ctx context.Context, dataset string) error 
 	return err
 }
 
-const earlierNotices = `-- name: EarlierNotices :many
-SELECT DISTINCT ON (notice->>'column') (notice->>'column')::text AS column_name, (notice->>'message')::text AS message
-FROM dataset_versions, jsonb_array_elements(notices) notice
-WHERE dataset = $1 AND version < $2 AND notice->>'code' = $3::text
-ORDER BY notice->>'column', version DESC
+const deleteUnusedParts = `-- name: DeleteUnusedParts :exec
+DELETE FROM dataset_parts p WHERE p.dataset = $1 AND p.until - p.version = (
+    SELECT count(*) FROM pruned_versions gone WHERE gone.dataset = $1 AND gone.version >= p.version AND gone.version < p.until
+)
 `
 
-type EarlierNoticesParams struct {
-	Dataset string
-	Version int
-	Code    string
+func (q *Queries) DeleteUnusedParts(ctx context.Context, dataset string) error {
+	_, err := q.db.Exec(ctx, deleteUnusedParts, dataset)
+	return err
 }
 
-type EarlierNoticesRow struct {
-	ColumnName string
-	Message    string
+const endParts = `-- name: EndParts :exec
+UPDATE dataset_parts SET until = $1::int
+WHERE dataset = $2 AND until IS NULL AND (month, position) IN (SELECT unnest($3::int[]), unnest($4::int[]))
+`
+
+type EndPartsParams struct {
+	Version   int
+	Dataset   string
+	Months    []int
+	Positions []int
 }
 
-// Each column's last notice with a code, before a version.
-func (q *Queries) EarlierNotices(ctx context.Context, arg EarlierNoticesParams) ([]EarlierNoticesRow, error) {
-	rows, err := q.db.Query(ctx, earlierNotices, arg.Dataset, arg.Version, arg.Code)
+func (q *Queries) EndParts(ctx context.Context, arg EndPartsParams) error {
+	_, err := q.db.Exec(ctx, endParts,
+		arg.Version,
+		arg.Dataset,
+		arg.Months,
+		arg.Positions,
+	)
+	return err
+}
+
+const formerTypes = `-- name: FormerTypes :many
+SELECT (was->>'name')::text AS name, (was->>'type')::text AS type
+FROM dataset_versions v
+JOIN dataset_versions earlier ON earlier.dataset = v.dataset AND earlier.version = v.version - 1
+CROSS JOIN jsonb_array_elements(earlier.columns) was
+JOIN jsonb_array_elements(v.columns) became ON became->>'name' = was->>'name'
+WHERE v.dataset = $1 AND v.mode IN ('append', 'update') AND v.notices @> '[{"code": "confirmed"}]'
+  AND became->>'type' = 'text' AND was->>'type' <> 'text' AND was->'blank' IS NULL
+ORDER BY v.version
+`
+
+type FormerTypesRow struct {
+	Name string
+	Type string
+}
+
+// The types that columns had before a confirmed append or update made them text, the latest last.
+func (q *Queries) FormerTypes(ctx context.Context, dataset string) ([]FormerTypesRow, error) {
+	rows, err := q.db.Query(ctx, formerTypes, dataset)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EarlierNoticesRow
+	var items []FormerTypesRow
 	for rows.Next() {
-		var i EarlierNoticesRow
+		var i FormerTypesRow
+		if err := rows.Scan(&i.Name, &i.Type); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lastNotices = `-- name: LastNotices :many
+SELECT DISTINCT ON (notice->>'column') (notice->>'column')::text AS column_name, (notice->>'message')::text AS message
+FROM dataset_versions, jsonb_array_elements(notices) notice
+WHERE dataset = $1 AND version BETWEEN $2::int AND $3::int AND notice->>'code' = $4::text
+ORDER BY notice->>'column', version DESC
+`
+
+type LastNoticesParams struct {
+	Dataset string
+	First   int
+	Last    int
+	Code    string
+}
+
+type LastNoticesRow struct {
+	ColumnName string
+	Message    string
+}
+
+// Each column's last notice with a code, among some versions.
+func (q *Queries) LastNotices(ctx context.Context, arg LastNoticesParams) ([]LastNoticesRow, error) {
+	rows, err := q.db.Query(ctx, lastNotices,
+		arg.Dataset,
+		arg.First,
+		arg.Last,
+		arg.Code,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LastNoticesRow
+	for rows.Next() {
+		var i LastNoticesRow
 		if err := rows.Scan(&i.ColumnName, &i.Message); err != nil {
 			return nil, err
 		}
@@ -400,6 +441,22 @@ func (q *Queries) EarlierNotices(ctx context.Context, arg EarlierNoticesParams) 
 		return nil, err
 	}
 	return items, nil
+}
+
+const lastRevert = `-- name: LastRevert :one
+SELECT coalesce(max(version), 0)::int FROM dataset_versions WHERE dataset = $1 AND version <= $2 AND mode = 'revert'
+`
+
+type LastRevertParams struct {
+	Dataset string
+	Version int
+}
+
+func (q *Queries) LastRevert(ctx context.Context, arg LastRevertParams) (int, error) {
+	row := q.db.QueryRow(ctx, lastRevert, arg.Dataset, arg.Version)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const lockDataset = `-- name: LockDataset :one
@@ -415,7 +472,10 @@ func (q *Queries) LockDataset(ctx context.Context, name string) (int, error) {
 }
 
 const parts = `-- name: Parts :many
-SELECT month, row_count, chunks FROM dataset_parts WHERE dataset = $1 AND version = $2 ORDER BY position
+SELECT month, row_count, chunks FROM dataset_parts p
+WHERE p.dataset = $1 AND p.version <= $2 AND (until IS NULL OR until > $2)
+  AND NOT EXISTS (SELECT FROM pruned_versions gone WHERE gone.dataset = $1 AND gone.version = $2)
+ORDER BY month, position
 `
 
 type PartsParams struct {
@@ -442,6 +502,42 @@ func (q *Queries) Parts(ctx context.Context, arg PartsParams) ([]PartsRow, error
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pruneVersions = `-- name: PruneVersions :many
+INSERT INTO pruned_versions
+SELECT $1::text, stale.version FROM (
+    SELECT version - 1 AS version FROM dataset_versions successor
+    WHERE successor.dataset = $1 AND successor.version > 1 AND successor.created_at < $2
+    EXCEPT SELECT unnest($3::int[])
+) stale ORDER BY stale.version
+ON CONFLICT DO NOTHING RETURNING version
+`
+
+type PruneVersionsParams struct {
+	Dataset string
+	Before  time.Time
+	Needed  []int
+}
+
+func (q *Queries) PruneVersions(ctx context.Context, arg PruneVersionsParams) ([]int, error) {
+	rows, err := q.db.Query(ctx, pruneVersions, arg.Dataset, arg.Before, arg.Needed)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int
+	for rows.Next() {
+		var version int
+		if err := rows.Scan(&version); err != nil {
+			return nil, err
+		}
+		items = append(items, version)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -32,6 +32,9 @@ func (c *applyCmd) Run(ctx context.Context) error {
 		return err
 	}
 	say("%s is at revision %d.", saved.Name, saved.Revision)
+	if saved.ScheduleNote != "" {
+		printNotice("schedule", saved.ScheduleNote)
+	}
 	if saved.NextFiring != nil {
 		say("Its next scheduled run is at %s.", words.Moment(*saved.NextFiring))
 	}

@@ -42,17 +42,25 @@ func New(pool *pgxpool.Pool, data *datasets.Service, models *registry.Service) *
 
 // Experiment is the latest revision of a spec.
 type Experiment struct {
-	Name        string      `json:"name"`
-	Revision    int         `json:"revision"`
-	Dataset     string      `json:"dataset"`
-	Spec        string      `json:"spec"`
-	Paused      bool        `json:"paused"`
-	NextFiring  *time.Time  `json:"next_firing" doc:"Null without a schedule, and while it is paused."`
-	NextFirings []time.Time `json:"next_firings" nullable:"false" doc:"The next five."`
+	Name         string      `json:"name"`
+	Revision     int         `json:"revision"`
+	Dataset      string      `json:"dataset"`
+	Spec         string      `json:"spec"`
+	Paused       bool        `json:"paused"`
+	NextFiring   *time.Time  `json:"next_firing" doc:"Null without a schedule, and while it is paused."`
+	NextFirings  []time.Time `json:"next_firings" nullable:"false" doc:"The next five."`
+	ScheduleNote string      `json:"schedule_note,omitempty" doc:"What may be unexpected in the schedule."`
 }
 
 func experimentOf(row db.ExperimentRow) Experiment {
-	return Experiment{row.Name, row.Revision, row.Dataset, row.Spec, row.Paused, row.NextFiring, firingsFrom(row.NextFiring, row.Spec)}
+	e := Experiment{
+		Name: row.Name, Revision: row.Revision, Dataset: row.Dataset, Spec: row.Spec, Paused: row.Paused,
+		NextFiring: row.NextFiring, NextFirings: firingsFrom(row.NextFiring, row.Spec),
+	}
+	if schedule := scheduleOf(row.Spec); schedule != nil {
+		e.ScheduleNote = schedule.Remark()
+	}
+	return e
 }
 
 // Revision is a spec as it was once saved.

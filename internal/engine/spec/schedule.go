@@ -1,8 +1,12 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // zones must not depend on the host
@@ -80,6 +84,9 @@ func parseCalendar(text string) (calendar, error) {
 		fields[2] = "28-31"
 		c.monthEnd = true
 	}
+	if len(fields) == 5 {
+		fields[4] = sundayAsZero(fields[4])
+	}
 	var err error
 	if c.cron, err = cron.ParseStandard(strings.Join(fields, " ")); err != nil {
 		return c, fmt.Errorf("%.200s; %s", err.Error(), cronHelp)
@@ -91,6 +98,42 @@ func parseCalendar(text string) (calendar, error) {
 		return c, errors.New("never fires; for the last day of each month, write L as the day")
 	}
 	return c, nil
+}
+
+// toSeven matches a weekday of 7, or a range of weekdays that ends there.
+var toSeven = regexp.MustCompile(`^(?:([0-7])-)?7(?:/([1-7]))?$`)
+
+// sundayAsZero rewrites a list of weekdays for the library, which knows Sunday only as 0.
+func sundayAsZero(field string) string {
+	var days []string
+	for item := range strings.SplitSeq(field, ",") {
+		if first, ok := strings.CutSuffix(strings.ToLower(item), "-sun"); ok && first != "sun" {
+			days = append(days, first+"-sat", "0")
+			continue
+		}
+		match := toSeven.FindStringSubmatch(item)
+		if match == nil {
+			days = append(days, item)
+			continue
+		}
+		first, _ := strconv.Atoi(cmp.Or(match[1], "7"))
+		step, _ := strconv.Atoi(cmp.Or(match[2], "1"))
+		for day := first; day <= 7; day += step {
+			days = append(days, strconv.Itoa(day%7))
+		}
+	}
+	return strings.Join(days, ",")
+}
+
+// Remark says what a reader may not expect of the schedule, or returns "".
+func (s Schedule) Remark() string {
+	fields := strings.Fields(s.Cron)
+	every := []string{"*", "?", "*/1"}
+	if len(fields) != 5 || slices.Contains(every, fields[2]) || slices.Contains(every, fields[4]) {
+		return ""
+	}
+	return fmt.Sprintf("The schedule gives both a day of the month (%s) and a weekday (%s), so it fires whenever either one matches.",
+		fields[2], fields[4])
 }
 
 func (c calendar) next(wall time.Time) time.Time {

@@ -26,6 +26,13 @@ func TestFirings(t *testing.T) {
 			"2025-09-06T12:00:00Z 2025-09-07T01:00:00-03:00 2025-09-08T00:00:00-03:00"},
 		"month end": {Schedule{"0 23 L * *", "Asia/Shanghai"},
 			"2024-01-01T00:00:00Z 2024-01-31T23:00:00+08:00 2024-02-29T23:00:00+08:00 2024-03-31T23:00:00+08:00 2024-04-30T23:00:00+08:00"},
+		"7 is Sunday": {Schedule{"0 0 * * 7", "UTC"}, "2024-01-01T00:00:00Z 2024-01-07T00:00:00Z 2024-01-14T00:00:00Z"},
+		"a range may end on Sunday": {Schedule{"0 0 * * 2,6-7", "UTC"},
+			"2024-01-01T00:00:00Z 2024-01-02T00:00:00Z 2024-01-06T00:00:00Z 2024-01-07T00:00:00Z 2024-01-09T00:00:00Z"},
+		"a range with a step": {Schedule{"0 0 * * 3-7/2", "UTC"},
+			"2024-01-01T00:00:00Z 2024-01-03T00:00:00Z 2024-01-05T00:00:00Z 2024-01-07T00:00:00Z 2024-01-10T00:00:00Z"},
+		"a range of names":   {Schedule{"0 0 * * SAT-SUN", "UTC"}, "2024-01-01T00:00:00Z 2024-01-06T00:00:00Z 2024-01-07T00:00:00Z"},
+		"a day or a weekday": {Schedule{"0 0 1 * 1", "UTC"}, "2024-01-23T00:00:00Z 2024-01-29T00:00:00Z 2024-02-01T00:00:00Z"},
 		"leap days": {Schedule{"0 0 29 2 *", "UTC"},
 			"2024-02-29T00:00:00Z 2028-02-29T00:00:00Z"},
 	} {
@@ -57,6 +64,14 @@ func TestBadSchedulesAreRefused(t *testing.T) {
 		}
 		if next := s.Next(time.Now()); !next.IsZero() {
 			t.Errorf("%v fires at %v", s, next)
+		}
+	}
+}
+
+func TestADayWithAWeekdayIsRemarkedOn(t *testing.T) {
+	for cron, want := range map[string]bool{"0 2 1-7 * MON": true, "0 2 1 * *": false, "0 2 ? * 1": false, "@monthly": false} {
+		if got := strings.Contains(Schedule{Cron: cron}.Remark(), "either"); got != want {
+			t.Errorf("%s: got %v", cron, got)
 		}
 	}
 }

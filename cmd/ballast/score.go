@@ -12,9 +12,10 @@ import (
 )
 
 type scoreCmd struct {
-	Model string    `arg:"" help:"A run's model.json."`
-	Data  string    `required:"" placeholder:"FILE" help:"The rows to score."`
-	Read  readFlags `embed:""`
+	Model   string    `arg:"" help:"A run's model.json."`
+	Data    string    `required:"" placeholder:"FILE" help:"The rows to score."`
+	Confirm bool      `help:"Score rows that are unlike those that the model was developed on."`
+	Read    readFlags `embed:""`
 }
 
 func (c *scoreCmd) Run(ctx context.Context) error {
@@ -28,6 +29,11 @@ func (c *scoreCmd) Run(ctx context.Context) error {
 	}
 	for _, n := range notes {
 		printNotice(n.Code, n.String())
+	}
+	if !c.Confirm {
+		if err := m.CheckBatch(data); err != nil {
+			return err
+		}
 	}
 	warnings, err := m.WriteCSV(os.Stdout, data)
 	for _, warning := range warnings {

@@ -117,7 +117,7 @@ func TestTheFormScoresAsTheServiceDoes(t *testing.T) {
 			record[hostile], field = 0.45, "x"+words.Whole(j)
 		}
 	}
-	want, err := s.Serving.Score(t.Context(), user(access.Viewer), ref, []map[string]any{record})
+	want, err := s.Serving.Score(t.Context(), user(access.Viewer), ref, []map[string]any{record}, false)
 	check(t, err)
 	const path = "/models/pd/versions/1/score"
 	c.post(path, field, "0.45").says(words.Fixed(*want.Results[0].Score, 0) + " grade " + want.Results[0].Grade)

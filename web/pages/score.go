@@ -36,7 +36,7 @@ func (s *site) score(v *visit) error {
 			record[input.Name] = json.Number(text)
 		}
 	}
-	scores, err := s.Serving.Score(v.ctx, v.by, v.ref(), []map[string]any{record})
+	scores, err := s.Serving.Score(v.ctx, v.by, v.ref(), []map[string]any{record}, false)
 	if isRefusal(err) {
 		v.refused = err
 		return v.show(scorePage(v, version, nil))

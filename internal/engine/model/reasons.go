@@ -17,7 +17,8 @@ type wording struct {
 	// more is a reason only for being present, where blanks are safer.
 	typical float64
 	present string
-	// A number is far outside when it passes its range by over half the range's width.
+	// A number is far outside when it passes its range by over half the range's width,
+	// or is under half the size of any in a range that does not reach 0.
 	low, high float64
 }
 
@@ -41,6 +42,12 @@ func newWording(p *Predictor) wording {
 	w.present = p.Name + " is present"
 	margin := (p.Range.Max - p.Range.Min) / 2
 	w.low, w.high = p.Range.Min-margin, p.Range.Max+margin
+	if p.Range.Min > 0 {
+		w.low = max(w.low, p.Range.Min/2)
+	}
+	if p.Range.Max < 0 {
+		w.high = min(w.high, p.Range.Max/2)
+	}
 	w.outside = fmt.Sprintf("%s is far outside its development range, %s to %s",
 		p.Name, table.FormatNumber(p.Range.Min), table.FormatNumber(p.Range.Max))
 	return w

@@ -91,7 +91,10 @@ func (s *server) runRoutes() {
 		func(ctx context.Context, by access.User, in *RunID) (experiments.Run, error) {
 			return s.Experiments.Cancel(ctx, by, in.ID)
 		})
-	handle(s, route{pattern: "GET /runs/{id}/files/{file}", summary: "Get one of a run's files", permission: access.Read},
+	handle(s, route{
+		pattern: "GET /runs/{id}/files/{file}", summary: "Get one of a run's files", permission: access.Read,
+		replies: files(csvType, "text/html"),
+	},
 		func(ctx context.Context, by access.User, in *struct {
 			RunID
 			File string `path:"file" doc:"fits.csv, coefficients.csv, summary.json, model.json, report.html, or for a modeller or a validator predictions.csv."`

@@ -5,20 +5,22 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/serving"
 )
 
 // invocation is a request in MLflow's scoring protocol. It has one of the lists.
 type invocation struct {
 	Split     *frame           `json:"dataframe_split,omitempty"`
 	Records   []map[string]any `json:"dataframe_records,omitempty"`
-	Instances []map[string]any `json:"instances,omitempty"`
-	Inputs    []map[string]any `json:"inputs,omitempty"`
+	Instances any              `json:"instances,omitempty" doc:"As inputs."`
+	Inputs    any              `json:"inputs,omitempty" doc:"A list of records, or an object with a list of values for each column."`
 	Params    params           `json:"params,omitzero" required:"false"`
 }
 
@@ -29,6 +31,7 @@ type frame struct {
 
 type params struct {
 	Reasons bool `json:"reasons,omitempty" doc:"Reply with whole results, as /score does, instead of numbers."`
+	Confirm bool `json:"confirm,omitempty" doc:"As the parameter of that name."`
 }
 
 type predictions struct {
@@ -36,14 +39,17 @@ type predictions struct {
 }
 
 func (s *server) mlflowRoutes(base string) {
-	handle(s, route{pattern: "GET " + base + "/ping", summary: "Say whether an alias can score, as MLflow does", permission: access.Use},
+	handle(s, route{
+		pattern: "GET " + base + "/ping", summary: "Say whether an alias can score, as MLflow does", permission: access.Use,
+		replies: content[serving.Source](s),
+	},
 		func(ctx context.Context, by access.User, in *Aliased) (*servedReply, error) {
 			source, err := s.Serving.Ready(ctx, by, in.ref())
 			return &servedReply{Sourced: sourced(source), Type: "application/json", Body: source}, err
 		})
 	handle(s, route{
 		pattern: "POST " + base + "/invocations", summary: "Score with an alias, by MLflow's protocol", permission: access.Use, scores: true,
-		body: &huma.RequestBody{Required: true, Content: content[invocation](s)}, replies: content[predictions](s),
+		body: &huma.RequestBody{Required: true, Content: content[invocation](s, csvType)}, replies: content[predictions](s),
 	}, func(ctx context.Context, by access.User, in *struct {
 		Aliased
 		Batch
@@ -53,11 +59,17 @@ func (s *server) mlflowRoutes(base string) {
 			return nil, err
 		}
 		defer done()
-		records, p, err := decodeInvocation(in.text())
+		var records []map[string]any
+		var p params
+		if strings.HasPrefix(in.Type, csvType) {
+			records, err = s.Serving.RecordsOf(ctx, by, in.ref(), in.RawBody)
+		} else {
+			records, p, err = decodeInvocation(in.text())
+		}
 		if err != nil {
 			return nil, err
 		}
-		scores, err := s.Serving.Score(ctx, by, in.ref(), records)
+		scores, err := s.Serving.Score(ctx, by, in.ref(), records, in.Confirm || p.Confirm)
 		body := predictions{scores.Results}
 		if !p.Reasons {
 			numbers := make([]float64, len(scores.Results))
@@ -72,7 +84,7 @@ func (s *server) mlflowRoutes(base string) {
 
 func decodeInvocation(body []byte) (records []map[string]any, p params, err error) {
 	const shape = `a JSON object with one of "dataframe_split": {"columns": [...], "data": [[...], ...]}, ` +
-		`or "dataframe_records", "instances" or "inputs": [{"NAME": VALUE, ...}, ...]`
+		`or "dataframe_records", "instances" or "inputs": [{"NAME": VALUE, ...}, ...], or "inputs": {"NAME": [VALUE, ...], ...}`
 	body, lists := nullForNaN(body), 0
 	err = decodeObject(body, func(d *jsontext.Decoder, key string) (err error) {
 		switch key {
@@ -81,7 +93,11 @@ func decodeInvocation(body []byte) (records []map[string]any, p params, err erro
 		case "dataframe_split":
 			records, err = decodeFrame(d)
 		case "dataframe_records", "instances", "inputs":
-			records, err = decodeRecordList(d)
+			if d.PeekKind() == '{' && key != "dataframe_records" {
+				records, err = decodeColumns(d)
+			} else {
+				records, err = decodeRecordList(d)
+			}
 		default:
 			return d.SkipValue()
 		}
@@ -125,6 +141,39 @@ func decodeFrame(d *jsontext.Decoder) ([]map[string]any, error) {
 		}
 	}
 	return records, nil
+}
+
+// decodeColumns reads an object with a list of values for each name. A bare value is a list of one.
+func decodeColumns(d *jsontext.Decoder) (records []map[string]any, err error) {
+	err = decodeFields(d, func(d *jsontext.Decoder, name string) (err error) {
+		values := make([]any, 1)
+		if d.PeekKind() == '[' {
+			values, err = decodeList(d, func() (any, error) { return decodeValue(d) })
+		} else {
+			values[0], err = decodeValue(d)
+		}
+		if err != nil {
+			return err
+		}
+		if records == nil {
+			records = make([]map[string]any, len(values))
+			for i := range records {
+				records[i] = map[string]any{}
+			}
+		}
+		if len(values) != len(records) {
+			return refusal.Invalid.Errorf("column %.60q has %d values, and the first has %d: write a missing value as null",
+				name, len(values), len(records))
+		}
+		for i, value := range values {
+			records[i][name] = value
+		}
+		return nil
+	})
+	if err == nil && records == nil {
+		err = errShape
+	}
+	return records, err
 }
 
 func decodeRow(d *jsontext.Decoder) (row []any, err error) {

@@ -41,6 +41,10 @@ type doneOrWaiting[T any] struct {
 	Body   T
 }
 
+func (*doneOrWaiting[T]) document(responses map[string]*huma.Response) {
+	alike(responses, http.StatusOK, http.StatusAccepted)
+}
+
 func waitingIf[T any](waiting bool, body T) *doneOrWaiting[T] {
 	if waiting {
 		return &doneOrWaiting[T]{http.StatusAccepted, body}
@@ -54,7 +58,7 @@ func (s *server) policyRoutes() {
 
 	handle(s, route{
 		pattern: "PUT /models/{name}/policy", summary: "Change a policy; a key left out keeps its value", permission: access.Review,
-		body: &huma.RequestBody{Required: true, Content: content[registry.Policy](s)}, mayWait: true,
+		body: &huma.RequestBody{Required: true, Content: content[registry.Policy](s)},
 	}, func(ctx context.Context, by access.User, in *struct {
 		Named
 		RawBody []byte
@@ -101,7 +105,7 @@ func (s *server) aliasRoutes() {
 	listUnder(s, route{pattern: "GET /models/{name}/aliases", summary: "List a model's aliases", permission: access.Read}, s.Registry.Aliases)
 	handle(s, route{
 		pattern: "PUT /models/{name}/aliases/{alias}", summary: "Point an alias at an approved version",
-		permission: access.Promote, mayWait: true,
+		permission: access.Promote,
 	},
 		func(ctx context.Context, by access.User, in *struct {
 			Aliased

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,8 +26,7 @@ type route struct {
 	pattern    string // a method and a path
 	summary    string
 	permission access.Permission
-	status     int  // of a success; 200 if 0
-	mayWait    bool // for more validators, with a 202
+	status     int // of a success; 200 if 0
 	maxBody    int64
 	scores     bool                       // its body may be a batch of records
 	body       *huma.RequestBody          // for a body that the handler decodes itself
@@ -59,14 +59,19 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, acces
 		}
 		return out, nil
 	})
-	if r.mayWait {
-		replies := s.huma.OpenAPI().Paths[path].Put.Responses
-		replies["202"] = &huma.Response{Description: "Recorded, and waiting for more validators", Content: replies["200"].Content}
-	}
+	item := s.huma.OpenAPI().Paths[path]
+	documented := map[string]*huma.Operation{http.MethodGet: item.Get, http.MethodPost: item.Post, http.MethodPut: item.Put}[method]
 	if r.body != nil {
-		item := s.huma.OpenAPI().Paths[path]
-		map[string]*huma.Operation{http.MethodPost: item.Post, http.MethodPut: item.Put}[method].RequestBody = r.body
+		documented.RequestBody = r.body
 	}
+	if out, ok := any(new(Out)).(severalStatuses); ok {
+		out.document(documented.Responses)
+	}
+}
+
+// severalStatuses is a reply that chooses its status. Huma documents only the route's.
+type severalStatuses interface {
+	document(responses map[string]*huma.Response)
 }
 
 type reply[T any] struct{ Body T }
@@ -163,6 +168,19 @@ type statusReply[T any] struct {
 	Body   T
 }
 
+func (*statusReply[T]) document(responses map[string]*huma.Response) {
+	alike(responses, http.StatusOK, http.StatusCreated)
+}
+
+// alike documents two statuses, of which one is the route's, as having the same body.
+func alike(responses map[string]*huma.Response, one, other int) {
+	same := *cmp.Or(responses[strconv.Itoa(one)], responses[strconv.Itoa(other)])
+	for _, status := range []int{one, other} {
+		same.Description = http.StatusText(status)
+		responses[strconv.Itoa(status)] = new(same)
+	}
+}
+
 func createdIf[T any](created bool, body T) *statusReply[T] {
 	if created {
 		return &statusReply[T]{http.StatusCreated, body}
@@ -176,6 +194,16 @@ func content[T any](s *server, others ...string) map[string]*huma.MediaType {
 	for _, other := range others {
 		types[other] = &huma.MediaType{Schema: &huma.Schema{Type: "string"}}
 	}
+	return types
+}
+
+// files documents a reply that is a file of JSON or of one of these types, sent as it is.
+func files(mediaTypes ...string) map[string]*huma.MediaType {
+	types := map[string]*huma.MediaType{}
+	for _, mediaType := range mediaTypes {
+		types[mediaType] = &huma.MediaType{Schema: &huma.Schema{Type: "string"}}
+	}
+	types["application/json"] = &huma.MediaType{Schema: &huma.Schema{Type: "object", AdditionalProperties: true}}
 	return types
 }
 

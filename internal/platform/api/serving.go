@@ -31,6 +31,7 @@ type Cached struct {
 // Batch is a body of records. It is decoded here, since huma would round a long id to a float64.
 type Batch struct {
 	Type    string `header:"Content-Type" hidden:"true"`
+	Confirm bool   `query:"confirm" doc:"Score a batch that is unlike the rows that the model was developed on."`
 	RawBody []byte
 }
 
@@ -47,6 +48,10 @@ type fetchReply struct {
 	ETag   string `header:"ETag"`
 	Cache  string `header:"Cache-Control"`
 	Body   registry.Fetched
+}
+
+func (*fetchReply) document(responses map[string]*huma.Response) {
+	responses["304"] = &huma.Response{Description: http.StatusText(http.StatusNotModified)}
 }
 
 // Sourced names the version that answered, for replies whose bodies cannot.
@@ -114,15 +119,15 @@ func (s *server) servingRoutes() {
 		return s.score(ctx, by, in.ref(), in.Batch)
 	})
 
-	files := content[map[string]any](s, "text/plain", "application/xml", csvType)
-	handle(s, route{pattern: "GET " + version + "/export", summary: "Export a version", permission: access.Use, replies: files},
+	exports := files("text/plain", "application/xml", csvType)
+	handle(s, route{pattern: "GET " + version + "/export", summary: "Export a version", permission: access.Use, replies: exports},
 		func(ctx context.Context, by access.User, in *struct {
 			Numbered
 			Format
 		}) (*servedReply, error) {
 			return download(s.Serving.Export(ctx, by, in.ref(), in.Format.Format))
 		})
-	handle(s, route{pattern: "GET " + alias + "/export", summary: "Export the version behind an alias", permission: access.Use, replies: files},
+	handle(s, route{pattern: "GET " + alias + "/export", summary: "Export the version behind an alias", permission: access.Use, replies: exports},
 		func(ctx context.Context, by access.User, in *struct {
 			Aliased
 			Format
@@ -158,12 +163,12 @@ func (s *server) score(ctx context.Context, by access.User, ref registry.Ref, in
 	}
 	defer done()
 	if strings.HasPrefix(in.Type, csvType) {
-		return download(s.Serving.ScoreCSV(ctx, by, ref, in.RawBody))
+		return download(s.Serving.ScoreCSV(ctx, by, ref, in.RawBody, in.Confirm))
 	}
 	records, err := decodeRecords(in.text())
 	if err != nil {
 		return nil, err
 	}
-	scores, err := s.Serving.Score(ctx, by, ref, records)
+	scores, err := s.Serving.Score(ctx, by, ref, records, in.Confirm)
 	return &servedReply{Sourced: sourced(scores.Source), Type: "application/json", Body: scores}, err
 }

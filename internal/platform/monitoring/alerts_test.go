@@ -316,7 +316,7 @@ func TestWrongUnitsShowOnTheSameDayAcrossProcesses(t *testing.T) {
 			both.Go(func() {
 				for round := range rounds {
 					body, _ := json.Marshal(map[string]any{"records": applicants(uint64(1000*day+100*i+round), 20, unit)})
-					if reply := clients[i].Send("POST "+s.champion()+"/score", string(body)); reply.Status != 200 || process.Flush(t.Context()) != nil {
+					if reply := clients[i].Send("POST "+s.champion()+"/score?confirm=true", string(body)); reply.Status != 200 || process.Flush(t.Context()) != nil {
 						t.Error(reply.Body)
 					}
 				}

@@ -87,7 +87,9 @@ func TestReplayOfTheSBALoans(t *testing.T) {
 	s.admin.Expect(201, "PUT /webhooks/risk", `{"url": "`+receiver.URL+`", "events": ["alert.raised"]}`)
 
 	upload := func(now table.Month, mode, text string) {
-		s.modeller.Expect(201, fmt.Sprintf("POST /datasets/sba/versions?time=approval_date&id=loan_id&types=rev_line_cr:text&types=low_doc:text&mode=%s&as_of=%s", mode, now), text)
+		const route = "POST /datasets/sba/versions?time=approval_date&id=loan_id&types=rev_line_cr:text&types=low_doc:text"
+		recoded := now == month("2005-07") // the code for no franchise changes
+		s.modeller.Expect(201, fmt.Sprintf("%s&mode=%s&as_of=%s&confirm=%t", route, mode, now, recoded), text)
 	}
 	retrain := func() int {
 		var e experiments.Experiment

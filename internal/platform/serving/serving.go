@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/fresh"
@@ -98,8 +99,8 @@ func (s *Service) Ready(ctx context.Context, by access.User, ref registry.Ref) (
 }
 
 // Score scores records whose numbers are json.Number. A refusal of their fields
-// wraps a *model.InputError.
-func (s *Service) Score(ctx context.Context, by access.User, ref registry.Ref, records []map[string]any) (Scores, error) {
+// wraps a *model.InputError. A batch that is unlike development needs confirm.
+func (s *Service) Score(ctx context.Context, by access.User, ref registry.Ref, records []map[string]any, confirm bool) (Scores, error) {
 	v, err := s.open(ctx, by, ref)
 	if err != nil {
 		return Scores{}, err
@@ -111,6 +112,11 @@ func (s *Service) Score(ctx context.Context, by access.User, ref registry.Ref, r
 	if err != nil {
 		return Scores{}, refusal.Invalid.Wrap(err)
 	}
+	if !confirm {
+		if err := v.model.CheckRecords(records); err != nil {
+			return Scores{}, batchRefusal(err)
+		}
+	}
 	if ref.Alias != "" {
 		s.observer.Observe(ctx, ref.Model, ref.Alias, v.Version, records, results)
 	}
@@ -118,23 +124,14 @@ func (s *Service) Score(ctx context.Context, by access.User, ref registry.Ref, r
 }
 
 // ScoreCSV gives for a CSV file what `ballast score` does.
-func (s *Service) ScoreCSV(ctx context.Context, by access.User, ref registry.Ref, text []byte) (File, error) {
+func (s *Service) ScoreCSV(ctx context.Context, by access.User, ref registry.Ref, text []byte, confirm bool) (File, error) {
 	v, err := s.open(ctx, by, ref)
 	if err != nil {
 		return File{}, err
 	}
-	// The reader would unpack an archive, far past the limit on a request's size.
-	if formats.IsPacked(text) {
-		return File{}, refusal.Invalid.Errorf("the body is not plain CSV: unpack it, or score other formats with `ballast score`")
-	}
-	options := v.model.ReadOptions()
-	options.Sheet, options.HeaderRow = "", nil // they described one file, not its kind
-	t, _, err := formats.Read(ctx, bytes.NewReader(text), options)
+	t, err := readCSV(ctx, v.model, text, confirm)
 	if err != nil {
-		return File{}, refusal.Invalid.Wrap(err)
-	}
-	if t.Rows() > MaxRows {
-		return File{}, refusal.TooLarge.Errorf("there are %d rows, and one request may hold %d: send them in batches", t.Rows(), MaxRows)
+		return File{}, err
 	}
 	var scores bytes.Buffer
 	warnings, err := v.model.WriteCSV(&scores, t)
@@ -145,4 +142,61 @@ func (s *Service) ScoreCSV(ctx context.Context, by access.User, ref registry.Ref
 		s.observer.ObserveTable(ctx, ref.Model, ref.Alias, v.Version, t)
 	}
 	return File{v.Source, "scores.csv", csvType, scores.Bytes(), warnings}, nil
+}
+
+func readCSV(ctx context.Context, m *model.Model, text []byte, confirm bool) (*table.Table, error) {
+	// The reader would unpack an archive, far past the limit on a request's size.
+	if formats.IsPacked(text) {
+		return nil, refusal.Invalid.Errorf("the body is not plain CSV: unpack it, or score other formats with `ballast score`")
+	}
+	options := m.ReadOptions()
+	options.Sheet, options.HeaderRow = "", nil // they described one file, not its kind
+	t, _, err := formats.Read(ctx, bytes.NewReader(text), options)
+	if err != nil {
+		return nil, refusal.Invalid.Wrap(err)
+	}
+	if t.Rows() > MaxRows {
+		return nil, refusal.TooLarge.Errorf("there are %d rows, and one request may hold %d: send them in batches", t.Rows(), MaxRows)
+	}
+	if confirm {
+		return t, nil
+	}
+	return t, batchRefusal(m.CheckBatch(t))
+}
+
+func batchRefusal(err error) error {
+	if code, _ := usererr.CodeAndField(err); code == usererr.NeedsConfirmation {
+		return refusal.Conflict.Wrap(err)
+	}
+	return refusal.Invalid.Wrap(err)
+}
+
+// RecordsOf reads a CSV file as ScoreCSV does, into the records that Score takes.
+func (s *Service) RecordsOf(ctx context.Context, by access.User, ref registry.Ref, text []byte) ([]map[string]any, error) {
+	v, err := s.open(ctx, by, ref)
+	if err != nil {
+		return nil, err
+	}
+	t, err := readCSV(ctx, v.model, text, true)
+	if err != nil {
+		return nil, err
+	}
+	if t.Rows() > MaxRecords {
+		return nil, ErrTooManyRecords
+	}
+	records := make([]map[string]any, t.Rows())
+	for row := range records {
+		records[row] = make(map[string]any, len(t.Columns))
+		for _, c := range t.Columns {
+			switch {
+			case c.Missing(row):
+				records[row][c.Name] = nil
+			case c.Type == table.Number:
+				records[row][c.Name] = c.Float(row)
+			default:
+				records[row][c.Name] = c.String(row)
+			}
+		}
+	}
+	return records, nil
 }

@@ -22,6 +22,8 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 		"features: {include: [dti, purpose]}, validation: {folds: 2}, grid: [{method: unpenalized}]}"
 	id := csvColumn(t, contents(t, loans), "loan_id")[0]
 	outcomes, model := save(t, "outcomes.csv", "loan_id;dti\n"+id+";3,5\n"), filepath.Join(t.TempDir(), "model.json")
+	renamed := save(t, "renamed.csv", "loan_id,ratio\n"+id+",12\n")
+	fractions := save(t, "fractions.csv", "dti,purpose\n"+strings.Repeat("0.25,car\n", 40))
 
 	for _, step := range []struct {
 		line  []string
@@ -33,6 +35,11 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 		{[]string{"upload", "loans", loans, "--mode=append", "--as-of=2026-01"}, 0, "Nothing changed"},
 		{[]string{"upload", "loans", outcomes, "--mode=update", "--id=loan_id", "--delimiter=;", "--decimal=,", "--types=dti=number"}, 0, "Version 2"},
 		{[]string{"upload", "loans", save(t, "narrow.csv", "issued\n2025-12-01\n"), "--mode=append"}, exitFailed, "--confirm"},
+		{[]string{"upload", "loans", renamed, "--mode=update", "--preview"}, exitFailed, `"ratio" is new`},
+		{[]string{"upload", "loans", renamed, "--mode=update", "--preview", "--rename=ratio:dti"}, 0, "would make a version"},
+		{[]string{"revert", "loans", "1"}, 0, "Version 3 of loans has 6,000 rows"},
+		{[]string{"apply", "--check", save(t, "spec.yaml", strings.Replace(spec, "12", "600", 1))}, exitFailed, "no month is mature"},
+		{[]string{"apply", "--check", save(t, "spec.yaml", spec)}, 0, "The spec is sound"},
 		{[]string{"upload", "a/b", loans}, exitFailed, "not a valid name"},
 		{[]string{"start", "pd"}, exitFailed, "no experiment"},
 		{[]string{"apply", save(t, "spec.yaml", spec)}, 0, "pd is at revision 1"},
@@ -49,6 +56,8 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 		{[]string{"alerts", "pd"}, 0, "no alerts"},
 		{[]string{"promote", "pd", "1"}, 0, "champion of pd is version 1"},
 		{[]string{"fetch", "pd", "--out", model, client}, 0, "Version 1 of pd"},
+		{[]string{"score", model, "--data", fractions}, exitFailed, "send them again with --confirm"},
+		{[]string{"score", model, "--data", fractions, "--confirm"}, 0, "prediction"},
 		{[]string{"fetch", "pd", "--version=1", "--format=sql", client}, 0, "SELECT"},
 		{[]string{"start", "pd", "--update"}, exitFailed, "no month has left the holdout"},
 		{[]string{"alerts", "dp"}, exitFailed, "dp"},

@@ -123,3 +123,18 @@ func TestTheFormScoresAsTheServiceDoes(t *testing.T) {
 	c.post(path, field, "0.45").says(words.Fixed(*want.Results[0].Score, 0) + " grade " + want.Results[0].Grade)
 	c.post(path, field, "high").says("must be a number").holds(`aria-invalid="true"`)
 }
+
+func TestAMistakenUploadIsAskedAboutAndCanBeUndone(t *testing.T) {
+	c := newSite(t).as(access.Modeller)
+	const first, renamed = "day,dti\n2024-01-05,10\n", "day,ratio\n2024-02-05,20\n"
+	send := func(path, file string, more ...string) reply {
+		return c.upload(path, file, append(more, "dataset", "book", "time", "day")...)
+	}
+	send("/upload", first, "mode", "replace", "opened_on", "").says("Stored version 1")
+	send("/upload", first+"2024-02-05,20\n", "mode", "replace", "opened_on", "").says("Nothing was stored", "exists already")
+	send("/upload/preview", renamed, "mode", "append").says("Upload would refuse this file", "set to “ratio:dti”", "1 row, 2 columns")
+	send("/upload", renamed, "mode", "append", "rename", "ratio:dti\r\n").says("Stored version 2", "2 rows")
+	c.get("/datasets/book/versions/1").says("Go back to version 1")
+	c.post("/datasets/book/versions/1/revert").leadsTo("/datasets/book")
+	c.get("/datasets/book").says("Went back from version 2 to version 1")
+}

@@ -53,7 +53,7 @@ func TestCheckFindsWhatARunWould(t *testing.T) {
 	modeller := newFixture(t).as[access.Modeller]
 	for _, c := range []struct{ old, mistake, field string }{
 		{"dataset: loans", "dataset: lons", "dataset"},
-		{"column: default", "column: default, bad: [yes]", "outcome.bad"},
+		{"column: default", "column: default, bad: [lost]", "outcome.bad"},
 		{"default}, columns: {", "default, known_after_months: 0}, columns: {time: region, ", "columns.time"},
 		{"default}, columns: {", "default, known_after_months: 99}, columns: {time: issued, ", "outcome.known_after_months"},
 		{"features:", "rows: {where: {purpose: [none]}}, features:", "rows"},

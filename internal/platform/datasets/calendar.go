@@ -31,7 +31,7 @@ func (d *draft) checkCalendar(months []table.Month) {
 			gap = min(all[i+1], first) - month
 		}
 		rows := d.blocks[month].size
-		stray := gap > usualGap && 20*rows*len(past) < d.previous.Rows
+		stray := gap > 2*usualGap && 20*rows*len(past) < d.previous.Rows
 		if stray || gap > max(6, 2*usualGap) {
 			d.unusual = append(d.unusual, changef(
 				"%s, with %s from data row %d, lies %s from any other month, and the dataset runs from %s to %s",

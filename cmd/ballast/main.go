@@ -15,6 +15,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
+	"github.com/ballast-risk/ballast/internal/platform/app"
 )
 
 type commands struct {
@@ -57,6 +58,8 @@ func execute(args []string) int {
 	defer stop()
 	// The first signal asks the command to stop, and a second one ends it at once.
 	context.AfterFunc(ctx, stop)
+
+	app.KeepWithinUlimit()
 
 	parser := kong.Must(&commands{},
 		kong.Name("ballast"),

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"text/tabwriter"
 	"time"
 
@@ -43,7 +44,9 @@ func (c *runCmd) Run(ctx context.Context) error {
 		return fmt.Errorf("--out must name a folder that can be written: %w", err)
 	}
 	progress, done := progressBar()
-	run, err := validation.Run(ctx, s, data, validation.Options{Notes: notes, Progress: progress, Consume: true})
+	run, err := validation.Run(ctx, s, data, validation.Options{
+		Notes: notes, Progress: progress, Memory: debug.SetMemoryLimit(-1), Consume: true,
+	})
 	done()
 	if err != nil {
 		return err

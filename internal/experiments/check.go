@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -31,7 +32,7 @@ func (s *Service) Check(ctx context.Context, by access.User, name string, text [
 	if need := 2 * size; need > debug.SetMemoryLimit(-1) {
 		return nil, refusal.TooLarge.Errorf(
 			"the spec fits its dataset's columns, but checking the rows needs about %s of memory, which this server lacks: save it and start a run",
-			megabytes(need))
+			words.Megabytes(need))
 	}
 	err = s.datasets.InTurn(ctx, func() error {
 		data, err := s.datasets.Load(ctx, sp, datasets.Latest)

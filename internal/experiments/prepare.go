@@ -10,7 +10,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/train"
-	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -108,22 +107,7 @@ func runOptions(data *datasets.Data) validation.Options {
 	return validation.Options{Observed: data.Observed, Notes: data.Notes, Consume: true}
 }
 
-func (w *Worker) admit(need train.Memory) error {
-	if need.Total() <= w.memory {
-		return nil
-	}
-	cause, wayOut := "the data", "upload fewer rows or columns"
-	switch max(need.Rows, need.Terms, need.Fits) {
-	case need.Fits:
-		cause, wayOut = "the fits and coefficients.csv", "try fewer candidates, folds or variables"
-	case need.Terms:
-		cause, wayOut = "the pairs of terms", "narrow features.include, or try fewer methods at once"
-	}
-	return refusal.TooLarge.Errorf("the run needs about %s of memory, mostly for %s, and its runner has %s: %s, or give the runners more memory",
-		megabytes(need.Total()), cause, megabytes(w.memory), wayOut)
-}
-
-func megabytes(bytes int64) string { return words.Digits(float64(bytes)/1e6, 3) + " MB" }
+func (w *Worker) admit(need train.Memory) error { return refusal.TooLarge.Wrap(need.Check(w.memory)) }
 
 // Rest frees the data of a run that has had no task here for a while.
 func (w *Worker) Rest(now time.Time) {

@@ -3,7 +3,9 @@
 package validation
 
 import (
+	"cmp"
 	"context"
+	"math"
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/population"
@@ -19,6 +21,7 @@ type Options struct {
 	Observed map[table.Month]population.Observation // without it, the table is one upload
 	Notes    []notice.Notice                        // from reading the file; they become notices
 	Progress func(done, total int)                  // counts fits
+	Memory   int64                                  // the bytes that Run may use; 0 for no limit
 	// Consume says that the caller is done with the table. The run then takes over its
 	// storage, and leaves it empty. Otherwise the run works on a copy.
 	Consume bool
@@ -43,6 +46,9 @@ type Scores struct {
 func Run(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Result, error) {
 	run, err := Prepare(ctx, s, t, o)
 	if err != nil {
+		return nil, err
+	}
+	if err := run.Memory().Check(cmp.Or(o.Memory, math.MaxInt64)); err != nil {
 		return nil, err
 	}
 	if err := run.FitAll(ctx, o.Progress); err != nil {

@@ -1,8 +1,11 @@
 package train
 
 import (
+	"fmt"
+
 	"github.com/ballast-risk/ballast/internal/engine/solver"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // Memory estimates the bytes that a run holds at its peak, by what they are for.
@@ -10,10 +13,27 @@ type Memory struct {
 	Rows  int64 // the table, and the solvers' copies of it
 	Terms int64 // matrices with a row and a column for each term
 	Fits  int64 // every fit, and its lines in the run's files
+	Spare int64 // the program itself, and garbage between collections
 }
 
 // Total is the sum of the parts.
-func (m Memory) Total() int64 { return m.Rows + m.Terms + m.Fits }
+func (m Memory) Total() int64 { return m.Rows + m.Terms + m.Fits + m.Spare }
+
+// Check refuses a run that needs more than it has.
+func (m Memory) Check(has int64) error {
+	if m.Total() <= has {
+		return nil
+	}
+	cause, wayOut := "the data", "use fewer rows or columns"
+	switch max(m.Rows, m.Terms, m.Fits) {
+	case m.Fits:
+		cause, wayOut = "the fits and coefficients.csv", "try fewer candidates, folds or variables"
+	case m.Terms:
+		cause, wayOut = "the pairs of terms", "narrow features.include, or try fewer methods at once"
+	}
+	return fmt.Errorf("the run needs about %s of memory, mostly for %s, and its process has %s: %s, or give it more memory",
+		words.Megabytes(m.Total()), cause, words.Megabytes(has), wayOut)
+}
 
 // Memory estimates what fitting the run and writing its files will take.
 func (g *Grid) Memory() Memory {
@@ -21,6 +41,7 @@ func (g *Grid) Memory() Memory {
 		perRow  = 150 // outcome, weight, month, order, scores and the like
 		perFit  = 700 // the Fit, and its line of fits.csv
 		perLine = 60  // of coefficients.csv, and of its compressed copy
+		program = 40e6
 	)
 	final := g.Final.Features
 	rows := float64(len(g.Y))
@@ -28,8 +49,10 @@ func (g *Grid) Memory() Memory {
 	cells := rows * terms * g.density
 
 	var ranks, binned float64
+	matrices := 2.0 // sets of them that are alive at once, as bench/memory measures
 	if g.Spec.Features.Encoding == spec.WoE {
-		ranks = 4 * cells
+		ranks = 12 * cells // a rank, and at worst a distinct value, for each
+		matrices++
 	}
 	var workloads []solver.Workload
 	for _, f := range g.fitters {
@@ -52,5 +75,7 @@ func (g *Grid) Memory() Memory {
 		fits += float64(len(g.chain)) * (perFit + 8*terms + perLine*lines)
 	}
 	copies := perRow*float64(g.table.Rows()) + ranks + solvers.Rows + binned
-	return Memory{Rows: g.table.Bytes() + int64(copies), Terms: int64(solvers.Matrices), Fits: int64(fits)}
+	m := Memory{Rows: g.table.Bytes() + int64(copies), Terms: int64(matrices * solvers.Matrices), Fits: int64(fits)}
+	m.Spare = program + m.Total()/8
+	return m
 }

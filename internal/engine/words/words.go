@@ -135,3 +135,6 @@ func Spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
 
 // Moment writes a time alike for every reader.
 func Moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+// Megabytes writes a size to three digits.
+func Megabytes(bytes int64) string { return Digits(float64(bytes)/1e6, 3) + " MB" }

@@ -39,6 +39,7 @@ func (p Process) SetUp() {
 		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, options)))
 	}
 	limitMemory(p.MemoryPercent)
+	KeepWithinUlimit()
 }
 
 // run calls f, and serves the metrics beside it if they are asked for.

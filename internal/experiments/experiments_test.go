@@ -214,6 +214,21 @@ func TestADailyScheduleFiresOnceOnTheDaysThatClocksChange(t *testing.T) {
 	}
 }
 
+func TestAScheduledRunWaitsForTheCheckOfWhatIsServed(t *testing.T) {
+	f := newFixture(t, small+hourly)
+	worker := f.Worker(1 << 30)
+	versionsAtCheck := make(chan int, 1)
+	worker.Monitor = func(context.Context, string) error {
+		versionsAtCheck <- f.count("model_versions")
+		return nil
+	}
+	f.work(worker)
+	f.must(f.Fire(t.Context(), f.nextFiring()))
+	if run := f.finished(1); run.State != Succeeded || len(versionsAtCheck) != 1 || <-versionsAtCheck != 0 {
+		t.Errorf("the check did not come before the version: %+v", run)
+	}
+}
+
 func TestAScheduledRunRefreshesItsDatasetFirst(t *testing.T) {
 	f := newFixture(t, strings.Replace(small, "loans", "queried", 1)+hourly)
 	warehouse := pgtest.New(t)

@@ -29,6 +29,11 @@ func (w *Worker) lead(ctx context.Context, r db.Run, progress func(done, total i
 	if earlier, err := sameRun(ctx, w.q, r); err != nil || earlier != nil {
 		return func(ctx context.Context, tx pgx.Tx, r db.Run) error { return succeed(ctx, tx, r, nil, earlier) }, err
 	}
+	if r.ScheduledFor != nil && w.Monitor != nil {
+		if err := w.Monitor(ctx, r.Experiment); err != nil {
+			return nil, err
+		}
+	}
 	uncut := r.Parent == nil && r.SplitBy == ""
 	if uncut {
 		if err := w.invite(ctx, r); err != nil {

@@ -32,6 +32,10 @@ const patience = 10 * time.Minute
 type Worker struct {
 	river.WorkerDefaults[jobs.Task]
 	*Service
+	// Monitor, if set, brings a model's alerts up to date with its data. A scheduled run
+	// calls it, so that routine approval never gets ahead of a check that would hold it.
+	Monitor func(ctx context.Context, model string) error
+
 	build      string
 	memory     int64
 	inviteOver int64 // the bytes of data from which other runners prepare alongside the lead

@@ -43,6 +43,7 @@ func (r Runner) Run(ctx context.Context, a *App) error {
 // A task that is under way then goes back to the queue.
 func (a *App) Work(ctx context.Context) error {
 	workers, tasks := river.NewWorkers(), a.Experiments.Worker(debug.SetMemoryLimit(-1))
+	tasks.Monitor = a.Monitoring.Check
 	river.AddWorker(workers, tasks)
 	river.AddWorker(workers, tasks.Preloader())
 	river.AddWorker(workers, a.Registry.Reproducer(tasks.Rerun))

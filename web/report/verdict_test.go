@@ -29,7 +29,7 @@ func served(r *record.Result) Run {
 			Swaps: []gates.Swap{{Accepted: 0.8, Swapped: 0.05, InBadRate: new(0.2), ChallengerBadRate: 0.06, ChampionBadRate: 0.05}},
 		}},
 		Version: &Version{Number: 4, Parent: 3, State: "approved", Lineage: []Fact{{"Data", "loans, version 2", "SHA-256 abc"}}, Reviews: []Review{
-			{time.Date(2026, 1, 2, 9, 30, 0, 0, time.FixedZone("", 3600)), "validator-1", "approve", "Sound.", "Small loans only.", "The champion uses a withdrawn field."},
+			{time.Date(2026, 1, 2, 9, 30, 0, 0, time.FixedZone("", 3600)), "validator-1", "approve", "Sound.", "Small loans only.", "The champion uses a withdrawn field.", false},
 		}},
 	}
 }

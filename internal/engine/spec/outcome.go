@@ -4,8 +4,9 @@ import "github.com/ballast-risk/ballast/internal/engine/table"
 
 // The types of outcome.
 const (
-	Binary  = "binary"
-	Numeric = "numeric"
+	Binary   = "binary"
+	Numeric  = "numeric"
+	Fraction = "fraction" // a number from 0 to 1, such as a loss given default
 )
 
 // maxMonths bounds every length of time, so that sums of months cannot overflow.
@@ -25,7 +26,10 @@ type Outcome struct {
 }
 
 // Binary reports whether the outcome is good or bad, rather than a number.
-func (o Outcome) Binary() bool { return o.Type != Numeric }
+func (o Outcome) Binary() bool { return o.Type != Numeric && o.Type != Fraction }
+
+// LogOdds reports whether a model's score is the log odds of its prediction, as for a binary outcome or a fraction.
+func (o Outcome) LogOdds() bool { return o.Type != Numeric }
 
 func (c *checker) outcome() {
 	o := &c.Outcome

@@ -25,8 +25,9 @@ const (
 func (d *Draft) addStaleness(r *record.Result, now time.Time) {
 	knowable := table.MonthOf(now) - table.Month(r.Spec.Outcome.KnownAfterMonths)
 	if stale, ok := evidence.Stale(r.Holdout, knowable); ok {
-		others := slices.DeleteFunc(slices.Clone(d.Evidence.Findings), func(n notice.Notice) bool { return n.Code == evidence.CodeStale })
-		d.Evidence.Findings = append(others, stale)
+		isStale := func(n notice.Notice) bool { return n.Code == evidence.CodeStale }
+		d.Evidence.Findings = slices.DeleteFunc(slices.Clone(d.Evidence.Findings), isStale)
+		d.Evidence.Findings = append(d.Evidence.Findings, stale)
 	}
 }
 

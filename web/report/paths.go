@@ -141,7 +141,7 @@ func entrySheet(r *record.Result, all []entrant) sheet {
 	return s
 }
 
-func entryCaption(r *record.Result, all []entrant) string {
+func entryCaption(all []entrant) string {
 	text := "As the penalty of " + pathName(all[0].entry) + " weakens."
 	if len(all) > mostEntered {
 		text += fmt.Sprintf(" Of %s, the first to enter and the next to come are listed.", words.Count(len(all), "variable"))

@@ -203,7 +203,7 @@ func Candidate(r *record.Result, c *record.Candidate) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if plot := convergence(r, c); c.Solver != spec.Auto && len(plot.Series) > 0 {
+		if plot := convergence(c); c.Solver != spec.Auto && len(plot.Series) > 0 {
 			templ_7745c5c3_Err = Figure(plot.Label, convergenceCaption, plot).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

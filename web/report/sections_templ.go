@@ -362,7 +362,7 @@ func selectionSection(r *record.Result) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if all := entrants(r); len(all) > 0 {
-				templ_7745c5c3_Err = Figure("Order of entry", entryCaption(r, all), entrySheet(r, all)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Figure("Order of entry", entryCaption(all), entrySheet(r, all)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -398,7 +398,7 @@ func solversSection(r *record.Result) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if plot := convergence(r, named...); len(plot.Series) > 0 {
+			if plot := convergence(named...); len(plot.Series) > 0 {
 				templ_7745c5c3_Err = Figure(plot.Label, convergenceCaption, plot).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

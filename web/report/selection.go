@@ -142,7 +142,7 @@ func leadingPaths(r *record.Result) []path {
 		bests[i] = p.best()
 	}
 	slices.SortStableFunc(bests, byStanding)
-	kept := append(bests[:mostMethods-2], r.Chosen())
+	kept := slices.Concat(bests[:mostMethods-2], path{r.Chosen()})
 	isKept := func(c *record.Candidate) bool { return c.Method == record.InterceptOnly || slices.Contains(kept, c) }
 	return slices.DeleteFunc(all, func(p path) bool { return !slices.ContainsFunc(p, isKept) })
 }

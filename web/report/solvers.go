@@ -25,7 +25,7 @@ const convergenceCaption = "How far the objective is above the lowest that the s
 
 // convergence draws as many of the candidates as it can tell apart. Objectives
 // differ with the penalty, so each is measured from its own lowest.
-func convergence(r *record.Result, candidates ...*record.Candidate) chart.Plot {
+func convergence(candidates ...*record.Candidate) chart.Plot {
 	plot := chart.Plot{Label: "Convergence", Wide: true, X: chart.Axis{Title: "Steps or epochs", Kind: chart.Log}, Y: chart.Axis{Title: "Objective still to lose", Kind: chart.Log}}
 	colours := len(chart.Palette)
 	for _, c := range candidates {

@@ -43,7 +43,7 @@ func Report(ctx context.Context, s *experiments.Service, by access.User, id int6
 	}
 	for _, review := range r.Reviews {
 		version.Reviews = append(version.Reviews, report.Review{
-			At:   review.CreatedAt, By: review.Reviewer, Decision: review.Decision, Void: review.Void,
+			At: review.CreatedAt, By: review.Reviewer, Decision: review.Decision, Void: review.Void,
 			Comment: review.Comment, Conditions: review.Conditions, Override: review.Override,
 		})
 	}

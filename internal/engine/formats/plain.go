@@ -28,11 +28,12 @@ func parsePlain(cell string, mark byte) (float64, bool) {
 		b := digits[end]
 		if isDigit(b) {
 			mantissa = mantissa*10 + uint64(b-'0')
-		} else if b == mark && mark != 0 && point < 0 {
-			point = end
-		} else {
+			continue
+		}
+		if b != mark || mark == 0 || point >= 0 {
 			break
 		}
+		point = end
 	}
 	count := end // of digits
 	decimals := 0

@@ -102,13 +102,14 @@ func (c *checker) validation() {
 
 	const fraction = "validation.holdout_fraction"
 	c.between(fraction, v.HoldoutFraction, 0, 0.9)
-	if c.Columns.Sample != "" {
+	switch {
+	case c.Columns.Sample != "":
 		const marked = "does not apply where columns.sample marks the holdout"
 		c.forbid(marked, "validation.holdout_months")
 		c.require(v.HoldoutFraction == 0, fraction, marked)
-	} else if dated {
+	case dated:
 		c.require(v.HoldoutFraction == 0, fraction, "applies only without a time column; use holdout_months")
-	} else if !c.given(fraction) {
+	case !c.given(fraction):
 		v.HoldoutFraction = 0.2
 	}
 }

@@ -20,16 +20,53 @@ import (
 
 // conclude runs the stages that follow the fitting.
 func (in input) conclude(ctx context.Context, trials *train.Trials) (*Result, error) {
-	choice, err := selection.Select(ctx, in.spec.Select, trials)
+	c, err := in.choose(ctx, trials)
 	if err != nil {
 		return nil, err
 	}
+	return in.build(ctx, c, longRun(in.spec.Calibrate.Rate, c))
+}
+
+// chosen is a selected and calibrated fit.
+type chosen struct {
+	selection.Choice
+	trials      *train.Trials
+	calibration record.Calibration
+	calibrated  *train.Trial
+	rows        []int32 // the training rows that it will score once served
+}
+
+func (in input) choose(ctx context.Context, trials *train.Trials) (c chosen, err error) {
+	c = chosen{trials: trials, rows: trials.Final.Train}
+	c.Choice, err = selection.Select(ctx, in.spec.Select, trials)
+	if err != nil {
+		return c, err
+	}
+	c.calibration, err = trials.Calibrate(ctx, c.Selected)
+	c.calibrated = c.Selected.Calibrated(c.calibration)
+	return c, err
+}
+
+// longRun finds the one move that takes some fits, together, to a long-run rate. It is nil for a rate of 0.
+func longRun(rate float64, fits ...chosen) *record.LongRun {
+	if rate == 0 {
+		return nil
+	}
+	var scores, w []float64
+	for _, c := range fits {
+		scores = append(scores, c.trials.Scores(c.trials.Final, &c.calibrated.Final, c.rows)...)
+		w = append(w, table.Gather(c.trials.W, c.rows)...)
+	}
+	return train.LongRun(rate, scores, w)
+}
+
+// build makes the model of a chosen fit, and gathers the evidence on it.
+func (in input) build(ctx context.Context, c chosen, longRun *record.LongRun) (*Result, error) {
+	trials, choice := c.trials, c.Choice
 	r := &Result{Result: in.newRecord(trials, choice), Plan: in.plan, Table: in.table}
-	r.Calibration, err = trials.Calibrate(ctx, choice.Selected)
-	if err != nil {
-		return nil, err
-	}
-	served := choice.Selected.Calibrated(r.Calibration)
+	r.Calibration = c.calibration
+	r.LongRun = longRun
+	served := c.calibrated.Shifted(r.Shift())
 	var modelErr, backtestErr error
 	parallel.Do(
 		func() { backtestErr = in.backtest(ctx, r, trials, choice.Selected) },
@@ -77,7 +114,7 @@ func (in input) newRecord(trials *train.Trials, choice selection.Choice) *record
 	return r
 }
 
-// buildAndTest makes the model, and scores every row that passes the filter with it.
+// buildAndTest makes the model, and tests it.
 func (in input) buildAndTest(r *Result, trials *train.Trials, served *train.Trial) (err error) {
 	r.Model, err = trials.Model(served)
 	if err != nil {
@@ -90,13 +127,25 @@ func (in input) buildAndTest(r *Result, trials *train.Trials, served *train.Tria
 	r.Stability = selection.Stability(trials.Data, served, r.Selected.Variables)
 	explainFrequencies(r.Model, r.Stability)
 
+	return in.test(r, trials.BaselineScore(trials.Final))
+}
+
+// test scores every row that passes the filter with a result's model, and judges the holdout.
+// The baseline is the linear score of a model with no variables.
+func (in input) test(r *Result, baseline float64) (err error) {
 	r.Scores.Model, err = r.Model.Predict(in.table, in.plan.Included)
 	if err != nil {
 		return err
 	}
 	holdout := in.plan.Holdout
-	baseline := slices.Repeat([]float64{trials.BaselineScore(trials.Final)}, len(holdout))
-	r.Holdout = evidence.Evaluate(in.grouped(holdout, table.Gather(r.Scores.Model, holdout), baseline))
+	if r.LongRun != nil {
+		baseline = metrics.Logit(r.LongRun.Rate)
+	}
+	sample := in.grouped(holdout, table.Gather(r.Scores.Model, holdout), slices.Repeat([]float64{baseline}, len(holdout)))
+	sample.Shift = r.Shift()
+	r.Holdout = evidence.Evaluate(sample)
+	in.testIncumbent(r)
+	in.describeGrades(r)
 
 	predictions := metrics.Predictions(in.plan.Binary, r.Scores.Model)
 	variables := in.columns(r.Selected.Variables)
@@ -107,15 +156,23 @@ func (in input) buildAndTest(r *Result, trials *train.Trials, served *train.Tria
 // backtest replays the selected recipe on the latest months.
 func (in input) backtest(ctx context.Context, r *Result, trials *train.Trials, selected *train.Trial) (err error) {
 	r.Scores.Backtest, err = trials.Backtest(ctx, selected, r.Calibration)
-	for _, s := range r.Scores.Backtest {
+	for k := range r.Scores.Backtest {
+		s := &r.Scores.Backtest[k]
+		floats.AddConst(r.Shift(), s.Scores)
+		s.Baseline += r.Shift()
 		r.BacktestFolds = append(r.BacktestFolds, s.Fold.Summary)
 	}
+	in.judgeBacktest(r)
+	return err
+}
+
+func (in input) judgeBacktest(r *Result) {
 	sample := in.sample(train.Pool(r.Scores.Backtest))
+	sample.Shift = r.Shift()
 	r.Backtest = evidence.Evaluate(sample)
 	if r.Backtest != nil {
 		r.BacktestLatest = evidence.Latest(sample, r.Backtest.Months)
 	}
-	return err
 }
 
 // benchmark sets the best trees, if there are any, beside the model on the holdout.
@@ -155,6 +212,7 @@ func (in input) sample(rows []int32, scores, baseline []float64) evidence.Input 
 		W:        table.Gather(in.plan.W, rows),
 		Entities: table.Gather(in.plan.Entities, rows),
 		Months:   table.Gather(in.plan.Months, rows),
+		Exposure: table.Gather(in.exposure, rows),
 		Card:     new(model.Scorecard(in.spec.Scorecard)),
 	}
 }
@@ -187,6 +245,7 @@ func (in input) completeReference(r *record.Result) {
 	ref.Fitted = in.plan.Final.Summary.TrainTo
 	ref.Tested = ref.Fitted
 	ref.Goods = in.plan.GoodsWeight
+	ref.Shift = r.Shift()
 	if r.Holdout != nil {
 		ref.Tested = max(ref.Fitted, r.Holdout.To)
 	}

@@ -61,7 +61,7 @@ func Follow(
 		known := slices.Clone(all[firstRow(from):firstRow(to+1)])
 		known = slices.DeleteFunc(known, func(row int32) bool { return rows.Samples[row] != population.Development })
 		return evidence.EvaluatePool(evidence.Input{
-			Binary: rows.Binary, Card: m.Scorecard, Entities: table.Gather(entities, known),
+			Binary: rows.Binary, Card: m.Scorecard, Shift: ref.Shift, Entities: table.Gather(entities, known),
 			Scores: table.Gather(scores, known), Y: table.Gather(rows.Y, known), W: table.Gather(rows.W, known),
 		}), rows.Months[known[0]]
 	}

@@ -104,6 +104,7 @@ type input struct {
 	plan  *split.Plan
 	table *table.Table // in the plan's order
 	notes []notice.Notice
+	measures
 }
 
 func newInput(s *spec.Spec, t *table.Table, o Options) (input, error) {
@@ -115,5 +116,7 @@ func newInput(s *spec.Spec, t *table.Table, o Options) (input, error) {
 	if o.Consume {
 		arrange = t.Move
 	}
-	return input{spec: s, plan: plan, table: arrange(plan.Source), notes: o.Notes}, nil
+	in := input{spec: s, plan: plan, table: arrange(plan.Source), notes: o.Notes}
+	err = in.readMeasures()
+	return in, err
 }

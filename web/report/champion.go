@@ -31,12 +31,13 @@ func changes(c *gates.Comparison) string {
 	return fmt.Sprintf("Beside the champion, version %d, it %s. %s", c.Version, strings.Join(parts, "; "), c)
 }
 
-func championFacts(c *gates.Comparison) []Fact {
-	t, m := c.Test, metrics.Named(c.Test.Metric)
+// pairedFacts gives the figures of a test against another score, which has a title and a name.
+func pairedFacts(t *gates.Test, title, name string) []Fact {
+	m := metrics.Named(t.Metric)
 	gain := func(v float64) string { return words.Digits(v, 2) }
 	return []Fact{
 		{"This model", score(m, t.Challenger), m.Label},
-		{"The champion", score(m, t.Champion), fmt.Sprintf("%s of version %d", m.Label, c.Version)},
+		{title, score(m, t.Champion), m.Label + " of " + name},
 		{"Gain", gain(t.Gain.Value), "95% interval " + interval(record.Interval{Low: t.Gain.Low, High: t.Gain.High}, gain)},
 		{"Rows", words.Whole(t.Rows), t.Period},
 	}
@@ -61,15 +62,17 @@ func changedVariables(r *record.Result, c *gates.Comparison) sheet {
 	return s
 }
 
-func swaps(c *gates.Comparison) sheet {
-	s := sheet{labels: 1, head: []string{"Accepted", "Swapped", "Bad rate in", "Bad rate out", "This model's bad rate", "The champion's"}}
+const swapsCaption = "Each accepts the same share of the rows, those that it thinks safest. Swapped rows are accepted by only one of them."
+
+func swaps(t *gates.Test, title string) sheet {
+	s := sheet{labels: 1, head: []string{"Accepted", "Swapped", "Bad rate in", "Bad rate out", "This model's bad rate", title + "'s"}}
 	rate := func(v *float64) string {
 		if v == nil {
 			return words.Undefined
 		}
 		return words.Rate(*v)
 	}
-	for _, swap := range c.Test.Swaps {
+	for _, swap := range t.Swaps {
 		s.add(false, words.Percent(swap.Accepted), words.Rate(swap.Swapped), rate(swap.InBadRate), rate(swap.OutBadRate), words.Rate(swap.ChallengerBadRate), words.Rate(swap.ChampionBadRate))
 	}
 	return s

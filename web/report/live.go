@@ -48,9 +48,9 @@ func predictedAndObserved(r *record.Result, e *record.Evidence) string {
 		text += fmt.Sprintf(" once goods are reweighted to the stated bad rate (%s in the book itself)", words.Rate(evidence.BookRate(r, e.Observed)))
 	}
 	switch {
-	case e.Predicted < e.Low:
+	case e.Expected() < e.Low:
 		text += ", which is significantly more"
-	case e.Predicted > e.High:
+	case e.Expected() > e.High:
 		text += ", which is significantly less"
 	}
 	return text

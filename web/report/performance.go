@@ -226,11 +226,3 @@ func approvals(r *record.Result, t test) chart.Plot {
 		Y: chart.Axis{Title: "Bad rate of the approved", Kind: chart.Percent, Include: []float64{0}},
 	}
 }
-
-func cutoffs(t test) sheet {
-	s := sheet{head: []string{"Score from", "PD up to", "Approved", "Bad rate", "Bads declined"}}
-	for _, c := range t.Cutoffs {
-		s.add(false, words.Fixed(c.Score, 0), words.Rate(c.PD), words.Rate(c.Approved), words.Rate(c.BadRate), words.Rate(c.BadsCaught))
-	}
-	return s
-}

@@ -82,9 +82,11 @@ func sections(run Run) []section {
 	return slices.DeleteFunc([]section{
 		{"verdict", "Verdict", verdictSection(run), true},
 		{"champion", "Against the champion", championSection(r, run.Champion), run.Champion != nil},
+		{"incumbent", "Against today's score", incumbentSection(r), r.Incumbent != nil},
 		{"spec", "Spec changes", specSection(run), len(earlierSpecs(run)) > 0},
 		{"data", "Data", dataSection(r), true},
 		{"performance", "Performance", performanceSection(r), len(tests(r)) > 0},
+		{"grades", "Grades", gradesSection(r), len(r.Grades) > 0},
 		{"groups", "Regions and groups", groupsSection(r), len(groupings(r)) > 0},
 		{"selection", "Selection", selectionSection(r), len(r.Folds) > 0},
 		{"solvers", "Solvers", solversSection(r), len(traced(r))+len(withErrors(r)) > 0},

@@ -21,8 +21,9 @@ func (s sample) addCurves(e *record.Evidence, card *model.Scorecard) {
 		return
 	}
 	e.ROC = s.roc()
-	e.Grades = s.grades(card)
 	e.Cutoffs = s.cutoffs(card)
+	s.shift = 0 // a grade answers for the PD that is served
+	e.Grades = s.grades(card)
 }
 
 // quantileEnds cuts the rows into at most n runs of about equal weight, and returns
@@ -52,8 +53,8 @@ func (s sample) tenths() []record.Band {
 	return bands
 }
 
-// approved is the weight of the goods and bads up to and including a score.
-type approved struct{ eta, goods, bads float64 }
+// approved is the weight of the goods and bads up to and including a score, and their money.
+type approved struct{ eta, goods, bads, exposure, lost float64 }
 
 // approve walks up the scores to each of the ends. The last holds every row.
 func (s sample) approve(ends []int) []approved {
@@ -62,7 +63,13 @@ func (s sample) approve(ends []int) []approved {
 	from := 0
 	for _, to := range ends {
 		for i := from; i < to; i++ {
-			sum = approved{s.eta[i], sum.goods + s.w[i]*(1-s.y[i]), sum.bads + s.w[i]*s.y[i]}
+			sum.eta = s.eta[i]
+			sum.goods += s.w[i] * (1 - s.y[i])
+			sum.bads += s.w[i] * s.y[i]
+			if s.exposure != nil {
+				sum.exposure += s.w[i] * s.exposure[i]
+				sum.lost += s.w[i] * s.exposure[i] * s.y[i]
+			}
 		}
 		found = append(found, sum)
 		from = to
@@ -92,6 +99,7 @@ func (s sample) cutoffs(card *model.Scorecard) []record.Cutoff {
 		cutoffs[i] = record.Cutoff{
 			PD: metrics.Logistic(a.eta), Score: card.Score(a.eta),
 			Approved: (a.goods + a.bads) / (all.goods + all.bads), BadRate: a.bads / (a.goods + a.bads), BadsCaught: 1 - a.bads/all.bads,
+			Exposure: a.exposure, Lost: a.lost,
 		}
 	}
 	return cutoffs
@@ -113,7 +121,7 @@ func (s sample) grades(card *model.Scorecard) []record.Grade {
 func (s sample) grade(name string, from, to int) record.Grade {
 	b := s.band(from, to)
 	n := s.entitiesOf(from, to).RateRows(s.y[from:to], s.w[from:to])
-	return record.Grade{Name: name, Band: b, P: metrics.Jeffreys(n, n*b.Observed, b.Predicted)}
+	return record.Grade{Name: name, Band: b, P: metrics.Jeffreys(n, n*b.Observed, b.Expected())}
 }
 
 func (s sample) residualQuantiles() []record.Point {

@@ -21,11 +21,21 @@ type Input struct {
 	Entities metrics.Clusters
 	Baseline []float64        // the linear scores of a model with no variables
 	Card     *model.Scorecard // gives grades and points to a binary outcome
+	Exposure []float64        // money, for the cut-offs; it may be nil
+	Shift    float64          // what a long-run rate added to the scores
 
 	// The groups to break the results down by. Any may be nil.
 	Months []table.Month
 	Region *table.Column
 	Audit  []*table.Column
+}
+
+// take returns some of the rows, with what a paired test reads.
+func (in Input) take(rows []int32) Input {
+	in.Scores = table.Gather(in.Scores, rows)
+	in.Y, in.W = table.Gather(in.Y, rows), table.Gather(in.W, rows)
+	in.Entities = table.Gather(in.Entities, rows)
+	return in
 }
 
 // Evaluate gives every figure of the rows, or nil if there are none.

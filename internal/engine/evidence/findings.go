@@ -21,6 +21,7 @@ func Findings(r *record.Result) []notice.Notice {
 	if stale, ok := Stale(r.Holdout, r.Latest); ok {
 		f.found = append(f.found, stale)
 	}
+	f.ofIncumbent()
 	f.ofGroups()
 	f.ofVariables()
 	return f.found
@@ -99,7 +100,7 @@ func (f *findings) ofBacktest() {
 	if test == nil || !f.binary || Thin(f.binary, test.Slice) || test == f.Backtest && !BacktestSpeaks(f.Result) {
 		return
 	}
-	if test.Low > test.Predicted*ratio || test.High < test.Predicted/ratio {
+	if test.Low > test.Expected()*ratio || test.High < test.Expected()/ratio {
 		f.found.Add("calibration", "", "%s it predicted a bad rate of %s, and %s was observed.",
 			where, words.Rate(test.Predicted), words.Rate(test.Observed))
 	}

@@ -17,12 +17,14 @@ type sample struct {
 	binary                bool
 	eta, prediction, y, w []float64
 	entities              metrics.Clusters
+	exposure              []float64
+	shift                 float64
 }
 
 // sorted also returns each row's place in the input. Equal scores keep their order.
 func (in Input) sorted() (sample, []int32) {
 	order := metrics.Order(in.Scores)
-	all := sample{in.Binary, in.Scores, metrics.Predictions(in.Binary, in.Scores), in.Y, in.W, in.Entities}
+	all := sample{in.Binary, in.Scores, metrics.Predictions(in.Binary, in.Scores), in.Y, in.W, in.Entities, in.Exposure, in.Shift}
 	return all.take(order), order
 }
 
@@ -34,6 +36,8 @@ func (s sample) take(rows []int32) sample {
 		y:          table.Gather(s.y, rows),
 		w:          table.Gather(s.w, rows),
 		entities:   table.Gather(s.entities, rows),
+		exposure:   table.Gather(s.exposure, rows),
+		shift:      s.shift,
 	}
 }
 
@@ -60,7 +64,7 @@ func (s sample) summarise(name string) (record.Slice, metrics.Estimate) {
 	performance := s.performance()
 	b := s.band(0, len(s.y))
 	result := record.Slice{
-		Name: name, Rows: b.Rows, Bads: b.Bads, Predicted: b.Predicted, Observed: b.Observed, Interval: b.Interval,
+		Name: name, Rows: b.Rows, Bads: b.Bads, Predicted: b.Predicted, Unshifted: b.Unshifted, Observed: b.Observed, Interval: b.Interval,
 		Scores:      metrics.ScoresOf(s.binary, s.y, s.w, s.eta),
 		AUCInterval: record.Interval{Low: math.NaN(), High: math.NaN()},
 	}
@@ -80,6 +84,13 @@ func (s sample) band(from, to int) record.Band {
 		b.Low, b.High = metrics.Wilson(b.Observed, s.entitiesOf(from, to).RateRows(y, w))
 	} else {
 		b.Low, b.High = s.entitiesOf(from, to).Mean(y, w).Interval()
+	}
+	if s.shift != 0 {
+		unshifted := make([]float64, len(y))
+		for i, eta := range s.eta[from:to] {
+			unshifted[i] = metrics.Logistic(eta - s.shift)
+		}
+		b.Unshifted = stat.Mean(unshifted, w)
 	}
 	return b
 }

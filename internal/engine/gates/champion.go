@@ -72,12 +72,17 @@ func (c *Comparison) String() string {
 	if t == nil {
 		return fmt.Sprintf("It cannot be tested against version %d: %s.", c.Version, c.Untested)
 	}
+	return fmt.Sprintf("On %s that neither was trained on, %s", words.Count(t.Rows, "row"), t.Against(fmt.Sprintf("version %d's", c.Version)))
+}
+
+// Against ends a sentence with the result of a test against another score, such as "version 2's".
+func (t *Test) Against(theirs string) string {
 	result := "significantly " + t.Result
 	if t.Gain == (Figure{}) {
 		result = "the two do equally well on every row"
 	} else if t.Result == Level {
 		result = "no significant difference"
 	}
-	return fmt.Sprintf("On %s that neither was trained on, its %s is %s and version %d's is %s: %s (p = %.2g).",
-		words.Count(t.Rows, "row"), strings.ToUpper(t.Metric), words.Digits(t.Challenger, 4), c.Version, words.Digits(t.Champion, 4), result, t.P)
+	return fmt.Sprintf("its %s is %s and %s is %s: %s (p = %.2g).",
+		strings.ToUpper(t.Metric), words.Digits(t.Challenger, 4), theirs, words.Digits(t.Champion, 4), result, t.P)
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -84,11 +85,18 @@ func test(r *validation.Result, champion Champion) (*Test, error) {
 	if err := errors.Join(ourErr, theirErr); err != nil {
 		return nil, err
 	}
-	found, err := paired(r.Spec.Outcome.Binary(), table.Gather(r.Plan.Entities, rows), y, w, ours, theirs)
-	if err == nil {
-		found.Period = period(r.Plan.Period(rows))
+	in := evidence.Input{Binary: r.Spec.Outcome.Binary(), Scores: ours, Y: y, W: w, Entities: table.Gather(r.Plan.Entities, rows)}
+	paired, err := evidence.Paired(in, theirs)
+	if err != nil {
+		return nil, err
 	}
-	return found, err
+	found := TestOf(paired)
+	found.Period = period(r.Plan.Period(rows))
+	if in.Binary {
+		found.Cutoffs = cutoffs(w, ours, theirs)
+		found.Migration = evidence.Migration(evidence.Rate(champion.Model.Scorecard, theirs), evidence.Rate(r.Model.Scorecard, ours), w)
+	}
+	return found, nil
 }
 
 // sharedRows returns the rows of the holdout that the champion has not seen either.
@@ -108,50 +116,16 @@ func sharedRows(r *validation.Result, champion Training) (rows []int32, y, w []f
 	return rows, table.Gather(r.Plan.Y, rows), table.Gather(r.Plan.W, rows), err
 }
 
-// paired tests two models' linear scores on the same rows.
-func paired(binary bool, entities metrics.Clusters, y, w, challenger, champion []float64) (*Test, error) {
-	found := &Test{Rows: len(y), Result: Level}
-	var gain metrics.Estimate
-	if binary {
-		found.Metric, gain = "auc", entities.PairedAUC(y, w, challenger, champion)
-		found.Challenger, found.Champion = metrics.DeLong(y, w, challenger).Value, metrics.DeLong(y, w, champion).Value
-		found.Swaps = swaps(y, w, challenger, champion)
-		found.Cutoffs = cutoffs(w, challenger, champion)
-	} else {
-		saved := make([]float64, len(y))
-		for i := range y {
-			saved[i] = (challenger[i] - champion[i]) * (2*y[i] - challenger[i] - champion[i])
-		}
-		found.Metric, gain = "mse", entities.Mean(saved, w)
-		found.Challenger, found.Champion = metrics.MSE(y, w, challenger), metrics.MSE(y, w, champion)
-	}
-	interval := estimated(gain)
-	if interval == nil || metrics.Defined(found.Challenger+found.Champion) == nil {
-		return nil, fmt.Errorf("the %s that neither was trained on cannot give a test, which needs two of each outcome and finite errors", words.Count(len(y), "row"))
-	}
-	found.Gain = *interval
-	_, found.P = gain.Test()
-	if interval.Low > 0 {
-		found.Result = Better
-	} else if interval.High < 0 {
-		found.Result = Worse
-	}
-	return found, nil
-}
-
-// acceptedShares are the approval rates at which two models are compared.
-var acceptedShares = []float64{0.5, 0.7, 0.8, 0.9}
-
 // cutoffs fixes a PD at which the champion approves each share, and applies it to both models.
 func cutoffs(w, challenger, champion []float64) (found []Cutoff) {
-	theirs := ranked(champion, w)
-	weights := table.Gather(w, theirs.rows)
-	for _, share := range acceptedShares {
-		cut := stat.Quantile(share, stat.Empirical, theirs.scores, weights)
+	order := metrics.Order(champion)
+	sorted, weights := table.Gather(champion, order), table.Gather(w, order)
+	for _, share := range evidence.AcceptedShares {
+		cut := stat.Quantile(share, stat.Empirical, sorted, weights)
 		// Halfway to the next score, so that rows tied at the cut do not all turn on a rounding.
-		next := sort.SearchFloat64s(theirs.scores, math.Nextafter(cut, math.Inf(1)))
-		if next < len(theirs.scores) {
-			cut = (cut + theirs.scores[next]) / 2
+		next := sort.SearchFloat64s(sorted, math.Nextafter(cut, math.Inf(1)))
+		if next < len(sorted) {
+			cut = (cut + sorted[next]) / 2
 		} else {
 			cut += 0.1 // every row is approved, by a margin of a tenth of the odds
 		}
@@ -168,54 +142,4 @@ func shareUpTo(cut float64, scores, w []float64) float64 {
 		}
 	}
 	return approved / floats.Sum(w)
-}
-
-func swaps(y, w, challenger, champion []float64) (found []Swap) {
-	ours, theirs := ranked(challenger, w), ranked(champion, w)
-	for _, share := range acceptedShares {
-		a, b := ours.accept(share), theirs.accept(share)
-		in, out := make([]float64, len(y)), make([]float64, len(y))
-		for i := range y {
-			if d := a[i] - b[i]; d > 1e-9*w[i] { // less is rounding
-				in[i] = d
-			} else if d < -1e-9*w[i] {
-				out[i] = -d
-			}
-		}
-		found = append(found, Swap{
-			Accepted: share, Swapped: floats.Sum(in) / floats.Sum(w),
-			InBadRate: metrics.Defined(stat.Mean(y, in)), OutBadRate: metrics.Defined(stat.Mean(y, out)),
-			ChallengerBadRate: stat.Mean(y, a), ChampionBadRate: stat.Mean(y, b),
-		})
-	}
-	return found
-}
-
-// ranking is rows from the safest to the riskiest.
-type ranking struct {
-	scores []float64 // sorted
-	rows   []int
-	w      []float64 // by row
-}
-
-func ranked(scores, w []float64) ranking {
-	r := ranking{slices.Clone(scores), make([]int, len(scores)), w}
-	floats.Argsort(r.scores, r.rows)
-	return r
-}
-
-// accept returns how much of each row's weight is among the safest share.
-func (r ranking) accept(share float64) []float64 {
-	accepted, room := make([]float64, len(r.w)), share*floats.Sum(r.w)
-	for from, to := 0, 0; from < len(r.rows) && room > 0; from = to {
-		tied := 0.0
-		for ; to == from || to < len(r.rows) && r.scores[to] == r.scores[from]; to++ {
-			tied += r.w[r.rows[to]]
-		}
-		for _, row := range r.rows[from:to] {
-			accepted[row] = r.w[row] * min(1, room/tied)
-		}
-		room -= tied
-	}
-	return accepted
 }

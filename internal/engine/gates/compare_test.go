@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
-	"pgregory.net/rapid"
 
 	"github.com/ballast-risk/ballast/internal/engine/book"
+	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
@@ -75,11 +75,19 @@ func near(t *testing.T, name string, got, want float64) {
 	}
 }
 
+func paired(binary bool, y, w, challenger, champion []float64) (*Test, error) {
+	p, err := evidence.Paired(evidence.Input{Binary: binary, Scores: challenger, Y: y, W: w}, champion)
+	if err != nil {
+		return nil, err
+	}
+	return TestOf(p), nil
+}
+
 // The AUCs and z are those that the metrics package is tested against; the swaps are worked below.
 func TestPairedDeLongAndTheSwapSet(t *testing.T) {
 	y, w := []float64{0, 0, 0, 0, 0, 0, 1, 1, 1, 1}, slices.Repeat([]float64{1}, 10)
 	a, b := []float64{1, 2, 2, 3, 4, 5, 2, 4, 5, 6}, []float64{2, 1, 3, 3, 5, 2, 4, 3, 6, 6}
-	got, err := paired(true, nil, y, w, a, b)
+	got, err := paired(true, y, w, a, b)
 	if err != nil || got.Result != Level {
 		t.Fatal(got, err)
 	}
@@ -101,30 +109,12 @@ func TestPairedDeLongAndTheSwapSet(t *testing.T) {
 // The squared errors saved are 1, 4 and 1: a mean of 2, with a standard error of 1.
 func TestPairedSquaredErrors(t *testing.T) {
 	y := []float64{1, 2, 3}
-	got, err := paired(false, nil, y, []float64{1, 1, 1}, y, []float64{2, 0, 4})
+	got, err := paired(false, y, []float64{1, 1, 1}, y, []float64{2, 0, 4})
 	if err != nil || got.Result != Better || got.Swaps != nil {
 		t.Fatal(got, err)
 	}
 	near(t, "gain", got.Gain.Value, 2)
 	near(t, "p", got.P, math.Erfc(2/math.Sqrt2))
-}
-
-func TestAcceptingTakesItsShareWhateverTheTies(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		scores := rapid.SliceOfN(rapid.SampledFrom([]float64{-1, 0, 0.5, 3}), 1, 30).Draw(t, "scores")
-		w := rapid.SliceOfN(rapid.Float64Range(0.1, 5), len(scores), len(scores)).Draw(t, "w")
-		accepted := ranked(scores, w).accept(0.7)
-		if math.Abs(floats.Sum(accepted)/floats.Sum(w)-0.7) > 1e-9 {
-			t.Fatalf("accepted %v", accepted)
-		}
-		for i := range scores {
-			for j := range scores {
-				if scores[i] <= scores[j] && accepted[i]/w[i] < accepted[j]/w[j]-1e-9 {
-					t.Fatalf("row %d is accepted before row %d", j, i)
-				}
-			}
-		}
-	})
 }
 
 func TestChanges(t *testing.T) {

@@ -1,10 +1,15 @@
 package gates
 
+import (
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
+)
+
 // How a challenger stands against the champion, by a paired test at 5%.
 const (
-	Better = "better"
-	Worse  = "worse"
-	Level  = "level" // no significant difference
+	Better = record.Better
+	Worse  = record.Worse
+	Level  = record.Level
 )
 
 // Comparison sets a challenger against the champion.
@@ -29,6 +34,22 @@ type Test struct {
 	Result     string   `json:"result" enum:"better,worse,level"`
 	Swaps      []Swap   `json:"swaps,omitempty" doc:"For a binary outcome."`
 	Cutoffs    []Cutoff `json:"cutoffs,omitempty" doc:"For a binary outcome."`
+
+	Migration *record.Migration `json:"migration,omitempty" doc:"From the champion's grades to the challenger's."`
+}
+
+// TestOf gives a paired test the form that can be kept as JSON.
+func TestOf(p *record.Paired) *Test {
+	t := &Test{
+		Rows: p.Rows, Metric: p.Metric, Challenger: p.Ours, Champion: p.Theirs, Gain: Figure{p.Gain, p.Low, p.High}, P: p.P, Result: p.Result,
+	}
+	for _, s := range p.Swaps {
+		t.Swaps = append(t.Swaps, Swap{
+			Accepted: s.Accepted, Swapped: s.Swapped, InBadRate: metrics.Defined(s.InBadRate), OutBadRate: metrics.Defined(s.OutBadRate),
+			ChallengerBadRate: s.OurBadRate, ChampionBadRate: s.TheirBadRate,
+		})
+	}
+	return t
 }
 
 // Cutoff is the share of the rows that each model approves, at or under one fixed PD.

@@ -21,6 +21,7 @@ type Evidence struct {
 	Holdout     *Holdout        `json:"holdout,omitempty"`
 	Backtest    *Backtest       `json:"backtest,omitempty" doc:"Absent where there is none that speaks for the model."`
 	Reweighting *Reweighting    `json:"reweighting,omitempty"`
+	LongRun     *LongRun        `json:"long_run,omitempty"`
 	Windows     []Window        `json:"windows,omitempty"`
 	Jaccard     *float64        `json:"jaccard"`
 	Variables   []Variable      `json:"variables" doc:"The largest share first."`
@@ -29,6 +30,9 @@ type Evidence struct {
 	Champion    *Comparison     `json:"champion,omitempty" doc:"Absent if there was no champion when the run ended."`
 
 	KnownAtDecision []string `json:"known_at_decision,omitempty" doc:"The model's variables that the modeller vouches are no leak."`
+
+	Incumbent *Incumbent       `json:"incumbent,omitempty" doc:"Absent unless the spec names one."`
+	Grades    []record.GradePD `json:"grades,omitempty" doc:"The PD of each grade that has training rows."`
 }
 
 // Holdout is how the model did on the rows that had no part in any choice.
@@ -103,6 +107,7 @@ func Gather(r *record.Result) Evidence {
 	e := Evidence{
 		Revision: r.Revision, Numeric: !r.Spec.Outcome.Binary(), Dated: r.Spec.Columns.Time != "",
 		Windows: windows(r), Jaccard: metrics.Defined(r.Stability.Jaccard), Variables: variables(r.Model), Findings: r.Findings,
+		LongRun: gatherLongRun(r), Incumbent: gatherIncumbent(r), Grades: r.Grades,
 	}
 	e.Leaks, e.KnownAtDecision = gatherLeaks(r)
 	if h := r.Holdout; h != nil {
@@ -137,7 +142,8 @@ func Gather(r *record.Result) Evidence {
 }
 
 func observedOverExpected(e record.Slice) *Figure {
-	return figure(e.Observed/e.Predicted, e.Low/e.Predicted, e.High/e.Predicted)
+	expected := e.Expected()
+	return figure(e.Observed/expected, e.Low/expected, e.High/expected)
 }
 
 // windows lists the months of the backtest, and then the holdout's.

@@ -40,6 +40,7 @@ var checks = []struct {
 	{"calibration_slope", "Calibration slope", calibrationSlope},
 	{"live_calibration", "Calibration when live", liveCalibration},
 	{"reweighting", "Reweighting", reweighting},
+	{"long_run_rate", "Long-run rate", longRunRate},
 	{"variables", "Variable count", variableCount},
 	{"stability", "Stability", stability},
 	{"signs", "Signs", signs},

@@ -74,6 +74,9 @@ func TestEachGateFailsOnItsOwnFault(t *testing.T) {
 		"wrong when live":    {"live_calibration", func(_ *Policy, e *Evidence) { e.Backtest.Ratio = &Figure{1.55, 1.3, 1.8} }},
 		"reweighted a bit":   {"", func(_ *Policy, e *Evidence) { e.Reweighting = &Reweighting{0.16, 0.1, 1.71} }},
 		"reweighted much":    {"reweighting", func(_ *Policy, e *Evidence) { e.Reweighting = &Reweighting{0.16, 0.02, 9.33} }},
+		"a prudent rate":     {"", func(_ *Policy, e *Evidence) { e.LongRun = &LongRun{0.1, 0.04, new(0.4)} }},
+		"a remote rate":      {"long_run_rate", func(_ *Policy, e *Evidence) { e.LongRun = &LongRun{0.13, 0.04, new(0.3)} }},
+		"a rate too low":     {"long_run_rate", func(_ *Policy, e *Evidence) { e.LongRun = &LongRun{0.025, 0.04, new(1.6)} }},
 		"fewer approvals":    {"decisions", func(_ *Policy, e *Evidence) { e.Champion.Test.Cutoffs = []Cutoff{{0.1, 0.75, 0.68}} }},
 		"more approvals":     {"decisions", func(_ *Policy, e *Evidence) { e.Champion.Test.Cutoffs = []Cutoff{{0.1, 0.75, 0.81}} }},
 		"perhaps far worse":  {"champion", func(_ *Policy, e *Evidence) { e.Champion.Test.Gain.Value = -0.03 }},
@@ -111,10 +114,10 @@ func TestEachGateFailsOnItsOwnFault(t *testing.T) {
 func TestGatesThatDoNotApply(t *testing.T) {
 	undated, numeric := sound(), sound()
 	undated.Dated, undated.Champion, numeric.Numeric = false, nil, true
-	if got := having(Check(Default(), undated), NotApplicable); got != "holdout_r2 worst_month live_calibration reweighting variables signs forbidden champion decisions" {
+	if got := having(Check(Default(), undated), NotApplicable); got != "holdout_r2 worst_month live_calibration reweighting long_run_rate variables signs forbidden champion decisions" {
 		t.Errorf("undated, with no champion: %s", got)
 	}
-	if got := having(Check(Default(), numeric), NotApplicable); got != "holdout_auc worst_month live_calibration reweighting variables signs forbidden decisions" {
+	if got := having(Check(Default(), numeric), NotApplicable); got != "holdout_auc worst_month live_calibration reweighting long_run_rate variables signs forbidden decisions" {
 		t.Errorf("numeric: %s", got)
 	}
 }

@@ -17,7 +17,7 @@ type Policy struct {
 	MaxRatio         float64           `json:"max_ratio" doc:"Observed over expected bads may not be above this, or under its reciprocal: on the holdout, and in the backtest."`
 	MaxSlope         float64           `json:"max_slope" doc:"The holdout's calibration slope may not be above this, or under its reciprocal."`
 	MaxBias          float64           `json:"max_bias" doc:"For a numeric outcome: the size of the holdout's mean residual, as a share of its RMSE."`
-	MaxReweighting   float64           `json:"max_reweighting" doc:"How many times, or its reciprocal, outcome.population_bad_rate may make a good count."`
+	MaxReweighting   float64           `json:"max_reweighting" doc:"How many times, or its reciprocal, outcome.population_bad_rate may make a good count, and calibrate.rate may multiply the mean prediction."`
 	MaxVariables     int               `json:"max_variables" doc:"0 sets no limit."`
 	MinJaccard       float64           `json:"min_jaccard" doc:"How alike the folds' choices of variables must be. 0 asks nothing."`
 	Signs            map[string]string `json:"signs" doc:"The direction, positive or negative, that a variable must have if it is used."`

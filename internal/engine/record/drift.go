@@ -37,6 +37,7 @@ type Reference struct {
 	// Performance is the holdout's, or else the folds'. It is zero where neither is defined.
 	Performance metrics.Estimate `json:"performance,omitzero"`
 	Goods       float64          `json:"goods,omitempty"` // the weight of a good, under population_bad_rate
+	Shift       float64          `json:"shift,omitempty"` // what calibrate.rate added to the log odds
 }
 
 // Distribution is a column's histogram, in bins frozen from the training rows.

@@ -32,8 +32,21 @@ type Slice struct {
 	metrics.Scores
 	AUCInterval Interval
 	Predicted   float64 // the mean prediction
+	Unshifted   float64 // the same before the move to a long-run rate; 0 without one
 	Observed    float64 // the bad rate, or the mean outcome
 	Interval            // of Observed
+}
+
+// Expected is the mean prediction that the outcomes are judged against: see expected.
+func (s Slice) Expected() float64 { return expected(s.Observed, s.Predicted, s.Unshifted) }
+
+// expected allows for a long-run rate. Such a model is meant to differ from the level of
+// development, so any bad rate between the two is as expected, and another is judged by the nearer.
+func expected(observed, predicted, unshifted float64) float64 {
+	if unshifted == 0 {
+		return predicted
+	}
+	return min(max(observed, min(predicted, unshifted)), max(predicted, unshifted))
 }
 
 // Interval is a 95% confidence interval.
@@ -53,8 +66,12 @@ type Breakdown struct {
 type Band struct {
 	Rows, Bads          int
 	Predicted, Observed float64
-	Interval            // of Observed
+	Unshifted           float64 // as in a Slice
+	Interval                    // of Observed
 }
+
+// Expected is as for a Slice.
+func (b Band) Expected() float64 { return expected(b.Observed, b.Predicted, b.Unshifted) }
 
 // Grade is the Jeffreys test of one grade that has rows. A small P says that
 // its predicted rate is too low.
@@ -70,4 +87,6 @@ type Cutoff struct {
 	Approved   float64 // the share of rows
 	BadRate    float64 // among the approved
 	BadsCaught float64 // the share of all bads that is declined
+	// Under columns.exposure: the weighted sum of that of the approved rows, and of the bads among them.
+	Exposure, Lost float64
 }

@@ -31,6 +31,7 @@ type Result struct {
 	Candidates  []*Candidate // by rising ID, the intercept-only model included
 	Selected    Selection
 	Calibration Calibration
+	LongRun     *LongRun     // nil without calibrate.rate
 	Model       *model.Model // the selected candidate's final fit, calibrated
 	Benchmark   *Benchmark   // nil without trees
 
@@ -42,6 +43,10 @@ type Result struct {
 	Backtest       *Evidence
 	BacktestLatest Slice // its last months, which say most of the level to come; Name is their period
 	BacktestFolds  []Fold
+
+	Incumbent *Incumbent // nil unless the spec names one
+	Grades    []GradePD  // binary only
+	Migration *Migration // of entities between grades over time; nil unless they recur
 
 	Drift     Drift
 	Reference Reference
@@ -125,6 +130,17 @@ type Calibration struct {
 
 // Applied reports whether the model differs from the selected fit.
 func (c Calibration) Applied() bool { return c.Slope != 0 }
+
+// LongRun is the move of the calibrated log odds that takes the training rows' mean prediction From one rate to Rate.
+type LongRun struct{ From, Rate, Shift float64 }
+
+// Shift is what a long-run rate added to the model's log odds, or 0.
+func (r *Result) Shift() float64 {
+	if r.LongRun == nil {
+		return 0
+	}
+	return r.LongRun.Shift
+}
 
 // Stability is how alike the selected candidate's fits are from fold to fold.
 type Stability struct {

@@ -12,13 +12,20 @@ import (
 // role ties a column to the key that gives it a job other than predicting.
 type role struct{ key, column string }
 
-const regionKey = "columns.region"
+const (
+	regionKey   = "columns.region"
+	exposureKey = "columns.exposure"
+)
+
+// mayPredict is true of the roles whose column is a predictor too, if features.include names it.
+func (r role) mayPredict() bool { return r.key == regionKey || r.key == exposureKey }
 
 func (s *Spec) roles() []role {
 	c := s.Columns
 	roles := []role{
 		{"outcome.column", s.Outcome.Column}, {"columns.time", c.Time}, {"columns.id", c.ID},
 		{"columns.entity", c.Entity}, {regionKey, c.Region}, {"columns.weight", c.Weight}, {"columns.sample", c.Sample},
+		{exposureKey, c.Exposure}, {"incumbent.column", s.Incumbent.Column},
 	}
 	for i, column := range c.Audit {
 		roles = append(roles, role{fmt.Sprintf("columns.audit[%d]", i), column})
@@ -38,7 +45,7 @@ func (c *checker) columns() {
 	for _, r := range c.roles() {
 		c.require(r.key == "outcome.column" || r.column != c.Outcome.Column, r.key, "%q is the outcome; name another column",
 			r.column)
-		c.require(r.key == regionKey || !included[r.column], "features.include",
+		c.require(r.mayPredict() || !included[r.column], "features.include",
 			"%q is named in %s, so it cannot be a predictor; take it out of one of them", r.column, r.key)
 	}
 	for _, name := range c.Features.Exclude {
@@ -54,8 +61,7 @@ func (s *Spec) Predictors(t *table.Table) ([]string, error) {
 	reserved := map[string]bool{}
 	for _, r := range s.roles() {
 		c.column(r.key, r.column)
-		// The region may be a predictor too, if include names it.
-		if r.key != regionKey || !s.Features.Names(r.column) {
+		if !r.mayPredict() || !s.Features.Names(r.column) {
 			reserved[r.column] = true
 		}
 	}
@@ -70,6 +76,7 @@ func (s *Spec) Predictors(t *table.Table) ([]string, error) {
 	})
 	c.require(len(predictors) > 0, "features.include",
 		"leaves no predictor once excluded columns and those with a role are taken out")
+	c.measures(t)
 	c.rules(t, predictors)
 	for _, e := range s.Grid {
 		for _, pattern := range sortedKeys(e.L1) {

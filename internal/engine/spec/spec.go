@@ -19,6 +19,7 @@ type Spec struct {
 	Rows       Rows            `json:"rows,omitzero"`
 	Outcome    Outcome         `json:"outcome"`
 	Columns    Columns         `json:"columns,omitzero"`
+	Incumbent  Incumbent       `json:"incumbent,omitzero"`
 	Features   Features        `json:"features"`
 	Validation Validation      `json:"validation"`
 	Grid       Grid            `json:"grid"`
@@ -41,13 +42,15 @@ type Rows struct {
 
 // Columns names the columns that have a role, and so are not predictors.
 type Columns struct {
-	Time   string   `json:"time,omitempty"`
-	ID     string   `json:"id,omitempty"`
-	Entity string   `json:"entity,omitempty"`
-	Region string   `json:"region,omitempty"`
-	Weight string   `json:"weight,omitempty"`
-	Sample string   `json:"sample,omitempty"`
-	Audit  []string `json:"audit,omitempty"`
+	Time   string `json:"time,omitempty"`
+	ID     string `json:"id,omitempty"`
+	Entity string `json:"entity,omitempty"`
+	Region string `json:"region,omitempty"`
+	Weight string `json:"weight,omitempty"`
+	Sample string `json:"sample,omitempty"`
+	// Exposure is the money in the cut-off tables.
+	Exposure string   `json:"exposure,omitempty"`
+	Audit    []string `json:"audit,omitempty"`
 }
 
 // Parse reads a spec in YAML or JSON, fills in its defaults and checks all
@@ -72,6 +75,8 @@ func Parse(data []byte) (*Spec, error) {
 	c.noError("read", s.Read.Check())
 	c.outcome()
 	c.rows()
+	c.incumbent()
+	c.exposure()
 	c.columns()
 	c.features()
 	c.grid()

@@ -52,6 +52,8 @@ const (
 // Calibrate says how the selected fit becomes the model. It is empty for a numeric outcome.
 type Calibrate struct {
 	Method string `json:"method"`
+	// Rate is the long-run bad rate that the predictions of the training rows are moved to average; 0 for none.
+	Rate float64 `json:"rate,omitempty"`
 }
 
 func (c *checker) calibrate() {
@@ -60,6 +62,7 @@ func (c *checker) calibrate() {
 		return
 	}
 	c.oneOf("calibrate.method", &c.Calibrate.Method, CrossFit, NoCalibration)
+	c.positiveBelow("calibrate.rate", c.Calibrate.Rate, 1)
 }
 
 func (c *checker) validation() {

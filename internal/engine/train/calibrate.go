@@ -122,3 +122,16 @@ func (t *Trial) Calibrated(c record.Calibration) *Trial {
 	}
 	return &calibrated
 }
+
+// LongRun finds the move of some linear scores that gives their predictions a weighted mean of rate.
+func LongRun(rate float64, scores, w []float64) *record.LongRun {
+	return &record.LongRun{From: stat.Mean(metrics.Predictions(true, scores), w), Rate: rate, Shift: metrics.ShiftToMean(scores, w, rate)}
+}
+
+// Shifted returns a trial whose final fit has a constant added to its log odds.
+func (t *Trial) Shifted(by float64) *Trial {
+	if by == 0 {
+		return t
+	}
+	return t.Calibrated(record.Calibration{Slope: 1, Intercept: by})
+}

@@ -139,7 +139,7 @@ func (u *Update) pose() solver.Online {
 		Unit:   u.unit,
 		Y:      table.Gather(u.Y, u.Learned),
 		W:      table.Gather(u.W, u.Learned),
-		Parent: solver.Fit{Intercept: u.parent.Model.Intercept},
+		Parent: solver.Fit{Intercept: u.parent.Model.Intercept - u.parent.Shift()},
 		Memory: u.parent.WarmStart.Weight * decay(u.parent.Reference.Fitted),
 	}
 	for _, term := range u.parent.WarmStart.Terms {

@@ -216,7 +216,7 @@ func (b *baseline) calibration(pool *evidence.Pool) Calibration {
 		// The gap is a share of the one that is red. No model is exact, so on a large book a small gap is significant too.
 		gap := math.Abs(pool.Residual.Value) / (b.limits.Bias * math.Sqrt(pool.Performance.Value))
 		if binary {
-			gap = math.Abs(math.Log(g.Observed/g.Predicted)) / math.Log(b.limits.CalibrationRatio)
+			gap = math.Abs(math.Log(g.Observed/g.Expected())) / math.Log(b.limits.CalibrationRatio)
 		}
 		level := verdict(p < significance && gap > amberGap, gap >= 1 && (i == 0 || p < redGrade))
 		if math.IsNaN(p) || level == Green && binary && expectedEvents(g) < evidence.MinEvents {

@@ -1,0 +1,101 @@
+package evidence
+
+import (
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/engine/words"
+)
+
+// Paired tests the input's scores against another's on the same rows: by DeLong's test
+// of the AUC, or by the mean difference of the squared errors.
+func Paired(in Input, theirs []float64) (*record.Paired, error) {
+	ours, y, w := in.Scores, in.Y, in.W
+	found := &record.Paired{Rows: len(y), Result: record.Level}
+	var gain metrics.Estimate
+	if in.Binary {
+		found.Metric = "auc"
+		gain = in.Entities.PairedAUC(y, w, ours, theirs)
+		found.Ours, found.Theirs = metrics.DeLong(y, w, ours).Value, metrics.DeLong(y, w, theirs).Value
+		found.Swaps = swaps(y, w, ours, theirs)
+	} else {
+		saved := make([]float64, len(y))
+		for i := range y {
+			saved[i] = (ours[i] - theirs[i]) * (2*y[i] - ours[i] - theirs[i])
+		}
+		found.Metric = "mse"
+		gain = in.Entities.Mean(saved, w)
+		found.Ours, found.Theirs = metrics.MSE(y, w, ours), metrics.MSE(y, w, theirs)
+	}
+	found.Gain = gain.Value
+	found.Low, found.High = gain.Interval()
+	if !metrics.Finite(found.Low + found.High + found.Ours + found.Theirs) {
+		return nil, fmt.Errorf("the %s that both can be judged on cannot give a test, which needs two of each outcome and finite errors",
+			words.Count(len(y), "row"))
+	}
+	_, found.P = gain.Test()
+	if found.Low > 0 {
+		found.Result = record.Better
+	} else if found.High < 0 {
+		found.Result = record.Worse
+	}
+	return found, nil
+}
+
+// AcceptedShares are the approval rates at which two scores are compared.
+var AcceptedShares = []float64{0.5, 0.7, 0.8, 0.9}
+
+func swaps(y, w, ourScores, theirScores []float64) (found []record.Swap) {
+	ours, theirs := ranked(ourScores, w), ranked(theirScores, w)
+	for _, share := range AcceptedShares {
+		a, b := ours.accept(share), theirs.accept(share)
+		in, out := make([]float64, len(y)), make([]float64, len(y))
+		for i := range y {
+			if d := a[i] - b[i]; d > 1e-9*w[i] { // less is rounding
+				in[i] = d
+			} else if d < -1e-9*w[i] {
+				out[i] = -d
+			}
+		}
+		found = append(found, record.Swap{
+			Accepted: share, Swapped: floats.Sum(in) / floats.Sum(w),
+			InBadRate: stat.Mean(y, in), OutBadRate: stat.Mean(y, out),
+			OurBadRate: stat.Mean(y, a), TheirBadRate: stat.Mean(y, b),
+		})
+	}
+	return found
+}
+
+// ranking is rows from the safest to the riskiest.
+type ranking struct {
+	scores []float64 // sorted
+	rows   []int
+	w      []float64 // by row
+}
+
+func ranked(scores, w []float64) ranking {
+	r := ranking{slices.Clone(scores), make([]int, len(scores)), w}
+	floats.Argsort(r.scores, r.rows)
+	return r
+}
+
+// accept returns how much of each row's weight is among the safest share.
+func (r ranking) accept(share float64) []float64 {
+	accepted, room := make([]float64, len(r.w)), share*floats.Sum(r.w)
+	for from, to := 0, 0; from < len(r.rows) && room > 0; from = to {
+		tied := 0.0
+		for ; to == from || to < len(r.rows) && r.scores[to] == r.scores[from]; to++ {
+			tied += r.w[r.rows[to]]
+		}
+		for _, row := range r.rows[from:to] {
+			accepted[row] = r.w[row] * min(1, room/tied)
+		}
+		room -= tied
+	}
+	return accepted
+}

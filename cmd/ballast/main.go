@@ -22,7 +22,7 @@ type commands struct {
 	Demo    demoCmd    `cmd:"" help:"Start everything on a generated loan book, and retrain for three months."`
 	Up      upCmd      `cmd:"" help:"Start the API, a runner and a private Postgres."`
 	Backup  backupCmd  `cmd:"" help:"Back up the database of a running ballast up."`
-	Sample  sampleCmd  `cmd:"" help:"Write a generated loan book and its spec, to try run on."`
+	Sample  sampleCmd  `cmd:"" help:"Write generated data and its spec, to try run on."`
 	Inspect inspectCmd `cmd:"" help:"Show how a data file is read."`
 	Init    initCmd    `cmd:"" help:"Print a commented spec for a data file."`
 	Run     runCmd     `cmd:"" help:"Fit, validate and select a model from a spec and a file."`

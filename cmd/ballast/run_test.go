@@ -123,7 +123,7 @@ func TestARefusalIsOneLineAndWritesNothing(t *testing.T) {
 func TestEveryExampleRuns(t *testing.T) {
 	// The floors only guard against a broken example. glmnet's lasso reaches 0.690 on Lending Club.
 	examples := map[string]struct {
-		data  string // the generated book, if empty
+		data  string // a public file, or a book of ballast sample; the generated loans, if empty
 		floor float64
 	}{
 		"compare-solvers.yaml":        {"", 0.7},
@@ -132,6 +132,7 @@ func TestEveryExampleRuns(t *testing.T) {
 		"lending-club-scorecard.yaml": {"lending_club.csv", 0.67},
 		"sba-regions.yaml":            {"sba.csv", 0.55},
 		"taiwan.yaml":                 {"taiwan.csv", 0.69},
+		"lgd.yaml":                    {"lgd", 0.15},
 		"bike-hours.yaml":             {"bike_hour.csv", 0.5},
 	}
 	paths, _ := filepath.Glob("../../examples/*.yaml")
@@ -143,7 +144,10 @@ func TestEveryExampleRuns(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			example, out := examples[filepath.Base(path)], t.TempDir()
 			data := generated
-			if example.data != "" {
+			if _, isSample := samples[example.data]; isSample {
+				succeed(t, "sample", out, "--book", example.data)
+				data = filepath.Join(out, samples[example.data].data)
+			} else if example.data != "" {
 				data = testkit.Data(t, example.data)
 			}
 			succeed(t, "run", path, "--data", data, "--out", out)

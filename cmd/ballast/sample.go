@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/ballast-risk/ballast/examples"
 	"github.com/ballast-risk/ballast/internal/engine/book"
 	"github.com/ballast-risk/ballast/internal/engine/results"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -14,17 +15,33 @@ import (
 )
 
 type sampleCmd struct {
-	Dir string `arg:"" optional:"" default:"sample" help:"The folder for loans.csv and spec.yaml."`
+	Dir  string `arg:"" optional:"" default:"sample" help:"The folder for the data and its spec."`
+	Book string `enum:"loans,lgd" default:"loans" help:"What to generate: loans for an application scorecard, or lgd for losses after default."`
 }
 
-// sampleBook ends in a fixed month, so that everyone's sample gives the same report.
-var sampleBook = book.Options{Rows: 60_000, Months: 60, Seed: 1, End: table.Month(2025*12 + 11)}
+// sample is generated data, with a spec for it.
+type sample struct {
+	data, spec string // the files' names
+	specText   string
+	generate   func(book.Options) *table.Table
+	rows       int
+	row, model string // what they are, in a sentence
+}
+
+var samples = map[string]sample{
+	"loans": {"loans.csv", "spec.yaml", book.Spec, book.Generate, 60_000, "generated loan", "a scorecard"},
+	"lgd":   {"lgd.csv", "lgd.yaml", examples.LGD, book.Defaults, 12_000, "generated default", "a model of their losses"},
+}
+
+// Every sample ends in a fixed month, so that it gives everyone the same report.
+const sampleMonths, sampleEnd = 60, table.Month(2025*12 + 11)
 
 func (c *sampleCmd) Run(context.Context) error {
-	const data, spec = "loans.csv", "spec.yaml"
+	s := samples[c.Book]
+	t := s.generate(book.Options{Rows: s.rows, Months: sampleMonths, Seed: 1, End: sampleEnd})
 	in := func(name string) string { return filepath.Join(c.Dir, name) }
-	files := map[string][]byte{data: book.CSV(book.Generate(sampleBook)), spec: []byte(book.Spec)}
-	for _, name := range []string{data, spec} {
+	files := map[string][]byte{s.data: book.CSV(t), s.spec: []byte(s.specText)}
+	for _, name := range []string{s.data, s.spec} {
 		if _, err := os.Lstat(in(name)); err != nil {
 			continue
 		}
@@ -35,7 +52,7 @@ func (c *sampleCmd) Run(context.Context) error {
 	if err := results.Write(c.Dir, files); err != nil {
 		return err
 	}
-	_, err := fmt.Printf("Wrote %s and a spec for them. To fit and validate a scorecard:\n\n  ballast run %s --data %s --out %s\n",
-		words.Count(sampleBook.Rows, "generated loan"), in(spec), in(data), in("out"))
+	_, err := fmt.Printf("Wrote %s and a spec for them. To fit and validate %s:\n\n  ballast run %s --data %s --out %s\n",
+		words.Count(t.Rows(), s.row), s.model, in(s.spec), in(s.data), in("out"))
 	return err
 }

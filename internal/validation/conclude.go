@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/selection"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/train"
 )
@@ -147,7 +148,7 @@ func (in input) test(r *Result, baseline float64) (err error) {
 	in.testIncumbent(r)
 	in.describeGrades(r)
 
-	predictions := metrics.Predictions(in.plan.Binary, r.Scores.Model)
+	predictions := metrics.Predictions(in.plan.LogOdds, r.Scores.Model)
 	variables := in.columns(r.Selected.Variables)
 	r.Drift, r.Reference.Distributions = evidence.Drift(in.plan.Population, in.plan.Final.Train, r.Model, predictions, variables)
 	return nil
@@ -206,6 +207,7 @@ func explainFrequencies(m *model.Model, s record.Stability) {
 func (in input) sample(rows []int32, scores, baseline []float64) evidence.Input {
 	return evidence.Input{
 		Binary:   in.plan.Binary,
+		Fraction: in.spec.Outcome.Type == spec.Fraction,
 		Scores:   scores,
 		Baseline: baseline,
 		Y:        table.Gather(in.plan.Y, rows),

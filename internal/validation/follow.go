@@ -39,6 +39,7 @@ func Follow(
 	if err != nil || len(rows.Vintages) == 0 {
 		return nil, err
 	}
+	rows.ForgetTrainOnly()
 	if ref.Goods > 0 {
 		rows.WeighGoods(ref.Goods)
 	}
@@ -49,7 +50,7 @@ func Follow(
 	if err != nil {
 		return nil, err
 	}
-	count := evidence.Histograms(ref, t, metrics.Predictions(rows.Binary, scores), rows.W)
+	count := evidence.Histograms(ref, t, metrics.Predictions(rows.LogOdds, scores), rows.W)
 	firstRow := func(month table.Month) int {
 		row, _ := slices.BinarySearch(rows.Months, month)
 		return row
@@ -61,7 +62,8 @@ func Follow(
 		known := slices.Clone(all[firstRow(from):firstRow(to+1)])
 		known = slices.DeleteFunc(known, func(row int32) bool { return rows.Samples[row] != population.Development })
 		return evidence.EvaluatePool(evidence.Input{
-			Binary: rows.Binary, Card: m.Scorecard, Shift: ref.Shift, Entities: table.Gather(entities, known),
+			Binary: rows.Binary, Fraction: s.Outcome.Type == spec.Fraction,
+			Card: m.Scorecard, Shift: ref.Shift, Entities: table.Gather(entities, known),
 			Scores: table.Gather(scores, known), Y: table.Gather(rows.Y, known), W: table.Gather(rows.W, known),
 		}), rows.Months[known[0]]
 	}
@@ -107,6 +109,6 @@ func Count(m *model.Model, ref record.Reference, t *table.Table) ([]metrics.Hist
 		return nil, err
 	}
 	ones := slices.Repeat([]float64{1}, len(scores))
-	count := evidence.Histograms(ref, t, metrics.Predictions(m.Scorecard != nil, scores), ones)
+	count := evidence.Histograms(ref, t, metrics.Predictions(m.LogOdds(), scores), ones)
 	return count(0, len(scores)), nil
 }

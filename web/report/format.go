@@ -69,6 +69,14 @@ func either[T any](r *record.Result, binary, numeric T) T {
 	return numeric
 }
 
+// byLink picks by whether the model's linear score is the log odds of its prediction.
+func byLink(r *record.Result, logOdds, identity string) string {
+	if r.Spec.Outcome.LogOdds() {
+		return logOdds
+	}
+	return identity
+}
+
 // level writes a bad rate, or a mean outcome.
 func level(r *record.Result, v float64) string {
 	return words.MeanOutcome(v, r.Spec.Outcome.Binary())

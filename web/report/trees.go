@@ -88,12 +88,12 @@ func roundPlots(r *record.Result) (loss, gains, leaves chart.Plot) {
 	plot := func(label, title string, series ...chart.Series) chart.Plot {
 		return chart.Plot{Label: label, X: chart.Axis{Title: "Round", Kind: chart.Count}, Y: chart.Axis{Title: title}, Series: series}
 	}
-	loss = plot("Validation loss by round", either(r, "Log loss", "MSE"), line("", chart.Green, func(r record.Round) float64 { return r.WatchedLoss }))
+	loss = plot("Validation loss by round", byLink(r, "Log loss", "MSE"), line("", chart.Green, func(r record.Round) float64 { return r.WatchedLoss }))
 	loss.Wide = true
 	gains = plot("Gain by round", "Fall in the training objective",
 		line("All splits", chart.Blue, func(r record.Round) float64 { return r.Gain }),
 		line("Best split", chart.Orange, func(r record.Round) float64 { return r.LargestGain }))
-	leaves = plot("Leaves by round", either(r, "Log odds", r.Spec.Outcome.Column),
+	leaves = plot("Leaves by round", byLink(r, "Log odds", r.Spec.Outcome.Column),
 		line("Highest leaf", chart.Vermilion, func(r record.Round) float64 { return r.HighestLeaf }),
 		line("Lowest leaf", chart.Blue, func(r record.Round) float64 { return r.LowestLeaf }))
 	return loss, gains, leaves

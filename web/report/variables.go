@@ -68,6 +68,10 @@ func scoring(m *model.Model) string {
 		return "What a variable adds under trees depends on the others. Each card shows the mean for a range or level, by TreeSHAP, against the average row."
 	}
 	s := m.Scorecard
+	if s == nil && m.LogOdds() {
+		return fmt.Sprintf("The log odds start from %s, and each variable adds to them. The prediction is 1 / (1 + exp(-log odds)), "+
+			"so it stays between 0 and 1.", words.Digits(m.Intercept, 4))
+	}
 	if s == nil {
 		return fmt.Sprintf("A prediction starts from %s, and each variable adds to it.", words.Digits(m.Intercept, 4))
 	}

@@ -1,5 +1,5 @@
-// Package book generates a consumer loan book for the demo, examples and tests.
-// Nothing in it comes from real borrowers.
+// Package book generates a lender's data for the demo, examples and tests: new loans,
+// losses after default and a monthly panel. Nothing in it comes from real borrowers.
 package book
 
 import (
@@ -25,12 +25,14 @@ type Options struct {
 	End    table.Month // the last month of lending, and the date of the extract
 }
 
+func (o Options) first() table.Month { return o.End - table.Month(o.Months) + 1 }
+
 // Generate returns the loans of the months up to End, with the outcomes known
 // by then. A loan depends only on the seed, its month and its number in that
 // month, so a later extract restates outcomes and changes nothing else.
 func Generate(o Options) *table.Table {
 	loans := make([]loan, 0, o.Rows)
-	for month := o.End - table.Month(o.Months) + 1; month <= o.End; month++ {
+	for month := o.first(); month <= o.End; month++ {
 		random := rand.New(rand.NewPCG(o.Seed, uint64(month)))
 		for i := range o.Rows / o.Months {
 			l := newLoan(random, month)
@@ -70,10 +72,10 @@ func Generate(o Options) *table.Table {
 	}}
 }
 
-func collect[T any](loans []loan, field func(*loan) T) []T {
-	values := make([]T, len(loans))
-	for i := range loans {
-		values[i] = field(&loans[i])
+func collect[R, T any](rows []R, field func(*R) T) []T {
+	values := make([]T, len(rows))
+	for i := range rows {
+		values[i] = field(&rows[i])
 	}
 	return values
 }

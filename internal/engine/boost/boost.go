@@ -43,7 +43,7 @@ type Problem struct {
 	Columns []Column
 	Y, W    []float64
 	Train   int
-	Binary  bool // logistic loss, for which both classes must be in training; else squared
+	LogOdds bool // logistic loss, for outcomes from 0 to 1 that vary in training; else squared
 }
 
 // Settings shape the trees.
@@ -113,7 +113,7 @@ func Fit(ctx context.Context, p Problem, s Settings) (*Result, error) {
 		current.values = bestValues
 	}
 	r.TrainLoss = current.loss(0, p.Train)
-	if !p.Binary {
+	if !p.LogOdds {
 		r.TrainLoss /= 2
 	}
 	r.renumber()

@@ -42,7 +42,7 @@ func TestEachStumpIsTheBestOfAll(t *testing.T) {
 				var g, h [2]float64
 				for i, bin := range c.Codes {
 					slope, curvature, side := eta[i]-p.Y[i], 1.0, choice%2
-					if p.Binary {
+					if p.LogOdds {
 						_, slope, curvature = kernel.LogisticAt(eta[i], p.Y[i])
 					}
 					if int(bin) < c.Ordered {
@@ -152,7 +152,7 @@ func TestThreadsChangeNothingAndTheSeedDoes(t *testing.T) {
 
 func TestAWeightIsThatManyCopies(t *testing.T) {
 	p := generate(5, 600, true, 6, 6, 6)
-	copies := Problem{Binary: true, Columns: slices.Repeat([]Column{{Bins: 7, Ordered: 6}}, 3)}
+	copies := Problem{LogOdds: true, Columns: slices.Repeat([]Column{{Bins: 7, Ordered: 6}}, 3)}
 	for i, w := range p.W {
 		for range int(w) {
 			copies.Y, copies.W, copies.Train = append(copies.Y, p.Y[i]), append(copies.W, 1), copies.Train+1
@@ -180,7 +180,7 @@ func TestEarlyStoppingKeepsTheBestRound(t *testing.T) {
 }
 
 func TestSeparatedClassesStayFinite(t *testing.T) {
-	p := Problem{Columns: []Column{{Bins: 2, Ordered: 2, Codes: []uint8{0, 0, 1, 1}}}, Y: []float64{0, 0, 1, 1}, W: []float64{1, 1, 1, 1}, Train: 4, Binary: true}
+	p := Problem{Columns: []Column{{Bins: 2, Ordered: 2, Codes: []uint8{0, 0, 1, 1}}}, Y: []float64{0, 0, 1, 1}, W: []float64{1, 1, 1, 1}, Train: 4, LogOdds: true}
 	scores := mustFit(t, p, Settings{Rounds: 2000, Depth: 2, LearningRate: 1, RowShare: 0.5, ColumnShare: 1}).predict(p)
 	if !(scores[0] < scores[3] && scores[3]-scores[0] < 1e4) {
 		t.Error(scores)

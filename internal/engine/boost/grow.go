@@ -48,7 +48,7 @@ func newGrower(p Problem, s Settings) *grower {
 		pairs: make([]pair, p.Train), picked: make([]pair, p.Train), leaf: make([]uint16, n), scratch: make([]uint8, n),
 		all: table.Sequence(n), order: make([]int32, n), spare: make([]int32, n), drawn: table.Sequence(len(p.Columns)),
 	}
-	if p.Binary {
+	if p.LogOdds {
 		g.maxWeight = maxLeafWeight
 	}
 	for range s.Depth {

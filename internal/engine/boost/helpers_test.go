@@ -34,7 +34,7 @@ func usual() Settings {
 // of blanks too. The first three carry signal, and the first two interact.
 func generate(seed uint64, rows int, binary bool, ordered ...int) Problem {
 	random := rand.New(rand.NewPCG(seed, 1))
-	p := Problem{Train: rows, Binary: binary}
+	p := Problem{Train: rows, LogOdds: binary}
 	for _, n := range ordered {
 		c := Column{Bins: n + 1, Ordered: n, Codes: make([]uint8, rows)}
 		for i := range c.Codes {

@@ -26,7 +26,7 @@ func hasWeight(p pair) bool { return int32(p) > 0 }
 type predictions struct {
 	Problem
 	intercept float64
-	// values has each row's prediction, or for a binary outcome its odds. Odds are
+	// values has each row's prediction, or under the logistic loss its odds. Odds are
 	// multiplied, so a round takes an exponential for each leaf, not each row.
 	values []float64
 	units  units // of the last pairs
@@ -35,7 +35,7 @@ type predictions struct {
 func newPredictions(p Problem) *predictions {
 	start := stat.Mean(p.Y[:p.Train], p.W[:p.Train])
 	s := &predictions{Problem: p, intercept: start}
-	if p.Binary {
+	if p.LogOdds {
 		s.intercept = metrics.Logit(start)
 		start = math.Exp(s.intercept)
 	}
@@ -69,11 +69,11 @@ func (s *predictions) quantise(pairs []pair) (gradients, hessians float64) {
 	// Adding this rounds to a whole number, and leaves it in the low bits.
 	const shifter = 1.5 * (1 << 52)
 	values, y, w := s.values[:len(pairs)], s.Y[:len(pairs)], s.W[:len(pairs)]
-	binary := s.Binary
+	logOdds := s.LogOdds
 	perGradient, perHessian := 1/s.units.gradient, 1/s.units.hessian
 	for i, p := range values {
 		h := w[i]
-		if binary {
+		if logOdds {
 			good := 1 / (1 + p) // p holds the odds so far
 			p = 1 - good
 			h *= p * good
@@ -92,7 +92,7 @@ func (s *predictions) quantise(pairs []pair) (gradients, hessians float64) {
 func (s *predictions) add(tree Tree, leaf []uint16) {
 	nodes := make([]struct{ times, plus, weight float64 }, len(tree))
 	for at, n := range tree {
-		if s.Binary {
+		if s.LogOdds {
 			nodes[at].times = math.Exp(n.Value)
 		} else {
 			nodes[at].times = 1
@@ -122,13 +122,17 @@ func (s *predictions) validationLoss() float64 { return s.loss(s.Train, len(s.Y)
 // loss is the log loss or the mean squared error of a run of rows.
 func (s *predictions) loss(from, to int) float64 {
 	y, w, values := s.Y[from:to], s.W[from:to], s.values[from:to]
-	if !s.Binary {
+	if !s.LogOdds {
 		return metrics.MSE(y, w, values)
 	}
 	var loss, weight float64
 	for i, odds := range values {
-		against := [2]float64{odds, 1 / odds}[int(y[i])]
-		loss += w[i] * math.Log(1+against)
+		if y[i] < 1 {
+			loss += w[i] * (1 - y[i]) * math.Log(1+odds)
+		}
+		if y[i] > 0 {
+			loss += w[i] * y[i] * math.Log(1+1/odds)
+		}
 		weight += w[i]
 	}
 	return loss / weight

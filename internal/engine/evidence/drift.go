@@ -18,13 +18,14 @@ import (
 // decileRows is how many training rows set a variable's deciles. All rows are then counted.
 const decileRows = 20_000
 
-// block is a run of rows with one sample and one month. Each is counted once,
+// block is a run of rows with one sample and one month, of which all or none are train_only. Each is counted once,
 // and every comparison adds up blocks.
 type block struct {
 	from, to int
 	sample   population.Sample
 	month    int // an index into Drift.Months
 	trained  bool
+	testable bool
 }
 
 // drift measures columns against their training rows.
@@ -77,10 +78,11 @@ func Drift(
 
 func blocksOf(rows *population.Population, n int, training []int32, months []table.Month) (blocks []block) {
 	together := func(i, j int) bool {
-		return rows.Samples[i] == rows.Samples[j] && (!rows.Dated() || rows.Months[i] == rows.Months[j])
+		sameMonth := !rows.Dated() || rows.Months[i] == rows.Months[j]
+		return sameMonth && rows.Samples[i] == rows.Samples[j] && rows.Testable(int32(i)) == rows.Testable(int32(j))
 	}
 	for from := 0; from < n; {
-		b := block{from: from, to: from + 1, sample: rows.Samples[from]}
+		b := block{from: from, to: from + 1, sample: rows.Samples[from], testable: rows.Testable(int32(from))}
 		for b.to < n && together(from, b.to) {
 			b.to++
 		}
@@ -117,6 +119,7 @@ func (d drift) bin(c *table.Column, rows []int32) (record.Distribution, counter)
 func (d drift) measure(c *table.Column, binRows []int32) (record.Shift, record.Distribution) {
 	trained, count := d.bin(c, binRows)
 	var bySample [population.Samples]metrics.Histogram
+	var likeHoldout metrics.Histogram // the holdout has no train_only rows, such as declined applicants, and that is no drift
 	byMonth := make([]metrics.Histogram, d.months)
 	for _, b := range d.blocks {
 		h := count(b.from, b.to)
@@ -124,17 +127,27 @@ func (d drift) measure(c *table.Column, binRows []int32) (record.Shift, record.D
 		if b.trained {
 			trained.Histogram = merge(trained.Histogram, h)
 		}
+		if b.trained && b.testable {
+			likeHoldout = merge(likeHoldout, h)
+		}
 		if d.months > 0 {
 			byMonth[b.month] = merge(byMonth[b.month], h)
 		}
 	}
-	index := func(h metrics.Histogram) record.Index {
-		value, level := metrics.PSI(trained.Histogram, h)
+	if likeHoldout.Weights == nil {
+		likeHoldout = trained.Histogram
+	}
+	index := func(from, to metrics.Histogram) record.Index {
+		value, level := metrics.PSI(from, to)
 		return record.Index{Value: value, Level: level}
 	}
-	shift := record.Shift{Variable: c.Name, Holdout: index(bySample[population.Holdout]), Immature: index(bySample[population.Immature])}
+	shift := record.Shift{
+		Variable: c.Name,
+		Holdout:  index(likeHoldout, bySample[population.Holdout]),
+		Immature: index(trained.Histogram, bySample[population.Immature]),
+	}
 	for _, h := range byMonth {
-		shift.Months = append(shift.Months, index(h))
+		shift.Months = append(shift.Months, index(trained.Histogram, h))
 	}
 	return shift, trained
 }

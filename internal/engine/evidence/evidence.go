@@ -16,6 +16,7 @@ import (
 // Input is some rows that a model had not seen. Every slice and column has an entry for each.
 type Input struct {
 	Binary   bool
+	Fraction bool      // the outcome is a number from 0 to 1, and the scores are log odds
 	Scores   []float64 // linear: the log odds, or the number predicted
 	Y, W     []float64
 	Entities metrics.Clusters
@@ -101,7 +102,7 @@ func Compare(in Input, other []float64) (scores metrics.Scores, lead record.Inte
 	if in.Binary {
 		lead.Low, lead.High = in.Entities.PairedAUC(in.Y, in.W, other, in.Scores).Interval()
 	}
-	return metrics.ScoresOf(in.Binary, in.Y, in.W, other), lead
+	return metrics.ScoresOf(in.Binary, in.Y, in.W, metrics.Predictions(in.Fraction, other)), lead
 }
 
 // A sample is thin with fewer rows of either class, or of a numeric outcome, than

@@ -13,9 +13,9 @@ import (
 )
 
 // Paired tests the input's scores against another's on the same rows: by DeLong's test
-// of the AUC, or by the mean difference of the squared errors.
+// of the AUC, or by the mean difference of the squared errors. Unless the outcome is binary, theirs are predictions.
 func Paired(in Input, theirs []float64) (*record.Paired, error) {
-	ours, y, w := in.Scores, in.Y, in.W
+	ours, y, w := metrics.Predictions(in.Fraction, in.Scores), in.Y, in.W
 	found := &record.Paired{Rows: len(y), Result: record.Level}
 	var gain metrics.Estimate
 	if in.Binary {

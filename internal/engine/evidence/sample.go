@@ -14,7 +14,7 @@ import (
 // sample is tested rows from the lowest score to the highest. Sorting once
 // serves every curve, and leaves every group of the rows sorted too.
 type sample struct {
-	binary                bool
+	binary, logOdds       bool
 	eta, prediction, y, w []float64
 	entities              metrics.Clusters
 	exposure              []float64
@@ -24,13 +24,15 @@ type sample struct {
 // sorted also returns each row's place in the input. Equal scores keep their order.
 func (in Input) sorted() (sample, []int32) {
 	order := metrics.Order(in.Scores)
-	all := sample{in.Binary, in.Scores, metrics.Predictions(in.Binary, in.Scores), in.Y, in.W, in.Entities, in.Exposure, in.Shift}
+	logOdds := in.Binary || in.Fraction
+	all := sample{in.Binary, logOdds, in.Scores, metrics.Predictions(logOdds, in.Scores), in.Y, in.W, in.Entities, in.Exposure, in.Shift}
 	return all.take(order), order
 }
 
 func (s sample) take(rows []int32) sample {
 	return sample{
 		binary:     s.binary,
+		logOdds:    s.logOdds,
 		eta:        table.Gather(s.eta, rows),
 		prediction: table.Gather(s.prediction, rows),
 		y:          table.Gather(s.y, rows),
@@ -65,7 +67,7 @@ func (s sample) summarise(name string) (record.Slice, metrics.Estimate) {
 	b := s.band(0, len(s.y))
 	result := record.Slice{
 		Name: name, Rows: b.Rows, Bads: b.Bads, Predicted: b.Predicted, Unshifted: b.Unshifted, Observed: b.Observed, Interval: b.Interval,
-		Scores:      metrics.ScoresOf(s.binary, s.y, s.w, s.eta),
+		Scores:      s.scores(s.eta),
 		AUCInterval: record.Interval{Low: math.NaN(), High: math.NaN()},
 	}
 	if s.binary {
@@ -73,6 +75,11 @@ func (s sample) summarise(name string) (record.Slice, metrics.Estimate) {
 		result.AUCInterval = record.Interval{Low: math.Max(low, 0), High: math.Min(high, 1)}
 	}
 	return result, performance
+}
+
+// scores scores any model on the sample's rows, given its linear scores.
+func (s sample) scores(eta []float64) metrics.Scores {
+	return metrics.ScoresOf(s.binary, s.y, s.w, metrics.Scored(s.binary, s.logOdds, eta))
 }
 
 // band sums up a range of the rows.
@@ -84,6 +91,9 @@ func (s sample) band(from, to int) record.Band {
 		b.Low, b.High = metrics.Wilson(b.Observed, s.entitiesOf(from, to).RateRows(y, w))
 	} else {
 		b.Low, b.High = s.entitiesOf(from, to).Mean(y, w).Interval()
+		if s.logOdds {
+			b.Low, b.High = max(b.Low, 0), min(b.High, 1)
+		}
 	}
 	if s.shift != 0 {
 		unshifted := make([]float64, len(y))
@@ -105,32 +115,35 @@ func (s sample) performance() metrics.Estimate {
 	return s.entities.Mean(squares, s.w)
 }
 
-func (s sample) residuals() []float64 { return floats.SubTo(make([]float64, len(s.y)), s.y, s.eta) }
+func (s sample) residuals() []float64 {
+	return floats.SubTo(make([]float64, len(s.y)), s.y, s.prediction)
+}
 
 // against scores the baseline, and estimates the loss that the model saves on it.
 func (s sample) against(baseline []float64) (scores metrics.Scores, lift, se float64) {
 	loss := metrics.RowLogLoss
 	if !s.binary {
-		loss = func(y, eta float64) float64 { return (y - eta) * (y - eta) }
+		loss = func(y, prediction float64) float64 { return (y - prediction) * (y - prediction) }
 	}
+	theirs, ours := metrics.Scored(s.binary, s.logOdds, baseline), metrics.Scored(s.binary, s.logOdds, s.eta)
 	saved := make([]float64, len(s.y))
 	for i, y := range s.y {
-		saved[i] = loss(y, baseline[i]) - loss(y, s.eta[i])
+		saved[i] = loss(y, theirs[i]) - loss(y, ours[i])
 	}
 	mean := s.entities.Mean(saved, s.w)
-	return metrics.ScoresOf(s.binary, s.y, s.w, baseline), mean.Value, math.Sqrt(mean.Variance)
+	return s.scores(baseline), mean.Value, math.Sqrt(mean.Variance)
 }
 
 func (s sample) addCalibration(e *record.Evidence) {
 	e.Slope, e.Intercept = s.calibrationLine()
-	variance := s.entities.SlopeVariance(s.binary, s.y, s.w, s.eta, e.Slope, e.Intercept)
+	variance := s.entities.SlopeVariance(s.logOdds, s.y, s.w, s.eta, e.Slope, e.Intercept)
 	e.SlopeInterval.Low, e.SlopeInterval.High = metrics.Estimate{Value: e.Slope, Variance: variance}.Interval()
 }
 
 // calibrationLine regresses the outcome on the linear score (Cox 1958).
 func (s sample) calibrationLine() (slope, intercept float64) {
 	switch {
-	case s.binary:
+	case s.logOdds:
 		return metrics.Calibration(s.y, s.w, s.eta)
 	case s.eta[0] == s.eta[len(s.eta)-1]:
 		return math.NaN(), math.NaN()

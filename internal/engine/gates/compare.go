@@ -85,8 +85,9 @@ func test(r *validation.Result, champion Champion) (*Test, error) {
 	if err := errors.Join(ourErr, theirErr); err != nil {
 		return nil, err
 	}
-	in := evidence.Input{Binary: r.Spec.Outcome.Binary(), Scores: ours, Y: y, W: w, Entities: table.Gather(r.Plan.Entities, rows)}
-	paired, err := evidence.Paired(in, theirs)
+	fraction := r.Plan.LogOdds && !r.Plan.Binary
+	in := evidence.Input{Binary: r.Plan.Binary, Fraction: fraction, Scores: ours, Y: y, W: w, Entities: table.Gather(r.Plan.Entities, rows)}
+	paired, err := evidence.Paired(in, metrics.Predictions(fraction, theirs))
 	if err != nil {
 		return nil, err
 	}

@@ -197,3 +197,12 @@ func TestApprovalsAtFixedCutoffs(t *testing.T) {
 	got := cutoffs(slices.Repeat([]float64{1}, 10), challenger, champion)[0]
 	testkit.Equal(t, "cut-off", got, Cutoff{PD: metrics.Logistic(5.5), Champion: 0.5, Challenger: 0.3})
 }
+
+func TestFractionsAreComparedByTheirSquaredErrors(t *testing.T) {
+	const lgd = "name: lgd\noutcome: {column: lgd, type: fraction, known_after_months: 24}\ncolumns: {time: defaulted, id: loan_id}\n" + grid
+	defaults := book.Defaults(book.Options{Rows: 7200, Months: 36, Seed: 1, End: end})
+	r := run(t, lgd, defaults)
+	got := Compare(r, crown(t, lgd+"features: {include: ltv}", defaults)).Test
+	testkit.Equal(t, "result", got.Metric+" "+string(got.Result), "mse better")
+	near(t, "the challenger's MSE", got.Challenger, r.Holdout.MSE)
+}

@@ -40,12 +40,14 @@ func Calibration(y, w, eta []float64) (slope, intercept float64) {
 	return math.NaN(), math.NaN()
 }
 
-// overlap reports whether each class has a row scored above one of the other.
+// overlap reports whether each class has a row scored above one of the other. A fraction is of both.
 func overlap(y, w, eta []float64) bool {
 	lo, hi := [2]float64{math.Inf(1), math.Inf(1)}, [2]float64{math.Inf(-1), math.Inf(-1)}
 	for i := range y {
-		if c := int(y[i]); w[i] > 0 {
-			lo[c], hi[c] = min(lo[c], eta[i]), max(hi[c], eta[i])
+		for c, share := range [2]float64{1 - y[i], y[i]} {
+			if w[i] > 0 && share > 0 {
+				lo[c], hi[c] = min(lo[c], eta[i]), max(hi[c], eta[i])
+			}
 		}
 	}
 	return lo[0] < hi[1] && lo[1] < hi[0]

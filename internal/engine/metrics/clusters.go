@@ -102,12 +102,12 @@ func (c Clusters) meanPlacement(y, w, v []float64) Estimate {
 // SlopeVariance is the sandwich variance of the slope of a calibration line that
 // was fitted to these rows. With h the curvature of a row's loss and m the mean
 // of eta under w h, a row's influence is w (y - fitted) (eta - m) / sum w h (eta - m)^2.
-func (c Clusters) SlopeVariance(binary bool, y, w, eta []float64, slope, intercept float64) float64 {
+func (c Clusters) SlopeVariance(logOdds bool, y, w, eta []float64, slope, intercept float64) float64 {
 	influence := make([]float64, len(y))
 	curvatures := slices.Clone(w)
 	for i := range y {
 		fitted := intercept + slope*eta[i]
-		if binary {
+		if logOdds {
 			fitted = Logistic(fitted)
 			curvatures[i] *= fitted * (1 - fitted)
 		}

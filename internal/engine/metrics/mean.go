@@ -36,9 +36,9 @@ func Wilson(rate, n float64) (low, high float64) {
 	return max(0, (centre-half)/(1+z*z/n)), min(1, (centre+half)/(1+z*z/n))
 }
 
-// Predictions turns linear scores into probabilities, or leaves them as the numbers predicted.
-func Predictions(binary bool, eta []float64) []float64 {
-	if !binary {
+// Predictions turns log odds into probabilities or fractions. It leaves other linear scores as they are.
+func Predictions(logOdds bool, eta []float64) []float64 {
+	if !logOdds {
 		return eta
 	}
 	pd := make([]float64, len(eta))

@@ -33,8 +33,8 @@ func NewScorer(binary bool, y, w []float64) Scorer {
 	return Scorer{y: y, w: w, variance: Variance(y, w)}
 }
 
-// Scores takes a model's linear scores. For a binary outcome it also takes the
-// log loss and the Brier score, which a solver gets from the same pass.
+// Scores takes a model's predictions of a number. For a binary outcome it takes its log odds,
+// with the log loss and the Brier score, which a solver gets from the same pass.
 func (r Scorer) Scores(eta []float64, logLoss, brier float64) Scores {
 	s := NoScores()
 	if r.ranker != nil {
@@ -50,7 +50,12 @@ func (r Scorer) Scores(eta []float64, logLoss, brier float64) Scores {
 	return s
 }
 
-// ScoresOf scores one model, given its linear scores.
+// Scored turns linear scores into what Scores and ScoresOf take: a fraction's log odds become its predictions.
+func Scored(binary, logOdds bool, eta []float64) []float64 {
+	return Predictions(logOdds && !binary, eta)
+}
+
+// ScoresOf scores one model, given its log odds of a binary outcome or its predictions of any other.
 func ScoresOf(binary bool, y, w, eta []float64) Scores {
 	var logLoss, brier float64
 	if binary {

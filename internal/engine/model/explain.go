@@ -167,6 +167,8 @@ func (m *Model) change(by float64) string {
 		verb = "lowers"
 	}
 	switch {
+	case m.Outcome.Type == spec.Fraction:
+		return fmt.Sprintf("%s the log odds of the predicted %s by %s", verb, m.Outcome.Column, table.FormatNumber(twoDigits(math.Abs(by))))
 	case m.Scorecard == nil:
 		return fmt.Sprintf("%s the predicted %s by %s", verb, m.Outcome.Column, table.FormatNumber(twoDigits(math.Abs(by))))
 	case by > math.Ln2:

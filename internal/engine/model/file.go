@@ -19,7 +19,7 @@ const Format = 2
 
 // leastFormat is the first format that has all of the model's fields, so that older builds read what they can.
 func (m *Model) leastFormat() int {
-	if len(m.Population) > 0 {
+	if m.Outcome.Type == spec.Fraction || len(m.Population) > 0 {
 		return 2
 	}
 	return 1

@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
 
 // Model is a fitted model. Its methods are safe to call concurrently.
@@ -29,7 +30,7 @@ type Model struct {
 	Intercept  float64      `json:"intercept"`
 	Predictors []Predictor  `json:"predictors"`
 	Trees      []boost.Tree `json:"trees,omitempty"`
-	Scorecard  *Scorecard   `json:"scorecard,omitempty"` // nil for a numeric outcome
+	Scorecard  *Scorecard   `json:"scorecard,omitempty"` // nil unless the outcome is binary
 
 	Explanation []Explanation      `json:"explanation"` // the largest share first
 	Dropped     []features.Dropped `json:"dropped"`
@@ -93,9 +94,12 @@ func (m *Model) prepare() {
 	}
 }
 
-// prediction turns a linear score into a probability, or the number predicted.
+// LogOdds reports whether the linear score is the log odds of the prediction, as for a binary outcome or a fraction.
+func (m *Model) LogOdds() bool { return m.Scorecard != nil || m.Outcome.Type == spec.Fraction }
+
+// prediction turns a linear score into a probability, a fraction or the number predicted.
 func (m *Model) prediction(eta float64) float64 {
-	if m.Scorecard == nil {
+	if !m.LogOdds() {
 		return eta
 	}
 	return metrics.Logistic(eta)

@@ -36,6 +36,9 @@ func (m *Model) writePMML(w io.Writer) error {
 		dictionary.add(continuous("DataField", m.Outcome.Column))
 		output.set("feature", "predictedValue")
 		model.set("functionName", "regression")
+		if m.LogOdds() {
+			model.set("normalizationMethod", "logit")
+		}
 	} else {
 		dictionary.add(categorical("DataField", m.Outcome.Column).add(tag("Value", "value", "1"), tag("Value", "value", "0")))
 		output.set("feature", "probability", "value", "1")

@@ -138,7 +138,7 @@ func TestARowHasOneScoreHoweverItArrives(t *testing.T) {
 		column := slices.Index(lines[0], "prediction")
 		for row, want := range batch {
 			predicted := eta[row]
-			if m.Scorecard != nil {
+			if m.LogOdds() {
 				predicted = metrics.Logistic(predicted)
 			}
 			alone, line := must(m.ScoreRecords(all[row : row+1]))[0], lines[1+row]

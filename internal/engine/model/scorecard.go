@@ -57,7 +57,7 @@ func (m *Model) writeScorecard(w io.Writer) error {
 			"export the model as sql or pmml")
 	}
 	if m.Scorecard == nil {
-		return errors.New("a points scorecard needs a binary outcome, and this model's is numeric; export it as sql or pmml")
+		return errors.New("a points scorecard needs a binary outcome, and this model predicts a number; export it as sql or pmml")
 	}
 	rows := [][]string{
 		{"variable", "bin", "rows", "bad_rate", "woe", "points", "points_per_unit"},

@@ -37,10 +37,11 @@ func (m *Model) writeSQL(w io.Writer) error {
 
 	outputs = append(outputs, "p.prediction")
 	prediction := "s.eta"
-	if m.Scorecard != nil {
-		s := m.Scorecard
+	if m.LogOdds() {
 		// Postgres raises an error where exp overflows or underflows.
 		prediction = "1 / (1 + exp(-greatest(-700, least(700, s.eta))))"
+	}
+	if s := m.Scorecard; s != nil {
 		score := fmt.Sprintf("%s - %s * s.eta", sqlNumber(s.Score(0)), sqlNumber(s.factor()))
 		outputs = append(outputs, score+" AS score", s.sqlGrade()+" AS grade")
 	}

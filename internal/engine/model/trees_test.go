@@ -10,6 +10,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/boost"
 	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -24,7 +25,7 @@ func grow(lines string, data *table.Table, rounds int) (*model.Model, []float64)
 	e := must(features.NewEncoder(data, s, y, w, len(y)))
 	fold := e.Fit(rows)
 	variables := e.ForTrees(fold.Variables, rows, w, features.Fine)
-	fit := must(boost.Fit(context.Background(), boost.Problem{Columns: e.Columns(variables, rows), Y: y, W: w, Train: len(y), Binary: s.Outcome.Binary()},
+	fit := must(boost.Fit(context.Background(), boost.Problem{Columns: e.Columns(variables, rows), Y: y, W: w, Train: len(y), LogOdds: s.Outcome.LogOdds()},
 		boost.Settings{Rounds: rounds, Depth: 3, LearningRate: 0.3, L2: 1, MinChildWeight: 1, RowShare: 1, ColumnShare: 1}))
 	var used []features.Variable
 	for _, j := range fit.Used {
@@ -45,7 +46,7 @@ func TestTheFileScoresAsTheTreesDid(t *testing.T) {
 			if r.Score != nil {
 				near(t, fmt.Sprint(name, ": row ", row), *r.Score, m.Scorecard.Score(want[row]), 0)
 			} else {
-				near(t, fmt.Sprint(name, ": row ", row), r.Prediction, want[row], 0)
+				near(t, fmt.Sprint(name, ": row ", row), r.Prediction, metrics.Predictions(m.LogOdds(), want[row:row+1])[0], 0)
 			}
 		}
 	}

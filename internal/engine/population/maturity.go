@@ -43,12 +43,6 @@ func (r reader) readMaturity(observed map[table.Month]Observation) {
 			r.Latest = max(r.Latest, date-table.Month(outcome.KnownAfterMonths))
 		}
 		v.Rows++
-		if r.Samples[row] != UnknownOutcome {
-			v.Known++
-		}
-		if r.Binary && r.Y[row] == 1 {
-			v.Bads++
-		}
 		if !v.Mature {
 			r.Samples[row] = Immature
 		}
@@ -60,22 +54,32 @@ func (r reader) readMaturity(observed map[table.Month]Observation) {
 	}
 }
 
-// averageVintages fills in the mean outcome of each vintage.
-func (p *Population) averageVintages() {
+// sumUpVintages counts and averages the known outcomes of each vintage.
+func (p *Population) sumUpVintages() {
 	if len(p.Vintages) == 0 {
 		return
 	}
 	first, last := p.Vintages[0].Month, p.Vintages[len(p.Vintages)-1].Month
-	sums := make([]float64, last-first+1)
-	weights := make([]float64, last-first+1)
+	totals := make([]struct {
+		known, bads int
+		sum, weight float64
+	}, last-first+1)
 	for row, m := range p.Months {
-		if p.Samples[row] != Filtered && !math.IsNaN(p.Y[row]) {
-			sums[m-first] += p.W[row] * p.Y[row]
-			weights[m-first] += p.W[row]
+		if p.Samples[row] == Filtered || math.IsNaN(p.Y[row]) {
+			continue
 		}
+		t := &totals[m-first]
+		t.known++
+		if p.Binary && p.Y[row] == 1 {
+			t.bads++
+		}
+		t.sum += p.W[row] * p.Y[row]
+		t.weight += p.W[row]
 	}
-	for i, v := range p.Vintages {
-		p.Vintages[i].Mean = sums[v.Month-first] / weights[v.Month-first]
+	for i := range p.Vintages {
+		v := &p.Vintages[i]
+		t := totals[v.Month-first]
+		v.Known, v.Bads, v.Mean = t.known, t.bads, t.sum/t.weight
 	}
 }
 

@@ -30,13 +30,19 @@ func (r reader) readOutcome() error {
 func (r reader) readAmounts(c *table.Column) error {
 	if c.Type != table.Number {
 		return r.spec.Errorf("outcome.type",
-			"is numeric, but %q holds %s values; name a column of numbers, or use type binary and list the bad values", c.Name, c.Type)
+			"is %s, but %q holds %s values; name a column of numbers, or use type binary and list the bad values",
+			r.spec.Outcome.Type, c.Name, c.Type)
 	}
 	r.Y = slices.Clone(c.Floats())
 	for row, y := range r.Y {
-		if math.IsInf(y, 0) && r.Samples[row] != Filtered {
+		switch {
+		case r.Samples[row] == Filtered:
+		case math.IsInf(y, 0):
 			return r.spec.Errorf("outcome.column", "column %q, data row %d: the outcome is infinite; correct it, or leave it blank",
 				c.Name, row+1)
+		case r.LogOdds && (y < 0 || y > 1):
+			return r.spec.Errorf("outcome.type", "column %q, data row %d: %s is not a fraction from 0 to 1; "+
+				"bring the outcome into that range, or use type numeric", c.Name, row+1, c.String(row))
 		}
 	}
 	return nil

@@ -36,9 +36,12 @@ func (s Sample) String() string {
 // Population has an entry in each slice for each row of a table.
 type Population struct {
 	Binary  bool
+	LogOdds bool // whether a score is the log odds of its prediction, as for a fraction too
 	Samples []Sample
 	Months  []table.Month // nil without a time column
 	Y, W    []float64     // Y is NaN where the outcome is unknown
+	// TrainOnly marks the rows that may be fitted and never tested. It is nil without columns.sample.
+	TrainOnly []bool
 
 	Vintages    []record.Vintage
 	Latest      table.Month // the last month whose outcomes could be known, before any filter
@@ -56,21 +59,21 @@ type reader struct {
 // Read applies the spec's filter, and reads weights, outcomes and maturity. Every
 // row that can be modelled starts in Development. Without observed, the table is one upload.
 func Read(s *spec.Spec, t *table.Table, observed map[table.Month]Observation) (*Population, error) {
-	p := &Population{Binary: s.Outcome.Binary(), Samples: make([]Sample, t.Rows())}
+	p := &Population{Binary: s.Outcome.Binary(), LogOdds: s.Outcome.LogOdds(), Samples: make([]Sample, t.Rows())}
 	r := reader{Population: p, spec: s, table: t}
-	for _, step := range []func() error{r.readMonths, r.filter, r.readWeights, r.readOutcome} {
+	for _, step := range []func() error{r.readMonths, r.filter, r.readWeights, r.readTrainOnly, r.readOutcome} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
 	r.readMaturity(observed)
-	p.averageVintages()
+	p.sumUpVintages()
 	return p, nil
 }
 
 // Columns names the columns that Read needs.
 func Columns(s *spec.Spec) []string {
-	return slices.AppendSeq([]string{s.Outcome.Column, s.Columns.Time, s.Columns.Weight}, maps.Keys(s.Rows.Where))
+	return slices.AppendSeq([]string{s.Outcome.Column, s.Columns.Time, s.Columns.Weight, s.Columns.Sample}, maps.Keys(s.Rows.Where))
 }
 
 // Column finds the column that a key of the spec names.
@@ -90,16 +93,18 @@ func (p *Population) Dated() bool { return p.Months != nil }
 func (p *Population) Take(rows []int32) *Population {
 	taken := &Population{
 		Binary:      p.Binary,
+		LogOdds:     p.LogOdds,
 		Samples:     table.Gather(p.Samples, rows),
 		Months:      table.Gather(p.Months, rows),
 		Y:           table.Gather(p.Y, rows),
 		W:           table.Gather(p.W, rows),
+		TrainOnly:   table.Gather(p.TrainOnly, rows),
 		Vintages:    slices.Clone(p.Vintages),
 		Latest:      p.Latest,
 		GoodsWeight: p.GoodsWeight,
 		Notices:     slices.Clone(p.Notices),
 	}
-	taken.averageVintages() // their last digits depend on the order of the rows
+	taken.sumUpVintages() // their last digits depend on the order of the rows
 	return taken
 }
 

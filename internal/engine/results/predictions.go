@@ -22,9 +22,9 @@ func PredictionsCSV(r *validation.Result) []byte {
 	backtest, _ := byRow(r.Scores.Backtest, n)
 	tuning, folds := byRow(r.Scores.Tuning, n)
 	model := append(slices.Clone(r.Scores.Model), slices.Repeat([]float64{math.NaN()}, n-len(r.Scores.Model))...)
-	model = metrics.Predictions(plan.Binary, model)
-	backtest = metrics.Predictions(plan.Binary, backtest)
-	tuning = metrics.Predictions(plan.Binary, tuning)
+	model = metrics.Predictions(plan.LogOdds, model)
+	backtest = metrics.Predictions(plan.LogOdds, backtest)
+	tuning = metrics.Predictions(plan.LogOdds, tuning)
 
 	header := row(nil).text("row")
 	ids := r.Table.ByName()[r.Spec.Columns.ID]

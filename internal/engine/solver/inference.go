@@ -2,6 +2,7 @@ package solver
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -14,6 +15,8 @@ import (
 //	dispersion H^-1 M H^-1
 //
 // where the bread H is the summed loss's Hessian, and the meat M is the same with the weights squared.
+// The variance of a fraction does not follow from its mean, so there M sums the rows' squared gradients
+// (Papke and Wooldridge 1996).
 func (ev *evaluator) standardErrors(it *iterate) []float64 {
 	n := len(it.b)
 	theta := ev.theta(it.b)
@@ -37,6 +40,9 @@ func (ev *evaluator) standardErrors(it *iterate) []float64 {
 		return nil
 	}
 	squaredWeights := floats.MulTo(make([]float64, len(ev.w)), ev.w, ev.w)
+	if ev.isFractional() {
+		ev.weighByPearsonResiduals(it, squaredWeights)
+	}
 	squared := newEvaluator(ev.reweighted(ev.rows, squaredWeights, byRow), new(Workspace))
 	meat := termHessian[float64](squared.Problem, hessian[float64](squared, theta))
 	// Both matrices are means, so put their weights back.
@@ -61,6 +67,23 @@ func (ev *evaluator) standardErrors(it *iterate) []float64 {
 		errors[j] = math.Sqrt(variance)
 	}
 	return errors
+}
+
+func (p *Problem) isFractional() bool {
+	return p.properties.LogOdds && slices.ContainsFunc(p.rows, func(row int32) bool { return p.y[row] > 0 && p.y[row] < 1 })
+}
+
+// weighByPearsonResiduals multiplies each row's weight by (y - p)^2 / (p (1 - p)), which
+// turns its term of the Hessian into its squared gradient.
+func (ev *evaluator) weighByPearsonResiduals(it *iterate, w []float64) {
+	ev.ws.Predict(ev.Problem, []Fit{ev.toFit(it)}, ev.rows, func(_ int, fitted Prediction) {
+		for i, row := range ev.rows {
+			_, slope, curvature := ev.loss.At(fitted.Eta[i], ev.y[row])
+			if curvature > 0 {
+				w[row] *= slope * slope / curvature
+			}
+		}
+	})
 }
 
 // contrast returns the combination of the standardised coefficients that is coefficient j in the data's units.

@@ -25,7 +25,7 @@ type Online struct {
 	Terms  []features.Term
 	Parent Fit
 	Memory float64 // the weight that the parent counts for
-	Unit   float64 // the outcome's scale; 1 for a binary one
+	Unit   float64 // the outcome's scale; 1 where scores are log odds
 	Y, W   []float64
 	// Fill writes the terms of a new row, in the data's units. Rows are in time order.
 	Fill func(row int, terms []float64)

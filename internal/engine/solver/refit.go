@@ -11,7 +11,7 @@ type refit struct {
 }
 
 // refitter is the method of the second fit. Whatever loss selected its terms, a
-// model of a binary outcome has to give probabilities.
+// model of a binary outcome or a fraction has to give probabilities.
 func (r *refit) refitter(p *Problem) method {
 	loss := r.loss
 	if p.properties.LogOdds {

@@ -26,7 +26,7 @@ import (
 //
 // Each r_i has the sign of p_i - y_i if |x_i'd| < 1. So a step that moves every score by less than 1 proves
 // overlap. Under separation the gradient fades with no such step. This costs a few passes, where the
-// usual test is a linear program over all rows.
+// usual test is a linear program over all rows. A fraction between 0 and 1 is both a good and a bad, so its r may have either sign.
 
 // overlapScoreChange is that bound of 1, with a margin for rounding.
 const overlapScoreChange = 0.5
@@ -108,7 +108,7 @@ func (ev *evaluator) testSeparation(ctx context.Context, fitted *iterate, free [
 	return ev.testByNewtonSteps(ctx, fitted, free)
 }
 
-// oneSidedFlags lists the free flags whose rows all have one outcome, which is how most fits separate.
+// oneSidedFlags lists the free flags whose rows are all 0 or all 1, which is how most fits separate.
 func (p *Problem) oneSidedFlags(free []int32) (flags []int32) {
 	y := p.y
 	p.fold.EachTerm(func(j int, v *features.Variable) {
@@ -118,7 +118,8 @@ func (p *Problem) oneSidedFlags(free []int32) (flags []int32) {
 		}
 		var seen [2]bool
 		for row := range p.design.Flagged(v, p.terms[j].Bin, p.rows) {
-			seen[int(y[row])] = true
+			seen[0] = seen[0] || y[row] < 1
+			seen[1] = seen[1] || y[row] > 0
 			if seen[0] && seen[1] {
 				return
 			}

@@ -19,7 +19,7 @@ const (
 	RLS         = "rls"
 )
 
-// The losses of a binary outcome. Package losses lists those of a numeric one.
+// The losses of a binary outcome or a fraction. Package losses lists those of a numeric one.
 const (
 	Logistic = "logistic"
 	Squared  = "squared"

@@ -103,7 +103,7 @@ func (c *checker) onlyKeys(e *Entry, valid []string) {
 
 func (c *checker) loss(e *Entry) {
 	key := e.key + ".loss"
-	if c.Outcome.Binary() {
+	if c.Outcome.LogOdds() {
 		c.oneOf(key, &e.Loss, Logistic, Squared)
 		c.require(e.Loss == Logistic || e.Refit, key,
 			"squared gives no probabilities; add `refit: "+

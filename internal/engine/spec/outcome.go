@@ -34,7 +34,7 @@ func (o Outcome) LogOdds() bool { return o.Type != Numeric }
 func (c *checker) outcome() {
 	o := &c.Outcome
 	c.require(o.Column != "", "outcome.column", "is required; name the column to predict")
-	c.oneOf("outcome.type", &o.Type, Binary, Numeric)
+	c.oneOf("outcome.type", &o.Type, Binary, Numeric, Fraction)
 
 	const waitKey = "outcome.known_after_months"
 	if c.Columns.Time == "" {

@@ -26,7 +26,7 @@ func (c *checker) update() {
 	c.needTime("update")
 	c.oneOf("update.solver", &c.Update.Solver, slices.Concat([]string{RLS}, stochasticSolvers)...)
 	c.between("update.half_life_months", c.Update.HalfLifeMonths, 1, maxMonths)
-	if c.Outcome.Binary() {
+	if c.Outcome.LogOdds() {
 		c.forbid("applies only to a numeric outcome", "update.loss")
 	}
 	if c.Update.Solver == RLS {

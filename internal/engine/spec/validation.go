@@ -57,11 +57,14 @@ type Calibrate struct {
 }
 
 func (c *checker) calibrate() {
-	if !c.Outcome.Binary() {
-		c.forbid("applies only to a binary outcome", "calibrate")
+	if !c.Outcome.LogOdds() {
+		c.forbid("applies only to a binary outcome or a fraction", "calibrate")
 		return
 	}
 	c.oneOf("calibrate.method", &c.Calibrate.Method, CrossFit, NoCalibration)
+	if !c.Outcome.Binary() {
+		c.forbid("applies only to a binary outcome", "calibrate.rate")
+	}
 	c.positiveBelow("calibrate.rate", c.Calibrate.Rate, 1)
 }
 
@@ -107,9 +110,7 @@ func (c *checker) validation() {
 	c.between(fraction, v.HoldoutFraction, 0, 0.9)
 	switch {
 	case c.Columns.Sample != "":
-		const marked = "does not apply where columns.sample marks the holdout"
-		c.forbid(marked, "validation.holdout_months")
-		c.require(v.HoldoutFraction == 0, fraction, marked)
+		c.require(v.HoldoutFraction == 0, fraction, "does not apply where columns.sample marks the holdout")
 	case dated:
 		c.require(v.HoldoutFraction == 0, fraction, "applies only without a time column; use holdout_months")
 	case !c.given(fraction):

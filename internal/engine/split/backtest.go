@@ -39,5 +39,5 @@ func (p *planner) planBacktest(w walkForward) {
 // knownDuring returns the rows of some months that have an outcome and may be tested, whatever their sample.
 func (p *planner) knownDuring(s span) []int32 {
 	purged := p.Included[len(p.Development)+len(p.Holdout):][:p.purged]
-	return p.testable(slices.Concat(p.during(s), p.within(p.Holdout, s.from, s.to), p.within(purged, s.from, s.to)))
+	return p.TestableAmong(slices.Concat(p.during(s), p.within(p.Holdout, s.from, s.to), p.within(purged, s.from, s.to)))
 }

@@ -30,7 +30,7 @@ type calendar struct {
 	binary bool
 }
 
-// newCalendar covers the rows that are now in development.
+// newCalendar covers the rows that are now in development, but for train_only ones, whose outcomes are no evidence.
 func newCalendar(p *population.Population) calendar {
 	c := calendar{binary: p.Binary}
 	for _, v := range p.Vintages {
@@ -41,7 +41,7 @@ func newCalendar(p *population.Population) calendar {
 	}
 	c.before = make([]tally, c.to-c.from+2)
 	for row, sample := range p.Samples {
-		if sample != population.Development {
+		if sample != population.Development || !p.Testable(int32(row)) {
 			continue
 		}
 		copies := int64(min(math.Ceil(p.W[row]), 1e9))
@@ -54,6 +54,9 @@ func newCalendar(p *population.Population) calendar {
 	for i := 1; i < len(c.before); i++ {
 		c.before[i].rows += c.before[i-1].rows
 		c.before[i].bads += c.before[i-1].bads
+	}
+	for p.TrainOnly != nil && c.to > c.from && c.tally(c.last(1)).rows == 0 {
+		c.to--
 	}
 	return c
 }

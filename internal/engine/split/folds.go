@@ -28,7 +28,8 @@ func (p *planner) divide(regions [][]string) error {
 	w := walkForward{folds: v.Folds, trainMonths: v.TrainMonths}
 	if p.Dated() {
 		w.calendar = newCalendar(p.Population)
-		final = p.during(w.upTo(w.to, v.TrainMonths))
+		_, last := p.Period(p.Development) // later than w.to where the last months have only train_only rows
+		final = p.during(w.upTo(max(w.to, last), v.TrainMonths))
 	}
 	if err := p.checkFinal(final); err != nil {
 		return err
@@ -94,7 +95,7 @@ func (p *Plan) CrossFit(folds int) []Fold {
 func (p *Plan) foldsOfGroups(groups []int32, n int) (folds []Fold) {
 	for g := range n {
 		train := outsideGroup(groups, p.Final.Train, g)
-		test := p.testable(inGroup(groups, p.Final.Train, g))
+		test := p.TestableAmong(inGroup(groups, p.Final.Train, g))
 		if len(test) > 0 && table.Varies(p.Y, train) {
 			folds = append(folds, p.Fold(strconv.Itoa(len(folds)+1), train, test))
 		}
@@ -147,7 +148,7 @@ func outsideGroup(groups, rows []int32, g int) []int32 {
 // panel, the folds take turns at two halves of the entities.
 func (p *planner) addFold(train, test []int32, regions []string) {
 	half := uint64(len(p.Folds) % 2)
-	kept, test := p.purge(train, p.testable(test), func(key uint64) bool { return key>>1&1 == half })
+	kept, test := p.purge(train, p.TestableAmong(test), func(key uint64) bool { return key>>1&1 == half })
 	if len(test) == 0 || !table.Varies(p.Y, kept) {
 		return
 	}

@@ -1,18 +1,9 @@
 package split
 
 import (
-	"strings"
-
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-)
-
-// The values of columns.sample.
-const (
-	sampleTrain     = "train"
-	sampleHoldout   = "holdout"
-	sampleTrainOnly = "train_only"
 )
 
 // holdOut sets aside the rows that the modeller has marked, or else the latest
@@ -34,29 +25,51 @@ func (p *planner) holdOutMarked(t *table.Table) error {
 	if err != nil {
 		return err
 	}
-	p.trainOnly = make([]bool, t.Rows())
+	byMonths := p.spec.Validation.HoldoutMonths != nil
 	developed := map[table.Month]bool{}
 	for _, row := range p.Rows(population.Development) {
-		value := c.String(int(row))
-		switch strings.ToLower(strings.TrimSpace(value)) {
-		case sampleHoldout:
+		switch mark := population.Mark(c, int(row)); {
+		case mark == population.MarkHoldout && byMonths:
+			return p.spec.Errorf("validation.holdout_months", "does not apply where columns.sample marks the holdout, as data row %d does", row+1)
+		case mark == population.MarkHoldout:
 			p.Samples[row] = population.Holdout
-			continue
-		case sampleTrainOnly:
-			p.trainOnly[row] = true
-		case sampleTrain:
-		default:
+		case mark != population.MarkTrain && mark != population.MarkTrainOnly:
 			return p.spec.Errorf(key, "column %q, data row %d: %q is not a sample; write %s, %s or %s",
-				c.Name, row+1, value, sampleTrain, sampleHoldout, sampleTrainOnly)
-		}
-		if p.Dated() {
+				c.Name, row+1, c.String(int(row)), population.MarkTrain, population.MarkHoldout, population.MarkTrainOnly)
+		case p.Dated():
 			developed[p.Months[row]] = true
 		}
 	}
 	for i, v := range p.Vintages {
 		p.Vintages[i].Holdout = v.Mature && v.Known > 0 && !developed[v.Month]
 	}
-	return nil
+	if byMonths {
+		err = p.holdOutMonths()
+	}
+	p.keepTrainOnlyFromHoldout()
+	return err
+}
+
+// keepTrainOnlyFromHoldout sets aside the train_only rows of the months that were held out, and tells of the others.
+func (p *planner) keepTrainOnlyFromHoldout() {
+	var trained, late int
+	for row, sample := range p.Samples {
+		switch {
+		case !p.TrainOnly[row]:
+		case sample == population.Development:
+			trained++
+		case sample == population.Holdout:
+			p.Samples[row] = population.Purged
+			late++
+		}
+	}
+	column := p.spec.Columns.Sample
+	if trained > 0 {
+		p.Notices.Add("train_only", column, "Development has %s marked train_only, which no test includes.", words.Count(trained, "row"))
+	}
+	if late > 0 {
+		p.Notices.Add("purged", column, "Left out %s marked train_only in the holdout's months.", words.Count(late, "row"))
+	}
 }
 
 func (p *planner) holdOutMonths() error {

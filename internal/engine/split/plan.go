@@ -32,8 +32,7 @@ type Plan struct {
 	Final    Fold // it has no test rows
 	Backtest []Fold
 
-	keys      []uint64 // by row, for dealing: see drawKeys. The rows of an entity share one.
-	trainOnly []bool   // by row, under columns.sample
+	keys []uint64 // by row, for dealing: see drawKeys. The rows of an entity share one.
 }
 
 // Fold is one division into training and test rows.
@@ -89,7 +88,7 @@ func New(s *spec.Spec, t *table.Table, rows *population.Population) (*Plan, erro
 }
 
 // arrange puts the rows in canonical order: by sample, then by month (or by
-// group, where there are no months), then as given.
+// group, where there are no months), then with train_only last, then as given.
 func (p *planner) arrange(order []int32) {
 	blocks := 1
 	block := func(int32) int { return 0 }
@@ -102,11 +101,13 @@ func (p *planner) arrange(order []int32) {
 		block = func(row int32) int { return int(p.groups[row]) }
 	}
 	key := func(row int32) int { return int(p.Samples[row])*blocks + block(row) }
+	if p.TrainOnly != nil {
+		order = slices.Concat(p.TestableAmong(order), slices.DeleteFunc(slices.Clone(order), p.Testable))
+	}
 	p.Source, _ = table.SortByKey(order, blocks*int(population.Samples), key)
 	p.Population = p.Take(p.Source)
 	p.keys = table.Gather(p.keys, p.Source)
 	p.groups = table.Gather(p.groups, p.Source)
-	p.trainOnly = table.Gather(p.trainOnly, p.Source)
 	p.Entities = renumber(table.Gather(p.Entities, p.Source))
 
 	n := p.Waterfall()
@@ -150,14 +151,6 @@ func (p *Plan) Period(rows []int32) (from, to table.Month) {
 		to = max(to, p.Months[row])
 	}
 	return from, to
-}
-
-// testable leaves out the rows that are marked train_only.
-func (p *Plan) testable(rows []int32) []int32 {
-	if p.trainOnly == nil {
-		return rows
-	}
-	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return p.trainOnly[row] })
 }
 
 // Fold returns a division of rows with its months and counts.

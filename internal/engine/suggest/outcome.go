@@ -39,6 +39,7 @@ func (d *draft) readOutcome() error {
 		d.numeric = true
 		d.outcomeWhy = d.worded("it takes %s; for good and bad, run init with --bad and --good",
 			words.Count(summary.Distinct, "value"))
+		d.fraction = !slices.ContainsFunc(c.Floats(), func(y float64) bool { return y < 0 || y > 1 })
 		return nil
 	}
 

@@ -156,9 +156,12 @@ func (d *draft) renderRead(p *yamlWriter) {
 
 func (d *draft) renderOutcome(p *yamlWriter) {
 	p.line("\noutcome:\n  column: "+quote(d.Outcome), "")
-	if d.numeric {
+	switch {
+	case d.fraction:
+		p.line("  type: fraction", "it runs from 0 to 1, and so will the predictions; write numeric if it has no such bounds")
+	case d.numeric:
 		p.line("  type: numeric", d.outcomeWhy)
-	} else {
+	default:
 		p.line("  bad: "+quoteAll(d.Bad), d.outcomeWhy)
 	}
 	if len(d.Good) > 0 {

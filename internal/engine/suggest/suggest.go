@@ -42,6 +42,7 @@ type draft struct {
 	decided map[string]bool // columns with a role, and those left out
 
 	numeric    bool
+	fraction   bool // a numeric outcome from 0 to 1
 	outcomeWhy string
 	roles      map[string]remark // by key under `columns`
 	audit      []remark

@@ -184,3 +184,12 @@ func TestAnyTextSurvivesInTheSpec(t *testing.T) {
 		}
 	})
 }
+
+func TestAnOutcomeFromZeroToOneIsAFraction(t *testing.T) {
+	for top, want := range map[float64]string{1: spec.Fraction, 1.2: spec.Numeric} {
+		g := generate()
+		g.number("lgd", func(int) float64 { return top * g.random.Float64() })
+		s, _ := suggested(t, g.Table, Request{Outcome: "lgd"})
+		same(t, "type", []string{s.Outcome.Type}, want)
+	}
+}

@@ -60,7 +60,7 @@ func (u *Update) chooseRows() error {
 		return fmt.Errorf("every new row is anomalous; check their units, or start a full retrain%s", each.Indented())
 	}
 	u.Notices.AddEach(each, "Left out new rows that are far outside the parent's range in %s; check their units.")
-	if u.Spec.Outcome.Binary() {
+	if u.Spec.Outcome.LogOdds() {
 		return nil
 	}
 	return u.noteMisses()

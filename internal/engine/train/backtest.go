@@ -47,14 +47,19 @@ func (d *Data) score(folds []*Fold, fits []Fit) []Scored {
 	return slices.DeleteFunc(scored, func(s Scored) bool { return s.Fold == nil })
 }
 
-// BaselineScore is the linear score that predicts the mean outcome of a fold's training rows.
+// BaselineScore is the linear score that predicts the mean outcome of a fold's training rows. It leaves
+// out train_only ones if it can: a baseline at their level would be too easy to beat on tests that have none.
 func (d *Data) BaselineScore(f *Fold) float64 {
+	rows := f.Train
+	if testable := d.plan.TestableAmong(rows); table.Varies(d.Y, testable) {
+		rows = testable
+	}
 	var sum, weight float64
-	for _, row := range f.Train {
+	for _, row := range rows {
 		sum += d.W[row] * d.Y[row]
 		weight += d.W[row]
 	}
-	if d.Spec.Outcome.Binary() {
+	if d.Spec.Outcome.LogOdds() {
 		return metrics.Logit(sum / weight)
 	}
 	return sum / weight

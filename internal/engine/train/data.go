@@ -97,6 +97,11 @@ func (d *Data) Scores(f *Fold, fit *Fit, rows []int32) []float64 {
 	return eta
 }
 
+// scored turns linear scores into what a scorer takes.
+func (d *Data) scored(eta []float64) []float64 {
+	return metrics.Scored(d.Spec.Outcome.Binary(), d.Spec.Outcome.LogOdds(), eta)
+}
+
 // scorer scores fits on a fold's test rows.
 func (d *Data) scorer(f *Fold) metrics.Scorer {
 	return metrics.NewScorer(d.Spec.Outcome.Binary(), table.Gather(d.Y, f.Test), table.Gather(d.W, f.Test))

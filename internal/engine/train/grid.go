@@ -55,7 +55,7 @@ func NewGrid(ctx context.Context, d *Data) (*Grid, error) {
 	g := &Grid{Trials: Trials{Data: d}, members: map[fitter][]*Trial{}, density: d.table.Density()}
 	baseline := spec.Entry{Method: record.InterceptOnly, Solver: spec.Auto, Loss: spec.Squared, Tolerance: 1e-5}
 	var loss solver.Loss = losses.Squared{}
-	if d.Spec.Outcome.Binary() {
+	if d.Spec.Outcome.LogOdds() {
 		loss = losses.Logistic{}
 		baseline.Loss = spec.Logistic
 	}

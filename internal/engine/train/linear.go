@@ -118,7 +118,7 @@ func (r *linearRun) next(ctx context.Context) (_ []Fit, err error) {
 	}
 	scorer := r.grid.scorer(p.Fold)
 	r.grid.workspace.Predict(p.solver, solved, p.Test, func(c int, predicted solver.Prediction) {
-		fits[c].Test = scorer.Scores(predicted.Eta, predicted.Loss, predicted.SquaredError)
+		fits[c].Test = scorer.Scores(r.grid.scored(predicted.Eta), predicted.Loss, predicted.SquaredError)
 	})
 	return fits, nil
 }

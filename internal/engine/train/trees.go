@@ -188,7 +188,7 @@ func (d *Data) fitTrees(ctx context.Context, f *Fold, e spec.Entry, top []string
 		fit.Status = solver.Diverged
 	} else if len(f.Test) > 0 {
 		eta := fit.Trees.scores(d.Encoder, f.Test)
-		fit.Test = metrics.ScoresOf(d.Spec.Outcome.Binary(), table.Gather(d.Y, f.Test), table.Gather(d.W, f.Test), eta)
+		fit.Test = metrics.ScoresOf(d.Spec.Outcome.Binary(), table.Gather(d.Y, f.Test), table.Gather(d.W, f.Test), d.scored(eta))
 	}
 	return fit, nil
 }
@@ -200,7 +200,7 @@ func (d *Data) binForTrees(ctx context.Context, variables []features.Variable, t
 	weights := table.Gather(d.W, rows)
 	hessians := slices.Clone(weights)
 	deciles := d.Encoder.ForTrees(variables, rows, weights, features.Deciles)
-	if d.Spec.Outcome.Binary() && table.Varies(d.Y, rows) {
+	if d.Spec.Outcome.LogOdds() && table.Varies(d.Y, rows) {
 		rough, err := d.boost(ctx, deciles, rows, nil, pilot)
 		if err != nil {
 			return nil, err
@@ -223,7 +223,7 @@ func (d *Data) boost(ctx context.Context, variables []features.Variable, train, 
 	rows := slices.Concat(train, watched)
 	result, err := boost.Fit(ctx, boost.Problem{
 		Columns: d.Encoder.Columns(variables, train, watched), Y: table.Gather(d.Y, rows), W: table.Gather(d.W, rows),
-		Train: len(train), Binary: d.Spec.Outcome.Binary(),
+		Train: len(train), LogOdds: d.Spec.Outcome.LogOdds(),
 	}, s)
 	if err != nil {
 		return nil, err

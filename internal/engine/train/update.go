@@ -63,7 +63,7 @@ type Update struct {
 	ParentWeight float64 // what the parent counts for beside them
 
 	parent *record.Result
-	unit   float64 // the parent's typical error; 1 for a binary outcome
+	unit   float64 // the parent's typical error; 1 where scores are log odds
 }
 
 // FitUpdate carries on from a parent. The spec is from Spec.Updating, and the

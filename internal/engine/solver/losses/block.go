@@ -1,6 +1,10 @@
 package losses
 
-import "github.com/ballast-risk/ballast/internal/engine/kernel"
+import (
+	"math"
+
+	"github.com/ballast-risk/ballast/internal/engine/kernel"
+)
 
 // These functions apply any loss to many scores at once. Each has a fast path for the commonest losses.
 
@@ -60,19 +64,25 @@ func Derivatives(l Loss, eta, y, w []float64, rows []int32, spare, spare2 *kerne
 		}
 		return sum, curvatures
 	}
-	// A bad is a good with its score negated, so the kernel can take all rows side by side.
+	// The loss is the same at (-eta, 1 - y). So each row is turned to have y nearer 0, and the kernel takes
+	// them all side by side as if it were 0. What is left of a fraction adds -y eta to the loss.
 	spare.Reset(1, len(rows))
 	spare2.Reset(2, len(rows))
 	scores, values := spare.Row(0), spare2.Row(0)
 	for i, row := range rows {
-		scores[i] = (1 - 2*y[row]) * eta[i]
+		eta[i] *= turn(y[row])
+		scores[i] = eta[i]
 	}
 	kernel.Logistic(spare, []float64{0}, []float64{1}, values, spare2.Row(1))
 	for i, row := range rows {
 		p := scores[i] // now the probability of the other outcome
-		sum += w[row] * values[i]
-		eta[i] = w[row] * (1 - 2*y[row]) * p
+		left := min(y[row], 1-y[row])
+		sum += w[row] * (values[i] - left*eta[i])
+		eta[i] = w[row] * turn(y[row]) * (p - left)
 		curvatures[i] = w[row] * p * (1 - p)
 	}
 	return sum, curvatures
 }
+
+// turn is 1 for an outcome up to a half, and -1 above.
+func turn(y float64) float64 { return math.Copysign(1, 0.5-y) }

@@ -20,8 +20,8 @@ type Loss interface {
 // Properties are what a solver may assume of a loss. The zero value suits any
 // loss of the residual eta - y whose best constant is the mean outcome.
 type Properties struct {
-	// LogOdds says that the loss is the negative log-likelihood of an outcome of 0 or 1, whose log odds are the score.
-	// Scores then have no unit, and the dispersion is 1. Any other loss depends on the residual alone.
+	// LogOdds says that the outcome is from 0 to 1, and that the score is the log odds of its mean.
+	// Scores then have no unit. Any other loss depends on the residual alone.
 	LogOdds bool
 	// Separable says that the loss can fall for ever as scores grow, so that a fit may have no optimum.
 	Separable bool
@@ -56,7 +56,8 @@ func Named(name string) Kind {
 	return Kind{"logistic", false, func(float64) Loss { return Logistic{} }}
 }
 
-// Logistic is the negative log-likelihood of an outcome of 0 or 1.
+// Logistic is the negative log-likelihood of an outcome of 0 or 1. For an outcome between them it is the
+// quasi-likelihood of the fractional logit (Papke and Wooldridge 1996), which assumes only that the mean is logistic.
 type Logistic struct{}
 
 // At implements Loss.

@@ -13,10 +13,11 @@ import (
 )
 
 type startCmd struct {
-	Experiment string    `arg:"" help:"The name in its spec."`
-	Update     bool      `help:"Update the champion from the new months alone, in place of a full retrain."`
-	NoWait     bool      `xor:"wait" help:"Print the run's id, and return at once."`
-	Wait       waitFlags `embed:""`
+	Experiment  string    `arg:"" help:"The name in its spec."`
+	Update      bool      `xor:"kind" help:"Update the champion from the new months alone, in place of a full retrain."`
+	Recalibrate bool      `xor:"kind" help:"Keep the champion's ranking and fit only its PDs, in place of a full retrain."`
+	NoWait      bool      `xor:"wait" help:"Print the run's id, and return at once."`
+	Wait        waitFlags `embed:""`
 }
 
 type waitCmd struct {
@@ -33,6 +34,8 @@ func (c *startCmd) Run(ctx context.Context) error {
 	kind := "runs"
 	if c.Update {
 		kind = "updates"
+	} else if c.Recalibrate {
+		kind = "recalibrations"
 	}
 	var run experiments.Run
 	if err := c.Wait.Server.call(ctx, http.MethodPost, at("experiments", c.Experiment, kind), nil, &run); err != nil {

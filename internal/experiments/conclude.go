@@ -35,6 +35,7 @@ func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *va
 	}
 	if r.Parent != nil {
 		draft.Lineage.Parent = *r.Parent
+		draft.Lineage.Recalibration = r.Recalibration
 	}
 	return func(ctx context.Context, tx pgx.Tx, r db.Run) error {
 		// Two firings on the same data may have been fitted side by side.

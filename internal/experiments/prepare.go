@@ -25,7 +25,7 @@ const (
 
 // prepared is a run with its data loaded, ready for any of its tasks.
 type prepared struct {
-	*validation.Prepared // nil for an online update
+	*validation.Prepared // nil for a run that has a parent
 	run                  int64
 	spec                 *spec.Spec
 	data                 *datasets.Data

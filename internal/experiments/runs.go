@@ -40,7 +40,8 @@ type Run struct {
 	Error          *string    `json:"error" doc:"Why it failed."`
 	ModelVersion   *int       `json:"model_version" doc:"The version that it registered."`
 	SameAs         *int64     `json:"same_as" doc:"For a firing with no new data and no new spec: the run that it would have repeated."`
-	Parent         *int       `json:"parent,omitempty" doc:"For an online update: the version that it starts from."`
+	Parent         *int       `json:"parent,omitempty" doc:"For an online update or a recalibration: the version that it starts from."`
+	Recalibration  bool       `json:"recalibration,omitempty" doc:"It only recalibrates its parent."`
 	Experiment     string     `json:"experiment"`
 	Revision       int        `json:"revision"`
 	Dataset        string     `json:"dataset"`
@@ -54,7 +55,7 @@ type Run struct {
 
 func runOf(r db.Run) Run {
 	return Run{
-		r.ID, r.State, r.Progress, r.Error, r.ModelVersion, r.SameAs, r.Parent, r.Experiment, r.Revision, r.Dataset, r.DatasetVersion,
+		r.ID, r.State, r.Progress, r.Error, r.ModelVersion, r.SameAs, r.Parent, r.Recalibration, r.Experiment, r.Revision, r.Dataset, r.DatasetVersion,
 		r.StartedBy, r.ScheduledFor, r.CreatedAt, r.StartedAt, r.FinishedAt,
 	}
 }
@@ -64,10 +65,10 @@ func (s *Service) Start(ctx context.Context, by access.User, name string) (run R
 	if err := by.Require(access.Develop); err != nil {
 		return run, err
 	}
-	return s.startLatest(ctx, by, name, nil)
+	return s.startLatest(ctx, by, name, nil, false)
 }
 
-func (s *Service) startLatest(ctx context.Context, by access.User, name string, parent *int) (run Run, err error) {
+func (s *Service) startLatest(ctx context.Context, by access.User, name string, parent *int, recalibration bool) (run Run, err error) {
 	e, sp, err := s.latest(ctx, by, name)
 	if err != nil {
 		return run, err
@@ -81,7 +82,8 @@ func (s *Service) startLatest(ctx context.Context, by access.User, name string, 
 	}
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		run, err = startRun(ctx, tx, db.CreateRunParams{
-			Experiment: name, Revision: e.Revision, Dataset: e.Dataset, DatasetVersion: &version, StartedBy: by.Name, Parent: parent,
+			Experiment: name, Revision: e.Revision, Dataset: e.Dataset, DatasetVersion: &version, StartedBy: by.Name,
+			Parent: parent, Recalibration: recalibration,
 		})
 		return err
 	})

@@ -59,7 +59,7 @@ func (w *Worker) result(ctx context.Context, r db.Run, p *prepared, progress fun
 	w.kept = nil
 	switch {
 	case r.Parent != nil:
-		return w.update(ctx, p.spec, p.data, r.Experiment, *r.Parent)
+		return w.update(ctx, r, p.spec, p.data)
 	case r.SplitBy == w.build:
 		err = w.collect(ctx, p)
 	default:

@@ -8,6 +8,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/train"
+	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -18,6 +19,15 @@ import (
 // StartUpdate queues an online update of the champion on the dataset's latest
 // version. Its result is a pending version, like a retrain's.
 func (s *Service) StartUpdate(ctx context.Context, by access.User, name string) (Run, error) {
+	return s.startFromChampion(ctx, by, name, false)
+}
+
+// StartRecalibration does the same for a version that ranks as the champion does, with new PDs.
+func (s *Service) StartRecalibration(ctx context.Context, by access.User, name string) (Run, error) {
+	return s.startFromChampion(ctx, by, name, true)
+}
+
+func (s *Service) startFromChampion(ctx context.Context, by access.User, name string, recalibration bool) (Run, error) {
 	if err := by.Require(access.Develop); err != nil {
 		return Run{}, err
 	}
@@ -34,10 +44,14 @@ func (s *Service) StartUpdate(ctx context.Context, by access.User, name string) 
 	case champion.State == registry.Revoked:
 		return Run{}, refusal.Conflict.Errorf("the champion, version %d, has been revoked, so nothing may be built on it: start a full retrain instead", champion.Version)
 	}
-	if err := train.CanUpdate(sp, parent); err != nil {
+	check := train.CanUpdate
+	if recalibration {
+		check = train.CanRecalibrate
+	}
+	if err := check(sp, parent); err != nil {
 		return Run{}, refusal.Conflict.Wrap(err)
 	}
-	return s.startLatest(ctx, by, name, &champion.Version)
+	return s.startLatest(ctx, by, name, &champion.Version, recalibration)
 }
 
 // parent returns a version with the result of its run.
@@ -50,12 +64,16 @@ func (s *Service) parent(ctx context.Context, by access.User, ref registry.Ref) 
 	return v, result, err
 }
 
-// update carries out an online update of a version.
-func (s *Service) update(ctx context.Context, sp *spec.Spec, data *datasets.Data, name string, version int) (*validation.Result, error) {
-	_, parent, err := s.parent(ctx, runner, registry.Ref{Model: name, Version: version})
+// update carries out a run that starts from a version: an online update, or a recalibration.
+func (s *Service) update(ctx context.Context, r db.Run, sp *spec.Spec, data *datasets.Data) (*validation.Result, error) {
+	_, parent, err := s.parent(ctx, runner, registry.Ref{Model: r.Experiment, Version: *r.Parent})
 	if err != nil {
 		return nil, err
 	}
-	result, err := validation.Update(ctx, sp, data.Table, runOptions(data), parent)
+	carryOn := validation.Update
+	if r.Recalibration {
+		carryOn = validation.Recalibrate
+	}
+	result, err := carryOn(ctx, sp, data.Table, runOptions(data), parent)
 	return result, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
 }

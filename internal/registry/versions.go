@@ -35,7 +35,8 @@ type Lineage struct {
 	SpecSHA256     string `json:"spec_sha256"`
 	Build          string `json:"build"`
 	EngineRevision int    `json:"engine_revision" doc:"Only a build of this revision can reproduce the version."`
-	Parent         int    `json:"parent,omitempty" doc:"The version that an online update began from."`
+	Parent         int    `json:"parent,omitempty" doc:"The version that an online update or a recalibration began from."`
+	Recalibration  bool   `json:"recalibration,omitempty" doc:"It ranks as its parent does, with new PDs."`
 }
 
 // Version is the record of one model.json.

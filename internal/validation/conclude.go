@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/selection"
@@ -64,7 +65,7 @@ func longRun(rate float64, fits ...chosen) *record.LongRun {
 // build makes the model of a chosen fit, and gathers the evidence on it.
 func (in input) build(ctx context.Context, c chosen, longRun *record.LongRun) (*Result, error) {
 	trials, choice := c.trials, c.Choice
-	r := &Result{Result: in.newRecord(trials, choice), Plan: in.plan, Table: in.table}
+	r := &Result{Result: in.recordOf(trials, choice), Plan: in.plan, Table: in.table}
 	r.Calibration = c.calibration
 	r.LongRun = longRun
 	served := c.calibrated.Shifted(r.Shift())
@@ -81,25 +82,35 @@ func (in input) build(ctx context.Context, c chosen, longRun *record.LongRun) (*
 		return nil, err
 	}
 	in.benchmark(r, trials, choice)
-	in.completeReference(r.Result)
+	in.finish(r, trials.Notices, choice.Notices)
 	r.WarmStart = trials.WarmStart(served, floats.Sum(r.Reference.Prediction().Weights))
-	r.Notices = slices.Concat(in.notes, in.plan.Notices, trials.Notices, choice.Notices, evidence.Notices(r.Result))
-	r.Findings = evidence.Findings(r.Result)
 	return r, ctx.Err()
 }
 
-// newRecord writes down the rows, the fits and the choice.
-func (in input) newRecord(trials *train.Trials, choice selection.Choice) *record.Result {
-	r := &record.Result{
+// finish adds what follows from a tested model, with any notices from its fitting.
+func (in input) finish(r *Result, fitting ...[]notice.Notice) {
+	in.completeReference(r.Result)
+	r.Notices = slices.Concat(in.notes, in.plan.Notices, slices.Concat(fitting...), evidence.Notices(r.Result))
+	r.Findings = evidence.Findings(r.Result)
+}
+
+// newRecord writes down the rows.
+func (in input) newRecord() *record.Result {
+	return &record.Result{
 		Revision: record.EngineRevision,
 		Spec:     in.spec,
 		Rows:     in.plan.Waterfall(),
 		Vintages: in.plan.Vintages,
 		Latest:   in.plan.Latest,
 		Scheme:   in.plan.Scheme,
-		Final:    trials.Final.Record(),
-		Selected: record.Selection{Candidate: choice.Selected.ID, Folds: len(choice.Compared), Why: choice.Why},
 	}
+}
+
+// recordOf adds the fits and the choice.
+func (in input) recordOf(trials *train.Trials, choice selection.Choice) *record.Result {
+	r := in.newRecord()
+	r.Final = trials.Final.Record()
+	r.Selected = record.Selection{Candidate: choice.Selected.ID, Folds: len(choice.Compared), Why: choice.Why}
 	if choice.Best != nil {
 		r.Selected.Best = choice.Best.ID
 	}

@@ -54,6 +54,11 @@ func inherit(r, parent *record.Result) {
 	for i, x := range r.Model.Explanation {
 		r.Model.Explanation[i].Frequency = frequencies[x.Variable]
 	}
+	inheritLeaks(r, parent)
+}
+
+// inheritLeaks keeps the parent's leak notices on the variables that are still used.
+func inheritLeaks(r, parent *record.Result) {
 	for _, n := range parent.Notices {
 		if n.Code == features.CodeLeak && slices.Contains(r.Selected.Variables, n.Column) && !slices.Contains(r.Notices, n) {
 			r.Notices = append(r.Notices, n)

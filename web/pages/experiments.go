@@ -24,6 +24,7 @@ func (s *site) experimentRoutes() {
 	s.route("POST /experiments/:name/check", access.Develop, orBack(s.checkSpec, s.editSpec))
 	s.route("POST /experiments/:name/runs", access.Develop, orBack(starting(s.Experiments.Start), s.experiment))
 	s.route("POST /experiments/:name/updates", access.Develop, orBack(starting(s.Experiments.StartUpdate), s.experiment))
+	s.route("POST /experiments/:name/recalibrations", access.Develop, orBack(starting(s.Experiments.StartRecalibration), s.experiment))
 	s.route("POST /experiments/:name/paused", access.Develop, orBack(s.setPaused, s.experiment))
 }
 

@@ -64,6 +64,7 @@ var routes = []route{
 	{"POST /experiments/:name/runs", modellers},
 	{"POST /experiments/:name/paused", modellers},
 	{"POST /experiments/:name/updates", modellers},
+	{"POST /experiments/:name/recalibrations", modellers},
 	{"GET /runs", staff},
 	{"GET /runs/:id", staff},
 	{"POST /runs/:id/cancel", modellers},

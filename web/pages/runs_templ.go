@@ -814,7 +814,7 @@ func runCard(r experiments.Run) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = detail("An update of").Render(templ.WithChildren(ctx, templ_7745c5c3_Var37), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = detail(either(r.Recalibration, "A recalibration of", "An update of")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var37), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -69,6 +69,7 @@ func holdoutOptimism(r *record.Result) string {
 // calibrationText says how the model differs from the selected fit.
 func calibrationText(r *record.Result) string {
 	switch c := r.Calibration; {
+	case r.Recalibration != nil: // the reason for its selection says all
 	case c.Applied():
 		return fmt.Sprintf("The model is that fit with its log odds multiplied by %s, their slope on %s of development that were cross-fitted.",
 			words.Fixed(c.Slope, 2), words.Count(c.Rows, "row"))

@@ -95,7 +95,7 @@ func sections(run Run) []section {
 		{"variables", "Variables", variablesSection(r), len(r.Model.Predictors) > 0},
 		{"left_out", "Left out", droppedSection(r), len(r.Model.Dropped) > 0},
 		{"limits", "Limits", limitsSection(r), true},
-		{"lineage", "Lineage and reviews", recordSection(run.Version), run.Version != nil},
+		{"lineage", "Lineage and reviews", recordSection(r, run.Version), run.Version != nil},
 	}, func(s section) bool { return !s.shown })
 }
 

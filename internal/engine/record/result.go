@@ -35,6 +35,8 @@ type Result struct {
 	Model       *model.Model // the selected candidate's final fit, calibrated
 	Benchmark   *Benchmark   // nil without trees
 
+	Recalibration *Recalibration // nil unless the model is its parent's, recalibrated
+
 	// Holdout tests the model itself. Tested pools the folds' test rows, each
 	// scored by its own fold's fit. Either is nil where it has no rows.
 	Holdout, Tested *Evidence
@@ -130,6 +132,13 @@ type Calibration struct {
 
 // Applied reports whether the model differs from the selected fit.
 func (c Calibration) Applied() bool { return c.Slope != 0 }
+
+// Recalibration is the line that a parent's log odds were put through, less any move to a long-run rate.
+type Recalibration struct {
+	Slope, Intercept float64
+	Rows             int // that it was fitted to; 0 where only the long-run rate changed
+	From, To         table.Month
+}
 
 // LongRun is the move of the calibrated log odds that takes the training rows' mean prediction From one rate to Rate.
 type LongRun struct{ From, Rate, Shift float64 }

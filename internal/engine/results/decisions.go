@@ -58,3 +58,10 @@ func longRun(l *record.LongRun) object {
 	}
 	return object{"rate": l.Rate, "development_rate": l.From, "shift": l.Shift}
 }
+
+func recalibration(line *record.Recalibration) object {
+	if line == nil {
+		return nil
+	}
+	return object{"slope": line.Slope, "intercept": line.Intercept, "rows": line.Rows, "from": text(line.From.String()), "to": text(line.To.String())}
+}

@@ -2,6 +2,7 @@ package results
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/gates"
@@ -47,6 +48,7 @@ func summaryJSON(r *record.Result) ([]byte, error) {
 		"holdout":         test(r, r.Holdout, reported),
 		"backtest":        backtest(r, reported),
 		"calibration":     calibration(r.Calibration),
+		"recalibration":   recalibration(r.Recalibration),
 		"long_run":        longRun(r.LongRun),
 		"incumbent":       incumbent(r),
 		"cutoffs":         cutoffs(r),
@@ -165,7 +167,7 @@ func grid(r *record.Result) []object {
 		}
 		entries[c.Entry]["last"] = c.ID
 	}
-	return entries
+	return slices.DeleteFunc(entries, func(entry object) bool { return entry == nil }) // a recalibration keeps one candidate
 }
 
 // standardErrors lists the terms of the final fits that have them.

@@ -68,3 +68,14 @@ func (s *Spec) Updating() *Spec {
 	u.Update.HalfLifeMonths = cmp.Or(s.Update.HalfLifeMonths, defaultHalfLife)
 	return &u
 }
+
+// RecalibratedUnder returns the experiment of a recalibration: the parent's own, with the
+// months, the holdout and the long-run rate of the present spec.
+func (s *Spec) RecalibratedUnder(present *Spec) *Spec {
+	r := *s
+	r.Rows.From, r.Rows.To = present.Rows.From, present.Rows.To
+	r.Outcome.AsOf = present.Outcome.AsOf
+	r.Validation.HoldoutMonths = present.Validation.HoldoutMonths
+	r.Calibrate.Rate = present.Calibrate.Rate
+	return &r
+}

@@ -44,9 +44,7 @@ func (t *Trials) Calibrate(ctx context.Context, trial *Trial) (record.Calibratio
 	}
 	rows, eta, _ := Pool(scored)
 	y, w := table.Gather(t.Y, rows), table.Gather(t.W, rows)
-	slope, intercept := metrics.Calibration(y, w, eta)
-	entities := metrics.Clusters(table.Gather(t.plan.Entities, rows))
-	low, _ := metrics.Estimate{Value: slope, Variance: entities.SlopeVariance(true, y, w, eta, slope, intercept)}.Interval()
+	slope, _, low, _ := calibrationLine(table.Gather(t.plan.Entities, rows), y, w, eta)
 	switch {
 	case !(low > 0):
 		return record.Calibration{Why: "its cross-fitted scores do not tell the outcome clearly enough to give a slope"}, nil
@@ -56,6 +54,13 @@ func (t *Trials) Calibrate(ctx context.Context, trial *Trial) (record.Calibratio
 	}
 	slope = min(slope, t.slopeWithinBounds(trial))
 	return record.Calibration{Slope: slope, Intercept: t.levelKeeping(slope, t.Final, &trial.Final), Rows: len(rows)}, nil
+}
+
+// calibrationLine regresses the outcome on log odds, and gives the 95% interval of the slope too.
+func calibrationLine(entities metrics.Clusters, y, w, eta []float64) (slope, intercept, low, high float64) {
+	slope, intercept = metrics.Calibration(y, w, eta)
+	low, high = metrics.Estimate{Value: slope, Variance: entities.SlopeVariance(true, y, w, eta, slope, intercept)}.Interval()
+	return slope, intercept, low, high
 }
 
 // crossFit scores development rows by fits of nearly the final one's size. The tuning

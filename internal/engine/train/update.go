@@ -24,18 +24,26 @@ const maxUpdatedTerms = 2000
 
 // CanUpdate refuses a parent that an online update under this spec could not carry on from.
 func CanUpdate(s *spec.Spec, parent *record.Result) error {
-	const wayOut = "start a full retrain instead"
 	n := len(parent.WarmStart.Terms)
 	switch {
-	case s.Columns.Time == "":
-		return s.Errorf("columns.time", "an online update learns from new months, so it needs a time column; %s", wayOut)
-	case s.Validation.HoldoutMonths != nil && *s.Validation.HoldoutMonths == 0:
-		return s.Errorf("validation.holdout_months", "an online update is tested on the holdout, so this cannot be 0")
 	case parent.Model.Trees != nil:
 		return fmt.Errorf("the parent is made of trees, which have no coefficients to update; %s", wayOut)
 	case n > maxUpdatedTerms:
 		return fmt.Errorf("the parent has %s, and an online update takes at most %s; %s",
 			words.Count(n, "term"), words.Whole(maxUpdatedTerms), wayOut)
+	}
+	return canCarryOn(s, parent)
+}
+
+const wayOut = "start a full retrain instead"
+
+// canCarryOn refuses a spec that gives a parent no later months of the same kind to learn from and be tested on.
+func canCarryOn(s *spec.Spec, parent *record.Result) error {
+	switch {
+	case s.Columns.Time == "":
+		return s.Errorf("columns.time", "an online update or a recalibration learns from new months, so it needs a time column; %s", wayOut)
+	case s.Validation.HoldoutMonths != nil && *s.Validation.HoldoutMonths == 0:
+		return s.Errorf("validation.holdout_months", "an online update or a recalibration is tested on the holdout, so this cannot be 0")
 	}
 	was, outcome := parent.Spec, s.Outcome
 	outcome.AsOf = was.Outcome.AsOf

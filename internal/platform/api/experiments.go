@@ -72,6 +72,9 @@ func (s *server) runRoutes() {
 	named(s, route{
 		pattern: "POST /experiments/{name}/updates", summary: "Start an online update of the champion", permission: access.Develop, status: http.StatusAccepted,
 	}, s.Experiments.StartUpdate)
+	named(s, route{
+		pattern: "POST /experiments/{name}/recalibrations", summary: "Start a recalibration of the champion", permission: access.Develop, status: http.StatusAccepted,
+	}, s.Experiments.StartRecalibration)
 	answer(s, route{pattern: "GET /experiments/{name}/runs", summary: "List an experiment's runs", permission: access.Read},
 		func(ctx context.Context, by access.User, in *struct {
 			Named

@@ -115,6 +115,7 @@ func scenarios(database string) []scenario {
 		{"GET /models/pd/aliases/champion/monitoring/live", "", staff, 200, false},
 		{"GET /models/pd/aliases/champion/track-record", "", staff, 200, false},
 		{"POST /experiments/pd/updates", "", "modeller", 409, false}, // the spec has no time column
+		{"POST /experiments/pd/recalibrations", "", "modeller", 409, false},
 		{"GET /alerts", "", staff, 200, false},
 		{"POST /alerts/1/acknowledge", `{"comment": "Seen."}`, "modeller validator", 200, true},
 

@@ -32,6 +32,10 @@ type Cohort struct {
 func Follow(
 	s *spec.Spec, m *model.Model, ref record.Reference, t *table.Table, observed map[table.Month]population.Observation, last table.Month,
 ) ([]Cohort, error) {
+	t, err := s.WithDerived(t, append(population.Columns(s), s.Columns.Entity)...)
+	if err != nil {
+		return nil, err
+	}
 	later := *s
 	later.Rows.From = ref.Tested + 1
 	later.Rows.To = last
@@ -47,6 +51,10 @@ func Follow(
 	rows = rows.Take(order)
 	t = t.Take(order)
 	scores, err := m.Predict(t, table.Sequence(len(order)))
+	if err != nil {
+		return nil, err
+	}
+	t, err = m.WithDerived(t)
 	if err != nil {
 		return nil, err
 	}
@@ -105,6 +113,10 @@ func includedByMonth(rows *population.Population) []int32 {
 // Count scores every row of t, and counts it once in each of the reference's distributions.
 func Count(m *model.Model, ref record.Reference, t *table.Table) ([]metrics.Histogram, error) {
 	scores, err := m.Predict(t, table.Sequence(t.Rows()))
+	if err != nil {
+		return nil, err
+	}
+	t, err = m.WithDerived(t)
 	if err != nil {
 		return nil, err
 	}

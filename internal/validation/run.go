@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/population"
@@ -88,6 +89,10 @@ func (run *Prepared) Conclude(ctx context.Context) (*Result, error) {
 
 // Plan lays out how a run would use a table's rows, and fits nothing.
 func Plan(s *spec.Spec, t *table.Table, observed map[table.Month]population.Observation) (*split.Plan, error) {
+	t, err := s.WithDerived(t)
+	if err != nil {
+		return nil, err
+	}
 	if _, err := s.Predictors(t); err != nil { // a misspelt column is the first thing to tell of
 		return nil, err
 	}
@@ -107,14 +112,20 @@ type input struct {
 	measures
 }
 
-func newInput(s *spec.Spec, t *table.Table, o Options) (input, error) {
+func newInput(s *spec.Spec, raw *table.Table, o Options) (input, error) {
+	t, err := s.WithDerived(raw)
+	if err != nil {
+		return input{}, err
+	}
 	plan, err := Plan(s, t, o.Observed)
 	if err != nil {
 		return input{}, err
 	}
+	o.Notes = slices.Concat(o.Notes, population.DerivedNotices(s, t))
 	arrange := t.Take
 	if o.Consume {
 		arrange = t.Move
+		defer func() { raw.Columns = nil }()
 	}
 	in := input{spec: s, plan: plan, table: arrange(plan.Source), notes: o.Notes}
 	err = in.readMeasures()

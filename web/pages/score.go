@@ -30,7 +30,7 @@ func (s *site) score(v *visit) error {
 		switch text := v.field(inputName(j)); {
 		case text == "":
 			record[input.Name] = nil
-		case input.Type == table.Text:
+		case input.Type != table.Number:
 			record[input.Name] = text
 		default:
 			record[input.Name] = json.Number(text)
@@ -62,6 +62,8 @@ func inputField(j int, in model.Input, seen model.Domain, fault string) field {
 	f := field{name: inputName(j), label: in.Name, attributes: templ.Attributes{"autocomplete": "off", "aria-invalid": fmt.Sprint(fault != "")}}
 	if in.Type == table.Text {
 		f.attributes["list"], f.hint = f.name+"-levels", words.Count(len(seen.Levels), "known value")
+	} else if in.Type == table.Date {
+		f.kind = "date"
 	} else {
 		f.kind, f.attributes["step"] = "number", "any"
 	}

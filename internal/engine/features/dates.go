@@ -1,6 +1,7 @@
 package features
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -75,16 +76,37 @@ func (d *dateTest) check(c *table.Column) string {
 	if months == nil {
 		months = countedMonths(x, own, namedAsDate(c.Name))
 	}
+	return tooManyLater("its numbers are dates, and %s of them", months, own)
+}
+
+// checkDates is check for a column of dates, which a derived column may be made from.
+func (d *dateTest) checkDates(c *table.Column) string {
+	if d.months == nil {
+		return ""
+	}
+	read, _ := c.Take(d.rows).Months() // dates always have months
+	var months, own []float64
+	for i, month := range read {
+		if month > 0 && month < 9999*12 { // the rest stand for no date
+			months = append(months, float64(month))
+			own = append(own, float64(d.months[i]))
+		}
+	}
+	return tooManyLater("%s of its dates", months, own)
+}
+
+// tooManyLater words the share of months that follow their row's own, or returns "" if it is small.
+func tooManyLater(subject string, months, own []float64) string {
 	later := 0.0
 	for i, month := range months {
 		if month > own[i] {
 			later++
 		}
 	}
-	if later <= laterShare*float64(len(x)) {
+	if later <= laterShare*float64(len(months)) {
 		return ""
 	}
-	return "its numbers are dates, and " + words.Percent(later/float64(len(x))) + " of them are later than their row's month"
+	return fmt.Sprintf(subject, words.Percent(later/float64(len(months)))) + " are later than their row's month"
 }
 
 // writtenMonths reads numbers such as 202403 and 20240331, or returns nil if they are not all such.

@@ -24,6 +24,7 @@ type Encoder struct {
 	y, w       []float64
 	sources    []*source
 	byName     map[string]*source
+	columns    map[string]*table.Column // all of the table's
 }
 
 // source is a predictor's column, prepared once for all folds.
@@ -51,6 +52,7 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 	ivWeighted := slices.ContainsFunc(s.Grid, func(g spec.Entry) bool { return g.IVWeighted })
 	e.measuresIV = s.Features.Screen.MinIV > 0 || ivWeighted
 	columns := t.ByName()
+	e.columns = columns
 	for _, name := range names {
 		src := &source{column: columns[name], rule: s.Features.Rule(name)}
 		src.encoding = e.encodingOf(src)
@@ -67,9 +69,10 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 	if err != nil {
 		return nil, err
 	}
+	screen := e.newScreen(s, leaks, dates)
 	notices := make([]notice.List, len(e.sources))
 	parallel.For(len(e.sources), func(j int) {
-		notices[j] = e.screenColumn(e.sources[j], leaks, dates)
+		notices[j] = e.screenColumn(e.sources[j], screen)
 		if e.sources[j].excluded == nil && e.sources[j].sparse == nil {
 			e.prepare(e.sources[j])
 		}

@@ -3,6 +3,7 @@ package features
 import (
 	"math"
 
+	"github.com/ballast-risk/ballast/internal/engine/expression"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -13,6 +14,8 @@ type Fold struct {
 	Variables []Variable
 	Terms     []Term // grouped by variable, in the order of Variables
 	Dropped   []Dropped
+	// Derived defines the variables that a fit has made itself, from the table's columns.
+	Derived []expression.Definition
 }
 
 // ValueTerm is the Bin of a term that is the variable's value, not a flag.

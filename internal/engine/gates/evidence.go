@@ -2,8 +2,10 @@ package gates
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/evidence"
+	"github.com/ballast-risk/ballast/internal/engine/expression"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
@@ -31,8 +33,10 @@ type Evidence struct {
 
 	KnownAtDecision []string `json:"known_at_decision,omitempty" doc:"The model's variables that the modeller vouches are no leak."`
 
-	Incumbent *Incumbent       `json:"incumbent,omitempty" doc:"Absent unless the spec names one."`
-	Grades    []record.GradePD `json:"grades,omitempty" doc:"The PD of each grade that has training rows."`
+	Incumbent *Incumbent              `json:"incumbent,omitempty" doc:"Absent unless the spec names one."`
+	Grades    []record.GradePD        `json:"grades,omitempty" doc:"The PD of each grade that has training rows."`
+	Derived   []expression.Definition `json:"derived,omitempty" doc:"The columns that the model derives."`
+	Sources   []model.Input           `json:"sources,omitempty" doc:"The inputs that it derives them from."`
 }
 
 // Holdout is how the model did on the rows that had no part in any choice.
@@ -94,12 +98,32 @@ type Variable struct {
 func (e Evidence) Inputs() (inputs []model.Input) {
 	listed := map[model.Input]bool{}
 	for _, v := range e.Variables {
-		if !listed[v.Input] {
+		isDerived := slices.ContainsFunc(e.Derived, func(d expression.Definition) bool { return d.Name == v.Name })
+		if !listed[v.Input] && !isDerived {
 			listed[v.Input] = true
 			inputs = append(inputs, v.Input)
 		}
 	}
+	for _, source := range e.Sources {
+		if !listed[source] {
+			inputs = append(inputs, source)
+		}
+	}
 	return inputs
+}
+
+// columns names all that the model uses: its inputs, the columns that it derives, and those whose past it reads.
+func (e Evidence) columns() (names []string) {
+	for _, input := range e.Inputs() {
+		names = append(names, input.Name)
+	}
+	derived, _ := expression.NewSet(e.Derived) // the model has parsed them
+	for _, name := range slices.Concat(derived.Names(), derived.Origins(derived.Names()...)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Gather takes the evidence from a run. Compare gives the one part that it leaves out.
@@ -110,6 +134,10 @@ func Gather(r *record.Result) Evidence {
 		LongRun: gatherLongRun(r), Incumbent: gatherIncumbent(r), Grades: r.Grades,
 	}
 	e.Leaks, e.KnownAtDecision = gatherLeaks(r)
+	e.Derived = r.Model.Derived
+	for _, source := range r.Model.Sources {
+		e.Sources = append(e.Sources, source.Input)
+	}
 	if h := r.Holdout; h != nil {
 		psi := r.Drift.Score.Holdout
 		e.Holdout = &Holdout{

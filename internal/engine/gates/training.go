@@ -31,7 +31,8 @@ func TrainingOf(r *validation.Result) (Training, error) {
 	case s.Columns.ID != "":
 		tr.Key = []string{s.Columns.ID}
 	default: // an outcome or a weight may be restated
-		tr.Key = slices.DeleteFunc(t.Names(), func(name string) bool { return name == s.Outcome.Column || name == s.Columns.Weight })
+		others := append(s.Restatable(), s.Derived().Names()...)
+		tr.Key = slices.DeleteFunc(t.Names(), func(name string) bool { return slices.Contains(others, name) })
 	}
 	hashes, err := tr.hash(t)
 	if err != nil {

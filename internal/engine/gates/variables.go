@@ -18,8 +18,8 @@ func gatherLeaks(r *record.Result) (leaks, known []string) {
 			leaks = append(leaks, n.Column)
 		}
 	}
-	for _, name := range r.Selected.Variables {
-		if r.Spec.Features.Rules[name].KnownAtDecision {
+	for _, name := range slices.Concat(r.Selected.Variables, r.Spec.Derived().Origins(r.Selected.Variables...)) {
+		if r.Spec.Features.Rules[name].KnownAtDecision && !slices.Contains(known, name) {
 			known = append(known, name)
 		}
 	}
@@ -43,13 +43,13 @@ func leaks(p Policy, e Evidence) finding {
 
 func protected(p Policy, e Evidence) finding {
 	var allowed, refused []string
-	for _, input := range e.Inputs() {
+	for _, name := range e.columns() {
 		switch {
-		case !names.Protected(input.Name):
-		case slices.Contains(p.AllowProtected, input.Name):
-			allowed = append(allowed, input.Name)
+		case !names.Protected(name):
+		case slices.Contains(p.AllowProtected, name):
+			allowed = append(allowed, name)
 		default:
-			refused = append(refused, input.Name)
+			refused = append(refused, name)
 		}
 	}
 	switch {
@@ -67,12 +67,12 @@ func forbidden(p Policy, e Evidence) finding {
 		return notAsked
 	}
 	var used []string
-	for _, input := range e.Inputs() {
+	for _, name := range e.columns() {
 		forbids := func(pattern string) bool {
-			return strings.EqualFold(pattern, input.Name) || spec.Matches(strings.ToLower(pattern), strings.ToLower(input.Name))
+			return strings.EqualFold(pattern, name) || spec.Matches(strings.ToLower(pattern), strings.ToLower(name))
 		}
 		if slices.ContainsFunc(p.Forbidden, forbids) {
-			used = append(used, input.Name)
+			used = append(used, name)
 		}
 	}
 	if used != nil {

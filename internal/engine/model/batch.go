@@ -18,15 +18,16 @@ const taskRows = 2048
 // batch is a model bound to the columns of a table.
 type batch struct {
 	*Model
-	id      *table.Column      // nil if the model or the table has none
-	columns []*table.Column    // by input
-	readers []*features.Reader // by predictor
+	id       *table.Column                   // nil if the model or the table has none
+	columns  []*table.Column                 // by Model.columns
+	readers  map[*Predictor]*features.Reader // of the predictors and the watchers
+	inFilter []float64                       // by row; nil without a filter
 
 	population []*table.Column // by condition; nil where the table lacks the column
 }
 
-// bind finds and checks the column of each input, and then binds the predictors to them.
-func (m *Model) bind(t *table.Table) (*batch, error) {
+// findInputs finds and checks the column of each input.
+func (m *Model) findInputs(t *table.Table) (*batch, error) {
 	b := &batch{Model: m}
 	byName := t.ByName()
 	if m.ID != "" {
@@ -52,11 +53,30 @@ func (m *Model) bind(t *table.Table) (*batch, error) {
 		return nil, fmt.Errorf("the data lacks %s, which the model needs; names must match exactly, and a column may be blank",
 			words.List(absent))
 	}
-	for j := range m.Predictors {
-		p := &m.Predictors[j]
-		b.readers = append(b.readers, p.lookup.Reader(b.columns[p.input]))
+	return b, nil
+}
+
+// bind finds the inputs, derives columns from them, and binds the predictors to both.
+func (m *Model) bind(t *table.Table) (*batch, error) {
+	b, err := m.findInputs(t)
+	if err != nil {
+		return nil, err
+	}
+	b.columns, b.inFilter = m.derive(b.columns, t.Rows())
+	b.readers = make(map[*Predictor]*features.Reader, len(m.Predictors))
+	for _, p := range m.watched() {
+		b.readers[p] = p.lookup.Reader(b.columns[p.input])
 	}
 	return b, nil
+}
+
+// watched lists the watchers and the predictors, whose values are all held against development.
+func (m *Model) watched() []*Predictor {
+	all := slices.Clone(m.watchers)
+	for j := range m.Predictors {
+		all = append(all, &m.Predictors[j])
+	}
+	return all
 }
 
 // readColumn gives a column the input's type, and the model's own spelling of its levels.
@@ -75,17 +95,17 @@ func (in *input) readColumn(c *table.Column) (*table.Column, error) {
 		codes := slices.Clone(c.Codes())
 		kept.Recode(codes, levels)
 		return table.NewText(c.Name, codes, kept.Levels), nil
-	case c.Type == table.Number:
+	case c.Type == in.Type:
 		return c, nil
 	case c.IsBlank():
-		return table.Blank(c.Name, table.Number, c.Len()), nil
+		return table.Blank(c.Name, in.Type, c.Len()), nil
 	}
-	return nil, fmt.Errorf("column %q is of type %s, and the model needs numbers", in.Name, c.Type)
+	return nil, fmt.Errorf("column %q is of type %s, and the model needs %ss", in.Name, c.Type, in.Type)
 }
 
 // Check refuses a table that lacks an input, or has one of the wrong type.
 func (m *Model) Check(t *table.Table) error {
-	_, err := m.bind(t)
+	_, err := m.findInputs(t)
 	return err
 }
 
@@ -102,9 +122,9 @@ func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 	blocks := slices.Collect(slices.Chunk(rows, taskRows))
 	parallel.For(len(blocks), func(k int) {
 		eta := eta[k*taskRows:]
-		for j, reader := range b.readers {
+		for j := range m.Predictors {
 			p := &m.Predictors[j]
-			for i, in := range reader.Inputs(blocks[k]) {
+			for i, in := range b.readers[p].Inputs(blocks[k]) {
 				eta[i] += p.Contribution(in)
 			}
 		}
@@ -115,7 +135,7 @@ func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 // checkSizes refuses a number that would overflow its row's score.
 func (b *batch) checkSizes() error {
 	for k, c := range b.columns {
-		in := &b.inputs[k]
+		in := &b.Model.columns[k]
 		rows, values, sparse := c.Sparse()
 		if !sparse {
 			values = c.Floats()
@@ -133,8 +153,7 @@ func (b *batch) checkSizes() error {
 }
 
 // encode fills in a predictor's values for the rows that start at from.
-func (b *batch) encode(values []value, predictor, from int) {
-	p := &b.Predictors[predictor]
+func (b *batch) encode(values []value, p *Predictor, from int) {
 	c := b.columns[p.input]
 	_, _, sparse := c.Sparse()
 	if c.Type == table.Number && !sparse {
@@ -144,7 +163,7 @@ func (b *batch) encode(values []value, predictor, from int) {
 		}
 		return
 	}
-	reader := b.readers[predictor]
+	reader := b.readers[p]
 	for i := range values {
 		values[i] = value{Input: reader.At(int32(from + i))}
 		if c.Type == table.Number {

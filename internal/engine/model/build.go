@@ -1,6 +1,8 @@
 package model
 
 import (
+	"fmt"
+
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
@@ -47,13 +49,16 @@ func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64,
 		}
 		p.Flags[t.Bin] = b
 	})
-	m.finish(s, e, valueSD, rows)
+	m.finish(s, e, f, valueSD, rows)
 	return m
 }
 
-func (m *Model) finish(s *spec.Spec, e *features.Encoder, valueSD []float64, rows []int32) {
+func (m *Model) finish(s *spec.Spec, e *features.Encoder, f *features.Fold, valueSD []float64, rows []int32) {
+	m.keepDerived(s, f, e, rows)
 	m.Format = m.leastFormat()
-	m.prepare()
+	if err := m.prepare(); err != nil {
+		panic(fmt.Sprintf("a fitted model does not suit its own columns: %v", err))
+	}
 	m.Explanation = m.explain(s, valueSD, m.varianceInflation(e, rows))
 	m.Tests = m.testVectors()
 }

@@ -69,11 +69,11 @@ func (m *Model) CheckBatch(t *table.Table) error {
 		return err
 	}
 	rows := sampleRows(t.Rows())
-	return m.checkSamples(len(rows), func(j int, s *sample) {
+	return m.checkSamples(len(rows), func(p *Predictor, s *sample) {
 		one := make([]value, 1)
 		for _, row := range rows {
-			b.encode(one, j, int(row))
-			s.add(&m.Predictors[j], one[0].Input, one[0].number)
+			b.encode(one, p, int(row))
+			s.add(p, one[0].Input, one[0].number)
 		}
 	})
 }
@@ -83,17 +83,15 @@ func (m *Model) CheckRecords(records []map[string]any) error {
 	if len(records) < fewestInBatch {
 		return nil
 	}
-	rows := sampleRows(len(records))
-	return m.checkSamples(len(rows), func(j int, s *sample) {
-		p := &m.Predictors[j]
-		for _, row := range rows {
-			raw, _ := m.inputs[p.input].readField(records[row])
+	block := m.newBlock(table.Gather(records, sampleRows(len(records))))
+	return m.checkSamples(block.rows, func(p *Predictor, s *sample) {
+		for _, raw := range block.column(p.input) {
 			s.add(p, p.lookup.Encode(raw), raw.Number)
 		}
 	})
 }
 
-func (m *Model) checkSamples(rows int, fill func(predictor int, s *sample)) error {
+func (m *Model) checkSamples(rows int, fill func(*Predictor, *sample)) error {
 	if rows < fewestInBatch {
 		return nil
 	}
@@ -104,10 +102,12 @@ func (m *Model) checkSamples(rows int, fill func(predictor int, s *sample)) erro
 	const shown = 5
 	var found []string
 	var s sample
-	for j := 0; j < len(m.Predictors) && len(found) < shown; j++ {
-		p := &m.Predictors[j]
+	for _, p := range m.watched() {
+		if len(found) == shown {
+			break
+		}
 		s = sample{numbers: s.numbers[:0]}
-		fill(j, &s)
+		fill(p, &s)
 		if text := p.unlike(s, effects[p.Name]); text != "" {
 			found = append(found, fmt.Sprintf("%q %s", p.Name, text))
 		}

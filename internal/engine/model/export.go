@@ -10,6 +10,9 @@ import (
 
 // Export writes the model as "sql", "pmml" or a "scorecard" table.
 func (m *Model) Export(w io.Writer, format string) error {
+	if format != "scorecard" && len(m.Derived) > 0 {
+		return fmt.Errorf("a model with derived columns cannot be exported as %.40q", format)
+	}
 	switch format {
 	case "sql":
 		return m.writeSQL(w)
@@ -56,7 +59,7 @@ func (m *Model) branches(p *Predictor, result func(features.Input) float64) []br
 		}
 		tested = append(tested, b)
 		if c.Test == features.IsBlank {
-			for _, blank := range m.inputs[p.input].blanks {
+			for _, blank := range m.columns[p.input].blanks {
 				tested = append(tested, branch{Case: blank, constant: b.constant})
 			}
 		}

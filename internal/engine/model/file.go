@@ -19,7 +19,7 @@ const Format = 2
 
 // leastFormat is the first format that has all of the model's fields, so that older builds read what they can.
 func (m *Model) leastFormat() int {
-	if m.Outcome.Type == spec.Fraction || len(m.Population) > 0 {
+	if m.Outcome.Type == spec.Fraction || len(m.Population) > 0 || len(m.Derived) > 0 || m.Filter != "" {
 		return 2
 	}
 	return 1
@@ -32,19 +32,21 @@ type file struct {
 
 // JSON returns model.json. Equal models give equal bytes.
 func (m *Model) JSON() []byte {
-	return append(encode(file{m, m.checksum()}, " "), '\n')
+	return append(encode(file{m, m.checksum()}, " ", m.Derived == nil && m.Filter == ""), '\n')
 }
 
 // checksum covers the values, not their layout, so a file may be re-indented or
 // pass through a database.
 func (m *Model) checksum() string {
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(encode(m, "")))
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(encode(m, "", true)))
 }
 
-func encode(v any, indent string) []byte {
+// encode escapes <, > and & where release 0.1.0 did. Expressions would be hard to read so.
+func encode(v any, indent string, escape bool) []byte {
 	var buffer bytes.Buffer
 	encoder := json.NewEncoder(&buffer)
 	encoder.SetIndent("", indent)
+	encoder.SetEscapeHTML(escape)
 	if err := encoder.Encode(v); err != nil {
 		panic(fmt.Sprintf("a model holds a number that is not finite: %v", err))
 	}
@@ -103,7 +105,9 @@ func (f file) check() error {
 		}
 	}
 	f.prepareTrees()
-	f.prepare()
+	if err := f.prepare(); err != nil {
+		return err
+	}
 	return f.runTests()
 }
 

@@ -120,7 +120,7 @@ func records(data *table.Table) (decoded []map[string]any) {
 			switch {
 			case c.Missing(row):
 				all[row][c.Name] = nil
-			case c.Type == table.Text:
+			case c.Type != table.Number:
 				all[row][c.Name] = c.String(row)
 			default:
 				all[row][c.Name] = c.Float(row)

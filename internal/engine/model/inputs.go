@@ -10,40 +10,67 @@ import (
 )
 
 // Input is a raw field that a client sends, or a column that a file must have.
-// Any number of predictors may use it.
+// Any number of predictors and derived columns may use it.
 type Input struct {
 	Name string     `json:"name"`
 	Type table.Type `json:"type"`
 }
 
-// input is an Input with what it takes to read and check it.
+// input is an Input with what it takes to read and check it. A derived column has only its predictors.
 type input struct {
 	Input
-	blanks     []features.Case // the values that stand for a blank
-	predictors []*Predictor    // those that use it
-	domain     Domain
-	spellings  *table.Spellings // of text
+	blanks       []features.Case // the values that stand for a blank
+	predictors   []*Predictor    // those that use it
+	source       *Source         // nil unless a derived column reads it
+	inExpression bool            // whether a derived column or the filter reads it
+	domain       Domain
+	spellings    *table.Spellings // of text
 }
 
-// linkInputs lists the inputs, in the order of their first use, and points each predictor at its own.
+// linkInputs lists the inputs, in the order of their first use, and then the derived
+// columns. It points each predictor at its own.
 func (m *Model) linkInputs() {
-	numberBlanks := blankNumbers(m.Read.Missing)
+	m.columns = make([]input, 0, len(m.Predictors))
 	places := make(map[Input]int, len(m.Predictors))
-	m.inputs = make([]input, 0, len(m.Predictors))
+	place := func(column Input) int {
+		if _, found := places[column]; !found {
+			places[column] = len(m.columns)
+			m.columns = append(m.columns, input{Input: column})
+		}
+		return places[column]
+	}
+	for j := range m.Predictors {
+		if p := &m.Predictors[j]; !m.derived.Has(p.Name) {
+			place(Input{p.Name, p.Type})
+		}
+	}
+	m.watchers = nil
+	for i := range m.Sources {
+		source := &m.Sources[i]
+		_, predicts := places[source.Input]
+		k := place(source.Input)
+		m.columns[k].source = source
+		if watcher := source.watcher(); watcher != nil && !predicts {
+			watcher.input = k
+			m.watchers = append(m.watchers, watcher)
+		}
+	}
+	raw := len(m.columns)
+	for i, d := range m.Derived {
+		place(Input{d.Name, m.programs[i].Type()})
+	}
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
-		field := Input{p.Name, p.Type}
-		place, found := places[field]
-		if !found {
-			place = len(m.inputs)
-			places[field] = place
-			m.inputs = append(m.inputs, input{Input: field, blanks: numberBlanks})
-		}
-		p.input = place
-		m.inputs[place].predictors = append(m.inputs[place].predictors, p)
+		p.input = places[Input{p.Name, p.Type}]
+		m.columns[p.input].predictors = append(m.columns[p.input].predictors, p)
 	}
+	m.inputs = m.columns[:raw]
+	numberBlanks := blankNumbers(m.Read.Missing)
 	for k := range m.inputs {
-		m.inputs[k].learnDomain(m.Read.Missing)
+		in := &m.inputs[k]
+		in.blanks = numberBlanks
+		in.inExpression = in.source != nil || m.filter != nil && m.filter.Reads(in.Name)
+		in.learnDomain(m.Read.Missing)
 	}
 }
 
@@ -92,8 +119,15 @@ func (in *input) learnDomain(missing []string) {
 		}
 		d.Range = union(d.Range, p.Range)
 	}
+	if in.source != nil {
+		d.Levels = append(d.Levels, in.source.Levels...)
+		d.Range = union(d.Range, in.source.Range)
+	}
 	slices.Sort(d.Levels)
 	d.Levels = slices.Compact(d.Levels)
+	if in.Type == table.Date {
+		in.blanks = []features.Case{{Test: features.IsAmong, Levels: append([]string{""}, missing...)}}
+	}
 	if in.Type == table.Text {
 		in.spellings = table.NewSpellings(d.Levels)
 		in.blanks = []features.Case{{Test: features.IsAmong, Levels: slices.Concat([]string{""}, missing, in.spellings.Blanks())}}
@@ -183,7 +217,7 @@ func (in *input) isFlag() bool {
 
 // examples returns values that the input held in development.
 func (in *input) examples() *table.Column {
-	if in.Type == table.Text {
+	if in.Type == table.Text && (in.predictors != nil || in.domain.Levels != nil) {
 		return table.NewStrings(in.Name, in.domain.Levels)
 	}
 	if r := in.domain.Range; r != nil {

@@ -1,14 +1,16 @@
 // Package model is the portable model: all that is needed to score and explain,
 // with no training data, as one file.
 //
-// A row is scored in three steps. Its inputs, the raw fields, are read and
+// A row is scored in four steps. Its inputs, the raw fields, are read and
 // checked once each (inputs.go, with records.go for JSON and batch.go for tables).
-// Each predictor encodes the input that it uses, as features.Variable.Cases defines.
+// Derived columns are computed from them (derived.go).
+// Each predictor encodes the column that it uses, as features.Variable.Cases defines.
 // The scorer, linear or trees, then adds up the encoded values (score.go).
 package model
 
 import (
 	"github.com/ballast-risk/ballast/internal/engine/boost"
+	"github.com/ballast-risk/ballast/internal/engine/expression"
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
@@ -25,6 +27,12 @@ type Model struct {
 	Read    formats.Options `json:"read,omitzero"`
 	// Population is the spec's rows.where: the values that some columns had in every training row.
 	Population map[string][]string `json:"population,omitempty"`
+	// Filter is the spec's rows.filter, if it reads only columns that the model has.
+	Filter string `json:"filter,omitempty"`
+
+	// Derived is the columns that the model computes, each from Sources and those before it.
+	Derived []expression.Definition `json:"derived,omitempty"`
+	Sources []Source                `json:"sources,omitempty"`
 
 	// The linear score is Intercept plus each predictor's contribution, or a leaf of each tree.
 	Intercept  float64      `json:"intercept"`
@@ -36,7 +44,12 @@ type Model struct {
 	Dropped     []features.Dropped `json:"dropped"`
 	Tests       []TestVector       `json:"tests"`
 
-	inputs     []input
+	columns    []input // the inputs, and then the derived columns
+	inputs     []input // the start of columns
+	derived    expression.Set
+	programs   []*expression.Program // by Derived
+	filter     *expression.Program
+	watchers   []*Predictor // of the sources that no predictor uses
 	conditions []condition
 	scorer     *boost.Scorer
 	explainer  *boost.Explainer
@@ -62,7 +75,7 @@ type Predictor struct {
 	Average     float64   `json:"average"`           // the mean contribution in development
 	Reason      string    `json:"reason,omitempty"`
 
-	input   int // the place of its column in Model.inputs
+	input   int // the place of its column in Model.columns
 	lookup  *features.Lookup
 	wording wording
 }
@@ -84,14 +97,21 @@ func (p *Predictor) Contribution(in features.Input) float64 {
 func (p *Predictor) ofBin(bin int) float64 { return p.Contribution(p.Binned(bin)) }
 
 // prepare derives what scoring needs and the file does not hold.
-func (m *Model) prepare() {
+func (m *Model) prepare() error {
+	if err := m.compileDerived(); err != nil {
+		return err
+	}
 	m.linkInputs()
 	m.linkPopulation()
 	for j := range m.Predictors {
-		p := &m.Predictors[j]
-		p.lookup = p.Lookup()
-		p.wording = newWording(p)
+		m.Predictors[j].prepare()
 	}
+	return nil
+}
+
+func (p *Predictor) prepare() {
+	p.lookup = p.Lookup()
+	p.wording = newWording(p)
 }
 
 // LogOdds reports whether the linear score is the log odds of the prediction, as for a binary outcome or a fraction.

@@ -53,6 +53,9 @@ func (m *Model) checkRecords(results []Result, records []map[string]any) {
 
 // checkRows does the same for the rows of a table that start at from.
 func (b *batch) checkRows(results []Result, from int) {
+	if b.inFilter != nil {
+		b.warnOfFilter(results, b.inFilter[from:][:len(results)])
+	}
 	for k, column := range b.population {
 		if column == nil {
 			continue

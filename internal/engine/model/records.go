@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ballast-risk/ballast/internal/engine/expression"
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -44,7 +45,7 @@ func (e *InputError) Error() string {
 func (m *Model) ScoreRecords(records []map[string]any) ([]Result, error) {
 	results := make([]Result, len(records))
 	size := min(len(records), m.blockRows())
-	fields := make([]features.Raw, size*len(m.inputs)) // of one block, input by input
+	fields := &block{fields: make([]features.Raw, size*len(m.columns))}
 	values := make([]value, size)
 	var faults []Fault
 	for from := 0; from < len(records); from += size {
@@ -57,14 +58,14 @@ func (m *Model) ScoreRecords(records []map[string]any) ([]Result, error) {
 			continue
 		}
 		n := len(block)
-		m.score(results[from:from+n], func(j int) []value {
-			p := &m.Predictors[j]
-			for i, raw := range fields[p.input*n:][:n] {
+		m.score(results[from:from+n], func(p *Predictor) []value {
+			for i, raw := range fields.column(p.input) {
 				values[i].Input = p.lookup.Encode(raw)
 				values[i].number = raw.Number
 			}
 			return values[:n]
 		})
+		m.warnOfFilter(results[from:from+n], fields.inFilter)
 		m.checkRecords(results[from:from+n], block)
 		if m.ID != "" {
 			for i, record := range block {
@@ -78,30 +79,103 @@ func (m *Model) ScoreRecords(records []map[string]any) ([]Result, error) {
 	return results, nil
 }
 
-// readRecords fills in the fields of a block of records, input by input, and
-// appends their faults. The block starts at the record numbered first.
-func (m *Model) readRecords(fields []features.Raw, block []map[string]any, first int, faults []Fault) []Fault {
-	for i, record := range block {
+// block is the values of some records.
+type block struct {
+	rows     int
+	fields   []features.Raw // by Model.columns, and then by record
+	inFilter []float64      // nil without a filter
+}
+
+func (b *block) column(k int) []features.Raw { return b.fields[k*b.rows:][:b.rows] }
+
+// newBlock reads records that ScoreRecords has accepted.
+func (m *Model) newBlock(records []map[string]any) *block {
+	b := &block{fields: make([]features.Raw, len(records)*len(m.columns))}
+	m.readRecords(b, records, 0, nil)
+	return b
+}
+
+// readRecords fills in a block, and appends its faults. It starts at the record numbered first.
+func (m *Model) readRecords(b *block, records []map[string]any, first int, faults []Fault) []Fault {
+	b.rows = len(records)
+	for i, record := range records {
 		for k := range m.inputs {
 			in := &m.inputs[k]
-			raw, fault := in.readField(record)
+			raw, fault := in.readField(record, &m.Read)
 			if fault != "" {
 				faults = append(faults, Fault{first + i, in.Name, fault})
+				raw = features.Raw{Blank: true}
 			}
-			fields[k*len(block)+i] = raw
+			b.fields[k*b.rows+i] = raw
+		}
+	}
+	if len(m.programs) == 0 && m.filter == nil {
+		return faults
+	}
+	columns := make([]*table.Column, len(m.inputs), len(m.columns))
+	for k := range m.inputs {
+		if in := &m.inputs[k]; in.inExpression {
+			columns[k] = columnOf(in.Input, b.column(k))
+		}
+	}
+	columns, b.inFilter = m.derive(columns, b.rows)
+	for k := len(m.inputs); k < len(m.columns); k++ {
+		copyColumn(b.column(k), columns[k])
+		if i := m.columns[k].firstOverflow(columns[k].Floats()); i >= 0 {
+			faults = append(faults, Fault{first + i, m.columns[k].Name, "is derived from numbers that make it too large to score"})
 		}
 	}
 	return faults
 }
 
+func columnOf(in Input, fields []features.Raw) *table.Column {
+	if in.Type == table.Text {
+		levels := make([]string, len(fields))
+		for i, raw := range fields {
+			levels[i] = raw.Level
+		}
+		return table.NewStrings(in.Name, levels)
+	}
+	numbers := make([]float64, len(fields))
+	for i, raw := range fields {
+		numbers[i] = numberOrNaN(raw)
+	}
+	if in.Type == table.Date {
+		return table.NewDates(in.Name, numbers)
+	}
+	return table.NewNumbers(in.Name, numbers)
+}
+
+func copyColumn(fields []features.Raw, c *table.Column) {
+	for i := range fields {
+		switch {
+		case c.Missing(i):
+			fields[i] = features.Raw{Blank: true}
+		case c.Type == table.Text:
+			fields[i] = features.Raw{Level: c.String(i)}
+		default:
+			fields[i] = features.Raw{Number: c.Float(i)}
+		}
+	}
+}
+
+func numberOrNaN(raw features.Raw) float64 {
+	if raw.Blank {
+		return math.NaN()
+	}
+	return raw.Number
+}
+
 // readField reads a record's field as its cell in a file would be read, or says what is wrong.
-func (in *input) readField(record map[string]any) (raw features.Raw, fault string) {
+func (in *input) readField(record map[string]any, read *formats.Options) (raw features.Raw, fault string) {
 	field, ok := record[in.Name]
 	switch {
 	case !ok:
 		return raw, "is absent; send null if it is not known"
 	case field == nil:
 		return features.Raw{Blank: true}, ""
+	case in.Type == table.Date:
+		return in.dateOf(field, read)
 	case in.Type == table.Text:
 		raw.Level, ok = in.levelOf(field)
 		if !ok {
@@ -121,6 +195,30 @@ func (in *input) readField(record map[string]any) (raw features.Raw, fault strin
 	}
 	return raw, ""
 }
+
+// dateOf reads a date as its count of days.
+func (in *input) dateOf(field any, read *formats.Options) (raw features.Raw, fault string) {
+	cell, isText := field.(string)
+	if x, ok := numberOf(field); ok && !isText {
+		cell = table.FormatNumber(x) // as 20240325
+	} else if !isText {
+		return raw, notADate
+	}
+	days, ok := expression.ParseDate(cell) // the usual form, which is quicker to read so
+	if !ok {
+		cell = formats.Clean(cell)
+		days, ok = read.Date(cell)
+	}
+	switch {
+	case in.isBlank(features.Raw{Level: cell}):
+		return features.Raw{Blank: true}, ""
+	case !ok:
+		return raw, notADate
+	}
+	return features.Raw{Number: days}, ""
+}
+
+const notADate = `must be a date, as in "2024-03-25", or null`
 
 // numberOf reads a number or, for a flag, a boolean.
 func (in *input) numberOf(field any) (x float64, ok bool) {
@@ -167,12 +265,12 @@ func (in *input) levelOf(field any) (level string, ok bool) {
 	return in.respell(table.FormatNumber(x)), isBoolean || in.spellings.HasCodes()
 }
 
-// Field returns the raw value that one of m's predictors takes from a record that
-// has been scored: a number, which is NaN if blank, or a level, which is empty if blank.
-func (m *Model) Field(p *Predictor, record map[string]any) (number float64, level string) {
-	raw, _ := m.inputs[p.input].readField(record)
-	if raw.Blank {
-		return math.NaN(), ""
+// Values returns a way to find the value that one of m's predictors takes in one of some records that
+// have been scored: a number, which is NaN if blank, or a level, which is empty if blank.
+func (m *Model) Values(records []map[string]any) func(p *Predictor, record int) (number float64, level string) {
+	b := m.newBlock(records)
+	return func(p *Predictor, record int) (float64, string) {
+		raw := b.column(p.input)[record]
+		return numberOrNaN(raw), raw.Level
 	}
-	return raw.Number, raw.Level
 }

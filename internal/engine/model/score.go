@@ -36,12 +36,12 @@ func tooLarge(contribution float64) bool { return !(math.Abs(contribution) < 1e2
 
 // blockRows is how many rows to score together: fewer for a very wide model.
 func (m *Model) blockRows() int {
-	return max(1, min(256, 1<<17/(1+max(len(m.inputs), len(m.Predictors)))))
+	return max(1, min(256, 1<<17/(1+max(len(m.columns), len(m.Predictors)))))
 }
 
 // score fills in the results of a block of rows, reusing their storage. It asks
 // once for each predictor's values, and keeps none.
-func (m *Model) score(results []Result, valuesOf func(predictor int) []value) {
+func (m *Model) score(results []Result, valuesOf func(*Predictor) []value) {
 	for i := range results {
 		r := &results[i]
 		if r.Reasons == nil {
@@ -49,13 +49,16 @@ func (m *Model) score(results []Result, valuesOf func(predictor int) []value) {
 		}
 		r.Reasons, r.Warnings = r.Reasons[:0], r.Warnings[:0]
 	}
+	for _, watcher := range m.watchers {
+		watcher.warn(results, valuesOf(watcher))
+	}
 	tops := make([]topReasons, len(results))
 	addUp := m.addUpLinear
 	if m.Kind == treesKind {
 		addUp = m.addUpTrees
 	}
 	etas := addUp(tops, func(j int) []value {
-		values := valuesOf(j)
+		values := valuesOf(&m.Predictors[j])
 		m.Predictors[j].warn(results, values)
 		return values
 	})

@@ -35,7 +35,7 @@ func NewTrees(
 	m.prepareTrees()
 	sample := features.Spread(rows, profileRows)
 	withinSD := m.profile(e.Columns(variables, sample), sample, w)
-	m.finish(s, e, withinSD, rows)
+	m.finish(s, e, f, withinSD, rows)
 	return m
 }
 

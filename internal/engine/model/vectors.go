@@ -15,14 +15,17 @@ type TestVector struct {
 	Prediction float64        `json:"prediction"`
 }
 
-// testVectors makes records that between them reach every bin of every
-// predictor. Each input starts at another place, to mix the cases.
+// testVectors makes records that between them reach every bin of every predictor
+// of a raw field, and try each source. Each input starts at another place, to mix the cases.
 func (m *Model) testVectors() []TestVector {
 	probes := make([][]any, len(m.inputs))
 	count := 1
 	for k, in := range m.inputs {
 		for _, p := range in.predictors {
 			probes[k] = append(probes[k], p.probes()...)
+		}
+		if in.source != nil {
+			probes[k] = append(probes[k], in.source.probes()...)
 		}
 		count = max(count, len(probes[k]))
 	}
@@ -60,6 +63,26 @@ func (p *Predictor) probes() []any {
 		values = append(values, x)
 	}
 	return values
+}
+
+// probes lists a blank and some values of a source. Most are not blank, since one blank makes a whole expression so.
+func (s *Source) probes() []any {
+	values := []any{nil}
+	switch {
+	case s.Type == table.Date:
+		return append(values, "2000-01-31", "2012-02-29", "2019-07-15", "2024-12-01", "1987-06-30", "2021-03-01")
+	case s.Range != nil:
+		for _, share := range []float64{0, 0.001, 0.01, 0.03, 0.1, 0.3, 0.5, 1} {
+			values = append(values, float64((1-share)*s.Range.Min)+float64(share*s.Range.Max))
+		}
+		return values
+	case s.Type == table.Number:
+		return append(values, 0.0, 1.0)
+	}
+	for _, level := range s.Levels {
+		values = append(values, level)
+	}
+	return append(values, "an unseen level")
 }
 
 func (m *Model) runTests() error {

@@ -26,6 +26,10 @@ func CheckDates(s *spec.Spec, t *table.Table, observed map[table.Month]Observati
 		}
 		asOf = max(s.Outcome.AsOf, o.AsOf) // that of the latest month
 	}
+	t, err := s.WithDerived(t, s.Columns.Time)
+	if err != nil {
+		return err
+	}
 	if err := CheckTimes(t, s.Columns.Time, s.Columns.ID, asOf, today); err != nil {
 		return s.Errorf("columns.time", "%v", err)
 	}

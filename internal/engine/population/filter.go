@@ -38,6 +38,9 @@ func (r reader) filter() error {
 		r.noteAbsent("rows.where", values, rows.Where[name])
 		r.drop(func(row int) bool { return !keep[values.at(row)] })
 	}
+	if err := r.filterByCondition(); err != nil {
+		return err
+	}
 	if !r.Dated() {
 		return nil
 	}

@@ -59,6 +59,10 @@ type reader struct {
 // Read applies the spec's filter, and reads weights, outcomes and maturity. Every
 // row that can be modelled starts in Development. Without observed, the table is one upload.
 func Read(s *spec.Spec, t *table.Table, observed map[table.Month]Observation) (*Population, error) {
+	t, err := s.WithDerived(t, Columns(s)...)
+	if err != nil {
+		return nil, err
+	}
 	p := &Population{Binary: s.Outcome.Binary(), LogOdds: s.Outcome.LogOdds(), Samples: make([]Sample, t.Rows())}
 	r := reader{Population: p, spec: s, table: t}
 	for _, step := range []func() error{r.readMonths, r.filter, r.readWeights, r.readTrainOnly, r.readOutcome} {
@@ -73,7 +77,11 @@ func Read(s *spec.Spec, t *table.Table, observed map[table.Month]Observation) (*
 
 // Columns names the columns that Read needs.
 func Columns(s *spec.Spec) []string {
-	return slices.AppendSeq([]string{s.Outcome.Column, s.Columns.Time, s.Columns.Weight, s.Columns.Sample}, maps.Keys(s.Rows.Where))
+	columns := slices.AppendSeq([]string{s.Outcome.Column, s.Columns.Time, s.Columns.Weight, s.Columns.Sample}, maps.Keys(s.Rows.Where))
+	if filter := s.Rows.Condition(); filter != nil {
+		columns = append(columns, filter.Columns()...)
+	}
+	return columns
 }
 
 // Column finds the column that a key of the spec names.

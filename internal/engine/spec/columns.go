@@ -54,7 +54,7 @@ func (c *checker) columns() {
 }
 
 // Predictors checks every column that the spec names against t, and returns
-// those that may enter a model, in t's order.
+// those that may enter a model, in t's order. The table has its derived columns.
 func (s *Spec) Predictors(t *table.Table) ([]string, error) {
 	c := columnChecker{checker: checker{Spec: s}, names: t.Names()}
 	c.exists = setOf(c.names)
@@ -67,6 +67,10 @@ func (s *Spec) Predictors(t *table.Table) ([]string, error) {
 	}
 	for _, column := range sortedKeys(s.Rows.Where) {
 		c.column("rows.where."+column, column)
+	}
+	c.filter(t)
+	for column := range s.Withheld() {
+		reserved[column] = true
 	}
 	included := c.matchAll("features.include", s.Features.Include)
 	excluded := c.matchAll("features.exclude", s.Features.Exclude)

@@ -13,31 +13,33 @@ import (
 // Spec is an experiment with its defaults filled in. Its JSON parses again to
 // the same experiment.
 type Spec struct {
-	Name       string          `json:"name"`
-	Dataset    string          `json:"dataset,omitempty"`
-	Read       formats.Options `json:"read,omitzero"`
-	Rows       Rows            `json:"rows,omitzero"`
-	Outcome    Outcome         `json:"outcome"`
-	Columns    Columns         `json:"columns,omitzero"`
-	Incumbent  Incumbent       `json:"incumbent,omitzero"`
-	Features   Features        `json:"features"`
-	Validation Validation      `json:"validation"`
-	Grid       Grid            `json:"grid"`
-	Select     Select          `json:"select"`
-	Calibrate  Calibrate       `json:"calibrate,omitzero"`
-	Scorecard  Scorecard       `json:"scorecard,omitzero"`
-	Update     Update          `json:"update,omitzero"`
-	Schedule   *Schedule       `json:"schedule,omitempty"`
+	Name       string            `json:"name"`
+	Dataset    string            `json:"dataset,omitempty"`
+	Read       formats.Options   `json:"read,omitzero"`
+	Derive     map[string]string `json:"derive,omitempty"`
+	Rows       Rows              `json:"rows,omitzero"`
+	Outcome    Outcome           `json:"outcome"`
+	Columns    Columns           `json:"columns,omitzero"`
+	Incumbent  Incumbent         `json:"incumbent,omitzero"`
+	Features   Features          `json:"features"`
+	Validation Validation        `json:"validation"`
+	Grid       Grid              `json:"grid"`
+	Select     Select            `json:"select"`
+	Calibrate  Calibrate         `json:"calibrate,omitzero"`
+	Scorecard  Scorecard         `json:"scorecard,omitzero"`
+	Update     Update            `json:"update,omitzero"`
+	Schedule   *Schedule         `json:"schedule,omitempty"`
 
 	lines map[string]int // where each key that the text gives stands
 }
 
 // Rows is the population: months From to To, both included, and rows whose
-// value in each Where column is one of those listed.
+// value in each Where column is one of those listed, and for which Filter is true.
 type Rows struct {
-	From  table.Month         `json:"from,omitempty"`
-	To    table.Month         `json:"to,omitempty"`
-	Where map[string][]string `json:"where,omitempty"`
+	From   table.Month         `json:"from,omitempty"`
+	To     table.Month         `json:"to,omitempty"`
+	Where  map[string][]string `json:"where,omitempty"`
+	Filter string              `json:"filter,omitempty"`
 }
 
 // Columns names the columns that have a role, and so are not predictors.
@@ -79,6 +81,7 @@ func Parse(data []byte) (*Spec, error) {
 	c.exposure()
 	c.columns()
 	c.features()
+	c.derive()
 	c.grid()
 	c.validation()
 	c.selection()

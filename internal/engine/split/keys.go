@@ -53,7 +53,7 @@ func (p *planner) identifyingColumns(t *table.Table) [][]*table.Column {
 	for _, c := range t.Columns {
 		if c.Name == p.spec.Columns.ID {
 			columns = slices.Insert(columns, 0, c)
-		} else if !p.mayBeRestated(c) && !p.spec.Features.Excludes(c.Name) {
+		} else if !c.Derived && !p.mayBeRestated(c) && !p.spec.Features.Excludes(c.Name) {
 			columns = append(columns, c)
 		}
 	}

@@ -29,7 +29,7 @@ func (p *planner) sortByContent(t *table.Table, predictors []string) contentOrde
 	for _, c := range t.Columns {
 		if isPredictor[c.Name] {
 			used = append(used, c)
-		} else if !p.mayBeRestated(c) {
+		} else if !p.mayBeRestated(c) && !c.Derived {
 			others = append(others, c)
 		}
 	}
@@ -43,7 +43,7 @@ func (p *planner) sortByContent(t *table.Table, predictors []string) contentOrde
 
 // mayBeRestated is true of the outcome and the weight. A change of their units must move no row to another fold.
 func (p *planner) mayBeRestated(c *table.Column) bool {
-	return c.Name == p.spec.Outcome.Column || c.Name == p.spec.Columns.Weight
+	return slices.Contains(p.restatable, c.Name)
 }
 
 // runs yields the stretches of sorted rows that have one hash.

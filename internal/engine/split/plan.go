@@ -48,6 +48,8 @@ type planner struct {
 	groups []int32 // by row: the fold that tests it, unless the scheme is walk_forward
 	recurs recurrence
 	purged int
+
+	restatable []string
 }
 
 // New divides the population of a table. It changes neither of them.
@@ -63,7 +65,7 @@ func New(s *spec.Spec, t *table.Table, rows *population.Population) (*Plan, erro
 	own.Samples = slices.Clone(rows.Samples)
 	own.Vintages = slices.Clone(rows.Vintages)
 	own.Notices = slices.Clone(rows.Notices)
-	p := &planner{Plan: Plan{Population: &own}, spec: s}
+	p := &planner{Plan: Plan{Population: &own}, spec: s, restatable: s.Restatable()}
 
 	content := p.sortByContent(t, predictors)
 	p.drawKeys(t, content)

@@ -41,6 +41,8 @@ func (t *Type) UnmarshalText(text []byte) error {
 type Column struct {
 	Name string
 	Type Type
+	// Derived says that an expression computed it from other columns.
+	Derived bool
 
 	length int
 	values []float64 // numbers or days; in a sparse column, one for each of rows

@@ -21,6 +21,7 @@ func (t *Table) Take(rows []int32) *Table {
 		} else {
 			taken[j] = c.take(rows, ascending)
 		}
+		taken[j].Derived = c.Derived
 	})
 	return &Table{Columns: taken}
 }

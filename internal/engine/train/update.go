@@ -53,7 +53,7 @@ func canCarryOn(s *spec.Spec, parent *record.Result) error {
 	}{
 		{"dataset", s.Dataset, was.Dataset}, {"outcome", outcome, was.Outcome}, {"rows.where", s.Rows.Where, was.Rows.Where},
 		{"columns.time", s.Columns.Time, was.Columns.Time}, {"columns.weight", s.Columns.Weight, was.Columns.Weight},
-		{"read.missing", s.Read.Missing, was.Read.Missing},
+		{"read.missing", s.Read.Missing, was.Read.Missing}, {"derive", s.Derive, was.Derive}, {"rows.filter", s.Rows.Filter, was.Rows.Filter},
 	} {
 		if fmt.Sprint(key.now) != fmt.Sprint(key.was) { // as text, so that an empty list equals none
 			return s.Errorf(key.name, "has changed since the parent was fitted, so its rows and the new ones would not be alike; %s", wayOut)
@@ -77,6 +77,10 @@ type Update struct {
 // FitUpdate carries on from a parent. The spec is from Spec.Updating, and the
 // table has the plan's rows, in the plan's order.
 func FitUpdate(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Plan, parent *record.Result) (*Update, error) {
+	t, err := parent.Model.WithDerived(t)
+	if err != nil {
+		return nil, fmt.Errorf("the data no longer suits the parent: %w; start a full retrain instead", err)
+	}
 	frozen, err := parentFeatures(t, parent)
 	if err != nil {
 		return nil, err
@@ -116,6 +120,11 @@ func FitUpdate(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Pl
 // parentFeatures returns the parent's preprocessing, if the table still suits it.
 func parentFeatures(t *table.Table, parent *record.Result) (*features.Fold, error) {
 	fold := &features.Fold{Dropped: parent.Model.Dropped}
+	for _, d := range parent.Model.Derived {
+		if _, inSpec := parent.Spec.Derive[d.Name]; !inSpec {
+			fold.Derived = append(fold.Derived, d)
+		}
+	}
 	for _, term := range parent.WarmStart.Terms {
 		fold.Terms = append(fold.Terms, features.Term{
 			Name: term.Name, Variable: term.Variable, Bin: term.Bin, Mean: term.Mean, SD: term.SD,

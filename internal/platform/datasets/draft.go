@@ -122,6 +122,7 @@ func (d *draft) chooseRoles(ctx context.Context) error {
 		d.outcomes, times, ids = append(d.outcomes, r.OutcomeColumn), append(times, r.TimeColumn), append(ids, r.IDColumn)
 		if sp, err := spec.Parse([]byte(r.Spec)); err == nil {
 			d.specs = append(d.specs, sp)
+			d.outcomes = append(d.outcomes, sp.OutcomeSources()...)
 		}
 	}
 	d.watches = watchOutcomes(d.specs, d.file)

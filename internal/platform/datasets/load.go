@@ -46,17 +46,24 @@ func (s *Service) Check(ctx context.Context, sp *spec.Spec) (int, error) {
 	if _, err := applyRead(sp, v, sample); err != nil {
 		return 0, err
 	}
-	_, err = sp.Predictors(sample)
+	sample, err = sp.WithDerived(sample)
+	if err == nil {
+		_, err = sp.Predictors(sample)
+	}
 	return v.Version, refusal.Invalid.Wrap(err)
 }
 
-// Load returns a version of a spec's dataset, or the Latest. With only, it
-// reads just those columns and any that the spec gives a type. The caller
-// checks permission.
+// Load returns a version of a spec's dataset, or the Latest, with the spec's derived columns.
+// With only, it has just those columns, what they are made from, and any that the spec
+// gives a type. The caller checks permission.
 func (s *Service) Load(ctx context.Context, sp *spec.Spec, version int, only ...string) (*Data, error) {
 	v, err := findVersion(ctx, s.q, sp.Dataset, version)
 	if err != nil {
 		return nil, err
+	}
+	if len(only) > 0 {
+		only = append(slices.Clone(only), sp.Columns.Time)
+		only = append(only, sp.Derived().Origins(only...)...)
 	}
 	columns := slices.DeleteFunc(slices.Clone(v.Columns), func(c Column) bool {
 		_, typed := sp.Read.Types[c.Name]
@@ -77,6 +84,10 @@ func (s *Service) Load(ctx context.Context, sp *spec.Spec, version int, only ...
 	notes, err := applyRead(sp, v, t)
 	if err != nil {
 		return nil, err
+	}
+	t, err = sp.WithDerived(t, only...)
+	if err != nil {
+		return nil, refusal.Invalid.Wrap(err)
 	}
 	months, err := monthsOf(t, sp.Columns.Time)
 	if err != nil {

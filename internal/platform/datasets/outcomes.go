@@ -65,18 +65,18 @@ func (c *outcomeChanges) bulk() string {
 // watchOutcomes returns a watch for each definition that the experiments use. Until there
 // is an experiment, any column of zeros and ones in the file may be the outcome.
 func watchOutcomes(specs []*spec.Spec, file *table.Table) (watches []*outcomeWatch) {
-	add := func(outcome spec.Outcome, time string, guessed bool) {
-		s := &spec.Spec{Outcome: outcome, Columns: spec.Columns{Time: time}}
+	add := func(outcome spec.Outcome, time string, derive map[string]string, guessed bool) {
+		s := &spec.Spec{Derive: derive, Outcome: outcome, Columns: spec.Columns{Time: time}}
 		if !slices.ContainsFunc(watches, func(w *outcomeWatch) bool { return !guessed && reflect.DeepEqual(w.spec, s) }) {
 			watches = append(watches, &outcomeWatch{spec: s, guessed: guessed, months: map[table.Month]*outcomeChanges{}})
 		}
 	}
 	for _, s := range specs {
-		add(s.Outcome, s.Columns.Time, false)
+		add(s.Outcome, s.Columns.Time, s.Derive, false)
 	}
 	for _, c := range file.Columns {
 		if len(specs) == 0 && isFlag(c) {
-			add(spec.Outcome{Column: c.Name, Bad: []string{"1"}, Good: []string{"0"}}, "", true)
+			add(spec.Outcome{Column: c.Name, Bad: []string{"1"}, Good: []string{"0"}}, "", nil, true)
 		}
 	}
 	return watches
@@ -140,6 +140,10 @@ func (c *classCounts) add(y float64, n int) {
 }
 
 func (w *outcomeWatch) compare(before, after *table.Table, stamps []float64, partners []int32) {
+	before, err := w.spec.WithDerived(before, population.Columns(w.spec)...)
+	if err != nil {
+		return
+	}
 	months, err := monthsOf(before, w.spec.Columns.Time)
 	if err != nil {
 		return // the experiment could not use these rows, so it knew none of their outcomes

@@ -44,11 +44,12 @@ func (s *Service) today() string { return s.now().UTC().Format(time.DateOnly) }
 // Observe counts records that an alias has scored. It keeps no value of theirs.
 func (s *Service) Observe(ctx context.Context, name, alias string, number int, records []map[string]any, results []model.Result) {
 	s.count(ctx, version{Model: name, Version: number}, alias, func(b *baseline, counts []int64) error {
-		for i, record := range records {
+		valueOf := b.model.Values(records)
+		for i := range records {
 			counts[b.Distributions[0].Cuts.Bin(results[i].Prediction)]++
 			for j := 1; j < len(b.fields); j++ {
 				d, f := &b.Distributions[j], b.fields[j]
-				if x, level := b.model.Field(f.predictor, record); d.Text {
+				if x, level := valueOf(f.predictor, i); d.Text {
 					counts[f.from+d.LevelBin(level)]++
 				} else {
 					counts[f.from+d.NumberBin(x)]++

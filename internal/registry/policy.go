@@ -122,9 +122,12 @@ func (s *Service) SetPolicy(ctx context.Context, by access.User, name string, ed
 	if err := edited.validate(); err != nil {
 		return p, refusal.Invalid.Wrap(err)
 	}
+	// Equal rules must have equal JSON, so none holds a null.
 	if edited.Gates.Signs == nil {
 		edited.Gates.Signs = map[string]string{}
 	}
+	edited.Gates.AllowProtected = append([]string{}, edited.Gates.AllowProtected...)
+	edited.Gates.Forbidden = append([]string{}, edited.Gates.Forbidden...)
 	err = s.change(ctx, name, func(c *change) error {
 		switch p, err = currentPolicy(ctx, c.Queries, name); {
 		case err != nil || bytes.Equal(p.encode(), edited.encode()):

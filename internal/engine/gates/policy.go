@@ -27,8 +27,8 @@ type Policy struct {
 	ChampionMargin   float64           `json:"champion_margin" doc:"A significant difference counts only beyond this much AUC, or this share of the champion's squared error."`
 	MaxApprovalShift float64           `json:"max_approval_shift" doc:"How far the share approved may move from the champion's, at a fixed cut-off."`
 
-	AllowProtected []string `json:"allow_protected,omitempty" doc:"The likely protected attributes that a model may use, by exact name."`
-	Forbidden      []string `json:"forbidden,omitempty" doc:"Variables that a model may not use: names or globs, in any case."`
+	AllowProtected []string `json:"allow_protected" doc:"The likely protected attributes that a model may use, by exact name."`
+	Forbidden      []string `json:"forbidden" doc:"Variables that a model may not use: names or globs, in any case."`
 }
 
 // What a policy may ask of the comparison with the champion.
@@ -44,6 +44,7 @@ func Default() Policy {
 		MaxRatio: 1.5, MaxSlope: 1.5, MaxBias: 0.5, MaxReweighting: 3,
 		MinJaccard: 0.5, Signs: map[string]string{},
 		Champion: NotWorse, ChampionMargin: 0.005, MaxApprovalShift: 0.05,
+		AllowProtected: []string{}, Forbidden: []string{},
 	}
 }
 

@@ -28,6 +28,8 @@ func TestMain(m *testing.M) {
 
 const smallSpec = "{name: pd, dataset: loans, outcome: {column: default}, columns: {id: loan_id}, features: {include: [dti, purpose]}, grid: [{method: unpenalized}]}"
 
+var fixtureBook = book.Options{Rows: 2000, Months: 40, Seed: 1, End: 2024 * 12}
+
 // fixture is a server with a user in each role, on which run 1 has made version 1 of "pd". No runner is left.
 type fixture struct {
 	*app.App
@@ -49,7 +51,7 @@ func newFixture(t testing.TB) *fixture {
 	}
 
 	modeller := f.as[access.Modeller]
-	modeller.Expect(201, "POST /datasets/loans/versions", string(book.CSV(book.Generate(book.Options{Rows: 2000, Months: 40, Seed: 1, End: 2024 * 12}))))
+	modeller.Expect(201, "POST /datasets/loans/versions", string(book.CSV(book.Generate(fixtureBook))))
 	modeller.Expect(201, "PUT /experiments/pd", smallSpec)
 	f.run(t, "1")
 	return f

@@ -47,6 +47,9 @@ func (r *restored) testReplies(t *testing.T) {
 			if strings.HasPrefix(want.Request, "GET /audit?") {
 				dropNewerItems(is, was)
 			}
+			if strings.HasSuffix(want.Request, "/score") {
+				r.dropImmaterialReasons(t, want.Request, was)
+			}
 			compare(t, want.Request+" ", is, was)
 		}
 	}
@@ -76,9 +79,6 @@ func compare(t *testing.T, path string, is, was any) {
 		}
 	case []any:
 		list, _ := is.([]any)
-		if strings.HasSuffix(path, "].reasons") {
-			was = was[:min(len(was), len(list))] // 0.1.0 went on to give reasons that are not material
-		}
 		if len(list) != len(was) {
 			t.Errorf("%s: got %d items, want %d", path, len(list), len(was))
 			return

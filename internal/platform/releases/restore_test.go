@@ -56,6 +56,7 @@ func TestEachReleasesBackupOpensWhole(t *testing.T) {
 			t.Run("connection", r.testConnection)
 			t.Run("reproductions", r.testReproductions)
 			t.Run("retrains", r.testRetrains)
+			t.Run("gates", r.testGates)
 			t.Run("audit afterwards", r.testAudit)
 		})
 	}

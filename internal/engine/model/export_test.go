@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,19 +95,24 @@ func TestPMMLGivesTheNativePredictionsInPyPMML(t *testing.T) {
 	const script = `
 import json, sys
 from pypmml import Model
-model = Model.load(sys.argv[1])
-print(json.dumps([model.predict(record)["prediction"] for record in json.load(sys.stdin)]))`
+def score(document: str, records: list[dict]) -> list[float]:
+    model = Model.fromString(document)
+    return [model.predict(record)["prediction"] for record in records]
+print(json.dumps({name: score(*case) for name, case in json.load(sys.stdin).items()}))`
 	cases := exportCases()
 	cases["flag"] = flagCase()
+	// One process scores every case, since Java is slow to start.
+	input := map[string][]any{}
 	for name, c := range cases {
-		path := filepath.Join(t.TempDir(), "model.pmml")
-		must(0, os.WriteFile(path, []byte(export(c.Model, "pmml")), 0o600))
-		command := exec.CommandContext(t.Context(), python, "-c", script, path)
-		command.Stdin, command.Stderr = strings.NewReader(string(must(json.Marshal(c.records)))), t.Output()
-		var got []float64
-		must(0, json.Unmarshal(must(command.Output()), &got))
+		input[name] = []any{export(c.Model, "pmml"), c.records}
+	}
+	command := exec.CommandContext(t.Context(), python, "-c", script)
+	command.Stdin, command.Stderr = strings.NewReader(string(must(json.Marshal(input)))), t.Output()
+	var got map[string][]float64
+	must(0, json.Unmarshal(must(command.Output()), &got))
+	for name, c := range cases {
 		for i, want := range c.want {
-			near(t, fmt.Sprint(name, ": ", c.records[i]), got[i], want.Prediction, 1e-12*max(1, math.Abs(want.Prediction)))
+			near(t, fmt.Sprint(name, ": ", c.records[i]), got[name][i], want.Prediction, 1e-12*max(1, math.Abs(want.Prediction)))
 		}
 	}
 }

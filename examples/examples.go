@@ -7,3 +7,8 @@ import _ "embed"
 //
 //go:embed lgd.yaml
 var LGD string
+
+// Behavioural is a spec for book.Accounts.
+//
+//go:embed behavioural.yaml
+var Behavioural string

@@ -132,6 +132,7 @@ func TestEveryExampleRuns(t *testing.T) {
 		"lending-club-scorecard.yaml": {"lending_club.csv", 0.67},
 		"sba-regions.yaml":            {"sba.csv", 0.55},
 		"taiwan.yaml":                 {"taiwan.csv", 0.69},
+		"behavioural.yaml":            {"panel", 0.75},
 		"lgd.yaml":                    {"lgd", 0.15},
 		"bike-hours.yaml":             {"bike_hour.csv", 0.5},
 	}

@@ -16,7 +16,7 @@ import (
 
 type sampleCmd struct {
 	Dir  string `arg:"" optional:"" default:"sample" help:"The folder for the data and its spec."`
-	Book string `enum:"loans,lgd" default:"loans" help:"What to generate: loans for an application scorecard, or lgd for losses after default."`
+	Book string `enum:"loans,panel,lgd" default:"loans" help:"What to generate: loans for an application scorecard, a monthly panel for a behavioural one, or lgd for losses after default."`
 }
 
 // sample is generated data, with a spec for it.
@@ -30,6 +30,7 @@ type sample struct {
 
 var samples = map[string]sample{
 	"loans": {"loans.csv", "spec.yaml", book.Spec, book.Generate, 60_000, "generated loan", "a scorecard"},
+	"panel": {"panel.csv", "panel.yaml", examples.Behavioural, book.Accounts, 7_200, "generated account-month", "a behavioural scorecard"},
 	"lgd":   {"lgd.csv", "lgd.yaml", examples.LGD, book.Defaults, 12_000, "generated default", "a model of their losses"},
 }
 

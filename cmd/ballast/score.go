@@ -15,6 +15,7 @@ type scoreCmd struct {
 	Model   string    `arg:"" help:"A run's model.json."`
 	Data    string    `required:"" placeholder:"FILE" help:"The rows to score."`
 	Confirm bool      `help:"Score rows that are unlike those that the model was developed on."`
+	Panel   bool      `help:"The file holds each entity's earlier months too: compute from them the inputs that need its past."`
 	Read    readFlags `embed:""`
 }
 
@@ -24,6 +25,9 @@ func (c *scoreCmd) Run(ctx context.Context) error {
 		return err
 	}
 	data, notes, err := c.readData(ctx, m)
+	if err != nil && m.Past != nil && !c.Panel {
+		return fmt.Errorf("%w\n  If the file holds each %s's earlier months, --panel computes the inputs that come from them", err, m.Past.Entity)
+	}
 	if err != nil {
 		return err
 	}
@@ -47,12 +51,18 @@ func (c *scoreCmd) Run(ctx context.Context) error {
 func (c *scoreCmd) readData(ctx context.Context, m *model.Model) (*table.Table, []notice.Notice, error) {
 	read := func(o formats.Options) (*table.Table, []notice.Notice, error) {
 		data, notes, err := formats.ReadFile(ctx, c.Data, c.Read.over(o))
+		if err == nil && c.Panel {
+			data, err = m.WithPast(data)
+		}
 		if err == nil {
 			err = m.Check(data)
 		}
 		return data, notes, err
 	}
 	o := m.ReadOptions()
+	if c.Panel {
+		o = m.PanelReadOptions()
+	}
 	data, notes, err := read(o)
 	if err == nil || o.Delimiter == "" && o.Decimal == "" && o.HeaderRow == nil {
 		return data, notes, err

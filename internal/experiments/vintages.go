@@ -19,6 +19,8 @@ type Vintages struct {
 	DatasetVersion int              `json:"dataset_version"`
 	Rows           record.Waterfall `json:"rows" doc:"Before any holdout is set aside."`
 	Months         []Vintage        `json:"months" doc:"Empty without a time column."`
+
+	Curves []record.VintageCurve `json:"curves,omitempty" doc:"For an outcome from a panel."`
 }
 
 // Vintage is one month of the rows that pass the spec's filter.
@@ -56,6 +58,7 @@ func (s *Service) vintages(ctx context.Context, sp *spec.Spec, version int) (Vin
 		return Vintages{}, refusal.Invalid.Wrap(err)
 	}
 	out := Vintages{Dataset: sp.Dataset, DatasetVersion: data.Version.Version, Rows: rows.Waterfall(), Months: make([]Vintage, len(rows.Vintages))}
+	out.Curves = rows.Curves
 	for i, m := range rows.Vintages {
 		out.Months[i] = Vintage{Month: m.Month, Observed: m.Observed, Mature: m.Mature, Rows: m.Rows, Known: m.Known, Bads: m.Bads, BadRate: metrics.Defined(m.Mean)}
 	}

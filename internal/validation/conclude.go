@@ -111,6 +111,7 @@ func (in input) recordOf(trials *train.Trials, choice selection.Choice) *record.
 	r := in.newRecord()
 	r.Final = trials.Final.Record()
 	r.Selected = record.Selection{Candidate: choice.Selected.ID, Folds: len(choice.Compared), Why: choice.Why}
+	r.VintageCurves = in.plan.Curves
 	if choice.Best != nil {
 		r.Selected.Best = choice.Best.ID
 	}

@@ -32,7 +32,11 @@ type Cohort struct {
 func Follow(
 	s *spec.Spec, m *model.Model, ref record.Reference, t *table.Table, observed map[table.Month]population.Observation, last table.Month,
 ) ([]Cohort, error) {
-	t, err := s.WithDerived(t, append(population.Columns(s), s.Columns.Entity)...)
+	t, err := s.WithDerived(t, population.Columns(s)...)
+	if err != nil {
+		return nil, err
+	}
+	t, err = m.WithPast(t) // while the earlier months are still there
 	if err != nil {
 		return nil, err
 	}

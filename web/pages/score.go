@@ -70,6 +70,6 @@ func inputField(j int, in model.Input, seen model.Domain, fault string) field {
 	if seen.Range != nil {
 		f.hint = "Seen: " + statistic(seen.Range.Min) + " to " + statistic(seen.Range.Max)
 	}
-	f.hint = cmp.Or(fault, f.hint)
+	f.hint = cmp.Or(fault, in.Past, f.hint)
 	return f
 }

@@ -95,7 +95,7 @@ func vintagesPage(v *visit, e experiments.Experiment, sp *spec.Spec, found exper
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = report.Vintages(&record.Result{Spec: sp, Vintages: chartable(found.Months)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = report.Vintages(&record.Result{Spec: sp, Vintages: chartable(found.Months), VintageCurves: found.Curves}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

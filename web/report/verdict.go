@@ -52,7 +52,7 @@ func onHoldout(r *record.Result) string {
 
 func subtitle(r *record.Result) string {
 	s := r.Spec
-	text := fmt.Sprintf("Outcome “%s” · %s", s.Outcome.Column, words.Count(r.Rows.Read, "row"))
+	text := fmt.Sprintf("Outcome “%s” · %s", s.Outcome.Definition(), words.Count(r.Rows.Read, "row"))
 	if s.Dataset != "" {
 		text += " of " + s.Dataset
 	}

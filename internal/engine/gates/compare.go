@@ -68,7 +68,7 @@ func test(r *validation.Result, champion Champion) (*Test, error) {
 	// Scoring an absent input as blank would flatter the challenger.
 	var absent []string
 	names := r.Table.Names()
-	for _, input := range champion.Model.Inputs() {
+	for _, input := range champion.Model.PanelColumns() {
 		if !slices.Contains(names, input.Name) {
 			absent = append(absent, input.Name)
 		}
@@ -80,8 +80,12 @@ func test(r *validation.Result, champion Champion) (*Test, error) {
 	if err != nil {
 		return nil, err
 	}
+	withPast, err := champion.Model.WithPast(r.Table)
+	if err != nil {
+		return nil, err
+	}
 	ours, ourErr := r.Model.Predict(r.Table, rows)
-	theirs, theirErr := champion.Model.Predict(r.Table, rows)
+	theirs, theirErr := champion.Model.Predict(withPast, rows)
 	if err := errors.Join(ourErr, theirErr); err != nil {
 		return nil, err
 	}

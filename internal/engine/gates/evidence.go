@@ -134,7 +134,7 @@ func Gather(r *record.Result) Evidence {
 		LongRun: gatherLongRun(r), Incumbent: gatherIncumbent(r), Grades: r.Grades,
 	}
 	e.Leaks, e.KnownAtDecision = gatherLeaks(r)
-	e.Derived = r.Model.Derived
+	e.Derived = r.Model.Definitions()
 	for _, source := range r.Model.Sources {
 		e.Sources = append(e.Sources, source.Input)
 	}

@@ -10,7 +10,7 @@ import (
 func newModel(s *spec.Spec, f *features.Fold, kind string, intercept float64) *Model {
 	m := &Model{
 		Kind: kind, Name: s.Name, ID: s.Columns.ID, Read: s.Read, Population: s.Rows.Where,
-		Outcome:    Outcome{s.Outcome.Column, s.Outcome.Type},
+		Outcome:    Outcome{s.Outcome.Name(), s.Outcome.Type},
 		Intercept:  intercept,
 		Predictors: []Predictor{},
 		Dropped:    append([]features.Dropped{}, f.Dropped...),

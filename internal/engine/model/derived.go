@@ -39,6 +39,7 @@ func (m *Model) keepDerived(s *spec.Spec, f *features.Fold, e *features.Encoder,
 	for _, name := range needed.Sources() {
 		m.Sources = append(m.Sources, describeSource(e.Column(name), rows))
 	}
+	m.keepPast(s, all, needed, e)
 	// A filter on the time says when the model was developed, and not for whom.
 	known := slices.Concat(used, needed.Names(), needed.Sources())
 	unknown := func(name string) bool { return name == s.Columns.Time || !slices.Contains(known, name) }
@@ -48,7 +49,7 @@ func (m *Model) keepDerived(s *spec.Spec, f *features.Fold, e *features.Encoder,
 }
 
 func describeSource(c *table.Column, rows []int32) Source {
-	s := Source{Input: Input{c.Name, c.Type}, Rows: len(rows)}
+	s := Source{Input: Input{Name: c.Name, Type: c.Type}, Rows: len(rows)}
 	seen := make([]bool, len(c.Levels()))
 	span := features.Range{Min: math.Inf(1), Max: math.Inf(-1)}
 	for _, row := range rows {

@@ -14,6 +14,7 @@ import (
 type Input struct {
 	Name string     `json:"name"`
 	Type table.Type `json:"type"`
+	Past string     `json:"past,omitempty" doc:"How a client computes it from the entity's earlier months, if it must."`
 }
 
 // input is an Input with what it takes to read and check it. A derived column has only its predictors.
@@ -41,7 +42,7 @@ func (m *Model) linkInputs() {
 	}
 	for j := range m.Predictors {
 		if p := &m.Predictors[j]; !m.derived.Has(p.Name) {
-			place(Input{p.Name, p.Type})
+			place(Input{Name: p.Name, Type: p.Type})
 		}
 	}
 	m.watchers = nil
@@ -57,11 +58,11 @@ func (m *Model) linkInputs() {
 	}
 	raw := len(m.columns)
 	for i, d := range m.Derived {
-		place(Input{d.Name, m.programs[i].Type()})
+		place(Input{Name: d.Name, Type: m.programs[i].Type()})
 	}
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
-		p.input = places[Input{p.Name, p.Type}]
+		p.input = places[Input{Name: p.Name, Type: p.Type}]
 		m.columns[p.input].predictors = append(m.columns[p.input].predictors, p)
 	}
 	m.inputs = m.columns[:raw]

@@ -33,6 +33,7 @@ type Model struct {
 	// Derived is the columns that the model computes, each from Sources and those before it.
 	Derived []expression.Definition `json:"derived,omitempty"`
 	Sources []Source                `json:"sources,omitempty"`
+	Past    *Past                   `json:"past,omitempty"`
 
 	// The linear score is Intercept plus each predictor's contribution, or a leaf of each tree.
 	Intercept  float64      `json:"intercept"`

@@ -30,14 +30,21 @@ func (r reader) readMaturity(observed map[table.Month]Observation) {
 	if last, strays := lastBeforeStrays(r.Months); strays && outcome.AsOf != 0 {
 		trusted = last
 	}
+	// An extract is no older than its latest loans, whatever a spec that was written for an earlier one says.
+	dateOf := func(m table.Month) table.Month {
+		return cmp.Or(observed[m].AsOf, max(outcome.AsOf, min(cmp.Or(observed[m].Latest, latest), trusted)))
+	}
+	if outcome.Panel() {
+		end := r.panelEnd()
+		dateOf = func(table.Month) table.Month { return end }
+	}
 	for row, m := range r.Months {
 		if r.Samples[row] == Filtered {
 			continue
 		}
 		v := byMonth[m]
 		if v == nil {
-			// An extract is no older than its latest loans, whatever a spec that was written for an earlier one says.
-			date := cmp.Or(observed[m].AsOf, max(outcome.AsOf, min(cmp.Or(observed[m].Latest, latest), trusted)))
+			date := dateOf(m)
 			v = &record.Vintage{Month: m, Observed: date, Mature: m+table.Month(outcome.KnownAfterMonths) <= date}
 			byMonth[m] = v
 			r.Latest = max(r.Latest, date-table.Month(outcome.KnownAfterMonths))

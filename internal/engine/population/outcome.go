@@ -10,21 +10,28 @@ import (
 )
 
 func (r reader) readOutcome() error {
-	c, err := Column(r.spec, r.table, "outcome.column", r.spec.Outcome.Column)
-	if err != nil {
-		return err
+	read := r.readOutcomeColumn
+	if r.spec.Outcome.Panel() {
+		read = r.readPanel
 	}
-	if r.spec.Outcome.Binary() {
-		err = r.readClasses(valuesOf(c))
-	} else {
-		err = r.readAmounts(c)
-	}
+	err := read()
 	for row, y := range r.Y {
 		if math.IsNaN(y) && r.Samples[row] != Filtered {
 			r.Samples[row] = UnknownOutcome
 		}
 	}
 	return err
+}
+
+func (r reader) readOutcomeColumn() error {
+	c, err := Column(r.spec, r.table, "outcome.column", r.spec.Outcome.Column)
+	if err != nil {
+		return err
+	}
+	if r.spec.Outcome.Binary() {
+		return r.readClasses(valuesOf(c))
+	}
+	return r.readAmounts(c)
 }
 
 func (r reader) readAmounts(c *table.Column) error {

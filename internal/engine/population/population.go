@@ -44,8 +44,9 @@ type Population struct {
 	TrainOnly []bool
 
 	Vintages    []record.Vintage
-	Latest      table.Month // the last month whose outcomes could be known, before any filter
-	GoodsWeight float64     // how many times each good counts, to match a stated bad rate; 0 without one
+	Curves      []record.VintageCurve // of a panel
+	Latest      table.Month           // the last month whose outcomes could be known, before any filter
+	GoodsWeight float64               // how many times each good counts, to match a stated bad rate; 0 without one
 	Notices     notice.List
 }
 
@@ -71,15 +72,20 @@ func Read(s *spec.Spec, t *table.Table, observed map[table.Month]Observation) (*
 		}
 	}
 	r.readMaturity(observed)
+	r.noteShortPast()
 	p.sumUpVintages()
 	return p, nil
 }
 
 // Columns names the columns that Read needs.
 func Columns(s *spec.Spec) []string {
-	columns := slices.AppendSeq([]string{s.Outcome.Column, s.Columns.Time, s.Columns.Weight, s.Columns.Sample}, maps.Keys(s.Rows.Where))
+	columns := []string{s.Outcome.Column, s.Columns.Time, s.Columns.Entity, s.Columns.Weight, s.Columns.Sample}
+	columns = slices.AppendSeq(columns, maps.Keys(s.Rows.Where))
 	if filter := s.Rows.Condition(); filter != nil {
 		columns = append(columns, filter.Columns()...)
+	}
+	for _, condition := range s.Outcome.Conditions() {
+		columns = append(columns, condition.Columns()...)
 	}
 	return columns
 }
@@ -108,6 +114,7 @@ func (p *Population) Take(rows []int32) *Population {
 		W:           table.Gather(p.W, rows),
 		TrainOnly:   table.Gather(p.TrainOnly, rows),
 		Vintages:    slices.Clone(p.Vintages),
+		Curves:      p.Curves,
 		Latest:      p.Latest,
 		GoodsWeight: p.GoodsWeight,
 		Notices:     slices.Clone(p.Notices),
@@ -153,6 +160,9 @@ func (p *Population) CheckUsable(s *spec.Spec) error {
 		return errors.New("the data has no rows")
 	case n.Filtered == n.Read:
 		return s.Errorf("rows", "none of the %s is left; widen the filter%s", words.Count(n.Read, "row"), p.Notices.Indented())
+	case s.Outcome.Panel():
+		return s.Errorf("outcome.within_months", "no row can be followed for %s, in months that run from %s to %s; shorten the window, or bring more months%s",
+			words.Count(s.Outcome.KnownAfterMonths, "month"), p.Vintages[0].Month, p.Vintages[0].Observed, p.Notices.Indented())
 	case n.UnknownOutcome == 0:
 		first, last := p.Vintages[0], p.Vintages[len(p.Vintages)-1]
 		return s.Errorf("outcome.known_after_months",

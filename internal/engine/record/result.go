@@ -23,6 +23,8 @@ type Result struct {
 	Rows     Waterfall
 	Vintages []Vintage // nil without a time column
 
+	VintageCurves []VintageCurve // nil unless the outcome comes from a panel
+
 	Latest table.Month // the last month whose outcomes could be known, before any filter
 
 	Scheme      string       // of the folds: the spec's, or the one that auto chose

@@ -59,6 +59,7 @@ func summaryJSON(r *record.Result) ([]byte, error) {
 		"notices":         append([]notice.Notice{}, r.Notices...),
 		"findings":        append([]notice.Notice{}, r.Findings...),
 		"gates":           defaultGates(r),
+		"vintage_curves":  r.VintageCurves,
 		"engine_revision": r.Revision,
 	}, "", "  ")
 	return append(data, '\n'), err

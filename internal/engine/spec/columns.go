@@ -69,6 +69,10 @@ func (s *Spec) Predictors(t *table.Table) ([]string, error) {
 		c.column("rows.where."+column, column)
 	}
 	c.filter(t)
+	c.panelConditions(t)
+	for _, h := range s.Derived().History() {
+		reserved[h.Name()] = true
+	}
 	for column := range s.Withheld() {
 		reserved[column] = true
 	}

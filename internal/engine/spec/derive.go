@@ -23,12 +23,12 @@ func (c *checker) derive() {
 		_, typed := c.Read.Types[name]
 		c.require(!typed, "read.types."+name, "%q is derived, so its expression decides its type", name)
 	}
+	c.history()
 	if _, err := c.parseDerived(); err != nil && c.err == nil {
 		c.err = c.blameDerived(err)
 	}
 	if c.given("rows.filter") {
-		_, err := expression.Parse(c.Rows.Filter)
-		c.noError("rows.filter", err)
+		c.condition("rows.filter", c.Rows.Filter)
 	}
 	withheld := c.Withheld()
 	for _, name := range c.Features.Include {
@@ -67,10 +67,10 @@ func (r Rows) Condition() *expression.Expression {
 // just what the named columns need, so t may lack the columns that the others are made from.
 func (s *Spec) WithDerived(t *table.Table, only ...string) (*table.Table, error) {
 	set := s.Derived()
-	if len(only) > 0 {
-		set = set.For(only...)
+	if len(only) == 0 {
+		only = set.Names()
 	}
-	t, err := set.AddTo(t)
+	t, err := s.Columns.Keys().Derive(set, t, only...)
 	return t, s.blameDerived(err)
 }
 

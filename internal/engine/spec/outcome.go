@@ -14,8 +14,13 @@ const maxMonths = 1200
 
 // Outcome says what is predicted and when it becomes known.
 type Outcome struct {
-	Column string `json:"column"`
-	Type   string `json:"type"`
+	Column string `json:"column,omitempty"`
+	// In a panel, a row is bad if Event holds for its entity within so many months, and good if Ended does instead.
+	Event        string `json:"event,omitempty"`
+	WithinMonths int    `json:"within_months,omitempty"`
+	Ended        string `json:"ended,omitempty"`
+
+	Type string `json:"type"`
 	// Bad and Good hold values as the spec writes them. Good may be empty.
 	Bad              []string    `json:"bad,omitempty"`
 	Good             []string    `json:"good,omitempty"`
@@ -33,14 +38,19 @@ func (o Outcome) LogOdds() bool { return o.Type != Numeric }
 
 func (c *checker) outcome() {
 	o := &c.Outcome
-	c.require(o.Column != "", "outcome.column", "is required; name the column to predict")
 	c.oneOf("outcome.type", &o.Type, Binary, Numeric, Fraction)
+	if c.given("outcome.event") {
+		c.panelOutcome()
+	} else {
+		c.forbid("needs outcome.event, as in `event: days_late >= 90`", "outcome.within_months", "outcome.ended")
+		c.require(o.Column != "", "outcome.column", "is required; name the column to predict")
+	}
 
 	const waitKey = "outcome.known_after_months"
 	if c.Columns.Time == "" {
 		c.require(o.KnownAfterMonths == 0, waitKey, "needs a time column; name one in columns.time")
 	} else {
-		c.require(c.given(waitKey), waitKey,
+		c.require(c.given(waitKey) || o.Panel(), waitKey,
 			"is required with a time column; give the months until an outcome is known, or 0 if it is known at once")
 	}
 	c.between(waitKey, float64(o.KnownAfterMonths), 0, maxMonths)
@@ -48,6 +58,10 @@ func (c *checker) outcome() {
 
 	if !o.Binary() {
 		c.forbid("applies only to a binary outcome", "outcome.bad", "outcome.good", "outcome.population_bad_rate")
+		return
+	}
+	c.positiveBelow("outcome.population_bad_rate", o.PopulationBadRate, 1)
+	if o.Panel() {
 		return
 	}
 	if !c.given("outcome.bad") {
@@ -58,5 +72,4 @@ func (c *checker) outcome() {
 	for _, value := range o.Good {
 		c.require(!bad[value], "outcome.good", "%q is listed as bad too (outcome.bad is [1] unless given)", value)
 	}
-	c.positiveBelow("outcome.population_bad_rate", o.PopulationBadRate, 1)
 }

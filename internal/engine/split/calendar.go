@@ -44,7 +44,7 @@ func newCalendar(p *population.Population) calendar {
 		if sample != population.Development || !p.Testable(int32(row)) {
 			continue
 		}
-		copies := int64(min(math.Ceil(p.W[row]), 1e9))
+		copies := int64(min(max(1, math.Round(p.W[row])), 1e9))
 		t := &c.before[p.Months[row]-c.from+1]
 		t.rows += copies
 		if p.Y[row] == 1 {

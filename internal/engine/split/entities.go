@@ -42,7 +42,7 @@ func (p *planner) findEntities(t *table.Table, content contentOrder) error {
 			continue
 		}
 		p.recurs = recurrence{column: name, reach: anyMonths}
-		if key == "columns.entity" && p.Dated() && !p.outcomesAgree(groups) {
+		if key == "columns.entity" && p.Dated() && (p.spec.Outcome.Panel() || !p.outcomesAgree(groups)) {
 			p.recurs.reach = p.spec.Outcome.KnownAfterMonths
 		}
 		if key == "columns.id" {

@@ -172,6 +172,8 @@ func (p *planner) checkFinal(rows []int32) error {
 	case !p.Binary:
 		return p.spec.Errorf("outcome.column", "the outcome is %s in all of %s, so there is nothing to predict; check the column, or bring more rows%s",
 			table.FormatNumber(y), where, notices)
+	case p.spec.Outcome.Panel():
+		return p.spec.Errorf("outcome.event", "the outcome is %v in all of %s; check the condition and outcome.ended, or bring more rows%s", y, where, notices)
 	case y == 0:
 		return p.spec.Errorf("outcome.bad", "there is no bad among %s; check which values are bad, or bring more rows%s", where, notices)
 	}

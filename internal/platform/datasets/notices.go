@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
@@ -86,6 +87,9 @@ func (d *draft) noteImmature(first table.Month, stamp float64) {
 		return
 	}
 	for _, sp := range d.specs {
+		if sp.Outcome.Panel() {
+			continue // each new month tells the outcomes of an earlier one
+		}
 		wait := sp.Outcome.KnownAfterMonths
 		if due := cmp.Or(d.upload.AsOf, max(sp.Outcome.AsOf, table.Month(-stamp))) - table.Month(wait); first > due {
 			d.note("nothing_matured", "",
@@ -126,7 +130,8 @@ func (d *draft) noteRevisions() {
 
 // noteDuplicates reports ids that several rows of the new version share.
 func (d *draft) noteDuplicates(ctx context.Context) error {
-	if d.next.ID == "" {
+	recurs := func(sp *spec.Spec) bool { return sp.Columns.Entity == d.next.ID }
+	if d.next.ID == "" || slices.ContainsFunc(d.specs, recurs) {
 		return nil
 	}
 	seen := map[uint64]uint8{}

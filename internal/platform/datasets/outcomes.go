@@ -72,7 +72,9 @@ func watchOutcomes(specs []*spec.Spec, file *table.Table) (watches []*outcomeWat
 		}
 	}
 	for _, s := range specs {
-		add(s.Outcome, s.Columns.Time, s.Derive, false)
+		if !s.Outcome.Panel() { // its outcomes are in no one month's rows, whose columns the contract holds as it does any others
+			add(s.Outcome, s.Columns.Time, s.Derive, false)
+		}
 	}
 	for _, c := range file.Columns {
 		if len(specs) == 0 && isFlag(c) {

@@ -154,9 +154,9 @@ func bySpec(findings []*finding) map[string][]*finding {
 // measureMonths measures versions that share a spec. It returns only an error that might not happen again.
 func (s *Service) measureMonths(ctx context.Context, h *history, alike []*finding) error {
 	first := alike[0]
-	columns := append(population.Columns(first.baseline.spec), first.baseline.spec.Columns.Entity)
+	columns := population.Columns(first.baseline.spec)
 	for _, f := range alike {
-		for _, input := range f.baseline.model.Inputs() {
+		for _, input := range f.baseline.model.PanelColumns() {
 			columns = append(columns, input.Name)
 		}
 	}

@@ -35,7 +35,11 @@ func (c *alertsCmd) Run(ctx context.Context) error {
 		query.Set("cursor", *alerts.Next)
 	}
 	if shown == 0 {
-		say("There are no alerts so far. A new month or a newly promoted version takes a few seconds to check.")
+		which := "that are ongoing or wait to be acknowledged; --all lists any others"
+		if c.All {
+			which = "so far"
+		}
+		say("There are no alerts %s. A new month or a newly promoted version takes a few seconds to check.", which)
 	}
 	return nil
 }

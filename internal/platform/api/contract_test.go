@@ -65,3 +65,15 @@ func TestCheckFindsWhatARunWould(t *testing.T) {
 		}
 	}
 }
+
+// http.DetectContentType takes these starts for a bitmap and an MP3 file.
+func TestCSVIsScoredWhateverItsFirstColumnIsCalled(t *testing.T) {
+	f := newFixture(t)
+	f.promote()
+	for _, name := range []string{"BMI", "ID3"} {
+		reply := f.as[access.Client].Send("POST "+champion+"/score", name+",loan_id,dti,purpose\n22,-AB12,20,car\n", "Content-Type", "text/csv")
+		if reply.Status != 200 || !strings.Contains(reply.Body, "\n-AB12,0.") {
+			t.Errorf("%s: got %d: %s", name, reply.Status, reply.Body)
+		}
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/results"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/report"
@@ -32,6 +33,10 @@ func (c *runCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	champion, err := c.champion(s)
+	if err != nil {
+		return err
+	}
 	data, notes, err := formats.ReadFile(ctx, c.Data, s.Read)
 	if err != nil {
 		return err
@@ -45,7 +50,7 @@ func (c *runCmd) Run(ctx context.Context) error {
 	}
 	progress, done := progressBar()
 	run, err := validation.Run(ctx, s, data, validation.Options{
-		Notes: notes, Progress: progress, Memory: debug.SetMemoryLimit(-1), Consume: true,
+		Notes: notes, Progress: progress, Memory: debug.SetMemoryLimit(-1), Consume: true, Champion: champion,
 	})
 	done()
 	if err != nil {
@@ -70,6 +75,19 @@ func (c *runCmd) Run(ctx context.Context) error {
 		fmt.Fprintf(os.Stderr, "%s in %s\n", words.Count(len(rest), "more notice"), results.Summary)
 	}
 	return c.summarise(os.Stdout, r)
+}
+
+// champion reads the model.json whose bins the spec keeps.
+func (c *runCmd) champion(s *spec.Spec) (*record.Champion, error) {
+	path := s.Features.Bins.Keep
+	if path == "" || path == spec.Champion { // only a server has a champion
+		return nil, nil
+	}
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return nil, s.Errorf("features.bins.keep", "needs `champion` or the path of a model.json: %v", err)
+	}
+	return &record.Champion{File: file}, nil
 }
 
 func (c *runCmd) summarise(w io.Writer, r *record.Result) error {

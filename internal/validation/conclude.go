@@ -102,6 +102,7 @@ func (in input) newRecord() *record.Result {
 		Rows:     in.plan.Waterfall(),
 		Vintages: in.plan.Vintages,
 		Latest:   in.plan.Latest,
+		Kept:     in.kept,
 		Scheme:   in.plan.Scheme,
 	}
 }
@@ -133,6 +134,7 @@ func (in input) buildAndTest(r *Result, trials *train.Trials, served *train.Tria
 	if err != nil {
 		return err
 	}
+	in.noteTrained(r.Model)
 	r.Selected.Variables = make([]string, len(r.Model.Explanation))
 	for i, x := range r.Model.Explanation {
 		r.Selected.Variables[i] = x.Variable
@@ -161,6 +163,12 @@ func (in input) test(r *Result, baseline float64) (err error) {
 	in.describeGrades(r)
 
 	predictions := metrics.Predictions(in.plan.LogOdds, r.Scores.Model)
+	if in.spec.Features.Interactions > 0 { // whose columns the table lacks
+		in.table, err = r.Model.WithDerived(in.table)
+		if err != nil {
+			return err
+		}
+	}
 	variables := in.columns(r.Selected.Variables)
 	r.Drift, r.Reference.Distributions = evidence.Drift(in.plan.Population, in.plan.Final.Train, r.Model, predictions, variables)
 	return nil

@@ -74,6 +74,9 @@ func (in input) carriedOver(parent *record.Result, line record.Recalibration) *r
 	r.Final.Terms = parent.Final.Terms
 	r.Candidates = []*record.Candidate{&fit}
 	r.Selected = record.Selection{Candidate: fit.ID, Variables: parent.Selected.Variables, Why: whyRecalibrated(line)}
+	if in.spec.Scorecard.Round {
+		r.Selected.Why += " Its points are then rounded again, which can swap rows whose scores are close."
+	}
 	r.Recalibration = &line
 	r.Calibration = record.Calibration{
 		Slope:     line.Slope * cmp.Or(parent.Calibration.Slope, 1),

@@ -23,6 +23,7 @@ type Options struct {
 	Notes    []notice.Notice                        // from reading the file; they become notices
 	Progress func(done, total int)                  // counts fits
 	Memory   int64                                  // the bytes that Run may use; 0 for no limit
+	Champion *record.Champion                       // the card that features.bins.keep names
 	// Consume says that the caller is done with the table. The run then takes over its
 	// storage, and leaves it empty. Otherwise the run works on a copy.
 	Consume bool
@@ -74,6 +75,10 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Pre
 	if err != nil {
 		return nil, err
 	}
+	in.kept, err = in.keep(data, o.Champion)
+	if err != nil {
+		return nil, err
+	}
 	grid, err := train.NewGrid(ctx, data)
 	if err != nil {
 		return nil, err
@@ -109,6 +114,7 @@ type input struct {
 	plan  *split.Plan
 	table *table.Table // in the plan's order
 	notes []notice.Notice
+	kept  *record.Kept
 	measures
 }
 

@@ -28,7 +28,10 @@ func bins(m *model.Model, p *model.Predictor) sheet {
 		s.head[2], meterHead = "Points", "Risk"
 	}
 	if p.Encoding == features.WoE {
-		s.head = slices.Insert(s.head, 2, "Bad rate", "WoE")
+		s.head = slices.Insert(s.head, 2, "WoE")
+	}
+	if hasBadRates(m, p) {
+		s.head = slices.Insert(s.head, 2, "Bad rate")
 	}
 	all, largest := binLines(m, p), 0.0
 	shown := extremes(all)
@@ -51,6 +54,16 @@ func bins(m *model.Model, p *model.Predictor) sheet {
 	return s
 }
 
+func hasBadRates(m *model.Model, p *model.Predictor) bool { return p.Classed() && m.Scorecard != nil }
+
+// pointsText writes points with a decimal, unless they are whole by design.
+func pointsText(s *model.Scorecard, points float64) string {
+	if s.Round {
+		return words.Fixed(points, 0)
+	}
+	return words.Fixed(points, 1)
+}
+
 // binLines has a line for each bin that has rows. Levels without a coefficient share one.
 func binLines(m *model.Model, p *model.Predictor) (lines []binLine) {
 	var plain []string
@@ -66,8 +79,11 @@ func binLines(m *model.Model, p *model.Predictor) (lines []binLine) {
 			continue
 		}
 		cells := []string{binLabel(p, bin), words.Rate(b.Rows / total)}
+		if hasBadRates(m, p) {
+			cells = append(cells, words.Rate(b.Bads/b.Rows))
+		}
 		if p.Encoding == features.WoE {
-			cells = append(cells, words.Rate(b.Bads/b.Rows), words.Metric(b.WoE))
+			cells = append(cells, words.Metric(b.WoE))
 		}
 		lines = append(lines, binLine{append(cells, adds(m, p, bin)), risk})
 	}
@@ -93,10 +109,10 @@ func extremes(all []binLine) (kept []binLine) {
 	return kept
 }
 
-// binOrder keeps ranges in their order, and sorts levels, which have none, by their effect.
+// binOrder sorts one-hot levels and those of trees by their effect. Other bins are in order already.
 func binOrder(p *model.Predictor) []int32 {
 	effects := make([]float64, len(p.Bins))
-	if p.Type == table.Text {
+	if p.Type == table.Text && !p.Classed() {
 		for bin := range effects {
 			effects[bin] = p.Contribution(p.Binned(bin))
 		}
@@ -106,6 +122,10 @@ func binOrder(p *model.Predictor) []int32 {
 
 func binLabel(p *model.Predictor, bin int) string {
 	switch {
+	case p.Interaction && bin == 0:
+		return "no"
+	case p.Interaction:
+		return "yes"
 	case p.Encoding != features.Linear || bin > 0 || p.Range == nil:
 		return p.Bins[bin].Label
 	case p.Clip != nil:
@@ -123,7 +143,7 @@ func adds(m *model.Model, p *model.Predictor, bin int) string {
 	fixed, perUnit, write := p.Contribution(p.Binned(bin)), p.Coefficient, func(v float64) string { return words.Digits(v, 3) }
 	if m.Scorecard != nil {
 		fixed, perUnit = m.Points(p, bin)
-		write = func(v float64) string { return words.Fixed(v, 1) }
+		write = func(v float64) string { return pointsText(m.Scorecard, v) }
 	}
 	if p.Encoding == features.Linear && bin == 0 && perUnit != 0 {
 		units := math.Pow(10, max(0, -1-math.Floor(math.Log10(math.Abs(perUnit)))))

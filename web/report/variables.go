@@ -76,7 +76,7 @@ func scoring(m *model.Model) string {
 		return fmt.Sprintf("A prediction starts from %s, and each variable adds to it.", words.Digits(m.Intercept, 4))
 	}
 	return fmt.Sprintf("A score starts from %s points, and each variable adds to it. %s points stand for odds of %s goods to one bad, and every %s more double the odds.",
-		words.Fixed(s.Score(m.Intercept), 1), table.FormatNumber(s.Points), table.FormatNumber(s.Odds), table.FormatNumber(s.PDO))
+		pointsText(s, s.Score(m.Intercept)), table.FormatNumber(s.Points), table.FormatNumber(s.Odds), table.FormatNumber(s.PDO))
 }
 
 // drop is the variables that were left out for one reason.

@@ -24,7 +24,7 @@ func deciles(name string, x, w []float64, rows []int32) record.Distribution {
 // hasOwnBins reports whether a variable's drift is measured on the model's bins, within which a
 // move changes no score. A linear number has none, and those of trees are too fine for a month's rows.
 func hasOwnBins(v *features.Variable) bool {
-	return v.Type == table.Text || v.Encoding == features.WoE
+	return v.Type == table.Text || v.Classed()
 }
 
 // ownBins freezes the bins that a model gives a variable.

@@ -154,7 +154,11 @@ func (f *findings) ofVariables() {
 	for _, s := range f.Drift.Variables {
 		shifts[s.Variable] = s.Holdout
 	}
-	var flipped, rare, shifted, collinear instances
+	opposed := map[string]bool{}
+	for j := range f.Model.Predictors {
+		opposed[f.Model.Predictors[j].Name] = f.Model.Predictors[j].AgainstOwnTrend()
+	}
+	var against, flipped, rare, shifted, collinear instances
 	for _, v := range f.Model.Explanation {
 		if v.Share < min(minShare, 1/float64(len(f.Model.Explanation))) {
 			continue
@@ -170,10 +174,15 @@ func (f *findings) ofVariables() {
 		if shifts[name].Level == metrics.Red {
 			shifted.add(name, "%s (CSI %s)", name, words.Fixed(shifts[name].Value, 2))
 		}
+		if opposed[name] {
+			against.add(name, "%s", name)
+		}
 		if v.VIF > highVIF {
 			collinear.add(name, "%s (VIF %s)", name, words.Fixed(v.VIF, 0))
 		}
 	}
+	f.addAll("against_trend", "Given the other variables, the points of %s run against the bad rates of its own bins. "+
+		"Be ready to explain that, or give it a sign.", against)
 	f.addAll("sign_flips", "In folds, the outcome moves the opposite way with %s.", flipped)
 	f.addAll("rarely_chosen", "Fewer than half of the folds chose %s.", rare)
 	f.addAll("shifted", "The holdout differs much from the training rows in %s.", shifted)

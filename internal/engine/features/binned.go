@@ -16,7 +16,7 @@ func (e *Encoder) ForTrees(variables []Variable, rows []int32, weights []float64
 	total := floats.Sum(weights)
 	parallel.For(len(binned), func(j int) {
 		from := &variables[j]
-		s := e.byName[from.Name]
+		s := e.source(from.Name)
 		v := Variable{
 			Name: from.Name, Type: from.Type, Encoding: Binned,
 			Special: from.Special, Unseen: from.Unseen, Range: from.Range,
@@ -58,7 +58,7 @@ func (v Variable) WithCuts(cuts []float64) Variable {
 func (s *source) tallyOf(rows []int32, weights []float64, total float64) *tally {
 	x, weights := Weighed(s.column, rows, weights, total)
 	t := &training{y: make([]float64, len(x)), w: weights, rows: table.Sequence(len(x))}
-	return t.tally(rankNumbers(x, s.rule.Special))
+	return t.tally(rankNumbers(x, s.rule.Special.Values()))
 }
 
 // Weighed returns a number's values in some ascending rows, and their weights,
@@ -95,7 +95,7 @@ func nonZeros(c *table.Column, rows []int32) (places []int32, values []float64, 
 func (e *Encoder) Columns(variables []Variable, lists ...[]int32) []boost.Column {
 	columns := make([]boost.Column, len(variables))
 	parallel.For(len(columns), func(j int) {
-		s := e.byName[variables[j].Name]
+		s := e.source(variables[j].Name)
 		columns[j] = variables[j].Column(s.column, lists...)
 		columns[j].Sign = s.rule.Sign
 	})

@@ -64,7 +64,7 @@ func (d *Design) StandardColumns(f *Fold, rows []int32) []Column {
 	var dense []func()
 	f.EachTerm(func(j int, v *Variable) {
 		t := &f.Terms[j]
-		s := e.byName[v.Name]
+		s := e.source(v.Name)
 		if s.sparse == nil {
 			dense = append(dense, func() { columns[j+1] = t.column(v.Reader(s.column), rows) })
 			return
@@ -83,7 +83,7 @@ func (t *Term) column(r *Reader, rows []int32) Column {
 	if t.Bin == ValueTerm {
 		c := Column{Values: kernel.NewVector[float64](len(rows))}
 		for i, row := range rows {
-			c.Values[i] = t.standardise(r.At(row).Value)
+			c.Values[i] = t.standardise(t.Of(r.At(row)))
 		}
 		return c
 	}
@@ -99,7 +99,7 @@ func (t *Term) column(r *Reader, rows []int32) Column {
 // Flagged yields those of some development rows that fall in one bin of a variable.
 func (d *Design) Flagged(v *Variable, bin int, rows []int32) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
-		r := v.Reader(d.encoder.byName[v.Name].column)
+		r := v.Reader(d.encoder.source(v.Name).column)
 		for _, row := range rows {
 			if r.At(row).Bin == bin && !yield(row) {
 				return

@@ -78,7 +78,7 @@ func (s *source) claim() int {
 	switch {
 	case s.rule.Force:
 		return 3
-	case s.rule.Sign != 0 || len(s.rule.Cuts)+len(s.rule.Special) > 0 || s.rule.Reason != "":
+	case s.rule.Sign != 0 || s.rule.NeedsBins() || len(s.rule.Special) > 0 || s.rule.Reason != "":
 		return 2
 	case s.column.Type == table.Text:
 		return 1

@@ -1,11 +1,8 @@
 package features
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
-
-	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
 
 // Grain is how finely a number is cut: into about so many ranges of equal
@@ -25,29 +22,15 @@ var (
 	fineClasses = Grain{40, 0.1}
 )
 
-// monotoneRanges groups a tally's numbers, and returns the cuts between the groups.
-// Only a sign removes a manual cut. Otherwise the bad rate only rises or only
-// falls: as the sign says, or else whichever has the higher likelihood.
-func (t *tally) monotoneRanges(rule spec.Rule, limits binLimits) (groups []group, kept []float64) {
-	cuts := rule.Cuts
-	if len(cuts) > 0 {
-		groups = t.between(cuts)
-		if rule.Sign != 0 {
-			groups = poolAdjacentViolators(groups, rule.Sign)
-		}
-	} else {
+// ranges groups a tally's numbers into WoE bins, and returns the cuts between the groups.
+func (t *tally) ranges(s *source, limits binLimits) (groups []group, kept []float64) {
+	cuts := s.rule.Cuts
+	if !s.hasFixedCuts() {
 		grain := fineClasses
 		grain.ranges = max(grain.ranges, 2*limits.maxGroups)
 		cuts = t.quantileCuts(grain)
-		fine := t.between(cuts)
-		groups = limits.coarsen(poolAdjacentViolators(fine, cmp.Or(rule.Sign, 1)))
-		if rule.Sign == 0 {
-			falling := limits.coarsen(poolAdjacentViolators(fine, -1))
-			if logLikelihood(falling...) > logLikelihood(groups...) {
-				groups = falling
-			}
-		}
 	}
+	groups = limits.shaped(t.between(cuts), shapes[s.rule.Shape], s.rule.Sign, s.hasFixedCuts())
 	for _, g := range groups[1:] {
 		kept = append(kept, cuts[g.members[0]-1])
 	}

@@ -29,10 +29,10 @@ type Part struct {
 }
 
 // Designs returns a design for each fold. All get the same one unless clipping
-// or WoE makes the columns differ by fold.
+// or binning makes the columns differ by fold.
 func (e *Encoder) Designs(folds []*Fold) []*Design {
 	designs := make([]*Design, len(folds))
-	differs := func(v Variable) bool { return v.Encoding == WoE || v.Clip != nil }
+	differs := func(v Variable) bool { return v.Classed() || v.Clip != nil }
 	overflows := func(d Dropped) bool { return d.Code == CodeTooLarge } // in shared sums it would spoil every term
 	needsItsOwn := func(f *Fold) bool {
 		return slices.ContainsFunc(f.Variables, differs) || slices.ContainsFunc(f.Dropped, overflows)
@@ -78,7 +78,11 @@ func (e *Encoder) design(folds []*Fold) *Design {
 			}
 		})
 	}
-	for _, s := range e.sources {
+	sources := e.sources
+	for _, made := range folds[0].Derived { // a fold that has any has a design of its own
+		sources = append(slices.Clip(sources), e.source(made.Name))
+	}
+	for _, s := range sources {
 		used := uses[s.column.Name]
 		switch {
 		case len(used) == 0:
@@ -88,6 +92,8 @@ func (e *Encoder) design(folds []*Fold) *Design {
 			d.addNumber(s, used)
 		case s.encoding == OneHot:
 			d.addClasses(s, used)
+		case s.encoding == Steps:
+			d.addSteps(s, used[0])
 		default:
 			d.addWoE(s, used[0])
 		}
@@ -259,7 +265,7 @@ func (d *Design) Density() float64 { return 1 - float64(d.zeros)/float64(d.width
 // Its term j is f's term kept[j].
 func (d *Design) Narrow(f *Fold, variables map[string]bool) (narrow *Fold, design *Design, kept []int) {
 	unwanted := func(v Variable) bool { return !variables[v.Name] }
-	narrow = &Fold{Variables: slices.DeleteFunc(slices.Clone(f.Variables), unwanted)}
+	narrow = &Fold{Derived: f.Derived, Variables: slices.DeleteFunc(slices.Clone(f.Variables), unwanted)}
 	for j, t := range f.Terms {
 		if variables[t.Variable] {
 			if t.Twin >= 0 {

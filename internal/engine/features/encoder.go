@@ -19,12 +19,19 @@ type Encoder struct {
 	// Notices are about the columns that were left out or are in doubt.
 	Notices notice.List
 
-	settings   spec.Features
-	measuresIV bool // of linear and one-hot variables too
-	y, w       []float64
-	sources    []*source
-	byName     map[string]*source
-	columns    map[string]*table.Column // all of the table's
+	// Entities numbers the entity of each development row. It is nil where none recurs.
+	Entities []int32
+
+	settings        spec.Features
+	binary, logOdds bool
+	cardVariables   int
+	measuresIV      bool // of linear and one-hot variables too
+	y, w            []float64
+	sources         []*source
+	byName          map[string]*source
+	columns         map[string]*table.Column // all of the table's
+	table           *table.Table
+	interactions    *interactions
 }
 
 // source is a predictor's column, prepared once for all folds.
@@ -32,7 +39,9 @@ type source struct {
 	column   *table.Column
 	rule     spec.Rule
 	encoding Encoding
+	formula  string   // of an interaction
 	excluded *Dropped // set when no fold may use it
+	kept     bool     // its rule has the bins of another card
 
 	sparse  *entries // of a column that stays sparse, which needs none of the rest
 	numbers []float64
@@ -49,12 +58,17 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 		return nil, err
 	}
 	e := &Encoder{settings: s.Features, y: y[:development], w: w[:development], byName: map[string]*source{}}
+	e.binary, e.logOdds = s.Outcome.Binary(), s.Outcome.LogOdds()
+	e.cardVariables = s.CardVariables()
 	ivWeighted := slices.ContainsFunc(s.Grid, func(g spec.Entry) bool { return g.IVWeighted })
 	e.measuresIV = s.Features.Screen.MinIV > 0 || ivWeighted
 	columns := t.ByName()
-	e.columns = columns
+	e.columns, e.table, e.interactions = columns, t, new(interactions)
 	for _, name := range names {
 		src := &source{column: columns[name], rule: s.Features.Rule(name)}
+		if src.column.Type == table.Text { // a glob's rule may be meant for numbers
+			src.rule.Cuts, src.rule.Special = nil, nil
+		}
 		src.encoding = e.encodingOf(src)
 		e.keepSparse(src)
 		e.sources = append(e.sources, src)
@@ -73,6 +87,7 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 	notices := make([]notice.List, len(e.sources))
 	parallel.For(len(e.sources), func(j int) {
 		notices[j] = e.screenColumn(e.sources[j], screen)
+		notices[j] = append(notices[j], e.sources[j].noteAbsentLevels()...)
 		if e.sources[j].excluded == nil && e.sources[j].sparse == nil {
 			e.prepare(e.sources[j])
 		}
@@ -83,16 +98,16 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 }
 
 // Reader binds a fitted variable to the column that it was learned from.
-func (e *Encoder) Reader(v *Variable) *Reader { return v.Reader(e.byName[v.Name].column) }
+func (e *Encoder) Reader(v *Variable) *Reader { return v.Reader(e.source(v.Name).column) }
 
 func (e *Encoder) encodingOf(s *source) Encoding {
 	switch {
-	case e.settings.Encoding == spec.WoE:
+	case e.settings.Encoding == spec.Steps:
+		return Steps
+	case e.settings.Encoding == spec.WoE, s.rule.NeedsBins():
 		return WoE
 	case s.column.Type == table.Text:
 		return OneHot
-	case len(s.rule.Cuts) > 0:
-		return WoE
 	}
 	return Linear
 }
@@ -108,12 +123,16 @@ func (e *Encoder) prepare(s *source) {
 		return
 	}
 	s.numbers = s.column.Floats()[:len(e.w)]
-	if e.needsOnlyMoments(s) {
+	switch {
+	case e.needsOnlyMoments(s):
 		s.chunks = chunkMoments(s.numbers, e.w)
-	} else {
-		s.ranks = rankNumbers(s.numbers, s.rule.Special)
+	case s.encoding != Steps || e.measuresIV: // steps are cut from a sample
+		s.ranks = rankNumbers(s.numbers, s.rule.Special.Values())
 	}
 }
+
+// hasFixedCuts reports whether the rule's cuts are a number's only ones, even if there are none.
+func (s *source) hasFixedCuts() bool { return s.kept || len(s.rule.Cuts) > 0 }
 
 func (s *source) drop(code, format string, args ...any) *Dropped {
 	return &Dropped{s.column.Name, code, fmt.Sprintf(format, args...)}

@@ -1,11 +1,14 @@
 package features
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/expression"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -16,30 +19,41 @@ type Fold struct {
 	Dropped   []Dropped
 	// Derived defines the variables that a fit has made itself, from the table's columns.
 	Derived []expression.Definition
+
+	// Of steps: the fold as it was before the card was chosen, and what Fuse needs.
+	screened *Fold
+	layouts  map[string]layout
 }
+
+// Screened returns the fold with every variable that passed the screens. Trees start from it.
+func (f *Fold) Screened() *Fold { return cmp.Or(f.screened, f) }
 
 // ValueTerm is the Bin of a term that is the variable's value, not a flag.
 const ValueTerm = -1
 
 // Term is one column of the model matrix.
 type Term struct {
-	Name     string // dti, dti:missing, purpose=car; unique in its fold
-	Variable string
-	Bin      int     // the bin that it flags, or ValueTerm
-	Mean, SD float64 // weighted, with divisor n; SD is above 0
-	Penalty  float64 // 0 when forced
-	Sign     int
-	MaxAbs   float64 // bounds the standardised coefficient; 0 for none
-	IV       float64 // its variable's, where that was measured
-	Twin     int     // the first earlier term with the same values and rules, or -1
+	Name        string // dti, dti:missing, purpose=car; unique in its fold
+	Variable    string
+	Bin         int       // the bin that it flags, or ValueTerm
+	Values      []float64 // its value in each bin, if it is a term of steps
+	Mean, SD    float64   // weighted, with divisor n; SD is above 0
+	Penalty     float64   // 0 when forced
+	Sign        int
+	MaxAbs      float64 // bounds the standardised coefficient; 0 for none
+	IV          float64 // its variable's, where that was measured
+	Interaction bool    // it uses other variables, and does not count as one
+	Twin        int     // the first earlier term with the same values and rules, or -1
 }
 
 // Of returns the term's value for an input of its variable.
 func (t *Term) Of(in Input) float64 {
-	switch t.Bin {
-	case ValueTerm:
+	switch {
+	case t.Values != nil:
+		return t.Values[in.Bin]
+	case t.Bin == ValueTerm:
 		return in.Value
-	case in.Bin:
+	case t.Bin == in.Bin:
 		return 1
 	}
 	return 0
@@ -56,18 +70,22 @@ type Dropped struct {
 
 // The codes of drops and notices.
 const (
-	CodeDate       = "date"
-	CodeLeak       = "leak"
-	CodeStrong     = "strong"
-	CodeKnown      = "known_at_decision"
-	CodeProtected  = "protected"
-	CodeTwin       = "twin"
-	CodeConstant   = "constant"
-	CodeTooLarge   = "too_large"
-	CodeManyLevels = "many_levels"
-	CodeMissing    = "missing"
-	CodeLowIV      = "low_iv"
-	CodeCorrelated = "correlated"
+	CodeDate        = "date"
+	CodeLeak        = "leak"
+	CodeStrong      = "strong"
+	CodeKnown       = "known_at_decision"
+	CodeProtected   = "protected"
+	CodeTwin        = "twin"
+	CodeConstant    = "constant"
+	CodeTooLarge    = "too_large"
+	CodeManyLevels  = "many_levels"
+	CodeMissing     = "missing"
+	CodeLowIV       = "low_iv"
+	CodeCorrelated  = "correlated"
+	CodeWeak        = "weak"
+	CodeNotKept     = "not_kept"
+	CodeCrowded     = "crowded"
+	CodeAbsentLevel = "absent_level"
 )
 
 // fitted is one predictor in one fold.
@@ -76,6 +94,11 @@ type fitted struct {
 	variable Variable
 	terms    []Term
 	dropped  *Dropped
+
+	// Of steps:
+	fine      *fine
+	order     [][]string // the levels of each ordered bin
+	reference int        // the bin without a flag, where no level is ordered
 }
 
 // Fit learns every transform from the given development rows alone. It is safe
@@ -85,7 +108,24 @@ func (e *Encoder) Fit(rows []int32) *Fold {
 	all := make([]*fitted, len(e.sources))
 	parallel.For(len(all), func(j int) { all[j] = e.fitOne(e.sources[j], train) })
 	e.screenCorrelated(all, train)
+	if e.settings.Encoding != spec.Steps {
+		return e.assemble(all, train)
+	}
 
+	screened := e.assemble(all, train)
+	offered := slices.DeleteFunc(slices.Clone(all), func(f *fitted) bool { return f.dropped != nil })
+	fold := e.assemble(append(all, e.classSteps(offered, train)...), train)
+	fold.screened = screened
+	fold.layouts = map[string]layout{}
+	for _, f := range offered {
+		byHand := f.hasFixedCuts() || len(f.rule.Groups) > 0
+		fold.layouts[f.variable.Name] = layout{source: f.source, order: f.order, fusible: !byHand}
+	}
+	return fold
+}
+
+// assemble gathers the variables that are not dropped, with their terms.
+func (e *Encoder) assemble(all []*fitted, train *training) *Fold {
 	kept := 0
 	for _, f := range all {
 		if f.dropped == nil {
@@ -103,6 +143,9 @@ func (e *Encoder) Fit(rows []int32) *Fold {
 		}
 		fold.Variables = append(fold.Variables, f.variable)
 		fold.Terms = append(fold.Terms, f.terms...)
+		if f.variable.Interaction {
+			fold.Derived = append(fold.Derived, expression.Definition{Name: f.variable.Name, Expression: f.formula})
+		}
 	}
 	fold.makeNamesUnique()
 	e.markTwins(fold, train)
@@ -126,11 +169,11 @@ func (e *Encoder) fitOne(s *source, train *training) *fitted {
 	if f.dropped != nil {
 		return f
 	}
-	f.variable = Variable{Name: s.column.Name, Type: s.column.Type, Encoding: s.encoding}
-	if s.ranks == nil {
+	f.variable = Variable{Name: s.column.Name, Type: s.column.Type, Encoding: s.encoding, Interaction: s.formula != ""}
+	if s.ranks == nil && s.encoding == Linear {
 		f.fitMoments(train.moments(s))
 	} else {
-		t := train.tally(s.ranks)
+		t := s.tally(train)
 		e.fitTally(f, t)
 		t.release()
 	}
@@ -151,6 +194,8 @@ func (e *Encoder) fitTally(f *fitted, t *tally) {
 	case WoE:
 		f.fitWoE(t, e.settings.Bins)
 		return
+	case Steps:
+		f.fitFine(t)
 	case OneHot:
 		f.fitOneHot(t)
 	case Linear:
@@ -176,22 +221,25 @@ func (f *fitted) addTerm(name string, bin int, mean, sd float64, sign int) {
 	}
 	f.terms = append(f.terms, Term{
 		Name: name, Variable: f.variable.Name, Bin: bin, Mean: mean, SD: sd,
-		Penalty: penalty, Sign: sign, MaxAbs: f.rule.MaxAbs, Twin: -1,
+		Penalty: penalty, Sign: sign, MaxAbs: f.rule.MaxAbs, Twin: -1, Interaction: f.variable.Interaction,
 	})
 }
 
 // addFlag adds the term that is 1 in a bin. No sign rule bounds it.
 func (f *fitted) addFlag(bin int) {
 	v := &f.variable
-	name := v.Name + "=" + v.Bins[bin].Label
-	if bin == v.Missing() {
-		name = v.Name + ":missing"
-	}
 	total := v.Weight()
 	if total > 0 {
 		p := v.Bins[bin].Rows / total
-		f.addTerm(name, bin, p, math.Sqrt(p*(1-p)), 0)
+		f.addTerm(v.flagName(bin), bin, p, math.Sqrt(p*(1-p)), 0)
 	}
+}
+
+func (v *Variable) flagName(bin int) string {
+	if bin == v.Missing() {
+		return v.Name + ":missing"
+	}
+	return v.Name + "=" + v.Bins[bin].Label
 }
 
 // EachTerm calls visit for each term j of the fold, with its variable.

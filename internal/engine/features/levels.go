@@ -18,7 +18,7 @@ func (f *fitted) screenLevels(t *tally) *Dropped {
 	const fewLevels = 20 // in a tiny table even a true category is mostly distinct
 	n := len(t.levels)
 	rows := sum(t.counts).rows / t.unit
-	common, _ := f.splitRare(t, rareShare*t.total.rows)
+	common, _ := f.splitRare(t, rareShare*t.total.rows, nil)
 	switch {
 	case n > fewLevels && float64(n) > rows/2:
 		return f.drop(CodeManyLevels, "it has %s different values in %s rows, like an id or free text",
@@ -38,13 +38,17 @@ type group struct {
 }
 
 // splitRare returns a group for each common level, in order, and one of the rest.
-func (s *source) splitRare(t *tally, least float64) (common []group, rare group) {
+// It passes over the levels that are placed already.
+func (s *source) splitRare(t *tally, least float64, placed []bool) (common []group, rare group) {
 	most := maxCommon
 	if s.rule.Levels > 0 {
 		most = s.rule.Levels
 		least = 0
 	}
 	for k, c := range t.counts {
+		if placed != nil && placed[k] {
+			continue
+		}
 		if c.rows >= least {
 			common = append(common, group{c, []int{k}})
 		} else {
@@ -80,7 +84,7 @@ func (t *tally) levelBin(g group) Bin {
 // the reference. An unseen level joins the pool, or else the reference.
 func (f *fitted) fitOneHot(t *tally) {
 	v := &f.variable
-	common, rare := f.splitRare(t, rareShare*t.total.rows)
+	common, rare := f.splitRare(t, rareShare*t.total.rows, nil)
 	for _, g := range common {
 		v.Bins = append(v.Bins, t.levelBin(g))
 	}

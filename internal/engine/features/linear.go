@@ -16,7 +16,7 @@ func (f *fitted) fitMoments(m moments) {
 // fitClipped fits a number from its tally, with a share of each tail clipped (winsorised).
 func (f *fitted) fitClipped(t *tally, share float64) {
 	v := &f.variable
-	v.Special = f.rule.Special
+	v.Special = f.rule.Special.Values()
 	v.Range = t.span()
 	x := slices.Clone(t.numbers)
 	w := make([]float64, len(t.counts))

@@ -3,6 +3,7 @@ package features
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -12,8 +13,11 @@ import (
 func TestBlanksTakeTheMeanAndAFlagThatNoSignBounds(t *testing.T) {
 	f := fit(t, "features: {rules: {x: {sign: positive, penalty: 2}}}", alternating(4), numbers("x", 1, blank, 2, 6))
 	// Filled, x is 1, 3, 2, 6: mean 3 and variance (4 + 0 + 1 + 9)/4.
-	want := []Term{{"x", "x", ValueTerm, 3, math.Sqrt(3.5), 2, 1, 0, 0, -1}, {"x:missing", "x", 1, 0.25, math.Sqrt(3.0 / 16), 2, 0, 0, 0, -1}}
-	if !slices.Equal(f.Terms, want) {
+	want := []Term{
+		{Name: "x", Variable: "x", Bin: ValueTerm, Mean: 3, SD: math.Sqrt(3.5), Penalty: 2, Sign: 1, Twin: -1},
+		{Name: "x:missing", Variable: "x", Bin: 1, Mean: 0.25, SD: math.Sqrt(3.0 / 16), Penalty: 2, Twin: -1},
+	}
+	if !reflect.DeepEqual(f.Terms, want) {
 		t.Fatalf("terms = %v, want %v", f.Terms, want)
 	}
 	near(t, "fill", f.Variables[0].Number(blank).Value, 3, 0)

@@ -1,8 +1,11 @@
 package features
 
 import (
+	"cmp"
 	"math"
 	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/classing"
 )
 
 // poolAdjacentViolators joins neighbours until the bad rate rises (sign 1) or
@@ -23,6 +26,46 @@ func poolAdjacentViolators(groups []group, sign int) []group {
 		pooled = append(pooled, g)
 	}
 	return pooled
+}
+
+// shaped merges ordered groups into WoE bins of a shape. By default the bad rate only rises or only
+// falls: as the sign says, or else whichever has the higher likelihood. Groups that
+// were set by hand are merged only to meet a sign or a shape that was asked for.
+func (l binLimits) shaped(groups []group, shape classing.Shape, sign int, byHand bool) []group {
+	finish := l.coarsen
+	if byHand {
+		finish = func(groups []group) []group { return groups }
+	}
+	var options [][]group
+	// offer pools the groups before a turn in one direction, and the rest in the other.
+	offer := func(first, turn int) {
+		pooled := slices.Concat(poolAdjacentViolators(groups[:turn], first), poolAdjacentViolators(groups[turn:], -first))
+		options = append(options, finish(pooled))
+	}
+	switch {
+	case sign != 0:
+		offer(sign, len(groups))
+	case shape == classing.Peak:
+		for turn := range len(groups) + 1 {
+			offer(1, turn)
+		}
+	case shape == classing.Valley:
+		for turn := range len(groups) + 1 {
+			offer(-1, turn)
+		}
+	case shape == classing.Free, byHand && shape != classing.Monotone, shape == classing.Guessed && deniesOrder(groups):
+		return finish(slices.Clone(groups))
+	default:
+		offer(1, len(groups))
+		offer(-1, len(groups))
+	}
+	return slices.MaxFunc(options, func(a, b []group) int { return cmp.Compare(logLikelihood(a...), logLikelihood(b...)) })
+}
+
+// deniesOrder reports whether the groups' bad rates are far from monotone, by their G statistic.
+func deniesOrder(groups []group) bool {
+	monotone := max(logLikelihood(poolAdjacentViolators(groups, 1)...), logLikelihood(poolAdjacentViolators(groups, -1)...))
+	return classing.DeniesShape(2*(logLikelihood(groups...)-monotone), len(groups)-1)
 }
 
 // binLimits are what coarse classing must meet.

@@ -77,7 +77,7 @@ func (r *Reader) Inputs(rows []int32) iter.Seq2[int, Input] {
 	}
 }
 
-// appendBins is At for many rows of a variable that trees use.
+// appendBins is At for many rows of a variable of at most 256 bins.
 func (r *Reader) appendBins(bins []uint8, rows []int32) []uint8 {
 	bins = slices.Grow(bins, len(rows))
 	l := r.lookup

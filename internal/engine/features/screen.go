@@ -17,7 +17,7 @@ func (e *Encoder) screen(f *fitted) *Dropped {
 	switch {
 	case missing == 1:
 		return f.drop(CodeConstant, "it is blank in every training row")
-	case len(f.terms) == 0:
+	case !f.varies():
 		return f.drop(CodeConstant, "it does not vary in the training rows")
 	case f.rule.Force:
 		return nil

@@ -91,7 +91,7 @@ func (e *Encoder) checkSize() error {
 		}
 		dense += max(1, min(s.rule.Levels, len(s.column.Levels())))
 		if _, _, sparse := s.column.Sparse(); sparse {
-			remedy = "sparse columns are written out in full for woe, cuts, special, clip, min_iv, iv_weighted " +
+			remedy = "sparse columns are written out in full for woe, steps, cuts, special, clip, min_iv, iv_weighted " +
 				"and max_correlation; leave those out, or narrow features.include"
 		}
 	}

@@ -29,7 +29,7 @@ func (e *Encoder) markTwins(f *Fold, train *training) {
 	sparse := map[sparseKey]int{}
 	f.EachTerm(func(j int, v *Variable) {
 		t := &f.Terms[j]
-		nonZeros := e.byName[v.Name].sparse
+		nonZeros := e.source(v.Name).sparse
 		if nonZeros != nil {
 			k := sparseKey{nonZeros.digest(train.places()), t.Penalty, t.Sign}
 			if first, found := sparse[k]; found {

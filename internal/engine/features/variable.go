@@ -15,6 +15,7 @@ const (
 	Linear Encoding = "linear"  // the number itself, and a flag for each special value and for blanks
 	OneHot Encoding = "one_hot" // a flag for each bin but the commonest
 	WoE    Encoding = "woe"     // the bin's weight of evidence
+	Steps  Encoding = "steps"   // the bin alone, with points of its own
 	Binned Encoding = "binned"  // the bin alone, for trees
 )
 
@@ -37,6 +38,8 @@ type Variable struct {
 	// Range spans a number's ordinary values in the training rows.
 	Range *Range  `json:"range,omitempty"`
 	IV    float64 `json:"iv,omitempty"`
+	// Interaction marks an AND or OR row of a card. Its column is derived, and is 1 where it applies.
+	Interaction bool `json:"interaction,omitempty"`
 }
 
 // Range is an interval that includes both ends.
@@ -54,7 +57,7 @@ func (r *Range) clamp(x float64) float64 {
 }
 
 // Bin is a set of raw values that a variable treats alike. Rows and Bads are
-// weighted counts of training rows; only WoE bins count Bads.
+// weighted counts of training rows; only the bins of WoE and steps count Bads.
 type Bin struct {
 	Label  string   `json:"label"`
 	Levels []string `json:"levels,omitempty"` // sorted
@@ -62,6 +65,9 @@ type Bin struct {
 	Bads   float64  `json:"bads,omitempty"`
 	WoE    float64  `json:"woe,omitempty"`
 }
+
+// Classed reports whether the variable is a row of a scorecard, whose bins alone give its points.
+func (v *Variable) Classed() bool { return v.Encoding == WoE || v.Encoding == Steps }
 
 // Missing returns the bin of blanks.
 func (v *Variable) Missing() int { return len(v.Bins) - 1 }

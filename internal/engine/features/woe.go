@@ -42,34 +42,45 @@ func (s *source) woeVariable(t *tally, shape spec.Bins) Variable {
 	v := Variable{Name: s.column.Name, Type: s.column.Type, Encoding: WoE}
 	limits := binLimits{minRows: max(shape.MinShare*t.total.rows, enoughRows*t.unit), maxGroups: shape.Max}
 	var groups []group
+	var byHand func(bin int) bool
 	if v.Type == table.Text {
-		groups = limits.coarsen(s.levelsByRate(t))
-		for _, g := range groups {
-			v.Bins = append(v.Bins, t.levelBin(g))
+		// Here a level costs no term, so it needs only enough rows to place it.
+		const placeable = 100
+		c := s.levelClasses(t, min(rareShare*t.total.rows, placeable*t.unit))
+		slices.SortStableFunc(c.unordered, func(a, b group) int { return cmp.Compare(a.rate(), b.rate()) })
+		ordered := limits.shaped(c.ordered, c.shape, c.sign, c.fixed)
+		groups = slices.Concat(ordered, limits.coarsen(c.unordered), c.given)
+		v.textBins(c.names(groups), len(ordered))
+		byHand = func(bin int) bool {
+			return c.fixed && bin < len(ordered) || v.Unseen-len(c.given) <= bin && bin < v.Unseen
 		}
-		v.Unseen = len(groups)
 		groups = append(groups, group{})
-		v.Bins = append(v.Bins, Bin{Label: unseenLabel}, Bin{Label: missingLabel})
 	} else {
-		groups, v.Cuts = t.monotoneRanges(s.rule, limits)
-		v.Special = s.rule.Special
+		groups, v.Cuts = t.ranges(s, limits)
+		v.Special = s.rule.Special.Values()
 		v.Range = t.span()
 		v.Bins = numberBins(v.Cuts, v.Special)
+		byHand = func(bin int) bool { return s.hasFixedCuts() && bin <= len(v.Cuts) }
 	}
 	for _, c := range t.apart {
 		groups = append(groups, group{count: c})
 	}
-	for i, g := range groups {
-		b := &v.Bins[i]
-		b.Rows, b.Bads = g.rows, g.bads
-		// The modeller's own ranges keep their evidence however small they are.
-		manual := len(s.rule.Cuts) > 0 && i <= len(v.Cuts)
-		if g.rows >= enoughRows*t.unit || manual && g.rows > 0 {
-			woe, iv := weightOfEvidence(g.count, t.total, t.unit)
-			b.WoE = woe
+	for bin, g := range groups {
+		v.Bins[bin].Rows, v.Bins[bin].Bads = g.rows, g.bads
+	}
+	leaders := s.leaders(&v)
+	for bin, c := range v.pooled(leaders) {
+		// The modeller's own bins keep their evidence however small they are.
+		if c.rows >= enoughRows*t.unit || byHand(bin) && c.rows > 0 {
+			woe, iv := weightOfEvidence(c, t.total, t.unit)
+			v.Bins[bin].WoE = woe
 			v.IV += iv
 		}
 	}
+	for bin, leader := range leaders {
+		v.Bins[bin].WoE = v.Bins[leader].WoE
+	}
+	v.labelFollowers(leaders)
 	return v
 }
 
@@ -92,16 +103,4 @@ func weightOfEvidence(c, total count, unit float64) (woe, iv float64) {
 	g, b := goods/total.goods(), bads/total.bads
 	woe = math.Log(g / b)
 	return woe, (g - b) * woe
-}
-
-// levelsByRate orders the common levels, and the rare ones as one, by bad rate.
-func (s *source) levelsByRate(t *tally) []group {
-	// Here a level costs no term, so it needs only enough rows to place it.
-	const placeable = 100
-	groups, rare := s.splitRare(t, min(rareShare*t.total.rows, placeable*t.unit))
-	if rare.rows > 0 {
-		groups = append(groups, rare)
-	}
-	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(a.rate(), b.rate()) })
-	return groups
 }

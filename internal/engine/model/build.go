@@ -39,7 +39,7 @@ func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64,
 		}
 		p := &m.Predictors[len(m.Predictors)-1]
 		p.Average += b * t.Mean
-		if t.Bin == features.ValueTerm {
+		if t.Bin == features.ValueTerm && t.Values == nil {
 			p.Coefficient = b
 			valueSD[len(valueSD)-1] = t.SD
 			return
@@ -47,10 +47,21 @@ func New(s *spec.Spec, e *features.Encoder, f *features.Fold, intercept float64,
 		if p.Flags == nil {
 			p.Flags = make([]float64, len(v.Bins))
 		}
-		p.Flags[t.Bin] = b
+		for bin := range p.Flags {
+			p.Flags[bin] += b * t.Of(features.Input{Bin: bin})
+		}
 	})
+	if s.Scorecard.Round {
+		m.roundPoints()
+	}
 	m.finish(s, e, f, valueSD, rows)
 	return m
+}
+
+// SetTrained records which rows shaped the model.
+func (m *Model) SetTrained(t Trained) {
+	m.Trained = &t
+	m.Format = m.leastFormat()
 }
 
 func (m *Model) finish(s *spec.Spec, e *features.Encoder, f *features.Fold, valueSD []float64, rows []int32) {

@@ -62,9 +62,13 @@ func (p *Predictor) direction() string {
 	if p.Encoding == features.Linear {
 		rises, falls = p.Coefficient > 0, p.Coefficient < 0
 	}
+	rounding := 0.0 // by which WoE bins of the same whole points can differ
+	if p.Encoding == features.WoE && p.Flags != nil {
+		rounding = 1e-12
+	}
 	for bin := range p.Cuts {
 		step := p.ofBin(bin+1) - p.ofBin(bin)
-		rises, falls = rises || step > 0, falls || step < 0
+		rises, falls = rises || step > rounding, falls || step < -rounding
 	}
 	if p.Profile != nil {
 		rises, falls = p.trend()
@@ -112,6 +116,9 @@ func (m *Model) sentence(p *Predictor, valueSD float64) string {
 			text += fmt.Sprintf(" A blank, against the mean, %s.", m.change(p.Flags[p.Missing()]))
 		}
 		return text
+	}
+	if p.Interaction {
+		return fmt.Sprintf("Where %s, this row %s.", p.Name, m.change(p.ofBin(1)-p.ofBin(0)))
 	}
 	// A handful of rows should not speak for the variable, unless nothing else does.
 	lowest, highest := p.extremes(0.01 * p.Weight())

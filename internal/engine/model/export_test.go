@@ -118,7 +118,7 @@ print(json.dumps({name: score(*case) for name, case in json.load(sys.stdin).item
 }
 
 func TestScorecardPointsAddUpToTheScore(t *testing.T) {
-	for _, name := range []string{"woe", "linear", "clipped"} {
+	for _, name := range []string{"woe", "steps", "linear", "clipped"} {
 		m, data := awkward(awkwardSpecs[name])
 		lines := parseCSV(export(m, "scorecard"))
 		number := func(line, column int) float64 { x, _ := strconv.ParseFloat(lines[line][column], 64); return x }

@@ -19,6 +19,10 @@ const Format = 2
 
 // leastFormat is the first format that has all of the model's fields, so that older builds read what they can.
 func (m *Model) leastFormat() int {
+	hasSteps := slices.ContainsFunc(m.Predictors, func(p Predictor) bool { return p.Encoding == features.Steps })
+	if hasSteps || m.Trained != nil || m.Scorecard != nil && m.Scorecard.Round {
+		return 2
+	}
 	if m.Outcome.Type == spec.Fraction || len(m.Population) > 0 || len(m.Derived) > 0 || m.Filter != "" {
 		return 2
 	}
@@ -117,7 +121,7 @@ func (p *Predictor) wellFormed() bool {
 	if len(p.Flags) != 0 && len(p.Flags) != bins {
 		return false
 	}
-	binned := p.Encoding == features.WoE || p.Encoding == features.Binned
+	binned := p.Classed() || p.Encoding == features.Binned
 	if p.Type == table.Text {
 		return (binned || p.Encoding == features.OneHot) && p.Unseen >= 0 && p.Unseen < bins &&
 			!slices.ContainsFunc(p.Bins, func(b features.Bin) bool { return !slices.IsSorted(b.Levels) })

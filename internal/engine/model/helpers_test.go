@@ -65,9 +65,11 @@ func small() *model.Model {
 
 // awkwardSpecs cover every encoding, for the table of awkward.
 var awkwardSpecs = map[string]string{
-	"linear":   "outcome: {column: y}\ncolumns: {id: id}\nfeatures: {rules: {count: {special: [-999, 0]}}}",
-	"clipped":  "outcome: {column: y}\nread: {missing: ['-1', unknown]}\nfeatures: {clip: 0.05, rules: {count: {cuts: [2, 5]}}}",
-	"woe":      "outcome: {column: y}\ncolumns: {id: id}\nfeatures: {encoding: woe, rules: {count: {special: [-999, 0]}}}",
+	"linear":  "outcome: {column: y}\ncolumns: {id: id}\nfeatures: {rules: {count: {special: [-999, 0]}}}",
+	"clipped": "outcome: {column: y}\nread: {missing: ['-1', unknown]}\nfeatures: {clip: 0.05, rules: {count: {cuts: [2, 5]}}}",
+	"woe":     "outcome: {column: y}\ncolumns: {id: id}\nfeatures: {encoding: woe, rules: {count: {special: [-999, 0]}}}",
+	"steps": "outcome: {column: y}\ncolumns: {id: id}\nscorecard: {round: true}\n" +
+		"features: {encoding: steps, rules: {count: {special: [[-999, 0]], missing_with: 3}}}",
 	"numeric":  "outcome: {column: y, type: numeric}",
 	"fraction": "outcome: {column: y, type: fraction}",
 }

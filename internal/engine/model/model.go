@@ -27,6 +27,7 @@ type Model struct {
 	Read    formats.Options `json:"read,omitzero"`
 	// Population is the spec's rows.where: the values that some columns had in every training row.
 	Population map[string][]string `json:"population,omitempty"`
+	Trained    *Trained            `json:"trained,omitempty"`
 	// Filter is the spec's rows.filter, if it reads only columns that the model has.
 	Filter string `json:"filter,omitempty"`
 

@@ -27,6 +27,9 @@ func newWording(p *Predictor) wording {
 	for bin := range p.Bins {
 		w.reasons = append(w.reasons, p.Name+" is "+p.describe(bin))
 	}
+	if p.Interaction {
+		w.reasons[1] = p.Name
+	}
 	if p.Bins[p.Missing()].Rows == 0 {
 		w.blank = p.Name + " is blank, as it never was in development"
 	}
@@ -61,12 +64,17 @@ func (p *Predictor) describe(bin int) string {
 		return "blank"
 	case p.Type == table.Text && bin == p.Unseen:
 		return "uncommon"
-	case len(b.Levels) > 1 && !strings.HasSuffix(b.Label, b.Levels[len(b.Levels)-1]):
-		return "in a riskier group" // the label is cut short, and may lack the row's own level
+	case slices.ContainsFunc(b.Levels, func(level string) bool { return !strings.Contains(b.Label, level) }):
+		if strings.HasSuffix(b.Label, " more") {
+			return "in a riskier group" // the label is cut short, and may lack the row's own level
+		}
+		return "in the range " + b.Label
 	case len(b.Levels) > 1:
 		return "one of " + b.Label
-	case p.Type == table.Text, bin > len(p.Cuts):
+	case p.Type == table.Text:
 		return b.Label
+	case bin > len(p.Cuts):
+		return table.FormatNumber(p.Special[bin-len(p.Cuts)-1])
 	}
 	direction := p.direction()
 	if direction != ByBin {

@@ -27,6 +27,9 @@ func (m *Model) Rescaled(slope, intercept float64) (*Model, error) {
 		floats.Scale(slope, p.Flags)
 		floats.Scale(slope, p.Profile)
 	}
+	if m.Scorecard != nil && m.Scorecard.Round {
+		scaled.roundPoints()
+	}
 	for i := range scaled.Explanation {
 		x := &scaled.Explanation[i]
 		p := &scaled.Predictors[slices.IndexFunc(scaled.Predictors, func(p Predictor) bool { return p.Name == x.Variable })]

@@ -23,7 +23,17 @@ func (s *Scorecard) factor() float64 { return s.PDO / math.Ln2 }
 // is safer. The scaling is that of Siddiqi, Credit Risk Scorecards (2006):
 //
 //	score = Points + PDO/ln 2 * (ln(good-to-bad odds) - ln Odds)
-func (s *Scorecard) Score(eta float64) float64 {
+func (s *Scorecard) Score(eta float64) float64 { return s.rounded(s.exact(eta)) }
+
+// rounded clears the last digits of points that are meant to be whole.
+func (s *Scorecard) rounded(points float64) float64 {
+	if !s.Round {
+		return points
+	}
+	return math.Round(points) + 0 // which turns -0 into 0
+}
+
+func (s *Scorecard) exact(eta float64) float64 {
 	return s.Points - s.factor()*(math.Log(s.Odds)+eta)
 }
 
@@ -46,10 +56,10 @@ func (m *Model) Points(p *Predictor, bin int) (points, perUnit float64) {
 	if p.Encoding == features.Linear && bin == 0 {
 		return -factor * p.Contribution(features.Input{}), -factor * p.Coefficient
 	}
-	return -factor * p.ofBin(bin), 0
+	return m.Scorecard.rounded(-factor * p.ofBin(bin)), 0
 }
 
-// writeScorecard writes a CSV row for each bin. Points are not rounded, so
+// writeScorecard writes a CSV row for each bin. Its points have every digit, so
 // they add up to the model's own score.
 func (m *Model) writeScorecard(w io.Writer) error {
 	if m.Kind == treesKind {
@@ -70,7 +80,7 @@ func (m *Model) writeScorecard(w io.Writer) error {
 			woe := p.Encoding == features.WoE
 			rows = append(rows, []string{
 				table.SafeCell(p.Name), table.SafeCell(p.fullLabel(bin)), table.FormatNumber(b.Rows),
-				cellIf(woe && b.Rows > 0, b.Bads/b.Rows), cellIf(woe, b.WoE),
+				cellIf(p.Classed() && b.Rows > 0, b.Bads/b.Rows), cellIf(woe, b.WoE),
 				table.FormatNumber(points), cellIf(perUnit != 0, perUnit),
 			})
 		}

@@ -42,7 +42,10 @@ func (m *Model) writeSQL(w io.Writer) error {
 		prediction = "1 / (1 + exp(-greatest(-700, least(700, s.eta))))"
 	}
 	if s := m.Scorecard; s != nil {
-		score := fmt.Sprintf("%s - %s * s.eta", sqlNumber(s.Score(0)), sqlNumber(s.factor()))
+		score := fmt.Sprintf("%s - %s * s.eta", sqlNumber(s.exact(0)), sqlNumber(s.factor()))
+		if s.Round {
+			score = "round(" + score + ")"
+		}
 		outputs = append(outputs, score+" AS score", s.sqlGrade()+" AS grade")
 	}
 	_, err := fmt.Fprintf(w, "%s,\nLATERAL (SELECT %s AS prediction) AS p\n", sqlSelect(outputs, from), prediction)

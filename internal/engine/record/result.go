@@ -35,6 +35,7 @@ type Result struct {
 	Calibration Calibration
 	LongRun     *LongRun     // nil without calibrate.rate
 	Model       *model.Model // the selected candidate's final fit, calibrated
+	Kept        *Kept        // nil unless the run had a champion's card to start from
 	Benchmark   *Benchmark   // nil without trees
 
 	Recalibration *Recalibration // nil unless the model is its parent's, recalibrated
@@ -191,7 +192,8 @@ type WarmStart struct {
 // FittedTerm is a term as it was standardised and bounded, with its coefficient in the data's units.
 type FittedTerm struct {
 	Name, Variable string
-	Bin            int // the bin that it flags, or -1 for the variable's value
+	Bin            int       // the bin that it flags, or -1 for the variable's value
+	Values         []float64 // its value in each bin, if it is a term of steps
 	Mean, SD       float64
 	Penalty        float64
 	Sign           int

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/ballast-risk/ballast/internal/engine/boost"
 	"github.com/ballast-risk/ballast/internal/engine/features"
@@ -43,7 +44,12 @@ func effectsOf(fold *features.Fold, fit *train.Fit) effects {
 			found[d.Variable] = effect{} // a screen's verdict is part of the selection
 		}
 	}
+	steps := map[string]*staircase{}
 	fold.EachTerm(func(j int, v *features.Variable) {
+		if v.Encoding == features.Steps {
+			steps[v.Name] = steps[v.Name].with(v, &fold.Terms[j], fit.Coefficients[j])
+			return
+		}
 		e := found[v.Name]
 		size := fit.Coefficients[j] * fold.Terms[j].SD * trend(v)
 		if size != 0 {
@@ -51,10 +57,48 @@ func effectsOf(fold *features.Fold, fit *train.Fit) effects {
 		}
 		found[v.Name] = e
 	})
+	for name, s := range steps {
+		found[name] = s.effect()
+	}
 	if fit.Trees != nil {
 		found.addGains(fit.Trees)
 	}
 	return found
+}
+
+// staircase adds up a variable's steps. Their cuts differ from fold to fold, so only the whole can be compared.
+type staircase struct {
+	*features.Variable
+	points       []float64 // by bin
+	rises, falls bool
+}
+
+func (s *staircase) with(v *features.Variable, term *features.Term, coefficient float64) *staircase {
+	if s == nil {
+		s = &staircase{Variable: v, points: make([]float64, len(v.Bins))}
+	}
+	floats.AddScaled(s.points, coefficient, term.Values)
+	s.rises = s.rises || coefficient != 0 && term.Sign > 0
+	s.falls = s.falls || coefficient != 0 && term.Sign < 0
+	return s
+}
+
+// effect is the standard deviation of the points. It has a sign only if they are monotone.
+func (s *staircase) effect() (e effect) {
+	rows := make([]float64, len(s.Bins))
+	for bin, b := range s.Bins {
+		rows[bin] = b.Rows
+	}
+	switch size := stat.PopStdDev(s.points, rows); {
+	case floats.Min(s.points) == floats.Max(s.points):
+	case s.rises == s.falls:
+		e.add(s.Name+" by bin", size)
+	case s.rises:
+		e.add(s.Name, size)
+	default:
+		e.add(s.Name, -size)
+	}
+	return e
 }
 
 // trend is -1 where a term falls as its variable rises. A WoE coefficient is

@@ -117,7 +117,7 @@ func (p *Problem) toFit(it *iterate) Fit {
 		if b == 0 {
 			continue
 		}
-		if term.Variable != lastCounted {
+		if term.Variable != lastCounted && !term.Interaction {
 			f.Variables++
 			lastCounted = term.Variable
 		}

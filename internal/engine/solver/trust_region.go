@@ -6,7 +6,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 )
 
-// flag is a term with two values: a level, a blank, or a number such as 0 or 1.
+// flag is a term with two values: a level, a blank, a step, or a number such as 0 or 1.
 type flag struct {
 	coefficient int
 	unit        float64 // the coefficient at which the two values' scores differ by 1
@@ -15,7 +15,7 @@ type flag struct {
 func flagsOf(fold *features.Fold) (flags []flag) {
 	fold.EachTerm(func(j int, v *features.Variable) {
 		t, r := &fold.Terms[j], v.Range
-		if t.Bin != features.ValueTerm {
+		if t.Bin != features.ValueTerm || t.Values != nil {
 			flags = append(flags, flag{j + 1, t.SD})
 		} else if v.Encoding == features.Linear && t.SD*t.SD > (1-1e-9)*(t.Mean-r.Min)*(r.Max-t.Mean) {
 			// Only the two ends of a range give it so large a variance (Bhatia and Davis, 2000).

@@ -196,9 +196,8 @@ func (c *columnChecker) rules(t *table.Table, predictors []string) {
 			c.require(!c.exists[pattern] || pattern == "*", key,
 				"is a column's name, but as a glob it matches %q too; give that column a rule of its own, such as {}",
 				column.Name)
-		} else if column.Type == table.Text {
-			c.require(r.Sign == 0 && len(r.Cuts) == 0, key,
-				"the column holds text, whose levels have no order for a sign or cuts")
+		} else {
+			c.classingSuits(key, r, column.Type)
 		}
 	}
 }

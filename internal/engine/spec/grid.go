@@ -31,6 +31,9 @@ func (g Grid) Candidates() int {
 func (c *checker) grid() {
 	if !c.given("grid") {
 		c.Grid = Grid{{Method: Lasso}, {Method: Ridge}, {Method: ElasticNet}}
+		if c.Features.Encoding == Steps {
+			c.Grid = Grid{{Method: Lasso}}
+		}
 	}
 	c.require(len(c.Grid) > 0, "grid", "lists no method; leave it out to try lasso, ridge and elastic_net")
 	for i := range c.Grid {

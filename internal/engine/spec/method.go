@@ -139,7 +139,7 @@ func (c *checker) penalty(e *Entry, m method) {
 		if e.Method == RLS && !c.given(e.key+".lambda") {
 			e.Lambda.Values = []float64{1e-3}
 		}
-		c.lambda(e.key+".lambda", &e.Lambda)
+		c.lambda(e.key+".lambda", &e.Lambda, c.defaultLambdas(e))
 	}
 }
 
@@ -157,10 +157,18 @@ func (c *checker) alpha(e *Entry, m method) {
 	}
 }
 
-func (c *checker) lambda(key string, l *Lambda) {
+// defaultLambdas is the length of a path. That of steps is short, because its bins have been chosen already.
+func (c *checker) defaultLambdas(e *Entry) int {
+	if c.Features.Encoding == Steps && e.Method != Ridge {
+		return 4
+	}
+	return 50
+}
+
+func (c *checker) lambda(key string, l *Lambda, defaultCount int) {
 	if l.Values == nil {
 		if !c.given(key + ".count") {
-			l.Count = 50
+			l.Count = defaultCount
 		}
 		c.between(key+".count", float64(l.Count), 2, MaxCandidates)
 		c.positiveBelow(key+".min_ratio", l.MinRatio, 1)
@@ -183,9 +191,12 @@ func (c *checker) coefficientBound(e *Entry) string {
 	if c.Features.Encoding == WoE {
 		return "the woe encoding, whose coefficients are at most 0"
 	}
+	if c.Features.Encoding == Steps {
+		return "the steps encoding, whose shapes bound its coefficients"
+	}
 	for _, name := range sortedKeys(c.Features.Rules) {
 		r := c.Features.Rules[name]
-		if r.Sign != 0 || r.MaxAbs > 0 || len(r.Cuts) > 0 {
+		if r.Sign != 0 || r.MaxAbs > 0 || r.NeedsBins() {
 			return "the bound in features.rules." + name
 		}
 	}

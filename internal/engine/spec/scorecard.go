@@ -15,6 +15,8 @@ type Scorecard struct {
 	Odds   float64 `json:"odds"`
 	PDO    float64 `json:"pdo"`
 	Grades []Grade `json:"grades"`
+	// Round makes every bin's points whole. Those points are then the model.
+	Round bool `json:"round,omitempty"`
 }
 
 // Grade holds the probabilities from the previous grade's Below up to its own.
@@ -37,6 +39,8 @@ func (c *checker) scorecard() {
 		*s = Scorecard{}
 		return
 	}
+	c.require(!s.Round || c.Features.Encoding != Linear && !c.Select.AllowTrees, "scorecard.round",
+		"needs a card of bins; set features.encoding to steps or woe, and keep trees as a benchmark")
 	c.between("scorecard.points", s.Points, -1e6, 1e6)
 	c.positiveBelow("scorecard.odds", s.Odds, 1e6)
 	c.positiveBelow("scorecard.pdo", s.PDO, 1e6)

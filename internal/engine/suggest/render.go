@@ -53,6 +53,14 @@ func quote(text string) string {
 	return strconv.Quote(text)
 }
 
+// quoteFormula is quote, but leaves a ratio of plain names as people would type it.
+func quoteFormula(text string) string {
+	if plain.MatchString(strings.Replace(text, " / ", "_", 1)) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
 func quoteAll(values []string) string {
 	quoted := make([]string, len(values))
 	for i, value := range values {
@@ -74,6 +82,12 @@ func (d *draft) render() []byte {
 	p.line("name: "+quote(cmp.Or(d.Name, nameOf(d.File))), "also the registered model's name")
 	p.line("dataset: "+quote(cmp.Or(d.Dataset, nameOf(d.File))), "what a server calls this data")
 	d.renderRead(p)
+	if len(d.ratios) > 0 {
+		p.line("\n# derive:", "these ratios told more than the card alone in a trial fit")
+	}
+	for _, line := range d.ratios {
+		p.line("#   "+line, "")
+	}
 	d.renderOutcome(p)
 	d.renderColumns(p)
 	d.renderFeatures(p)
@@ -84,6 +98,13 @@ func (d *draft) render() []byte {
 		p.line("  "+r.text, r.why)
 	}
 	p.line("\ngrid:\n  - method: lasso", "")
+	if d.scorecard() {
+		p.line("\nselect:", "")
+		p.line("  rule: best", "the penalty only smooths the points, since the bins are chosen already")
+		p.line("  max_variables: 15", "")
+		p.line("\n# scorecard: {round: true}", "whole points")
+		return []byte(p.String())
+	}
 	if d.sparse() {
 		p.line("  - {method: elastic_net, alpha: 0.5}", "no ridge, which would keep every sparse column")
 	} else {
@@ -94,6 +115,8 @@ func (d *draft) render() []byte {
 	p.line("  # max_variables: 10", "")
 	return []byte(p.String())
 }
+
+func (d *draft) scorecard() bool { return !d.numeric && !d.sparse() }
 
 func (d *draft) sparse() bool { return slices.ContainsFunc(d.table.Columns, isSparse) }
 
@@ -203,10 +226,11 @@ func (d *draft) renderColumns(p *yamlWriter) {
 
 func (d *draft) renderFeatures(p *yamlWriter) {
 	p.line("\nfeatures:", "")
-	if d.numeric || d.sparse() {
-		p.line("  encoding: linear", "")
+	if d.scorecard() {
+		p.line("  encoding: steps", "a points scorecard, whose bins and points are chosen together")
+		p.line("  # bins: {keep: champion}", "a retrain then changes the card only for a significant gain")
 	} else {
-		p.line("  encoding: woe", "monotone bins give a points scorecard, and tame outliers and blanks")
+		p.line("  encoding: linear", "")
 	}
 	d.renderInclude(p)
 	if len(d.excluded) > 0 {

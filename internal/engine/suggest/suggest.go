@@ -47,6 +47,7 @@ type draft struct {
 	roles      map[string]remark // by key under `columns`
 	audit      []remark
 	excluded   []remark
+	ratios     []string // lines that could stand under `derive`
 	doubts     []string // about predictors that are kept
 	categories []remark
 	included   []remark        // named, so that no screen leaves them out
@@ -176,6 +177,9 @@ func (d *draft) try(ctx context.Context) error {
 	r, err := validation.Run(ctx, s, d.table, validation.Options{})
 	if err != nil {
 		return err
+	}
+	if d.scorecard() {
+		d.findRatios(r)
 	}
 	for _, dropped := range r.Model.Dropped {
 		switch {

@@ -99,7 +99,7 @@ func TestColumnsFindTheirPlace(t *testing.T) {
 	}
 
 	s, text := suggested(t, g.Table, Request{File: "/in/Q1 Loans.csv.gz", Outcome: "bad", Time: "month", KnownAfterMonths: new(1)})
-	same(t, "roles", []string{s.Name, s.Columns.ID, s.Columns.Entity, s.Columns.Region, s.Features.Encoding}, "q1-loans", "LoanID", "customer_id", "addr_state", "woe")
+	same(t, "roles", []string{s.Name, s.Columns.ID, s.Columns.Entity, s.Columns.Region, s.Features.Encoding}, "q1-loans", "LoanID", "customer_id", "addr_state", "steps")
 	same(t, "audit", s.Columns.Audit, "ApplicantAge", "性别")
 	same(t, "excluded", s.Features.Exclude, "row", "comment", "zip_code", "naics", "issue_year", "policy", "recoveries", "flag_7", "closed")
 	predictors, _ := s.Predictors(g.Table)

@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/split"
@@ -41,21 +42,27 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Plan
 	if err != nil {
 		return nil, err
 	}
-	d.Folds = d.learn(ctx, plan.Folds)
-	d.Final = &Fold{plan.Final, d.Encoder.Fit(plan.Final.Train)}
+	learned := d.learn(ctx, append(slices.Clone(plan.Folds), plan.Final))
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	d.Folds, d.Final = learned[:len(plan.Folds)], learned[len(plan.Folds)]
 	d.Notices = slices.Clone(d.Encoder.Notices)
 	d.noteConstants()
 	d.noteTwins()
 	return d, ctx.Err()
 }
 
-// learn fits each fold's preprocessing. It stops early if ctx ends.
-func (d *Data) learn(ctx context.Context, folds []split.Fold) (learned []*Fold) {
-	for _, fold := range folds {
-		if ctx.Err() != nil {
-			break
+// learn fits each fold's preprocessing. It gives no fold if ctx ends.
+func (d *Data) learn(ctx context.Context, folds []split.Fold) []*Fold {
+	learned := make([]*Fold, len(folds))
+	parallel.For(len(folds), func(k int) {
+		if ctx.Err() == nil {
+			learned[k] = &Fold{folds[k], d.Encoder.Fit(folds[k].Train)}
 		}
-		learned = append(learned, &Fold{fold, d.Encoder.Fit(fold.Train)})
+	})
+	if ctx.Err() != nil {
+		return nil
 	}
 	return learned
 }
@@ -66,7 +73,11 @@ func newData(s, encoding *spec.Spec, t *table.Table, plan *split.Plan) (*Data, e
 	d := &Data{Spec: s, Y: plan.Y[:n], W: plan.W[:n], table: t, plan: plan}
 	var err error
 	d.Encoder, err = features.NewEncoder(t, encoding, d.Y, d.W, n)
-	return d, err
+	if err != nil {
+		return nil, err
+	}
+	d.Encoder.Entities = plan.Entities
+	return d, nil
 }
 
 // Record returns the fold's summary with its terms.

@@ -43,7 +43,7 @@ func (d *Data) unused(t *Trial) []features.Dropped {
 	var dropped []features.Dropped
 	for _, v := range fold.Variables {
 		terms := termsOf[v.Name]
-		if used[v.Name] || len(terms) == 0 {
+		if used[v.Name] || len(terms) == 0 || v.Interaction {
 			continue
 		}
 		why := features.Dropped{Variable: v.Name, Code: codeShrunk}

@@ -7,6 +7,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/solver"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
@@ -42,6 +43,9 @@ func (d *Data) noteConstants() {
 }
 
 func (d *Data) noteTwins() {
+	if d.Spec.Features.Encoding == spec.Steps {
+		return // its twins are mere bins, such as the blanks that several variables share
+	}
 	terms := d.Final.Features.Terms
 	copies := make([][]string, len(terms))
 	for _, t := range terms {

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -23,6 +24,9 @@ func (g *Grid) strengths(ctx context.Context, e spec.Entry, loss solver.Loss) ([
 	var points []strength
 	for _, alpha := range e.Alpha {
 		lambdas := e.Lambda.Values
+		if lambdas == nil && g.Spec.Features.Encoding == spec.Steps && alpha > 0 && e.TargetVariables == 0 {
+			lambdas = stepsPath(e.Lambda, alpha, g.Encoder.GradientNoise(g.Final.Train))
+		}
 		if lambdas == nil {
 			largestL1, err := g.workspace.LargestL1(ctx, final, e.IVWeighted)
 			if err != nil {
@@ -77,9 +81,20 @@ func path(l spec.Lambda, alpha, largestL1, curvature float64) []float64 {
 		// L2 does not scale with the outcome: one in dollars would never be fitted.
 		ratio = 1e-3 / l2
 	}
-	lambdas := make([]float64, max(1, l.Count))
+	return logEven(top, ratio, l.Count)
+}
+
+// stepsPath is for steps that classing has chosen already. Its L1 strengths
+// fall from twice the noise in a term's gradient to a quarter of it.
+func stepsPath(l spec.Lambda, alpha, noise float64) []float64 {
+	return logEven(2*noise/alpha, cmp.Or(l.MinRatio, 0.125), l.Count)
+}
+
+// logEven falls from top to ratio times that.
+func logEven(top, ratio float64, count int) []float64 {
+	lambdas := make([]float64, max(1, count))
 	for i := range lambdas {
-		lambdas[i] = top * math.Pow(ratio, float64(i)/float64(max(1, l.Count-1)))
+		lambdas[i] = top * math.Pow(ratio, float64(i)/float64(max(1, count-1)))
 	}
 	return lambdas
 }

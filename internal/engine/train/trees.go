@@ -145,8 +145,10 @@ func (g *Grid) strongestNumbers(ctx context.Context, p problem) (names []string,
 		b := fits[0].Coefficients[j]
 		term := p.Features.Terms[j]
 		if b != 0 && v.Range != nil && term.Bin == features.ValueTerm {
-			names = append(names, v.Name)
-			sizes[v.Name] = math.Abs(b * term.SD)
+			if sizes[v.Name] == 0 {
+				names = append(names, v.Name)
+			}
+			sizes[v.Name] += math.Abs(b * term.SD)
 		}
 	})
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(sizes[b], sizes[a]) })
@@ -166,7 +168,7 @@ func (d *Data) fitTrees(ctx context.Context, f *Fold, e spec.Entry, top []string
 	if !table.Varies(d.Y, train) {
 		return fit, nil
 	}
-	variables, err := d.binForTrees(ctx, f.Features.Variables, train, top)
+	variables, err := d.binForTrees(ctx, f.Features.Screened().Variables, train, top)
 	if err != nil {
 		return fit, err
 	}

@@ -85,11 +85,12 @@ func (d *Data) Model(t *Trial) (*model.Model, error) {
 			"not even an intercept can be fitted: the fit ended as %s; look for extreme outcomes or weights", fit.Status)
 	}
 	if trees := fit.Trees; trees != nil {
-		m := model.NewTrees(d.Spec, d.Encoder, fold.Features, trees.Result, trees.Variables, fold.Train, d.W)
-		m.Dropped = append(m.Dropped, trees.unused(fold.Features)...)
+		m := model.NewTrees(d.Spec, d.Encoder, fold.Features.Screened(), trees.Result, trees.Variables, fold.Train, d.W)
+		m.Dropped = append(m.Dropped, trees.unused(fold.Features.Screened())...)
 		return m, nil
 	}
-	m := model.New(d.Spec, d.Encoder, fold.Features, fit.Intercept, fit.Coefficients, fold.Train)
+	fused, coefficients := d.Encoder.Fuse(fold.Features, fit.Coefficients)
+	m := model.New(d.Spec, d.Encoder, fused, fit.Intercept, coefficients, fold.Train)
 	m.Dropped = append(m.Dropped, d.unused(t)...)
 	return m, nil
 }
@@ -98,16 +99,17 @@ func (d *Data) Model(t *Trial) (*model.Model, error) {
 // fit, which rests on rows of the given weight.
 func (d *Data) WarmStart(t *Trial, weight float64) record.WarmStart {
 	start := record.WarmStart{Weight: weight}
-	for j, b := range t.Final.Coefficients {
+	fused, coefficients := d.Encoder.Fuse(d.Final.Features, t.Final.Coefficients)
+	for j, b := range coefficients {
 		if b == 0 {
 			continue
 		}
-		term := d.Final.Features.Terms[j]
+		term := fused.Terms[j]
 		if t.maxAbs > 0 && (term.MaxAbs == 0 || t.maxAbs < term.MaxAbs) {
 			term.MaxAbs = t.maxAbs
 		}
 		start.Terms = append(start.Terms, record.FittedTerm{
-			Name: term.Name, Variable: term.Variable, Bin: term.Bin, Mean: term.Mean, SD: term.SD,
+			Name: term.Name, Variable: term.Variable, Bin: term.Bin, Values: term.Values, Mean: term.Mean, SD: term.SD,
 			Penalty: term.Penalty, Sign: term.Sign, MaxAbs: term.MaxAbs, IV: term.IV, Coefficient: b,
 		})
 	}

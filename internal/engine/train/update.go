@@ -127,7 +127,7 @@ func parentFeatures(t *table.Table, parent *record.Result) (*features.Fold, erro
 	}
 	for _, term := range parent.WarmStart.Terms {
 		fold.Terms = append(fold.Terms, features.Term{
-			Name: term.Name, Variable: term.Variable, Bin: term.Bin, Mean: term.Mean, SD: term.SD,
+			Name: term.Name, Variable: term.Variable, Bin: term.Bin, Values: term.Values, Mean: term.Mean, SD: term.SD,
 			Penalty: term.Penalty, Sign: term.Sign, MaxAbs: term.MaxAbs, IV: term.IV, Twin: -1,
 		})
 	}
@@ -161,6 +161,14 @@ func (u *Update) pose() solver.Online {
 	}
 	for _, term := range u.parent.WarmStart.Terms {
 		o.Parent.Coefficients = append(o.Parent.Coefficients, term.Coefficient)
+	}
+	if u.parent.Spec.Scorecard.Round { // its intercept has taken up the rounding, which these coefficients lack
+		for _, p := range u.parent.Model.Predictors {
+			o.Parent.Intercept += p.Average
+		}
+		for _, term := range u.parent.WarmStart.Terms {
+			o.Parent.Intercept -= term.Coefficient * term.Mean
+		}
 	}
 	for i, row := range u.Learned {
 		o.W[i] *= decay(u.plan.Months[row])

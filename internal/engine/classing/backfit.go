@@ -1,0 +1,173 @@
+package classing
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
+)
+
+// A step must stand so many standard errors from 0 to be taken. A level needs more, since each is a chance to fit noise.
+const stepZ, levelZ = 1.0, 1.5
+
+// fit is an additive model on its way to the optimum.
+type fit struct {
+	Problem
+	terms     []*term // by variable
+	card      []*term // those in the model
+	intercept float64
+
+	eta       []float64 // each row's score when the loss was last expanded
+	expanded  []float64 // and its g then
+	rows      []sums    // under that quadratic expansion, at the present points
+	curvature float64   // the sum of h
+	// dispersion is the variance of a sum of g for each unit of h. It is 1 for unweighted binary outcomes.
+	dispersion float64
+}
+
+// sums are minus the loss's first derivative in the score, and its second, over some rows.
+type sums struct{ g, h float64 }
+
+// term is one variable's part of the model.
+type term struct {
+	Variable
+	fate   Fate
+	shares []float64 // of the weight, by class
+	points []float64 // by class, about the variable's centre
+	signs  []int     // of each step; nil while it has no shape
+}
+
+func newFit(p Problem) *fit {
+	n := len(p.Y)
+	p.W = floats.ScaleTo(make([]float64, n), float64(n)/floats.Sum(p.W), p.W)
+	mean := stat.Mean(p.Y, p.W)
+	if p.LogOdds {
+		mean = metrics.Logit(mean)
+	}
+	f := &fit{Problem: p, intercept: mean, eta: slices.Repeat([]float64{mean}, n), expanded: make([]float64, n), rows: make([]sums, n)}
+	for i := range f.rows {
+		f.rows[i].h = 1
+	}
+	f.expand()
+	for _, v := range p.Variables {
+		f.terms = append(f.terms, f.newTerm(v))
+	}
+	return f
+}
+
+func (f *fit) newTerm(v Variable) *term {
+	var weights [256]float64
+	for i, class := range v.Codes {
+		weights[class] += f.W[i]
+	}
+	t := &term{Variable: v, shares: make([]float64, v.Classes), points: make([]float64, v.Classes)}
+	floats.ScaleTo(t.shares, 1/float64(len(f.W)), weights[:v.Classes])
+	if v.Sign != 0 && v.Ordered > 0 {
+		t.signs = slices.Repeat([]int{v.Sign}, v.Ordered-1)
+	}
+	return t
+}
+
+// expand takes the quadratic expansion of the loss at the present points.
+func (f *fit) expand() {
+	const leastVariance = 1e-6 // of a row's outcome, so that its score can be read back from its g
+	var squares float64
+	f.curvature = 0
+	for i := range f.rows {
+		row := &f.rows[i]
+		f.eta[i] += (f.expanded[i] - row.g) / row.h
+		fitted, variance := f.eta[i], 1.0
+		if f.LogOdds {
+			fitted = metrics.Logistic(fitted)
+			variance = max(fitted*(1-fitted), leastVariance)
+		}
+		*row = sums{f.W[i] * (f.Y[i] - fitted), f.W[i] * variance}
+		f.expanded[i] = row.g
+		squares += row.g * row.g
+		f.curvature += row.h
+	}
+	f.dispersion = max(f.DesignEffect*squares/f.curvature, math.SmallestNonzeroFloat32)
+}
+
+// histogram sums the rows of each class.
+func (f *fit) histogram(t *term) []sums {
+	var byClass [256]sums
+	rows := f.rows[:len(t.Codes)]
+	for i, class := range t.Codes {
+		byClass[class].g += rows[i].g
+		byClass[class].h += rows[i].h
+	}
+	return slices.Clone(byClass[:t.Classes])
+}
+
+// move gives a term new points, and adds a level to every score.
+func (f *fit) move(t *term, points []float64, level float64) {
+	// The expansion of the logistic loss holds only for small changes in the log odds.
+	const farMove = 1
+	var changes [256]float64
+	far := false
+	for class, p := range points {
+		changes[class] = level + p - t.points[class]
+		far = far || math.Abs(changes[class]) > farMove
+	}
+	t.points = points
+	f.intercept += level
+	rows := f.rows[:len(t.Codes)]
+	for i, class := range t.Codes {
+		rows[i].g -= rows[i].h * changes[class]
+	}
+	if far && f.LogOdds {
+		f.expand()
+	}
+}
+
+// backfit is block coordinate descent (Hastie and Tibshirani, 1990): it solves for each variable in turn, with the others held.
+func (f *fit) backfit(sweeps int) {
+	const negligible = 0.3 // of a chi-square
+	for range sweeps {
+		moved := 0.0
+		for _, t := range f.card {
+			histogram := f.histogram(t)
+			points, level := f.solveBlock(t, histogram)
+			for class, s := range histogram {
+				change := level + points[class] - t.points[class]
+				moved += s.h * change * change
+			}
+			f.move(t, points, level)
+		}
+		f.expand()
+		if moved < negligible*f.dispersion*float64(len(f.card)) {
+			return
+		}
+	}
+}
+
+// gain is the chi-square that a variable outside the card would explain, with the others held.
+func (f *fit) gain(t *term) (gain float64) {
+	histogram := f.histogram(t)
+	points, level := f.solveBlock(t, histogram)
+	if floats.Min(points) == floats.Max(points) {
+		return 0
+	}
+	for class, s := range histogram {
+		change := level + points[class]
+		gain += 2*s.g*change - s.h*change*change
+	}
+	return gain / f.dispersion
+}
+
+// admit puts a term in the card, with no points yet.
+func (f *fit) admit(t *term) {
+	t.fate = Chosen
+	f.card = append(f.card, t)
+}
+
+// remove takes a term out of the card.
+func (f *fit) remove(t *term, fate Fate) {
+	f.move(t, make([]float64, t.Classes), floats.Dot(t.points, t.shares))
+	t.fate = fate
+	f.card = slices.DeleteFunc(f.card, func(u *term) bool { return u == t })
+}

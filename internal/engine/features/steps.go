@@ -1,0 +1,279 @@
+package features
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ballast-risk/ballast/internal/engine/classing"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// This file has package classing choose a card from the fine classes, and makes the card's terms.
+
+// forcedPenalty is left to a forced variable. With none at all, a bin without bads would have no finite points.
+const forcedPenalty = 0.25
+
+// classingRows is how many training rows choose the card. All of them then fit its points.
+const classingRows = 60_000
+
+// classSteps chooses among the variables that passed the screens, merges their bins and gives them terms.
+// It returns the interactions that it adds.
+func (e *Encoder) classSteps(offered []*fitted, train *training) (added []*fitted) {
+	problem, rows := e.classingProblem(train.rows)
+	problem.Variables = make([]classing.Variable, len(offered))
+	parallel.For(len(offered), func(j int) {
+		f := offered[j]
+		problem.Variables[j] = f.fine.Variable
+		problem.Variables[j].Codes = f.codes(&f.variable, rows)
+	})
+	classings := make([]classing.Classing, len(offered))
+	var found []classing.Interaction
+	if table.Varies(e.y, rows) {
+		classings, found = classing.Fit(problem)
+	}
+	for _, x := range found {
+		if f := e.fitInteraction(define(x, offered), train); f != nil {
+			added = append(added, f)
+		}
+	}
+	parallel.For(len(offered), func(j int) {
+		f := offered[j]
+		if classings[j].Fate == classing.Chosen {
+			f.mergeClasses(classings[j])
+			f.countBins(train, e.binary)
+			f.addSteps(classings[j], train.unit)
+		}
+		switch {
+		case classings[j].Fate == classing.Crowded:
+			f.dropped = f.drop(CodeCrowded, "the card is full, and its %d variables add more; select.max_variables sets its size", e.cardVariables)
+		case len(f.terms) == 0:
+			f.dropped = f.drop(CodeWeak, "it adds too little to the variables in the card%s", ruledDirection(f.fine.Sign))
+		}
+	})
+	return added
+}
+
+// classingProblem has all but the variables, whose codes are to be for the rows that it returns.
+func (e *Encoder) classingProblem(train []int32) (classing.Problem, []int32) {
+	rows := e.classingSample(train)
+	return classing.Problem{
+		Y: table.Gather(e.y, rows), W: table.Gather(e.w, rows), LogOdds: e.logOdds, DesignEffect: e.designEffect(rows),
+		MaxVariables: e.cardVariables, MaxBins: e.settings.Bins.Max, MaxInteractions: e.settings.Interactions,
+		MinShare: max(e.settings.Bins.MinShare, enoughRows/float64(len(train))),
+	}, rows
+}
+
+// classingSample thins a large fold. Of a binary outcome it keeps what it can of the rarer class,
+// which under logistic loss moves only the intercept (Prentice and Pyke, 1979).
+func (e *Encoder) classingSample(rows []int32) []int32 {
+	if len(rows) <= classingRows || !e.binary {
+		return Spread(rows, classingRows)
+	}
+	var rarer, commoner []int32
+	for _, row := range rows {
+		if e.y[row] == 1 {
+			rarer = append(rarer, row)
+		} else {
+			commoner = append(commoner, row)
+		}
+	}
+	if len(rarer) > len(commoner) {
+		rarer, commoner = commoner, rarer
+	}
+	rarer = Spread(rarer, classingRows/2)
+	sample := slices.Concat(rarer, Spread(commoner, classingRows-len(rarer)))
+	slices.Sort(sample)
+	return sample
+}
+
+// deviations returns w (y - mean y) for some rows.
+func (e *Encoder) deviations(rows []int32) []float64 {
+	d := table.Gather(e.y, rows)
+	floats.AddConst(-e.mean(rows), d)
+	floats.Mul(d, table.Gather(e.w, rows))
+	return d
+}
+
+func (e *Encoder) mean(rows []int32) float64 {
+	return stat.Mean(table.Gather(e.y, rows), table.Gather(e.w, rows))
+}
+
+// designEffect is how much recurring entities inflate the variance of the outcome's mean over some rows (Kish, 1965).
+func (e *Encoder) designEffect(rows []int32) float64 {
+	if e.Entities == nil {
+		return 1
+	}
+	d := e.deviations(rows)
+	byEntity := make([]float64, slices.Max(e.Entities)+1)
+	for i, row := range rows {
+		byEntity[e.Entities[row]] += d[i]
+	}
+	// Summed by row, so that how entities are numbered changes no digit.
+	clustered := 0.0
+	for i, row := range rows {
+		clustered += d[i] * byEntity[e.Entities[row]]
+	}
+	if effect := clustered / floats.Dot(d, d); effect > 1 {
+		return effect
+	}
+	return 1
+}
+
+// GradientNoise is the standard error of the mean loss's gradient in a standardised term that
+// has no effect. For independent, unweighted binary outcomes it is sqrt(p (1 - p) / n).
+func (e *Encoder) GradientNoise(rows []int32) float64 {
+	return floats.Norm(e.deviations(rows), 2) * math.Sqrt(e.designEffect(rows)) / floats.Sum(table.Gather(e.w, rows))
+}
+
+// mergeClasses gives the variable the bins that classing chose. They are not yet counted.
+func (f *fitted) mergeClasses(c classing.Classing) {
+	v := &f.variable
+	if v.Type == table.Number {
+		var cuts []float64
+		for _, classes := range c.Ranges[1:] {
+			cuts = append(cuts, v.Cuts[classes[0]-1])
+		}
+		*v = v.WithCuts(cuts)
+		return
+	}
+	bins := slices.Concat(c.Ranges, c.Groups)
+	for given := f.fine.Ordered + f.fine.Levels; given < len(f.fine.levels); given++ {
+		bins = append(bins, []int{given})
+	}
+	levels := make([][]string, len(bins))
+	nearest := math.Inf(1)
+	for bin, classes := range bins {
+		for _, class := range classes {
+			levels[bin] = append(levels[bin], f.fine.levels[class]...)
+		}
+		if size := math.Abs(c.Points[classes[0]]); size < nearest {
+			f.reference, nearest = bin, size
+		}
+	}
+	v.textBins(levels, len(c.Ranges))
+	f.order = levels[:len(c.Ranges)]
+}
+
+// countBins counts the training rows in each bin, and finds a number's range.
+func (f *fitted) countBins(train *training, binary bool) {
+	v := &f.variable
+	counts := make([]count, len(v.Bins))
+	bins := v.Reader(f.column).appendBins(nil, train.rows)
+	for i, row := range train.rows {
+		counts[bins[i]] = counts[bins[i]].plus(count{train.w[row], train.w[row] * train.y[row]})
+	}
+	for bin, c := range counts {
+		v.Bins[bin].Rows = c.rows
+		if binary {
+			v.Bins[bin].Bads = c.bads
+		}
+	}
+	if binary {
+		v.IV = informationValue(v.pooled(f.leaders(v)), train.unit)
+	}
+	if v.Range == nil {
+		return
+	}
+	span := *v.Range
+	for i, row := range train.rows {
+		if x := f.numbers[row]; (x < span.Min || x > span.Max) && int(bins[i]) <= len(v.Cuts) {
+			span = Range{plainZero(min(span.Min, x)), plainZero(max(span.Max, x))}
+		}
+	}
+	v.Range = &span
+}
+
+func informationValue(counts []count, unit float64) (total float64) {
+	for _, c := range counts {
+		if c.rows >= enoughRows*unit {
+			_, iv := weightOfEvidence(c, sum(counts), unit)
+			total += iv
+		}
+	}
+	return total
+}
+
+// addSteps adds a term for the step between each two ranges, and a flag for each other bin of enough rows.
+// A step is centred on the ranges' rows and is 0 in other bins, so that they start from the ranges' mean.
+func (f *fitted) addSteps(c classing.Classing, unit float64) {
+	v := &f.variable
+	leaders := f.leaders(v)
+	counts := v.pooled(leaders)
+	add := func(name string, sign int, valueOf func(leader int) float64) {
+		values, rows := make([]float64, len(v.Bins)), make([]float64, len(v.Bins))
+		for bin, leader := range leaders {
+			values[bin], rows[bin] = valueOf(leader), v.Bins[bin].Rows
+		}
+		m := momentsOf(values, rows)
+		if m.min == m.max {
+			return
+		}
+		f.addTerm(name, ValueTerm, m.mean, math.Sqrt(m.squares/m.weight), sign)
+		term := &f.terms[len(f.terms)-1]
+		term.Values, term.Penalty = values, f.fine.Penalty
+	}
+
+	ranges := len(c.Ranges)
+	for first := 1; first < ranges; first++ {
+		if counts[first].rows == 0 {
+			continue // the next step is the same on every row
+		}
+		shareAbove := sum(counts[first:ranges]).rows / sum(counts[:ranges]).rows
+		add(f.stepName(first), c.Signs[first-1], func(bin int) float64 {
+			switch {
+			case bin >= ranges:
+				return 0
+			case bin >= first:
+				return 1 - shareAbove
+			}
+			return -shareAbove
+		})
+	}
+	for flagged := ranges; flagged < len(v.Bins); flagged++ {
+		isReference := ranges == 0 && flagged == f.reference
+		if isReference || counts[flagged].rows < enoughRows*unit {
+			continue
+		}
+		add(v.flagName(flagged), 0, func(bin int) float64 {
+			if bin == flagged {
+				return 1
+			}
+			return 0
+		})
+	}
+	v.labelFollowers(leaders)
+}
+
+// stepName names the step up to a range.
+func (f *fitted) stepName(bin int) string {
+	v := &f.variable
+	if v.Interaction {
+		return v.Name
+	}
+	if v.Type == table.Text {
+		return v.Name + ">=" + f.order[bin][0]
+	}
+	return v.Name + ">=" + table.FormatNumber(v.Cuts[bin-1])
+}
+
+// addSteps adds a variable's standardised terms themselves.
+func (d *Design) addSteps(s *source, u foldVariable) {
+	first, n := d.width, len(u.terms)
+	values := make([]float64, len(u.Bins)*n) // by bin and term
+	for j := range u.terms {
+		u.parts[j] = []Part{{d.newColumn(), 1}}
+		for bin, value := range u.terms[j].Values {
+			values[bin*n+j] = u.terms[j].standardise(value)
+		}
+	}
+	reader := u.Reader(s.column)
+	d.fillers = append(d.fillers, func(dst []float64, width int, rows []int32) {
+		for i, row := range rows {
+			copy(dst[i*width+first:][:n], values[reader.At(row).Bin*n:])
+		}
+	})
+}

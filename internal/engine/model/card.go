@@ -1,0 +1,80 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+)
+
+// Trained says which rows shaped a card, so that a run that keeps its bins can tell that its own holdout did not.
+type Trained struct {
+	Through table.Month `json:"through,omitempty"` // the last month, where the holdout is the latest months
+	Split   string      `json:"split,omitempty"`   // otherwise, the settings that chose the holdout
+}
+
+// Card returns the variables that have bins of points, the strongest first.
+func (m *Model) Card() (card []features.Kept) {
+	for _, x := range m.Explanation {
+		p := &m.Predictors[slices.IndexFunc(m.Predictors, func(p Predictor) bool { return p.Name == x.Variable })]
+		if !p.Classed() {
+			continue
+		}
+		k := features.Kept{Variable: p.Variable}
+		for _, d := range m.Derived {
+			if d.Name == p.Name {
+				k.Formula = d.Expression
+			}
+		}
+		for bin := range p.Bins {
+			k.Risk = append(k.Risk, p.ofBin(bin))
+		}
+		card = append(card, k)
+	}
+	return card
+}
+
+// roundPoints moves each bin to whole points. The base takes up what that adds on average, and is rounded too.
+func (m *Model) roundPoints() {
+	factor := m.Scorecard.factor()
+	for j := range m.Predictors {
+		p := &m.Predictors[j]
+		flags := make([]float64, len(p.Bins))
+		for bin, b := range p.Bins {
+			whole := math.Round(factor*p.ofBin(bin)) / factor
+			flags[bin] = whole - p.Coefficient*b.WoE
+			added := (whole - p.ofBin(bin)) * b.Rows / p.Weight()
+			p.Average += added
+			m.Intercept -= added
+		}
+		p.Flags = flags
+	}
+	m.Intercept += (m.Scorecard.exact(m.Intercept) - m.Scorecard.Score(m.Intercept)) / factor
+}
+
+// AgainstOwnTrend reports whether a number's points are monotone, and yet run against the
+// bad rates of its own bins. Other variables then explain its trend, and more.
+func (p *Predictor) AgainstOwnTrend() bool {
+	direction := p.direction()
+	if p.Encoding != features.Steps || p.Interaction || direction == ByBin {
+		return false
+	}
+	// The Cochran-Armitage test for a trend in proportions, with the points as its scores.
+	var rows, bads, mean float64
+	ranges := p.Bins[:len(p.Cuts)+1]
+	for bin, b := range ranges {
+		rows += b.Rows
+		bads += b.Bads
+		mean += b.Rows * p.ofBin(bin)
+	}
+	mean /= rows
+	var trend, spread float64
+	for bin, b := range ranges {
+		d := p.ofBin(bin) - mean
+		trend += b.Bads * d
+		spread += b.Rows * d * d
+	}
+	rate := bads / rows
+	return trend < -2*math.Sqrt(rate*(1-rate)*spread)
+}

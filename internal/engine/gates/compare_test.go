@@ -203,6 +203,6 @@ func TestFractionsAreComparedByTheirSquaredErrors(t *testing.T) {
 	defaults := book.Defaults(book.Options{Rows: 7200, Months: 36, Seed: 1, End: end})
 	r := run(t, lgd, defaults)
 	got := Compare(r, crown(t, lgd+"features: {include: ltv}", defaults)).Test
-	testkit.Equal(t, "result", got.Metric+" "+string(got.Result), "mse better")
+	testkit.Equal(t, "result", got.Metric+" "+got.Result, "mse better")
 	near(t, "the challenger's MSE", got.Challenger, r.Holdout.MSE)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -98,12 +99,9 @@ func (c *runCmd) summarise(w io.Writer, r *record.Result) error {
 	}
 	fmt.Fprintln(out, report.GateSummary(report.Alone(r)))
 	variables := r.Model.Explanation
+	choosers, chosen := whoChose(r)
 	if len(variables) > 0 {
-		fmt.Fprintln(out, "\n  share\tdirection\tfolds\tvariable")
-	}
-	chosen := map[string]string{}
-	for _, h := range r.Stability.Variables {
-		chosen[h.Variable] = h.Tally()
+		fmt.Fprintf(out, "\n  share\tdirection\t%s\tvariable\n", choosers)
 	}
 	for _, v := range variables[:min(len(variables), mostVariables)] {
 		fmt.Fprintf(out, "  %4s%%\t%s\t%s\t%s\n", words.Fixed(100*v.Share, 1), v.Direction, chosen[v.Variable], printable(v.Variable))
@@ -114,4 +112,21 @@ func (c *runCmd) summarise(w io.Writer, r *record.Result) error {
 	fmt.Fprintf(out, "\nOf %s read, %s were for development and %s for the holdout.\n", words.Count(r.Rows.Read, "row"), words.Whole(r.Rows.Development), words.Whole(r.Rows.Holdout))
 	fmt.Fprintln(out, "The full report is", filepath.Join(c.Out, results.Report))
 	return out.Flush()
+}
+
+// whoChose says for each variable how many folds chose it, or which cards use it.
+func whoChose(r *record.Result) (heading string, chosen map[string]string) {
+	chosen = map[string]string{}
+	if r.Segments == nil {
+		for _, h := range r.Stability.Variables {
+			chosen[h.Variable] = h.Tally()
+		}
+		return "folds", chosen
+	}
+	for _, part := range r.Segments.Parts {
+		for _, name := range part.Result.Selected.Variables {
+			chosen[name] = strings.TrimSpace(chosen[name] + " " + printable(part.Name))
+		}
+	}
+	return "cards", chosen
 }

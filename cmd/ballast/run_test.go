@@ -130,6 +130,7 @@ func TestEveryExampleRuns(t *testing.T) {
 		"trees.yaml":                  {"", 0.7},
 		"lending-club.yaml":           {"lending_club.csv", 0.68},
 		"lending-club-scorecard.yaml": {"lending_club.csv", 0.67},
+		"application-scorecard.yaml":  {"lending_club.csv", 0.68},
 		"sba-regions.yaml":            {"sba.csv", 0.55},
 		"taiwan.yaml":                 {"taiwan.csv", 0.69},
 		"behavioural.yaml":            {"panel", 0.75},

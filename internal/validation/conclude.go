@@ -135,24 +135,29 @@ func (in input) buildAndTest(r *Result, trials *train.Trials, served *train.Tria
 		return err
 	}
 	in.noteTrained(r.Model)
-	r.Selected.Variables = make([]string, len(r.Model.Explanation))
-	for i, x := range r.Model.Explanation {
-		r.Selected.Variables[i] = x.Variable
-	}
+	r.Selected.Variables = variablesOf(r.Model)
 	r.Stability = selection.Stability(trials.Data, served, r.Selected.Variables)
 	explainFrequencies(r.Model, r.Stability)
+	return in.test(r)
+}
 
-	return in.test(r, trials.BaselineScore(trials.Final))
+// variablesOf names a model's variables, the largest share first.
+func variablesOf(m *model.Model) []string {
+	names := make([]string, len(m.Explanation))
+	for i, x := range m.Explanation {
+		names[i] = x.Variable
+	}
+	return names
 }
 
 // test scores every row that passes the filter with a result's model, and judges the holdout.
-// The baseline is the linear score of a model with no variables.
-func (in input) test(r *Result, baseline float64) (err error) {
+func (in input) test(r *Result) (err error) {
 	r.Scores.Model, err = r.Model.Predict(in.table, in.plan.Included)
 	if err != nil {
 		return err
 	}
 	holdout := in.plan.Holdout
+	baseline := train.Baseline(in.plan, in.plan.Final.Train)
 	if r.LongRun != nil {
 		baseline = metrics.Logit(r.LongRun.Rate)
 	}

@@ -68,16 +68,24 @@ func Follow(
 		return row
 	}
 	all := table.Sequence(len(order))
+	segments, err := m.SegmentsOf(t, all)
+	if err != nil {
+		return nil, err
+	}
 	entities := entitiesOf(t.ByName()[s.Columns.Entity])
 	// pool tests the known outcomes of some months, and returns the first of them that has any.
 	pool := func(from, to table.Month) (*evidence.Pool, table.Month) {
 		known := slices.Clone(all[firstRow(from):firstRow(to+1)])
 		known = slices.DeleteFunc(known, func(row int32) bool { return rows.Samples[row] != population.Development })
-		return evidence.EvaluatePool(evidence.Input{
+		in := evidence.Input{
 			Binary: rows.Binary, Fraction: s.Outcome.Type == spec.Fraction,
 			Card: m.Scorecard, Shift: ref.Shift, Entities: table.Gather(entities, known),
 			Scores: table.Gather(scores, known), Y: table.Gather(rows.Y, known), W: table.Gather(rows.W, known),
-		}), rows.Months[known[0]]
+		}
+		if segments != nil {
+			in.Segment = segments.Take(known)
+		}
+		return evidence.EvaluatePool(in), rows.Months[known[0]]
 	}
 	cohorts := make([]Cohort, len(rows.Vintages))
 	parallel.For(len(cohorts), func(i int) {

@@ -170,7 +170,7 @@ func trialsOf(t testing.TB, data *table.Table, lines ...string) []*train.Trial {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return prepared.Candidates
+	return prepared.grids[0].Candidates
 }
 
 // wantNotice requires a notice with the code that has all the phrases.

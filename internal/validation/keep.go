@@ -13,8 +13,8 @@ import (
 
 const codeKeep = "keep"
 
-// keep starts the final fit from a champion's card, if the spec asks for that and it is safe.
-func (in input) keep(data *train.Data, from *record.Champion) (*record.Kept, error) {
+// keep starts the final fit from a champion's card for the same segment, if the spec asks for that and it is safe.
+func (in input) keep(data *train.Data, from *record.Champion, segment string) (*record.Kept, error) {
 	if in.spec.Features.Bins.Keep == "" {
 		return nil, nil
 	}
@@ -30,8 +30,11 @@ func (in input) keep(data *train.Data, from *record.Champion) (*record.Kept, err
 	theirs := *cmp.Or(champion.Trained, &model.Trained{Through: from.Fitted})
 	ours := in.trained()
 	tested := len(in.plan.Holdout) > 0
+	card := champion.Card(segment)
 	switch {
-	case len(champion.Card()) == 0:
+	case len(card) == 0 && segment != record.Others:
+		kept.Why = "it has no card for this segment"
+	case len(card) == 0:
 		kept.Why = "it is not a scorecard"
 	case tested && theirs == (model.Trained{}):
 		data.Notices.Add(codeKeep, "", "The champion's file does not say which rows shaped its bins. "+
@@ -45,7 +48,7 @@ func (in input) keep(data *train.Data, from *record.Champion) (*record.Kept, err
 		data.Notices.Add(codeKeep, "", "The card is new. The champion's could not be kept, because %s.", kept.Why)
 		return kept, nil
 	}
-	kept.Changes = data.Keep(champion)
+	kept.Changes = data.Keep(card)
 	return kept, nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/record"
@@ -43,8 +42,27 @@ func Recalibrate(ctx context.Context, s *spec.Spec, t *table.Table, o Options, p
 		rows := in.plan.Final.Train
 		longRun = train.LongRun(rate, table.Gather(scores, rows), table.Gather(in.plan.W, rows))
 	}
-	r, err := in.recalibrated(parent, line, longRun)
+	recalibrated := in.recalibrated
+	if parent.Segments != nil {
+		recalibrated = in.recalibratedSegments
+	}
+	r, err := recalibrated(parent, line, longRun)
 	return r, cmp.Or(err, ctx.Err())
+}
+
+// recalibratedSegments puts every card through the one line, which keeps the ranking between segments too.
+func (in input) recalibratedSegments(parent *record.Result, line record.Recalibration, longRun *record.LongRun) (*Result, error) {
+	var names []string
+	for _, card := range parent.Segments.Cards() {
+		names = append(names, card.Name)
+	}
+	parts, err := in.parts(names)
+	if err != nil {
+		return nil, err
+	}
+	return in.join(parts, func(k int) (*Result, error) {
+		return parts[k].recalibrated(parent.Segments.Parts[k].Result, line, longRun)
+	})
 }
 
 // recalibrated puts a parent through a line and to a long-run rate, and gathers the evidence on it.
@@ -55,8 +73,7 @@ func (in input) recalibrated(parent *record.Result, line record.Recalibration, l
 	if err != nil {
 		return nil, err
 	}
-	rows := in.plan.Final.Train
-	if err := in.test(r, metrics.Logit(stat.Mean(table.Gather(in.plan.Y, rows), table.Gather(in.plan.W, rows)))); err != nil {
+	if err := in.test(r); err != nil {
 		return nil, err
 	}
 	in.finish(r)

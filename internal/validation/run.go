@@ -41,6 +41,7 @@ type Result struct {
 type Scores struct {
 	Model            []float64 // by Plan.Included
 	Tuning, Backtest []train.Scored
+	Segments         *table.Column // the card that gave each of Model; nil without segments
 }
 
 // Run carries out an experiment. Its result depends on the order of neither the
@@ -59,10 +60,11 @@ func Run(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Result,
 	return run.Conclude(ctx)
 }
 
-// Prepared is a run whose grid is ready to be fitted.
+// Prepared is a run whose grids are ready to be fitted.
 type Prepared struct {
-	*train.Grid
 	input input
+	parts []part        // one for each segment and then the pooled model's; or the input alone
+	grids []*train.Grid // by part
 }
 
 // Prepare does what comes before the fitting.
@@ -71,25 +73,37 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Pre
 	if err != nil {
 		return nil, err
 	}
-	data, err := train.Prepare(ctx, s, in.table, in.plan)
+	run := &Prepared{input: in}
+	run.parts, err = in.divide()
 	if err != nil {
 		return nil, err
 	}
-	in.kept, err = in.keep(data, o.Champion)
-	if err != nil {
-		return nil, err
+	for k := range run.parts {
+		p := &run.parts[k]
+		data, err := train.Prepare(ctx, p.spec, p.table, p.plan)
+		if err != nil {
+			return nil, in.blame(p.name, err)
+		}
+		p.kept, err = p.keep(data, o.Champion, p.name)
+		if err != nil {
+			return nil, err
+		}
+		grid, err := train.NewGrid(ctx, data)
+		if err != nil {
+			return nil, in.blame(p.name, err)
+		}
+		run.grids = append(run.grids, grid)
 	}
-	grid, err := train.NewGrid(ctx, data)
-	if err != nil {
-		return nil, err
-	}
-	return &Prepared{Grid: grid, input: in}, nil
+	return run, nil
 }
 
 // Conclude selects a candidate and gathers the evidence. It may be called once,
 // when every task's fits are in.
 func (run *Prepared) Conclude(ctx context.Context) (*Result, error) {
-	return run.input.conclude(ctx, &run.Trials)
+	if len(run.parts) > 1 {
+		return run.concludeSegments(ctx)
+	}
+	return run.parts[0].conclude(ctx, &run.grids[0].Trials)
 }
 
 // Plan lays out how a run would use a table's rows, and fits nothing.

@@ -97,7 +97,8 @@ func TestTheCardScoresAsItsFitDoes(t *testing.T) {
 	if len(r.WarmStart.Terms) >= len(r.Final.Terms) {
 		t.Fatal("no step is 0, so nothing was joined")
 	}
-	for i, eta := range prepared.Scores(prepared.Final, &prepared.Candidates[0].Final, r.Plan.Holdout) {
+	grid := prepared.grids[0]
+	for i, eta := range grid.Scores(grid.Final, &grid.Candidates[0].Final, r.Plan.Holdout) {
 		testkit.Near(t, "a score", r.Scores.Model[r.Plan.Holdout[i]], eta, 1e-3)
 	}
 	for _, p := range r.Model.Predictors {

@@ -106,6 +106,9 @@ func calibrationPlot(mature []monitoring.Month, limits gates.Thresholds) chart.P
 		c, x := m.Outcomes.Calibration, float64(m.Month)
 		seen, expected := judged(c.Portfolio.Observed, c.Level), judged(c.Portfolio.Predicted, c.Level)
 		low, high := expected/limits.CalibrationRatio, expected*limits.CalibrationRatio
+		if unshifted := c.Portfolio.Unshifted; unshifted != nil {
+			low, high = min(low, *unshifted/limits.CalibrationRatio), max(high, *unshifted*limits.CalibrationRatio)
+		}
 		if !binary {
 			reach := limits.Bias * math.Sqrt(value(m.Outcomes.Performance.Value))
 			low, high = expected-reach, expected+reach

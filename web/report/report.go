@@ -79,24 +79,30 @@ type section struct {
 // sections lists the parts that this run has something to say in.
 func sections(run Run) []section {
 	r := run.Result
-	return slices.DeleteFunc([]section{
+	single := r.Segments == nil // otherwise each part has its own fit to show
+	all := []section{
 		{"verdict", "Verdict", verdictSection(run), true},
 		{"champion", "Against the champion", championSection(r, run.Champion), run.Champion != nil},
 		{"incumbent", "Against today's score", incumbentSection(r), r.Incumbent != nil},
+		{"segments", "Segments", segmentsSection(r), !single},
 		{"spec", "Spec changes", specSection(run), len(earlierSpecs(run)) > 0},
 		{"data", "Data", dataSection(r), true},
 		{"performance", "Performance", performanceSection(r), len(tests(r)) > 0},
 		{"grades", "Grades", gradesSection(r), len(r.Grades) > 0},
 		{"groups", "Regions and groups", groupsSection(r), len(groupings(r)) > 0},
-		{"selection", "Selection", selectionSection(r), len(r.Folds) > 0},
-		{"solvers", "Solvers", solversSection(r), len(traced(r))+len(withErrors(r)) > 0},
+		{"selection", "Selection", selectionSection(r), single && len(r.Folds) > 0},
+		{"solvers", "Solvers", solversSection(r), single && len(traced(r))+len(withErrors(r)) > 0},
 		{"trees", "Boosted trees", treesSection(r), r.Benchmark != nil},
-		{"stability", "Stability", stabilitySection(r), len(r.Stability.Variables) > 0 && (len(r.Folds) > 0 || len(r.Drift.Months) > 0)},
-		{"variables", "Variables", variablesSection(r), len(r.Model.Predictors) > 0},
+		{"stability", "Stability", stabilitySection(r), single && len(r.Stability.Variables) > 0 && (len(r.Folds) > 0 || len(r.Drift.Months) > 0)},
+		{"variables", "Variables", variablesSection(r), single && len(r.Model.Predictors) > 0},
+	}
+	all = append(all, partSections(r)...)
+	all = append(all, []section{
 		{"left_out", "Left out", droppedSection(r), len(r.Model.Dropped) > 0},
 		{"limits", "Limits", limitsSection(r), true},
 		{"lineage", "Lineage and reviews", recordSection(r, run.Version), run.Version != nil},
-	}, func(s section) bool { return !s.shown })
+	}...)
+	return slices.DeleteFunc(all, func(s section) bool { return !s.shown })
 }
 
 func metricsOf(r *record.Result) []metrics.Metric {

@@ -174,7 +174,7 @@ func performanceSection(r *record.Result) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if len(r.Folds) > 0 {
+		if len(r.Folds) > 0 && r.Segments == nil {
 			templ_7745c5c3_Err = Figure("Fold by fold", "The selected settings, fitted afresh in each tuning fold, before any calibration.", foldSheet(r, r.Chosen())).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

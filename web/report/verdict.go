@@ -16,6 +16,9 @@ import (
 // Conclusion says in plain words what was chosen, what to expect of it, and why it was chosen.
 // Its first sentence is the headline.
 func Conclusion(r *record.Result) []string {
+	if r.Segments != nil {
+		return segmentedConclusion(r)
+	}
 	c := r.Chosen()
 	headline := fmt.Sprintf("Selected: %s, with %s.", pathName(c), words.Count(len(r.Selected.Variables), "variable"))
 	if len(r.Selected.Variables) == 0 {
@@ -74,6 +77,11 @@ func headlineFacts(r *record.Result) []Fact {
 	if h := r.Holdout; h != nil {
 		add("Holdout "+m.Label, m.Of(h.Scores), 3, either(r, "Gini "+words.Fixed(metrics.Gini(h.AUC), 2)+", KS "+words.Fixed(h.KS, 2), "MAE "+words.Digits(h.MAE, 4)))
 		add("Calibration slope", h.Slope, 2, "1 is ideal")
+	}
+	if r.Segments != nil {
+		add("Cards", float64(len(r.Segments.Cards())), 0, "by "+r.Spec.Segments.By)
+		add("Score PSI", r.Drift.Score.Holdout.Value, 3, "holdout: "+string(r.Drift.Score.Holdout.Level))
+		return facts
 	}
 	add(m.Label+" over folds", m.Of(r.Chosen().Standing.Means), 3, "mean of "+words.Count(r.Selected.Folds, "fold"))
 	add("Variables", float64(len(r.Selected.Variables)), 0, "of "+words.Whole(len(r.Selected.Variables)+len(r.Model.Dropped))+" considered")

@@ -26,9 +26,10 @@ type Input struct {
 	Shift    float64          // what a long-run rate added to the scores
 
 	// The groups to break the results down by. Any may be nil.
-	Months []table.Month
-	Region *table.Column
-	Audit  []*table.Column
+	Months  []table.Month
+	Region  *table.Column
+	Segment *table.Column // only for a Pool
+	Audit   []*table.Column
 }
 
 // take returns some of the rows, with what a paired test reads.
@@ -73,17 +74,21 @@ func Evaluate(in Input) *record.Evidence {
 type Pool struct {
 	Portfolio   record.Grade     // all of the rows; its P is undefined for a numeric outcome
 	Grades      []record.Grade   // binary only
+	Segments    []record.Grade   // binary only, and for a segmented model
 	Performance metrics.Estimate // the AUC, or the mean squared error
 	Residual    metrics.Estimate // numeric only: the outcome less the prediction
 }
 
 // EvaluatePool needs at least one row, and neither a baseline nor groups.
 func EvaluatePool(in Input) *Pool {
-	s, _ := in.sorted()
+	s, order := in.sorted()
 	p := &Pool{Performance: s.performance()}
 	if s.binary {
 		p.Portfolio = s.grade("", 0, len(s.y))
 		p.Grades = s.grades(in.Card)
+		if in.Segment != nil {
+			p.Segments = s.levelsBy(in.Segment.Take(order).Factor())
+		}
 		return p
 	}
 	p.Portfolio = record.Grade{Band: s.band(0, len(s.y)), P: math.NaN()}

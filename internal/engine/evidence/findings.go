@@ -23,7 +23,11 @@ func Findings(r *record.Result) []notice.Notice {
 	}
 	f.ofIncumbent()
 	f.ofGroups()
-	f.ofVariables()
+	if r.Segments != nil {
+		f.ofSegments()
+	} else {
+		f.ofVariables()
+	}
 	return f.found
 }
 

@@ -26,10 +26,7 @@ func champion(p Policy, e Evidence) finding {
 	case c.Test == nil:
 		return finding{Failed, c.String()}
 	}
-	unit := 1.0
-	if e.Numeric {
-		unit = c.Test.Champion
-	}
+	unit := c.Test.unit(e.Numeric)
 	margin := p.ChampionMargin * unit
 	beyond := ""
 	if margin > 0 {
@@ -43,6 +40,14 @@ func champion(p Policy, e Evidence) finding {
 		return passIf(false, "%s There are too few outcomes to tell that a loss this large is chance.", c)
 	}
 	return passIf(c.Test.Result != Worse || -gain <= margin, "%s It must not be significantly worse%s.", c, beyond)
+}
+
+// unit is what a margin is a share of: the other's squared error, or for an AUC, 1.
+func (t *Test) unit(numeric bool) float64 {
+	if numeric {
+		return t.Champion
+	}
+	return 1
 }
 
 // decisions judges what a client with a fixed cut-off would see on the day of a promotion.

@@ -34,6 +34,7 @@ type Evidence struct {
 	KnownAtDecision []string `json:"known_at_decision,omitempty" doc:"The model's variables that the modeller vouches are no leak."`
 
 	Incumbent *Incumbent              `json:"incumbent,omitempty" doc:"Absent unless the spec names one."`
+	Segments  *Segments               `json:"segments,omitempty"`
 	Grades    []record.GradePD        `json:"grades,omitempty" doc:"The PD of each grade that has training rows."`
 	Derived   []expression.Definition `json:"derived,omitempty" doc:"The columns that the model derives."`
 	Sources   []model.Input           `json:"sources,omitempty" doc:"The inputs that it derives them from."`
@@ -131,7 +132,7 @@ func Gather(r *record.Result) Evidence {
 	e := Evidence{
 		Revision: r.Revision, Numeric: !r.Spec.Outcome.Binary(), Dated: r.Spec.Columns.Time != "",
 		Windows: windows(r), Jaccard: metrics.Defined(r.Stability.Jaccard), Variables: variables(r.Model), Findings: r.Findings,
-		LongRun: gatherLongRun(r), Incumbent: gatherIncumbent(r), Grades: r.Grades,
+		LongRun: gatherLongRun(r), Incumbent: gatherIncumbent(r), Segments: gatherSegments(r), Grades: r.Grades,
 	}
 	e.Leaks, e.KnownAtDecision = gatherLeaks(r)
 	e.Derived = r.Model.Definitions()

@@ -122,10 +122,13 @@ func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 	blocks := slices.Collect(slices.Chunk(rows, taskRows))
 	parallel.For(len(blocks), func(k int) {
 		eta := eta[k*taskRows:]
+		cards := b.cardsOf(blocks[k])
 		for j := range m.Predictors {
 			p := &m.Predictors[j]
 			for i, in := range b.readers[p].Inputs(blocks[k]) {
-				eta[i] += p.Contribution(in)
+				if p.Segment == "" || int(cards[i]) == p.card {
+					eta[i] += p.Contribution(in)
+				}
 			}
 		}
 	})

@@ -65,7 +65,7 @@ func (m *Model) SetTrained(t Trained) {
 }
 
 func (m *Model) finish(s *spec.Spec, e *features.Encoder, f *features.Fold, valueSD []float64, rows []int32) {
-	m.keepDerived(s, f, e, rows)
+	m.keepDerived(s, f.Derived, e.Column, rows)
 	m.Format = m.leastFormat()
 	if err := m.prepare(); err != nil {
 		panic(fmt.Sprintf("a fitted model does not suit its own columns: %v", err))

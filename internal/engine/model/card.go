@@ -14,10 +14,13 @@ type Trained struct {
 	Split   string      `json:"split,omitempty"`   // otherwise, the settings that chose the holdout
 }
 
-// Card returns the variables that have bins of points, the strongest first.
-func (m *Model) Card() (card []features.Kept) {
-	for _, x := range m.Explanation {
-		p := &m.Predictors[slices.IndexFunc(m.Predictors, func(p Predictor) bool { return p.Name == x.Variable })]
+// Card returns the variables that have bins of points in a segment's card, the strongest first.
+// The card of a model without segments is that of Others.
+func (m *Model) Card(segment string) (card []features.Kept) {
+	for _, x := range m.explanationOf(segment) {
+		p := &m.Predictors[slices.IndexFunc(m.Predictors, func(p Predictor) bool {
+			return p.Name == x.Variable && (m.Segments == nil || p.Segment == segment)
+		})]
 		if !p.Classed() {
 			continue
 		}

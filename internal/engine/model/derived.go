@@ -25,8 +25,8 @@ type Source struct {
 const mostSourceLevels = 100
 
 // keepDerived stores the derived columns that the predictors need, of the spec's and the fold's own.
-func (m *Model) keepDerived(s *spec.Spec, f *features.Fold, e *features.Encoder, rows []int32) {
-	all, err := expression.NewSet(slices.Concat(s.Derived().Definitions(), f.Derived))
+func (m *Model) keepDerived(s *spec.Spec, own []expression.Definition, column func(string) *table.Column, rows []int32) {
+	all, err := expression.NewSet(slices.Concat(s.Derived().Definitions(), own))
 	if err != nil {
 		panic(fmt.Sprintf("a fit made a column that cannot be derived: %v", err))
 	}
@@ -37,9 +37,9 @@ func (m *Model) keepDerived(s *spec.Spec, f *features.Fold, e *features.Encoder,
 	needed := all.For(used...)
 	m.Derived = needed.Definitions()
 	for _, name := range needed.Sources() {
-		m.Sources = append(m.Sources, describeSource(e.Column(name), rows))
+		m.Sources = append(m.Sources, describeSource(column(name), rows))
 	}
-	m.keepPast(s, all, needed, e)
+	m.keepPast(s, all, needed, column)
 	// A filter on the time says when the model was developed, and not for whom.
 	known := slices.Concat(used, needed.Names(), needed.Sources())
 	unknown := func(name string) bool { return name == s.Columns.Time || !slices.Contains(known, name) }

@@ -69,12 +69,12 @@ func (m *Model) CheckBatch(t *table.Table) error {
 		return err
 	}
 	rows := sampleRows(t.Rows())
-	return m.checkSamples(len(rows), func(p *Predictor, s *sample) {
-		one := make([]value, 1)
-		for _, row := range rows {
-			b.encode(one, p, int(row))
-			s.add(p, one[0].Input, one[0].number)
+	values := make([]value, len(rows))
+	return m.checkSamples(len(rows), func(p *Predictor) []value {
+		for i, row := range rows {
+			b.encode(values[i:i+1], p, int(row))
 		}
+		return values
 	})
 }
 
@@ -84,14 +84,16 @@ func (m *Model) CheckRecords(records []map[string]any) error {
 		return nil
 	}
 	block := m.newBlock(table.Gather(records, sampleRows(len(records))))
-	return m.checkSamples(block.rows, func(p *Predictor, s *sample) {
-		for _, raw := range block.column(p.input) {
-			s.add(p, p.lookup.Encode(raw), raw.Number)
+	values := make([]value, block.rows)
+	return m.checkSamples(block.rows, func(p *Predictor) []value {
+		for i, raw := range block.column(p.input) {
+			values[i] = value{Input: p.lookup.Encode(raw), number: raw.Number}
 		}
+		return values
 	})
 }
 
-func (m *Model) checkSamples(rows int, fill func(*Predictor, *sample)) error {
+func (m *Model) checkSamples(rows int, valuesOf func(*Predictor) []value) error {
 	if rows < fewestInBatch {
 		return nil
 	}
@@ -99,6 +101,7 @@ func (m *Model) checkSamples(rows int, fill func(*Predictor, *sample)) error {
 	for _, e := range m.Explanation {
 		effects[e.Variable] = e.Effect
 	}
+	valuesOf = m.routed(valuesOf)
 	const shown = 5
 	var found []string
 	var s sample
@@ -107,7 +110,14 @@ func (m *Model) checkSamples(rows int, fill func(*Predictor, *sample)) error {
 			break
 		}
 		s = sample{numbers: s.numbers[:0]}
-		fill(p, &s)
+		for _, v := range valuesOf(p) {
+			if !v.elsewhere || p.Segment == Others { // the pooled model was developed on every segment
+				s.add(p, v.Input, v.number)
+			}
+		}
+		if s.rows < fewestInBatch {
+			continue
+		}
 		if text := p.unlike(s, effects[p.Name]); text != "" {
 			found = append(found, fmt.Sprintf("%q %s", p.Name, text))
 		}

@@ -39,14 +39,21 @@ type Explanation struct {
 
 func (m *Model) explain(s *spec.Spec, valueSD, vif []float64) []Explanation {
 	all := make([]Explanation, len(m.Predictors))
-	total := 0.0
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
 		all[j] = Explanation{
 			Variable: p.Name, Family: s.Features.Rule(p.Name).Family, Direction: p.direction(),
 			Effect: p.effect(valueSD[j]), VIF: vif[j], IV: p.IV, Sentence: m.sentence(p, valueSD[j]),
 		}
-		total += all[j].Effect
+	}
+	return byShare(all)
+}
+
+// byShare gives each effect its share of their sum, and puts the largest first.
+func byShare(all []Explanation) []Explanation {
+	total := 0.0
+	for _, x := range all {
+		total += x.Effect
 	}
 	for j := range all {
 		if total > 0 {

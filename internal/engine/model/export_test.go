@@ -44,6 +44,8 @@ func exportCases() map[string]exportCase {
 	_, data := awkward(awkwardSpecs["linear"])
 	long, _ := grow(awkwardSpecs["linear"], data, 250)
 	add("many trees", long, data)
+	add("segments of text", segmented(kindName, data), data)
+	add("segments of a number", segmented("count", data), data)
 	add("intercept only", build(awkwardSpecs["linear"], data, -2, func(features.Term) float64 { return 0 }), data)
 	return cases
 }

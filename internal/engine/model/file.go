@@ -20,7 +20,7 @@ const Format = 2
 // leastFormat is the first format that has all of the model's fields, so that older builds read what they can.
 func (m *Model) leastFormat() int {
 	hasSteps := slices.ContainsFunc(m.Predictors, func(p Predictor) bool { return p.Encoding == features.Steps })
-	if hasSteps || m.Trained != nil || m.Scorecard != nil && m.Scorecard.Round {
+	if hasSteps || m.Segments != nil || m.Trained != nil || m.Scorecard != nil && m.Scorecard.Round {
 		return 2
 	}
 	if m.Outcome.Type == spec.Fraction || len(m.Population) > 0 || len(m.Derived) > 0 || m.Filter != "" {

@@ -36,6 +36,8 @@ type Model struct {
 	Sources []Source                `json:"sources,omitempty"`
 	Past    *Past                   `json:"past,omitempty"`
 
+	Segments *Segments `json:"segments,omitempty"`
+
 	// The linear score is Intercept plus each predictor's contribution, or a leaf of each tree.
 	Intercept  float64      `json:"intercept"`
 	Predictors []Predictor  `json:"predictors"`
@@ -76,8 +78,10 @@ type Predictor struct {
 	Profile     []float64 `json:"profile,omitempty"` // under trees, the mean contribution of each bin
 	Average     float64   `json:"average"`           // the mean contribution in development
 	Reason      string    `json:"reason,omitempty"`
+	Segment     string    `json:"segment,omitempty"` // for whose rows alone it counts; empty for all
 
 	input   int // the place of its column in Model.columns
+	card    int // the place of its Segment among the cards
 	lookup  *features.Lookup
 	wording wording
 }
@@ -101,6 +105,9 @@ func (p *Predictor) ofBin(bin int) float64 { return p.Contribution(p.Binned(bin)
 // prepare derives what scoring needs and the file does not hold.
 func (m *Model) prepare() error {
 	if err := m.compileDerived(); err != nil {
+		return err
+	}
+	if err := m.linkSegments(); err != nil {
 		return err
 	}
 	m.linkInputs()

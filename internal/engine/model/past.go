@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/expression"
-	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/panel"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
@@ -20,7 +19,7 @@ type Past struct {
 }
 
 // keepPast marks the sources that are calls on an entity's past, and stores what they are made from.
-func (m *Model) keepPast(s *spec.Spec, all, own expression.Set, e *features.Encoder) {
+func (m *Model) keepPast(s *spec.Spec, all, own expression.Set, column func(string) *table.Column) {
 	calls := own.History()
 	if len(calls) == 0 {
 		return
@@ -35,7 +34,7 @@ func (m *Model) keepPast(s *spec.Spec, all, own expression.Set, e *features.Enco
 	steps := all.WithOrigins(read...)
 	m.Past.Derived = slices.DeleteFunc(steps.Definitions(), func(d expression.Definition) bool { return own.Has(d.Name) })
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(read, all.Origins(read...))))) {
-		if c := e.Column(name); !c.Derived {
+		if c := column(name); !c.Derived {
 			m.Past.Columns = append(m.Past.Columns, Input{Name: name, Type: c.Type})
 		}
 	}

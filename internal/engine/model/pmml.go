@@ -75,9 +75,13 @@ func (m *Model) pmmlTerms() (derived, regression *element) {
 	var bins []string
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
-		if m.Kind == linearKind {
+		switch {
+		case p.Segment != "":
+			counts := pmmlCase(fields[m.router().input], m.inSegment(p))
+			addTerm(fmt.Sprintf("card %d: contribution of %s", p.card+1, p.Name), apply("*", counts, pmmlCase(fields[p.input], m.contributions(p))))
+		case m.Kind == linearKind:
 			addTerm("contribution of "+p.Name, pmmlCase(fields[p.input], m.contributions(p)))
-		} else {
+		default:
 			bins = append(bins, m.freeName("bin of "+p.Name))
 			derived.add(continuous("DerivedField", bins[j]).add(pmmlCase(fields[p.input], m.binNumbers(p))))
 		}

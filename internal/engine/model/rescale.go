@@ -10,7 +10,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 )
 
-// Rescaled returns a model whose linear score is intercept + slope times m's. The slope is positive, so the two rank alike.
+// Rescaled returns a model whose linear score is intercept + slope times m's. The slope is positive, so the
+// two rank alike. A segmented model is rescaled part by part, and joined again.
 func (m *Model) Rescaled(slope, intercept float64) (*Model, error) {
 	scaled, err := Parse(m.JSON()) // a deep copy
 	if err != nil {
@@ -39,7 +40,9 @@ func (m *Model) Rescaled(slope, intercept float64) (*Model, error) {
 		}
 	}
 	scaled.prepareTrees()
-	scaled.prepare()
+	if err := scaled.prepare(); err != nil {
+		return nil, err
+	}
 	scaled.Tests = scaled.testVectors()
 	return scaled, nil
 }

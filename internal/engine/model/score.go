@@ -28,7 +28,8 @@ const maxReasons = 4
 // value is one row as a predictor has encoded it, with its raw number if it has one.
 type value struct {
 	features.Input
-	number float64
+	number    float64
+	elsewhere bool // the row is of another segment, so the predictor does not count
 }
 
 // tooLarge says whether a contribution could overflow the score.
@@ -49,6 +50,7 @@ func (m *Model) score(results []Result, valuesOf func(*Predictor) []value) {
 		}
 		r.Reasons, r.Warnings = r.Reasons[:0], r.Warnings[:0]
 	}
+	valuesOf = m.routed(valuesOf)
 	for _, watcher := range m.watchers {
 		watcher.warn(results, valuesOf(watcher))
 	}
@@ -86,9 +88,12 @@ func (m *Model) addUpLinear(tops []topReasons, valuesOf func(predictor int) []va
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
 		for i, v := range valuesOf(j) {
+			if v.elsewhere {
+				continue
+			}
 			c := p.Contribution(v.Input)
 			etas[i] += c
-			excess := c - p.Average
+			excess := m.excess(p, v.Bin, c)
 			tops[i].total += excess
 			if excess > tops[i].least() {
 				tops[i].insert(m.Predictors, candidateReason{j, v.Bin, c, excess})

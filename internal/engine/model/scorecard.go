@@ -85,7 +85,7 @@ func (m *Model) writeScorecard(w io.Writer) error {
 			})
 		}
 	}
-	return csv.NewWriter(w).WriteAll(rows)
+	return csv.NewWriter(w).WriteAll(m.withSegments(rows))
 }
 
 // fullLabel says all that a reader needs to place a value in a bin.

@@ -161,7 +161,11 @@ func (m *Model) sqlTerms() []string {
 	if m.Kind == linearKind {
 		for j := range m.Predictors {
 			p := &m.Predictors[j]
-			terms = append(terms, sqlCase(p.Name, m.contributions(p)))
+			term := sqlCase(p.Name, m.contributions(p))
+			if p.Segment != "" {
+				term = sqlCase(m.Segments.By, m.inSegment(p)) + " * " + term
+			}
+			terms = append(terms, term)
 		}
 	}
 	return terms

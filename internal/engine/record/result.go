@@ -38,6 +38,7 @@ type Result struct {
 	Kept        *Kept        // nil unless the run had a champion's card to start from
 	Benchmark   *Benchmark   // nil without trees
 
+	Segments      *Segmentation  // nil unless the model has segments
 	Recalibration *Recalibration // nil unless the model is its parent's, recalibrated
 
 	// Holdout tests the model itself. Tested pools the folds' test rows, each

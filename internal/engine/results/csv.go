@@ -1,6 +1,7 @@
 package results
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,8 +11,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
-// fitsCSV has a row for each candidate and fold. None of it is users' text.
-func fitsCSV(r *record.Result) []byte {
+// fitsCSV has a row for each candidate and fold. Each starts with the segment's cell, if there is one.
+func fitsCSV(r *record.Result, segment row) []byte {
 	reported := metrics.ForOutcome(r.Spec.Outcome.Binary())
 	header := "candidate,method,solver,alpha,lambda,fold,train_from,train_to,test_from,test_to,train_rows,test_rows," +
 		"status,kkt,variables,train_loss"
@@ -30,7 +31,7 @@ func fitsCSV(r *record.Result) []byte {
 	const usualLine = 256
 	b := append(make(row, 0, usualLine*len(r.Candidates)*(len(folds)+1)), header+"\n"...)
 	for _, c := range r.Candidates {
-		lead := row(nil).whole(c.ID).text(c.Method, c.Solver).number(c.Alpha)
+		lead := slices.Clone(segment).whole(c.ID).text(c.Method, c.Solver).number(c.Alpha)
 		addLine := func(fold row, fit *record.Fit) {
 			b = append(b, lead...).number(c.Lambda * fit.Scale)
 			b = append(b, fold...)
@@ -63,14 +64,14 @@ func termCellsOf(fold record.Fold) termCells {
 }
 
 // coefficientsCSV has each fit's intercept, and its coefficients that are not 0.
-func coefficientsCSV(r *record.Result) []byte {
+func coefficientsCSV(r *record.Result, segment row) []byte {
 	folds := make([]termCells, len(r.Folds))
 	for k, fold := range r.Folds {
 		folds[k] = termCellsOf(fold)
 	}
 	final := termCellsOf(r.Final)
 	eachLine := func(c *record.Candidate, line func(id, lead row, value float64)) {
-		id := row(nil).whole(c.ID)
+		id := slices.Clone(segment).whole(c.ID)
 		ofFit := func(cells termCells, fit *record.Fit) {
 			line(id, cells.intercept, fit.Intercept)
 			for j, value := range fit.Coefficients {

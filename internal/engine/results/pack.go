@@ -30,6 +30,7 @@ var ErrDamaged = errors.New("the run's stored result is damaged; restore it from
 type packed struct {
 	Spec, Model []byte
 	Result      record.Result
+	PartModels  [][]byte // of a segmented model
 }
 
 // pack keeps what the report and the pages draw. The bulk of a result, the
@@ -40,7 +41,9 @@ func pack(r *record.Result) ([]byte, error) {
 		return nil, err
 	}
 	out := bytes.NewBuffer(append([]byte(packMagic), PackFormat))
-	if err := gob.NewEncoder(out).Encode(packed{Spec: text, Model: r.Model.JSON(), Result: withoutBulk(*r)}); err != nil {
+	p := packed{Spec: text, Model: r.Model.JSON(), Result: withoutBulk(*r)}
+	p.Result.Segments, p.PartModels = packParts(r.Segments)
+	if err := gob.NewEncoder(out).Encode(p); err != nil {
 		return nil, err
 	}
 	return binary.LittleEndian.AppendUint32(out.Bytes(), crc32.ChecksumIEEE(out.Bytes())), nil
@@ -96,6 +99,9 @@ func decodeCurrent(d *gob.Decoder) (*record.Result, error) {
 func (p *packed) open() (_ *record.Result, err error) {
 	p.Result.Spec, err = spec.Parse(p.Spec)
 	if err != nil {
+		return nil, err
+	}
+	if err := p.openParts(); err != nil {
 		return nil, err
 	}
 	p.Result.Model, err = model.Parse(p.Model)

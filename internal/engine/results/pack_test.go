@@ -29,6 +29,7 @@ func TestAServerKeepsAllThatTheFilesHold(t *testing.T) {
 		"solvers":    dated + "validation: {folds: 2}\ngrid: [{method: lasso, solver: [fista, adam], lambda: 0.01}, {method: unpenalized}, {method: trees, rounds: 5}]",
 		"trees":      dated + "validation: {folds: 2}\ngrid: {method: trees, rounds: 5}",
 		"no holdout": dated + "validation: {holdout_months: 0}",
+		"segments":   dated + "derive: {high: a > 0}\nsegments: {by: high}\nincumbent: {column: b, higher: safer}\ncalibrate: {rate: 0.2}",
 		"numeric":    "outcome: {column: amount, type: numeric}\nfeatures: {exclude: [y, month]}",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -29,6 +29,10 @@ func PredictionsCSV(r *validation.Result) []byte {
 	header := row(nil).text("row")
 	ids := r.Table.ByName()[r.Spec.Columns.ID]
 	own := []string{"month", "sample", "outcome", "weight", "prediction", "backtest_prediction", "fold", "fold_prediction", "entity"}
+	segments := r.Scores.Segments
+	if segments != nil {
+		own = append(own, "segment")
+	}
 	if ids != nil {
 		name := ids.Name
 		for name == "row" || slices.Contains(own, name) {
@@ -53,9 +57,18 @@ func PredictionsCSV(r *validation.Result) []byte {
 		b = b.text(month.String(), plan.Samples[i].String()).number(plan.Y[i]).number(plan.W[i])
 		b = b.number(model[i]).number(backtest[i]).text(folds[i]).number(tuning[i])
 		if plan.Entities == nil {
-			return b.text("").end()
+			b = b.text("")
+		} else {
+			b = b.whole(int(plan.Entities[i]) + 1)
 		}
-		return b.whole(int(plan.Entities[i]) + 1).end()
+		switch {
+		case segments == nil:
+		case i < segments.Len():
+			b = b.text(cell(segments.String(i)))
+		default:
+			b = b.text("")
+		}
+		return b.end()
 	}
 	const linesPerPart = 1 << 14
 	parts := make([]row, (n+linesPerPart-1)/linesPerPart)

@@ -50,8 +50,8 @@ func filesWith(r *record.Result, name string, fifth func(*record.Result) ([]byte
 	)
 	parallel.Do(
 		func() { last, lastErr = fifth(r) },
-		func() { coefficients = coefficientsCSV(r) },
-		func() { fits = fitsCSV(r) },
+		func() { coefficients = bySegment(r, coefficientsCSV) },
+		func() { fits = bySegment(r, fitsCSV) },
 		func() { summary, summaryErr = summaryJSON(r) },
 		func() { model = r.Model.JSON() },
 	)

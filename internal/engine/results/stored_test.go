@@ -69,7 +69,7 @@ func TestAResultOfFormat1OpensWhole(t *testing.T) {
 // containers. With grow, it first gives each container one element.
 func eachValue(v reflect.Value, name string, grow bool, visit func(string, reflect.Value)) {
 	switch kind := v.Kind(); {
-	case name == "Result.Spec", name == "Result.Model":
+	case name == "Result.Spec", name == "Result.Model", name == "Result.Segments.Parts.Result":
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
 			if field := v.Type().Field(i); field.IsExported() {

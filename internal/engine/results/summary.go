@@ -23,13 +23,18 @@ func text(s string) any {
 }
 
 func summaryJSON(r *record.Result) ([]byte, error) {
+	data, err := json.MarshalIndent(summary(r), "", "  ")
+	return append(data, '\n'), err
+}
+
+func summary(r *record.Result) object {
 	reported := metrics.ForOutcome(r.Spec.Outcome.Binary())
 	candidate := r.Chosen()
 	folds := scores(reported, candidate.Standing.Means)
 	folds["scheme"] = r.Scheme
 	folds["run"] = len(r.Folds)
 	folds["compared"] = r.Selected.Folds
-	data, err := json.MarshalIndent(object{
+	return object{
 		"name": r.Spec.Name,
 		"rows": r.Rows,
 		"selected": object{
@@ -49,6 +54,7 @@ func summaryJSON(r *record.Result) ([]byte, error) {
 		"backtest":        backtest(r, reported),
 		"calibration":     calibration(r.Calibration),
 		"recalibration":   recalibration(r.Recalibration),
+		"segments":        segments(r),
 		"long_run":        longRun(r.LongRun),
 		"incumbent":       incumbent(r),
 		"cutoffs":         cutoffs(r),
@@ -61,8 +67,7 @@ func summaryJSON(r *record.Result) ([]byte, error) {
 		"gates":           defaultGates(r),
 		"vintage_curves":  r.VintageCurves,
 		"engine_revision": r.Revision,
-	}, "", "  ")
-	return append(data, '\n'), err
+	}
 }
 
 // defaultGates judges the run by the default policy. A server's version has its own policy's.

@@ -85,6 +85,7 @@ func (s *Spec) Predictors(t *table.Table) ([]string, error) {
 	c.require(len(predictors) > 0, "features.include",
 		"leaves no predictor once excluded columns and those with a role are taken out")
 	c.measures(t)
+	c.segmentColumn(t)
 	c.rules(t, predictors)
 	for _, e := range s.Grid {
 		for _, pattern := range sortedKeys(e.L1) {

@@ -21,6 +21,7 @@ type Spec struct {
 	Outcome    Outcome           `json:"outcome"`
 	Columns    Columns           `json:"columns,omitzero"`
 	Incumbent  Incumbent         `json:"incumbent,omitzero"`
+	Segments   Segments          `json:"segments,omitzero"`
 	Features   Features          `json:"features"`
 	Validation Validation        `json:"validation"`
 	Grid       Grid              `json:"grid"`
@@ -87,6 +88,7 @@ func Parse(data []byte) (*Spec, error) {
 	c.selection()
 	c.calibrate()
 	c.treesInGrid()
+	c.segments()
 	c.scorecard()
 	c.update()
 	c.schedule()

@@ -32,7 +32,8 @@ type Plan struct {
 	Final    Fold // it has no test rows
 	Backtest []Fold
 
-	keys []uint64 // by row, for dealing: see drawKeys. The rows of an entity share one.
+	keys   []uint64 // by row, for dealing: see drawKeys. The rows of an entity share one.
+	recurs recurrence
 }
 
 // Fold is one division into training and test rows.
@@ -46,7 +47,6 @@ type planner struct {
 	Plan
 	spec   *spec.Spec
 	groups []int32 // by row: the fold that tests it, unless the scheme is walk_forward
-	recurs recurrence
 	purged int
 
 	restatable []string

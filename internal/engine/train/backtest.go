@@ -10,6 +10,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/engine/split"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -49,17 +50,19 @@ func (d *Data) score(folds []*Fold, fits []Fit) []Scored {
 
 // BaselineScore is the linear score that predicts the mean outcome of a fold's training rows. It leaves
 // out train_only ones if it can: a baseline at their level would be too easy to beat on tests that have none.
-func (d *Data) BaselineScore(f *Fold) float64 {
-	rows := f.Train
-	if testable := d.plan.TestableAmong(rows); table.Varies(d.Y, testable) {
+func (d *Data) BaselineScore(f *Fold) float64 { return Baseline(d.plan, f.Train) }
+
+// Baseline is the same for any rows of a plan.
+func Baseline(plan *split.Plan, rows []int32) float64 {
+	if testable := plan.TestableAmong(rows); table.Varies(plan.Y, testable) {
 		rows = testable
 	}
 	var sum, weight float64
 	for _, row := range rows {
-		sum += d.W[row] * d.Y[row]
-		weight += d.W[row]
+		sum += plan.W[row] * plan.Y[row]
+		weight += plan.W[row]
 	}
-	if d.Spec.Outcome.LogOdds() {
+	if plan.LogOdds {
 		return metrics.Logit(sum / weight)
 	}
 	return sum / weight

@@ -8,7 +8,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/kernel"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
-	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
@@ -25,7 +24,7 @@ type proposal struct{ in, out string }
 // Keep gives the final fit a champion's variables and bins, but for the changes that gain
 // significantly on the tuning folds, which it returns. The folds keep their own fresh bins, since
 // their test rows may have shaped the champion's; so no figure of theirs is flattered.
-func (d *Data) Keep(champion *model.Model) []record.Change {
+func (d *Data) Keep(champion []features.Kept) []record.Change {
 	card, changes := d.keepable(champion)
 	fresh := d.Final.Features.Card()
 	proposals := d.propose(card, fresh)
@@ -79,8 +78,8 @@ func (d *Data) cardSize() int {
 }
 
 // keepable returns the champion's variables that this run can use, the strongest first.
-func (d *Data) keepable(champion *model.Model) (card []features.Kept, removed []record.Change) {
-	for _, k := range champion.Card() {
+func (d *Data) keepable(champion []features.Kept) (card []features.Kept, removed []record.Change) {
+	for _, k := range champion {
 		if d.Encoder.CanKeep(k) && (k.Interaction || variablesIn(card) < d.cardSize()) {
 			card = append(card, k)
 		} else {

@@ -26,6 +26,8 @@ const maxUpdatedTerms = 2000
 func CanUpdate(s *spec.Spec, parent *record.Result) error {
 	n := len(parent.WarmStart.Terms)
 	switch {
+	case parent.Segments != nil:
+		return fmt.Errorf("the parent has segments, and an online update moves only one card; recalibrate it, or %s", wayOut)
 	case parent.Model.Trees != nil:
 		return fmt.Errorf("the parent is made of trees, which have no coefficients to update; %s", wayOut)
 	case n > maxUpdatedTerms:
@@ -53,6 +55,7 @@ func canCarryOn(s *spec.Spec, parent *record.Result) error {
 	}{
 		{"dataset", s.Dataset, was.Dataset}, {"outcome", outcome, was.Outcome}, {"rows.where", s.Rows.Where, was.Rows.Where},
 		{"columns.time", s.Columns.Time, was.Columns.Time}, {"columns.weight", s.Columns.Weight, was.Columns.Weight},
+		{spec.SegmentsKey, s.Segments.By, was.Segments.By},
 		{"read.missing", s.Read.Missing, was.Read.Missing}, {"derive", s.Derive, was.Derive}, {"rows.filter", s.Rows.Filter, was.Rows.Filter},
 	} {
 		if fmt.Sprint(key.now) != fmt.Sprint(key.was) { // as text, so that an empty list equals none

@@ -69,17 +69,20 @@ type Performance struct {
 
 // Calibration sets outcomes against predictions.
 type Calibration struct {
-	Level     Level   `json:"level" enum:"too_few_rows,green,amber,red" doc:"The worst of the portfolio and the grades."`
+	Level     Level   `json:"level" enum:"too_few_rows,green,amber,red" doc:"The worst of the portfolio, the grades and the segments."`
 	Portfolio Group   `json:"portfolio"`
 	Grades    []Group `json:"grades" nullable:"false" doc:"Empty for a numeric outcome."`
+	Segments  []Group `json:"segments,omitempty" doc:"For a segmented model of a binary outcome."`
 }
 
 // Group is the calibration of some rows.
 type Group struct {
 	Grade     string   `json:"grade,omitempty"`
+	Segment   string   `json:"segment,omitempty"`
 	Rows      int      `json:"rows"`
 	Bads      int      `json:"bads"`
 	Predicted *float64 `json:"predicted"`
+	Unshifted *float64 `json:"unshifted,omitempty" doc:"The prediction before its move to a long-run rate. Any bad rate between the two is as expected."`
 	Observed  *float64 `json:"observed"`
 	P         *float64 `json:"p" doc:"Two-sided, after Holm's correction. Null where the group is too small to test."`
 	Level     Level    `json:"level" enum:"too_few_rows,green,amber,red"`
@@ -196,7 +199,7 @@ func verdict(significant, large bool) Level {
 }
 
 func (b *baseline) calibration(pool *evidence.Pool) Calibration {
-	tested := append([]record.Grade{pool.Portfolio}, pool.Grades...)
+	tested := slices.Concat([]record.Grade{pool.Portfolio}, pool.Grades, pool.Segments)
 	p, binary := make([]float64, len(tested)), b.spec.Outcome.Binary()
 	for i, g := range tested {
 		switch bads := float64(g.Bads); {
@@ -222,10 +225,21 @@ func (b *baseline) calibration(pool *evidence.Pool) Calibration {
 		if math.IsNaN(p) || level == Green && binary && expectedEvents(g) < evidence.MinEvents {
 			level = TooFew
 		}
-		groups[i] = Group{g.Name, g.Rows, g.Bads, metrics.Defined(g.Predicted), metrics.Defined(g.Observed), metrics.Defined(p), level}
+		groups[i] = Group{
+			Rows: g.Rows, Bads: g.Bads, Predicted: metrics.Defined(g.Predicted), Observed: metrics.Defined(g.Observed), P: metrics.Defined(p), Level: level,
+		}
+		if g.Unshifted != 0 {
+			groups[i].Unshifted = &g.Unshifted
+		}
+		if i <= len(pool.Grades) {
+			groups[i].Grade = g.Name
+		} else {
+			groups[i].Segment = g.Name
+		}
 		c.Level = worse(c.Level, level)
 	}
-	c.Portfolio, c.Grades = groups[0], groups[1:]
+	c.Portfolio, c.Grades = groups[0], groups[1:][:len(pool.Grades)]
+	c.Segments = append(c.Segments, groups[1+len(pool.Grades):]...)
 	return c
 }
 
@@ -264,12 +278,17 @@ func (p Performance) sentence(period string) string {
 	return fmt.Sprintf("RMSE has risen from %s at approval to %s on %s.", words.Digits(math.Sqrt(*p.Approved), 4), words.Digits(math.Sqrt(*p.Value), 4), period)
 }
 
-// sentence speaks of the portfolio, unless a grade is worse.
+// sentence speaks of the portfolio, unless a segment or a grade is worse.
 func (c Calibration) sentence(period string) string {
 	g, whose := c.Portfolio, "The"
 	if len(c.Grades) == 0 {
 		return fmt.Sprintf("The mean outcome was %s where %s was predicted, on %s of %s.",
 			words.Digits(*g.Observed, 4), words.Digits(*g.Predicted, 4), words.Count(g.Rows, "row"), period)
+	}
+	for _, segment := range c.Segments {
+		if segment.Level.rank() > g.Level.rank() {
+			g, whose = segment, "In segment "+segment.Segment+" the"
+		}
 	}
 	for _, grade := range c.Grades {
 		if grade.Level.rank() > g.Level.rank() {

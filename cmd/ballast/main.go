@@ -28,6 +28,7 @@ type commands struct {
 	Run     runCmd     `cmd:"" help:"Fit, validate and select a model from a spec and a file."`
 	Score   scoreCmd   `cmd:"" help:"Score a file with a model, as CSV on standard output."`
 	Export  exportCmd  `cmd:"" help:"Write a model as SQL, PMML or a scorecard table."`
+	Import  importCmd  `cmd:"" help:"Print the model.json of an existing points table."`
 	Version versionCmd `cmd:"" help:"Print the release, the build, the engine revision and the stored formats."`
 
 	Upload  uploadCmd  `cmd:"" group:"On a server" help:"Upload a file as a dataset's next version."`

@@ -15,26 +15,36 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
+// layoutFlags say where a file's cells are, and how its numbers are written.
+type layoutFlags struct {
+	Encoding  string `group:"Reading the file" placeholder:"NAME" help:"Text encoding, such as gbk or windows-1252."`
+	Delimiter string `group:"Reading the file" placeholder:"MARK" help:"What separates cells: a mark such as ; or |, tab or space."`
+	Decimal   string `group:"Reading the file" placeholder:"MARK" help:"The decimal mark: . or ,"`
+	Sheet     string `group:"Reading the file" placeholder:"NAME" help:"The workbook's sheet."`
+	HeaderRow *int   `group:"Reading the file" placeholder:"N" help:"The row of column names, from 1; 0 if there is none."`
+}
+
+// over returns o with the flags that were given put in its place.
+func (f layoutFlags) over(o formats.Options) formats.Options {
+	o.Encoding = cmp.Or(f.Encoding, o.Encoding)
+	o.Delimiter = cmp.Or(f.Delimiter, o.Delimiter)
+	o.Decimal = cmp.Or(f.Decimal, o.Decimal)
+	o.Sheet = cmp.Or(f.Sheet, o.Sheet)
+	o.HeaderRow = cmp.Or(f.HeaderRow, o.HeaderRow)
+	return o
+}
+
 // readFlags are the spec's `read` settings, for commands that take a data file.
 type readFlags struct {
-	Encoding  string       `group:"Reading the file" placeholder:"NAME" help:"Text encoding, such as gbk or windows-1252."`
-	Delimiter string       `group:"Reading the file" placeholder:"MARK" help:"What separates cells: a mark such as ; or |, tab or space."`
-	Decimal   string       `group:"Reading the file" placeholder:"MARK" help:"The decimal mark: . or ,"`
+	layoutFlags
 	DateOrder string       `group:"Reading the file" placeholder:"ORDER" help:"The order of dates like 02/03/2024: dmy, mdy or ymd."`
-	Sheet     string       `group:"Reading the file" placeholder:"NAME" help:"The workbook's sheet."`
-	HeaderRow *int         `group:"Reading the file" placeholder:"N" help:"The row of column names, from 1; 0 if there is none."`
 	Types     []columnType `group:"Reading the file" placeholder:"COLUMN=TYPE" sep:"none" help:"A column's type: number, date or text. Repeatable."`
 	Missing   []string     `group:"Reading the file" placeholder:"VALUE" sep:"none" help:"A value that means missing. Repeatable."`
 }
 
-// over returns o with the flags that were given put in its place.
 func (f readFlags) over(o formats.Options) formats.Options {
-	o.Encoding = cmp.Or(f.Encoding, o.Encoding)
-	o.Delimiter = cmp.Or(f.Delimiter, o.Delimiter)
-	o.Decimal = cmp.Or(f.Decimal, o.Decimal)
+	o = f.layoutFlags.over(o)
 	o.DateOrder = cmp.Or(f.DateOrder, o.DateOrder)
-	o.Sheet = cmp.Or(f.Sheet, o.Sheet)
-	o.HeaderRow = cmp.Or(f.HeaderRow, o.HeaderRow)
 	o.Missing = slices.Concat(o.Missing, f.Missing)
 	if len(f.Types) > 0 {
 		types := map[string]table.Type{}

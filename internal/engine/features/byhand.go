@@ -92,7 +92,7 @@ func (v *Variable) textBins(groups [][]string, ordered int) {
 	v.Bins = nil
 	for k, levels := range groups {
 		sorted := slices.Sorted(slices.Values(levels))
-		label := levelsLabel(sorted)
+		label := LevelsLabel(sorted)
 		if k < ordered {
 			label = orderedLabel(levels)
 		}

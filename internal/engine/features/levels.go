@@ -77,7 +77,7 @@ func (t *tally) levelBin(g group) Bin {
 		levels[i] = t.levels[k]
 	}
 	slices.Sort(levels)
-	return Bin{Label: levelsLabel(levels), Levels: levels, Rows: g.rows}
+	return Bin{Label: LevelsLabel(levels), Levels: levels, Rows: g.rows}
 }
 
 // fitOneHot flags each common level, the pool of rare ones and blanks, but for

@@ -102,8 +102,8 @@ func numberBins(cuts, special []float64) []Bin {
 	return append(bins, Bin{Label: missingLabel})
 }
 
-// levelsLabel lists the first few levels of a group.
-func levelsLabel(levels []string) string {
+// LevelsLabel lists the first few levels of a group.
+func LevelsLabel(levels []string) string {
 	const shown = 8
 	if len(levels) <= shown {
 		return strings.Join(levels, ", ")

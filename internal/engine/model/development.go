@@ -144,6 +144,9 @@ func (p *Predictor) unlike(s sample, effect float64) string {
 	for _, b := range p.Bins {
 		levels.Count = min(weight, levels.Count+float64(len(b.Levels)))
 	}
+	if p.Type == table.Text && p.Bins[p.Unseen].Levels == nil { // an imported table counts its other levels, but lists none
+		levels.Count = min(weight, levels.Count+p.Bins[p.Unseen].Rows)
+	}
 	if unseen := (metrics.Share{Count: s.unseen, Of: s.rows}); unseen.Exceeds(levels, largeEffect) {
 		return fmt.Sprintf("has a level that was not seen in %s of rows (spell its levels as they were)", words.Percent(unseen.Rate()))
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -159,19 +160,24 @@ func (p *Predictor) extremes(rows float64) (lowest, highest int) {
 // phrase names a bin inside a sentence.
 func (p *Predictor) phrase(bin int) string {
 	cuts := p.Cuts
+	label := p.Bins[bin].Label
 	switch {
 	case bin == p.Missing():
 		return "blank"
 	case p.Type == table.Text:
-		return "“" + p.Bins[bin].Label + "”"
+		return "“" + label + "”"
 	case bin == 0 && len(cuts) == 0:
 		return "present"
+	case bin == 0 && strings.HasSuffix(label, "]"): // only an imported table closes a range on the right
+		return strings.TrimSuffix(strings.TrimPrefix(label, "(-inf, "), "]") + " or less"
+	case bin == len(cuts) && strings.HasPrefix(label, "("):
+		return "over " + strings.TrimSuffix(label[1:], ", inf)")
 	case bin == 0:
 		return "under " + table.FormatNumber(cuts[0])
 	case bin == len(cuts):
 		return table.FormatNumber(cuts[bin-1]) + " or more"
 	}
-	return p.Bins[bin].Label
+	return label
 }
 
 // change words a change in the linear score.

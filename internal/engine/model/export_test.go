@@ -46,6 +46,7 @@ func exportCases() map[string]exportCase {
 	add("many trees", long, data)
 	add("segments of text", segmented(kindName, data), data)
 	add("segments of a number", segmented("count", data), data)
+	cases["imported"] = importedCase()
 	add("intercept only", build(awkwardSpecs["linear"], data, -2, func(features.Term) float64 { return 0 }), data)
 	return cases
 }

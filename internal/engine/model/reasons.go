@@ -30,7 +30,7 @@ func newWording(p *Predictor) wording {
 	if p.Interaction {
 		w.reasons[1] = p.Name
 	}
-	if p.Bins[p.Missing()].Rows == 0 {
+	if p.Bins[p.Missing()].Rows == 0 && p.Weight() > 0 { // an imported table may count no rows
 		w.blank = p.Name + " is blank, as it never was in development"
 	}
 	if p.Range == nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
@@ -93,9 +92,9 @@ func (p *Predictor) fullLabel(bin int) string {
 	b := p.Bins[bin]
 	switch {
 	case len(b.Levels) > 0 && bin != p.Unseen:
-		return strings.Join(b.Levels, " | ")
+		return joinLevels(b.Levels)
 	case bin == 0 && p.Clip != nil:
-		return fmt.Sprintf("clipped to [%s, %s]", table.FormatNumber(p.Clip.Min), table.FormatNumber(p.Clip.Max))
+		return fmt.Sprintf("%s[%s, %s]", clippedPrefix, table.FormatNumber(p.Clip.Min), table.FormatNumber(p.Clip.Max))
 	}
 	return b.Label
 }

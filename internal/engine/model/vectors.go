@@ -58,6 +58,10 @@ func (p *Predictor) probes() []any {
 		if p.Encoding == features.Linear {
 			values = append(values, p.Fill, p.Range.Max)
 		}
+	} else if len(p.Cuts) > 0 {
+		values = append(values, p.Cuts[0]-1-math.Abs(p.Cuts[0]))
+	} else {
+		values = append(values, 0.0, 1.0)
 	}
 	for _, x := range slices.Concat(p.Cuts, p.Special) {
 		values = append(values, x)

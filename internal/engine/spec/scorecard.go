@@ -26,7 +26,8 @@ type Grade struct {
 	Below float64 `json:"below,omitempty"`
 }
 
-func defaultScorecard() Scorecard {
+// DefaultScorecard returns the scaling and the grades of a spec that gives none.
+func DefaultScorecard() Scorecard {
 	return Scorecard{Points: 600, Odds: 50, PDO: 20, Grades: []Grade{
 		{"A", 0.01}, {"B", 0.02}, {"C", 0.04}, {"D", 0.08}, {"E", 0.16}, {"F", 0.32}, {Name: "G"},
 	}}

@@ -65,7 +65,7 @@ func Parse(data []byte) (*Spec, error) {
 	}
 	s := &Spec{
 		Features:   defaultFeatures(),
-		Scorecard:  defaultScorecard(),
+		Scorecard:  DefaultScorecard(),
 		Validation: Validation{Seed: 1},
 		lines:      map[string]int{},
 	}

@@ -128,5 +128,6 @@ func whoChose(r *record.Result) (heading string, chosen map[string]string) {
 			chosen[name] = strings.TrimSpace(chosen[name] + " " + printable(part.Name))
 		}
 	}
+	chosen[r.Spec.Segments.By] = "all"
 	return "cards", chosen
 }

@@ -159,8 +159,12 @@ func TestEachSegmentKeepsItsOwnCardInWholePoints(t *testing.T) {
 		}
 	}
 	card := *r.Model.Scorecard
+	for _, c := range r.Holdout.Cutoffs {
+		declined := slices.DeleteFunc(slices.Clone(r.Plan.Holdout), func(row int32) bool { return card.Score(r.Scores.Model[row]) >= c.Score })
+		testkit.Near(t, "the share approved from a score", c.Approved, 1-float64(len(declined))/float64(r.Holdout.Rows), 1e-12)
+	}
 	card.Round = false
-	for _, eta := range r.Scores.Model[:100] {
-		testkit.Near(t, "a score's fraction", math.Remainder(card.Score(eta), 1), 0, 1e-9)
+	for _, part := range r.Segments.Parts {
+		testkit.Near(t, "the fraction of a card's base", math.Remainder(card.Score(part.Result.Model.Intercept), 1), 0, 1e-9)
 	}
 }

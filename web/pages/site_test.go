@@ -117,9 +117,15 @@ func (s *site) withRun() *site {
 // run starts a run of pd, and waits for its end.
 func (s *site) run() experiments.Run {
 	run, err := s.Experiments.Start(s.t.Context(), user(access.Modeller), "pd")
+	check(s.t, err)
+	return s.await(run.ID)
+}
+
+func (s *site) await(id int64) (run experiments.Run) {
+	var err error
 	for err == nil && run.FinishedAt == nil {
 		time.Sleep(20 * time.Millisecond)
-		run, err = s.Experiments.Run(s.t.Context(), user(access.Modeller), run.ID)
+		run, err = s.Experiments.Run(s.t.Context(), user(access.Modeller), id)
 	}
 	check(s.t, err)
 	return run

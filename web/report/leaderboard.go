@@ -119,6 +119,10 @@ func (v LeaderboardView) sheet(r *record.Result) sheet {
 }
 
 func leaderboardCaption(r *record.Result) string {
-	return fmt.Sprintf("Means over %s, with the selected candidate kept on top. Behind is how far one trails the best in %s, in standard errors.",
+	whose := ""
+	if r.Segments != nil {
+		whose = "These are the candidates of the pooled model; the report has each card's. "
+	}
+	return whose + fmt.Sprintf("Means over %s, with the selected candidate kept on top. Behind is how far one trails the best in %s, in standard errors.",
 		words.Count(r.Selected.Folds, "fold"), metrics.Named(r.Spec.Select.Metric).Label)
 }

@@ -132,6 +132,7 @@ func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 			}
 		}
 	})
+	m.tie(eta)
 	return eta, nil
 }
 

@@ -64,6 +64,7 @@ func (m *Model) score(results []Result, valuesOf func(*Predictor) []value) {
 		m.Predictors[j].warn(results, values)
 		return values
 	})
+	m.tie(etas)
 	for i, eta := range etas {
 		r := &results[i]
 		r.Prediction = m.prediction(eta)

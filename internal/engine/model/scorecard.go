@@ -32,6 +32,18 @@ func (s *Scorecard) rounded(points float64) float64 {
 	return math.Round(points) + 0 // which turns -0 into 0
 }
 
+// tie gives rows of the same whole points the same linear score. Sums in different orders
+// differ in their last digits, and a cut-off or an AUC would then tell such rows apart.
+func (m *Model) tie(etas []float64) {
+	s := m.Scorecard
+	if s == nil || !s.Round {
+		return
+	}
+	for i, eta := range etas {
+		etas[i] = (s.Points-s.Score(eta))/s.factor() - math.Log(s.Odds)
+	}
+}
+
 func (s *Scorecard) exact(eta float64) float64 {
 	return s.Points - s.factor()*(math.Log(s.Odds)+eta)
 }

@@ -1,0 +1,37 @@
+package pages_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/ballast-risk/ballast/internal/platform/access"
+)
+
+func TestASegmentedModelIsShownAndRecalibrated(t *testing.T) {
+	const segmented = `name: pd
+dataset: loans
+outcome: {column: default, known_after_months: 12}
+columns: {time: issued, id: loan_id}
+derive: {band: '额度使用率 > 40 ? "<b>high" : "low"'}
+segments: {by: band}
+features: {include: ["<script>", 额度使用率]}
+validation: {folds: 2}
+grid: [{method: unpenalized}]
+`
+	s := newSite(t).withExperiment()
+	modeller, validator := s.as(access.Modeller), s.as(access.Validator)
+	modeller.post("/experiments/pd/spec", "revision", "1", "spec", segmented).is(http.StatusSeeOther)
+	s.withRun()
+	modeller.get("/runs/1").says("Segmented by band: 1 card", "candidates of the pooled model")
+	validator.get("/models/pd/versions/1").says("Against one model", "Where band is").holds("&lt;b&gt;high")
+	validator.post("/models/pd/versions/1/reviews", "decision", "approve", "override", "A test.").is(http.StatusSeeOther)
+	validator.post("/models/pd/aliases", "alias", "champion", "version", "1").is(http.StatusSeeOther)
+
+	modeller.post("/experiments/pd/spec", "revision", "2", "spec", segmented+"calibrate: {rate: 0.1}").is(http.StatusSeeOther)
+	modeller.get("/experiments/pd").says("Recalibrate the champion")
+	modeller.post("/experiments/pd/recalibrations").leadsTo("/runs/2")
+	s.await(2)
+	modeller.get("/runs/2").says("A recalibration of", "only its long-run rate has changed")
+	modeller.get("/runs/2/candidates/1").is(http.StatusOK)
+	validator.get("/models/pd/versions/2").says("Migration from the champion", "Long-run rate")
+}

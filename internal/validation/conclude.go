@@ -104,6 +104,8 @@ func (in input) newRecord() *record.Result {
 		Latest:   in.plan.Latest,
 		Kept:     in.kept,
 		Scheme:   in.plan.Scheme,
+
+		VintageCurves: in.plan.Curves,
 	}
 }
 
@@ -112,7 +114,6 @@ func (in input) recordOf(trials *train.Trials, choice selection.Choice) *record.
 	r := in.newRecord()
 	r.Final = trials.Final.Record()
 	r.Selected = record.Selection{Candidate: choice.Selected.ID, Folds: len(choice.Compared), Why: choice.Why}
-	r.VintageCurves = in.plan.Curves
 	if choice.Best != nil {
 		r.Selected.Best = choice.Best.ID
 	}

@@ -33,7 +33,7 @@ func Recalibrate(s *spec.Spec, plan *split.Plan, parent *record.Result, scores [
 	if from, _ := plan.Period(plan.Holdout); from <= fitted {
 		return record.Recalibration{}, s.Errorf("validation.holdout_months", "the holdout must come after %s, which the parent learned from", fitted)
 	}
-	rows := plan.During(fitted+1, plan.Final.Summary.TrainTo)
+	rows := plan.TestableAmong(plan.During(fitted+1, plan.Final.Summary.TrainTo))
 	bads := plan.Bads(rows)
 	if min(bads, len(rows)-bads) < recalibrationEvents {
 		if s.Calibrate.Rate != parent.Spec.Calibrate.Rate {

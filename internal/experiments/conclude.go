@@ -33,6 +33,10 @@ func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *va
 		Run: r.ID, Dataset: r.Dataset, DatasetVersion: p.data.Version.Version, DataSHA256: p.data.Version.SHA256,
 		SpecRevision: r.Revision, SpecSHA256: p.specSHA256, Build: w.build, EngineRevision: record.EngineRevision,
 	}
+	if kept := result.Kept; kept != nil && kept.Why == "" {
+		draft.Lineage.Kept = *r.Champion
+		draft.Lineage.KeptSHA256 = kept.SHA256
+	}
 	if r.Parent != nil {
 		draft.Lineage.Parent = *r.Parent
 		draft.Lineage.Recalibration = r.Recalibration

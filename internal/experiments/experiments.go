@@ -129,6 +129,9 @@ func (s *Service) checkColumns(ctx context.Context, by access.User, name string,
 	case sp.Dataset == "":
 		return nil, refusal.Invalid.Wrap(sp.Errorf("dataset", "is required on a server; name the dataset to fit, as in `dataset: loans`"))
 	}
+	if err := checkKeep(sp); err != nil {
+		return nil, err
+	}
 	if err := population.CheckAsOf(sp.Outcome.AsOf, time.Now()); err != nil {
 		return nil, refusal.Invalid.Wrap(sp.Errorf("outcome.as_of", "%v", err))
 	}

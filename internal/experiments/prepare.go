@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/population"
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/train"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
@@ -51,7 +52,11 @@ func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := w.prepareWith(ctx, r, sp)
+	champion, err := w.championOf(ctx, r, sp)
+	if err != nil {
+		return nil, err
+	}
+	p, err := w.prepareWith(ctx, r, sp, champion)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +69,7 @@ func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 
 // prepareWith refuses a run that cannot fit in memory: before loading if its table
 // alone would not, and else before fitting.
-func (w *Worker) prepareWith(ctx context.Context, r db.Run, sp *spec.Spec) (*prepared, error) {
+func (w *Worker) prepareWith(ctx context.Context, r db.Run, sp *spec.Spec, champion *record.Champion) (*prepared, error) {
 	size, err := w.datasets.Size(ctx, r.Dataset, *r.DatasetVersion)
 	if err != nil {
 		return nil, err
@@ -90,7 +95,9 @@ func (w *Worker) prepareWith(ctx context.Context, r db.Run, sp *spec.Spec) (*pre
 	if r.Parent != nil {
 		return &prepared{run: r.ID, spec: sp, data: data}, nil
 	}
-	run, err := w.engine(ctx, sp, data.Table, runOptions(data))
+	options := runOptions(data)
+	options.Champion = champion
+	run, err := w.engine(ctx, sp, data.Table, options)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
 	}

@@ -42,8 +42,11 @@ WHERE v.model = $1 AND v.version = $2;
 SELECT DISTINCT created_by FROM spec_revisions WHERE experiment = $1 AND revision <= $2;
 
 -- name: CreateRun :one
-INSERT INTO runs (experiment, revision, dataset, dataset_version, started_by, scheduled_for, parent, recalibration)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO runs (experiment, revision, dataset, dataset_version, started_by, scheduled_for, parent, recalibration, champion)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, (
+    SELECT v.version FROM aliases a JOIN model_versions v ON v.model = a.model AND v.version = a.version
+    WHERE a.model = $1 AND a.alias = 'champion' AND v.state <> 'revoked'
+))
 ON CONFLICT (experiment, scheduled_for) DO NOTHING RETURNING *;
 
 -- name: Run :one

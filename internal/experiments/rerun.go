@@ -3,6 +3,7 @@ package experiments
 import (
 	"context"
 
+	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
@@ -24,7 +25,11 @@ func (w *Worker) Rerun(ctx context.Context, id int64) (again registry.Rerun, err
 		return again, err
 	}
 	w.kept = nil // one run's data at a time
-	p, err := w.prepareWith(ctx, r, stored.Spec)
+	var champion *record.Champion
+	if stored.Kept != nil {
+		champion = &stored.Kept.Champion
+	}
+	p, err := w.prepareWith(ctx, r, stored.Spec, champion)
 	if err != nil {
 		return again, err
 	}

@@ -21,6 +21,7 @@ type Profile struct {
 	MeanPrediction *float64                   `json:"mean_prediction"` // on the holdout
 	RMSE           *float64                   `json:"rmse,omitempty"`  // on the holdout, for a numeric outcome
 	Outcomes       []MonthOutcomes            `json:"outcomes,omitempty"`
+	Card           map[string]string          `json:"card,omitempty"` // its layout, where the spec keeps the bins
 	// Reviewed is the version that people approved, from which routine retrains have led to this one.
 	Reviewed int `json:"reviewed,omitempty"`
 }
@@ -51,6 +52,9 @@ func profileOf(r *record.Result) (p Profile, err error) {
 		return p, err
 	}
 	delete(p.Settings, "schedule")
+	if r.Spec.Features.Bins.Keep != "" {
+		p.Card = layoutOf(r.Model)
+	}
 	if h := r.Holdout; h != nil {
 		p.MeanPrediction = metrics.Defined(h.Predicted)
 		if !r.Spec.Outcome.Binary() {

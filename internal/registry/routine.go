@@ -63,6 +63,7 @@ func (c *change) routinePrecedent(ctx context.Context, d *Draft) (precedent *Ver
 	r.checkMethod()
 	r.checkData()
 	r.checkModel()
+	r.checkCard()
 	r.checkPrecedent()
 	if r.reasons != nil {
 		return nil, strings.Join(r.reasons, " "), nil

@@ -37,6 +37,8 @@ type Lineage struct {
 	EngineRevision int    `json:"engine_revision" doc:"Only a build of this revision can reproduce the version."`
 	Parent         int    `json:"parent,omitempty" doc:"The version that an online update or a recalibration began from."`
 	Recalibration  bool   `json:"recalibration,omitempty" doc:"It ranks as its parent does, with new PDs."`
+	Kept           int    `json:"kept,omitempty" doc:"The champion whose variables and bins it started from."`
+	KeptSHA256     string `json:"kept_sha256,omitempty" doc:"Of that champion's model.json."`
 }
 
 // Version is the record of one model.json.

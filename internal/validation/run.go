@@ -99,11 +99,17 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Pre
 
 // Conclude selects a candidate and gathers the evidence. It may be called once,
 // when every task's fits are in.
-func (run *Prepared) Conclude(ctx context.Context) (*Result, error) {
+func (run *Prepared) Conclude(ctx context.Context) (r *Result, err error) {
 	if len(run.parts) > 1 {
-		return run.concludeSegments(ctx)
+		r, err = run.concludeSegments(ctx)
+	} else {
+		r, err = run.parts[0].conclude(ctx, &run.grids[0].Trials)
 	}
-	return run.parts[0].conclude(ctx, &run.grids[0].Trials)
+	if err != nil {
+		return nil, err
+	}
+	run.input.regrade(r)
+	return r, nil
 }
 
 // Plan lays out how a run would use a table's rows, and fits nothing.

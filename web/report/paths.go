@@ -86,6 +86,9 @@ func signNote(r *record.Result) string {
 	if r.Spec.Features.Encoding == spec.WoE {
 		return " WoE rises with safety, so its coefficients are negative."
 	}
+	if hasSteps(r) {
+		return " A term with >= is the step up to that value, and one with = or :missing is a bin of its own."
+	}
 	return ""
 }
 

@@ -83,6 +83,7 @@ func sections(run Run) []section {
 	all := []section{
 		{"verdict", "Verdict", verdictSection(run), true},
 		{"champion", "Against the champion", championSection(r, run.Champion), run.Champion != nil},
+		{"kept_card", "From the champion's card to this one", keptSection(r), r.Kept != nil},
 		{"incumbent", "Against today's score", incumbentSection(r), r.Incumbent != nil},
 		{"segments", "Segments", segmentsSection(r), !single},
 		{"spec", "Spec changes", specSection(run), len(earlierSpecs(run)) > 0},

@@ -197,8 +197,18 @@ func Candidate(r *record.Result, c *record.Candidate) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if c.Method != spec.Trees {
-			templ_7745c5c3_Err = Figure("Coefficients", "Of its fit to all development rows, before any calibration. A standardised one is the effect of one standard deviation."+signNote(r), coefficients(r, c, 1000)).Render(ctx, templ_7745c5c3_Buffer)
+		terms := Figure("Coefficients", "Of its fit to all development rows, before any calibration. A standardised one is the effect of one standard deviation."+signNote(r), coefficients(r, c, 1000))
+		if c.Method != spec.Trees && hasSteps(r) {
+			templ_7745c5c3_Err = Figure("Steps by variable", "A step that the fit leaves at 0 joins two bins. The largest is in the units of the linear score.", stepsByVariable(r, c)).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = folded("Every step", terms).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		} else if c.Method != spec.Trees {
+			templ_7745c5c3_Err = terms.Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

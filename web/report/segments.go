@@ -14,7 +14,7 @@ import (
 func segmentedConclusion(r *record.Result) []string {
 	headline := fmt.Sprintf("Segmented by %s: %s and a pooled model, with %s in all.",
 		r.Spec.Segments.By, words.Count(len(r.Segments.Cards()), "card"), words.Count(len(r.Selected.Variables), "variable"))
-	sentences := []string{headline, whenLive(r), onHoldout(r), againstOneModel(r), againstIncumbent(r), longRunText(r)}
+	sentences := []string{headline, whenLive(r), onHoldout(r), againstOneModel(r), keptText(r), againstIncumbent(r), longRunText(r)}
 	if r.Recalibration != nil {
 		sentences = append(sentences, r.Selected.Why)
 	}

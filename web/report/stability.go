@@ -36,6 +36,9 @@ func heatmapTitle(r *record.Result) string {
 	if treesSelected(r) {
 		return "Gains fold by fold"
 	}
+	if hasSteps(r) {
+		return "Effects fold by fold"
+	}
 	return "Coefficients fold by fold"
 }
 
@@ -43,6 +46,10 @@ func heatmapCaption(r *record.Result) string {
 	text := "The standardised coefficient of each variable's leading term, under the selected settings. At the right is how many folds chose any of its terms, and how many flip its sign."
 	if r.Spec.Features.Encoding == spec.WoE {
 		text += " Signs are the variable's, not its WoE's: blue where larger values lower the risk."
+	}
+	if hasSteps(r) {
+		text = "The standard deviation of what each variable adds, since its bins differ from fold to fold. Blue where larger values only lower the prediction. " +
+			"At the right is how many folds chose it, and how many turn it round."
 	}
 	if treesSelected(r) {
 		text = "Each variable's share of the trees' gain, negative where larger values mostly lower the prediction. At the right is how many folds split on it."

@@ -75,8 +75,12 @@ func scoring(m *model.Model) string {
 	if s == nil {
 		return fmt.Sprintf("A prediction starts from %s, and each variable adds to it.", words.Digits(m.Intercept, 4))
 	}
-	return fmt.Sprintf("A score starts from %s points, and each variable adds to it. %s points stand for odds of %s goods to one bad, and every %s more double the odds.",
+	text := fmt.Sprintf("A score starts from %s points, and each variable adds to it. %s points stand for odds of %s goods to one bad, and every %s more double the odds.",
 		pointsText(s, s.Score(m.Intercept)), table.FormatNumber(s.Points), table.FormatNumber(s.Odds), table.FormatNumber(s.PDO))
+	if s.Round {
+		text += " These whole points are the model: its predictions come from their sum."
+	}
+	return text
 }
 
 // drop is the variables that were left out for one reason.

@@ -24,7 +24,7 @@ func Conclusion(r *record.Result) []string {
 	if len(r.Selected.Variables) == 0 {
 		headline = "No variable was selected: the model predicts the same for every row."
 	}
-	sentences := []string{headline, whenLive(r), onHoldout(r), againstIncumbent(r), longRunText(r), strings.TrimSpace(r.Selected.Why + " " + calibrationText(r)), overFolds(r)}
+	sentences := []string{headline, whenLive(r), onHoldout(r), keptText(r), againstIncumbent(r), longRunText(r), strings.TrimSpace(r.Selected.Why + " " + calibrationText(r)), overFolds(r)}
 	return slices.DeleteFunc(append(sentences, againstTrees(r)...), func(s string) bool { return s == "" })
 }
 

@@ -73,6 +73,19 @@ func Migration(from, to Rating, w []float64) *record.Migration {
 	return m
 }
 
+// Regrading counts the rows whose grade differs between two ratings on the same scale.
+func Regrading(from, to Rating, w []float64) record.Regrading {
+	r := record.Regrading{Rows: len(w), Migration: Migration(from, to, w)}
+	for i, grade := range from.grades {
+		if to.grades[i] < grade {
+			r.Safer++
+		} else if to.grades[i] > grade {
+			r.Riskier++
+		}
+	}
+	return r
+}
+
 // minPairs is the fewest pairs of rows that make a table of migration over time.
 const minPairs = 100
 

@@ -18,9 +18,7 @@ type Trained struct {
 // The card of a model without segments is that of Others.
 func (m *Model) Card(segment string) (card []features.Kept) {
 	for _, x := range m.explanationOf(segment) {
-		p := &m.Predictors[slices.IndexFunc(m.Predictors, func(p Predictor) bool {
-			return p.Name == x.Variable && (m.Segments == nil || p.Segment == segment)
-		})]
+		p := m.InCard(segment, x.Variable)
 		if !p.Classed() {
 			continue
 		}
@@ -36,6 +34,24 @@ func (m *Model) Card(segment string) (card []features.Kept) {
 		card = append(card, k)
 	}
 	return card
+}
+
+// InCard returns a variable of a segment's card, or nil if that has none of the name.
+func (m *Model) InCard(segment, name string) *Predictor {
+	j := slices.IndexFunc(m.Predictors, func(p Predictor) bool { return p.Name == name && (m.Segments == nil || p.Segment == segment) })
+	if j < 0 {
+		return nil
+	}
+	return &m.Predictors[j]
+}
+
+// Adds returns the points of a card's bin or, unless the outcome is binary, what it adds to the linear score.
+func (m *Model) Adds(p *Predictor, bin int) float64 {
+	if m.Scorecard == nil {
+		return p.ofBin(bin)
+	}
+	points, _ := m.Points(p, bin)
+	return points
 }
 
 // roundPoints moves each bin to whole points. The base takes up what that adds on average, and is rounded too.

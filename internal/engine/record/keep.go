@@ -15,6 +15,18 @@ type Kept struct {
 	SHA256  string // of File
 	Why     string // the reason, if the card could not be kept at all
 	Changes []Change
+	// Regraded has the holdout and then the immature rows. It is empty unless the outcome is binary.
+	Regraded []Regrading
+	Ungraded string // why the champion could not score the rows
+}
+
+// Regrading is how the grades of one sample's rows differ from those that the champion's predictions would give them.
+type Regrading struct {
+	Sample    string     `json:"sample"`
+	Rows      int        `json:"rows"`
+	Safer     int        `json:"safer"`
+	Riskier   int        `json:"riskier"`
+	Migration *Migration `json:"migration"`
 }
 
 // Change is one difference from the champion's card.
@@ -24,6 +36,9 @@ type Change struct {
 	Replaces string  // the variable that made room for an added one
 	Gain, SE float64 // in the mean loss of the tuning folds' test rows
 }
+
+// Tested reports whether the change was made for its gain.
+func (c Change) Tested() bool { return c.SE > 0 }
 
 // The kinds of change.
 const (

@@ -55,6 +55,7 @@ func summary(r *record.Result) object {
 		"calibration":     calibration(r.Calibration),
 		"recalibration":   recalibration(r.Recalibration),
 		"segments":        segments(r),
+		"kept":            keptCard(r.Kept),
 		"long_run":        longRun(r.LongRun),
 		"incumbent":       incumbent(r),
 		"cutoffs":         cutoffs(r),

@@ -25,4 +25,5 @@ type Run struct {
 	StartedAt      *time.Time
 	FinishedAt     *time.Time
 	Recalibration  bool
+	Champion       *int
 }

@@ -67,7 +67,7 @@ func (q *Queries) Backlog(ctx context.Context) (BacklogRow, error) {
 }
 
 const beginRun = `-- name: BeginRun :one
-UPDATE runs SET state = 'running', started_at = coalesce(started_at, now()) WHERE id = $1 RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration
+UPDATE runs SET state = 'running', started_at = coalesce(started_at, now()) WHERE id = $1 RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration, champion
 `
 
 func (q *Queries) BeginRun(ctx context.Context, id int64) (Run, error) {
@@ -92,6 +92,7 @@ func (q *Queries) BeginRun(ctx context.Context, id int64) (Run, error) {
 		&i.StartedAt,
 		&i.FinishedAt,
 		&i.Recalibration,
+		&i.Champion,
 	)
 	return i, err
 }
@@ -144,9 +145,12 @@ func (q *Queries) CreateRevision(ctx context.Context, arg CreateRevisionParams) 
 }
 
 const createRun = `-- name: CreateRun :one
-INSERT INTO runs (experiment, revision, dataset, dataset_version, started_by, scheduled_for, parent, recalibration)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-ON CONFLICT (experiment, scheduled_for) DO NOTHING RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration
+INSERT INTO runs (experiment, revision, dataset, dataset_version, started_by, scheduled_for, parent, recalibration, champion)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, (
+    SELECT v.version FROM aliases a JOIN model_versions v ON v.model = a.model AND v.version = a.version
+    WHERE a.model = $1 AND a.alias = 'champion' AND v.state <> 'revoked'
+))
+ON CONFLICT (experiment, scheduled_for) DO NOTHING RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration, champion
 `
 
 type CreateRunParams struct {
@@ -191,6 +195,7 @@ func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) (Run, erro
 		&i.StartedAt,
 		&i.FinishedAt,
 		&i.Recalibration,
+		&i.Champion,
 	)
 	return i, err
 }
@@ -206,7 +211,7 @@ func (q *Queries) DeleteTasks(ctx context.Context, runID int64) error {
 
 const endRun = `-- name: EndRun :one
 UPDATE runs SET state = $2, error = $3, model_version = $4, same_as = $5, progress = $6, finished_at = now()
-WHERE id = $1 RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration
+WHERE id = $1 RETURNING id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration, champion
 `
 
 type EndRunParams struct {
@@ -247,6 +252,7 @@ func (q *Queries) EndRun(ctx context.Context, arg EndRunParams) (Run, error) {
 		&i.StartedAt,
 		&i.FinishedAt,
 		&i.Recalibration,
+		&i.Champion,
 	)
 	return i, err
 }
@@ -328,7 +334,7 @@ func (q *Queries) Experiments(ctx context.Context, arg ExperimentsParams) ([]Exp
 }
 
 const failing = `-- name: Failing :many
-SELECT runs.id, runs.experiment, runs.revision, runs.dataset, runs.dataset_version, runs.state, runs.progress, runs.error, runs.model_version, runs.started_by, runs.scheduled_for, runs.parent, runs.same_as, runs.split_by, runs.created_at, runs.started_at, runs.finished_at, runs.recalibration FROM experiments e JOIN runs ON runs.id = (
+SELECT runs.id, runs.experiment, runs.revision, runs.dataset, runs.dataset_version, runs.state, runs.progress, runs.error, runs.model_version, runs.started_by, runs.scheduled_for, runs.parent, runs.same_as, runs.split_by, runs.created_at, runs.started_at, runs.finished_at, runs.recalibration, runs.champion FROM experiments e JOIN runs ON runs.id = (
     SELECT id FROM runs last WHERE last.experiment = e.name AND last.state IN ('succeeded', 'failed') ORDER BY id DESC LIMIT 1
 ) WHERE runs.state = 'failed' ORDER BY runs.id DESC LIMIT $1::int
 `
@@ -361,6 +367,7 @@ func (q *Queries) Failing(ctx context.Context, size int) ([]Run, error) {
 			&i.StartedAt,
 			&i.FinishedAt,
 			&i.Recalibration,
+			&i.Champion,
 		); err != nil {
 			return nil, err
 		}
@@ -425,7 +432,7 @@ func (q *Queries) LockExperiment(ctx context.Context, name string) error {
 }
 
 const lockRun = `-- name: LockRun :one
-SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration FROM runs WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration, champion FROM runs WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockRun(ctx context.Context, id int64) (Run, error) {
@@ -450,6 +457,7 @@ func (q *Queries) LockRun(ctx context.Context, id int64) (Run, error) {
 		&i.StartedAt,
 		&i.FinishedAt,
 		&i.Recalibration,
+		&i.Champion,
 	)
 	return i, err
 }
@@ -659,7 +667,7 @@ func (q *Queries) Revisions(ctx context.Context, arg RevisionsParams) ([]Revisio
 }
 
 const run = `-- name: Run :one
-SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration FROM runs WHERE id = $1
+SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration, champion FROM runs WHERE id = $1
 `
 
 func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
@@ -684,12 +692,13 @@ func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
 		&i.StartedAt,
 		&i.FinishedAt,
 		&i.Recalibration,
+		&i.Champion,
 	)
 	return i, err
 }
 
 const runs = `-- name: Runs :many
-SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration FROM runs WHERE $1::text IN (experiment, '') AND $2::text IN (state, '') AND id < $3
+SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration, champion FROM runs WHERE $1::text IN (experiment, '') AND $2::text IN (state, '') AND id < $3
 ORDER BY id DESC LIMIT $4::int
 `
 
@@ -733,6 +742,7 @@ func (q *Queries) Runs(ctx context.Context, arg RunsParams) ([]Run, error) {
 			&i.StartedAt,
 			&i.FinishedAt,
 			&i.Recalibration,
+			&i.Champion,
 		); err != nil {
 			return nil, err
 		}

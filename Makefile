@@ -8,13 +8,16 @@ export CGO_ENABLED := 0
 # Property tests try the same cases each time. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
 
+# Two packages are tested for each core, since many tests wait on Postgres or on a timeout.
+AT_ONCE := $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
+
 .PHONY: demo test test-arm64 faults lint build dist generate tools postgres pgbouncer chromium mypy qemu
 
 demo: build postgres ## Start everything on a generated loan book
 	bin/ballast demo $(ARGS)
 
 test: lint postgres pgbouncer chromium ## Run the linters and every test
-	go test ./...
+	go test -p $(AT_ONCE) ./...
 	go test -tags purego ./internal/engine/kernel
 
 # An arm64 machine tests the NEON kernels natively, and the emulator needs Linux.

@@ -60,11 +60,12 @@ func faults(err error) map[string]string {
 
 func inputField(j int, in model.Input, seen model.Domain, fault string) field {
 	f := field{name: inputName(j), label: in.Name, attributes: templ.Attributes{"autocomplete": "off", "aria-invalid": fmt.Sprint(fault != "")}}
-	if in.Type == table.Text {
+	switch in.Type {
+	case table.Text:
 		f.attributes["list"], f.hint = f.name+"-levels", words.Count(len(seen.Levels), "known value")
-	} else if in.Type == table.Date {
+	case table.Date:
 		f.kind = "date"
-	} else {
+	default:
 		f.kind, f.attributes["step"] = "number", "any"
 	}
 	if seen.Range != nil {

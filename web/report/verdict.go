@@ -76,7 +76,7 @@ func headlineFacts(r *record.Result) []Fact {
 	}
 	if h := r.Holdout; h != nil {
 		add("Holdout "+m.Label, m.Of(h.Scores), 3, either(r, "Gini "+words.Fixed(metrics.Gini(h.AUC), 2)+", KS "+words.Fixed(h.KS, 2), "MAE "+words.Digits(h.MAE, 4)))
-		add("Calibration slope", h.Slope, 2, "1 is ideal")
+		add("Calibration", h.Slope, 2, "slope; 1 is ideal")
 	}
 	if r.Segments != nil {
 		add("Cards", float64(len(r.Segments.Cards())), 0, "by "+r.Spec.Segments.By)

@@ -1,7 +1,6 @@
 package classing
 
 import (
-	"math"
 	"slices"
 )
 
@@ -116,7 +115,7 @@ func (f *fit) bestCorner(a, b ladder) (best Interaction, most float64) {
 				continue
 			}
 			contrast := both.g/both.h - first.g/first.h - second.g/second.h + neither.g/neither.h
-			chiSquare := math.Pow(contrast, 2) / (1/both.h + 1/first.h + 1/second.h + 1/neither.h)
+			chiSquare := contrast * contrast / (1/both.h + 1/first.h + 1/second.h + 1/neither.h)
 			if chiSquare > most {
 				sides := [2]Side{{a.variable, slices.Concat(a.bins[j-1:]...)}, {b.variable, slices.Concat(b.bins[k-1:]...)}}
 				best, most = Interaction{sides, contrast < 0}, chiSquare

@@ -53,14 +53,15 @@ func (p *Predictor) probes() []any {
 		}
 		return append(values, "an unseen level")
 	}
-	if p.Range != nil {
+	switch {
+	case p.Range != nil:
 		values = append(values, p.Range.Min)
 		if p.Encoding == features.Linear {
 			values = append(values, p.Fill, p.Range.Max)
 		}
-	} else if len(p.Cuts) > 0 {
+	case len(p.Cuts) > 0: // an imported table has no range
 		values = append(values, p.Cuts[0]-1-math.Abs(p.Cuts[0]))
-	} else {
+	default:
 		values = append(values, 0.0, 1.0)
 	}
 	for _, x := range slices.Concat(p.Cuts, p.Special) {

@@ -11,12 +11,12 @@ export RAPID_SEED ?= 1
 # Two packages are tested for each core, since many tests wait on Postgres or on a timeout.
 AT_ONCE := $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
-.PHONY: demo test test-arm64 faults lint build dist generate tools postgres pgbouncer chromium mypy qemu
+.PHONY: demo test test-arm64 faults lint build dist generate tools postgres pgbouncer sqlite mariadb chromium mypy qemu
 
 demo: build postgres ## Start everything on a generated loan book
 	bin/ballast demo $(ARGS)
 
-test: lint postgres pgbouncer chromium ## Run the linters and every test
+test: lint postgres pgbouncer sqlite mariadb chromium ## Run the linters and every test
 	go test -p $(AT_ONCE) ./...
 	go test -tags purego ./internal/engine/kernel
 
@@ -50,7 +50,7 @@ generate: .tools/sqlc .tools/templ ## Rewrite the generated code, which is commi
 
 tools: .tools/golangci-lint .tools/sqlc .tools/templ
 
-postgres pgbouncer chromium mypy qemu:
+postgres pgbouncer sqlite mariadb chromium mypy qemu:
 	@scripts/install $@
 
 .tools/golangci-lint: MODULE = $(GOLANGCI_LINT)

@@ -3,11 +3,20 @@ package main
 import (
 	"context"
 	"os"
+
+	"github.com/ballast-risk/ballast/internal/engine/model"
 )
 
 type exportCmd struct {
-	Model  string `arg:"" help:"A run's model.json."`
-	Format string `required:"" placeholder:"sql|pmml|scorecard" help:"A Postgres SELECT, PMML 4.4, or the points table as CSV."`
+	Model  string   `arg:"" help:"A run's model.json."`
+	Format string   `required:"" placeholder:"sql|pmml|scorecard" help:"A SELECT, PMML 4.4, or the points table as CSV."`
+	SQL    sqlFlags `embed:""`
+}
+
+// sqlFlags has the fields of model.SQLOptions.
+type sqlFlags struct {
+	Dialect string `placeholder:"NAME" help:"For sql: postgres, duckdb, sqlite, mysql, sqlserver or spark. It also adds the reasons, and the model's name and hash."`
+	Table   string `placeholder:"NAME" help:"For sql: the table to score, in place of applications."`
 }
 
 func (c *exportCmd) Run(context.Context) error {
@@ -15,5 +24,5 @@ func (c *exportCmd) Run(context.Context) error {
 	if err != nil {
 		return err
 	}
-	return m.Export(os.Stdout, c.Format)
+	return m.ExportWith(os.Stdout, c.Format, model.SQLOptions(c.SQL))
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 
 	"github.com/google/renameio/v2"
@@ -17,6 +18,7 @@ type fetchCmd struct {
 	Alias   string      `xor:"which" placeholder:"champion" help:"The alias to fetch."`
 	Version *int        `xor:"which" placeholder:"N" help:"A version to fetch, in place of an alias."`
 	Format  string      `enum:"json,sql,pmml,scorecard" default:"json" help:"json for model.json, or sql, pmml or scorecard."`
+	SQL     sqlFlags    `embed:""`
 	Out     string      `placeholder:"FILE" help:"Replace this file once all has arrived, instead of writing to standard output."`
 	Server  serverFlags `embed:""`
 }
@@ -26,7 +28,13 @@ func (c *fetchCmd) Run(ctx context.Context) error {
 	if c.Version != nil {
 		path = at("models", c.Model, "versions", *c.Version)
 	}
-	content, header, err := c.Server.send(ctx, http.MethodGet, path+"/export?format="+c.Format, nil)
+	query := url.Values{"format": {c.Format}}
+	for key, value := range map[string]string{"dialect": c.SQL.Dialect, "table": c.SQL.Table} {
+		if value != "" {
+			query.Set(key, value)
+		}
+	}
+	content, header, err := c.Server.send(ctx, http.MethodGet, path+"/export?"+query.Encode(), nil)
 	if err != nil {
 		return err
 	}

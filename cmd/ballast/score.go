@@ -16,6 +16,7 @@ type scoreCmd struct {
 	Data    string    `required:"" placeholder:"FILE" help:"The rows to score."`
 	Confirm bool      `help:"Score rows that are unlike those that the model was developed on."`
 	Panel   bool      `help:"The file holds each entity's earlier months too: compute from them the inputs that need its past."`
+	Points  bool      `help:"Add a column points_NAME for each variable."`
 	Read    readFlags `embed:""`
 }
 
@@ -39,7 +40,7 @@ func (c *scoreCmd) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	warnings, err := m.WriteCSV(os.Stdout, data)
+	warnings, err := m.WriteScores(os.Stdout, data, c.Points)
 	for _, warning := range warnings {
 		printNotice("input", warning)
 	}

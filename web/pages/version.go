@@ -3,6 +3,7 @@ package pages
 import (
 	"time"
 
+	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -72,7 +73,7 @@ func (s *site) reproduce(v *visit) error {
 }
 
 func (s *site) export(v *visit) error {
-	file, err := s.Serving.Export(v.ctx, v.by, v.ref(), v.c.Param("format"))
+	file, err := s.Serving.Export(v.ctx, v.by, v.ref(), v.c.Param("format"), model.SQLOptions{Dialect: v.c.Query("dialect")})
 	if err != nil {
 		return err
 	}

@@ -55,6 +55,33 @@ func monthOfDays(days int) int {
 	return 1200*century + 12*year + (5*ofYear+2)/153 + 2
 }
 
+// monthByArithmetic is monthOfDays in other primitives, for the exports.
+func monthByArithmetic(days *node) *node {
+	sinceMarch0 := plus(days, daysFromMarch0)
+	century := quotient(plus(times(sinceMarch0, 4), 3), 146_097)
+	ofCentury := subtract(sinceMarch0, quotient(times(century, 146_097), 4))
+	year := quotient(plus(times(ofCentury, 4), 3), 1461)
+	ofYear := subtract(ofCentury, quotient(times(year, 1461), 4))
+	return plus(add(add(times(century, 1200), times(year, 12)), quotient(plus(times(ofYear, 5), 2), 153)), 2)
+}
+
+// portable returns the program's root, with monthOp spelt out.
+func (p *Program) portable() *node {
+	copies := make([]*node, len(p.steps))
+	for i, s := range p.steps {
+		n := *s.node
+		n.arguments = make([]*node, len(s.arguments))
+		for k := range n.arguments {
+			n.arguments[k] = copies[s.from[k]]
+		}
+		copies[i] = &n
+		if n.op == monthOp {
+			copies[i] = monthByArithmetic(n.arguments[0])
+		}
+	}
+	return copies[len(copies)-1]
+}
+
 // firstDay returns the count of days at which a month starts.
 func firstDay(month *node) *node {
 	sinceMarch0 := plus(month, -2)

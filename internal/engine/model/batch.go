@@ -24,6 +24,7 @@ type batch struct {
 	inFilter []float64                       // by row; nil without a filter
 
 	population []*table.Column // by condition; nil where the table lacks the column
+	pointed    [][]*Predictor  // the variables whose points a CSV file gets
 }
 
 // findInputs finds and checks the column of each input.

@@ -12,15 +12,27 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
 // WriteCSV scores every row of t, in order, and returns a line for the commonest
 // warnings with their counts. Bad input is refused before anything is written.
 func (m *Model) WriteCSV(w io.Writer, t *table.Table) (warnings []string, err error) {
+	return m.WriteScores(w, t, false)
+}
+
+// WriteScores is WriteCSV, with a column of each variable's points if they are asked for.
+func (m *Model) WriteScores(w io.Writer, t *table.Table, points bool) (warnings []string, err error) {
+	if points && (m.Scorecard == nil || m.Kind == treesKind) {
+		return nil, usererr.InvalidSetting.Errorf("points", "only a linear model of a binary outcome has points; score this one without `points`")
+	}
 	b, err := m.bind(t)
 	if err != nil {
 		return nil, err
+	}
+	if points {
+		b.pointed = m.byVariable()
 	}
 	if err := b.checkSizes(); err != nil {
 		return nil, err
@@ -80,6 +92,9 @@ func (b *batch) header() (names []string) {
 			names = append(names, "reason_"+strconv.Itoa(k+1))
 		}
 	}
+	for _, variable := range b.pointed {
+		names = append(names, "points_"+variable[0].Name)
+	}
 	return names
 }
 
@@ -98,6 +113,9 @@ func (b *batch) writeRows(text *bytes.Buffer, from, to int) (warnings map[string
 		b.checkRows(results[:n], from)
 		for i := range n {
 			b.fill(record, &results[i], from+i)
+			if b.pointed != nil {
+				b.fillPoints(record[len(record)-len(b.pointed):], from+i)
+			}
 			_ = out.Write(record) // a buffer takes every write
 			for _, warning := range results[i].Warnings {
 				warnings[warning.Text]++
@@ -121,5 +139,35 @@ func (b *batch) fill(record []string, r *Result, row int) {
 	}
 	for k, reason := range r.Reasons {
 		record[len(cells)+k] = table.SafeCell(reason.Text)
+	}
+}
+
+// byVariable groups the predictors by their column, which has one in each segment that uses it.
+func (m *Model) byVariable() (variables [][]*Predictor) {
+	places := map[string]int{}
+	for j := range m.Predictors {
+		p := &m.Predictors[j]
+		if _, found := places[p.Name]; !found {
+			places[p.Name] = len(variables)
+			variables = append(variables, nil)
+		}
+		variables[places[p.Name]] = append(variables[places[p.Name]], p)
+	}
+	return variables
+}
+
+// fillPoints writes what each variable adds to a row's score, which is 0 if its card lacks the variable.
+func (b *batch) fillPoints(cells []string, row int) {
+	card := b.cardsOf([]int32{int32(row)})
+	for k, variable := range b.pointed {
+		sum := 0.0
+		for _, p := range variable {
+			if p.Segment == "" || int(card[0]) == p.card {
+				in := b.readers[p].At(int32(row))
+				points, perUnit := b.Points(p, in.Bin)
+				sum += points + float64(perUnit*in.Value)
+			}
+		}
+		cells[k] = table.FormatNumber(sum)
 	}
 }

@@ -56,7 +56,11 @@ func deriving(encoding string) (*model.Model, *table.Table) {
 
 func TestAModelDerivesItsVariablesFromRawFields(t *testing.T) {
 	m, raw := deriving("linear")
-	if got := fmt.Sprint(m.Inputs()); got != "[{amount number} {opened date} {applied date} {verified text} {home text} {income number} {term text}]" {
+	var inputs []string
+	for _, in := range m.Inputs() {
+		inputs = append(inputs, in.Name+" "+in.Type.String())
+	}
+	if got := strings.Join(inputs, ", "); got != "amount number, opened date, applied date, verified text, home text, income number, term text" {
 		t.Errorf("inputs = %s", got)
 	}
 	var file bytes.Buffer

@@ -10,12 +10,17 @@ import (
 
 // Export writes the model as "sql", "pmml" or a "scorecard" table.
 func (m *Model) Export(w io.Writer, format string) error {
-	if format != "scorecard" && len(m.Derived) > 0 {
-		return fmt.Errorf("a model with derived columns cannot be exported as %.40q", format)
+	return m.ExportWith(w, format, SQLOptions{})
+}
+
+// ExportWith is Export with the choices that only SQL has.
+func (m *Model) ExportWith(w io.Writer, format string, o SQLOptions) error {
+	if err := o.CheckFormat(format); err != nil {
+		return err
 	}
 	switch format {
 	case "sql":
-		return m.writeSQL(w)
+		return m.writeSQL(w, o)
 	case "pmml":
 		return m.writePMML(w)
 	case "scorecard":
@@ -33,18 +38,18 @@ type branch struct {
 }
 
 // contributions spells out what a predictor adds to the linear score.
-func (m *Model) contributions(p *Predictor) []branch {
-	return m.branches(p, p.Contribution)
+func (p *Predictor) contributions() []branch {
+	return p.branches(p.Contribution)
 }
 
 // binNumbers spells out the number of a predictor's bin, which trees split on.
-func (m *Model) binNumbers(p *Predictor) []branch {
-	return m.branches(p, func(in features.Input) float64 { return float64(in.Bin) })
+func (p *Predictor) binNumbers() []branch {
+	return p.branches(func(in features.Input) float64 { return float64(in.Bin) })
 }
 
 // branches lists a predictor's cases with their results. The first whose test
 // holds decides, and the last has no test.
-func (m *Model) branches(p *Predictor, result func(features.Input) float64) []branch {
+func (p *Predictor) branches(result func(features.Input) float64) []branch {
 	cases := p.Cases()
 	last := cases[len(cases)-1]
 	otherwise := branch{Case: last, constant: result(last.Input)}
@@ -58,11 +63,6 @@ func (m *Model) branches(p *Predictor, result func(features.Input) float64) []br
 			continue // these levels would get the same by falling through
 		}
 		tested = append(tested, b)
-		if c.Test == features.IsBlank {
-			for _, blank := range m.columns[p.input].blanks {
-				tested = append(tested, branch{Case: blank, constant: b.constant})
-			}
-		}
 	}
 	return append(tested, otherwise)
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +17,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
+	"github.com/ballast-risk/ballast/internal/testkit/exporttest"
 )
 
 // exportCase is a model with records and their native results.
@@ -91,31 +90,23 @@ func TestPMMLIsWellFormedAndKeepsTextAsText(t *testing.T) {
 }
 
 func TestPMMLGivesTheNativePredictionsInPyPMML(t *testing.T) {
-	python := os.Getenv("BALLAST_TEST_PYPMML")
-	if python == "" {
-		t.Skip("set BALLAST_TEST_PYPMML to a Python that has pypmml, with Java on the path, to run this test")
-	}
-	const script = `
-import json, sys
-from pypmml import Model
-def score(document: str, records: list[dict]) -> list[float]:
-    model = Model.fromString(document)
-    return [model.predict(record)["prediction"] for record in records]
-print(json.dumps({name: score(*case) for name, case in json.load(sys.stdin).items()}))`
 	cases := exportCases()
 	cases["flag"] = flagCase()
-	// One process scores every case, since Java is slow to start.
-	input := map[string][]any{}
-	for name, c := range cases {
-		input[name] = []any{export(c.Model, "pmml"), c.records}
+	for _, encoding := range []string{"linear", "woe"} {
+		m, raw := deriving(encoding)
+		sent := records(raw)[:60]
+		sent[0]["income"], sent[1]["home"], sent[2]["opened"], sent[3]["verified"] = -1.0, "unknown", "", "t"
+		cases["derived "+encoding] = exportCase{m, sent, must(m.ScoreRecords(sent))}
 	}
-	command := exec.CommandContext(t.Context(), python, "-c", script)
-	command.Stdin, command.Stderr = strings.NewReader(string(must(json.Marshal(input)))), t.Output()
-	var got map[string][]float64
-	must(0, json.Unmarshal(must(command.Output()), &got))
-	for name, c := range cases {
-		for i, want := range c.want {
-			near(t, fmt.Sprint(name, ": ", c.records[i]), got[name][i], want.Prediction, 1e-12*max(1, math.Abs(want.Prediction)))
+	var all []exportCase
+	var jobs []exporttest.PMML
+	for _, c := range cases {
+		all = append(all, c)
+		jobs = append(jobs, exporttest.PMML{Document: export(c.Model, "pmml"), Records: c.records})
+	}
+	for k, got := range exporttest.PyPMML(t, jobs...) {
+		for i, want := range all[k].want {
+			near(t, fmt.Sprint(all[k].records[i]), got[i]["prediction"].(float64), want.Prediction, 1e-12*max(1, math.Abs(want.Prediction)))
 		}
 	}
 }

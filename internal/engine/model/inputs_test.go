@@ -38,7 +38,7 @@ func TestTwoPredictorsCanShareAnInput(t *testing.T) {
 	if refusal, _ := errors.AsType[*model.InputError](err); refusal == nil || len(refusal.Faults) != 1 {
 		t.Errorf("one absent field gives %v", err)
 	}
-	for format, declaration := range map[string]string{"sql": `AS "dti"`, "pmml": `<DataField name="dti"`} {
+	for format, declaration := range map[string]string{"sql": `nullif(trim(a."dti"`, "pmml": `<DataField name="dti"`} {
 		if n := strings.Count(export(m, format), declaration); n != 1 {
 			t.Errorf("the %s declares dti %d times", format, n)
 		}

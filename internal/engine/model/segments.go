@@ -117,7 +117,7 @@ func (m *Model) excess(p *Predictor, bin int, contribution float64) float64 {
 
 // inSegment spells out, as branches on the router's column, 1 for the rows of a predictor's segment and 0 for the rest.
 func (m *Model) inSegment(p *Predictor) []branch {
-	return m.branches(m.router(), func(in features.Input) float64 {
+	return m.router().branches(func(in features.Input) float64 {
 		if m.Segments.cardOf[in.Bin] == p.card {
 			return 1
 		}

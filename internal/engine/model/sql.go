@@ -1,266 +1,226 @@
 package model
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"io"
-	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/ballast-risk/ballast/internal/engine/boost"
 	"github.com/ballast-risk/ballast/internal/engine/features"
-	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/sqltext"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
-// writeSQL writes one Postgres SELECT over the table applications. Its steps
-// are nested, not lateral: Postgres fails on thousands of lateral references.
-func (m *Model) writeSQL(w io.Writer) error {
-	if err := m.checkSQLNames(); err != nil {
+// SQLOptions are the choices of an export as SQL.
+type SQLOptions struct {
+	// Dialect is one of sqltext.Names. Without one, the query is for Postgres, and
+	// has only the columns of release 0.1.0: no reasons, and no name or hash.
+	Dialect string
+	Table   string // "applications" if empty
+}
+
+// CheckFormat refuses choices that an export in a format would ignore.
+func (o SQLOptions) CheckFormat(format string) error {
+	if format != "sql" && o != (SQLOptions{}) {
+		return usererr.InvalidSetting.Errorf("format", "`dialect` and `table` apply only with `format=sql`")
+	}
+	return nil
+}
+
+// SHA256 is the hash of model.json, by which a registry knows the model.
+func (m *Model) SHA256() string { return fmt.Sprintf("%x", sha256.Sum256(m.JSON())) }
+
+var notInComment = regexp.MustCompile(`[^\w.-]`)
+
+// writeSQL writes one SELECT that scores each row of a table.
+func (m *Model) writeSQL(w io.Writer, o SQLOptions) error {
+	dialect, err := sqltext.ByName(cmp.Or(o.Dialect, "postgres"))
+	if err != nil {
+		return usererr.InvalidSetting.Errorf("dialect", "`dialect` %v", err)
+	}
+	q, err := sqltext.NewQuery(dialect, cmp.Or(o.Table, "applications"))
+	if err != nil {
+		return usererr.InvalidSetting.Errorf("table", "`table` %v", err)
+	}
+	if err := m.checkSQLNames(dialect); err != nil {
 		return err
 	}
-	// Each step passes the id on: a holds the table, x the inputs, b the bins and s the linear score.
-	var id, outputs []string
+	var texts reasonTexts
+	eta, reasons := m.sqlCard(q, &texts)
+	outputs := m.sqlScores(q, eta)
+	hash := m.SHA256()
+	if o.Dialect != "" {
+		outputs = append(outputs, texts.outputs(q, reasons)...)
+		outputs = append(outputs, sqltext.Output{Name: "model_name", SQL: q.Text(m.Name)}, sqltext.Output{Name: "model_sha256", SQL: q.Text(hash)})
+	}
 	if m.ID != "" {
-		id = []string{"x." + sqlName(m.ID) + " AS id"}
-		outputs = []string{"s.id AS " + sqlName(m.ID)}
+		outputs = slices.Insert(outputs, 0, sqltext.Output{Name: m.ID, SQL: q.Read("id", q.Column(m.ID))})
 	}
-	from := "(" + sqlSelect(m.sqlInputs(), "applications AS a") + ") AS x"
-	if m.Kind == treesKind {
-		from = "(" + sqlSelect(slices.Concat(id, m.sqlBins()), from) + " OFFSET 0) AS b"
-		if m.ID != "" {
-			id = []string{"b.id"}
-		}
-	}
-	from = "(" + sqlSelect(append(id, sqlSum(m.sqlTerms())+" AS eta"), from) + " OFFSET 0) AS s"
-
-	outputs = append(outputs, "p.prediction")
-	prediction := "s.eta"
-	if m.LogOdds() {
-		// Postgres raises an error where exp overflows or underflows.
-		prediction = "1 / (1 + exp(-greatest(-700, least(700, s.eta))))"
-	}
-	if s := m.Scorecard; s != nil {
-		score := fmt.Sprintf("%s - %s * s.eta", sqlNumber(s.exact(0)), sqlNumber(s.factor()))
-		if s.Round {
-			score = "round(" + score + ")"
-		}
-		outputs = append(outputs, score+" AS score", s.sqlGrade()+" AS grade")
-	}
-	_, err := fmt.Fprintf(w, "%s,\nLATERAL (SELECT %s AS prediction) AS p\n", sqlSelect(outputs, from), prediction)
+	_, err = fmt.Fprintf(w, "/* Ballast model %s, sha256 %s */\n%s", notInComment.ReplaceAllString(m.Name, "_"), hash, q.Select(outputs))
 	return err
 }
 
-// maxSQLName is the number of bytes to which Postgres cuts a name, in a table and a query alike.
-const maxSQLName = 63
-
 // checkSQLNames refuses a model that would read one column in place of another.
-func (m *Model) checkSQLNames() error {
+func (m *Model) checkSQLNames(d *sqltext.Dialect) error {
 	used := []string{m.ID}
-	for _, in := range m.inputs {
+	for _, in := range m.Inputs() {
 		used = append(used, in.Name)
 	}
 	others := []string{m.Outcome.Column}
-	for _, d := range m.Dropped {
-		others = append(others, d.Variable)
+	for _, dropped := range m.Dropped {
+		others = append(others, dropped.Variable)
 	}
-	byStart := map[string]string{}
+	byKey := map[string]string{}
 	for k, name := range slices.Concat(used, others) {
-		start := strings.ToValidUTF8(name[:min(len(name), maxSQLName)], "")
-		if other, taken := byStart[start]; taken && other != name {
-			return fmt.Errorf("names are cut to %d bytes in Postgres, so it cannot tell %q from %q; shorten them in the data, and train again",
-				maxSQLName, other, name)
+		key, rule := name, ""
+		switch {
+		case d.LongestName > 0:
+			key = strings.ToValidUTF8(name[:min(len(name), d.LongestName)], "")
+			rule = fmt.Sprintf("cuts names to %d bytes", d.LongestName)
+		case d.IgnoresCase && k < len(used): // a table there cannot have both, so it need only have the one in use
+			key = strings.ToLower(name)
+			rule = "ignores the case of names"
+		default:
+			continue
+		}
+		if other, taken := byKey[key]; taken && other != name {
+			return fmt.Errorf("%s %s, so it cannot tell %q from %q; rename them in the data, and train again", d.Name, rule, other, name)
 		}
 		if k < len(used) {
-			byStart[start] = name
+			byKey[key] = name
 		}
 	}
 	return nil
 }
 
-// sqlInputs reads the id, and each input as its type.
-func (m *Model) sqlInputs() (columns []string) {
-	if m.ID != "" {
-		columns = []string{"a." + sqlName(m.ID)}
-	}
-	for k := range m.inputs {
-		in := &m.inputs[k]
-		read := in.sqlNumber
-		if in.Type == table.Text {
-			read = in.sqlLevel
-		}
-		columns = append(columns, read("a."+sqlName(in.Name))+" AS "+sqlName(in.Name))
-	}
-	return columns
-}
-
-// sqlNumber reads a column through its text, so that a real gives the number that it shows.
-func (in *input) sqlNumber(column string) string {
-	if examples := in.examples(); examples != nil && table.AreWidened(examples.Floats()) {
-		return fmt.Sprintf("nullif(%s::float8, 'NaN')", column)
-	}
-	text := fmt.Sprintf("btrim(%s::text)", column)
-	number := fmt.Sprintf("nullif(nullif(%s, '')::float8, 'NaN')", text)
-	if !in.isFlag() {
-		return number
-	}
-	words := table.BooleanWords()
-	return fmt.Sprintf("CASE WHEN lower(%s) IN %s THEN 0 WHEN lower(%[1]s) IN %[3]s THEN 1 ELSE %s END",
-		text, sqlList(words[0]), sqlList(words[1]), number)
-}
-
-// sqlLevel cleans a column's text as formats.Clean does, and respells it as table.Spellings does.
-func (in *input) sqlLevel(column string) string {
-	text := fmt.Sprintf(`btrim(translate(%s::text, chr(160), ' '), E' \t\r\n')`, column)
-	if slices.ContainsFunc(in.domain.Levels, func(level string) bool { return !norm.NFD.IsNormalString(level) }) {
-		text = "normalize(" + text + ")"
-	}
-	levels, exceptions := in.spellings.ByKey()
-	if len(levels) == 0 {
-		return text
-	}
-	key := "lower(" + text + ")"
-	for _, rule := range table.ZeroRules {
-		key = fmt.Sprintf("regexp_replace(%s, %s, %s)", key, sqlText(rule.String()), sqlText(`\1`))
-	}
-	var whens strings.Builder
-	for _, k := range slices.Sorted(maps.Keys(levels)) {
-		fmt.Fprintf(&whens, "\n      WHEN %s THEN %s", sqlText(k), sqlText(levels[k]))
-	}
-	respelt := "CASE " + key + whens.String() + "\n      ELSE " + text + " END"
-	if exceptions == nil {
-		return respelt
-	}
-	return fmt.Sprintf("CASE WHEN %s IN %s THEN %[1]s ELSE %[3]s END", text, sqlList(exceptions), respelt)
-}
-
-func sqlSelect(columns []string, from string) string {
-	return "SELECT\n  " + strings.Join(columns, ",\n  ") + "\nFROM " + from
-}
-
-// sqlSum brackets a long sum, which would else nest too deeply for the server's stack.
-func sqlSum(terms []string) string {
-	const longest = 100
-	if len(terms) <= longest {
-		return strings.Join(terms, "\n  + ")
-	}
-	var parts []string
-	for part := range slices.Chunk(terms, longest) {
-		parts = append(parts, "("+sqlSum(part)+")")
-	}
-	return sqlSum(parts)
-}
-
-// sqlTerms returns the terms of the linear score.
-func (m *Model) sqlTerms() []string {
-	terms := []string{sqlNumber(m.Intercept)}
-	for _, tree := range m.Trees {
-		terms = append(terms, sqlNode(tree, 0))
-	}
-	if m.Kind == linearKind {
+// sqlCard defines the model's linear score in a query, and the codes of its reasons if it can give any.
+func (m *Model) sqlCard(q *sqltext.Query, texts *reasonTexts) (eta string, reasons []string) {
+	columns := m.sqlColumns(q)
+	terms := []string{q.Number(m.Intercept)}
+	if m.Kind == treesKind {
+		bins := make([]string, len(m.Predictors))
 		for j := range m.Predictors {
 			p := &m.Predictors[j]
-			term := sqlCase(p.Name, m.contributions(p))
-			if p.Segment != "" {
-				term = sqlCase(m.Segments.By, m.inSegment(p)) + " * " + term
-			}
-			terms = append(terms, term)
+			bins[j] = q.Define("bin of "+p.Name, sqlCase(q, columns[p.Name], p.binNumbers(), sqlWhole))
 		}
+		for _, tree := range m.Trees {
+			terms = append(terms, sqlNode(q, tree, 0, bins))
+		}
+		return q.Define("linear score", sqltext.Sum(terms)), nil
 	}
-	return terms
-}
-
-func (m *Model) sqlBins() (bins []string) {
+	hasReasons := m.Scorecard != nil && len(m.Predictors) <= mostSQLReasonPredictors
+	var own []string // each predictor's term, whatever the row's segment
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
-		bins = append(bins, fmt.Sprintf("(%s)::int AS v%d", sqlCase(p.Name, m.binNumbers(p)), j))
+		term := sqlCase(q, columns[p.Name], p.contributions(), func(b branch) string { return b.sqlResult(q, columns[p.Name]) })
+		if hasReasons {
+			term = q.Define("term of "+p.Name, term)
+		}
+		own = append(own, term)
+		terms = append(terms, m.sqlInSegment(q, p, columns, term))
 	}
-	return bins
+	eta = q.Define("linear score", sqltext.Sum(terms))
+	if hasReasons {
+		reasons = m.sqlReasons(q, columns, own, texts)
+	}
+	return eta, reasons
 }
 
-func sqlNode(tree boost.Tree, at int) string {
+// sqlInSegment makes a value 0 for the rows that a predictor does not count for.
+func (m *Model) sqlInSegment(q *sqltext.Query, p *Predictor, columns map[string]string, value string) string {
+	if p.Segment == "" {
+		return value
+	}
+	counts := q.Define("in segment "+p.Segment, sqlCase(q, columns[m.Segments.By], m.inSegment(p), sqlWhole))
+	return fmt.Sprintf("CASE WHEN %s = 1 THEN %s ELSE 0 END", counts, value)
+}
+
+// sqlScores turns a linear score into the prediction, the score and the grade.
+func (m *Model) sqlScores(q *sqltext.Query, eta string) []sqltext.Output {
+	prediction := eta
+	if m.LogOdds() {
+		// Databases raise an error where exp overflows or underflows.
+		prediction = q.Define("prediction", "1 / (1 + exp(-"+sqlClip(q, eta, features.Range{Min: -700, Max: 700})+"))")
+	}
+	outputs := []sqltext.Output{{Name: "prediction", SQL: prediction}}
+	if s := m.Scorecard; s != nil {
+		outputs = append(outputs, sqltext.Output{Name: "score", SQL: s.sqlScore(q, eta)}, sqltext.Output{Name: "grade", SQL: s.sqlGrade(q, prediction)})
+	}
+	return outputs
+}
+
+func (s *Scorecard) sqlScore(q *sqltext.Query, eta string) string {
+	score := fmt.Sprintf("%s - %s * %s", q.Number(s.exact(0)), q.Number(s.factor()), eta)
+	if s.Round {
+		return q.Floor(score + " + " + q.Beside(0.5))
+	}
+	return score
+}
+
+func (s *Scorecard) sqlGrade(q *sqltext.Query, prediction string) string {
+	last := len(s.Grades) - 1
+	var whens []string
+	for _, g := range s.Grades[:last] {
+		whens = append(whens, prediction+" < "+q.Beside(g.Below)+" THEN "+q.Text(g.Name))
+	}
+	return sqltext.Case(whens, q.Text(s.Grades[last].Name))
+}
+
+func sqlNode(q *sqltext.Query, tree boost.Tree, at int, bins []string) string {
 	n := tree[at]
 	if n.Split == nil {
-		return sqlNumber(n.Value)
+		return q.Number(n.Value)
 	}
-	left := fmt.Sprintf("b.v%d < %d", n.Variable, n.Below)
+	left := fmt.Sprintf("%s < %d", bins[n.Variable], n.Below)
 	for _, bin := range n.Also {
-		left += fmt.Sprintf(" OR b.v%d = %d", n.Variable, bin)
+		left += fmt.Sprintf(" OR %s = %d", bins[n.Variable], bin)
 	}
-	return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", left, sqlNode(tree, at+1), sqlNode(tree, n.Right))
+	return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", left, sqlNode(q, tree, at+1, bins), sqlNode(q, tree, n.Right, bins))
 }
 
-// sqlCase writes the branches on a column as one CASE expression.
-func sqlCase(column string, branches []branch) string {
-	x := "x." + sqlName(column)
+// sqlCase writes the branches on a value as one CASE expression.
+func sqlCase(q *sqltext.Query, x string, branches []branch, result func(branch) string) string {
 	last := len(branches) - 1
-	var text strings.Builder
+	var whens []string
 	for _, b := range branches[:last] {
-		fmt.Fprintf(&text, "\n      WHEN %s %s THEN %s", x, sqlTest(b.Case), table.FormatNumber(b.constant))
+		whens = append(whens, x+" "+sqlTest(q, b.Case)+" THEN "+result(b))
 	}
-	return "CASE" + text.String() + "\n      ELSE " + branches[last].sqlResult(x) + " END"
+	return sqltext.Case(whens, result(branches[last]))
 }
 
-func (b branch) sqlResult(x string) string {
+func sqlWhole(b branch) string { return strconv.Itoa(int(b.constant)) }
+
+func (b branch) sqlResult(q *sqltext.Query, x string) string {
 	if !b.Continuous {
-		return sqlNumber(b.constant)
+		return q.Number(b.constant)
 	}
 	if b.Clip != nil {
-		x = fmt.Sprintf("greatest(%s, least(%s, %s))", sqlNumber(b.Clip.Min), sqlNumber(b.Clip.Max), x)
+		x = sqlClip(q, x, *b.Clip)
 	}
-	result := sqlNumber(b.slope) + " * " + x
+	result := q.Number(b.slope) + " * " + x
 	if b.constant != 0 {
-		result += " + " + sqlNumber(b.constant)
+		result += " + " + q.Number(b.constant)
 	}
 	return result
 }
 
-func sqlTest(c features.Case) string {
+func sqlClip(q *sqltext.Query, x string, r features.Range) string {
+	return fmt.Sprintf("CASE WHEN %[1]s < %[2]s THEN %[2]s WHEN %[1]s > %[3]s THEN %[3]s ELSE %[1]s END", x, q.Beside(r.Min), q.Beside(r.Max))
+}
+
+func sqlTest(q *sqltext.Query, c features.Case) string {
 	switch c.Test {
 	case features.IsBlank:
 		return "IS NULL"
 	case features.IsEqual:
-		return "= " + table.FormatNumber(c.Number)
+		return "= " + q.Beside(c.Number)
 	case features.IsBelow:
-		return "< " + table.FormatNumber(c.Number)
+		return "< " + q.Beside(c.Number)
 	}
-	return "IN " + sqlList(c.Levels)
-}
-
-func sqlList(texts []string) string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = sqlText(text)
-	}
-	return "(" + strings.Join(quoted, ", ") + ")"
-}
-
-func (s *Scorecard) sqlGrade() string {
-	last := len(s.Grades) - 1
-	if last == 0 {
-		return sqlText(s.Grades[0].Name)
-	}
-	var text strings.Builder
-	for _, g := range s.Grades[:last] {
-		fmt.Fprintf(&text, "\n    WHEN p.prediction < %s THEN %s", table.FormatNumber(g.Below), sqlText(g.Name))
-	}
-	return "CASE" + text.String() + "\n    ELSE " + sqlText(s.Grades[last].Name) + " END"
-}
-
-func sqlNumber(x float64) string { return table.FormatNumber(x) + "::float8" }
-
-func sqlName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
-// sqlText quotes text so that it reads the same whatever the server's
-// standard_conforming_strings. No Postgres text holds a zero byte.
-func sqlText(text string) string {
-	if strings.Contains(text, "\x00") {
-		return "NULL"
-	}
-	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
-	if strings.Contains(text, `\`) {
-		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
-	}
-	return quoted
+	return "IN " + q.List(c.Levels)
 }

@@ -32,7 +32,7 @@ func IsNullWord(cell string) bool {
 }
 
 // ZeroRules make a spelling's key from its lower case: a match of each is replaced by its
-// group. The exports print them, so they must mean the same to Go, Postgres and Java.
+// group. The PMML export prints them, so they must mean the same to Go and Java.
 var ZeroRules = []*regexp.Regexp{
 	regexp.MustCompile(`^0+([0-9])`),
 	regexp.MustCompile(`^(-?[0-9]+)[.]0*$`),

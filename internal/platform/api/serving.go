@@ -13,7 +13,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/platform/serving"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
@@ -38,10 +40,19 @@ type Batch struct {
 // text leaves out the byte order mark that Windows tools write.
 func (b Batch) text() []byte { return bytes.TrimPrefix(b.RawBody, []byte("\uFEFF")) }
 
+// Points asks for more columns.
+type Points struct {
+	Points bool `query:"points" doc:"For CSV: add a column points_NAME for each variable."`
+}
+
 // Format is what to export.
 type Format struct {
-	Format string `query:"format" required:"true" enum:"sql,pmml,scorecard,json"`
+	Format  string `query:"format" required:"true" enum:"sql,pmml,scorecard,json"`
+	Dialect string `query:"dialect" enum:"postgres,duckdb,sqlite,mysql,sqlserver,spark" doc:"For sql. It also adds the reasons, and the model's name and hash."`
+	Table   string `query:"table" doc:"For sql: the table to score, in place of applications."`
 }
+
+func (f Format) sql() model.SQLOptions { return model.SQLOptions{Dialect: f.Dialect, Table: f.Table} }
 
 type fetchReply struct {
 	Status int
@@ -109,14 +120,16 @@ func (s *server) servingRoutes() {
 	handle(s, scoring("POST "+version+"/score", "Score with a version"), func(ctx context.Context, by access.User, in *struct {
 		Numbered
 		Batch
+		Points
 	}) (*servedReply, error) {
-		return s.score(ctx, by, in.ref(), in.Batch)
+		return s.score(ctx, by, in.ref(), in.Batch, in.Points.Points)
 	})
 	handle(s, scoring("POST "+alias+"/score", "Score with an alias"), func(ctx context.Context, by access.User, in *struct {
 		Aliased
 		Batch
+		Points
 	}) (*servedReply, error) {
-		return s.score(ctx, by, in.ref(), in.Batch)
+		return s.score(ctx, by, in.ref(), in.Batch, in.Points.Points)
 	})
 
 	exports := files("text/plain", "application/xml", csvType)
@@ -125,14 +138,14 @@ func (s *server) servingRoutes() {
 			Numbered
 			Format
 		}) (*servedReply, error) {
-			return download(s.Serving.Export(ctx, by, in.ref(), in.Format.Format))
+			return download(s.Serving.Export(ctx, by, in.ref(), in.Format.Format, in.sql()))
 		})
 	handle(s, route{pattern: "GET " + alias + "/export", summary: "Export the version behind an alias", permission: access.Use, replies: exports},
 		func(ctx context.Context, by access.User, in *struct {
 			Aliased
 			Format
 		}) (*servedReply, error) {
-			return download(s.Serving.Export(ctx, by, in.ref(), in.Format.Format))
+			return download(s.Serving.Export(ctx, by, in.ref(), in.Format.Format, in.sql()))
 		})
 	s.mlflowRoutes(alias)
 }
@@ -156,14 +169,17 @@ func (s *server) fetch(ctx context.Context, by access.User, ref registry.Ref, ca
 	return out, nil
 }
 
-func (s *server) score(ctx context.Context, by access.User, ref registry.Ref, in Batch) (*servedReply, error) {
+func (s *server) score(ctx context.Context, by access.User, ref registry.Ref, in Batch, points bool) (*servedReply, error) {
 	done, err := s.batches.turn(ctx, in)
 	if err != nil {
 		return nil, err
 	}
 	defer done()
 	if strings.HasPrefix(in.Type, csvType) {
-		return download(s.Serving.ScoreCSV(ctx, by, ref, in.RawBody, in.Confirm))
+		return download(s.Serving.ScoreCSV(ctx, by, ref, in.RawBody, in.Confirm, points))
+	}
+	if points {
+		return nil, refusal.Setting("points", "`points` are given only for CSV: send the rows as text/csv")
 	}
 	records, err := decodeRecords(in.text())
 	if err != nil {

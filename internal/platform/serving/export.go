@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -20,15 +21,18 @@ var exports = map[string]struct{ extension, mediaType string }{
 
 // Export writes a version as "sql", "pmml", a "scorecard" or, byte for byte, its
 // model.json. Whoever may fetch a version may export it.
-func (s *Service) Export(ctx context.Context, by access.User, ref registry.Ref, format string) (File, error) {
+func (s *Service) Export(ctx context.Context, by access.User, ref registry.Ref, format string, sql model.SQLOptions) (File, error) {
 	v, err := s.registry.Read(ctx, by, ref)
 	if err != nil {
 		return File{}, err
 	}
+	if err := sql.CheckFormat(format); err != nil {
+		return File{}, refusal.Invalid.Wrap(err)
+	}
 	content := []byte(v.Model)
 	if format != "json" {
 		var text bytes.Buffer
-		if err := v.Parsed.Export(&text, format); err != nil {
+		if err := v.Parsed.ExportWith(&text, format, sql); err != nil {
 			return File{}, refusal.Invalid.Wrap(err)
 		}
 		content = text.Bytes()

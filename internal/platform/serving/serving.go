@@ -124,7 +124,7 @@ func (s *Service) Score(ctx context.Context, by access.User, ref registry.Ref, r
 }
 
 // ScoreCSV gives for a CSV file what `ballast score` does.
-func (s *Service) ScoreCSV(ctx context.Context, by access.User, ref registry.Ref, text []byte, confirm bool) (File, error) {
+func (s *Service) ScoreCSV(ctx context.Context, by access.User, ref registry.Ref, text []byte, confirm, points bool) (File, error) {
 	v, err := s.open(ctx, by, ref)
 	if err != nil {
 		return File{}, err
@@ -134,7 +134,7 @@ func (s *Service) ScoreCSV(ctx context.Context, by access.User, ref registry.Ref
 		return File{}, err
 	}
 	var scores bytes.Buffer
-	warnings, err := v.model.WriteCSV(&scores, t)
+	warnings, err := v.model.WriteScores(&scores, t, points)
 	if err != nil {
 		return File{}, refusal.Invalid.Wrap(err)
 	}

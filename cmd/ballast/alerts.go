@@ -6,7 +6,6 @@ import (
 	"net/url"
 
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
-	"github.com/ballast-risk/ballast/internal/platform/page"
 )
 
 type alertsCmd struct {
@@ -18,21 +17,13 @@ type alertsCmd struct {
 func (c *alertsCmd) Run(ctx context.Context) error {
 	query := url.Values{"model": {c.Model}, "order": {monitoring.ByHarm}}
 	shown := 0
-	for {
-		var alerts page.Of[monitoring.Alert]
-		if err := c.Server.call(ctx, http.MethodGet, "/alerts?"+query.Encode(), nil, &alerts); err != nil {
-			return err
+	if err := eachOf(ctx, c.Server, "/alerts", query, func(a monitoring.Alert) {
+		if c.All || a.Ongoing || a.Waiting {
+			sayAlert(a)
+			shown++
 		}
-		for _, a := range alerts.Items {
-			if c.All || a.Ongoing || a.Waiting {
-				sayAlert(a)
-				shown++
-			}
-		}
-		if alerts.Next == nil {
-			break
-		}
-		query.Set("cursor", *alerts.Next)
+	}); err != nil {
+		return err
 	}
 	if shown == 0 {
 		which := "that are ongoing or wait to be acknowledged; --all lists any others"

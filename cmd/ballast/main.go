@@ -40,6 +40,11 @@ type commands struct {
 	Promote promoteCmd `cmd:"" group:"On a server" help:"Point an alias at an approved version."`
 	Fetch   fetchCmd   `cmd:"" group:"On a server" help:"Fetch a model, as model.json, SQL, PMML or a scorecard."`
 
+	Inventory inventoryCmd `cmd:"" group:"On a server" help:"Show or set the models' owners, purposes, tiers and limits of use."`
+	Findings  findingsCmd  `cmd:"" group:"On a server" help:"List a model's findings."`
+	Raise     raiseCmd     `cmd:"" group:"On a server" help:"Raise a finding on a model."`
+	Close     closeCmd     `cmd:"" group:"On a server" help:"Close a finding."`
+
 	Alerts      alertsCmd      `cmd:"" group:"On a server" help:"List the alerts on served models, the most harmful first."`
 	Acknowledge acknowledgeCmd `cmd:"" group:"On a server" help:"Record that you have seen to an alert."`
 	TrackRecord trackRecordCmd `cmd:"" group:"On a server" help:"Show what a model served in each month, and how it did."`

@@ -47,15 +47,15 @@ func (s *Service) Expiring(ctx context.Context, by access.User) ([]Version, erro
 	return versionsOf(s.q.Expiring(ctx))
 }
 
-// Sweep warns of expiries and records those that have come, each once, and ends
-// reproductions whose runner has died. Serving does not wait for it. Any number
-// of runners may call it at once.
+// Sweep warns of expiries, records those that have come and tells of overdue findings, each
+// once. It also ends reproductions whose runner has died. Serving does not wait for it. Any
+// number of runners may call it at once.
 func (s *Service) Sweep(ctx context.Context, now time.Time) error {
 	due, err := s.q.ExpiryOrWarningDue(ctx, now)
 	for _, row := range due {
 		err = errors.Join(err, s.changeVersion(ctx, row.Model, row.Version, func(c *change, v Version) error { return c.expireOrWarn(ctx, v, now) }))
 	}
-	return errors.Join(err, s.endLostReproductions(ctx))
+	return errors.Join(err, s.announceOverdue(ctx, now), s.endLostReproductions(ctx))
 }
 
 func (c *change) expireOrWarn(ctx context.Context, v Version, now time.Time) error {

@@ -5,10 +5,44 @@ INSERT INTO models (name, version) VALUES ($1, 1) ON CONFLICT (name) DO UPDATE S
 SELECT FROM models WHERE name = $1 FOR NO KEY UPDATE;
 
 -- name: Model :one
-SELECT * FROM models WHERE name = $1;
+SELECT * FROM inventory WHERE name = $1;
 
 -- name: Models :many
-SELECT * FROM models WHERE name > @after ORDER BY name LIMIT @size::int;
+SELECT * FROM inventory WHERE name > @after ORDER BY name LIMIT @size::int;
+
+-- name: Describe :exec
+UPDATE models SET owner = $2, purpose = $3, tier = $4, limits = $5, described_by = $6 WHERE name = $1;
+
+-- name: CreateFinding :one
+INSERT INTO findings (model, title, detail, severity, owner, due_from, raised_by) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING *;
+
+-- name: Finding :one
+SELECT * FROM findings WHERE model = $1 AND id = $2;
+
+-- name: CloseFinding :one
+UPDATE findings SET closed_by = $2, closed_at = clock_timestamp(), resolution = $3 WHERE id = $1 RETURNING *;
+
+-- name: Findings :many
+SELECT * FROM findings
+WHERE model = @model AND id < @before AND CASE @state::text
+    WHEN 'open' THEN closed_at IS NULL
+    WHEN 'overdue' THEN closed_at IS NULL AND due_from <= now() - interval '24 hours'
+    WHEN 'closed' THEN closed_at IS NOT NULL
+    ELSE true END
+ORDER BY id DESC LIMIT @size::int;
+
+-- name: PressingFindings :many
+SELECT * FROM findings WHERE closed_at IS NULL AND (severity = 'high' OR due_from <= now() - interval '24 hours')
+ORDER BY due_from, id LIMIT @size::int;
+
+-- name: ModelsWithUnannouncedFindings :many
+SELECT DISTINCT model FROM findings WHERE closed_at IS NULL AND NOT announced AND due_from <= @due_by;
+
+-- name: MarkAnnounced :many
+UPDATE findings SET announced = true WHERE model = @model AND closed_at IS NULL AND NOT announced AND due_from <= @due_by RETURNING *;
+
+-- name: PendingOrServed :many
+SELECT * FROM standings WHERE model = $1 AND (recorded_state = 'pending' OR aliases <> '{}') ORDER BY version DESC;
 
 -- name: CreatePolicy :one
 INSERT INTO policies (model, revision, rules, set_by, loosened, agreed_by) VALUES ($1, $2, $3, $4, $5, $6) RETURNING *;
@@ -200,5 +234,13 @@ SELECT key::text, encode(sha256(convert_to(content::text, 'UTF8')), 'hex')::text
     SELECT 'models/' || x.model || '/versions/' || x.version || '/reproductions/' || x.id,
         json_build_array(x.state, x.detail, x.sha256, x.build, x.requested_by, x.finished_at AT TIME ZONE 'UTC')::text
     FROM reproductions x WHERE x.state NOT IN ('queued', 'running')
+    UNION ALL
+    SELECT 'models/' || i.name || '/inventory', json_build_array(i.owner, i.purpose, i.tier, i.limits, i.described_by)::text
+    FROM models i WHERE concat(i.owner, i.purpose, i.limits, i.described_by) <> '' OR i.tier <> 0
+    UNION ALL
+    SELECT 'models/' || f.model || '/findings/' || f.id,
+        json_build_array(f.title, f.detail, f.severity, f.owner, f.due_from AT TIME ZONE 'UTC', f.raised_by, f.raised_at AT TIME ZONE 'UTC',
+            f.announced, f.closed_by, f.closed_at AT TIME ZONE 'UTC', f.resolution)::text
+    FROM findings f
 ) records
 WHERE @keys::text[] IS NULL OR key = ANY(@keys::text[]);

@@ -10,9 +10,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/ballast-risk/ballast/internal/platform/access"
-	"github.com/ballast-risk/ballast/internal/platform/page"
-	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry/db"
 )
 
@@ -35,31 +32,6 @@ type Service struct {
 func New(pool *pgxpool.Pool) *Service {
 	parsed, _ := lru.New[string, *parsedModel](cachedModels) // fails only for a size under 1
 	return &Service{pool, db.New(pool), parsed}
-}
-
-// Model is a named series of versions.
-type Model struct {
-	Name    string `json:"name"`
-	Version int    `json:"version" doc:"The latest, whatever its state."`
-}
-
-// Models lists the models by name.
-func (s *Service) Models(ctx context.Context, by access.User, r page.Request) (page.Of[Model], error) {
-	if err := by.Require(access.Read); err != nil {
-		return page.Of[Model]{}, err
-	}
-	return page.ByName(r, func(after string, size int) ([]db.Model, error) {
-		return s.q.Models(ctx, db.ModelsParams{After: after, Size: size})
-	}, func(row db.Model) (Model, string) { return Model(row), row.Name })
-}
-
-// Model returns one model.
-func (s *Service) Model(ctx context.Context, by access.User, name string) (Model, error) {
-	if err := by.Require(access.Read); err != nil {
-		return Model{}, err
-	}
-	row, err := s.q.Model(ctx, name)
-	return Model(row), refusal.IfNoRows(err, noModel, name)
 }
 
 // change calls f while a model is locked, so that its policy, reviews and

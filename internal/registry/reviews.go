@@ -130,7 +130,7 @@ func (s *Service) Review(ctx context.Context, by access.User, name string, numbe
 		if err := v.MayReview(by, verdict.Decision); err != nil {
 			return err
 		}
-		if err := verdict.check(ctx, c.Queries, v); err != nil {
+		if err := verdict.check(ctx, c.Queries, by.Name, v); err != nil {
 			return err
 		}
 		p, err := currentPolicy(ctx, c.Queries, name)

@@ -131,6 +131,9 @@ func (r *retrain) checkPeople() {
 	if had := len(r.reviewed.Approvers); had < r.policy.Approvals {
 		r.hold("The policy asks for %d approvals, and version %d, which it descends from, had %d.", r.policy.Approvals, r.reviewed.Version, had)
 	}
+	if open := underFindings(r.precedent.highFindings); open != nil {
+		r.hold("%s", details(open))
+	}
 	for _, stop := range r.stops {
 		what := "no person has approved a version since"
 		if stop.SHA256 == hash(r.Document) {

@@ -18,9 +18,10 @@ import (
 type standing struct {
 	readAt          time.Time // by the database's clock
 	revisionInForce int
-	reviews         []Review // oldest first, without their comments and overrides
-	lastDecision    Review   // by people, on any version with the same model.json
-	against         int      // the version that the gates of a pending version compare it with
+	reviews         []Review  // oldest first, without their comments and overrides
+	lastDecision    Review    // by people, on any version with the same model.json
+	highFindings    []Finding // those that are open on its model
+	against         int       // the version that the gates of a pending version compare it with
 }
 
 // VoidCondition is a condition of a review that no longer counts.
@@ -49,7 +50,7 @@ func (v *Version) judge(row db.Standing) error {
 	var champion contender
 	if err := errors.Join(
 		decodeIfAny(row.Gates, &v.Gates), decodeIfAny(row.Reviews, &v.reviews), decodeIfAny(row.LastDecision, &v.lastDecision),
-		decodeIfAny(row.Loosenings, &v.Loosened), decodeIfAny(row.Champion, &champion),
+		decodeIfAny(row.Loosenings, &v.Loosened), decodeIfAny(row.Champion, &champion), decodeIfAny(row.HighFindings, &v.highFindings),
 	); err != nil {
 		return err
 	}
@@ -57,11 +58,12 @@ func (v *Version) judge(row db.Standing) error {
 	case Pending:
 		v.Gates, v.against = v.contender().gatesAgainst(champion, v.Policy.Gates)
 		v.Gates = slices.Concat(v.Gates, stoppedBy(v.lastDecision), loosenedByContributor(v.Loosened, v.Contributors))
-		v.Basis = v.basisOf(v.Gates, v.against)
+		v.Objections = underFindings(v.highFindings)
+		v.Basis = v.basisOf(v.ToOverride(), v.against)
 		v.Approvers = reviewers(v.towards(Approve, v.Basis))
 		v.ApprovalsNeeded = v.Policy.Approvals - len(v.Approvers)
 	case Approved:
-		v.Objections = slices.Concat(stoppedBy(v.lastDecision), underAlert(row.RedAlerts))
+		v.Objections = slices.Concat(stoppedBy(v.lastDecision), underAlert(row.RedAlerts), underFindings(v.highFindings))
 		v.Basis = v.basisOf(v.ToOverride(), 0)
 	}
 	for _, r := range v.reviews {
@@ -138,6 +140,11 @@ func (v Version) basisOf(judged []gates.Gate, against int) string {
 	var stop int64
 	if v.lastDecision.stops() {
 		stop = v.lastDecision.ID
+	}
+	if slices.Contains(failed, findingsGate) {
+		for _, f := range v.highFindings {
+			failed = append(failed, fmt.Sprint(f.ID))
+		}
 	}
 	return hash(fmt.Appendln(nil, v.SHA256, v.Version, v.revisionInForce, v.settledBy, stop, against, failed))[:16]
 }

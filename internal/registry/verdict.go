@@ -27,7 +27,7 @@ type Verdict struct {
 }
 
 // check refuses a verdict that is incomplete, or that is about something other than the version as it stands.
-func (verdict Verdict) check(ctx context.Context, q *db.Queries, v Version) error {
+func (verdict Verdict) check(ctx context.Context, q *db.Queries, reviewer string, v Version) error {
 	if err := verdict.checkLength(); err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (verdict Verdict) check(ctx context.Context, q *db.Queries, v Version) erro
 	reason := verdict.Comment
 	if decisions[verdict.Decision].endorses {
 		reason += verdict.Override
-		if err := verdict.checkEndorsement(ctx, q, v); err != nil {
+		if err := verdict.checkEndorsement(ctx, q, reviewer, v); err != nil {
 			return err
 		}
 	} else if verdict.Conditions != "" || verdict.ExpiresAt != nil {
@@ -58,7 +58,7 @@ func (verdict Verdict) checkLength() error {
 	return nil
 }
 
-func (verdict Verdict) checkEndorsement(ctx context.Context, q *db.Queries, v Version) error {
+func (verdict Verdict) checkEndorsement(ctx context.Context, q *db.Queries, reviewer string, v Version) error {
 	failed := v.ToOverride()
 	switch {
 	case verdict.ExpiresAt != nil && !verdict.ExpiresAt.After(time.Now()):
@@ -81,6 +81,9 @@ func (verdict Verdict) checkEndorsement(ctx context.Context, q *db.Queries, v Ve
 	always, err := alwaysShown(ctx, q, v)
 	if err != nil {
 		return err
+	}
+	if v.knowsFindings(reviewer) {
+		always = slices.Concat(always, underFindings(v.highFindings))
 	}
 	if unseen := slices.DeleteFunc(failed, func(g gates.Gate) bool { return slices.Contains(always, g) }); len(unseen) > 0 {
 		return refusal.Conflict.Coded(usererr.StaleReview, "basis",

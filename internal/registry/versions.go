@@ -74,7 +74,7 @@ type ForStaff struct {
 	Conditions      []string        `json:"conditions,omitempty"`
 	VoidConditions  []VoidCondition `json:"void_conditions,omitempty" doc:"Those of reviews that no longer count."`
 	Basis           string          `json:"basis,omitempty" doc:"Names what a review would now decide on. Send it with an approval or a renewal."`
-	Objections      []gates.Gate    `json:"objections,omitempty" doc:"What has come to stand against it since its approval. A renewal must override them."`
+	Objections      []gates.Gate    `json:"objections,omitempty" doc:"What stands against it besides its gates. An approval or a renewal must override them."`
 	Loosened        []Loosening     `json:"loosened,omitempty" doc:"How its policy has been loosened since people last approved a version before its run."`
 	Aliases         []string        `json:"aliases,omitempty"`
 	Findings        []notice.Notice `json:"findings,omitempty" doc:"What the evidence holds against it, apart from the gates."`

@@ -59,6 +59,10 @@ func (s *site) tasks(v *visit) (all []task, err error) {
 			all = append(all, expiryTask(v.by, version))
 		}
 	}
+	findings, findingsErr := s.Registry.PressingFindings(v.ctx, v.by)
+	for _, f := range findings {
+		all = append(all, findingTask(v.by, f))
+	}
 	unreadable, secretsErr := s.Secrets.Unreadable(v.ctx, v.by)
 	for _, secret := range unreadable {
 		all = append(all, secretTask(v.by, secret))
@@ -75,7 +79,7 @@ func (s *site) tasks(v *visit) (all []task, err error) {
 			seen[version.Name], all = true, append(all, reviewTask(v.by, version))
 		}
 	}
-	return all, cmp.Or(stoppedErr, expiringErr, alertsErr, secretsErr, failingErr, awaitingErr)
+	return all, cmp.Or(stoppedErr, expiringErr, alertsErr, findingsErr, secretsErr, failingErr, awaitingErr)
 }
 
 // stoppedTask is everyone's, so that it heads the page whatever the visitor's role.

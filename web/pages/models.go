@@ -30,6 +30,7 @@ func (s *site) modelRoutes() {
 
 // modelView is a model with its latest version and its aliases.
 type modelView struct {
+	registry.Model
 	latest  registry.Version
 	aliases []registry.Alias
 }
@@ -41,6 +42,7 @@ func (s *site) models(v *visit) error {
 	}
 	views := make([]modelView, len(all.Items))
 	for i, m := range all.Items {
+		views[i].Model = m
 		if views[i].latest, err = s.Registry.Version(v.ctx, v.by, registry.Ref{Model: m.Name, Version: m.Version}); err != nil {
 			return err
 		}

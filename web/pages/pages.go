@@ -58,6 +58,7 @@ func newSite(services api.Services) *site {
 	s.experimentRoutes()
 	s.runRoutes()
 	s.modelRoutes()
+	s.inventoryRoutes()
 	s.userRoutes()
 	s.webhookRoutes()
 	s.auditRoutes()

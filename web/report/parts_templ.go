@@ -281,9 +281,9 @@ func factList(class string, facts []Fact) templ.Component {
 // tones gives each state its colour and its mark, so that colour is never the only sign.
 var tones = map[string]string{
 	"succeeded": "good", "approved": "good", "passed": "good", "green": "good", "active": "good", "delivered": "good", "matched": "good",
-	"pending": "wait", "amber": "wait", "paused": "wait", "expiring": "wait",
+	"pending": "wait", "amber": "wait", "paused": "wait", "expiring": "wait", "open": "wait",
 	"queued": "busy", "running": "busy",
-	"failed": "bad", "rejected": "bad", "revoked": "bad", "expired": "bad", "red": "bad", "disabled": "bad", "differed": "bad",
+	"failed": "bad", "rejected": "bad", "revoked": "bad", "expired": "bad", "red": "bad", "disabled": "bad", "differed": "bad", "overdue": "bad",
 }
 
 // Badge shows the state of a run, a version, a gate or a measure.

@@ -30,6 +30,7 @@ func (s *server) modelRoutes() {
 			return v.Evidence, err
 		})
 	listUnder(s, route{pattern: "GET /models/{name}/retrains", summary: "Show how a model has changed from version to version", permission: access.Read}, s.Registry.Retrains)
+	s.inventoryRoutes()
 	s.policyRoutes()
 	s.reviewRoutes()
 	s.aliasRoutes()

@@ -52,6 +52,7 @@ type attention struct {
 	Stopped  []monitoring.Stopped `json:"stopped" nullable:"false" doc:"Aliases whose version is revoked or expired, so that clients cannot score."`
 	Alerts   []monitoring.Alert   `json:"alerts" nullable:"false" doc:"Those that wait to be acknowledged, the most harmful first."`
 	Expiring []registry.Version   `json:"expiring" nullable:"false"`
+	Findings []registry.Finding   `json:"findings" nullable:"false" doc:"Up to 50 open ones that are high or overdue, the earliest due first."`
 	Pending  []registry.Version   `json:"pending" nullable:"false" doc:"Up to 50, with each model's newest first."`
 	Secrets  []secrets.Unreadable `json:"secrets" nullable:"false" doc:"Connections and webhooks to enter again."`
 }
@@ -60,7 +61,8 @@ func (s *server) attention(ctx context.Context, by access.User, _ *struct{}) (at
 	stopped, stoppedErr := s.Monitoring.Stopped(ctx, by)
 	alerts, alertsErr := s.Monitoring.Waiting(ctx, by)
 	expiring, expiringErr := s.Registry.Expiring(ctx, by)
+	findings, findingsErr := s.Registry.PressingFindings(ctx, by)
 	pending, pendingErr := s.Registry.Awaiting(ctx, by)
 	unreadable, secretsErr := s.Secrets.Unreadable(ctx, by)
-	return attention{stopped, alerts, expiring, pending, unreadable}, cmp.Or(stoppedErr, alertsErr, expiringErr, pendingErr, secretsErr)
+	return attention{stopped, alerts, expiring, findings, pending, unreadable}, cmp.Or(stoppedErr, alertsErr, expiringErr, findingsErr, pendingErr, secretsErr)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/api"
@@ -84,6 +85,10 @@ func scenarios(database string) []scenario {
 		{"GET /models", "", staff, 200, false},
 		{"GET /models/pd", "", staff, 200, false},
 		{"GET /attention", "", staff, 200, false},
+		{"PUT /models/pd/inventory", `{"owner": "Retail risk", "tier": 1}`, "validator", 200, true},
+		{"POST /models/pd/findings", `{"title": "A gap", "severity": "high", "owner": "Retail risk", "due": "` + time.Now().Format(time.DateOnly) + `"}`, "validator", 201, true},
+		{"GET /models/pd/findings?state=open", "", staff, 200, false},
+		{"POST /models/pd/findings/1/close", `{"comment": "Mended."}`, "validator", 200, true},
 		{"GET /models/pd/retrains", "", staff, 200, false},
 		{"GET /models/pd/policy", "", staff, 200, false},
 		{"PUT /models/pd/policy", `{"warn_days": 14}`, "validator", 200, true},

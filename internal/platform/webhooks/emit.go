@@ -22,12 +22,18 @@ const (
 	VersionExpired  = "version.expired"
 	AliasMoved      = "alias.moved"
 	AlertRaised     = "alert.raised"
+	FindingRaised   = "finding.raised"
+	FindingOverdue  = "finding.overdue"
+	FindingClosed   = "finding.closed"
 
 	pingEvent = "ping"
 )
 
 // Events lists what a webhook may ask for.
-var Events = []string{RunFailed, VersionPending, VersionApproved, VersionRejected, VersionRevoked, VersionExpiring, VersionExpired, AliasMoved, AlertRaised}
+var Events = []string{
+	RunFailed, VersionPending, VersionApproved, VersionRejected, VersionRevoked, VersionExpiring, VersionExpired, AliasMoved, AlertRaised,
+	FindingRaised, FindingOverdue, FindingClosed,
+}
 
 // Emit sends an event to the webhooks that ask for it, if and when tx commits.
 // data leaves the server as JSON, so it must hold nothing about an applicant.

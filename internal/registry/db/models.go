@@ -17,9 +17,31 @@ type DecisionsByPerson struct {
 	CreatedAt time.Time
 }
 
-type Model struct {
-	Name    string
-	Version int
+type Finding struct {
+	ID         int64
+	Model      string
+	Title      string
+	Detail     string
+	Severity   string
+	Owner      string
+	DueFrom    time.Time
+	RaisedBy   string
+	RaisedAt   time.Time
+	Announced  bool
+	ClosedBy   string
+	ClosedAt   *time.Time
+	Resolution string
+}
+
+type Inventory struct {
+	Name         string
+	Version      int
+	Owner        string
+	Purpose      string
+	Tier         int
+	Limits       string
+	DescribedBy  string
+	OpenFindings int
 }
 
 type Policy struct {
@@ -103,4 +125,5 @@ type Standing struct {
 	Reviews         []byte
 	LastDecision    []byte
 	Champion        []byte
+	HighFindings    []byte
 }

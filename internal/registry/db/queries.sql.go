@@ -49,7 +49,7 @@ func (q *Queries) Agreements(ctx context.Context, arg AgreementsParams) ([]Polic
 }
 
 const aliasVersion = `-- name: AliasVersion :one
-SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion FROM standings s WHERE s.model = $1 AND s.version = (SELECT a.version FROM aliases a WHERE a.model = $1 AND a.alias = $2)
+SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion, s.high_findings FROM standings s WHERE s.model = $1 AND s.version = (SELECT a.version FROM aliases a WHERE a.model = $1 AND a.alias = $2)
 `
 
 type AliasVersionParams struct {
@@ -90,6 +90,7 @@ func (q *Queries) AliasVersion(ctx context.Context, arg AliasVersionParams) (Sta
 		&i.Reviews,
 		&i.LastDecision,
 		&i.Champion,
+		&i.HighFindings,
 	)
 	return i, err
 }
@@ -138,7 +139,7 @@ func (q *Queries) Aliases(ctx context.Context, arg AliasesParams) ([]AliasesRow,
 }
 
 const approvedCopies = `-- name: ApprovedCopies :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion FROM standings WHERE model = $1 AND sha256 = $2 AND state = 'approved' ORDER BY version
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings FROM standings WHERE model = $1 AND sha256 = $2 AND state = 'approved' ORDER BY version
 `
 
 type ApprovedCopiesParams struct {
@@ -185,6 +186,7 @@ func (q *Queries) ApprovedCopies(ctx context.Context, arg ApprovedCopiesParams) 
 			&i.Reviews,
 			&i.LastDecision,
 			&i.Champion,
+			&i.HighFindings,
 		); err != nil {
 			return nil, err
 		}
@@ -197,7 +199,7 @@ func (q *Queries) ApprovedCopies(ctx context.Context, arg ApprovedCopiesParams) 
 }
 
 const awaiting = `-- name: Awaiting :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion FROM standings WHERE recorded_state = 'pending'
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings FROM standings WHERE recorded_state = 'pending'
 ORDER BY row_number() OVER (PARTITION BY model ORDER BY version DESC), created_at DESC, model LIMIT $1::int
 `
 
@@ -240,6 +242,7 @@ func (q *Queries) Awaiting(ctx context.Context, size int) ([]Standing, error) {
 			&i.Reviews,
 			&i.LastDecision,
 			&i.Champion,
+			&i.HighFindings,
 		); err != nil {
 			return nil, err
 		}
@@ -249,6 +252,37 @@ func (q *Queries) Awaiting(ctx context.Context, size int) ([]Standing, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const closeFinding = `-- name: CloseFinding :one
+UPDATE findings SET closed_by = $2, closed_at = clock_timestamp(), resolution = $3 WHERE id = $1 RETURNING id, model, title, detail, severity, owner, due_from, raised_by, raised_at, announced, closed_by, closed_at, resolution
+`
+
+type CloseFindingParams struct {
+	ID         int64
+	ClosedBy   string
+	Resolution string
+}
+
+func (q *Queries) CloseFinding(ctx context.Context, arg CloseFindingParams) (Finding, error) {
+	row := q.db.QueryRow(ctx, closeFinding, arg.ID, arg.ClosedBy, arg.Resolution)
+	var i Finding
+	err := row.Scan(
+		&i.ID,
+		&i.Model,
+		&i.Title,
+		&i.Detail,
+		&i.Severity,
+		&i.Owner,
+		&i.DueFrom,
+		&i.RaisedBy,
+		&i.RaisedAt,
+		&i.Announced,
+		&i.ClosedBy,
+		&i.ClosedAt,
+		&i.Resolution,
+	)
+	return i, err
 }
 
 const createAgreement = `-- name: CreateAgreement :one
@@ -272,6 +306,49 @@ func (q *Queries) CreateAgreement(ctx context.Context, arg CreateAgreementParams
 	var id int64
 	err := row.Scan(&id)
 	return id, err
+}
+
+const createFinding = `-- name: CreateFinding :one
+INSERT INTO findings (model, title, detail, severity, owner, due_from, raised_by) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id, model, title, detail, severity, owner, due_from, raised_by, raised_at, announced, closed_by, closed_at, resolution
+`
+
+type CreateFindingParams struct {
+	Model    string
+	Title    string
+	Detail   string
+	Severity string
+	Owner    string
+	DueFrom  time.Time
+	RaisedBy string
+}
+
+func (q *Queries) CreateFinding(ctx context.Context, arg CreateFindingParams) (Finding, error) {
+	row := q.db.QueryRow(ctx, createFinding,
+		arg.Model,
+		arg.Title,
+		arg.Detail,
+		arg.Severity,
+		arg.Owner,
+		arg.DueFrom,
+		arg.RaisedBy,
+	)
+	var i Finding
+	err := row.Scan(
+		&i.ID,
+		&i.Model,
+		&i.Title,
+		&i.Detail,
+		&i.Severity,
+		&i.Owner,
+		&i.DueFrom,
+		&i.RaisedBy,
+		&i.RaisedAt,
+		&i.Announced,
+		&i.ClosedBy,
+		&i.ClosedAt,
+		&i.Resolution,
+	)
+	return i, err
 }
 
 const createMove = `-- name: CreateMove :one
@@ -460,6 +537,31 @@ func (q *Queries) CreateVersion(ctx context.Context, arg CreateVersionParams) er
 	return err
 }
 
+const describe = `-- name: Describe :exec
+UPDATE models SET owner = $2, purpose = $3, tier = $4, limits = $5, described_by = $6 WHERE name = $1
+`
+
+type DescribeParams struct {
+	Name        string
+	Owner       string
+	Purpose     string
+	Tier        int
+	Limits      string
+	DescribedBy string
+}
+
+func (q *Queries) Describe(ctx context.Context, arg DescribeParams) error {
+	_, err := q.db.Exec(ctx, describe,
+		arg.Name,
+		arg.Owner,
+		arg.Purpose,
+		arg.Tier,
+		arg.Limits,
+		arg.DescribedBy,
+	)
+	return err
+}
+
 const document = `-- name: Document :one
 SELECT document FROM model_versions WHERE model = $1 AND version = $2
 `
@@ -503,7 +605,7 @@ func (q *Queries) EndReproduction(ctx context.Context, arg EndReproductionParams
 }
 
 const expiring = `-- name: Expiring :many
-SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion FROM standings s
+SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion, s.high_findings FROM standings s
 WHERE (s.model, s.version) IN (SELECT a.model, a.version FROM aliases a) AND s.recorded_state <> 'revoked'
     AND s.expires_at IS NOT NULL AND coalesce(s.warn_at, '-infinity') <= now()
 ORDER BY s.expires_at, s.model, s.version
@@ -548,6 +650,7 @@ func (q *Queries) Expiring(ctx context.Context) ([]Standing, error) {
 			&i.Reviews,
 			&i.LastDecision,
 			&i.Champion,
+			&i.HighFindings,
 		); err != nil {
 			return nil, err
 		}
@@ -578,6 +681,92 @@ func (q *Queries) ExpiryOrWarningDue(ctx context.Context, now time.Time) ([]Expi
 	for rows.Next() {
 		var i ExpiryOrWarningDueRow
 		if err := rows.Scan(&i.Model, &i.Version); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const finding = `-- name: Finding :one
+SELECT id, model, title, detail, severity, owner, due_from, raised_by, raised_at, announced, closed_by, closed_at, resolution FROM findings WHERE model = $1 AND id = $2
+`
+
+type FindingParams struct {
+	Model string
+	ID    int64
+}
+
+func (q *Queries) Finding(ctx context.Context, arg FindingParams) (Finding, error) {
+	row := q.db.QueryRow(ctx, finding, arg.Model, arg.ID)
+	var i Finding
+	err := row.Scan(
+		&i.ID,
+		&i.Model,
+		&i.Title,
+		&i.Detail,
+		&i.Severity,
+		&i.Owner,
+		&i.DueFrom,
+		&i.RaisedBy,
+		&i.RaisedAt,
+		&i.Announced,
+		&i.ClosedBy,
+		&i.ClosedAt,
+		&i.Resolution,
+	)
+	return i, err
+}
+
+const findings = `-- name: Findings :many
+SELECT id, model, title, detail, severity, owner, due_from, raised_by, raised_at, announced, closed_by, closed_at, resolution FROM findings
+WHERE model = $1 AND id < $2 AND CASE $3::text
+    WHEN 'open' THEN closed_at IS NULL
+    WHEN 'overdue' THEN closed_at IS NULL AND due_from <= now() - interval '24 hours'
+    WHEN 'closed' THEN closed_at IS NOT NULL
+    ELSE true END
+ORDER BY id DESC LIMIT $4::int
+`
+
+type FindingsParams struct {
+	Model  string
+	Before int64
+	State  string
+	Size   int
+}
+
+func (q *Queries) Findings(ctx context.Context, arg FindingsParams) ([]Finding, error) {
+	rows, err := q.db.Query(ctx, findings,
+		arg.Model,
+		arg.Before,
+		arg.State,
+		arg.Size,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Finding
+	for rows.Next() {
+		var i Finding
+		if err := rows.Scan(
+			&i.ID,
+			&i.Model,
+			&i.Title,
+			&i.Detail,
+			&i.Severity,
+			&i.Owner,
+			&i.DueFrom,
+			&i.RaisedBy,
+			&i.RaisedAt,
+			&i.Announced,
+			&i.ClosedBy,
+			&i.ClosedAt,
+			&i.Resolution,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -650,19 +839,71 @@ func (q *Queries) Loosenings(ctx context.Context, arg LooseningsParams) ([]byte,
 	return column_1, err
 }
 
-const model = `-- name: Model :one
-SELECT name, version FROM models WHERE name = $1
+const markAnnounced = `-- name: MarkAnnounced :many
+UPDATE findings SET announced = true WHERE model = $1 AND closed_at IS NULL AND NOT announced AND due_from <= $2 RETURNING id, model, title, detail, severity, owner, due_from, raised_by, raised_at, announced, closed_by, closed_at, resolution
 `
 
-func (q *Queries) Model(ctx context.Context, name string) (Model, error) {
+type MarkAnnouncedParams struct {
+	Model string
+	DueBy time.Time
+}
+
+func (q *Queries) MarkAnnounced(ctx context.Context, arg MarkAnnouncedParams) ([]Finding, error) {
+	rows, err := q.db.Query(ctx, markAnnounced, arg.Model, arg.DueBy)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Finding
+	for rows.Next() {
+		var i Finding
+		if err := rows.Scan(
+			&i.ID,
+			&i.Model,
+			&i.Title,
+			&i.Detail,
+			&i.Severity,
+			&i.Owner,
+			&i.DueFrom,
+			&i.RaisedBy,
+			&i.RaisedAt,
+			&i.Announced,
+			&i.ClosedBy,
+			&i.ClosedAt,
+			&i.Resolution,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const model = `-- name: Model :one
+SELECT name, version, owner, purpose, tier, limits, described_by, open_findings FROM inventory WHERE name = $1
+`
+
+func (q *Queries) Model(ctx context.Context, name string) (Inventory, error) {
 	row := q.db.QueryRow(ctx, model, name)
-	var i Model
-	err := row.Scan(&i.Name, &i.Version)
+	var i Inventory
+	err := row.Scan(
+		&i.Name,
+		&i.Version,
+		&i.Owner,
+		&i.Purpose,
+		&i.Tier,
+		&i.Limits,
+		&i.DescribedBy,
+		&i.OpenFindings,
+	)
 	return i, err
 }
 
 const models = `-- name: Models :many
-SELECT name, version FROM models WHERE name > $1 ORDER BY name LIMIT $2::int
+SELECT name, version, owner, purpose, tier, limits, described_by, open_findings FROM inventory WHERE name > $1 ORDER BY name LIMIT $2::int
 `
 
 type ModelsParams struct {
@@ -670,19 +911,52 @@ type ModelsParams struct {
 	Size  int
 }
 
-func (q *Queries) Models(ctx context.Context, arg ModelsParams) ([]Model, error) {
+func (q *Queries) Models(ctx context.Context, arg ModelsParams) ([]Inventory, error) {
 	rows, err := q.db.Query(ctx, models, arg.After, arg.Size)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Model
+	var items []Inventory
 	for rows.Next() {
-		var i Model
-		if err := rows.Scan(&i.Name, &i.Version); err != nil {
+		var i Inventory
+		if err := rows.Scan(
+			&i.Name,
+			&i.Version,
+			&i.Owner,
+			&i.Purpose,
+			&i.Tier,
+			&i.Limits,
+			&i.DescribedBy,
+			&i.OpenFindings,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const modelsWithUnannouncedFindings = `-- name: ModelsWithUnannouncedFindings :many
+SELECT DISTINCT model FROM findings WHERE closed_at IS NULL AND NOT announced AND due_from <= $1
+`
+
+func (q *Queries) ModelsWithUnannouncedFindings(ctx context.Context, dueBy time.Time) ([]string, error) {
+	rows, err := q.db.Query(ctx, modelsWithUnannouncedFindings, dueBy)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var model string
+		if err := rows.Scan(&model); err != nil {
+			return nil, err
+		}
+		items = append(items, model)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -774,6 +1048,61 @@ func (q *Queries) PendingContributors(ctx context.Context, model string) ([]Pend
 	for rows.Next() {
 		var i PendingContributorsRow
 		if err := rows.Scan(&i.Version, &i.Contributors); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pendingOrServed = `-- name: PendingOrServed :many
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings FROM standings WHERE model = $1 AND (recorded_state = 'pending' OR aliases <> '{}') ORDER BY version DESC
+`
+
+func (q *Queries) PendingOrServed(ctx context.Context, model string) ([]Standing, error) {
+	rows, err := q.db.Query(ctx, pendingOrServed, model)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Standing
+	for rows.Next() {
+		var i Standing
+		if err := rows.Scan(
+			&i.Model,
+			&i.Version,
+			&i.SHA256,
+			&i.Lineage,
+			&i.Contributors,
+			&i.Evidence,
+			&i.Comparisons,
+			&i.Held,
+			&i.CreatedAt,
+			&i.Gates,
+			&i.SettledBy,
+			&i.ApprovedAt,
+			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.WarnAt,
+			&i.State,
+			&i.RecordedState,
+			&i.Revision,
+			&i.Rules,
+			&i.SetBy,
+			&i.SetAt,
+			&i.ReadAt,
+			&i.RevisionInForce,
+			&i.Loosenings,
+			&i.RedAlerts,
+			&i.Aliases,
+			&i.Reviews,
+			&i.LastDecision,
+			&i.Champion,
+			&i.HighFindings,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -878,6 +1207,45 @@ func (q *Queries) Policy(ctx context.Context, model string) (Policy, error) {
 		&i.AgreedBy,
 	)
 	return i, err
+}
+
+const pressingFindings = `-- name: PressingFindings :many
+SELECT id, model, title, detail, severity, owner, due_from, raised_by, raised_at, announced, closed_by, closed_at, resolution FROM findings WHERE closed_at IS NULL AND (severity = 'high' OR due_from <= now() - interval '24 hours')
+ORDER BY due_from, id LIMIT $1::int
+`
+
+func (q *Queries) PressingFindings(ctx context.Context, size int) ([]Finding, error) {
+	rows, err := q.db.Query(ctx, pressingFindings, size)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Finding
+	for rows.Next() {
+		var i Finding
+		if err := rows.Scan(
+			&i.ID,
+			&i.Model,
+			&i.Title,
+			&i.Detail,
+			&i.Severity,
+			&i.Owner,
+			&i.DueFrom,
+			&i.RaisedBy,
+			&i.RaisedAt,
+			&i.Announced,
+			&i.ClosedBy,
+			&i.ClosedAt,
+			&i.Resolution,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const profile = `-- name: Profile :one
@@ -1038,7 +1406,7 @@ func (q *Queries) Reviews(ctx context.Context, arg ReviewsParams) ([]Review, err
 }
 
 const rivals = `-- name: Rivals :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion FROM standings s WHERE s.model = $1 AND s.recorded_state <> 'revoked' AND s.version IN (
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings FROM standings s WHERE s.model = $1 AND s.recorded_state <> 'revoked' AND s.version IN (
     (SELECT a.version FROM aliases a WHERE a.model = $1)
     UNION
     (SELECT v.version FROM model_versions v WHERE v.model = $1 AND v.state IN ('pending', 'approved')
@@ -1091,6 +1459,7 @@ func (q *Queries) Rivals(ctx context.Context, arg RivalsParams) ([]Standing, err
 			&i.Reviews,
 			&i.LastDecision,
 			&i.Champion,
+			&i.HighFindings,
 		); err != nil {
 			return nil, err
 		}
@@ -1174,6 +1543,14 @@ SELECT key::text, encode(sha256(convert_to(content::text, 'UTF8')), 'hex')::text
     SELECT 'models/' || x.model || '/versions/' || x.version || '/reproductions/' || x.id,
         json_build_array(x.state, x.detail, x.sha256, x.build, x.requested_by, x.finished_at AT TIME ZONE 'UTC')::text
     FROM reproductions x WHERE x.state NOT IN ('queued', 'running')
+    UNION ALL
+    SELECT 'models/' || i.name || '/inventory', json_build_array(i.owner, i.purpose, i.tier, i.limits, i.described_by)::text
+    FROM models i WHERE concat(i.owner, i.purpose, i.limits, i.described_by) <> '' OR i.tier <> 0
+    UNION ALL
+    SELECT 'models/' || f.model || '/findings/' || f.id,
+        json_build_array(f.title, f.detail, f.severity, f.owner, f.due_from AT TIME ZONE 'UTC', f.raised_by, f.raised_at AT TIME ZONE 'UTC',
+            f.announced, f.closed_by, f.closed_at AT TIME ZONE 'UTC', f.resolution)::text
+    FROM findings f
 ) records
 WHERE $1::text[] IS NULL OR key = ANY($1::text[])
 `
@@ -1406,7 +1783,7 @@ func (q *Queries) UnusualUploads(ctx context.Context, arg UnusualUploadsParams) 
 }
 
 const version = `-- name: Version :one
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion FROM standings WHERE model = $1 AND version = $2
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings FROM standings WHERE model = $1 AND version = $2
 `
 
 type VersionParams struct {
@@ -1447,12 +1824,13 @@ func (q *Queries) Version(ctx context.Context, arg VersionParams) (Standing, err
 		&i.Reviews,
 		&i.LastDecision,
 		&i.Champion,
+		&i.HighFindings,
 	)
 	return i, err
 }
 
 const versions = `-- name: Versions :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion FROM standings
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings FROM standings
 WHERE model = $1 AND $2::text IN (state, '') AND version < $3::bigint ORDER BY version DESC LIMIT $4::int
 `
 
@@ -1507,6 +1885,7 @@ func (q *Queries) Versions(ctx context.Context, arg VersionsParams) ([]Standing,
 			&i.Reviews,
 			&i.LastDecision,
 			&i.Champion,
+			&i.HighFindings,
 		); err != nil {
 			return nil, err
 		}

@@ -10,9 +10,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 )
 
-// A step must stand so many standard errors from 0 to be taken. A level needs more, since each is a chance to fit noise.
-const stepZ, levelZ = 1.0, 1.5
-
 // fit is an additive model on its way to the optimum.
 type fit struct {
 	Problem
@@ -38,6 +35,8 @@ type term struct {
 	shares []float64 // of the weight, by class
 	points []float64 // by class, about the variable's centre
 	signs  []int     // of each step; nil while it has no shape
+	// smoothness is a ridge on its steps, which then takes the place of most of their lasso.
+	smoothness float64
 }
 
 func newFit(p Problem) *fit {
@@ -163,6 +162,21 @@ func (f *fit) gain(t *term) (gain float64) {
 func (f *fit) admit(t *term) {
 	t.fate = Chosen
 	f.card = append(f.card, t)
+}
+
+// smooth prepares a term for merging. A lasso makes a few large steps of a gradual effect, at places that
+// noise chooses, and those are poor cuts. A ridge spreads them out. It is set as if
+// the steps were drawn with a spread of about twice their mean size.
+func (f *fit) smooth(t *term) {
+	const strength = 0.3
+	variation := 0.0
+	for k := 1; k < t.Ordered; k++ {
+		variation += math.Abs(t.points[k] - t.points[k-1])
+	}
+	if variation > 0 {
+		meanStep := variation / float64(t.Ordered-1)
+		t.smoothness = strength * f.dispersion / (meanStep * meanStep)
+	}
 }
 
 // remove takes a term out of the card.

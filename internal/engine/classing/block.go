@@ -27,20 +27,17 @@ func (f *fit) targets(t *term, histogram []sums) (targets, weights []float64) {
 // scores are then level + points, and its ordered points average 0.
 func (f *fit) solveBlock(t *term, histogram []sums) (points []float64, level float64) {
 	targets, weights := f.targets(t, histogram)
+	// At this strength a step is taken once it stands a standard error from 0.
 	lambda := t.Penalty * math.Sqrt(f.dispersion*f.curvature)
 	points = make([]float64, t.Classes)
 
 	// A class in the order pulls on the level without limit, and any other only as hard as its penalty.
 	limits := make([]float64, t.Classes)
 	for class, share := range t.shares {
-		z := stepZ
-		if class < t.Ordered+t.Levels {
-			z = levelZ
-		}
-		limits[class] = z * lambda * math.Sqrt(max(0, share*(1-share)))
+		limits[class] = lambda * math.Sqrt(max(0, share*(1-share)))
 	}
 	if t.Ordered > 0 {
-		copy(points, fusedLasso(targets[:t.Ordered], weights[:t.Ordered], t.stepCosts(stepZ*lambda)))
+		copy(points, fusedLasso(targets[:t.Ordered], weights[:t.Ordered], t.stepCosts(lambda), t.smoothness))
 		centre(points[:t.Ordered], t.shares[:t.Ordered])
 		for class := range t.Ordered {
 			targets[class] -= points[class]
@@ -57,6 +54,10 @@ func (f *fit) solveBlock(t *term, histogram []sums) (points []float64, level flo
 
 // stepCosts is the penalty on each step of a term. It is infinite in a direction that the shape forbids.
 func (t *term) stepCosts(lambda float64) []stepCost {
+	const lassoBesideRidge = 0.3
+	if t.smoothness > 0 {
+		lambda *= lassoBesideRidge
+	}
 	costs := make([]stepCost, t.Ordered-1)
 	total := floats.Sum(t.shares[:t.Ordered])
 	below := 0.0

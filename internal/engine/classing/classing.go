@@ -8,7 +8,7 @@
 //
 // where sd is the standard deviation of the indicator of a step's upper side. A class
 // outside the order is one step away from its variable's centre. The weakest variables
-// are then dropped, each of the rest is held to a shape, and its classes are merged.
+// are then dropped, each of the rest is held to a shape and smoothed, and its classes are merged.
 //
 // These fits only guide choices, and so stop early. The points of the card come
 // from package solver, on the bins that are chosen here.
@@ -83,6 +83,9 @@ func Fit(p Problem) ([]Classing, []Interaction) {
 	}
 	f.backfit(finalSweeps)
 	f.dropWeakest(p.MaxVariables)
+	for _, t := range f.card {
+		f.smooth(t)
+	}
 	f.backfit(searchSweeps)
 
 	all := make([]Classing, len(f.terms))

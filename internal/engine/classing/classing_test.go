@@ -11,7 +11,7 @@ import (
 )
 
 // The optimality conditions of the fused lasso: the running sum of w (b - x) is the multiplier of each
-// step. It equals the cost of a step that is taken, and lies between the two costs of one that is not.
+// step. Less the ridge's part, it equals the cost of a step that is taken, and lies between the two costs of one that is not.
 func TestTheFusedLassoMeetsItsOptimalityConditions(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	cost := func() float64 { return []float64{0, random.Float64(), 3 * random.Float64()}[random.IntN(3)] }
@@ -24,7 +24,8 @@ func TestTheFusedLassoMeetsItsOptimalityConditions(t *testing.T) {
 		for k := range costs {
 			costs[k] = stepCost{cost(), cost()}.heldTo(random.IntN(3) - 1)
 		}
-		b := fusedLasso(x, w, costs)
+		ridge := cost()
+		b := fusedLasso(x, w, costs, ridge)
 		multiplier := 0.0
 		for k, c := range costs {
 			multiplier += w[k] * (b[k] - x[k])
@@ -34,7 +35,7 @@ func TestTheFusedLassoMeetsItsOptimalityConditions(t *testing.T) {
 			} else if step < -1e-9 {
 				high = low
 			}
-			if !(low-1e-9 <= multiplier && multiplier <= high+1e-9) {
+			if rest := multiplier - ridge*(b[k+1]-b[k]); !(low-1e-8 <= rest && rest <= high+1e-8) {
 				t.Fatalf("step %d of %v has the multiplier %v, for x %v, w %v and costs %v", k, b, multiplier, x, w, costs)
 			}
 		}
@@ -108,7 +109,7 @@ func TestTheTrueVariablesAndCutsAreFoundAmongNoise(t *testing.T) {
 			if !slices.ContainsFunc(c.Ranges, func(r []int) bool { return r[0] == class }) {
 				t.Fatalf("variable %d has no cut before class %d: %v", j, class, c.Ranges)
 			}
-			testkit.Near(t, "a step", c.Points[class]-c.Points[class-1], want, 0.25)
+			testkit.Near(t, "a step, with its smoothing", c.Points[class+2]-c.Points[class-3], want, 0.2)
 		}
 	}
 	p.MaxVariables = 1

@@ -8,28 +8,39 @@ import (
 // stepCost is the penalty for each unit that a step goes up, and down. Either may be infinite.
 type stepCost struct{ up, down float64 }
 
-// fusedLasso minimises, for positive w,
+// fusedLasso minimises, for positive w and with d_k = b_k+1 - b_k,
 //
-//	sum_k w_k (b_k - x_k)^2 / 2 + sum_k up_k max(0, b_k+1 - b_k) + down_k max(0, b_k - b_k+1)
+//	sum_k w_k (b_k - x_k)^2 / 2 + sum_k up_k max(0, d_k) + down_k max(0, -d_k) + ridge d_k^2 / 2
 //
-// exactly, by dynamic programming (Johnson, 2013). Going forward it keeps the derivative
-// of the least cost so far, as a function of b_k. A step clips that derivative to its costs,
-// and going back, b_k is b_k+1 held between the places where it was clipped.
-// With costs of 0 and infinity it is isotonic regression.
-func fusedLasso(x, w []float64, costs []stepCost) []float64 {
+// exactly, by dynamic programming (Johnson, 2013). Going forward it keeps the derivative of the
+// least cost so far, as a function of b_k. Going back, b_k equals b_k+1 unless that derivative
+// there passes the cost of a step. With costs of 0 and infinity it is isotonic regression.
+func fusedLasso(x, w []float64, costs []stepCost, ridge float64) []float64 {
 	n := len(x)
-	lows, highs := make([]float64, n), make([]float64, n)
+	type stage struct {
+		derivative
+		low, high knot // where the derivative meets the costs of the next step
+	}
+	stages := make([]stage, n-1)
 	d := derivative{knots: []knot{{x[0], 0}}}
 	for k, c := range costs {
 		d.addSquare(w[k], x[k])
-		lows[k], highs[k] = d.inverse(-c.down), d.inverse(c.up)
-		d.clip(knot{lows[k], -c.down}, knot{highs[k], c.up})
+		stages[k] = stage{d, knot{d.inverse(-c.down), -c.down}, knot{d.inverse(c.up), c.up}}
+		d = d.afterStep(stages[k].low, stages[k].high, ridge)
 	}
 	d.addSquare(w[n-1], x[n-1])
 	b := make([]float64, n)
 	b[n-1] = d.inverse(0)
-	for k := n - 2; k >= 0; k-- {
-		b[k] = min(max(b[k+1], lows[k]), highs[k])
+	for k, s := range slices.Backward(stages) {
+		s.addSquare(ridge, b[k+1])
+		switch {
+		case b[k+1] < s.low.at:
+			b[k] = s.inverse(s.low.value)
+		case b[k+1] > s.high.at:
+			b[k] = s.inverse(s.high.value)
+		default:
+			b[k] = b[k+1]
+		}
 	}
 	return b
 }
@@ -65,15 +76,33 @@ func (d *derivative) inverse(value float64) float64 {
 	return a.at + (b.at-a.at)*(value-a.value)/(b.value-a.value)
 }
 
-// clip makes the derivative flat below one of its points and above another. Either may be at infinity.
-func (d *derivative) clip(low, high knot) {
-	d.knots = slices.DeleteFunc(d.knots, func(k knot) bool { return k.at <= low.at || k.at >= high.at })
+// afterStep returns the derivative once a step may be taken. It is the same between two of its points, of
+// which either may be at infinity. Beyond them it is flat, or under a ridge rises more slowly.
+func (d *derivative) afterStep(low, high knot, ridge float64) derivative {
+	next := derivative{knots: make([]knot, 0, len(d.knots)+2), left: d.left, right: d.right}
+	add := func(k knot) { next.knots = append(next.knots, k) }
 	if !math.IsInf(low.at, 0) {
-		d.knots = slices.Insert(d.knots, 0, low)
-		d.left = 0
+		next.left = d.left * ridge / (d.left + ridge)
+		for _, k := range d.knots {
+			if ridge > 0 && k.at < low.at {
+				add(knot{k.at + (k.value-low.value)/ridge, k.value})
+			}
+		}
+		add(low)
+	}
+	for _, k := range d.knots {
+		if low.at < k.at && k.at < high.at {
+			add(k)
+		}
 	}
 	if !math.IsInf(high.at, 0) {
-		d.knots = append(d.knots, high)
-		d.right = 0
+		next.right = d.right * ridge / (d.right + ridge)
+		add(high)
+		for _, k := range d.knots {
+			if ridge > 0 && k.at > high.at {
+				add(knot{k.at + (k.value-high.value)/ridge, k.value})
+			}
+		}
 	}
+	return next
 }

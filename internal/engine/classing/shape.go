@@ -98,7 +98,7 @@ func fitShape(x, w []float64, first, turn int) shaped {
 		}
 		costs[k] = stepCost{}.heldTo(s.signs[k])
 	}
-	for k, b := range fusedLasso(x, w, costs) {
+	for k, b := range fusedLasso(x, w, costs, 0) {
 		s.chiSquare += w[k] * (b - x[k]) * (b - x[k])
 	}
 	return s

@@ -41,17 +41,21 @@ func (s *source) levelClasses(t *tally, least float64) levelClasses {
 		c.shape = classing.Guessed
 	}
 
+	places := make(map[string]int, len(c.levels))
+	for k, level := range c.levels {
+		places[level] = k
+	}
 	placed := make([]bool, len(c.levels))
 	take := func(levels []string) (g group) {
 		for _, level := range levels {
-			k := slices.Index(c.levels, level)
+			k := places[level]
 			placed[k] = true
-			g = g.join(group{c.counts[k], []int{k}})
+			g = group{g.plus(c.counts[k]), append(g.members, k)}
 		}
 		return g
 	}
 	for _, level := range order {
-		if placed[slices.Index(c.levels, level)] {
+		if placed[places[level]] {
 			continue
 		}
 		members := []string{level}
@@ -78,8 +82,8 @@ func (s *source) levelClasses(t *tally, least float64) levelClasses {
 func (t *tally) withLevels(levels []string) *tally {
 	wider := *t
 	wider.levels, wider.counts = slices.Clone(t.levels), slices.Clone(t.counts)
-	for _, level := range levels {
-		if !slices.Contains(wider.levels, level) {
+	for _, level := range slices.Compact(slices.Sorted(slices.Values(levels))) {
+		if _, present := slices.BinarySearch(t.levels, level); !present {
 			wider.levels = append(wider.levels, level)
 			wider.counts = append(wider.counts, count{})
 		}

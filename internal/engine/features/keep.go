@@ -98,8 +98,8 @@ func (k Kept) keepLevels(rule *spec.Rule) (risks []float64) {
 		}
 	}
 	order, given := rule.Order, len(rule.Order) > 0
-	if !given {
-		order = plainOrder(slices.Sorted(slices.Values(slices.Concat(groups...))))
+	if levels := slices.Concat(groups...); !given && len(levels) <= spec.MaxStepLevels {
+		order = plainOrder(slices.Sorted(slices.Values(levels)))
 	}
 	if slices.ContainsFunc(groups, func(g []string) bool { return !spec.IsRun(g, order) }) {
 		if given {

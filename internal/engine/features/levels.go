@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
@@ -44,6 +45,9 @@ func (s *source) splitRare(t *tally, least float64, placed []bool) (common []gro
 	if s.rule.Levels > 0 {
 		most = s.rule.Levels
 		least = 0
+	}
+	if s.encoding == Steps { // where a level costs no term until it earns one, but every class must fit in a byte
+		most = min(cmp.Or(s.rule.Levels, spec.MaxStepLevels), spec.MaxStepLevels-len(s.rule.Order))
 	}
 	for k, c := range t.counts {
 		if placed != nil && placed[k] {

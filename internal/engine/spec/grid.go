@@ -11,6 +11,9 @@ import (
 // MaxCandidates is the most candidates that a grid may hold.
 const MaxCandidates = 5000
 
+// StepsAlpha is the default mix of penalties on the points of steps. Its ridge helps thin and drifting books.
+const StepsAlpha = 0.05
+
 // Grid lists the methods to compare.
 type Grid []Entry
 
@@ -33,6 +36,9 @@ func (c *checker) grid() {
 		c.Grid = Grid{{Method: Lasso}, {Method: Ridge}, {Method: ElasticNet}}
 		if c.Features.Encoding == Steps {
 			c.Grid = Grid{{Method: Lasso}}
+		}
+		if c.Features.Encoding == Steps && c.Outcome.LogOdds() {
+			c.Grid = Grid{{Method: ElasticNet, Alpha: []float64{StepsAlpha}}}
 		}
 	}
 	c.require(len(c.Grid) > 0, "grid", "lists no method; leave it out to try lasso, ridge and elastic_net")

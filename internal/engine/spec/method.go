@@ -145,7 +145,7 @@ func (c *checker) penalty(e *Entry, m method) {
 
 func (c *checker) alpha(e *Entry, m method) {
 	key := e.key + ".alpha"
-	if !c.given(key) {
+	if !c.given(key) && e.Alpha == nil {
 		e.Alpha = m.alpha
 	}
 	c.require(e.Method == ElasticNet || slices.Equal(e.Alpha, m.alpha), key,
@@ -157,9 +157,15 @@ func (c *checker) alpha(e *Entry, m method) {
 	}
 }
 
-// defaultLambdas is the length of a path. That of steps is short, because its bins have been chosen already.
+// HasStepsPath reports whether an entry's path is the short one that suits steps, whose bins are chosen already.
+// An L2 penalty does not scale with an outcome in dollars, so there only the lasso has it.
+func (s *Spec) HasStepsPath(e Entry) bool {
+	scales := e.Method == Lasso || e.Method == ElasticNet && s.Outcome.LogOdds()
+	return s.Features.Encoding == Steps && scales && e.TargetVariables == 0
+}
+
 func (c *checker) defaultLambdas(e *Entry) int {
-	if c.Features.Encoding == Steps && e.Method != Ridge {
+	if c.HasStepsPath(*e) {
 		return 4
 	}
 	return 50

@@ -97,14 +97,15 @@ func (d *draft) render() []byte {
 	for _, r := range d.settings {
 		p.line("  "+r.text, r.why)
 	}
-	p.line("\ngrid:\n  - method: lasso", "")
 	if d.scorecard() {
+		p.line(fmt.Sprintf("\ngrid:\n  - {method: elastic_net, alpha: %v}", spec.StepsAlpha), "")
 		p.line("\nselect:", "")
 		p.line("  rule: best", "the penalty only smooths the points, since the bins are chosen already")
 		p.line("  max_variables: 15", "")
 		p.line("\n# scorecard: {round: true}", "whole points")
 		return []byte(p.String())
 	}
+	p.line("\ngrid:\n  - method: lasso", "")
 	if d.sparse() {
 		p.line("  - {method: elastic_net, alpha: 0.5}", "no ridge, which would keep every sparse column")
 	} else {

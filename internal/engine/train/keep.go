@@ -18,6 +18,10 @@ import (
 // so at 3 chance alone changes it about once in four years.
 const significantGain = 3
 
+// materialGain is the share of the loss that a change must save beyond doubt. Two nearly equal sets of
+// bins differ so little on each row that any difference between them is significant.
+const materialGain = 2e-4
+
 // proposal is one change to a card: a variable takes its fresh bins, perhaps in the place of another.
 type proposal struct{ in, out string }
 
@@ -30,9 +34,10 @@ func (d *Data) Keep(champion []features.Kept) []record.Change {
 	proposals := d.propose(card, fresh)
 	gains, whole := d.testProposals(card, proposals)
 
+	least := materialGain * d.loss(d.BaselineScore(d.Final), d.Final.Train)
 	explained := 0.0
 	for k, p := range proposals {
-		if !isSignificant(gains[k], 0) {
+		if !isSignificant(gains[k], least) {
 			continue
 		}
 		explained += gains[k].Value
@@ -44,7 +49,7 @@ func (d *Data) Keep(champion []features.Kept) []record.Change {
 		card = slices.DeleteFunc(card, func(k features.Kept) bool { return k.Name == p.out })
 		card = append(card, fresh[placeOf(fresh, p.in)])
 	}
-	if len(card) == 0 || isSignificant(whole, explained) {
+	if len(card) == 0 || isSignificant(whole, explained+least) {
 		return []record.Change{{Kind: record.Renewed, Gain: whole.Value, SE: math.Sqrt(whole.Variance)}}
 	}
 	d.Final.Features = d.Encoder.Keeping(card).Fit(d.Final.Train)
@@ -135,7 +140,7 @@ func (d *Data) testProposals(card []features.Kept, proposals []proposal) (gains 
 		var saved []float64
 		for k, fold := range folds {
 			for i, row := range fold.Test {
-				saved = append(saved, d.loss(scores[k][0][i], row)-d.loss(scores[k][c+1][i], row))
+				saved = append(saved, d.rowLoss(scores[k][0][i], row)-d.rowLoss(scores[k][c+1][i], row))
 			}
 		}
 		gains[c] = entities.Mean(saved, table.Gather(d.W, rows))
@@ -162,8 +167,18 @@ func variants(card, fresh []features.Kept, proposals []proposal) [][]int {
 	return append(all, places[len(card):])
 }
 
-// loss is a row's log loss at a linear score, or its squared error.
-func (d *Data) loss(eta float64, row int32) float64 {
+// loss is the mean over some rows that all have one linear score.
+func (d *Data) loss(eta float64, rows []int32) float64 {
+	var sum, weight float64
+	for _, row := range rows {
+		sum += d.W[row] * d.rowLoss(eta, row)
+		weight += d.W[row]
+	}
+	return sum / weight
+}
+
+// rowLoss is a row's log loss at a linear score, or its squared error.
+func (d *Data) rowLoss(eta float64, row int32) float64 {
 	if !d.Spec.Outcome.LogOdds() {
 		return (eta - d.Y[row]) * (eta - d.Y[row])
 	}

@@ -24,7 +24,7 @@ func (g *Grid) strengths(ctx context.Context, e spec.Entry, loss solver.Loss) ([
 	var points []strength
 	for _, alpha := range e.Alpha {
 		lambdas := e.Lambda.Values
-		if lambdas == nil && g.Spec.Features.Encoding == spec.Steps && alpha > 0 && e.TargetVariables == 0 {
+		if lambdas == nil && g.Spec.HasStepsPath(e) && alpha > 0 {
 			lambdas = stepsPath(e.Lambda, alpha, g.Encoder.GradientNoise(g.Final.Train))
 		}
 		if lambdas == nil {

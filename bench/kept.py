@@ -1,0 +1,61 @@
+"""Replay Lending Club's last 18 monthly retrains with new bins each month, and with the champion's kept.
+
+A decision flips if a version and the next put an applicant of the next one's holdout on different
+sides of a cut-off that declines a fifth of them. Usage: kept.py BALLAST LENDING_CLUB_CSV
+"""
+import io
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scorecards import call
+
+SPEC = """
+name: replay
+rows: {{to: {month}}}
+outcome: {{column: bad, known_after_months: 12, as_of: 2017-12}}
+columns: {{time: issue_d, id: loan_id, region: addr_state}}
+features:
+  exclude: [grade, sub_grade, int_rate, installment, earliest_cr_line]
+  encoding: steps
+  bins: {bins}
+select: {{rule: best}}
+"""
+
+
+def predictions(ballast: str, model: Path, data: Path) -> pd.Series:
+    return pd.read_csv(io.StringIO(call(ballast, "score", model, "--data", data))).prediction
+
+
+def replay(ballast: str, data: Path, keep: bool, work: Path) -> None:
+    issued = pd.PeriodIndex(pd.read_csv(data).issue_d, freq="M")
+    champion, before = work / "champion.json", None
+    flips, aucs, passes = [], [], 0
+    for month in pd.period_range("2010-06", "2011-12", freq="M"):
+        bins = {"keep": str(champion)} if keep and before is not None else {}
+        (work / "spec.yaml").write_text(SPEC.format(month=month, bins=json.dumps(bins)))
+        call(ballast, "run", work / "spec.yaml", "--data", data, "--out", work)
+        shutil.copy(work / "model.json", champion)
+        after = predictions(ballast, champion, data)
+        if before is not None:
+            holdout = (issued > month - 3) & (issued <= month)
+            cut = before[holdout].quantile(0.8)
+            flips.append(((before > cut) != (after > cut))[holdout].mean())
+            summary = json.loads((work / "summary.json").read_text())
+            aucs.append(summary["holdout"]["auc"])
+            passes += all(gate["status"] != "failed" for gate in summary["gates"])
+        before = after
+    print(f"{'kept' if keep else 'new'} bins: {np.mean(flips):.2%} of decisions flip, mean holdout AUC {np.mean(aucs):.4f}, {passes} pass every gate")
+    print("  by month:", " ".join(f"{share:.1%}" for share in flips))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    for kept in (False, True):
+        with tempfile.TemporaryDirectory() as scratch:
+            replay(sys.argv[1], Path(sys.argv[2]), kept, Path(scratch))

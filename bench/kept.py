@@ -1,7 +1,8 @@
 """Replay Lending Club's last 18 monthly retrains with new bins each month, and with the champion's kept.
 
-A decision flips if a version and the next put an applicant of the next one's holdout on different
-sides of a cut-off that declines a fifth of them. Usage: kept.py BALLAST LENDING_CLUB_CSV
+A decision flips if a version and the next decide differently on an applicant of the next one's holdout. The
+first declines a fifth of them. The next declines a fifth too, or else keeps the first one's cut-off in PD.
+Usage: kept.py BALLAST LENDING_CLUB_CSV
 """
 import io
 import json
@@ -34,7 +35,7 @@ def predictions(ballast: str, model: Path, data: Path) -> pd.Series:
 def replay(ballast: str, data: Path, keep: bool, work: Path) -> None:
     issued = pd.PeriodIndex(pd.read_csv(data).issue_d, freq="M")
     champion, before = work / "champion.json", None
-    flips, aucs, passes = [], [], 0
+    at_rate, at_pd, aucs, passes = [], [], [], 0
     for month in pd.period_range("2010-06", "2011-12", freq="M"):
         bins = {"keep": str(champion)} if keep and before is not None else {}
         (work / "spec.yaml").write_text(SPEC.format(month=month, bins=json.dumps(bins)))
@@ -43,14 +44,17 @@ def replay(ballast: str, data: Path, keep: bool, work: Path) -> None:
         after = predictions(ballast, champion, data)
         if before is not None:
             holdout = (issued > month - 3) & (issued <= month)
-            cut = before[holdout].quantile(0.8)
-            flips.append(((before > cut) != (after > cut))[holdout].mean())
+            old, new = before[holdout], after[holdout]
+            declined = old > old.quantile(0.8)
+            at_rate.append((declined != (new > new.quantile(0.8))).mean())
+            at_pd.append((declined != (new > old.quantile(0.8))).mean())
             summary = json.loads((work / "summary.json").read_text())
             aucs.append(summary["holdout"]["auc"])
             passes += all(gate["status"] != "failed" for gate in summary["gates"])
         before = after
-    print(f"{'kept' if keep else 'new'} bins: {np.mean(flips):.2%} of decisions flip, mean holdout AUC {np.mean(aucs):.4f}, {passes} pass every gate")
-    print("  by month:", " ".join(f"{share:.1%}" for share in flips))
+    print(f"{'kept' if keep else 'new'} bins: mean holdout AUC {np.mean(aucs):.4f}, {passes} pass every gate")
+    for name, flips in (("rate", at_rate), ("PD", at_pd)):
+        print(f"  flips at the same {name}: mean {np.mean(flips):.2%}, median {np.median(flips):.2%}, most {max(flips):.2%}")
 
 
 if __name__ == "__main__":

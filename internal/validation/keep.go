@@ -48,7 +48,7 @@ func (in input) keep(data *train.Data, from *record.Champion, segment string) (*
 		data.Notices.Add(codeKeep, "", "The card is new. The champion's could not be kept, because %s.", kept.Why)
 		return kept, nil
 	}
-	kept.Changes = data.Keep(card)
+	kept.Changes = data.Keep(card, theirs.Through)
 	return kept, nil
 }
 
@@ -57,7 +57,7 @@ func (in input) trained() model.Trained {
 	s := in.spec
 	switch {
 	case s.Columns.Sample != "":
-		return model.Trained{Split: fmt.Sprintf("sample %q", s.Columns.Sample)}
+		return model.Trained{Through: in.plan.Final.Summary.TrainTo, Split: fmt.Sprintf("sample %q", s.Columns.Sample)}
 	case s.Columns.Time != "":
 		return model.Trained{Through: in.plan.Final.Summary.TrainTo}
 	}

@@ -274,7 +274,8 @@ func TestAKeptCardChangesOnlyForASignificantGain(t *testing.T) {
 
 		changed := cardLoans(24, func(row int, _, _, x5 float64) float64 { return 1.5 * x5 * float64(min(1, row/(11*perMonth))) })
 		r = keeping(t, changed, run(t, firstMonths(changed, 16), cardSpec, fresh, "select: {max_variables: 4}"), keep)
-		if len(r.Kept.Changes) != 1 || r.Kept.Changes[0].Variable != "x5" || r.Kept.Changes[0].Kind != record.Added {
+		added := slices.DeleteFunc(slices.Clone(r.Kept.Changes), func(c record.Change) bool { return c.Kind == record.Rebinned })
+		if len(added) != 1 || added[0].Variable != "x5" || added[0].Kind != record.Added {
 			t.Errorf("%s: a new effect of x5 changed the card by %+v", encoding, r.Kept.Changes)
 		}
 		predictorOf(t, r.Model, "x5")

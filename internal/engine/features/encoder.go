@@ -39,9 +39,10 @@ type source struct {
 	column   *table.Column
 	rule     spec.Rule
 	encoding Encoding
-	formula  string   // of an interaction
-	excluded *Dropped // set when no fold may use it
-	kept     bool     // its rule has the bins of another card
+	formula  string      // of an interaction
+	excluded *Dropped    // set when no fold may use it
+	kept     bool        // its rule has the bins of another card
+	binnedTo table.Month // the last month that shaped them
 
 	sparse  *entries // of a column that stays sparse, which needs none of the rest
 	numbers []float64

@@ -180,6 +180,7 @@ func (e *Encoder) fitOne(s *source, train *training) *fitted {
 	if f.dropped == nil {
 		f.dropped = e.screen(f)
 	}
+	f.variable.BinnedTo = s.binnedTo
 	return f
 }
 

@@ -68,7 +68,7 @@ func (e *Encoder) Keeping(card []Kept) *Encoder {
 // keeping writes a variable's bins and shape as classing by hand. What the spec's own rule says stands.
 func (s *source) keeping(k Kept) *source {
 	kept := new(*s)
-	kept.kept = true
+	kept.kept, kept.binnedTo = true, k.BinnedTo
 	rule := &kept.rule
 	var risks []float64 // along the order
 	if k.Type == table.Number {

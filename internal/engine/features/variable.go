@@ -38,6 +38,8 @@ type Variable struct {
 	// Range spans a number's ordinary values in the training rows.
 	Range *Range  `json:"range,omitempty"`
 	IV    float64 `json:"iv,omitempty"`
+	// BinnedTo is the last month that shaped its bins, if they were kept from an earlier card.
+	BinnedTo table.Month `json:"binned_to,omitempty"`
 	// Interaction marks an AND or OR row of a card. Its column is derived, and is 1 where it applies.
 	Interaction bool `json:"interaction,omitempty"`
 }

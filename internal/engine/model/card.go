@@ -10,8 +10,8 @@ import (
 
 // Trained says which rows shaped a card, so that a run that keeps its bins can tell that its own holdout did not.
 type Trained struct {
-	Through table.Month `json:"through,omitempty"` // the last month, where the holdout is the latest months
-	Split   string      `json:"split,omitempty"`   // otherwise, the settings that chose the holdout
+	Through table.Month `json:"through,omitempty"` // the last month, if the rows are dated
+	Split   string      `json:"split,omitempty"`   // the settings that chose the holdout, unless it is the latest months
 }
 
 // Card returns the variables that have bins of points in a segment's card, the strongest first.

@@ -14,9 +14,9 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
-// significantGain is in standard errors. A card meets some fifteen proposals a month,
-// so at 3 chance alone changes it about once in four years.
-const significantGain = 3
+// significantGain is in standard errors, for a one-sided test at 5%. A change that is no
+// better loses on rows that it was not fitted to, so chance passes it far less often than that.
+const significantGain = 1.645
 
 // materialGain is the share of the loss that a change must save beyond doubt. Two nearly equal sets of
 // bins differ so little on each row that any difference between them is significant.
@@ -26,10 +26,13 @@ const materialGain = 2e-4
 type proposal struct{ in, out string }
 
 // Keep gives the final fit a champion's variables and bins, but for the changes that gain
-// significantly on the tuning folds, which it returns. The folds keep their own fresh bins, since
-// their test rows may have shaped the champion's; so no figure of theirs is flattered.
-func (d *Data) Keep(champion []features.Kept) []record.Change {
+// significantly on the tuning folds, which it returns. The champion was trained up to a month. The folds
+// keep their own fresh bins, since their test rows may have shaped the champion's; so no figure of theirs is flattered.
+func (d *Data) Keep(champion []features.Kept, trained table.Month) []record.Change {
 	card, changes := d.keepable(champion)
+	for j := range card {
+		card[j].BinnedTo = cmp.Or(card[j].BinnedTo, trained)
+	}
 	fresh := d.Final.Features.Card()
 	proposals := d.propose(card, fresh)
 	gains, whole := d.testProposals(card, proposals)
@@ -121,7 +124,7 @@ func (d *Data) propose(card, fresh []features.Kept) (proposals []proposal) {
 // testProposals returns the mean loss that each proposal saves on the tuning folds' test rows, and that
 // a wholly fresh card saves. Each fold offers its own fresh bins. Without folds, nothing gains.
 func (d *Data) testProposals(card []features.Kept, proposals []proposal) (gains []metrics.Estimate, whole metrics.Estimate) {
-	gains = make([]metrics.Estimate, len(proposals)+1)
+	gains = make([]metrics.Estimate, len(proposals))
 	folds := slices.DeleteFunc(slices.Clone(d.Folds), func(f *Fold) bool { return !table.Varies(d.Y, f.Train) })
 	if len(folds) == 0 || len(card) == 0 {
 		return gains, whole
@@ -131,21 +134,33 @@ func (d *Data) testProposals(card []features.Kept, proposals []proposal) (gains 
 		fresh := folds[k].Features.Card()
 		scores[k] = d.Encoder.CompareCards(slices.Concat(card, fresh), variants(card, fresh, proposals), folds[k].Train, folds[k].Test)
 	})
-	var rows []int32
-	for _, fold := range folds {
-		rows = append(rows, fold.Test...)
-	}
-	entities := metrics.Clusters(table.Gather(d.plan.Entities, rows))
-	for c := range gains {
+	// gain counts only the test rows after a month, up to which they may have shaped the bins that would go.
+	gain := func(variant int, after table.Month) metrics.Estimate {
+		var rows []int32
 		var saved []float64
 		for k, fold := range folds {
 			for i, row := range fold.Test {
-				saved = append(saved, d.rowLoss(scores[k][0][i], row)-d.rowLoss(scores[k][c+1][i], row))
+				if after == 0 || d.plan.Months == nil || d.plan.Months[row] > after {
+					rows = append(rows, row)
+					saved = append(saved, d.rowLoss(scores[k][0][i], row)-d.rowLoss(scores[k][variant][i], row))
+				}
 			}
 		}
-		gains[c] = entities.Mean(saved, table.Gather(d.W, rows))
+		const leastRows = 100 // for the normal approximation
+		if len(rows) < leastRows {
+			return metrics.Estimate{}
+		}
+		return metrics.Clusters(table.Gather(d.plan.Entities, rows)).Mean(saved, table.Gather(d.W, rows))
 	}
-	return gains, gains[len(proposals)]
+	for c, p := range proposals {
+		var after table.Month
+		if j := placeOf(card, p.out); j >= 0 {
+			after = card[j].BinnedTo
+		}
+		gains[c] = gain(c+1, after)
+	}
+	oldest := slices.MinFunc(card, func(a, b features.Kept) int { return cmp.Compare(a.BinnedTo, b.BinnedTo) })
+	return gains, gain(len(proposals)+1, oldest.BinnedTo)
 }
 
 // variants lists the kept card, that card after each proposal, and the fresh card, by places in the two cards joined.

@@ -22,31 +22,38 @@ func (s *Service) Check(ctx context.Context, by access.User, name string, text [
 	if err != nil {
 		return nil, err
 	}
-	size, err := s.datasets.Size(ctx, sp.Dataset, datasets.Latest)
-	if errors.Is(err, refusal.NotFound) {
-		return nil, refusal.Invalid.Wrap(sp.Errorf("dataset", "there is no dataset %q with data; check the name, or upload a file to it", sp.Dataset))
-	}
-	if err != nil {
-		return nil, err
-	}
-	if need := 2 * size; need > debug.SetMemoryLimit(-1) {
-		return nil, refusal.TooLarge.Errorf(
-			"the spec fits its dataset's columns, but checking the rows needs about %s of memory, which this server lacks: save it and start a run",
-			words.Megabytes(need))
-	}
-	err = s.datasets.InTurn(ctx, func() error {
-		data, err := s.datasets.Load(ctx, sp, datasets.Latest)
-		if err != nil {
+	err = s.withRows(ctx, sp, datasets.Latest, "the spec fits its dataset's columns, but checking the rows", "save it and start a run", func(data *datasets.Data) error {
+		if err := population.CheckDates(sp, data.Table, data.Observed, time.Now()); err != nil {
 			return err
 		}
-		if err := population.CheckDates(sp, data.Table, data.Observed, time.Now()); err != nil {
-			return refusal.Invalid.Wrap(err)
-		}
-		_, err = validation.Prepare(ctx, sp, data.Table, runOptions(data))
-		return cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
+		_, err := validation.Prepare(ctx, sp, data.Table, runOptions(data))
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return sp, nil
+}
+
+// withRows loads a version of a spec's dataset into this process, in turn, and takes any error of f for the user's.
+// Where memory is short, it says what needed it and what to do instead.
+func (s *Service) withRows(ctx context.Context, sp *spec.Spec, version int, what, instead string, f func(*datasets.Data) error) error {
+	size, err := s.datasets.Size(ctx, sp.Dataset, version)
+	if errors.Is(err, refusal.NotFound) {
+		return refusal.Invalid.Wrap(sp.Errorf("dataset", "there is no dataset %q with data; check the name, or upload a file to it", sp.Dataset))
+	}
+	if err != nil {
+		return err
+	}
+	if need := 2 * size; need > debug.SetMemoryLimit(-1) {
+		return refusal.TooLarge.Errorf("%s needs about %s of memory, which this server lacks: %s", what, words.Megabytes(need), instead)
+	}
+	return s.datasets.InTurn(ctx, func() error {
+		data, err := s.datasets.Load(ctx, sp, version)
+		if err != nil {
+			return err
+		}
+		err = f(data)
+		return cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
+	})
 }

@@ -76,6 +76,17 @@ type Revision struct {
 // Save makes a spec an experiment's next revision, unless it is the latest
 // already, and reports whether the experiment is new.
 func (s *Service) Save(ctx context.Context, by access.User, name string, text []byte) (saved Experiment, created bool, err error) {
+	return s.saveAfter(ctx, by, name, text, anyRevision)
+}
+
+const anyRevision = 0
+
+func overtaken(latest int) error {
+	return refusal.Conflict.Errorf("the spec has changed since you read it, so nothing was done: start again from revision %d", latest)
+}
+
+// saveAfter is Save, for a text that is an edit of one revision and must not replace a later one.
+func (s *Service) saveAfter(ctx context.Context, by access.User, name string, text []byte, edited int) (saved Experiment, created bool, err error) {
 	sp, err := s.checkColumns(ctx, by, name, text)
 	if err != nil {
 		return saved, false, err
@@ -89,6 +100,9 @@ func (s *Service) Save(ctx context.Context, by access.User, name string, text []
 		if created = errors.Is(err, pgx.ErrNoRows); !created && (err != nil || old.Spec == string(text)) {
 			saved = experimentOf(old)
 			return err
+		}
+		if edited != anyRevision && edited != old.Revision {
+			return overtaken(old.Revision)
 		}
 		next := nextFiring(sp.Schedule, time.Now())
 		if before := scheduleOf(old.Spec); old.Paused {

@@ -57,6 +57,7 @@ func newSite(services api.Services) *site {
 	s.datasetRoutes()
 	s.experimentRoutes()
 	s.runRoutes()
+	s.binRoutes()
 	s.modelRoutes()
 	s.inventoryRoutes()
 	s.userRoutes()

@@ -70,6 +70,9 @@ var routes = []route{
 	{"POST /runs/:id/cancel", modellers},
 	{"GET /runs/:id/candidates/:n", staff},
 	{"GET /runs/:id/files/:file", staff},
+	{"GET /runs/:id/bins", modellers},
+	{"POST /runs/:id/bins/preview", modellers},
+	{"POST /runs/:id/bins", modellers},
 	{"GET /compare", staff},
 
 	{"GET /models", staff},

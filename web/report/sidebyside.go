@@ -31,7 +31,7 @@ func pair(head []string, a, b []Fact) sheet {
 func outline(r *record.Result) (facts []Fact) {
 	add := func(name, value string) { facts = append(facts, Fact{Name: name, Value: value}) }
 	add("Selected", words.Capital(candidateName(r.Chosen())))
-	add("Variables", words.Whole(len(r.Selected.Variables)))
+	add("Variables", words.Whole(len(r.Selected.Variables)-interactions(r.Model)))
 	add("Development rows", words.Whole(r.Rows.Development))
 	add("Folds compared", words.Whole(r.Selected.Folds))
 	for _, m := range metricsOf(r) {

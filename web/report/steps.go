@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
@@ -16,6 +17,26 @@ func hasSteps(r *record.Result) bool { return r.Spec.Features.Encoding == spec.S
 func classingText(r *record.Result) string {
 	return fmt.Sprintf("Each fold first chose up to %s and their bins, from its own training rows. The candidates then fit the steps between those bins, "+
 		"so they differ mostly in how far they shrink the points.", words.Count(r.Spec.CardVariables(), "variable"))
+}
+
+// interactions counts a card's AND and OR rows, which use no variable of their own.
+func interactions(m *model.Model) (n int) {
+	for _, p := range m.Predictors {
+		if p.Interaction {
+			n++
+		}
+	}
+	return n
+}
+
+// contents says what a model is made of.
+func contents(m *model.Model) string {
+	n := interactions(m)
+	text := words.Count(len(m.Explanation)-n, "variable")
+	if n > 0 {
+		text += " and " + words.Count(n, "interaction")
+	}
+	return text
 }
 
 // stepsByVariable sums up a final fit's terms.

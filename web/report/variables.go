@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/model"
@@ -58,7 +59,11 @@ var directions = map[string]string{model.Positive: "rises with it", model.Negati
 func overview(r *record.Result, all []variable) sheet {
 	s := sheet{labels: 2, head: []string{"Variable", either(r, "Risk", "Prediction"), "Share", "Effect", "VIF", "Folds", "Sign flips", "CSI"}}
 	for _, v := range all {
-		s.add(false, v.Variable, directions[v.Direction], words.Rate(v.Share), words.Digits(v.Effect, 3), words.Digits(v.VIF, 3), v.history.Tally(), words.Whole(v.history.SignFlips), shift(v.drift))
+		direction := directions[v.Direction]
+		if v.predictor.Interaction {
+			direction = strings.Replace(direction, "with it", "where it holds", 1)
+		}
+		s.add(false, v.Variable, direction, words.Rate(v.Share), words.Digits(v.Effect, 3), words.Digits(v.VIF, 3), v.history.Tally(), words.Whole(v.history.SignFlips), shift(v.drift))
 	}
 	return s
 }

@@ -20,7 +20,7 @@ func Conclusion(r *record.Result) []string {
 		return segmentedConclusion(r)
 	}
 	c := r.Chosen()
-	headline := fmt.Sprintf("Selected: %s, with %s.", pathName(c), words.Count(len(r.Selected.Variables), "variable"))
+	headline := fmt.Sprintf("Selected: %s, with %s.", pathName(c), contents(r.Model))
 	if len(r.Selected.Variables) == 0 {
 		headline = "No variable was selected: the model predicts the same for every row."
 	}
@@ -84,7 +84,8 @@ func headlineFacts(r *record.Result) []Fact {
 		return facts
 	}
 	add(m.Label+" over folds", m.Of(r.Chosen().Standing.Means), 3, "mean of "+words.Count(r.Selected.Folds, "fold"))
-	add("Variables", float64(len(r.Selected.Variables)), 0, "of "+words.Whole(len(r.Selected.Variables)+len(r.Model.Dropped))+" considered")
+	used := len(r.Selected.Variables) - interactions(r.Model)
+	add("Variables", float64(used), 0, "of "+words.Whole(used+len(r.Model.Dropped))+" considered")
 	add("Stability", r.Stability.Jaccard, 2, "Jaccard; 1 is ideal")
 	add("Score PSI", r.Drift.Score.Holdout.Value, 3, "holdout: "+string(r.Drift.Score.Holdout.Level))
 	return facts

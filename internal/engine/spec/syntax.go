@@ -26,7 +26,7 @@ func parseTree(data []byte) (*yaml.Node, error) {
 			Message: "is over the limit of 1 MiB; name columns by glob, or check that this is the spec and not the data",
 		}
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = bytes.TrimPrefix(data, byteOrderMark)
 	parse := parseYAML
 	if json.Valid(data) {
 		parse = parseJSON

@@ -68,6 +68,7 @@ type fileReply struct {
 var fileTypes = map[string]string{".csv": "text/csv; charset=utf-8", ".json": "application/json", ".html": "text/html; charset=utf-8"}
 
 func (s *server) runRoutes() {
+	s.binRoutes()
 	named(s, route{pattern: "POST /experiments/{name}/runs", summary: "Start a run", permission: access.Develop, status: http.StatusAccepted}, s.Experiments.Start)
 	named(s, route{
 		pattern: "POST /experiments/{name}/updates", summary: "Start an online update of the champion", permission: access.Develop, status: http.StatusAccepted,

@@ -32,6 +32,7 @@ type scenario struct {
 // scenarios runs in order, and must cover every route.
 func scenarios(database string) []scenario {
 	const records = `{"records": [{"dti": 20, "purpose": "car"}]}`
+	const bins = `{"variable": "dti", "revision": 2, "classing": {"cuts": [20]}}`
 	return []scenario{
 		{"GET /healthz", "", public, 200, false},
 		{"GET /openapi.json", "", public, 200, false},
@@ -81,6 +82,9 @@ func scenarios(database string) []scenario {
 		{"GET /runs", "", staff, 200, false},
 		{"GET /runs/1", "", staff, 200, false},
 		{"GET /runs/1/files/fits.csv", "", staff, 200, false},
+		{"GET /runs/1/bins", "", "modeller", 200, false},
+		{"POST /runs/1/bins/preview", bins, "modeller", 409, false}, // the model is linear
+		{"POST /runs/1/bins", bins, "modeller", 409, false},
 
 		{"GET /models", "", staff, 200, false},
 		{"GET /models/pd", "", staff, 200, false},

@@ -100,7 +100,7 @@ func firstVersion(b *testing.B, a *app.App) registry.Fetched {
 	loans := book.Generate(book.Options{Rows: 60_000, Months: 60, Seed: 1, End: table.MonthOf(time.Now())})
 	_, err := a.Datasets.Upload(ctx, author, "loans", datasets.Upload{}, bytes.NewReader(book.CSV(loans)))
 	must(b, err)
-	wide := strings.Replace(book.Spec, "alpha: [0.5]", "alpha: [0.1, 0.3, 0.5, 0.7, 0.9]\n    lambda: {count: 190}", 1)
+	wide := strings.Replace(book.WoESpec, "alpha: [0.5]", "alpha: [0.1, 0.3, 0.5, 0.7, 0.9]\n    lambda: {count: 190}", 1)
 	_, _, err = a.Experiments.Save(ctx, author, "consumer-pd", []byte(wide))
 	must(b, err)
 	run, err := a.Experiments.Start(ctx, author, "consumer-pd")

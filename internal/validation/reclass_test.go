@@ -1,6 +1,7 @@
 package validation
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -63,4 +64,19 @@ func TestTriedBinsAreCountedAndFittedWithoutTheHoldout(t *testing.T) {
 		testkit.Equal(t, "the model under another holdout", string(flipped.Model.JSON()), string(tried.Model.JSON()))
 		testkit.Equal(t, "its AUC", flipped.After.AUC, tried.After.AUC)
 	}
+}
+
+func TestBinsAreTriedOnAPooledModelAndOnANumber(t *testing.T) {
+	data, cut := cardLoans(18, nil), spec.Classing{Cuts: []float64{0}}
+	set(data, "half", func(row int) float64 { return float64(row % 2) })
+	pooled := run(t, data, cardSpec, card("steps", ""), "segments: {by: half}").Segments.Pooled().Result
+	if tried := reclassed(t, &Result{Result: pooled}, data, "x1", cut); len(tried.Model.Predictors) != len(pooled.Model.Predictors) || tried.After.AUC >= tried.Before.AUC {
+		t.Errorf("the pooled model goes from %+v to %+v", tried.Before, tried.After)
+	}
+
+	// The loss has x1 with a slope of 1. One cut at 0 explains 2/π of a standard normal's variance, and leaves the rest.
+	data = loans(1, 18, perMonth, -1.5, 1)
+	r := run(t, data, datedSpec, numeric, "grid: [{method: unpenalized}]", `features: {include: [x1, x2], encoding: steps}`)
+	tried := reclassed(t, r, data, "x1", cut)
+	testkit.Near(t, "the MSE lost", tried.After.MSE-tried.Before.MSE, 1-2/math.Pi, 0.08)
 }

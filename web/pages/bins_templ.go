@@ -398,7 +398,7 @@ func binEffect(effect experiments.BinEffect) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = figureCells(words.Digits(before, 4), words.Digits(after, 4), either(after > before, "+", "")+words.Digits(after-before, 2)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = figureCells(words.Digits(before, 4), words.Digits(after, 4), changeText(before, after)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -453,6 +453,16 @@ func binEffect(effect experiments.BinEffect) templ.Component {
 	})
 }
 
+// changeText shows no more of a change than five digits of the figure itself would.
+func changeText(before, after float64) string {
+	decimals := 5
+	if math.Abs(before) >= 1 {
+		decimals = max(0, 4-int(math.Log10(math.Abs(before))))
+	}
+	text := words.Trim(words.Fixed(after-before, decimals))
+	return either(after > before && text != "0", "+", "") + text
+}
+
 func orUndefined(x *float64) float64 {
 	if x == nil {
 		return math.NaN()
@@ -503,7 +513,7 @@ func binList(bins []experiments.Bin) templ.Component {
 				var templ_7745c5c3_Var19 string
 				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(b.Label)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/pages/bins.templ`, Line: 136, Col: 37}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/pages/bins.templ`, Line: 146, Col: 37}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 				if templ_7745c5c3_Err != nil {

@@ -71,7 +71,7 @@ func TestEachKindOfRunShowsWhatItHas(t *testing.T) {
 		lasso   = "grid: {method: lasso, lambda: {count: 10}}\n"
 	)
 	for name, c := range map[string]struct{ spec, has, lacks string }{
-		"scorecard": {book.Spec,
+		"scorecard": {book.WoESpec,
 			"Selected: |Not yet mature|Outcomes not yet known|ROC curve|Validation curve|Coefficient paths|Order of entry|Would come next|KS by month|AUC by region|passes every gate|Coefficients fold by fold|WoE|Recent payments were late|Holdout by age_band|Left out", "Residuals|champion</h2>|Lineage"},
 		"numeric": {"name: n\noutcome: {column: dti, type: numeric, known_after_months: 0}\ncolumns: {time: issued}\nfeatures: {include: [utilisation, housing]}\n" + lasso,
 			"Residuals|Mean dti| per 1", "ROC|Points|bad rate"},
@@ -99,7 +99,7 @@ func TestEachKindOfRunShowsWhatItHas(t *testing.T) {
 }
 
 func TestAnOnlineUpdateIsReportedWithoutFolds(t *testing.T) {
-	parent := run(t, book.Spec, loans())
+	parent := run(t, book.WoESpec, loans())
 	later := book.Generate(book.Options{Rows: 12600, Months: 63, Seed: 1, End: table.Month(2026*12 + 2)})
 	updated, err := validation.Update(t.Context(), parent.Spec, later, validation.Options{}, parent)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
@@ -16,6 +17,9 @@ import (
 //
 //go:embed spec.yaml
 var Spec string
+
+// WoESpec is that experiment with WoE bins, whose candidates are long paths.
+var WoESpec = regexp.MustCompile(`(?s)encoding: steps.*?(\n  rules:.*)folds: 6`).ReplaceAllString(Spec, "encoding: woe${1}folds: 12")
 
 // Options describe one extract of the book.
 type Options struct {

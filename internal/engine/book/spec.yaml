@@ -13,7 +13,8 @@ columns:
   audit: [age_band]        # results are broken down by it, and no model may use it
 
 features:
-  encoding: woe
+  encoding: steps
+  bins: {keep: champion}   # on a server, a retrain changes the champion's bins only for a significant gain
   rules:
     "late_*": {sign: positive, family: delinquency, reason: "Recent payments were late"}
     months_since_late: {sign: negative, family: delinquency, reason: "The last late payment was recent"}
@@ -31,7 +32,7 @@ features:
     app_logins: {family: marketing}
 
 validation:
-  folds: 12
+  folds: 6
   holdout_months: 3
 
 grid:

@@ -51,7 +51,7 @@ func (m *Model) Adds(p *Predictor, bin int) float64 {
 		return p.ofBin(bin)
 	}
 	points, _ := m.Points(p, bin)
-	return points
+	return points + 0 // which turns -0 into 0
 }
 
 // roundPoints moves each bin to whole points. The base takes up what that adds on average, and is rounded too.

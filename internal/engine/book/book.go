@@ -19,7 +19,7 @@ import (
 var Spec string
 
 // WoESpec is that experiment with WoE bins, whose candidates are long paths.
-var WoESpec = regexp.MustCompile(`(?s)encoding: steps.*?(\n  rules:.*)folds: 6`).ReplaceAllString(Spec, "encoding: woe${1}folds: 12")
+var WoESpec = regexp.MustCompile(`encoding: steps\n.*keep.*`).ReplaceAllString(Spec, "encoding: woe")
 
 // Options describe one extract of the book.
 type Options struct {

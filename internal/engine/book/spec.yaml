@@ -32,7 +32,7 @@ features:
     app_logins: {family: marketing}
 
 validation:
-  folds: 6
+  folds: 12
   holdout_months: 3
 
 grid:

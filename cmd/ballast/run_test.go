@@ -87,6 +87,12 @@ func TestRunScoreAndExportTheSample(t *testing.T) {
 	if !strings.HasPrefix(scores, "loan_id,prediction,score,grade,reason_1,reason_2,reason_3,reason_4\nL2021-01-00001,") || strings.Count(scores, "\n") != 60001 {
 		t.Errorf("scores begin %.200s", scores)
 	}
+	if points := succeed(t, "score", model, "--data", data, "--points").stdout; !strings.Contains(points, ",points_late_30") {
+		t.Errorf("scores with points begin %.400s", points)
+	}
+	if query := succeed(t, "export", model, "--format=sql", "--dialect=sqlserver", "--table=risk.loans").stdout; !strings.Contains(query, "AS [reason_1]") {
+		t.Errorf("the query ends %s", query[len(query)-400:])
+	}
 	for format, want := range map[string]string{"sql": "applications", "pmml": "<PMML", "scorecard": "late_30"} {
 		if text := succeed(t, "export", model, "--format", format).stdout; !strings.Contains(text, want) {
 			t.Errorf("%s lacks %s: %.200s", format, want, text)

@@ -61,11 +61,6 @@ func (p *Program) Type() table.Type {
 	return table.Number
 }
 
-// Reads reports whether the program reads a column.
-func (p *Program) Reads(column string) bool {
-	return slices.ContainsFunc(p.steps, func(s step) bool { return s.op == columnOp && s.text == column })
-}
-
 // SoughtLevels lists, by column, the text that the program compares it with.
 func (p *Program) SoughtLevels() map[string][]string {
 	sought := map[string][]string{}

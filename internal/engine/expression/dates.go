@@ -1,10 +1,6 @@
 package expression
 
-import (
-	"time"
-
-	"github.com/ballast-risk/ballast/internal/engine/table"
-)
+import "time"
 
 // Dates are counts of days, and the calendar is plain arithmetic on them, so that every
 // export agrees. The formulas count years from March, after Neri and Schneider, "Euclidean
@@ -20,13 +16,12 @@ const (
 
 // ParseDate reads YYYY-MM-DD, or YYYY-MM as its first day, as days since 1970-01-01.
 func ParseDate(text string) (days float64, ok bool) {
-	for _, layout := range []string{time.DateOnly, "2006-01"} {
-		t, err := time.Parse(layout, text)
-		if err == nil && t.Year() > 0 {
-			return table.Days(t), true
-		}
+	if len(text) == len("2006-01") {
+		text += "-01"
 	}
-	return 0, false
+	// The parser of this layout is several times quicker than that of a date alone.
+	t, err := time.Parse(time.RFC3339, text+"T00:00:00Z")
+	return float64(t.Unix() / (24 * 60 * 60)), err == nil && t.Year() > 0
 }
 
 func (c *compiler) dateLiteral(t *term) *node {

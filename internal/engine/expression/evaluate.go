@@ -3,7 +3,6 @@ package expression
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -81,24 +80,12 @@ func (e *evaluation) code(level string) float64 {
 	return float64(e.dictionary.Code(level))
 }
 
-// ofLevel computes an operation on text.
 func (e *evaluation) ofLevel(n *node, level string) float64 {
-	switch n.op {
-	case inOp:
-		return truth(slices.Contains(n.texts, level))
-	case containsOp:
-		return truth(strings.Contains(level, n.text))
-	case startsWithOp:
-		return truth(strings.HasPrefix(level, n.text))
-	case endsWithOp:
-		return truth(strings.HasSuffix(level, n.text))
-	case lowerOp:
-		return e.code(strings.ToLower(level))
-	case upperOp:
-		return e.code(strings.ToUpper(level))
+	v := n.ofText(level)
+	if n.kind == textKind {
+		return e.code(v.Text)
 	}
-	characters := []rune(level)
-	return e.code(string(characters[:min(len(characters), int(n.number))]))
+	return v.Number
 }
 
 // run fills in the result's rows from first up to end, a block at a time.

@@ -142,6 +142,31 @@ func (c trial) check(t *testing.T, data *table.Table, row int, got any) {
 	}
 }
 
+func TestRandomExpressionsGiveARowItsValueInTheColumn(t *testing.T) {
+	data, trials := randomTrials()
+	columns := data.ByName()
+	var scratch expression.Scratch
+	for _, c := range trials {
+		names := c.program.Columns()
+		for row := range data.Rows() {
+			v := c.program.EvaluateRow(&scratch, func(k int) expression.Value {
+				if column := columns[names[k]]; column.Type != table.Text {
+					return expression.Value{Number: column.Float(row)}
+				}
+				return expression.Value{Text: columns[names[k]].String(row)}
+			})
+			switch {
+			case v.Text != "":
+				c.check(t, data, row, v.Text)
+			case math.IsNaN(v.Number):
+				c.check(t, data, row, nil)
+			default:
+				c.check(t, data, row, v.Number)
+			}
+		}
+	}
+}
+
 func TestRandomExpressionsHaveTheirNativeValuesInSQL(t *testing.T) {
 	data, trials := randomTrials()
 	exporttest.EachDatabase(t, func(t *testing.T, d *exporttest.Database) {

@@ -1,6 +1,10 @@
 package expression
 
-import "math"
+import (
+	"math"
+	"slices"
+	"strings"
+)
 
 // kernel computes an operation for a block of rows, from as many of x, y and z as it takes.
 // NaN is a blank, and text is its code in a dictionary.
@@ -144,4 +148,24 @@ func log10(x float64) float64 {
 		return whole
 	}
 	return y
+}
+
+// ofText computes an operation on text.
+func (n *node) ofText(text string) Value {
+	switch n.op {
+	case inOp:
+		return Value{Number: truth(slices.Contains(n.texts, text))}
+	case containsOp:
+		return Value{Number: truth(strings.Contains(text, n.text))}
+	case startsWithOp:
+		return Value{Number: truth(strings.HasPrefix(text, n.text))}
+	case endsWithOp:
+		return Value{Number: truth(strings.HasSuffix(text, n.text))}
+	case lowerOp:
+		return Value{Text: strings.ToLower(text)}
+	case upperOp:
+		return Value{Text: strings.ToUpper(text)}
+	}
+	characters := []rune(text)
+	return Value{Text: string(characters[:min(len(characters), int(n.number))])}
 }

@@ -31,7 +31,7 @@ func (k kind) String() string {
 	return [...]string{"a number", "a date", "text", "a condition", "a blank"}[k]
 }
 
-// op is a primitive. Each is written in kernels.go or evaluate.go, and in each export.
+// op is a primitive. Each is written in kernels.go, and in each export.
 type op uint8
 
 const (

@@ -110,9 +110,13 @@ func (m *Model) compileDerived() (err error) {
 	for _, s := range m.Sources {
 		types[s.Name] = s.Type
 	}
-	m.programs, err = m.derived.Compile(types)
+	programs, err := m.derived.Compile(types)
 	if err != nil {
 		return err
+	}
+	m.programs = nil
+	for _, p := range programs {
+		m.programs = append(m.programs, boundProgram{Program: p})
 	}
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
@@ -123,7 +127,7 @@ func (m *Model) compileDerived() (err error) {
 			types[p.Name] = p.Type
 		}
 	}
-	m.filter = nil
+	m.filter = boundProgram{}
 	if m.Filter == "" {
 		return nil
 	}
@@ -131,21 +135,39 @@ func (m *Model) compileDerived() (err error) {
 	if err != nil {
 		return err
 	}
-	m.filter, err = condition.CompileCondition(types)
+	m.filter.Program, err = condition.CompileCondition(types)
 	return err
+}
+
+// boundProgram is a program with the places in Model.columns of the columns that it reads.
+type boundProgram struct {
+	*expression.Program
+	places []int
+}
+
+func (m *Model) bindPrograms() {
+	bind := func(p *boundProgram) {
+		for _, name := range p.Columns() {
+			p.places = append(p.places, slices.IndexFunc(m.columns, func(c input) bool { return c.Name == name }))
+		}
+	}
+	for i := range m.programs {
+		bind(&m.programs[i])
+	}
+	if m.filter.Program != nil {
+		bind(&m.filter)
+	}
 }
 
 // derive appends the derived columns to those of the inputs. It also returns each row's
 // value of the filter, if the model has one.
 func (m *Model) derive(columns []*table.Column, rows int) (all []*table.Column, inFilter []float64) {
-	if len(m.programs) == 0 && m.filter == nil {
+	if len(m.programs) == 0 && m.filter.Program == nil {
 		return columns, nil
 	}
 	byName := make(map[string]*table.Column, len(m.columns))
 	for _, c := range columns {
-		if c != nil {
-			byName[c.Name] = c
-		}
+		byName[c.Name] = c
 	}
 	for i, name := range m.derived.Names() {
 		c := m.programs[i].Evaluate(name, byName, rows)
@@ -153,7 +175,7 @@ func (m *Model) derive(columns []*table.Column, rows int) (all []*table.Column, 
 		byName[name] = c
 		columns = append(columns, c)
 	}
-	if m.filter != nil {
+	if m.filter.Program != nil {
 		inFilter = m.filter.Evaluate("", byName, rows).Floats()
 	}
 	return columns, inFilter

@@ -20,12 +20,11 @@ type Input struct {
 // input is an Input with what it takes to read and check it. A derived column has only its predictors.
 type input struct {
 	Input
-	blanks       []features.Case // the values that stand for a blank
-	predictors   []*Predictor    // those that use it
-	source       *Source         // nil unless a derived column reads it
-	inExpression bool            // whether a derived column or the filter reads it
-	domain       Domain
-	spellings    *table.Spellings // of text
+	blanks     []features.Case // the values that stand for a blank
+	predictors []*Predictor    // those that use it
+	source     *Source         // nil unless a derived column reads it
+	domain     Domain
+	spellings  *table.Spellings // of text
 }
 
 // linkInputs lists the inputs, in the order of their first use, and then the derived
@@ -66,11 +65,11 @@ func (m *Model) linkInputs() {
 		m.columns[p.input].predictors = append(m.columns[p.input].predictors, p)
 	}
 	m.inputs = m.columns[:raw]
+	m.bindPrograms()
 	numberBlanks := blankNumbers(m.Read.Missing)
 	for k := range m.inputs {
 		in := &m.inputs[k]
 		in.blanks = numberBlanks
-		in.inExpression = in.source != nil || m.filter != nil && m.filter.Reads(in.Name)
 		in.learnDomain(m.Read.Missing)
 	}
 }

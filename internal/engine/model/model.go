@@ -51,9 +51,9 @@ type Model struct {
 	columns    []input // the inputs, and then the derived columns
 	inputs     []input // the start of columns
 	derived    expression.Set
-	programs   []*expression.Program // by Derived
-	filter     *expression.Program
-	watchers   []*Predictor // of the sources that no predictor uses
+	programs   []boundProgram // by Derived
+	filter     boundProgram   // its Program is nil without a Filter
+	watchers   []*Predictor   // of the sources that no predictor uses
 	conditions []condition
 	scorer     *boost.Scorer
 	explainer  *boost.Explainer

@@ -84,6 +84,7 @@ type block struct {
 	rows     int
 	fields   []features.Raw // by Model.columns, and then by record
 	inFilter []float64      // nil without a filter
+	scratch  expression.Scratch
 }
 
 func (b *block) column(k int) []features.Raw { return b.fields[k*b.rows:][:b.rows] }
@@ -109,54 +110,39 @@ func (m *Model) readRecords(b *block, records []map[string]any, first int, fault
 			b.fields[k*b.rows+i] = raw
 		}
 	}
-	if len(m.programs) == 0 && m.filter == nil {
-		return faults
+	return m.deriveRecords(b, first, faults)
+}
+
+// deriveRecords computes the derived columns and the filter of a block whose inputs have been read.
+func (m *Model) deriveRecords(b *block, first int, faults []Fault) []Fault {
+	evaluate := func(p boundProgram, record int) expression.Value {
+		return p.EvaluateRow(&b.scratch, func(column int) expression.Value {
+			raw := b.fields[p.places[column]*b.rows+record]
+			return expression.Value{Number: numberOrNaN(raw), Text: raw.Level}
+		})
 	}
-	columns := make([]*table.Column, len(m.inputs), len(m.columns))
-	for k := range m.inputs {
-		if in := &m.inputs[k]; in.inExpression {
-			columns[k] = columnOf(in.Input, b.column(k))
+	for d, p := range m.programs {
+		derived := &m.columns[len(m.inputs)+d]
+		fields := b.column(len(m.inputs) + d)
+		for i := range fields {
+			v := evaluate(p, i)
+			if math.IsNaN(v.Number) {
+				fields[i] = features.Raw{Blank: true}
+				continue
+			}
+			fields[i] = features.Raw{Number: v.Number, Level: v.Text}
+			if derived.Type == table.Number && derived.firstOverflow([]float64{v.Number}) >= 0 {
+				faults = append(faults, Fault{first + i, derived.Name, "is derived from numbers that make it too large to score"})
+			}
 		}
 	}
-	columns, b.inFilter = m.derive(columns, b.rows)
-	for k := len(m.inputs); k < len(m.columns); k++ {
-		copyColumn(b.column(k), columns[k])
-		if i := m.columns[k].firstOverflow(columns[k].Floats()); i >= 0 {
-			faults = append(faults, Fault{first + i, m.columns[k].Name, "is derived from numbers that make it too large to score"})
+	if m.filter.Program != nil {
+		b.inFilter = make([]float64, b.rows)
+		for i := range b.inFilter {
+			b.inFilter[i] = evaluate(m.filter, i).Number
 		}
 	}
 	return faults
-}
-
-func columnOf(in Input, fields []features.Raw) *table.Column {
-	if in.Type == table.Text {
-		levels := make([]string, len(fields))
-		for i, raw := range fields {
-			levels[i] = raw.Level
-		}
-		return table.NewStrings(in.Name, levels)
-	}
-	numbers := make([]float64, len(fields))
-	for i, raw := range fields {
-		numbers[i] = numberOrNaN(raw)
-	}
-	if in.Type == table.Date {
-		return table.NewDates(in.Name, numbers)
-	}
-	return table.NewNumbers(in.Name, numbers)
-}
-
-func copyColumn(fields []features.Raw, c *table.Column) {
-	for i := range fields {
-		switch {
-		case c.Missing(i):
-			fields[i] = features.Raw{Blank: true}
-		case c.Type == table.Text:
-			fields[i] = features.Raw{Level: c.String(i)}
-		default:
-			fields[i] = features.Raw{Number: c.Float(i)}
-		}
-	}
 }
 
 func numberOrNaN(raw features.Raw) float64 {

@@ -29,3 +29,4 @@ sql:
   - {<<: *service, queries: internal/platform/monitoring/queries.sql, gen: {go: {<<: *go, out: internal/platform/monitoring/db}}}
   - {<<: *service, queries: internal/platform/webhooks/queries.sql, gen: {go: {<<: *go, out: internal/platform/webhooks/db}}}
   - {<<: *service, queries: internal/platform/secrets/queries.sql, gen: {go: {<<: *go, out: internal/platform/secrets/db}}}
+  - {<<: *service, queries: internal/platform/mail/queries.sql, gen: {go: {<<: *go, out: internal/platform/mail/db}}}

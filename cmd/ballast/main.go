@@ -48,6 +48,9 @@ type commands struct {
 	Alerts      alertsCmd      `cmd:"" group:"On a server" help:"List the alerts on served models, the most harmful first."`
 	Acknowledge acknowledgeCmd `cmd:"" group:"On a server" help:"Record that you have seen to an alert."`
 	TrackRecord trackRecordCmd `cmd:"" group:"On a server" help:"Show what a model served in each month, and how it did."`
+
+	SSO  ssoCmd  `cmd:"" name:"sso" group:"Running a server" help:"Set up single sign-on, as the operator."`
+	Mail mailCmd `cmd:"" group:"Running a server" help:"Set up mail, as an admin."`
 }
 
 // Exit codes, as shells use them.
@@ -81,7 +84,7 @@ func execute(args []string) int {
 	if err != nil {
 		help := "ballast"
 		if mistake, ok := errors.AsType[*kong.ParseError](err); ok && mistake.Context.Selected() != nil {
-			help += " " + mistake.Context.Selected().Name
+			help += " " + commandName(mistake.Context.Selected())
 		}
 		fmt.Fprintf(os.Stderr, "ballast: %v (see %s --help)\n", err, help)
 		return exitUsage
@@ -96,6 +99,14 @@ func execute(args []string) int {
 		fmt.Fprintln(os.Stderr, "ballast:", printable(withFlags(err, command.Flags())))
 		return exitFailed
 	}
+}
+
+// commandName is what follows ballast on the command line, such as "sso on".
+func commandName(command *kong.Node) string {
+	if command.Parent.Type == kong.CommandNode {
+		return command.Parent.Name + " " + command.Name
+	}
+	return command.Name
 }
 
 // withFlags words an error with the command's flags for the settings that it refers to.

@@ -80,7 +80,7 @@ func (c *change) expireOrWarn(ctx context.Context, v Version, now time.Time) err
 func withoutSystemActors(actors []string) []string {
 	found := []string{}
 	for _, name := range actors {
-		if name != access.Runner && name != access.Scheduler {
+		if name != access.Runner && name != access.Scheduler && name != access.Operator {
 			found = append(found, name)
 		}
 	}

@@ -114,7 +114,7 @@ func (f NewFinding) check() (time.Time, error) {
 
 // RaiseFinding opens a finding on a model.
 func (s *Service) RaiseFinding(ctx context.Context, by access.User, name string, found NewFinding) (f Finding, err error) {
-	if err := by.Require(access.Review); err != nil {
+	if err := cmp.Or(by.Require(access.Review), by.RequireVouched()); err != nil {
 		return f, err
 	}
 	if _, err := s.Model(ctx, by, name); err != nil {
@@ -141,7 +141,7 @@ func (s *Service) RaiseFinding(ctx context.Context, by access.User, name string,
 
 // CloseFinding ends a finding for good.
 func (s *Service) CloseFinding(ctx context.Context, by access.User, name string, id int64, closure Closure) (f Finding, err error) {
-	if err := by.Require(access.Review); err != nil {
+	if err := cmp.Or(by.Require(access.Review), by.RequireVouched()); err != nil {
 		return f, err
 	}
 	comment := strings.TrimSpace(closure.Comment)

@@ -65,7 +65,7 @@ func findModel(ctx context.Context, q *db.Queries, name string) (Model, error) {
 
 // Describe changes a model's entry in the inventory.
 func (s *Service) Describe(ctx context.Context, by access.User, name string, d Description) (m Model, err error) {
-	if err := by.Require(access.Review); err != nil {
+	if err := cmp.Or(by.Require(access.Review), by.RequireVouched()); err != nil {
 		return m, err
 	}
 	err = s.change(ctx, name, func(c *change) error {

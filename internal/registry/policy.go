@@ -119,6 +119,9 @@ func (s *Service) SetPolicy(ctx context.Context, by access.User, name string, ed
 	if err := by.Require(access.Review); err != nil {
 		return p, err
 	}
+	if err := by.RequireVouched(); err != nil {
+		return p, s.noteIfRefused(ctx, by, "models", err)
+	}
 	if err := edited.validate(); err != nil {
 		return p, refusal.Invalid.Wrap(err)
 	}

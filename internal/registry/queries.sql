@@ -244,3 +244,12 @@ SELECT key::text, encode(sha256(convert_to(content::text, 'UTF8')), 'hex')::text
     FROM findings f
 ) records
 WHERE @keys::text[] IS NULL OR key = ANY(@keys::text[]);
+
+-- name: AwaitingAgreement :many
+-- The models on which some validators have spoken, and wait for others.
+SELECT m.name FROM models m, LATERAL (SELECT max(p.revision) AS revision FROM policies p WHERE p.model = m.name) present
+WHERE EXISTS (SELECT FROM policy_agreements a WHERE a.model = m.name AND a.revision = present.revision)
+    OR EXISTS (
+        SELECT FROM reviews r JOIN model_versions v ON v.model = r.model AND v.version = r.version
+        WHERE r.model = m.name AND r.policy = present.revision AND r.id > v.settled_by AND NOT r.took_effect)
+ORDER BY m.name;

@@ -103,6 +103,9 @@ func (v Version) mayDecide(by access.User, decision string) error {
 	if err := by.Require(access.Review); err != nil {
 		return err
 	}
+	if err := by.RequireVouched(); err != nil && decision != Revoke {
+		return err
+	}
 	d := decisions[decision]
 	if hand := v.handOf(by); d.endorses && hand != "" {
 		return refusal.Forbidden.Errorf("%s, so it must be %s by another validator", hand, d.done)

@@ -10,7 +10,8 @@ import (
 // The cookies. No script can read them, and no other site's form carries them.
 const (
 	sessionCookie = "ballast_session"
-	doneCookie    = "ballast_done" // what the last form did, for the page that follows
+	attemptCookie = "ballast_attempt" // a sign-in that is at the provider: its secret, a space, and the page to return to
+	doneCookie    = "ballast_done"    // what the last form did, for the page that follows
 )
 
 // secure says whether the browser came by HTTPS. A proxy's header is believed,

@@ -42,7 +42,7 @@ func (s *site) home(v *visit) error {
 	if err := cmp.Or(err, accountErr, upcomingErr, recentErr); err != nil {
 		return err
 	}
-	return v.show(homePage(v, homeView{!account.HasPassword, tasks, upcoming, recent.Items}))
+	return v.show(homePage(v, homeView{!account.HasPassword && !v.by.SingleSignOn, tasks, upcoming, recent.Items}))
 }
 
 // tasks lists first what could stop or spoil lending.
@@ -109,6 +109,12 @@ func secretTask(by access.User, secret secrets.Unreadable) task {
 	next := link{"API reference", "/reference"} // connections have no form
 	if strings.HasPrefix(string(secret.Name), string(secrets.OfWebhook(""))) && by.Can(access.Administer) {
 		next = link{"Enter it", "/webhooks"}
+	}
+	if secret.Name == secrets.OfMail && by.Can(access.Administer) {
+		next = link{"Enter it", "/mail"}
+	}
+	if secret.Name == secrets.OfSignOn {
+		return task{"failed", "The secret of single sign-on must be entered again", sentence(secret.Detail), link{"Audit log", "/audit?subject=sso"}, false}
 	}
 	return task{"failed", "The URL of " + string(secret.Name) + " must be entered again", sentence(secret.Detail), next, by.Can(access.Administer)}
 }

@@ -62,6 +62,7 @@ func newSite(services api.Services) *site {
 	s.inventoryRoutes()
 	s.userRoutes()
 	s.webhookRoutes()
+	s.mailRoutes()
 	s.auditRoutes()
 	s.route("GET /reference", access.Use, reference)
 	return s

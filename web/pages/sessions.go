@@ -3,18 +3,58 @@ package pages
 import (
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/ballast-risk/ballast/internal/platform/auth"
 )
 
 func (s *site) sessionRoutes() {
-	form := func(v *visit) error { return v.show(signInPage(v)) }
+	form := s.signInForm
 	s.public("GET /sign-in", form)
 	s.public("POST /sign-in", orBack(s.signIn, form))
 	// Only the button spends a link, since mail and chat programs open links to preview them.
 	s.public("GET /sign-in/link", func(v *visit) error { return v.show(linkPage(v)) })
 	s.public("POST /sign-in/link", orBack(s.useLink, form))
+	// These are links, since the content policy lets no form lead to another site.
+	s.public("GET "+auth.ProviderPath, orBack(s.beginSignOn, form))
+	s.public("GET "+auth.CallbackPath, orBack(s.finishSignOn, form))
 	s.public("POST /sign-out", s.signOut)
+}
+
+func (s *site) signInForm(v *visit) error {
+	provider, err := s.Auth.SignOnURL(v.ctx)
+	if err != nil {
+		return err
+	}
+	if provider == "" {
+		return v.show(signInPage(v))
+	}
+	return v.show(signOnPage(v, provider+"?"+url.Values{"next": {v.field("next")}}.Encode()))
+}
+
+func (s *site) beginSignOn(v *visit) error {
+	const patience = 10 * time.Minute
+	attempt, err := s.Auth.BeginSignOn(v.ctx)
+	if err != nil {
+		return err
+	}
+	next := v.field("next")
+	if len(url.QueryEscape(next)) > 3000 { // a browser would drop the whole cookie
+		next = "/"
+	}
+	v.setCookie(attemptCookie, attempt.Secret+" "+next, time.Now().Add(patience))
+	return v.redirect(attempt.URL)
+}
+
+func (s *site) finishSignOn(v *visit) error {
+	secret, next, _ := strings.Cut(v.cookie(attemptCookie), " ")
+	v.clearCookie(attemptCookie)
+	v.form().Set("next", next)
+	session, err := s.Auth.FinishSignOn(v.ctx, secret, v.field("state"), v.field("code"))
+	if err != nil {
+		return err
+	}
+	return s.begin(v, session)
 }
 
 func (s *site) signIn(v *visit) error {

@@ -12,11 +12,12 @@ import (
 )
 
 func (s *site) userRoutes() {
-	users := listOf(s.Auth.Users, usersPage)
+	users := s.users
 	s.route("GET /users", access.Administer, users)
 	s.route("POST /users", access.Administer, orBack(s.createUser, users))
 	s.route("GET /users/:name", access.Administer, s.account)
 	s.route("POST /users/:name/roles", access.Administer, orBack(s.setRoles, s.account))
+	s.route("POST /users/:name/email", access.Administer, orBack(s.setEmail, s.account))
 	s.route("POST /users/:name/disabled", access.Administer, orBack(s.setDisabled, s.account))
 	s.route("POST /users/:name/link", access.Administer, orBack(s.createLink, s.account))
 	s.route("POST /users/:name/tokens", access.Administer, orBack(s.createToken, s.account))
@@ -26,6 +27,15 @@ func (s *site) userRoutes() {
 	s.route("POST /account/password", access.Use, orBack(s.setPassword, s.account))
 	s.route("POST /account/tokens", access.Read, orBack(s.createToken, s.account))
 	s.route("POST /account/tokens/:token/revoke", access.Use, orBack(s.revokeToken, s.account))
+}
+
+func (s *site) users(v *visit) error {
+	all, err := s.Auth.Users(v.ctx, v.by, v.page())
+	signOn, signOnErr := s.Auth.SignOn(v.ctx, v.by)
+	if err := cmp.Or(err, optional(signOnErr)); err != nil {
+		return err
+	}
+	return v.show(usersPage(v, all, signOn))
 }
 
 // owner is the user whose account a page is about, and that page's path.
@@ -63,7 +73,7 @@ func (s *site) createUser(v *visit) error {
 		return err
 	}
 	token := issued{"A first token for " + user.Name + ", for the API.", credential.Token}
-	if !user.Can(access.Read) {
+	if !user.Can(access.Read) || v.by.SingleSignOn {
 		return s.showAccount(v, user.Name, token)
 	}
 	link, err := s.issueLink(v, user.Name)
@@ -91,9 +101,14 @@ func (s *site) setRoles(v *visit) error {
 	return s.updateUser(v, auth.Change{Roles: append([]string{}, v.form()["roles"]...)}, "Saved the roles.")
 }
 
+func (s *site) setEmail(v *visit) error {
+	return s.updateUser(v, auth.Change{Email: new(v.field("email"))}, "Saved the address.")
+}
+
 func (s *site) setDisabled(v *visit) error {
 	disabled := v.checked("disabled")
-	return s.updateUser(v, auth.Change{Disabled: &disabled}, either(disabled, "Disabled the user.", "Enabled the user, who now needs a sign-in link or a token."))
+	needs := either(v.by.SingleSignOn, "whose old tokens stay revoked.", "who now needs a sign-in link or a token.")
+	return s.updateUser(v, auth.Change{Disabled: &disabled}, either(disabled, "Disabled the user.", "Enabled the user, "+needs))
 }
 
 func (s *site) updateUser(v *visit, change auth.Change, done string) error {

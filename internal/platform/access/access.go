@@ -28,6 +28,7 @@ const (
 	Runner    = "(runner)"
 	Anonymous = "(anonymous)" // whoever has not signed in
 	Operator  = "(operator)"  // whoever starts a server, and so holds the database's URL
+	Provider  = "(provider)"  // of single sign-on
 )
 
 // User is someone who has been authenticated. The zero value may do nothing.
@@ -38,6 +39,9 @@ type User struct {
 	Credential string `json:"-"`
 	// Issuers are the others who could hold that credential: whoever issued it, or the one that it was issued with.
 	Issuers []string `json:"-"`
+	// SingleSignOn says that it is on, and Vouched that its provider stands behind the credential.
+	SingleSignOn bool `json:"-"`
+	Vouched      bool `json:"-"`
 }
 
 type userKey struct{}
@@ -79,6 +83,16 @@ func (u User) Can(p Permission) bool {
 func (u User) Require(p Permission) error {
 	if !u.Can(p) {
 		return refusal.Forbidden.Errorf("this needs the role %s, and %s is %s", p, u.Name, strings.Join(u.Roles, " and "))
+	}
+	return nil
+}
+
+// RequireVouched refuses, while single sign-on is on, anyone for whom the provider does not vouch.
+// It guards a validator's judgement, and never a step that only stops a model or takes it back.
+func (u User) RequireVouched() error {
+	if u.SingleSignOn && !u.Vouched {
+		return refusal.Forbidden.Errorf("this needs a person who has signed in through the identity provider, or a token that "+
+			"they then issued to themselves, and %s is using neither; revoking and rolling back do not", u.Name)
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/auth"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/mail"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/platform/secrets"
@@ -39,6 +40,7 @@ type Services struct {
 	Datasets    *datasets.Service
 	Experiments *experiments.Service
 	Registry    *registry.Service
+	Mail        *mail.Service
 	Monitoring  *monitoring.Service
 	Secrets     *secrets.Service
 	Serving     *serving.Service
@@ -85,6 +87,7 @@ func build(services Services) (*gin.Engine, *server) {
 	router.GET(Prefix+"/openapi.json", func(c *gin.Context) { c.JSON(http.StatusOK, s.huma.OpenAPI()) })
 	s.userRoutes()
 	s.webhookRoutes()
+	s.mailRoutes()
 	s.datasetRoutes()
 	s.sourceRoutes()
 	s.experimentRoutes()

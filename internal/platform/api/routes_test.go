@@ -46,6 +46,13 @@ func scenarios(database string) []scenario {
 		{"POST /users/new/tokens", `{"name": "ci"}`, "admin", 201, true},
 		{"GET /users/new/tokens", "", "admin", 200, false},
 		{"DELETE /users/new/tokens/ci", "", "admin", 204, true},
+		{"GET /sso", "", staff, 404, false}, // it is off
+
+		{"PUT /mail", `{"url": "smtp://127.0.0.1", "from": "ballast@example.com", "site": "https://ballast.example.com"}`, "admin", 200, true},
+		{"GET /mail", "", "admin", 200, false},
+		{"POST /mail/test", `{"to": "team@example.com"}`, "admin", 202, false}, // with no runner, nothing is sent
+		{"GET /mail/messages", "", "admin", 200, false},
+		{"DELETE /mail", "", "admin", 204, true},
 
 		{"PUT /webhooks/chat", `{"url": "https://receiver.invalid/"}`, "admin", 201, true},
 		{"GET /webhooks", "", "admin", 200, false},

@@ -17,7 +17,7 @@ func (s *server) userRoutes() {
 			return s.Auth.CreateUser(ctx, by, in.Body)
 		})
 	named(s, route{pattern: "GET /users/{name}", summary: "Get yourself or, as an admin, any user", permission: access.Use}, s.Auth.User)
-	answer(s, route{pattern: "PATCH /users/{name}", summary: "Change a user's roles, or disable the user", permission: access.Administer},
+	answer(s, route{pattern: "PATCH /users/{name}", summary: "Change a user's roles or address, or disable the user", permission: access.Administer},
 		func(ctx context.Context, by access.User, in *struct {
 			Named
 			Body auth.Change
@@ -26,6 +26,10 @@ func (s *server) userRoutes() {
 		})
 	named(s, route{pattern: "POST /users/{name}/link", summary: "Issue a one-time sign-in link", permission: access.Administer, status: http.StatusCreated},
 		s.Auth.CreateLink)
+	answer(s, route{pattern: "GET /sso", summary: "Get the settings of single sign-on, which only the operator can change", permission: access.Read},
+		func(ctx context.Context, by access.User, _ *struct{}) (auth.SignOn, error) {
+			return s.Auth.SignOn(ctx, by)
+		})
 	s.tokenRoutes()
 }
 

@@ -32,6 +32,11 @@ func (a *App) KeepAdminToken(ctx context.Context, path string) error {
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
+	// Under single sign-on the token waits, unused, in case that is turned off.
+	admin, err := a.Auth.User(ctx, auth.Operator, auth.FirstAdmin)
+	if err == nil && (admin.Kind == auth.Person || admin.Kind == auth.Suspended) {
+		return nil
+	}
 	if _, err := a.Auth.Authenticate(ctx, strings.TrimSpace(string(kept))); !errors.Is(err, refusal.Unauthenticated) {
 		return err
 	}
@@ -67,10 +72,10 @@ func writeSecret(path, secret string) error {
 }
 
 // SetUpLink returns a one-time link by which the first admin chooses a password,
-// or "" once that user has one. url is the API's.
+// or "" once that user has one or single sign-on is on. url is the API's.
 func (a *App) SetUpLink(ctx context.Context, url string) (string, error) {
 	admin, err := a.Auth.User(ctx, auth.Operator, auth.FirstAdmin)
-	if err != nil || admin.HasPassword || admin.Disabled {
+	if err != nil || admin.HasPassword || admin.Disabled || admin.Kind != auth.Local {
 		return "", err
 	}
 	link, err := a.Auth.CreateLink(ctx, auth.Operator, auth.FirstAdmin)

@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/auth"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/mail"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
 	"github.com/ballast-risk/ballast/internal/platform/secrets"
@@ -39,10 +40,10 @@ func Open(ctx context.Context, url string, keys secrets.Keys) (*App, error) {
 	watch := monitoring.New(pool, reserved, data, served)
 	log := audit.New(pool, registry.Seals)
 	a := &App{database: database, pool: pool, Services: api.Services{
-		Audit: log, Auth: auth.New(pool, reserved), Datasets: data,
+		Audit: log, Auth: auth.New(pool, reserved, keys), Datasets: data,
 		Experiments: experiments.New(pool, data, models), Registry: models,
 		Monitoring: watch, Serving: serving.New(reserved, served, watch, log), Ping: reserved.Ping,
-		Secrets: secrets.New(pool, keys), Webhooks: webhooks.New(pool, keys),
+		Secrets: secrets.New(pool, keys), Webhooks: webhooks.New(pool, keys), Mail: mail.New(pool, keys),
 	}}
 	if err := a.upgrade(ctx); err != nil {
 		a.Close()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/google/renameio/v2"
 	"github.com/jackc/pgx/v5"
@@ -17,11 +16,10 @@ import (
 // Backup writes a consistent copy of the database of a Local that is running in dir.
 // The file appears only when it is whole.
 func Backup(ctx context.Context, dir, path string) error {
-	text, err := os.ReadFile(filepath.Join(dir, DatabaseURLFile))
+	url, err := databaseIn(dir)
 	if err != nil {
-		return fmt.Errorf("%w; give the folder that `ballast up` is running in", err)
+		return err
 	}
-	url := strings.TrimSpace(string(text))
 	conn, err := pgx.Connect(ctx, url)
 	if err != nil {
 		return fmt.Errorf("backing up needs `ballast up` to be running in %s: %w", dir, err)

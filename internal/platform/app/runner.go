@@ -49,10 +49,12 @@ func (a *App) Work(ctx context.Context) error {
 	river.AddWorker(workers, a.Registry.Reproducer(tasks.Rerun))
 	river.AddWorker(workers, a.Monitoring.Worker())
 	river.AddWorker(workers, a.Webhooks.Worker())
+	a.Mail.AddWorkers(workers)
 	client, err := river.NewClient(riverpgxv5.New(a.pool), &river.Config{
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
 			jobs.TaskQueue: {MaxWorkers: 1}, river.QueueDefault: {MaxWorkers: 1}, webhooks.Queue: {MaxWorkers: 8},
+			jobs.MailQueue: {MaxWorkers: 1},
 		},
 		Middleware:    []rivertype.Middleware{jobs.Leases(a.pool)},
 		FetchCooldown: 10 * time.Millisecond,

@@ -21,18 +21,23 @@ const (
 // Serve answers requests until ctx ends.
 func (a *App) Serve(ctx context.Context, l *Listener) error {
 	// The counts of live scores are stored once more after the last request.
-	flushing, stop := context.WithCancel(ctx)
-	var flusher sync.WaitGroup
-	flusher.Go(func() {
-		every(flushing, 5*time.Second, "store the counts of live scores", func(ctx context.Context, _ time.Time) error {
+	serving, stop := context.WithCancel(ctx)
+	var loops sync.WaitGroup
+	loops.Go(func() {
+		every(serving, 5*time.Second, "store the counts of live scores", func(ctx context.Context, _ time.Time) error {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 			defer cancel()
 			return a.Monitoring.Flush(ctx)
 		})
 	})
+	loops.Go(func() {
+		every(serving, 10*time.Second, "ask the identity provider about its people", func(ctx context.Context, _ time.Time) error {
+			return a.Auth.Recheck(ctx)
+		})
+	})
 	err := serve(ctx, l, a.probes(observe(l.front.identify(l.front.limit(a.Handler())))))
 	stop()
-	flusher.Wait()
+	loops.Wait()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
 	if err := a.Monitoring.Flush(ctx); err != nil {

@@ -1,11 +1,13 @@
 // Package auth keeps users and what proves who they are: tokens for the API, and
-// passwords, one-time links and sessions for the pages. It stores only hashes.
+// passwords, one-time links and sessions for the pages. It stores only hashes of these.
+// With single sign-on, an OpenID Connect provider says who people are and which roles they hold.
 package auth
 
 import (
 	"context"
 	"crypto/sha256"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -17,6 +19,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/fresh"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
+	"github.com/ballast-risk/ballast/internal/platform/secrets"
 )
 
 // FirstAdmin is the user that a new server starts with.
@@ -33,11 +36,12 @@ type Service struct {
 	q        *db.Queries
 	reserved *db.Queries
 	owners   *fresh.Cache[string, access.User] // by a token's hash
+	keys     secrets.Keys
 }
 
 // New returns the service on a database. Tokens are checked through reserved.
-func New(pool, reserved *pgxpool.Pool) *Service {
-	return &Service{pool, db.New(pool), db.New(reserved), fresh.NewCache[string, access.User](reserved)}
+func New(pool, reserved *pgxpool.Pool, keys secrets.Keys) *Service {
+	return &Service{pool, db.New(pool), db.New(reserved), fresh.NewCache[string, access.User](reserved), keys}
 }
 
 // Account is a user as admins see one. None is ever deleted, so that a name in
@@ -47,10 +51,28 @@ type Account struct {
 	Roles       []string `json:"roles" nullable:"false"`
 	Disabled    bool     `json:"disabled"`
 	HasPassword bool     `json:"has_password"`
+	Email       string   `json:"email,omitempty"`
+
+	Kind           string     `json:"kind,omitempty" enum:"person,system,suspended" doc:"Only with single sign-on."`
+	Subject        string     `json:"subject,omitempty" doc:"A person's id at the provider."`
+	ConfirmedUntil *time.Time `json:"confirmed_until,omitempty" doc:"When a person's access ends, unless the provider vouches for them again."`
 }
 
-func accountOf(row db.User) Account {
-	return Account{row.Name, row.Roles, row.Disabled, row.PasswordHash != nil}
+// The kinds of account under single sign-on. While that is off, every account is Local.
+const (
+	Local     = ""
+	Person    = "person"    // signs in through the provider
+	System    = "system"    // has tokens alone
+	Suspended = "suspended" // is neither, and so has no way in
+)
+
+func accountOf(row db.Account) Account {
+	a := Account{Name: row.Name, Roles: row.Roles, Disabled: row.Disabled, HasPassword: row.PasswordHash != nil, Email: row.Email, Kind: row.Kind}
+	if a.Kind == Person {
+		a.Subject = row.Subject
+		a.ConfirmedUntil = row.ConfirmedUntil
+	}
+	return a
 }
 
 // CreateUser adds a user, with a first token.
@@ -91,18 +113,19 @@ func (s *Service) Users(ctx context.Context, by access.User, r page.Request) (pa
 	if err := by.Require(access.Administer); err != nil {
 		return page.Of[Account]{}, err
 	}
-	return page.ByName(r, func(after string, size int) ([]db.User, error) {
+	return page.ByName(r, func(after string, size int) ([]db.Account, error) {
 		return s.q.Users(ctx, db.UsersParams{After: after, Size: size})
-	}, func(row db.User) (Account, string) { return accountOf(row), row.Name })
+	}, func(row db.Account) (Account, string) { return accountOf(row), row.Name })
 }
 
 // Change is what to alter in an account. A nil field stays as it is.
 type Change struct {
 	Roles    []string `json:"roles,omitempty" doc:"They replace the present ones."`
 	Disabled *bool    `json:"disabled,omitempty" doc:"Disabling also revokes every token, session, link and password."`
+	Email    *string  `json:"email,omitempty" doc:"Where the user's mail goes; empty for nowhere."`
 }
 
-// UpdateUser changes a user's roles, or disables or enables the user.
+// UpdateUser changes a user's roles or address, or disables or enables the user.
 func (s *Service) UpdateUser(ctx context.Context, by access.User, name string, change Change) (now Account, err error) {
 	if err := by.Require(access.Administer); err != nil {
 		return now, err
@@ -113,18 +136,20 @@ func (s *Service) UpdateUser(ctx context.Context, by access.User, name string, c
 		if err != nil {
 			return err
 		}
-		row, err := q.LockUser(ctx, name)
+		row, err := lock(ctx, q, name)
 		if err != nil {
-			return refusal.IfNoRows(err, unknownUser, name)
+			return err
 		}
 		was := accountOf(row)
 		now = change.applyTo(was)
-		if err := checkRoles(now.Roles); err != nil {
+		if err := change.check(); err != nil {
 			return err
 		}
 		switch {
-		case now.Disabled == was.Disabled && slices.Equal(now.Roles, was.Roles):
+		case now.Disabled == was.Disabled && slices.Equal(now.Roles, was.Roles) && now.Email == was.Email:
 			return nil
+		case was.Kind == Person && !slices.Equal(now.Roles, was.Roles):
+			return refusal.Conflict.Errorf("the roles of %s follow their groups: change those at the identity provider", name)
 		case slices.Equal(admins, []string{name}) && (now.Disabled || !slices.Contains(now.Roles, access.Admin)):
 			return refusal.Conflict.Errorf("%s is the only admin: give that role to someone else first", name)
 		case now.Disabled:
@@ -132,7 +157,7 @@ func (s *Service) UpdateUser(ctx context.Context, by access.User, name string, c
 				return err
 			}
 		}
-		if err := q.UpdateUser(ctx, db.UpdateUserParams{Name: name, Roles: now.Roles, Disabled: now.Disabled}); err != nil {
+		if err := q.UpdateUser(ctx, db.UpdateUserParams{Name: name, Roles: now.Roles, Disabled: now.Disabled, Email: now.Email}); err != nil {
 			return err
 		}
 		return record(ctx, tx, by.Name, "user.changed", name, audit.Detail{"from": was, "to": now})
@@ -140,7 +165,22 @@ func (s *Service) UpdateUser(ctx context.Context, by access.User, name string, c
 	return now, err
 }
 
+func (c Change) check() error {
+	if c.Email != nil && *c.Email != "" {
+		if err := refusal.CheckEmail("email", *c.Email); err != nil {
+			return err
+		}
+	}
+	if c.Roles == nil {
+		return nil
+	}
+	return checkRoles(c.Roles)
+}
+
 func (c Change) applyTo(a Account) Account {
+	if c.Email != nil {
+		a.Email = *c.Email
+	}
 	if c.Roles != nil {
 		a.Roles = access.Union(c.Roles)
 	}
@@ -161,12 +201,21 @@ func revokeAll(ctx context.Context, q *db.Queries, name string) error {
 	return q.EndSessionsAndLinks(ctx, db.EndSessionsAndLinksParams{UserName: name})
 }
 
+// lock returns an account, which no one else can change until the transaction ends.
+func lock(ctx context.Context, q *db.Queries, name string) (db.Account, error) {
+	if err := q.LockUser(ctx, name); err != nil {
+		return db.Account{}, err
+	}
+	row, err := q.User(ctx, name)
+	return row, refusal.IfNoRows(err, unknownUser, name)
+}
+
 // change calls f while an enabled user is locked.
-func (s *Service) change(ctx context.Context, name string, f func(pgx.Tx, db.User) error) error {
+func (s *Service) change(ctx context.Context, name string, f func(pgx.Tx, db.Account) error) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		user, err := db.New(tx).LockUser(ctx, name)
+		user, err := lock(ctx, db.New(tx), name)
 		if err != nil {
-			return refusal.IfNoRows(err, unknownUser, name)
+			return err
 		}
 		if user.Disabled {
 			return refusal.Conflict.Errorf("%s is disabled: an admin must enable that user first", name)

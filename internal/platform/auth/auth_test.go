@@ -50,7 +50,7 @@ type fixture struct {
 
 func newFixture(t *testing.T) fixture {
 	pool := pgtest.New(t)
-	s := New(pool, pool)
+	s := New(pool, pool, pgtest.Keys)
 	must(s.CreateUser(t.Context(), Operator, admin))
 	return fixture{s, t, must(s.CreateUser(t.Context(), admin, access.User{Name: name, Roles: []string{access.Validator}})).Token}
 }
@@ -126,7 +126,7 @@ func TestWrongPasswordsAreThrottledAcrossServers(t *testing.T) {
 		var attempts sync.WaitGroup
 		for range 2 * maxAttempts {
 			attempts.Go(func() {
-				if errors.Is(errorOf(New(f.pool, f.pool).SignIn(ctx, who, "wrong")), errWrongPassword) {
+				if errors.Is(errorOf(New(f.pool, f.pool, pgtest.Keys).SignIn(ctx, who, "wrong")), errWrongPassword) {
 					checked.Add(1)
 				}
 			})
@@ -142,7 +142,7 @@ func TestWrongPasswordsAreThrottledAcrossServers(t *testing.T) {
 
 func TestTokensStopOneByOneOnEveryServer(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
-	other := New(f.pool, f.pool)
+	other := New(f.pool, f.pool, pgtest.Keys)
 	user := must(other.Authenticate(ctx, f.token))
 	laptop := must(f.CreateToken(ctx, user, name, TokenRequest{Name: "laptop"})).Token
 	expect(t, "the same name", errorOf(f.CreateToken(ctx, user, name, TokenRequest{Name: "laptop"})), refusal.Conflict)

@@ -40,12 +40,16 @@ var (
 	// decoy makes an unknown name as slow to refuse as a wrong password.
 	decoy = sync.OnceValues(func() ([]byte, error) { return bcrypt.GenerateFromPassword([]byte(rand.Text()), cost) })
 
+	errNoPasswords   = refusal.Conflict.Errorf("single sign-on is on, so passwords and links are not used: people sign in through the identity provider")
 	errWrongPassword = refusal.Unauthenticated.Errorf("the name or password is wrong; if you have lost yours, ask an admin for a sign-in link")
 )
 
 // SignIn starts a session by password.
 func (s *Service) SignIn(ctx context.Context, name, password string) (session Session, err error) {
-	var user db.User
+	if err := s.requirePasswords(ctx); err != nil {
+		return session, err
+	}
+	var user db.Account
 	if name = strings.TrimSpace(name); refusal.CheckName("a user", name) == nil {
 		if user, err = s.q.UserInAnyCase(ctx, name); err != nil && !errors.Is(err, pgx.ErrNoRows) {
 			return session, err
@@ -54,14 +58,23 @@ func (s *Service) SignIn(ctx context.Context, name, password string) (session Se
 	if err := s.verify(ctx, name, user.Name, user.PasswordHash, password); err != nil {
 		return session, err
 	}
-	err = s.change(ctx, user.Name, func(tx pgx.Tx, now db.User) error {
+	err = s.change(ctx, user.Name, func(tx pgx.Tx, now db.Account) error {
 		if !bytes.Equal(now.PasswordHash, user.PasswordHash) {
 			return errWrongPassword // it changed while it was being checked
 		}
-		session, err = begin(ctx, tx, user.Name, nil)
+		session, err = begin(ctx, tx, user.Name, origin{})
 		return err
 	})
 	return session, err
+}
+
+// requirePasswords refuses while single sign-on is on.
+func (s *Service) requirePasswords(ctx context.Context) error {
+	on, err := s.SignOnURL(ctx)
+	if on != "" {
+		return errNoPasswords
+	}
+	return err
 }
 
 // SetPassword sets that of a session's user, and ends their other sessions.
@@ -72,6 +85,8 @@ func (s *Service) SetPassword(ctx context.Context, secret, present, password str
 		return err
 	}
 	switch password = norm.NFC.String(password); {
+	case session.Kind != Local:
+		return errNoPasswords
 	case utf8.RuneCountInString(password) < MinPasswordLength:
 		return refusal.Setting("password", "the new password is too short: use at least %d characters, such as four unrelated words", MinPasswordLength)
 	case len(password) > maxPasswordBytes:
@@ -92,7 +107,7 @@ func (s *Service) SetPassword(ctx context.Context, secret, present, password str
 	}); err != nil {
 		return err
 	}
-	return s.change(ctx, session.Name, func(tx pgx.Tx, _ db.User) error { return storePassword(ctx, tx, session, hashed) })
+	return s.change(ctx, session.Name, func(tx pgx.Tx, _ db.Account) error { return storePassword(ctx, tx, session, hashed) })
 }
 
 func storePassword(ctx context.Context, tx pgx.Tx, session db.SessionRow, hashed []byte) error {
@@ -113,7 +128,7 @@ func storePassword(ctx context.Context, tx pgx.Tx, session db.SessionRow, hashed
 	if err := q.ForgetAttempts(ctx, attemptKey(session.Name)); err != nil {
 		return err
 	}
-	return record(ctx, tx, session.Name, "password.set", session.Name, audit.Detail{"credential": describeSession(session.ID, session.LinkFrom)})
+	return record(ctx, tx, session.Name, "password.set", session.Name, audit.Detail{"credential": originOf(session).describe(session.ID)})
 }
 
 // verify counts an attempt before it checks it, so that attempts made at once,

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -22,6 +23,8 @@ const LinkPath = "/sign-in/link?secret="
 const (
 	sessionLife = 12 * time.Hour
 	linkLife    = 24 * time.Hour
+	// emergencyLife is that of an emergency link, and of its session.
+	emergencyLife = time.Hour
 )
 
 var (
@@ -54,26 +57,56 @@ func (s *Service) CreateLink(ctx context.Context, by access.User, name string) (
 	if err := by.Require(access.Administer); err != nil {
 		return link, err
 	}
-	code := rand.Text()
-	err = s.change(ctx, name, func(tx pgx.Tx, _ db.User) error {
-		expires, err := db.New(tx).SaveLink(ctx, db.SaveLinkParams{UserName: name, Hash: hash(code), IssuedBy: by.Name, Seconds: linkLife.Seconds()})
+	err = s.change(ctx, name, func(tx pgx.Tx, user db.Account) error {
+		if user.Kind != Local {
+			return errNoPasswords
+		}
+		link, err = saveLink(ctx, tx, db.SaveLinkParams{UserName: name, IssuedBy: by.Name, Seconds: linkLife.Seconds()})
 		if err != nil {
 			return err
 		}
-		link = Link{LinkPath + code, expires}
 		return record(ctx, tx, by.Name, "link.created", name, audit.Detail{})
 	})
 	return link, err
+}
+
+// EmergencyLink is the operator's way to let a user in while the provider is down.
+// No one vouches for its session, which can therefore stop a model and not approve one.
+func (s *Service) EmergencyLink(ctx context.Context, by access.User, name, reason string) (link Link, err error) {
+	if err := requireOperator(by); err != nil {
+		return link, err
+	}
+	if strings.TrimSpace(reason) == "" {
+		return link, refusal.Setting("reason", "`reason` is empty: say why, for the audit log")
+	}
+	err = s.change(ctx, name, func(tx pgx.Tx, user db.Account) error {
+		if user.Kind == Local {
+			return errSignOnOff
+		}
+		link, err = saveLink(ctx, tx, db.SaveLinkParams{UserName: name, IssuedBy: by.Name, Emergency: true, Seconds: emergencyLife.Seconds()})
+		if err != nil {
+			return err
+		}
+		return record(ctx, tx, by.Name, "link.emergency", name, audit.Detail{"reason": reason, "roles": user.Roles})
+	})
+	return link, err
+}
+
+func saveLink(ctx context.Context, tx pgx.Tx, link db.SaveLinkParams) (Link, error) {
+	code := rand.Text()
+	link.Hash = hash(code)
+	expires, err := db.New(tx).SaveLink(ctx, link)
+	return Link{LinkPath + code, expires}, err
 }
 
 // UseLink spends a link's code on a session.
 func (s *Service) UseLink(ctx context.Context, code string) (session Session, err error) {
 	name, err := s.q.LinkOwner(ctx, hash(code))
 	if err == nil {
-		err = s.change(ctx, name, func(tx pgx.Tx, _ db.User) error {
-			issuer, err := db.New(tx).TakeLink(ctx, hash(code))
+		err = s.change(ctx, name, func(tx pgx.Tx, _ db.Account) error {
+			link, err := db.New(tx).TakeLink(ctx, hash(code))
 			if err == nil {
-				session, err = begin(ctx, tx, name, &issuer)
+				session, err = begin(ctx, tx, name, origin{linkFrom: &link.IssuedBy, emergency: link.Emergency})
 			}
 			return err
 		})
@@ -84,41 +117,68 @@ func (s *Service) UseLink(ctx context.Context, code string) (session Session, er
 	return session, err
 }
 
-// begin starts a session, by someone's link or, if linkFrom is nil, by password.
-func begin(ctx context.Context, tx pgx.Tx, name string, linkFrom *string) (Session, error) {
+// origin is how a session began. The zero value is by password.
+type origin struct {
+	linkFrom           *string
+	vouched, emergency bool
+}
+
+func originOf(row db.SessionRow) origin { return origin{row.LinkFrom, row.Vouched, row.Emergency} }
+
+func (o origin) describe(id int64) string {
+	switch {
+	case o.vouched:
+		return fmt.Sprintf("session %d, by single sign-on", id)
+	case o.emergency:
+		return fmt.Sprintf("session %d, by an emergency link", id)
+	case o.linkFrom != nil:
+		return fmt.Sprintf("session %d, by a link issued by %s", id, *o.linkFrom)
+	}
+	return fmt.Sprintf("session %d, by password", id)
+}
+
+// begin starts a session.
+func begin(ctx context.Context, tx pgx.Tx, name string, o origin) (Session, error) {
 	secret := rand.Text()
+	life := sessionLife
+	if o.emergency {
+		life = emergencyLife
+	}
 	row, err := db.New(tx).CreateSession(ctx, db.CreateSessionParams{
-		UserName: name, Hash: hash(secret), LinkFrom: linkFrom, Recovering: linkFrom != nil, Seconds: sessionLife.Seconds(),
+		UserName: name, Hash: hash(secret), LinkFrom: o.linkFrom, Recovering: o.linkFrom != nil && !o.emergency,
+		Vouched: o.vouched, Emergency: o.emergency, Seconds: life.Seconds(),
 	})
 	if err != nil {
 		return Session{}, err
 	}
-	return Session{secret, row.ExpiresAt}, record(ctx, tx, name, "session.started", name, audit.Detail{"credential": describeSession(row.ID, linkFrom)})
-}
-
-func describeSession(id int64, linkFrom *string) string {
-	if linkFrom != nil {
-		return fmt.Sprintf("session %d, by a link issued by %s", id, *linkFrom)
-	}
-	return fmt.Sprintf("session %d, by password", id)
+	return Session{secret, row.ExpiresAt}, record(ctx, tx, name, "session.started", name, audit.Detail{"credential": o.describe(row.ID)})
 }
 
 // Resume returns the user of a session.
 func (s *Service) Resume(ctx context.Context, secret string) (Visitor, error) {
 	row, err := s.session(ctx, secret)
-	user := access.User{Name: row.Name, Roles: row.Roles, Credential: describeSession(row.ID, row.LinkFrom)}
+	if err != nil {
+		return Visitor{}, err
+	}
+	user := access.User{
+		Name: row.Name, Roles: row.Roles, Credential: originOf(row).describe(row.ID), SingleSignOn: row.Kind != Local, Vouched: row.Vouched,
+	}
 	if row.LinkFrom != nil {
 		user.Issuers = []string{*row.LinkFrom}
 	}
-	return Visitor{user, row.Recovering}, err
+	return Visitor{user, row.Recovering}, nil
 }
 
 func (s *Service) session(ctx context.Context, secret string) (db.SessionRow, error) {
 	row, err := s.q.Session(ctx, hash(secret))
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = errNoSession
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return row, err
 	}
-	return row, err
+	admitted := row.Kind == Local || row.Emergency || row.Kind == Person && row.Vouched && row.Confirmed
+	if err != nil || !admitted {
+		return row, errNoSession
+	}
+	return row, nil
 }
 
 // SignOut ends a session, if there is one.

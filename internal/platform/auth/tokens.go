@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/auth/db"
@@ -59,9 +60,42 @@ func (s *Service) Authenticate(ctx context.Context, token string) (access.User, 
 		if errors.Is(err, pgx.ErrNoRows) {
 			err = refusal.Unauthenticated.Errorf("the token is unknown, expired, revoked or replaced: ask an admin for a new one")
 		}
+		if err := cmp.Or(err, admitToken(row)); err != nil {
+			return access.User{}, nil, err
+		}
 		credential := fmt.Sprintf("token %d, issued by %s", row.ID, row.IssuedBy)
-		return access.User{Name: row.Name, Roles: row.Roles, Credential: credential, Issuers: row.Issuers}, row.ExpiresAt, err
+		if row.Vouched {
+			credential += " under single sign-on"
+		}
+		return access.User{
+			Name: row.Name, Roles: row.Roles, Credential: credential, Issuers: row.Issuers, SingleSignOn: row.Kind != Local, Vouched: row.Vouched,
+		}, row.ExpiresAt, nil
 	})
+}
+
+// NeedsSignOn is the code of a refusal of a token that would work but for single sign-on.
+const NeedsSignOn usererr.Code = "needs_sign_on"
+
+func admitToken(row db.TokenOwnerRow) error {
+	switch {
+	case row.Kind == Suspended:
+		return refusal.Unauthenticated.Coded(NeedsSignOn, "", "single sign-on is on, and %s is neither a person at the identity provider "+
+			"nor a system that the operator has listed: sign in to the pages and issue a token there, or have the account listed", row.Name)
+	case row.Kind == Person && !row.Vouched:
+		return refusal.Unauthenticated.Coded(NeedsSignOn, "", "this token was not issued under single sign-on: sign in to the pages, and issue one there")
+	case row.Kind == Person && !row.Confirmed:
+		return refusal.Unauthenticated.Coded(NeedsSignOn, "",
+			"the identity provider has not vouched for %s lately: sign in to the pages, and this token will work again", row.Name)
+	}
+	return nil
+}
+
+// mayIssue keeps everyone else, admins too, from holding a person's token.
+func mayIssue(by access.User, to db.Account) error {
+	if to.Kind == Person && (by.Name != to.Name || !by.Vouched) {
+		return refusal.Forbidden.Errorf("only %s can issue a token of theirs, after signing in through the identity provider", to.Name)
+	}
+	return nil
 }
 
 // CreateToken gives a user one more token.
@@ -81,7 +115,10 @@ func (s *Service) CreateToken(ctx context.Context, by access.User, user string, 
 		return Credential{}, refusal.Forbidden.Errorf("a client cannot issue tokens: ask an admin for one")
 	}
 	credential := newCredential(user)
-	return credential.unless(s.change(ctx, user, func(tx pgx.Tx, _ db.User) error {
+	return credential.unless(s.change(ctx, user, func(tx pgx.Tx, to db.Account) error {
+		if err := mayIssue(by, to); err != nil {
+			return err
+		}
 		return issue(ctx, tx, by, credential, r, "token.created", audit.Detail{"name": r.Name, "expires_at": r.ExpiresAt})
 	}))
 }
@@ -92,7 +129,10 @@ func (s *Service) ReplaceToken(ctx context.Context, by access.User, user string)
 		return Credential{}, err
 	}
 	credential := newCredential(user)
-	return credential.unless(s.change(ctx, user, func(tx pgx.Tx, _ db.User) error {
+	return credential.unless(s.change(ctx, user, func(tx pgx.Tx, to db.Account) error {
+		if err := mayIssue(by, to); err != nil {
+			return err
+		}
 		if err := db.New(tx).RevokeTokens(ctx, user); err != nil {
 			return err
 		}
@@ -106,6 +146,7 @@ func issue(ctx context.Context, tx pgx.Tx, by access.User, c Credential, r Token
 	issuers := slices.DeleteFunc(access.Union(by.Issuers, []string{by.Name}), func(name string) bool { return name == c.Name })
 	detail["token"], err = db.New(tx).CreateToken(ctx, db.CreateTokenParams{
 		UserName: c.Name, Name: r.Name, Hash: hash(c.Token), IssuedBy: by.Name, ExpiresAt: r.ExpiresAt, Issuers: issuers,
+		Vouched: by.Vouched && by.Name == c.Name,
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		return refusal.Conflict.Errorf("%s already has a token named %q: revoke it, or choose another name", c.Name, r.Name)

@@ -3,6 +3,7 @@
 package jobs
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -67,3 +68,18 @@ type Check struct {
 }
 
 func (Check) Kind() string { return "check" }
+
+// MailQueue is apart from the others, so that a slow mail server holds up nothing else.
+const MailQueue = "mail"
+
+// Notify asks a runner to write to the people whom an event concerns.
+type Notify struct {
+	Occasion string          `json:"occasion"` // the same in every attempt
+	Event    string          `json:"event"`
+	Data     json.RawMessage `json:"data"`
+}
+
+func (Notify) Kind() string { return "notify" }
+
+// InsertOpts puts it on MailQueue.
+func (Notify) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: MailQueue} }

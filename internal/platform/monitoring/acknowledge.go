@@ -15,7 +15,7 @@ type Acknowledgement struct {
 }
 
 // MayAcknowledge reports whether a user's word settles an alert. For a red
-// one that takes a validator who is independent of all its versions.
+// one that takes a validator who is independent of all its versions and, under single sign-on, vouched for.
 func (s *Service) MayAcknowledge(ctx context.Context, by access.User, a Alert) (bool, error) {
 	if err := by.Require(access.Read); err != nil {
 		return false, err
@@ -23,7 +23,7 @@ func (s *Service) MayAcknowledge(ctx context.Context, by access.User, a Alert) (
 	if a.Level != Red {
 		return by.Can(access.Promote), nil
 	}
-	if !by.Can(access.Review) {
+	if !by.Can(access.Review) || by.RequireVouched() != nil {
 		return false, nil
 	}
 	for _, number := range append([]int{a.Version}, a.Versions...) {

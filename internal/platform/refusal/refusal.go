@@ -5,6 +5,9 @@ package refusal
 import (
 	"errors"
 	"fmt"
+	"net/mail"
+	"net/url"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -75,6 +78,25 @@ func IfNoRows(err error, format string, args ...any) error {
 func CheckName(of, name string) error {
 	if err := spec.CheckName(name); err != nil {
 		return Invalid.Errorf("naming %s: %w", of, err)
+	}
+	return nil
+}
+
+// CheckEmail refuses anything but one bare address.
+func CheckEmail(field, address string) error {
+	const longest = 254 // RFC 5321, section 4.5.3.1.3
+	parsed, err := mail.ParseAddress(address)
+	if err != nil || parsed.Address != address || len(address) > longest {
+		return Setting(field, "`%s` is not a mail address: write it as NAME@DOMAIN", field)
+	}
+	return nil
+}
+
+// CheckSite refuses anything but the address of a server's pages, which are always at the root of their host.
+func CheckSite(field, address string) error {
+	u, err := url.Parse(address)
+	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" || strings.TrimSuffix(address, "/") != u.Scheme+"://"+u.Host {
+		return Setting(field, "`%s` is not the address at which people open Ballast: write it as https://HOST", field)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ package secrets
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -31,6 +32,17 @@ func OfConnection(name string) Name { return Name("connections/" + name) }
 
 // OfWebhook names a webhook's URL and signing secret.
 func OfWebhook(name string) Name { return Name("webhooks/" + name) }
+
+// The secrets of which a database has one.
+const (
+	OfMail   Name = "mail" // the mail server's URL
+	OfSignOn Name = "sso"  // Ballast's client secret at the identity provider
+)
+
+const people = "users/"
+
+// OfPerson names the refresh token with which the identity provider is asked about a person.
+func OfPerson(name string) Name { return Name(people + name) }
 
 // Put encrypts and stores a secret.
 func (keys Keys) Put(ctx context.Context, tx pgx.Tx, name Name, plain []byte) error {
@@ -66,6 +78,10 @@ type Unreadable struct {
 }
 
 func unreadable(row db.Secret) Unreadable {
+	if Name(row.Name) == OfSignOn {
+		return Unreadable{OfSignOn, fmt.Sprintf("the client secret of single sign-on was encrypted with a key that this process lacks (its id is %s): "+
+			"start Ballast with that key, or have the operator run ballast sso on again", row.KeyID)}
+	}
 	return Unreadable{Name(row.Name), fmt.Sprintf("the URL of %s was encrypted with a key that this process lacks (its id is %s): "+
 		"start Ballast with that key, or have an admin enter the URL again with PUT /%[1]s", row.Name, row.KeyID)}
 }
@@ -87,7 +103,7 @@ func (s *Service) Unreadable(ctx context.Context, by access.User) ([]Unreadable,
 	rows, err := db.New(s.pool).Secrets(ctx)
 	all := []Unreadable{}
 	for _, row := range rows {
-		if _, ok := s.keys.decrypt(row.Name, row.Value); !ok {
+		if _, ok := s.keys.decrypt(row.Name, row.Value); !ok && !strings.HasPrefix(row.Name, people) { // the next sign-in replaces a person's
 			all = append(all, unreadable(row))
 		}
 	}

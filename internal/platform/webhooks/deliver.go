@@ -58,18 +58,21 @@ func (s *Service) Worker() river.Worker[job] {
 	return &worker{Service: s, client: newClient(timeLimit)}
 }
 
-func newClient(limit time.Duration) *http.Client {
-	// Checked as it is dialled, since a name may resolve to anything.
-	dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+// Dialer reaches a server that an admin has named. It checks the address as it dials, since a name may resolve to anything.
+func Dialer() *net.Dialer {
+	return &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
 		to, err := netip.ParseAddrPort(address)
 		if err != nil {
 			return err
 		}
 		return checkAddress(to.Addr())
 	}}
+}
+
+func newClient(limit time.Duration) *http.Client {
 	return &http.Client{
 		Timeout:       limit,
-		Transport:     &http.Transport{DialContext: dialer.DialContext, Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10},
+		Transport:     &http.Transport{DialContext: Dialer().DialContext, Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }

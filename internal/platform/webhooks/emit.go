@@ -2,6 +2,7 @@ package webhooks
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"time"
 
@@ -35,10 +36,20 @@ var Events = []string{
 	FindingRaised, FindingOverdue, FindingClosed,
 }
 
-// Emit sends an event to the webhooks that ask for it, if and when tx commits.
+// Emit sends an event to the webhooks that ask for it, and to the mail, if and when tx commits.
 // data leaves the server as JSON, so it must hold nothing about an applicant.
 func Emit(ctx context.Context, tx pgx.Tx, event string, data any) error {
-	return emit(ctx, tx, "", event, data)
+	if err := emit(ctx, tx, "", event, data); err != nil {
+		return err
+	}
+	if on, err := db.New(tx).MailIsOn(ctx); err != nil || !on {
+		return err
+	}
+	text, err := json.Marshal(data)
+	if err == nil {
+		_, err = jobs.Queue.InsertTx(ctx, tx, jobs.Notify{Occasion: rand.Text(), Event: event, Data: text}, nil)
+	}
+	return err
 }
 
 // emit enqueues for one webhook, or for all that ask if target is empty.

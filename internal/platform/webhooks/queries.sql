@@ -38,3 +38,6 @@ UPDATE webhook_deliveries SET state = $2, outcome = $3, attempts = attempts + 1,
 
 -- name: Deliveries :many
 SELECT * FROM webhook_deliveries WHERE webhook = @webhook AND id < @before ORDER BY id DESC LIMIT @size::int;
+
+-- name: MailIsOn :one
+SELECT EXISTS (SELECT FROM mail_settings);

@@ -254,6 +254,36 @@ func (q *Queries) Awaiting(ctx context.Context, size int) ([]Standing, error) {
 	return items, nil
 }
 
+const awaitingAgreement = `-- name: AwaitingAgreement :many
+SELECT m.name FROM models m, LATERAL (SELECT max(p.revision) AS revision FROM policies p WHERE p.model = m.name) present
+WHERE EXISTS (SELECT FROM policy_agreements a WHERE a.model = m.name AND a.revision = present.revision)
+    OR EXISTS (
+        SELECT FROM reviews r JOIN model_versions v ON v.model = r.model AND v.version = r.version
+        WHERE r.model = m.name AND r.policy = present.revision AND r.id > v.settled_by AND NOT r.took_effect)
+ORDER BY m.name
+`
+
+// The models on which some validators have spoken, and wait for others.
+func (q *Queries) AwaitingAgreement(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, awaitingAgreement)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const closeFinding = `-- name: CloseFinding :one
 UPDATE findings SET closed_by = $2, closed_at = clock_timestamp(), resolution = $3 WHERE id = $1 RETURNING id, model, title, detail, severity, owner, due_from, raised_by, raised_at, announced, closed_by, closed_at, resolution
 `

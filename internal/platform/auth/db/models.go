@@ -6,10 +6,14 @@ import (
 	"time"
 )
 
-type User struct {
-	Name         string
-	Roles        []string
-	Disabled     bool
-	PasswordHash []byte
-	CreatedAt    time.Time
+type Account struct {
+	Name           string
+	Roles          []string
+	Disabled       bool
+	PasswordHash   []byte
+	Email          string
+	Subject        string
+	ConfirmedUntil *time.Time
+	Confirmed      bool
+	Kind           string
 }

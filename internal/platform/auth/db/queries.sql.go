@@ -8,6 +8,50 @@ import (
 	"time"
 )
 
+const anyRecheckDue = `-- name: AnyRecheckDue :one
+SELECT EXISTS (SELECT FROM users WHERE recheck_at <= now() AND NOT disabled)
+`
+
+func (q *Queries) AnyRecheckDue(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, anyRecheckDue)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
+const claimRecheck = `-- name: ClaimRecheck :one
+UPDATE users SET recheck_at = now() + make_interval(secs => $1)
+WHERE name = (SELECT u.name FROM users u WHERE u.recheck_at <= now() AND NOT u.disabled ORDER BY u.recheck_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
+RETURNING name, subject
+`
+
+type ClaimRecheckRow struct {
+	Name    string
+	Subject string
+}
+
+// Putting it off keeps other servers from spending the same refresh token, and sets the time of a retry.
+func (q *Queries) ClaimRecheck(ctx context.Context, seconds float64) (ClaimRecheckRow, error) {
+	row := q.db.QueryRow(ctx, claimRecheck, seconds)
+	var i ClaimRecheckRow
+	err := row.Scan(&i.Name, &i.Subject)
+	return i, err
+}
+
+const confirm = `-- name: Confirm :exec
+UPDATE users SET confirmed_until = now() + make_interval(secs => $1) WHERE name = $2
+`
+
+type ConfirmParams struct {
+	Seconds float64
+	Name    string
+}
+
+func (q *Queries) Confirm(ctx context.Context, arg ConfirmParams) error {
+	_, err := q.db.Exec(ctx, confirm, arg.Seconds, arg.Name)
+	return err
+}
+
 const countAttempt = `-- name: CountAttempt :one
 INSERT INTO password_attempts AS a (name_hash, attempts, resets_at) VALUES ($1, 1, now() + make_interval(secs => $2))
 ON CONFLICT (name_hash) DO UPDATE SET attempts = a.attempts + 1 RETURNING attempts, resets_at
@@ -30,10 +74,34 @@ func (q *Queries) CountAttempt(ctx context.Context, arg CountAttemptParams) (Cou
 	return i, err
 }
 
+const createPerson = `-- name: CreatePerson :execrows
+INSERT INTO users (name, roles, issuer, subject) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING
+`
+
+type CreatePersonParams struct {
+	Name    string
+	Roles   []string
+	Issuer  string
+	Subject string
+}
+
+func (q *Queries) CreatePerson(ctx context.Context, arg CreatePersonParams) (int64, error) {
+	result, err := q.db.Exec(ctx, createPerson,
+		arg.Name,
+		arg.Roles,
+		arg.Issuer,
+		arg.Subject,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const createSession = `-- name: CreateSession :one
 WITH lapsed AS (DELETE FROM sessions WHERE user_name = $1 AND expires_at < now())
-INSERT INTO sessions (user_name, hash, link_from, recovering, expires_at)
-VALUES ($1, $2, $3, $4, now() + make_interval(secs => $5)) RETURNING id, expires_at
+INSERT INTO sessions (user_name, hash, link_from, recovering, vouched, emergency, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, now() + make_interval(secs => $7)) RETURNING id, expires_at
 `
 
 type CreateSessionParams struct {
@@ -41,6 +109,8 @@ type CreateSessionParams struct {
 	Hash       []byte
 	LinkFrom   *string
 	Recovering bool
+	Vouched    bool
+	Emergency  bool
 	Seconds    float64
 }
 
@@ -55,6 +125,8 @@ func (q *Queries) CreateSession(ctx context.Context, arg CreateSessionParams) (C
 		arg.Hash,
 		arg.LinkFrom,
 		arg.Recovering,
+		arg.Vouched,
+		arg.Emergency,
 		arg.Seconds,
 	)
 	var i CreateSessionRow
@@ -63,7 +135,7 @@ func (q *Queries) CreateSession(ctx context.Context, arg CreateSessionParams) (C
 }
 
 const createToken = `-- name: CreateToken :one
-INSERT INTO tokens (user_name, name, hash, issued_by, expires_at, issuers) VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO tokens (user_name, name, hash, issued_by, expires_at, issuers, vouched) VALUES ($1, $2, $3, $4, $5, $6, $7)
 ON CONFLICT DO NOTHING RETURNING id
 `
 
@@ -74,6 +146,7 @@ type CreateTokenParams struct {
 	IssuedBy  string
 	ExpiresAt *time.Time
 	Issuers   []string
+	Vouched   bool
 }
 
 func (q *Queries) CreateToken(ctx context.Context, arg CreateTokenParams) (int64, error) {
@@ -84,6 +157,7 @@ func (q *Queries) CreateToken(ctx context.Context, arg CreateTokenParams) (int64
 		arg.IssuedBy,
 		arg.ExpiresAt,
 		arg.Issuers,
+		arg.Vouched,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -105,6 +179,24 @@ func (q *Queries) CreateUser(ctx context.Context, arg CreateUserParams) (int64, 
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const deleteSignOn = `-- name: DeleteSignOn :exec
+DELETE FROM single_sign_on
+`
+
+func (q *Queries) DeleteSignOn(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, deleteSignOn)
+	return err
+}
+
+const endAllSessionsAndLinks = `-- name: EndAllSessionsAndLinks :exec
+WITH links AS (DELETE FROM sign_in_links) DELETE FROM sessions
+`
+
+func (q *Queries) EndAllSessionsAndLinks(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, endAllSessionsAndLinks)
+	return err
 }
 
 const endRecovery = `-- name: EndRecovery :execrows
@@ -161,6 +253,15 @@ func (q *Queries) ForgetOldAttempts(ctx context.Context) error {
 	return err
 }
 
+const holdSignOn = `-- name: HoldSignOn :exec
+LOCK TABLE single_sign_on IN ROW SHARE MODE
+`
+
+func (q *Queries) HoldSignOn(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, holdSignOn)
+	return err
+}
+
 const linkOwner = `-- name: LinkOwner :one
 SELECT user_name FROM sign_in_links WHERE hash = $1
 `
@@ -170,6 +271,21 @@ func (q *Queries) LinkOwner(ctx context.Context, hash []byte) (string, error) {
 	var user_name string
 	err := row.Scan(&user_name)
 	return user_name, err
+}
+
+const linkPerson = `-- name: LinkPerson :exec
+UPDATE users SET issuer = $2, subject = $3, confirmed_until = NULL, recheck_at = NULL WHERE name = $1
+`
+
+type LinkPersonParams struct {
+	Name    string
+	Issuer  string
+	Subject string
+}
+
+func (q *Queries) LinkPerson(ctx context.Context, arg LinkPersonParams) error {
+	_, err := q.db.Exec(ctx, linkPerson, arg.Name, arg.Issuer, arg.Subject)
+	return err
 }
 
 const lockAdmins = `-- name: LockAdmins :many
@@ -196,21 +312,47 @@ func (q *Queries) LockAdmins(ctx context.Context) ([]string, error) {
 	return items, nil
 }
 
-const lockUser = `-- name: LockUser :one
-SELECT name, roles, disabled, password_hash, created_at FROM users WHERE name = $1 FOR NO KEY UPDATE
+const lockSignOn = `-- name: LockSignOn :exec
+LOCK TABLE single_sign_on IN EXCLUSIVE MODE
 `
 
-func (q *Queries) LockUser(ctx context.Context, name string) (User, error) {
-	row := q.db.QueryRow(ctx, lockUser, name)
-	var i User
-	err := row.Scan(
-		&i.Name,
-		&i.Roles,
-		&i.Disabled,
-		&i.PasswordHash,
-		&i.CreatedAt,
-	)
-	return i, err
+func (q *Queries) LockSignOn(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, lockSignOn)
+	return err
+}
+
+const lockUser = `-- name: LockUser :exec
+SELECT FROM users WHERE name = $1 FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockUser(ctx context.Context, name string) error {
+	_, err := q.db.Exec(ctx, lockUser, name)
+	return err
+}
+
+const personsName = `-- name: PersonsName :one
+SELECT name FROM users WHERE issuer = $1 AND subject = $2
+`
+
+type PersonsNameParams struct {
+	Issuer  string
+	Subject string
+}
+
+func (q *Queries) PersonsName(ctx context.Context, arg PersonsNameParams) (string, error) {
+	row := q.db.QueryRow(ctx, personsName, arg.Issuer, arg.Subject)
+	var name string
+	err := row.Scan(&name)
+	return name, err
+}
+
+const recheckEveryone = `-- name: RecheckEveryone :exec
+UPDATE users SET recheck_at = now() WHERE recheck_at IS NOT NULL
+`
+
+func (q *Queries) RecheckEveryone(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, recheckEveryone)
+	return err
 }
 
 const revokeToken = `-- name: RevokeToken :one
@@ -238,16 +380,26 @@ func (q *Queries) RevokeTokens(ctx context.Context, userName string) error {
 	return err
 }
 
+const revokeVouchedTokens = `-- name: RevokeVouchedTokens :exec
+UPDATE tokens SET revoked_at = now() WHERE vouched AND revoked_at IS NULL
+`
+
+func (q *Queries) RevokeVouchedTokens(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, revokeVouchedTokens)
+	return err
+}
+
 const saveLink = `-- name: SaveLink :one
-INSERT INTO sign_in_links (user_name, hash, issued_by, expires_at) VALUES ($1, $2, $3, now() + make_interval(secs => $4))
-ON CONFLICT (user_name) DO UPDATE SET hash = $2, issued_by = $3, expires_at = excluded.expires_at RETURNING expires_at
+INSERT INTO sign_in_links (user_name, hash, issued_by, emergency, expires_at) VALUES ($1, $2, $3, $4, now() + make_interval(secs => $5))
+ON CONFLICT (user_name) DO UPDATE SET hash = $2, issued_by = $3, emergency = $4, expires_at = excluded.expires_at RETURNING expires_at
 `
 
 type SaveLinkParams struct {
-	UserName string
-	Hash     []byte
-	IssuedBy string
-	Seconds  float64
+	UserName  string
+	Hash      []byte
+	IssuedBy  string
+	Emergency bool
+	Seconds   float64
 }
 
 func (q *Queries) SaveLink(ctx context.Context, arg SaveLinkParams) (time.Time, error) {
@@ -255,6 +407,7 @@ func (q *Queries) SaveLink(ctx context.Context, arg SaveLinkParams) (time.Time, 
 		arg.UserName,
 		arg.Hash,
 		arg.IssuedBy,
+		arg.Emergency,
 		arg.Seconds,
 	)
 	var expires_at time.Time
@@ -262,8 +415,31 @@ func (q *Queries) SaveLink(ctx context.Context, arg SaveLinkParams) (time.Time, 
 	return expires_at, err
 }
 
+const saveSignOn = `-- name: SaveSignOn :exec
+INSERT INTO single_sign_on (settings) VALUES ($1) ON CONFLICT (one) DO UPDATE SET settings = $1
+`
+
+func (q *Queries) SaveSignOn(ctx context.Context, settings []byte) error {
+	_, err := q.db.Exec(ctx, saveSignOn, settings)
+	return err
+}
+
+const scheduleRecheck = `-- name: ScheduleRecheck :exec
+UPDATE users SET recheck_at = now() + make_interval(secs => $1) WHERE name = $2
+`
+
+type ScheduleRecheckParams struct {
+	Seconds float64
+	Name    string
+}
+
+func (q *Queries) ScheduleRecheck(ctx context.Context, arg ScheduleRecheckParams) error {
+	_, err := q.db.Exec(ctx, scheduleRecheck, arg.Seconds, arg.Name)
+	return err
+}
+
 const session = `-- name: Session :one
-SELECT name, roles, password_hash, id, link_from, recovering FROM sessions JOIN users ON name = user_name
+SELECT name, roles, password_hash, kind, confirmed, id, link_from, recovering, vouched, emergency FROM sessions JOIN accounts ON name = user_name
 WHERE hash = $1 AND expires_at > now() AND NOT disabled
 `
 
@@ -271,9 +447,13 @@ type SessionRow struct {
 	Name         string
 	Roles        []string
 	PasswordHash []byte
+	Kind         string
+	Confirmed    bool
 	ID           int64
 	LinkFrom     *string
 	Recovering   bool
+	Vouched      bool
+	Emergency    bool
 }
 
 func (q *Queries) Session(ctx context.Context, hash []byte) (SessionRow, error) {
@@ -283,9 +463,13 @@ func (q *Queries) Session(ctx context.Context, hash []byte) (SessionRow, error) 
 		&i.Name,
 		&i.Roles,
 		&i.PasswordHash,
+		&i.Kind,
+		&i.Confirmed,
 		&i.ID,
 		&i.LinkFrom,
 		&i.Recovering,
+		&i.Vouched,
+		&i.Emergency,
 	)
 	return i, err
 }
@@ -304,28 +488,71 @@ func (q *Queries) SetPassword(ctx context.Context, arg SetPasswordParams) error 
 	return err
 }
 
-const takeLink = `-- name: TakeLink :one
-DELETE FROM sign_in_links WHERE hash = $1 AND expires_at > now() RETURNING issued_by
+const signOn = `-- name: SignOn :one
+SELECT settings FROM single_sign_on
 `
 
-func (q *Queries) TakeLink(ctx context.Context, hash []byte) (string, error) {
+func (q *Queries) SignOn(ctx context.Context) ([]byte, error) {
+	row := q.db.QueryRow(ctx, signOn)
+	var settings []byte
+	err := row.Scan(&settings)
+	return settings, err
+}
+
+const suspendedContributors = `-- name: SuspendedContributors :many
+SELECT name FROM accounts WHERE kind = 'suspended' AND NOT disabled AND roles && '{modeller,validator}' ORDER BY name
+`
+
+func (q *Queries) SuspendedContributors(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, suspendedContributors)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const takeLink = `-- name: TakeLink :one
+DELETE FROM sign_in_links WHERE hash = $1 AND expires_at > now() RETURNING issued_by, emergency
+`
+
+type TakeLinkRow struct {
+	IssuedBy  string
+	Emergency bool
+}
+
+func (q *Queries) TakeLink(ctx context.Context, hash []byte) (TakeLinkRow, error) {
 	row := q.db.QueryRow(ctx, takeLink, hash)
-	var issued_by string
-	err := row.Scan(&issued_by)
-	return issued_by, err
+	var i TakeLinkRow
+	err := row.Scan(&i.IssuedBy, &i.Emergency)
+	return i, err
 }
 
 const tokenOwner = `-- name: TokenOwner :one
-SELECT users.name, roles, id, issued_by, issuers, expires_at FROM tokens JOIN users ON users.name = user_name
+SELECT accounts.name, roles, kind, confirmed, id, issued_by, issuers, vouched, expires_at FROM tokens JOIN accounts ON accounts.name = user_name
 WHERE hash = $1 AND revoked_at IS NULL AND coalesce(expires_at > now(), true) AND NOT disabled
 `
 
 type TokenOwnerRow struct {
 	Name      string
 	Roles     []string
+	Kind      string
+	Confirmed bool
 	ID        int64
 	IssuedBy  string
 	Issuers   []string
+	Vouched   bool
 	ExpiresAt *time.Time
 }
 
@@ -335,9 +562,12 @@ func (q *Queries) TokenOwner(ctx context.Context, hash []byte) (TokenOwnerRow, e
 	err := row.Scan(
 		&i.Name,
 		&i.Roles,
+		&i.Kind,
+		&i.Confirmed,
 		&i.ID,
 		&i.IssuedBy,
 		&i.Issuers,
+		&i.Vouched,
 		&i.ExpiresAt,
 	)
 	return i, err
@@ -386,57 +616,104 @@ func (q *Queries) Tokens(ctx context.Context, arg TokensParams) ([]TokensRow, er
 	return items, nil
 }
 
+const unconfirm = `-- name: Unconfirm :exec
+UPDATE users SET confirmed_until = NULL, recheck_at = NULL WHERE name = $1
+`
+
+func (q *Queries) Unconfirm(ctx context.Context, name string) error {
+	_, err := q.db.Exec(ctx, unconfirm, name)
+	return err
+}
+
+const unconfirmEveryone = `-- name: UnconfirmEveryone :many
+UPDATE users SET confirmed_until = NULL, recheck_at = NULL WHERE issuer <> '' RETURNING name
+`
+
+func (q *Queries) UnconfirmEveryone(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, unconfirmEveryone)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const updateUser = `-- name: UpdateUser :exec
-UPDATE users SET roles = $2, disabled = $3 WHERE name = $1
+UPDATE users SET roles = $2, disabled = $3, email = $4 WHERE name = $1
 `
 
 type UpdateUserParams struct {
 	Name     string
 	Roles    []string
 	Disabled bool
+	Email    string
 }
 
 func (q *Queries) UpdateUser(ctx context.Context, arg UpdateUserParams) error {
-	_, err := q.db.Exec(ctx, updateUser, arg.Name, arg.Roles, arg.Disabled)
+	_, err := q.db.Exec(ctx, updateUser,
+		arg.Name,
+		arg.Roles,
+		arg.Disabled,
+		arg.Email,
+	)
 	return err
 }
 
 const user = `-- name: User :one
-SELECT name, roles, disabled, password_hash, created_at FROM users WHERE name = $1
+SELECT name, roles, disabled, password_hash, email, subject, confirmed_until, confirmed, kind FROM accounts WHERE name = $1
 `
 
-func (q *Queries) User(ctx context.Context, name string) (User, error) {
+func (q *Queries) User(ctx context.Context, name string) (Account, error) {
 	row := q.db.QueryRow(ctx, user, name)
-	var i User
+	var i Account
 	err := row.Scan(
 		&i.Name,
 		&i.Roles,
 		&i.Disabled,
 		&i.PasswordHash,
-		&i.CreatedAt,
+		&i.Email,
+		&i.Subject,
+		&i.ConfirmedUntil,
+		&i.Confirmed,
+		&i.Kind,
 	)
 	return i, err
 }
 
 const userInAnyCase = `-- name: UserInAnyCase :one
-SELECT name, roles, disabled, password_hash, created_at FROM users WHERE lower(name) = lower($1) AND NOT disabled
+SELECT name, roles, disabled, password_hash, email, subject, confirmed_until, confirmed, kind FROM accounts WHERE lower(name) = lower($1) AND NOT disabled
 `
 
-func (q *Queries) UserInAnyCase(ctx context.Context, name string) (User, error) {
+func (q *Queries) UserInAnyCase(ctx context.Context, name string) (Account, error) {
 	row := q.db.QueryRow(ctx, userInAnyCase, name)
-	var i User
+	var i Account
 	err := row.Scan(
 		&i.Name,
 		&i.Roles,
 		&i.Disabled,
 		&i.PasswordHash,
-		&i.CreatedAt,
+		&i.Email,
+		&i.Subject,
+		&i.ConfirmedUntil,
+		&i.Confirmed,
+		&i.Kind,
 	)
 	return i, err
 }
 
 const users = `-- name: Users :many
-SELECT name, roles, disabled, password_hash, created_at FROM users WHERE name > $1 ORDER BY name LIMIT $2::int
+SELECT name, roles, disabled, password_hash, email, subject, confirmed_until, confirmed, kind FROM accounts WHERE name > $1 ORDER BY name LIMIT $2::int
 `
 
 type UsersParams struct {
@@ -444,21 +721,25 @@ type UsersParams struct {
 	Size  int
 }
 
-func (q *Queries) Users(ctx context.Context, arg UsersParams) ([]User, error) {
+func (q *Queries) Users(ctx context.Context, arg UsersParams) ([]Account, error) {
 	rows, err := q.db.Query(ctx, users, arg.After, arg.Size)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []User
+	var items []Account
 	for rows.Next() {
-		var i User
+		var i Account
 		if err := rows.Scan(
 			&i.Name,
 			&i.Roles,
 			&i.Disabled,
 			&i.PasswordHash,
-			&i.CreatedAt,
+			&i.Email,
+			&i.Subject,
+			&i.ConfirmedUntil,
+			&i.Confirmed,
+			&i.Kind,
 		); err != nil {
 			return nil, err
 		}

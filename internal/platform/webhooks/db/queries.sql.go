@@ -94,6 +94,17 @@ func (q *Queries) Deliveries(ctx context.Context, arg DeliveriesParams) ([]Webho
 	return items, nil
 }
 
+const mailIsOn = `-- name: MailIsOn :one
+SELECT EXISTS (SELECT FROM mail_settings)
+`
+
+func (q *Queries) MailIsOn(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, mailIsOn)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const markGone = `-- name: MarkGone :execrows
 UPDATE webhooks SET gone = true WHERE name = $1 AND NOT gone
 `

@@ -99,3 +99,21 @@ func TestStepsAreShownByVariable(t *testing.T) {
 	}
 	holds(t, markup(t, Candidate(r, r.Chosen())), "Steps by variable|dti&gt;=")
 }
+
+func TestAnImportedCardCanBeKept(t *testing.T) {
+	points := &table.Table{Columns: []*table.Column{
+		table.NewStrings("variable", []string{"(base)", "dti", "dti"}),
+		table.NewStrings("bin", []string{"", "< 23.5", ">= 23.5"}),
+		table.NewNumbers("points", []float64{570, 10, -10}),
+	}}
+	s, err := spec.Parse([]byte(stepsSpec))
+	if err != nil {
+		t.Fatal(err)
+	}
+	imported, _, err := model.FromPoints(points, model.Import{Name: "n", Outcome: "default", Scaling: s.Scorecard})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := keep(t, &record.Result{Model: imported}, stepsSpec+"  include: [dti]\n")
+	holds(t, render(t, r.Result), "It keeps the champion|[23.5, inf)")
+}

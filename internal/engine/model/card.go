@@ -17,7 +17,13 @@ type Trained struct {
 // Card returns the variables that have bins of points in a segment's card, the strongest first.
 // The card of a model without segments is that of Others.
 func (m *Model) Card(segment string) (card []features.Kept) {
-	for _, x := range m.explanationOf(segment) {
+	ranked := m.explanationOf(segment)
+	if len(m.Explanation) == 0 && segment == Others { // an imported table, which has only its own order
+		for _, p := range m.Predictors {
+			ranked = append(ranked, Explanation{Variable: p.Name})
+		}
+	}
+	for _, x := range ranked {
 		p := m.InCard(segment, x.Variable)
 		if !p.Classed() {
 			continue

@@ -62,7 +62,9 @@ func inputField(j int, in model.Input, seen model.Domain, fault string) field {
 	f := field{name: inputName(j), label: in.Name, attributes: templ.Attributes{"autocomplete": "off", "aria-invalid": fmt.Sprint(fault != "")}}
 	switch in.Type {
 	case table.Text:
-		f.attributes["list"], f.hint = f.name+"-levels", words.Count(len(seen.Levels), "known value")
+		if len(seen.Levels) > 0 { // a model keeps none of free text
+			f.attributes["list"], f.hint = f.name+"-levels", words.Count(len(seen.Levels), "known value")
+		}
 	case table.Date:
 		f.kind = "date"
 	default:

@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"strings"
@@ -67,6 +69,9 @@ func readSignOn(path string) (settings auth.SignOn, err error) {
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&settings); err != nil {
 		return settings, fmt.Errorf("%s does not hold the settings of single sign-on: %w", path, err)
+	}
+	if !errors.Is(decoder.Decode(new(any)), io.EOF) {
+		return settings, fmt.Errorf("%s holds more than one YAML document: take out the --- between them", path)
 	}
 	return settings, nil
 }

@@ -238,6 +238,11 @@ func (s *Service) Recheck(ctx context.Context) (failed error) {
 
 func (s *Service) recheck(ctx context.Context, p *provider, person db.ClaimRecheckRow) error {
 	used, err := s.keys.Get(ctx, s.pool, secrets.OfPerson(person.Name))
+	if errors.Is(err, refusal.Conflict) {
+		return s.change(ctx, person.Name, func(tx pgx.Tx, account db.Account) error {
+			return withdraw(ctx, tx, account, "the key of their refresh token is lost")
+		})
+	}
 	if err != nil {
 		return err
 	}

@@ -183,7 +183,11 @@ func TestSomeoneRemovedAtTheProviderLosesAccess(t *testing.T) {
 	must(0, f.Recheck(ctx))
 	testkit.Equal(t, "the token's roles after a move", strings.Join(must(f.Authenticate(ctx, token)).Roles, " "), "viewer")
 
-	for what, remove := range map[string]func(){"out of every group": func() { f.idp.SetGroups("s1") }, "removed": func() { f.idp.Remove("s1") }} {
+	for what, remove := range map[string]func(){
+		"out of every group": func() { f.idp.SetGroups("s1") },
+		"removed":            func() { f.idp.Remove("s1") },
+		"with a lost key":    func() { pgtest.Exec(t, f.pool, "UPDATE secrets SET value = '' WHERE name LIKE 'users/%'") },
+	} {
 		session = must(f.signOn("s1", "", "model-risk"))
 		f.admits("after signing in again", session, token, nil)
 		remove()
@@ -192,7 +196,7 @@ func TestSomeoneRemovedAtTheProviderLosesAccess(t *testing.T) {
 		f.admits(what, session, token, refusal.Unauthenticated)
 		testkit.Equal(t, "refresh tokens kept", pgtest.Count(t, f.pool, "secrets WHERE name LIKE 'users/%'"), 0)
 	}
-	testkit.Equal(t, "withdrawals on record", f.logged("action = 'user.withdrawn' AND actor = '(provider)'"), 2)
+	testkit.Equal(t, "withdrawals on record", f.logged("action = 'user.withdrawn' AND actor = '(provider)'"), 3)
 }
 
 func TestANewRefreshTokenIsKeptEvenIfItsReplyIsNoGood(t *testing.T) {

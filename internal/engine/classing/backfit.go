@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ballast-risk/ballast/internal/engine/kernel"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 )
 
@@ -20,6 +21,8 @@ type fit struct {
 	eta       []float64 // each row's score when the loss was last expanded
 	expanded  []float64 // and its g then
 	rows      []sums    // under that quadratic expansion, at the present points
+	fitted    kernel.Matrix[float64]
+	unused    []float64 // takes the losses that the kernel adds up
 	curvature float64   // the sum of h
 	// dispersion is the variance of a sum of g for each unit of h. It is 1 for unweighted binary outcomes.
 	dispersion float64
@@ -47,6 +50,7 @@ func newFit(p Problem) *fit {
 		mean = metrics.Logit(mean)
 	}
 	f := &fit{Problem: p, intercept: mean, eta: slices.Repeat([]float64{mean}, n), expanded: make([]float64, n), rows: make([]sums, n)}
+	f.unused = kernel.NewVector[float64](n)
 	for i := range f.rows {
 		f.rows[i].h = 1
 	}
@@ -73,22 +77,38 @@ func (f *fit) newTerm(v Variable) *term {
 // expand takes the quadratic expansion of the loss at the present points.
 func (f *fit) expand() {
 	const leastVariance = 1e-6 // of a row's outcome, so that its score can be read back from its g
-	var squares float64
-	f.curvature = 0
-	for i := range f.rows {
-		row := &f.rows[i]
+	var squares, curvature float64
+	for i, row := range f.rows {
 		f.eta[i] += (f.expanded[i] - row.g) / row.h
-		fitted, variance := f.eta[i], 1.0
-		if f.LogOdds {
-			fitted = metrics.Logistic(fitted)
-			variance = max(fitted*(1-fitted), leastVariance)
-		}
-		*row = sums{f.W[i] * (f.Y[i] - fitted), f.W[i] * variance}
-		f.expanded[i] = row.g
-		squares += row.g * row.g
-		f.curvature += row.h
 	}
-	f.dispersion = max(f.DesignEffect*squares/f.curvature, math.SmallestNonzeroFloat32)
+	for i, fitted := range f.predictions() {
+		variance := 1.0
+		if f.LogOdds {
+			variance = fitted * (1 - fitted)
+			if variance < leastVariance {
+				variance = leastVariance
+			}
+		}
+		row := sums{f.W[i] * (f.Y[i] - fitted), f.W[i] * variance}
+		f.rows[i], f.expanded[i] = row, row.g
+		squares += row.g * row.g
+		curvature += row.h
+	}
+	f.curvature = curvature
+	f.dispersion = max(f.DesignEffect*squares/curvature, math.SmallestNonzeroFloat32)
+}
+
+// predictions returns each row's fitted outcome, which holds until the next call.
+func (f *fit) predictions() []float64 {
+	if !f.LogOdds {
+		return f.eta
+	}
+	// The kernel turns a row of scores into w (p - y), which is p for a weight of 1 and an outcome of 0.
+	n := len(f.eta)
+	f.fitted.Reshape(1, n)
+	copy(f.fitted.Row(0), f.eta)
+	kernel.Logistic(&f.fitted, []float64{0}, []float64{1}, f.unused, f.unused)
+	return f.fitted.Row(0)[:n]
 }
 
 // histogram sums the rows of each class.
@@ -126,7 +146,8 @@ func (f *fit) move(t *term, points []float64, level float64) {
 // backfit is block coordinate descent (Hastie and Tibshirani, 1990): it solves for each variable in turn, with the others held.
 func (f *fit) backfit(sweeps int) {
 	const negligible = 0.3 // of a chi-square
-	for range sweeps {
+	defer f.expand()
+	for sweep := range sweeps {
 		moved := 0.0
 		for _, t := range f.card {
 			histogram := f.histogram(t)
@@ -137,9 +158,11 @@ func (f *fit) backfit(sweeps int) {
 			}
 			f.move(t, points, level)
 		}
-		f.expand()
 		if moved < negligible*f.dispersion*float64(len(f.card)) {
 			return
+		}
+		if sweep%2 == 0 && sweep+1 < sweeps {
+			f.expand()
 		}
 	}
 }

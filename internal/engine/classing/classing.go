@@ -64,9 +64,9 @@ const (
 
 const (
 	// maxRounds bounds the rounds of admitting variables and dropping the weakest.
-	maxRounds = 4
+	maxRounds = 3
 	// A search needs only to rank variables, while merging needs their points.
-	searchSweeps, finalSweeps = 6, 20
+	searchSweeps, finalSweeps = 3, 10
 )
 
 // Fit classes the variables. Its classings follow their order, and do not depend on it but for ties.
@@ -86,7 +86,7 @@ func Fit(p Problem) ([]Classing, []Interaction) {
 	for _, t := range f.card {
 		f.smooth(t)
 	}
-	f.backfit(searchSweeps)
+	f.backfit(finalSweeps)
 
 	all := make([]Classing, len(f.terms))
 	for j, t := range f.terms {

@@ -15,7 +15,7 @@ func Compare(p Problem, cards [][]int, test [][]uint8) [][]float64 {
 	for c, card := range cards {
 		f := first.clone()
 		f.become(card)
-		f.backfit(searchSweeps)
+		f.backfit(finalSweeps)
 		scores[c] = slices.Repeat([]float64{f.intercept}, len(test[0]))
 		for _, j := range card {
 			for i, class := range test[j] {

@@ -115,7 +115,7 @@ func (v *Variable) Column(c *table.Column, lists ...[]int32) boost.Column {
 	if !column.Sparse {
 		reader := lookup.Reader(c)
 		for _, rows := range lists {
-			column.Codes = reader.appendBins(column.Codes, rows)
+			column.Codes = reader.AppendBins(column.Codes, rows)
 		}
 		return column
 	}

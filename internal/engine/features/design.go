@@ -16,6 +16,7 @@ type Design struct {
 	width      int
 	identities []valueColumn // numbers that need no encoding
 	fillers    []filler      // for all other variables
+	cells      []Cells       // variables of steps
 	parts      map[*Fold][][]Part
 
 	encoder *Encoder

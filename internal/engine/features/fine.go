@@ -12,7 +12,7 @@ import (
 // This file makes the fine classes that the steps encoding starts from.
 
 // fineCutRows is how many training rows set a number's cuts.
-const fineCutRows = 8192
+const fineCutRows = 5000
 
 var (
 	stepGrain = Grain{32, 0.05}
@@ -153,7 +153,7 @@ func (f *fitted) varies() bool {
 
 // codes gives the class of each of some rows. It is the leader of the row's bin.
 func (s *source) codes(v *Variable, rows []int32) []uint8 {
-	codes := v.Reader(s.column).appendBins(nil, rows)
+	codes := v.Reader(s.column).AppendBins(nil, rows)
 	if s.rule.NeedsBins() {
 		leaders := s.leaders(v)
 		for i, bin := range codes {

@@ -77,8 +77,8 @@ func (r *Reader) Inputs(rows []int32) iter.Seq2[int, Input] {
 	}
 }
 
-// appendBins is At for many rows of a variable of at most 256 bins.
-func (r *Reader) appendBins(bins []uint8, rows []int32) []uint8 {
+// AppendBins is At for many rows of a variable of at most 256 bins.
+func (r *Reader) AppendBins(bins []uint8, rows []int32) []uint8 {
 	bins = slices.Grow(bins, len(rows))
 	l := r.lookup
 	if r.numbers == nil || len(l.cuts) == 0 {
@@ -86,6 +86,9 @@ func (r *Reader) appendBins(bins []uint8, rows []int32) []uint8 {
 			bins = append(bins, uint8(r.At(row).Bin))
 		}
 		return bins
+	}
+	if len(l.cuts) < fewCuts {
+		return r.appendFewBins(bins, rows)
 	}
 	g := newGuideTable(l.cuts)
 	var binOfRange [boost.MaxBins]uint8
@@ -102,6 +105,44 @@ func (r *Reader) appendBins(bins []uint8, rows []int32) []uint8 {
 		}
 	}
 	return bins
+}
+
+const fewCuts = 8
+
+// appendFewBins is AppendBins for a number with under fewCuts cuts, by a binary search of three steps and no branch.
+func (r *Reader) appendFewBins(bins []uint8, rows []int32) []uint8 {
+	l := r.lookup
+	var cuts [fewCuts]float64
+	var binOfRange [fewCuts]uint8
+	for k := range cuts {
+		cuts[k] = math.NaN() // which no number reaches
+	}
+	copy(cuts[:], l.cuts)
+	for k, in := range l.rangeInputs {
+		binOfRange[k] = uint8(in.Bin)
+	}
+	first := len(bins)
+	bins = bins[:first+len(rows)]
+	out, numbers, hasSpecial := bins[first:], r.numbers, len(l.special) > 0
+	for i, row := range rows {
+		x := numbers[row]
+		k := 4 * reaches(x, cuts[3])
+		k += 2 * reaches(x, cuts[(k+1)%fewCuts])
+		k += reaches(x, cuts[k%fewCuts])
+		out[i] = binOfRange[k%fewCuts]
+		if math.IsNaN(x) || hasSpecial && slices.Contains(l.special, x) {
+			out[i] = uint8(l.Number(x).Bin)
+		}
+	}
+	return bins
+}
+
+// reaches is 1 if x is at least cut. Written so, it compiles without a branch.
+func reaches(x, cut float64) uint {
+	if cut <= x {
+		return 1
+	}
+	return 0
 }
 
 // guideTable is an indexed search (Chen and Asau, 1974). It parts the span of
@@ -134,9 +175,5 @@ func newGuideTable(cuts []float64) *guideTable {
 func (g *guideTable) guess(x float64) int {
 	cell := min(max(int((x-g.edges[1])*g.scale), 0), guideCells)
 	k := int(g.before[cell])
-	passed := 0 // written so, this compiles without a branch
-	if g.edges[k+1] <= x {
-		passed = 1
-	}
-	return k + passed
+	return k + int(reaches(x, g.edges[k+1]))
 }

@@ -18,7 +18,7 @@ import (
 const forcedPenalty = 0.25
 
 // classingRows is how many training rows choose the card. All of them then fit its points.
-const classingRows = 60_000
+const classingRows = 40_000
 
 // classSteps chooses among the variables that passed the screens, merges their bins and gives them terms.
 // It returns the interactions that it adds.
@@ -162,7 +162,7 @@ func (f *fitted) mergeClasses(c classing.Classing) {
 func (f *fitted) countBins(train *training, binary bool) {
 	v := &f.variable
 	counts := make([]count, len(v.Bins))
-	bins := v.Reader(f.column).appendBins(nil, train.rows)
+	bins := v.Reader(f.column).AppendBins(nil, train.rows)
 	for i, row := range train.rows {
 		counts[bins[i]] = counts[bins[i]].plus(count{train.w[row], train.w[row] * train.y[row]})
 	}
@@ -258,22 +258,4 @@ func (f *fitted) stepName(bin int) string {
 		return v.Name + ">=" + f.order[bin][0]
 	}
 	return v.Name + ">=" + table.FormatNumber(v.Cuts[bin-1])
-}
-
-// addSteps adds a variable's standardised terms themselves.
-func (d *Design) addSteps(s *source, u foldVariable) {
-	first, n := d.width, len(u.terms)
-	values := make([]float64, len(u.Bins)*n) // by bin and term
-	for j := range u.terms {
-		u.parts[j] = []Part{{d.newColumn(), 1}}
-		for bin, value := range u.terms[j].Values {
-			values[bin*n+j] = u.terms[j].standardise(value)
-		}
-	}
-	reader := u.Reader(s.column)
-	d.fillers = append(d.fillers, func(dst []float64, width int, rows []int32) {
-		for i, row := range rows {
-			copy(dst[i*width+first:][:n], values[reader.At(row).Bin*n:])
-		}
-	})
 }

@@ -140,3 +140,24 @@ func interleaveHead(q *Quartet, dst []float64, stride int) int {
 	interleaveF64AVX2(&dst[0], 8*stride, &c[0][0], &c[1][0], &c[2][0], &c[3][0], &q.Centre, &q.Scale, rows/4, len(c[0]))
 	return rows
 }
+
+// These are indexed by precision.
+var (
+	lookupsAVX2    = [2]func(*byte, *byte, *uint8, int){lookupF32AVX2, lookupF64AVX2}
+	histogramsAVX2 = [2]func(*byte, *byte, *uint8, int){binF32AVX2, binF64AVX2}
+)
+
+// fastAddByCode reports whether it did the work.
+func fastAddByCode[T Float](block, table *Matrix[T], codes []uint8, toTable bool) bool {
+	if !useAVX2 {
+		return false
+	}
+	f := lookupsAVX2[size[T]()/8]
+	if toTable {
+		f = histogramsAVX2[size[T]()/8]
+	}
+	for j := 0; j < block.Cols; j += lanes[T]() / 2 {
+		f(address(block.data, j), address(table.data, j), &codes[0], len(codes))
+	}
+	return true
+}

@@ -8,3 +8,5 @@ package kernel
 func histogramHead(*Table, []Cells, []int32, []int64) int { return 0 }
 
 func interleaveHead(*Quartet, []float64, int) int { return 0 }
+
+func fastAddByCode[T Float](_, _ *Matrix[T], _ []uint8, _ bool) bool { return false }

@@ -121,6 +121,48 @@ overwrite:
 	VZEROUPPER
 	RET
 
+// func lookupF32AVX2(block *byte, table *byte, codes *uint8, count int)
+// Requires: AVX
+TEXT ·lookupF32AVX2(SB), NOSPLIT, $0-32
+	MOVQ block+0(FP), AX
+	MOVQ table+8(FP), CX
+	MOVQ codes+16(FP), DX
+	MOVQ count+24(FP), BX
+
+loop:
+	MOVBQZX (DX), SI
+	SHLQ    $0x06, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x40, AX
+	INCQ    DX
+	DECQ    BX
+	JNZ     loop
+	VZEROUPPER
+	RET
+
+// func binF32AVX2(block *byte, table *byte, codes *uint8, count int)
+// Requires: AVX
+TEXT ·binF32AVX2(SB), NOSPLIT, $0-32
+	MOVQ block+0(FP), AX
+	MOVQ table+8(FP), CX
+	MOVQ codes+16(FP), DX
+	MOVQ count+24(FP), BX
+
+loop:
+	MOVBQZX (DX), SI
+	SHLQ    $0x06, SI
+	VMOVUPS (AX), Y0
+	VADDPS  (CX)(SI*1), Y0, Y0
+	VMOVUPS Y0, (CX)(SI*1)
+	ADDQ    $0x40, AX
+	INCQ    DX
+	DECQ    BX
+	JNZ     loop
+	VZEROUPPER
+	RET
+
 // func tile1F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tile1F32AVX512(SB), NOSPLIT, $0-88
@@ -1187,6 +1229,48 @@ overwrite:
 	VMOVUPS Y10, (AX)
 	VMOVUPS Y11, 32(AX)
 	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func lookupF64AVX2(block *byte, table *byte, codes *uint8, count int)
+// Requires: AVX
+TEXT ·lookupF64AVX2(SB), NOSPLIT, $0-32
+	MOVQ block+0(FP), AX
+	MOVQ table+8(FP), CX
+	MOVQ codes+16(FP), DX
+	MOVQ count+24(FP), BX
+
+loop:
+	MOVBQZX (DX), SI
+	SHLQ    $0x06, SI
+	VMOVUPS (CX)(SI*1), Y0
+	VADDPD  (AX), Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x40, AX
+	INCQ    DX
+	DECQ    BX
+	JNZ     loop
+	VZEROUPPER
+	RET
+
+// func binF64AVX2(block *byte, table *byte, codes *uint8, count int)
+// Requires: AVX
+TEXT ·binF64AVX2(SB), NOSPLIT, $0-32
+	MOVQ block+0(FP), AX
+	MOVQ table+8(FP), CX
+	MOVQ codes+16(FP), DX
+	MOVQ count+24(FP), BX
+
+loop:
+	MOVBQZX (DX), SI
+	SHLQ    $0x06, SI
+	VMOVUPS (AX), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVUPS Y0, (CX)(SI*1)
+	ADDQ    $0x40, AX
+	INCQ    DX
+	DECQ    BX
+	JNZ     loop
 	VZEROUPPER
 	RET
 

@@ -265,3 +265,36 @@ func TestCholeskyInverts(t *testing.T) {
 		}
 	}
 }
+
+func TestCodeTables(t *testing.T) {
+	eachPath(func() {
+		r := rand.New(rand.NewPCG(1, 1))
+		for range 20 {
+			checkCodeTable[float32](t, r)
+			checkCodeTable[float64](t, r)
+		}
+	})
+}
+
+func checkCodeTable[T Float](t *testing.T, r *rand.Rand) {
+	n, lanes := r.IntN(Block), 1+r.IntN(CodeLanes[T]())
+	codes := make([]uint8, n)
+	for i := range codes {
+		codes[i] = uint8(255 - 51*r.IntN(6))
+	}
+	block, looked, table := random[T](r, n, lanes), NewMatrix[T](n, lanes), NewCodeTable[T](lanes)
+	table.AddFrom(&block, codes)
+	table.AddTo(&looked, codes)
+	table.AddTo(&looked, codes)
+	for i, code := range codes {
+		for c := range lanes {
+			want := 0.0
+			for k, other := range codes {
+				if other == code {
+					want += 2 * float64(block.Row(k)[c])
+				}
+			}
+			near(t, "twice the sum of a code's rows", looked.Row(i)[c], want, float64(n+10))
+		}
+	}
+}

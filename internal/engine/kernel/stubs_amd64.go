@@ -8,6 +8,12 @@ package kernel
 func tile1F32AVX2(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 
 //go:noescape
+func lookupF32AVX2(block *byte, table *byte, codes *uint8, count int)
+
+//go:noescape
+func binF32AVX2(block *byte, table *byte, codes *uint8, count int)
+
+//go:noescape
 func tile1F32AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
 
 //go:noescape
@@ -39,6 +45,12 @@ func dotF32AVX512(sums *byte, x *byte, y *byte, lines int)
 
 //go:noescape
 func tile1F64AVX2(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)
+
+//go:noescape
+func lookupF64AVX2(block *byte, table *byte, codes *uint8, count int)
+
+//go:noescape
+func binF64AVX2(block *byte, table *byte, codes *uint8, count int)
 
 //go:noescape
 func tile1F64AVX512(c *byte, cRow int, a *byte, aRow int, aInner int, b *byte, bRow int, inner *int32, count int, add int, ahead int)

@@ -45,10 +45,11 @@ func materialise[T kernel.Float](x *kernel.Matrix[T], design *features.Design, r
 	})
 }
 
-// prepare must come before passes in precision T. For float32 it makes the copy of the design that they read.
+// prepare must come before passes in precision T. For float32 it makes the copy of the design that they read,
+// unless they read its cells.
 func prepare[T kernel.Float](ev *evaluator) {
 	ev.ws.switchTo(ev.Problem)
-	if isFloat32[T]() && !ev.properties.Quadratic && ev.ws.float32X.Rows == 0 {
+	if isFloat32[T]() && !ev.properties.Quadratic && ev.design.Cells() == nil && ev.ws.float32X.Rows == 0 {
 		materialise(&ev.ws.float32X, ev.design, table.Sequence(len(ev.y)))
 	}
 }
@@ -65,14 +66,13 @@ func (ev *evaluator) prepareFloat32(candidates ...Candidate) bool {
 // eachBlock visits ascending rows a block at a time, with their outcomes and weights. x must not be changed.
 func (s *scratch[T]) eachBlock(ev *evaluator, rows []int32, visit func(x *kernel.Matrix[T], y, w []T)) {
 	cached, isCached := any(&ev.ws.float32X).(*kernel.Matrix[T])
-	y, w := ev.y, ev.w
 	s.block.Reset(kernel.Block, ev.design.Width())
 	for block := range slices.Chunk(rows, kernel.Block) {
 		n, first := len(block), int(block[0])
 		isContiguous := int(block[n-1]) == first+n-1
 		x := s.block.Slice(0, n)
 		switch {
-		case !isCached:
+		case !isCached || cached.Rows == 0:
 			s.fill(&x, ev.design, block)
 		case isContiguous:
 			x = cached.Slice(first, first+n)
@@ -81,12 +81,19 @@ func (s *scratch[T]) eachBlock(ev *evaluator, rows []int32, visit func(x *kernel
 				copy(x.Row(i), cached.Row(int(row)))
 			}
 		}
-		for i, row := range block {
-			s.y[i] = T(y[row])
-			s.w[i] = T(w[row])
-		}
-		visit(&x, s.y[:n], s.w[:n])
+		y, w := s.outcomes(ev, block)
+		visit(&x, y, w)
 	}
+}
+
+// outcomes returns the outcomes and weights of at most a block of rows.
+func (s *scratch[T]) outcomes(ev *evaluator, rows []int32) (y, w []T) {
+	allY, allW := ev.y, ev.w
+	for i, row := range rows {
+		s.y[i] = T(allY[row])
+		s.w[i] = T(allW[row])
+	}
+	return s.y[:len(rows)], s.w[:len(rows)]
 }
 
 // splitRows cuts rows into at most limit tasks. Their number depends on the rows

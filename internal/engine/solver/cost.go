@@ -73,6 +73,8 @@ func EstimateMemory(workloads []Workload, folds int, density float64) Memory {
 		if w.quadratic() {
 			// A Gram matrix for each fold, and for each chunk of rows.
 			m.Matrices += 8 * pairs * (float64(folds) + rows/float64(gramChunkRows(w.Final.dimension())))
+		} else if cells := w.Final.design.Cells(); cells != nil {
+			float32Copy = float64(folds*len(cells)) * rows
 		} else {
 			float32Copy = 4 * rows * terms
 		}

@@ -27,6 +27,10 @@ func (ev *evaluator) fastHessian(theta []float64) *kernel.Matrix[float64] {
 
 // addHessian adds sign X'DX to h, where X has the rows' base columns and D their weighted curvatures at theta.
 func addHessian[T kernel.Float](ev *evaluator, h *kernel.Matrix[float64], sign float64, rows []int32, theta []float64) {
+	if ev.design.Cells() != nil {
+		addHessianByCells[T](ev, h, sign, rows, theta)
+		return
+	}
 	width := ev.design.Width()
 	point := kernel.NewVector[T](width)
 	for j := range width {

@@ -80,6 +80,9 @@ func (s *scratch[T]) scores(x *kernel.Matrix[T], p *panel[T]) *kernel.Matrix[T] 
 // pass reads the rows once for all the points. While a block X is in cache, the
 // scores X Theta and the gradients X'R are two matrix products, where R has the loss's weighted derivatives.
 func pass[T kernel.Float](ev *evaluator, rows []int32, thetas [][]float64) []lossSums {
+	if ev.design.Cells() != nil {
+		return passByCells[T](ev, rows, thetas)
+	}
 	width := ev.design.Width()
 	panels := packPanels[T](thetas, width)
 	tasks := splitRows(rows, 64)

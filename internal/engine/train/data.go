@@ -6,6 +6,8 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
@@ -95,16 +97,30 @@ func (d *Data) Scores(f *Fold, fit *Fit, rows []int32) []float64 {
 		return fit.Trees.scores(d.Encoder, rows)
 	}
 	eta := slices.Repeat([]float64{fit.Intercept}, len(rows))
+	points := map[*features.Variable][]float64{} // by bin, of steps, which share one look at the rows
 	f.Features.EachTerm(func(j int, v *features.Variable) {
-		b := fit.Coefficients[j]
-		if b == 0 {
-			return
-		}
-		term := &f.Features.Terms[j]
-		for i, in := range d.Encoder.Reader(v).Inputs(rows) {
-			eta[i] += b * term.Of(in)
+		b, term := fit.Coefficients[j], &f.Features.Terms[j]
+		switch {
+		case b == 0:
+		case term.Values != nil:
+			if points[v] == nil {
+				points[v] = make([]float64, len(term.Values))
+			}
+			floats.AddScaled(points[v], b, term.Values)
+		default:
+			for i, in := range d.Encoder.Reader(v).Inputs(rows) {
+				eta[i] += b * term.Of(in)
+			}
 		}
 	})
+	for k := range f.Features.Variables {
+		v := &f.Features.Variables[k]
+		if byBin := points[v]; byBin != nil {
+			for i, bin := range d.Encoder.Reader(v).AppendBins(nil, rows) {
+				eta[i] += byBin[bin]
+			}
+		}
+	}
 	return eta
 }
 

@@ -22,6 +22,8 @@ func main() {
 	for _, size := range []int{4, 8} {
 		avx2, avx512 := target{"AVX2", 32, size}, target{"AVX512", 64, size}
 		avx2.tile(2)
+		avx2.addByCode("lookup", false)
+		avx2.addByCode("bin", true)
 		for vectors := 1; vectors <= 4; vectors++ {
 			avx512.tile(vectors)
 		}

@@ -51,7 +51,7 @@ func TestImmatureMonthsCountForDrift(t *testing.T) {
 }
 
 func TestSignFlipsAreCounted(t *testing.T) {
-	for _, encoding := range []string{"linear", "woe"} {
+	for _, encoding := range []string{"linear", "woe", "steps"} {
 		data := usualLoans()
 		for row := range 11 * 300 {
 			columnOf(data, "x1").Floats()[row] *= -1

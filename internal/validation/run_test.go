@@ -49,6 +49,7 @@ func TestOrderOfRowsAndThreadsChangesNoByte(t *testing.T) {
 		"entities":     undatedSpec + "\ncolumns: {entity: customer, audit: [age]}",
 		"regions":      datedSpec + "\nvalidation: {scheme: leave_region_out}",
 		"bins":         datedSpec + "\nfeatures: {include: [x1, x2, purpose], encoding: woe}",
+		"steps":        datedSpec + "\nfeatures: {include: [x1, x2, purpose], encoding: steps, interactions: 1}",
 		"numeric":      datedSpec + "\noutcome: {column: loss, type: numeric, known_after_months: 2}",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -72,7 +73,7 @@ func TestOrderOfRowsAndThreadsChangesNoByte(t *testing.T) {
 }
 
 func TestHoldoutAffectsNoFit(t *testing.T) {
-	for _, encoding := range []string{"linear", "woe"} {
+	for _, encoding := range []string{"linear", "woe", "steps"} {
 		lines := datedSpec + "\nfeatures: {include: [\"x*\", purpose], encoding: " + encoding + "}"
 		want, data := run(t, usualLoans(), lines), usualLoans()
 		for row := 13 * 300; row < 16*300; row++ { // two immature months follow the holdout

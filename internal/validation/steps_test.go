@@ -1,6 +1,7 @@
 package validation
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -12,6 +13,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/record"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/testkit"
 )
@@ -294,4 +296,40 @@ func TestACardThatSawTheHoldoutIsNotKept(t *testing.T) {
 	champion := run(t, data, append([]string{cardSpec}, undated...)...)
 	testkit.Equal(t, "the reason against a card of the same split", keeping(t, data, champion, undated...).Kept.Why, "")
 	wantNotice(t, keeping(t, data, champion, append(undated, "validation: {folds: 2, seed: 2}")...).Notices, codeKeep, "split in another way")
+}
+
+// Tiny books, wild scales and weights, copies and blanks must give a model that reads back, or a clear refusal.
+func TestStepsSurviveDegenerateBooks(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 1))
+	pick := func(options ...string) string { return options[random.IntN(len(options))] }
+	fitted := 0
+	for seed := range uint64(150) {
+		data := loans(seed, 1, []int{12, 60, 400}[seed%3], -1, float64(random.IntN(4)))
+		x1, scale, spread := columnOf(data, "x1").Floats(), math.Pow(10, float64(random.IntN(5)*30-60)), float64(4*random.IntN(3))
+		loss := columnOf(data, "loss").Floats()
+		set(data, "loss", func(row int) float64 { return scale * loss[row] })
+		set(data, "w", func(int) float64 { return math.Exp(spread * random.NormFloat64()) })
+		set(data, "x3", func(row int) float64 { return scale * math.Round(x1[row]) })
+		set(data, "x4", func(int) float64 { return []float64{math.NaN(), 96, 98, 1}[random.IntN(3+int(seed%2))] })
+		s := parse(t, "validation: {folds: 2}",
+			pick("outcome: {column: bad}", "outcome: {column: bad}\nscorecard: {round: true}", "outcome: {column: loss, type: numeric}"),
+			pick("columns: {}", "columns: {weight: w}", "columns: {entity: customer}"),
+			`features: {include: ["x*", purpose], encoding: steps, interactions: 2, rules: {x4: {special: [[96, 98]], `+
+				pick("", "force: true", "missing_with: 96", "cuts: [5, 6]", "shape: peak")+"}, purpose: {"+
+				pick("", "force: true", "groups: [[car], [boat]], missing_with: boat", "order: [car, boat, home], shape: valley")+"}}}")
+		r, err := Run(t.Context(), s, data, Options{})
+		if _, refused := errors.AsType[*spec.Error](err); refused {
+			continue
+		}
+		if err == nil {
+			_, err = model.Parse(r.Model.JSON())
+		}
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		fitted += min(1, len(r.Model.Predictors))
+	}
+	if fitted < 20 {
+		t.Errorf("only %d books gave a card", fitted)
+	}
 }

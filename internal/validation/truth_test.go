@@ -65,7 +65,7 @@ func judge(t *testing.T, k kind, seed uint64) verdict {
 	t.Helper()
 	lines := map[string]string{}
 	usual := fmt.Sprintf("name: truth\noutcome: {column: y, known_after_months: %d}\ncolumns: {time: month, id: id}\n"+
-		"features: {include: ['x*', product], encoding: woe}\ngrid: {method: lasso, lambda: {count: 20}}\n", k.wait)
+		"features: {include: ['x*', product], encoding: steps}\nselect: {rule: best}\n", k.wait)
 	for line := range strings.Lines(usual + k.spec) {
 		key, _, _ := strings.Cut(line, ":")
 		lines[key] = strings.TrimSpace(line)

@@ -44,7 +44,9 @@ type term struct {
 
 func newFit(p Problem) *fit {
 	n := len(p.Y)
-	p.W = floats.ScaleTo(make([]float64, n), float64(n)/floats.Sum(p.W), p.W)
+	if !p.Counts {
+		p.W = floats.ScaleTo(make([]float64, n), float64(n)/floats.Sum(p.W), p.W)
+	}
 	mean := stat.Mean(p.Y, p.W)
 	if p.LogOdds {
 		mean = metrics.Logit(mean)
@@ -67,7 +69,7 @@ func (f *fit) newTerm(v Variable) *term {
 		weights[class] += f.W[i]
 	}
 	t := &term{Variable: v, shares: make([]float64, v.Classes), points: make([]float64, v.Classes)}
-	floats.ScaleTo(t.shares, 1/float64(len(f.W)), weights[:v.Classes])
+	floats.ScaleTo(t.shares, 1/floats.Sum(weights[:v.Classes]), weights[:v.Classes])
 	if v.Sign != 0 && v.Ordered > 0 {
 		t.signs = slices.Repeat([]int{v.Sign}, v.Ordered-1)
 	}
@@ -91,7 +93,11 @@ func (f *fit) expand() {
 		}
 		row := sums{f.W[i] * (f.Y[i] - fitted), f.W[i] * variance}
 		f.rows[i], f.expanded[i] = row, row.g
-		squares += row.g * row.g
+		if f.Counts {
+			squares += row.g * (f.Y[i] - fitted)
+		} else {
+			squares += row.g * row.g
+		}
 		curvature += row.h
 	}
 	f.curvature = curvature

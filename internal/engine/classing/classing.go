@@ -23,6 +23,7 @@ import (
 type Problem struct {
 	Y, W      []float64
 	LogOdds   bool // the loss is logistic, and otherwise squared
+	Counts    bool // a row of weight k stands for k independent rows, and otherwise for one
 	Variables []Variable
 	// DesignEffect is how much rows of the same entity inflate the variance of a sum; 1 for independent rows.
 	DesignEffect float64

@@ -36,6 +36,7 @@ var settings = []string{
 	"features: {clip: 0.02, rules: {gappy: {special: [-1]}}}",
 	"features: {rules: {gappy: {cuts: [1, 2]}}, screen: {min_iv: 0.001, max_correlation: 0.9}}",
 	"features: {encoding: woe, rules: {gappy: {special: [-1]}}}",
+	"features: {encoding: steps, rules: {'*': {penalty: 0}, gappy: {special: [-1], missing_with: 0, penalty: 0}}}",
 }
 
 // messy draws columns with blanks, ties, skew, and levels that come and go.

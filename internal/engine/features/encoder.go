@@ -25,6 +25,7 @@ type Encoder struct {
 	settings        spec.Features
 	binary, logOdds bool
 	development     []int32 // every row
+	counts          bool    // see areCounts
 	cardVariables   int
 	measuresIV      bool // of linear and one-hot variables too
 	y, w            []float64
@@ -62,6 +63,7 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 	e := &Encoder{settings: s.Features, y: y[:development], w: w[:development], byName: map[string]*source{}}
 	e.binary, e.logOdds = s.Outcome.Binary(), s.Outcome.LogOdds()
 	e.development = table.Sequence(development)
+	e.counts = areCounts(e.w)
 	e.cardVariables = s.CardVariables()
 	ivWeighted := slices.ContainsFunc(s.Grid, func(g spec.Entry) bool { return g.IVWeighted })
 	e.measuresIV = s.Features.Screen.MinIV > 0 || ivWeighted

@@ -34,7 +34,10 @@ func (s *source) tally(train *training) *tally {
 	tallyOf := func(rows []int32) *tally {
 		w := table.Gather(train.w, rows)
 		t := s.tallyOf(rows, w, floats.Sum(w))
-		t.unit = t.total.rows / float64(len(rows))
+		t.unit = 1
+		if !train.counts {
+			t.unit = t.total.rows / float64(len(rows))
+		}
 		return t
 	}
 	t := tallyOf(Spread(train.rows, fineCutRows))

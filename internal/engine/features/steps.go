@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/ballast-risk/ballast/internal/engine/classing"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
@@ -60,10 +59,14 @@ func (e *Encoder) classSteps(offered []*fitted, train *training) (added []*fitte
 // classingProblem has all but the variables, whose codes are to be for the rows that it returns.
 func (e *Encoder) classingProblem(train []int32) (classing.Problem, []int32) {
 	rows := e.classingSample(train)
+	size := float64(len(train))
+	if e.counts {
+		size = floats.Sum(table.Gather(e.w, train))
+	}
 	return classing.Problem{
-		Y: table.Gather(e.y, rows), W: table.Gather(e.w, rows), LogOdds: e.logOdds, DesignEffect: e.designEffect(rows),
+		Y: table.Gather(e.y, rows), W: table.Gather(e.w, rows), LogOdds: e.logOdds, Counts: e.counts, DesignEffect: e.designEffect(rows),
 		MaxVariables: e.cardVariables, MaxBins: e.settings.Bins.Max, MaxInteractions: e.settings.Interactions,
-		MinShare: max(e.settings.Bins.MinShare, enoughRows/float64(len(train))),
+		MinShare: max(e.settings.Bins.MinShare, enoughRows/size),
 	}, rows
 }
 
@@ -88,45 +91,6 @@ func (e *Encoder) classingSample(rows []int32) []int32 {
 	sample := slices.Concat(rarer, Spread(commoner, classingRows-len(rarer)))
 	slices.Sort(sample)
 	return sample
-}
-
-// deviations returns w (y - mean y) for some rows.
-func (e *Encoder) deviations(rows []int32) []float64 {
-	d := table.Gather(e.y, rows)
-	floats.AddConst(-e.mean(rows), d)
-	floats.Mul(d, table.Gather(e.w, rows))
-	return d
-}
-
-func (e *Encoder) mean(rows []int32) float64 {
-	return stat.Mean(table.Gather(e.y, rows), table.Gather(e.w, rows))
-}
-
-// designEffect is how much recurring entities inflate the variance of the outcome's mean over some rows (Kish, 1965).
-func (e *Encoder) designEffect(rows []int32) float64 {
-	if e.Entities == nil {
-		return 1
-	}
-	d := e.deviations(rows)
-	byEntity := make([]float64, slices.Max(e.Entities)+1)
-	for i, row := range rows {
-		byEntity[e.Entities[row]] += d[i]
-	}
-	// Summed by row, so that how entities are numbered changes no digit.
-	clustered := 0.0
-	for i, row := range rows {
-		clustered += d[i] * byEntity[e.Entities[row]]
-	}
-	if effect := clustered / floats.Dot(d, d); effect > 1 {
-		return effect
-	}
-	return 1
-}
-
-// GradientNoise is the standard error of the mean loss's gradient in a standardised term that
-// has no effect. For independent, unweighted binary outcomes it is sqrt(p (1 - p) / n).
-func (e *Encoder) GradientNoise(rows []int32) float64 {
-	return floats.Norm(e.deviations(rows), 2) * math.Sqrt(e.designEffect(rows)) / floats.Sum(table.Gather(e.w, rows))
 }
 
 // mergeClasses gives the variable the bins that classing chose. They are not yet counted.

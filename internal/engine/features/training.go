@@ -15,12 +15,13 @@ type training struct {
 	// to average less. Rules on "enough rows" then still hold.
 	unit float64
 
+	counts bool // see areCounts
 	weight float64
 	places func() []int32 // of each development row among rows
 }
 
 func (e *Encoder) training(rows []int32) *training {
-	t := &training{y: e.y, w: e.w, rows: rows, unit: 1}
+	t := &training{y: e.y, w: e.w, rows: rows, unit: 1, counts: e.counts}
 	total := 0.0
 	for _, row := range rows {
 		total += e.w[row]

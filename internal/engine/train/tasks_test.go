@@ -22,6 +22,7 @@ func TestTasksGiveTheSameResultWhoeverFitsThem(t *testing.T) {
 	const linear = "\nfeatures: {include: [dti, income, 'late_*', purpose]}"
 	for name, text := range map[string]string{
 		"linear":  binary + linear + mixedGrid,
+		"steps":   binary + strings.Replace(linear, "}", ", encoding: steps}", 1) + strings.Replace(mixedGrid, "l1_minus_l2", "ridge", 1),
 		"woe":     binary + strings.Replace(linear, "}", ", encoding: woe}", 1) + strings.Replace(mixedGrid, "l1_minus_l2", "ridge", 1),
 		"numeric": "name: test\noutcome: {column: amount, type: numeric, known_after_months: 2}" + linear + mixedGrid,
 		"trees":   binary + linear + "\ncolumns: {time: issued}\ngrid: [{method: trees, rounds: 20}]",

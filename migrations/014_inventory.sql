@@ -33,10 +33,14 @@ CREATE VIEW inventory AS
 SELECT m.*, (SELECT count(*) FROM findings f WHERE f.model = m.name AND f.closed_at IS NULL)::integer AS open_findings
 FROM models m;
 
--- A version's standing now takes in its model's open high findings.
+-- A version's standing now takes in its model's open high findings. A model that was built elsewhere has
+-- another model.json on each dataset, so the last decision on it is found by its own hash.
 ALTER TABLE standings RENAME TO version_records;
 CREATE VIEW standings AS
 SELECT v.*,
     (SELECT json_agg(json_build_object('id', f.id, 'title', f.title, 'raised_by', f.raised_by, 'raised_at', f.raised_at) ORDER BY f.id)
-     FROM findings f WHERE f.model = v.model AND f.severity = 'high' AND f.closed_at IS NULL)::json AS high_findings
+     FROM findings f WHERE f.model = v.model AND f.severity = 'high' AND f.closed_at IS NULL)::json AS high_findings,
+    (SELECT to_json(d) FROM decisions_by_people d JOIN model_versions o ON o.model = d.model AND o.version = d.version
+     WHERE d.model = v.model AND o.lineage ->> 'external' = v.lineage ->> 'external'
+     ORDER BY d.id DESC LIMIT 1)::json AS last_external_decision
 FROM version_records v;

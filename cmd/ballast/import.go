@@ -2,8 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/model"
@@ -22,10 +26,15 @@ type importCmd struct {
 	ID      string   `placeholder:"COLUMN" help:"The column that names a row, which scoring gives back."`
 	Missing []string `placeholder:"VALUE" sep:"none" help:"A value of the inputs that means a blank. Repeatable."`
 
+	Spec bool `help:"Print, in place of model.json, the keys with which a spec tests the table and a server registers it."`
+
 	Read layoutFlags `embed:""`
 }
 
 func (c *importCmd) Run(ctx context.Context) error {
+	if c.Spec && (c.ID != "" || c.Missing != nil) {
+		return errors.New("with --spec, give the id as columns.id and the blanks as read.missing, in the spec itself")
+	}
 	points, notes, err := formats.ReadFile(ctx, c.Table, model.PointsTableOptions(c.Read.over(formats.Options{})))
 	if err != nil {
 		return err
@@ -47,6 +56,23 @@ func (c *importCmd) Run(ctx context.Context) error {
 		printNotice("scaling", fmt.Sprintf("Predictions and grades take %v points for odds of %v to 1, doubled every %v. "+
 			"If the card has another scaling, give --points, --odds and --pdo.", scaling.Points, scaling.Odds, scaling.PDO))
 	}
+	if c.Spec {
+		return printAsSpec(m)
+	}
 	_, err = os.Stdout.Write(m.JSON())
 	return err
+}
+
+// printAsSpec writes an imported model's table and scaling as YAML.
+func printAsSpec(m *model.Model) error {
+	var points strings.Builder
+	if err := m.Export(&points, "scorecard"); err != nil {
+		return err
+	}
+	out := yaml.NewEncoder(os.Stdout)
+	out.SetIndent(2)
+	return errors.Join(out.Encode(map[string]any{
+		"external":  map[string]string{"table": points.String()},
+		"scorecard": map[string]float64{"points": m.Scorecard.Points, "odds": m.Scorecard.Odds, "pdo": m.Scorecard.PDO},
+	}), out.Close())
 }

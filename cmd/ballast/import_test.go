@@ -25,3 +25,19 @@ func TestImportTakesItsScalingFromFlags(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAnImportedTableRunsAsASpec(t *testing.T) {
+	dir := t.TempDir()
+	succeed(t, "sample", "--out", dir)
+	card := save(t, "card.csv", "variable,bin,points\n(base),,200\ndti,< 20,40\ndti,>= 20,0\nhousing,own | mortgage,12\nhousing,rent,0\n")
+	scaling := []string{"import", card, "--points", "200", "--odds", "4", "--pdo", "40"}
+	keys := succeed(t, append(scaling, "--spec")...).stdout
+	spec := save(t, "card.yaml", "name: card\noutcome: {column: default, known_after_months: 12}\ncolumns: {time: issued}\n"+keys)
+	if got := succeed(t, "run", spec, "--data", dir+"/loans.csv", "--out", dir).stdout; !strings.Contains(got, "an external model, with 2 variables") {
+		t.Error(got)
+	}
+	scores := succeed(t, "score", dir+"/model.json", "--data", save(t, "new.csv", "dti,housing\n10,rent\n")).stdout
+	if !strings.Contains(scores, "0.1111") || !strings.Contains(scores, ",240,E,") {
+		t.Error(scores)
+	}
+}

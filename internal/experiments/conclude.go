@@ -32,6 +32,7 @@ func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *va
 	draft.Lineage = registry.Lineage{
 		Run: r.ID, Dataset: r.Dataset, DatasetVersion: p.data.Version.Version, DataSHA256: p.data.Version.SHA256,
 		SpecRevision: r.Revision, SpecSHA256: p.specSHA256, Build: w.build, EngineRevision: record.EngineRevision,
+		External: result.ExternalSHA256,
 	}
 	if kept := result.Kept; kept != nil && kept.Why == "" {
 		draft.Lineage.Kept = *r.Champion

@@ -120,7 +120,8 @@ SELECT * FROM standings s WHERE s.model = @model AND s.recorded_state <> 'revoke
 ORDER BY s.version;
 
 -- name: ApprovedCopies :many
-SELECT * FROM standings WHERE model = $1 AND sha256 = $2 AND state = 'approved' ORDER BY version;
+SELECT * FROM standings
+WHERE model = @model AND (sha256 = @sha256 OR lineage ->> 'external' = @external::text) AND state = 'approved' ORDER BY version;
 
 -- name: LastDecision :one
 -- On any version, or on those with a hash.

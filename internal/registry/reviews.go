@@ -188,7 +188,7 @@ func (c *change) decide(ctx context.Context, reviewer string, v Version, p Polic
 
 // revokeCopies revokes the other approved versions that have v's model.json, or a rollback would serve it again.
 func (c *change) revokeCopies(ctx context.Context, reviewer string, v Version, p Policy, verdict Verdict) (numbers []int, err error) {
-	copies, err := versionsOf(c.ApprovedCopies(ctx, db.ApprovedCopiesParams{Model: v.Name, SHA256: v.SHA256}))
+	copies, err := versionsOf(c.ApprovedCopies(ctx, db.ApprovedCopiesParams{Model: v.Name, SHA256: v.SHA256, External: v.Lineage.External}))
 	if err != nil {
 		return nil, err
 	}

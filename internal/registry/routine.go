@@ -51,6 +51,8 @@ func (c *change) routinePrecedent(ctx context.Context, d *Draft) (precedent *Ver
 	switch {
 	case d.Lineage.Parent != 0:
 		return nil, "It is an online update.", nil
+	case d.Lineage.External != "":
+		return nil, "It was built elsewhere.", nil
 	case r.precedent.Version == 0:
 		return nil, "There is no champion for it to be a retrain of.", nil
 	case r.precedent.State != Approved:

@@ -51,6 +51,7 @@ func (v *Version) judge(row db.Standing) error {
 	if err := errors.Join(
 		decodeIfAny(row.Gates, &v.Gates), decodeIfAny(row.Reviews, &v.reviews), decodeIfAny(row.LastDecision, &v.lastDecision),
 		decodeIfAny(row.Loosenings, &v.Loosened), decodeIfAny(row.Champion, &champion), decodeIfAny(row.HighFindings, &v.highFindings),
+		decodeIfAny(row.LastExternalDecision, &v.lastDecision), // it covers those on the model.json, so it comes after
 	); err != nil {
 		return err
 	}

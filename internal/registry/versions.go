@@ -39,6 +39,7 @@ type Lineage struct {
 	Recalibration  bool   `json:"recalibration,omitempty" doc:"It ranks as its parent does, with new PDs."`
 	Kept           int    `json:"kept,omitempty" doc:"The champion whose variables and bins it started from."`
 	KeptSHA256     string `json:"kept_sha256,omitempty" doc:"Of that champion's model.json."`
+	External       string `json:"external,omitempty" doc:"For a model that was built elsewhere: its hash, which stays the same whatever the data."`
 }
 
 // Version is the record of one model.json.

@@ -65,6 +65,8 @@ type Prepared struct {
 	input input
 	parts []part        // one for each segment and then the pooled model's; or the input alone
 	grids []*train.Grid // by part
+
+	external *train.External // in place of both, for a model that was built elsewhere
 }
 
 // Prepare does what comes before the fitting.
@@ -74,6 +76,10 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Pre
 		return nil, err
 	}
 	run := &Prepared{input: in}
+	if s.External.Given() {
+		run.external, err = train.Adopt(ctx, s, in.table, in.plan)
+		return run, err
+	}
 	run.parts, err = in.divide()
 	if err != nil {
 		return nil, err
@@ -100,9 +106,12 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Pre
 // Conclude selects a candidate and gathers the evidence. It may be called once,
 // when every task's fits are in.
 func (run *Prepared) Conclude(ctx context.Context) (r *Result, err error) {
-	if len(run.parts) > 1 {
+	switch {
+	case run.external != nil:
+		r, err = run.input.concludeExternal(run.external)
+	case len(run.parts) > 1:
 		r, err = run.concludeSegments(ctx)
-	} else {
+	default:
 		r, err = run.parts[0].conclude(ctx, &run.grids[0].Trials)
 	}
 	if err != nil {

@@ -219,7 +219,7 @@ func Candidate(r *record.Result, c *record.Candidate) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if c.Method != record.InterceptOnly {
+		if c.Method != record.InterceptOnly && c.Method != record.External {
 			templ_7745c5c3_Err = folded("Its entry in the grid, with the defaults filled in", listing(settings(r.Spec.Grid[c.Entry]))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

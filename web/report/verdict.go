@@ -21,6 +21,9 @@ func Conclusion(r *record.Result) []string {
 	}
 	c := r.Chosen()
 	headline := fmt.Sprintf("Selected: %s, with %s.", pathName(c), contents(r.Model))
+	if r.Spec.External.Given() {
+		headline = fmt.Sprintf("Tested: an external model, with %s.", words.Count(len(r.Selected.Variables), "variable"))
+	}
 	if len(r.Selected.Variables) == 0 {
 		headline = "No variable was selected: the model predicts the same for every row."
 	}
@@ -58,6 +61,9 @@ func subtitle(r *record.Result) string {
 	text := fmt.Sprintf("Outcome “%s” · %s", s.Outcome.Definition(), words.Count(r.Rows.Read, "row"))
 	if s.Dataset != "" {
 		text += " of " + s.Dataset
+	}
+	if s.External.Given() {
+		return text + " · built elsewhere"
 	}
 	return fmt.Sprintf("%s · %s · %s", text, words.Count(len(r.Candidates), "candidate"), strings.ReplaceAll(r.Scheme, "_", "-")+" validation")
 }

@@ -68,6 +68,9 @@ func lineage(run experiments.Run, v registry.Version) []report.Fact {
 	if v.PolicyRevision > 0 {
 		facts[len(facts)-1].Value = fmt.Sprint("Revision ", v.PolicyRevision)
 	}
+	if l.External != "" {
+		facts = append(facts, report.Fact{Name: "Origin", Value: "Built elsewhere", Note: "SHA-256 " + l.External})
+	}
 	if l.Kept > 0 {
 		facts = append(facts, report.Fact{Name: "Started from", Value: fmt.Sprint("The card of version ", l.Kept), Note: "SHA-256 " + l.KeptSHA256})
 	}

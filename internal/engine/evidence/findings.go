@@ -16,6 +16,10 @@ import (
 // neither a gate nor a notice tells.
 func Findings(r *record.Result) []notice.Notice {
 	f := &findings{Result: r, binary: r.Spec.Outcome.Binary()}
+	if r.Spec.External.Given() {
+		f.found.Add("external", "", "It was built elsewhere, on rows that Ballast does not know. "+
+			"If they include the holdout's, its figures are too good: ask its makers which months they used.")
+	}
 	f.ofHoldout()
 	f.ofBacktest()
 	if stale, ok := Stale(r.Holdout, r.Latest); ok {

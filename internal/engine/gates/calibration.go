@@ -70,6 +70,8 @@ func liveCalibration(p Policy, e Evidence) finding {
 	switch {
 	case e.Numeric:
 		return finding{NotApplicable, "A numeric outcome has no bads to count."}
+	case e.External:
+		return notFitted
 	case !e.Dated:
 		return finding{NotApplicable, "The data has no months."}
 	case e.Revision < 2:

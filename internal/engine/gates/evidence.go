@@ -20,6 +20,7 @@ type Evidence struct {
 	Revision    int             `json:"engine_revision,omitempty" doc:"Absent for revision 1."`
 	Numeric     bool            `json:"numeric"`
 	Dated       bool            `json:"dated"`
+	External    bool            `json:"external,omitempty" doc:"The model was built elsewhere."`
 	Holdout     *Holdout        `json:"holdout,omitempty"`
 	Backtest    *Backtest       `json:"backtest,omitempty" doc:"Absent where there is none that speaks for the model."`
 	Reweighting *Reweighting    `json:"reweighting,omitempty"`
@@ -130,7 +131,7 @@ func (e Evidence) columns() (names []string) {
 // Gather takes the evidence from a run. Compare gives the one part that it leaves out.
 func Gather(r *record.Result) Evidence {
 	e := Evidence{
-		Revision: r.Revision, Numeric: !r.Spec.Outcome.Binary(), Dated: r.Spec.Columns.Time != "",
+		Revision: r.Revision, Numeric: !r.Spec.Outcome.Binary(), Dated: r.Spec.Columns.Time != "", External: r.Spec.External.Given(),
 		Windows: windows(r), Jaccard: metrics.Defined(r.Stability.Jaccard), Variables: variables(r.Model), Findings: r.Findings,
 		LongRun: gatherLongRun(r), Incumbent: gatherIncumbent(r), Segments: gatherSegments(r), Grades: r.Grades,
 	}

@@ -85,6 +85,7 @@ func passIf(ok bool, format string, args ...any) finding {
 var (
 	noHoldout = finding{Failed, "There is no holdout to measure it on."}
 	noAUC     = finding{NotApplicable, "A numeric outcome has no AUC."}
+	notFitted = finding{NotApplicable, "It was built elsewhere, so there are no folds and no backtest."}
 	notAsked  = finding{NotApplicable, "The policy does not ask for it."}
 )
 
@@ -115,6 +116,8 @@ func stability(p Policy, e Evidence) finding {
 	switch {
 	case p.MinJaccard == 0:
 		return notAsked
+	case e.External:
+		return notFitted
 	case e.Jaccard == nil:
 		return finding{Failed, "It takes two folds, and a variable, to measure."}
 	}

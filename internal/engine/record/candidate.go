@@ -7,6 +7,9 @@ import (
 // InterceptOnly is the method of the candidate that every grid is set against.
 const InterceptOnly = "intercept_only"
 
+// External is the method, and the status, of a model that was built elsewhere.
+const External = "external"
+
 // Candidate is one model of the grid, with its fits. Alpha and Lambda are NaN where they do not apply.
 type Candidate struct {
 	ID             int // from 1

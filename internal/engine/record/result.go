@@ -40,6 +40,8 @@ type Result struct {
 
 	Segments      *Segmentation  // nil unless the model has segments
 	Recalibration *Recalibration // nil unless the model is its parent's, recalibrated
+	// ExternalSHA256 names a model that was built elsewhere, whatever data it is tested on.
+	ExternalSHA256 string
 
 	// Holdout tests the model itself. Tested pools the folds' test rows, each
 	// scored by its own fold's fit. Either is nil where it has no rows.

@@ -166,7 +166,7 @@ func index(i record.Index) object {
 func grid(r *record.Result) []object {
 	entries := make([]object, len(r.Spec.Grid))
 	for _, c := range r.Candidates {
-		if c.Method == record.InterceptOnly {
+		if c.Method == record.InterceptOnly || c.Method == record.External {
 			continue
 		}
 		if entries[c.Entry] == nil {

@@ -32,6 +32,9 @@ func (g Grid) Candidates() int {
 }
 
 func (c *checker) grid() {
+	if c.External.Given() {
+		return
+	}
 	if !c.given("grid") {
 		c.Grid = Grid{{Method: Lasso}, {Method: Ridge}, {Method: ElasticNet}}
 		if c.Features.Encoding == Steps {

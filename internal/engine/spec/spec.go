@@ -21,10 +21,11 @@ type Spec struct {
 	Outcome    Outcome           `json:"outcome"`
 	Columns    Columns           `json:"columns,omitzero"`
 	Incumbent  Incumbent         `json:"incumbent,omitzero"`
+	External   External          `json:"external,omitzero"`
 	Segments   Segments          `json:"segments,omitzero"`
 	Features   Features          `json:"features"`
 	Validation Validation        `json:"validation"`
-	Grid       Grid              `json:"grid"`
+	Grid       Grid              `json:"grid,omitempty"`
 	Select     Select            `json:"select"`
 	Calibrate  Calibrate         `json:"calibrate,omitzero"`
 	Scorecard  Scorecard         `json:"scorecard,omitzero"`
@@ -78,6 +79,7 @@ func Parse(data []byte) (*Spec, error) {
 	c.noError("read", s.Read.Check())
 	c.outcome()
 	c.rows()
+	c.external()
 	c.incumbent()
 	c.exposure()
 	c.columns()

@@ -87,11 +87,11 @@ func (c *checker) validation() {
 	case LeaveRegionOut:
 		c.require(c.Columns.Region != "", "validation.scheme", "needs a region column; name one in columns.region")
 	}
-	if !c.given("validation.folds") {
+	if !c.given("validation.folds") && !c.External.Given() {
 		v.Folds = defaultFolds
 	}
 	if v.Folds == 0 {
-		c.require(c.Grid.Candidates() == 1, "validation.folds",
+		c.require(c.Grid.Candidates() <= 1, "validation.folds",
 			"may be 0 only where the grid has one candidate, since folds choose among them")
 	} else {
 		c.between("validation.folds", float64(v.Folds), minFolds, MaxFolds)

@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
@@ -42,6 +43,8 @@ const wayOut = "start a full retrain instead"
 // canCarryOn refuses a spec that gives a parent no later months of the same kind to learn from and be tested on.
 func canCarryOn(s *spec.Spec, parent *record.Result) error {
 	switch {
+	case s.External.Given() || parent.Spec.External.Given():
+		return errors.New("an external model is neither updated nor recalibrated here; change it in the spec, and start a run")
 	case s.Columns.Time == "":
 		return s.Errorf("columns.time", "an online update or a recalibration learns from new months, so it needs a time column; %s", wayOut)
 	case s.Validation.HoldoutMonths != nil && *s.Validation.HoldoutMonths == 0:

@@ -49,7 +49,7 @@ func (q *Queries) Agreements(ctx context.Context, arg AgreementsParams) ([]Polic
 }
 
 const aliasVersion = `-- name: AliasVersion :one
-SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion, s.high_findings FROM standings s WHERE s.model = $1 AND s.version = (SELECT a.version FROM aliases a WHERE a.model = $1 AND a.alias = $2)
+SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion, s.high_findings, s.last_external_decision FROM standings s WHERE s.model = $1 AND s.version = (SELECT a.version FROM aliases a WHERE a.model = $1 AND a.alias = $2)
 `
 
 type AliasVersionParams struct {
@@ -91,6 +91,7 @@ func (q *Queries) AliasVersion(ctx context.Context, arg AliasVersionParams) (Sta
 		&i.LastDecision,
 		&i.Champion,
 		&i.HighFindings,
+		&i.LastExternalDecision,
 	)
 	return i, err
 }
@@ -139,16 +140,18 @@ func (q *Queries) Aliases(ctx context.Context, arg AliasesParams) ([]AliasesRow,
 }
 
 const approvedCopies = `-- name: ApprovedCopies :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings FROM standings WHERE model = $1 AND sha256 = $2 AND state = 'approved' ORDER BY version
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision FROM standings
+WHERE model = $1 AND (sha256 = $2 OR lineage ->> 'external' = $3::text) AND state = 'approved' ORDER BY version
 `
 
 type ApprovedCopiesParams struct {
-	Model  string
-	SHA256 string
+	Model    string
+	SHA256   string
+	External string
 }
 
 func (q *Queries) ApprovedCopies(ctx context.Context, arg ApprovedCopiesParams) ([]Standing, error) {
-	rows, err := q.db.Query(ctx, approvedCopies, arg.Model, arg.SHA256)
+	rows, err := q.db.Query(ctx, approvedCopies, arg.Model, arg.SHA256, arg.External)
 	if err != nil {
 		return nil, err
 	}
@@ -187,6 +190,7 @@ func (q *Queries) ApprovedCopies(ctx context.Context, arg ApprovedCopiesParams) 
 			&i.LastDecision,
 			&i.Champion,
 			&i.HighFindings,
+			&i.LastExternalDecision,
 		); err != nil {
 			return nil, err
 		}
@@ -199,7 +203,7 @@ func (q *Queries) ApprovedCopies(ctx context.Context, arg ApprovedCopiesParams) 
 }
 
 const awaiting = `-- name: Awaiting :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings FROM standings WHERE recorded_state = 'pending'
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision FROM standings WHERE recorded_state = 'pending'
 ORDER BY row_number() OVER (PARTITION BY model ORDER BY version DESC), created_at DESC, model LIMIT $1::int
 `
 
@@ -243,6 +247,7 @@ func (q *Queries) Awaiting(ctx context.Context, size int) ([]Standing, error) {
 			&i.LastDecision,
 			&i.Champion,
 			&i.HighFindings,
+			&i.LastExternalDecision,
 		); err != nil {
 			return nil, err
 		}
@@ -635,7 +640,7 @@ func (q *Queries) EndReproduction(ctx context.Context, arg EndReproductionParams
 }
 
 const expiring = `-- name: Expiring :many
-SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion, s.high_findings FROM standings s
+SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion, s.high_findings, s.last_external_decision FROM standings s
 WHERE (s.model, s.version) IN (SELECT a.model, a.version FROM aliases a) AND s.recorded_state <> 'revoked'
     AND s.expires_at IS NOT NULL AND coalesce(s.warn_at, '-infinity') <= now()
 ORDER BY s.expires_at, s.model, s.version
@@ -681,6 +686,7 @@ func (q *Queries) Expiring(ctx context.Context) ([]Standing, error) {
 			&i.LastDecision,
 			&i.Champion,
 			&i.HighFindings,
+			&i.LastExternalDecision,
 		); err != nil {
 			return nil, err
 		}
@@ -1089,7 +1095,7 @@ func (q *Queries) PendingContributors(ctx context.Context, model string) ([]Pend
 }
 
 const pendingOrServed = `-- name: PendingOrServed :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings FROM standings WHERE model = $1 AND (recorded_state = 'pending' OR aliases <> '{}') ORDER BY version DESC
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision FROM standings WHERE model = $1 AND (recorded_state = 'pending' OR aliases <> '{}') ORDER BY version DESC
 `
 
 func (q *Queries) PendingOrServed(ctx context.Context, model string) ([]Standing, error) {
@@ -1132,6 +1138,7 @@ func (q *Queries) PendingOrServed(ctx context.Context, model string) ([]Standing
 			&i.LastDecision,
 			&i.Champion,
 			&i.HighFindings,
+			&i.LastExternalDecision,
 		); err != nil {
 			return nil, err
 		}
@@ -1436,7 +1443,7 @@ func (q *Queries) Reviews(ctx context.Context, arg ReviewsParams) ([]Review, err
 }
 
 const rivals = `-- name: Rivals :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings FROM standings s WHERE s.model = $1 AND s.recorded_state <> 'revoked' AND s.version IN (
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision FROM standings s WHERE s.model = $1 AND s.recorded_state <> 'revoked' AND s.version IN (
     (SELECT a.version FROM aliases a WHERE a.model = $1)
     UNION
     (SELECT v.version FROM model_versions v WHERE v.model = $1 AND v.state IN ('pending', 'approved')
@@ -1490,6 +1497,7 @@ func (q *Queries) Rivals(ctx context.Context, arg RivalsParams) ([]Standing, err
 			&i.LastDecision,
 			&i.Champion,
 			&i.HighFindings,
+			&i.LastExternalDecision,
 		); err != nil {
 			return nil, err
 		}
@@ -1813,7 +1821,7 @@ func (q *Queries) UnusualUploads(ctx context.Context, arg UnusualUploadsParams) 
 }
 
 const version = `-- name: Version :one
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings FROM standings WHERE model = $1 AND version = $2
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision FROM standings WHERE model = $1 AND version = $2
 `
 
 type VersionParams struct {
@@ -1855,12 +1863,13 @@ func (q *Queries) Version(ctx context.Context, arg VersionParams) (Standing, err
 		&i.LastDecision,
 		&i.Champion,
 		&i.HighFindings,
+		&i.LastExternalDecision,
 	)
 	return i, err
 }
 
 const versions = `-- name: Versions :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings FROM standings
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision FROM standings
 WHERE model = $1 AND $2::text IN (state, '') AND version < $3::bigint ORDER BY version DESC LIMIT $4::int
 `
 
@@ -1916,6 +1925,7 @@ func (q *Queries) Versions(ctx context.Context, arg VersionsParams) ([]Standing,
 			&i.LastDecision,
 			&i.Champion,
 			&i.HighFindings,
+			&i.LastExternalDecision,
 		); err != nil {
 			return nil, err
 		}

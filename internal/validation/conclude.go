@@ -175,6 +175,7 @@ func (in input) test(r *Result) (err error) {
 			return err
 		}
 	}
+	in.testFairness(r, sample)
 	variables := in.columns(r.Selected.Variables)
 	r.Drift, r.Reference.Distributions = evidence.Drift(in.plan.Population, in.plan.Final.Train, r.Model, predictions, variables)
 	return nil
@@ -251,9 +252,7 @@ func (in input) grouped(rows []int32, scores, baseline []float64) evidence.Input
 	if name := in.spec.Columns.Region; name != "" {
 		s.Region = in.table.ByName()[name].Take(rows)
 	}
-	for _, c := range in.columns(in.spec.Columns.Audit) {
-		s.Audit = append(s.Audit, c.Take(rows))
-	}
+	s.Audit = in.columnsOf(in.spec.Columns.Audit, rows)
 	return s
 }
 

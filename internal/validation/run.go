@@ -113,6 +113,9 @@ func (run *Prepared) Conclude(ctx context.Context) (r *Result, err error) {
 		r, err = run.concludeSegments(ctx)
 	default:
 		r, err = run.parts[0].conclude(ctx, &run.grids[0].Trials)
+		if err == nil {
+			err = run.parts[0].searchAlternatives(ctx, r, run.grids[0])
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -38,6 +38,7 @@ func settingsOf(p *registry.Policy) []settingGroup {
 			{"max_reweighting", "Most reweighting", "How many times a stated bad rate may make a good count.", &g.MaxReweighting},
 			{"max_variables", "Most variables", "0 sets no limit.", &g.MaxVariables},
 			{"min_jaccard", "Least stability", "The folds' mean Jaccard index.", &g.MinJaccard},
+			{"min_approval_ratio", "Least approval ratio", "Of an audit group to the most favoured; 0 asks nothing.", &g.MinApprovalRatio},
 			{"champion", "Against the champion", "What a paired test must show.", &g.Champion},
 			{"champion_margin", "Margin against the champion", "A difference counts only beyond this AUC, or share of squared error.", &g.ChampionMargin},
 			{"max_approval_shift", "Most shift in approvals", "From the champion's share, at a fixed cut-off.", &g.MaxApprovalShift},

@@ -91,6 +91,7 @@ func sections(run Run) []section {
 		{"performance", "Performance", performanceSection(r), len(tests(r)) > 0},
 		{"grades", "Grades", gradesSection(r), len(r.Grades) > 0},
 		{"groups", "Regions and groups", groupsSection(r), len(groupings(r)) > 0},
+		{"fairness", "Fairness", fairnessSection(r), r.Fairness != nil},
 		{"selection", "Selection", selectionSection(r), single && len(r.Folds) > 0},
 		{"solvers", "Solvers", solversSection(r), single && len(traced(r))+len(withErrors(r)) > 0},
 		{"trees", "Boosted trees", treesSection(r), r.Benchmark != nil},

@@ -27,6 +27,7 @@ func Findings(r *record.Result) []notice.Notice {
 	}
 	f.ofIncumbent()
 	f.ofGroups()
+	f.ofFairness()
 	if r.Segments != nil {
 		f.ofSegments()
 	} else {

@@ -13,9 +13,9 @@ import (
 
 // The most groups that a column is reported by.
 const (
-	maxLevels = 100
-	maxValues = 12 // of a quantity, before it is cut into bands
-	bands     = 5
+	maxLevels  = 100
+	maxValues  = 12 // of a quantity, before it is cut into bands
+	auditBands = 5
 )
 
 func monthFactor(months []table.Month, from, to table.Month) table.Factor {
@@ -54,7 +54,9 @@ func labelFactor(c *table.Column) table.Factor {
 }
 
 // auditFactor is labelFactor, but cuts a quantity such as age into fifths.
-func auditFactor(c *table.Column) table.Factor {
+func auditFactor(c *table.Column) table.Factor { return bandFactor(c, auditBands) }
+
+func bandFactor(c *table.Column, bands int) table.Factor {
 	if c.Type == table.Text {
 		return labelFactor(c)
 	}

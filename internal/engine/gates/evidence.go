@@ -35,6 +35,7 @@ type Evidence struct {
 	KnownAtDecision []string `json:"known_at_decision,omitempty" doc:"The model's variables that the modeller vouches are no leak."`
 
 	Incumbent *Incumbent              `json:"incumbent,omitempty" doc:"Absent unless the spec names one."`
+	Fairness  []Disparity             `json:"fairness,omitempty" doc:"The worst approval ratio of each audit column."`
 	Segments  *Segments               `json:"segments,omitempty"`
 	Grades    []record.GradePD        `json:"grades,omitempty" doc:"The PD of each grade that has training rows."`
 	Derived   []expression.Definition `json:"derived,omitempty" doc:"The columns that the model derives."`
@@ -135,6 +136,7 @@ func Gather(r *record.Result) Evidence {
 		Windows: windows(r), Jaccard: metrics.Defined(r.Stability.Jaccard), Variables: variables(r.Model), Findings: r.Findings,
 		LongRun: gatherLongRun(r), Incumbent: gatherIncumbent(r), Segments: gatherSegments(r), Grades: r.Grades,
 	}
+	e.Fairness = gatherFairness(r)
 	e.Leaks, e.KnownAtDecision = gatherLeaks(r)
 	e.Derived = r.Model.Definitions()
 	for _, source := range r.Model.Sources {
@@ -172,8 +174,7 @@ func Gather(r *record.Result) Evidence {
 }
 
 func observedOverExpected(e record.Slice) *Figure {
-	expected := e.Expected()
-	return figure(e.Observed/expected, e.Low/expected, e.High/expected)
+	return figure(e.ObservedOverExpected())
 }
 
 // windows lists the months of the backtest, and then the holdout's.

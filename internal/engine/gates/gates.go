@@ -47,6 +47,7 @@ var checks = []struct {
 	{"leaks", "Leaks", leaks},
 	{"protected", "Protected attributes", protected},
 	{"forbidden", "Forbidden variables", forbidden},
+	{"fairness", "Approval ratios", fairness},
 	{"segments", "Segments", segments},
 	{"champion", "Against the champion", champion},
 	{"decisions", "Shift in approvals", decisions},

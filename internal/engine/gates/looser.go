@@ -22,6 +22,7 @@ var policyDirections = map[string]direction[Policy]{
 	"max_bias":           func(before, after Policy) bool { return after.MaxBias > before.MaxBias },
 	"max_reweighting":    func(before, after Policy) bool { return after.MaxReweighting > before.MaxReweighting },
 	"max_approval_shift": func(before, after Policy) bool { return after.MaxApprovalShift > before.MaxApprovalShift },
+	"min_approval_ratio": func(before, after Policy) bool { return after.MinApprovalRatio < before.MinApprovalRatio },
 	"keep_signs":         func(_, after Policy) bool { return !after.KeepSigns },
 	"allow_leaks":        func(_, after Policy) bool { return after.AllowLeaks },
 	"allow_protected":    func(before, after Policy) bool { return hasOthers(after.AllowProtected, before.AllowProtected) },

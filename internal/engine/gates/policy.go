@@ -27,6 +27,8 @@ type Policy struct {
 	ChampionMargin   float64           `json:"champion_margin" doc:"A significant difference counts only beyond this much AUC, or this share of the champion's squared error."`
 	MaxApprovalShift float64           `json:"max_approval_shift" doc:"How far the share approved may move from the champion's, at a fixed cut-off."`
 
+	MinApprovalRatio float64 `json:"min_approval_ratio" doc:"An audit group's approval rate over the most favoured group's. 0 asks nothing."`
+
 	AllowProtected []string `json:"allow_protected" doc:"The likely protected attributes that a model may use, by exact name."`
 	Forbidden      []string `json:"forbidden" doc:"Variables that a model may not use: names or globs, in any case."`
 }
@@ -68,6 +70,7 @@ func (p Policy) Validate() error {
 		Range{"gates.max_ratio", p.MaxRatio, 1, 100},
 		Range{"gates.max_variables", float64(p.MaxVariables), 0, 100_000},
 		Range{"gates.min_jaccard", p.MinJaccard, 0, 1},
+		Range{"gates.min_approval_ratio", p.MinApprovalRatio, 0, 1},
 		Range{"gates.min_r2", p.MinR2, 0, 0.99},
 		Range{"gates.max_slope", p.MaxSlope, 1, 100},
 		Range{"gates.max_bias", p.MaxBias, 0.01, 1},

@@ -40,6 +40,12 @@ type Slice struct {
 // Expected is the mean prediction that the outcomes are judged against: see expected.
 func (s Slice) Expected() float64 { return expected(s.Observed, s.Predicted, s.Unshifted) }
 
+// ObservedOverExpected is the ratio of the two, with its 95% interval.
+func (s Slice) ObservedOverExpected() (ratio, low, high float64) {
+	expected := s.Expected()
+	return s.Observed / expected, s.Low / expected, s.High / expected
+}
+
 // expected allows for a long-run rate. Such a model is meant to differ from the level of
 // development, so any bad rate between the two is as expected, and another is judged by the nearer.
 func expected(observed, predicted, unshifted float64) float64 {

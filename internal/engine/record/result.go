@@ -53,6 +53,7 @@ type Result struct {
 	BacktestFolds  []Fold
 
 	Incumbent *Incumbent // nil unless the spec names one
+	Fairness  *Fairness  // nil without audit columns, a holdout or a binary outcome
 	Grades    []GradePD  // binary only
 	Migration *Migration // of entities between grades over time; nil unless they recur
 

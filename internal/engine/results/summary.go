@@ -58,6 +58,7 @@ func summary(r *record.Result) object {
 		"kept":            keptCard(r.Kept),
 		"long_run":        longRun(r.LongRun),
 		"incumbent":       incumbent(r),
+		"fairness":        fairness(r),
 		"cutoffs":         cutoffs(r),
 		"grades":          append([]record.GradePD{}, r.Grades...),
 		"migration":       r.Migration,

@@ -21,7 +21,16 @@ func (p *play) keepInventory(ctx context.Context) error {
 		Due: time.Now().AddDate(0, 1, 0).Format(time.DateOnly),
 	})
 	if err == nil {
+		p.sayFairness()
 		p.say("validator-1 raised a %s finding, for %s by %s: %s.", f.Severity, f.Owner, f.Due, f.Title)
 	}
 	return err
+}
+
+func (p *play) sayFairness() {
+	for _, d := range p.version.Evidence.Fairness {
+		if d.Ratio != nil {
+			p.say("Its worst approval ratio by %s is %s. Its page has the rest, under Fairness.", d.Column, d.Ratio)
+		}
+	}
 }

@@ -28,7 +28,7 @@ func TestImportTakesItsScalingFromFlags(t *testing.T) {
 
 func TestAnImportedTableRunsAsASpec(t *testing.T) {
 	dir := t.TempDir()
-	succeed(t, "sample", "--out", dir)
+	succeed(t, "sample", dir)
 	card := save(t, "card.csv", "variable,bin,points\n(base),,200\ndti,< 20,40\ndti,>= 20,0\nhousing,own | mortgage,12\nhousing,rent,0\n")
 	scaling := []string{"import", card, "--points", "200", "--odds", "4", "--pdo", "40"}
 	keys := succeed(t, append(scaling, "--spec")...).stdout

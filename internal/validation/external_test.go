@@ -46,7 +46,7 @@ func TestAnImportedTableKeepsItsPointsAndGainsItsEvidence(t *testing.T) {
 	data := usualLoans()
 	level := columnOf(data, "purpose").Levels()[0]
 	rows := []string{"x1,< 0,20,", "x1,>= 0,-20,", "x1,(missing),0,", `x2,"(-inf, inf)",0,14`, "x2,(missing),-3,",
-		"purpose," + strings.ToUpper(level) + ",5,", "purpose,(other) | (missing),0,"}
+		"purpose," + level + " | Boat,5,", "purpose,(other) | (missing),0,"}
 	r := run(t, data, externalSpec, externalTable(rows...))
 	columns := r.Table.ByName()
 	for row, eta := range r.Scores.Model {
@@ -67,6 +67,7 @@ func TestAnImportedTableKeepsItsPointsAndGainsItsEvidence(t *testing.T) {
 	if r.Holdout.AUC < 0.7 || !slices.Equal(r.Selected.Variables, []string{"x1", "x2", "purpose"}) {
 		t.Errorf("got %v with an AUC of %v", r.Selected.Variables, r.Holdout.AUC)
 	}
+	wantNotice(t, r.Notices, features.CodeAbsentLevel, "Boat")
 	wantNotice(t, r.Findings, "external", "built elsewhere")
 	if _, err := model.Parse(r.Model.JSON()); err != nil {
 		t.Error(err)

@@ -90,7 +90,7 @@ func TestGroupsOnlyMeasure(t *testing.T) {
 		}
 		all := r.Fairness.Alternatives
 		without := all[slices.IndexFunc(all, func(a record.Alternative) bool { return a.Without == "x4" })]
-		if without.Ratio < 0.93 || all[0].Ratio > 0.85 {
+		if all[0].Group != "b" || without.Ratio < all[0].Ratio+0.04 {
 			t.Errorf("%s: got %+v, and without x4 %+v", method, all[0], without)
 		}
 	}

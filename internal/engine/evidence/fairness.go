@@ -128,17 +128,18 @@ func (in Input) audit(c *table.Column, cuts []threshold) record.Audited {
 			audited.Groups[g].Approvals = append(audited.Groups[g].Approvals, a)
 		}
 	}
-	audited.Worst = worstOf(audited.Groups, large)
+	if large > 1 {
+		audited.Worst = worstOf(audited.Groups)
+	}
 	return audited
 }
 
-// worstOf needs two large groups, unless a small one is significantly under the one that there is.
-func worstOf(groups []record.AuditedGroup, large int) (worst *record.Disparity) {
+func worstOf(groups []record.AuditedGroup) (worst *record.Disparity) {
 	for _, g := range groups {
 		for k, a := range g.Approvals {
 			d := record.Disparity{Group: g.Name, Share: approvalShares[k], Approval: a, Small: g.Rows < MinGroupRows}
-			comparable := d.Share >= LeastJudgedShare && a.Against != "" && a.Against != g.Name
-			if comparable && (large > 1 || d.Judged() < FourFifths) && (worst == nil || d.Judged() < worst.Judged()) {
+			judged := d.Share >= LeastJudgedShare && a.Against != "" && a.Against != g.Name
+			if judged && (worst == nil || d.Judged() < worst.Judged()) {
 				worst = &d
 			}
 		}

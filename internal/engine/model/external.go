@@ -46,7 +46,7 @@ func (m *Model) Adopt(s *spec.Spec, e *features.Encoder, y, w []float64, rows []
 		p.Flags = slices.Clone(p.Flags)
 		p.Reason = s.Features.Rule(p.Name).Reason
 		p.spellAs(e.Column(p.Name))
-		valueSD = append(valueSD, p.describe(e.Column(p.Name), y, w, rows))
+		valueSD = append(valueSD, p.measure(e.Column(p.Name), y, w, rows))
 		adopted.Predictors = append(adopted.Predictors, p)
 	}
 	adopted.finish(s, e, &features.Fold{}, valueSD, rows)
@@ -78,8 +78,8 @@ func (p *Predictor) spellAs(c *table.Column) {
 	}
 }
 
-// describe counts the rows in each bin, and returns the standard deviation of a linear term.
-func (p *Predictor) describe(c *table.Column, y, w []float64, rows []int32) (valueSD float64) {
+// measure counts the rows in each bin, and returns the standard deviation of a linear term.
+func (p *Predictor) measure(c *table.Column, y, w []float64, rows []int32) (valueSD float64) {
 	for bin := range p.Bins {
 		p.Bins[bin].Rows, p.Bins[bin].Bads = 0, 0
 	}

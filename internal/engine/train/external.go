@@ -64,7 +64,28 @@ func Adopt(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Plan) 
 		}
 	}
 	x.Model = given.Adopt(s, d.Encoder, d.Y, d.W, plan.Final.Train)
+	x.noteAbsentLevels(t)
 	return x, ctx.Err()
+}
+
+// noteAbsentLevels tells of what is likely a misspelling, whose rows would get the points of another bin.
+func (x *External) noteAbsentLevels(t *table.Table) {
+	columns := t.ByName()
+	for _, p := range x.Model.Predictors {
+		held := slices.Sorted(slices.Values(columns[p.Name].Levels()))
+		var absent []string
+		for _, b := range p.Bins {
+			for _, level := range b.Levels {
+				if _, found := slices.BinarySearch(held, level); !found {
+					absent = append(absent, level)
+				}
+			}
+		}
+		if absent != nil {
+			x.Notices.Add(features.CodeAbsentLevel, p.Name, "No row has these levels that the table lists for %s: %s. Check their spelling and their case.",
+				p.Name, features.LevelsLabel(absent))
+		}
+	}
 }
 
 func (x *External) readTable(ctx context.Context, s *spec.Spec) (*model.Model, error) {

@@ -30,3 +30,5 @@ sql:
   - {<<: *service, queries: internal/platform/webhooks/queries.sql, gen: {go: {<<: *go, out: internal/platform/webhooks/db}}}
   - {<<: *service, queries: internal/platform/secrets/queries.sql, gen: {go: {<<: *go, out: internal/platform/secrets/db}}}
   - {<<: *service, queries: internal/platform/mail/queries.sql, gen: {go: {<<: *go, out: internal/platform/mail/db}}}
+  - {<<: *service, queries: internal/platform/decisions/queries.sql, gen: {go: {<<: *go, out: internal/platform/decisions/db}}}
+  - {<<: *service, queries: internal/platform/erasures/queries.sql, gen: {go: {<<: *go, out: internal/platform/erasures/db}}}

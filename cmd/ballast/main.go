@@ -49,6 +49,12 @@ type commands struct {
 	Acknowledge acknowledgeCmd `cmd:"" group:"On a server" help:"Record that you have seen to an alert."`
 	TrackRecord trackRecordCmd `cmd:"" group:"On a server" help:"Show what a model served in each month, and how it did."`
 
+	Log           logCmd           `cmd:"" group:"On a server" help:"Show or set an alias's decision log and its shadow."`
+	Decisions     decisionsCmd     `cmd:"" group:"On a server" help:"Show the logged decisions on an applicant."`
+	Performance   performanceCmd   `cmd:"" group:"On a server" help:"Judge logged decisions and shadows on their outcomes."`
+	Erase         eraseCmd         `cmd:"" group:"On a server" help:"Erase people from every dataset version, prediction and decision."`
+	DeleteDataset deleteDatasetCmd `cmd:"" group:"On a server" help:"Delete the rows of every version of a dataset."`
+
 	SSO  ssoCmd  `cmd:"" name:"sso" group:"Running a server" help:"Set up single sign-on, as the operator."`
 	Mail mailCmd `cmd:"" group:"Running a server" help:"Set up mail, as an admin."`
 }

@@ -179,7 +179,7 @@ func TestUpKeepsItsDataAndReplacesALostToken(t *testing.T) {
 
 func TestDemoEndsWithAChampionAndAVersionToReview(t *testing.T) {
 	demo := succeed(t, "demo", "--exit")
-	for _, words := range []string{"approved version 1", "Against the champion", "Version 3 awaits"} {
+	for _, words := range []string{"approved version 1", "Against the champion", "Version 3 awaits", "version 3 in the champion's shadow"} {
 		if !strings.Contains(demo.stderr, words) {
 			t.Errorf("it does not say %q: %s", words, demo.stderr)
 		}

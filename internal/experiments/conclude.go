@@ -2,6 +2,7 @@ package experiments
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/experiments/db"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/internal/validation"
 )
@@ -43,6 +45,11 @@ func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *va
 		draft.Lineage.Recalibration = r.Recalibration
 	}
 	return func(ctx context.Context, tx pgx.Tx, r db.Run) error {
+		if err := checkIntact(ctx, tx, r, p.data.Version.SHA256); errors.Is(err, refusal.Gone) {
+			return fail(ctx, tx, r, err.Error())
+		} else if err != nil {
+			return err
+		}
 		// Two firings on the same data may have been fitted side by side.
 		q := db.New(tx)
 		if err := q.LockExperiment(ctx, r.Experiment); err != nil {

@@ -66,7 +66,7 @@ func (s *Service) predictions(ctx context.Context, by access.User, id int64) ([]
 	}
 	data, err := s.stored(ctx, by, id, results.Predictions)
 	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, refusal.NotFound.Errorf("run %d was made by a release that kept no predictions; run the experiment again", id)
+		return nil, refusal.NotFound.Errorf("run %d has no predictions, because they were erased or its release kept none; run the experiment again", id)
 	}
 	if err != nil {
 		return nil, err

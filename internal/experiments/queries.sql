@@ -135,3 +135,17 @@ INSERT INTO run_files (run_id, name, data) VALUES ($1, $2, $3);
 
 -- name: File :one
 SELECT data FROM run_files WHERE run_id = $1 AND name = $2;
+
+-- name: RunsWithFile :many
+SELECT r.id, r.dataset_version::int AS dataset_version FROM runs r JOIN run_files f ON f.run_id = r.id WHERE r.dataset = $1 AND f.name = $2;
+
+-- name: ReplaceFile :exec
+UPDATE run_files SET data = $3 WHERE run_id = $1 AND name = $2;
+
+-- name: DeleteFile :exec
+DELETE FROM run_files WHERE run_id = $1 AND name = $2;
+
+-- name: SpecsOnDataset :many
+-- Those of the experiments that are not paused.
+SELECT e.name, r.spec FROM experiments e JOIN spec_revisions r ON r.experiment = e.name AND r.revision = e.revision
+WHERE r.dataset = $1 AND NOT e.paused ORDER BY e.name;

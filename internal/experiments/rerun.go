@@ -3,6 +3,8 @@ package experiments
 import (
 	"context"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -18,6 +20,9 @@ func (w *Worker) Rerun(ctx context.Context, id int64) (again registry.Rerun, err
 	defer recoverAs(&err, id)
 	r, err := w.q.Run(ctx, id)
 	if err != nil {
+		return again, err
+	}
+	if err := pgx.BeginFunc(ctx, w.pool, func(tx pgx.Tx) error { return checkIntact(ctx, tx, r, "") }); err != nil {
 		return again, err
 	}
 	stored, err := w.Result(ctx, runner, id)

@@ -24,7 +24,7 @@ var toModels = link{"Models", "/models"}
 
 func modelHeading(name, tab string) heading {
 	h := heading{title: name, trail: []link{toModels}, tab: tab, tabs: []link{{"Versions", at("models", name)}}}
-	for _, text := range []string{"Stability", "Track record", "Monitoring", "Aliases", "Findings", "Inventory", "Policy"} {
+	for _, text := range []string{"Stability", "Track record", "Monitoring", "Decisions", "Aliases", "Findings", "Inventory", "Policy"} {
 		h.tabs = append(h.tabs, link{text, at("models", name, strings.ReplaceAll(strings.ToLower(text), " ", "-"))})
 	}
 	return h

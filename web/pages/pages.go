@@ -60,6 +60,8 @@ func newSite(services api.Services) *site {
 	s.binRoutes()
 	s.modelRoutes()
 	s.inventoryRoutes()
+	s.decisionRoutes()
+	s.erasureRoutes()
 	s.userRoutes()
 	s.webhookRoutes()
 	s.mailRoutes()

@@ -200,6 +200,20 @@ func (q *Queries) CreateRun(ctx context.Context, arg CreateRunParams) (Run, erro
 	return i, err
 }
 
+const deleteFile = `-- name: DeleteFile :exec
+DELETE FROM run_files WHERE run_id = $1 AND name = $2
+`
+
+type DeleteFileParams struct {
+	RunID int64
+	Name  string
+}
+
+func (q *Queries) DeleteFile(ctx context.Context, arg DeleteFileParams) error {
+	_, err := q.db.Exec(ctx, deleteFile, arg.RunID, arg.Name)
+	return err
+}
+
 const deleteTasks = `-- name: DeleteTasks :exec
 DELETE FROM run_tasks WHERE run_id = $1
 `
@@ -587,6 +601,21 @@ func (q *Queries) RenewLease(ctx context.Context, arg RenewLeaseParams) (int64, 
 	return result.RowsAffected(), nil
 }
 
+const replaceFile = `-- name: ReplaceFile :exec
+UPDATE run_files SET data = $3 WHERE run_id = $1 AND name = $2
+`
+
+type ReplaceFileParams struct {
+	RunID int64
+	Name  string
+	Data  []byte
+}
+
+func (q *Queries) ReplaceFile(ctx context.Context, arg ReplaceFileParams) error {
+	_, err := q.db.Exec(ctx, replaceFile, arg.RunID, arg.Name, arg.Data)
+	return err
+}
+
 const revision = `-- name: Revision :one
 SELECT revision, dataset, spec, sha256, created_by, created_at FROM spec_revisions WHERE experiment = $1 AND revision = $2
 `
@@ -754,6 +783,40 @@ func (q *Queries) Runs(ctx context.Context, arg RunsParams) ([]Run, error) {
 	return items, nil
 }
 
+const runsWithFile = `-- name: RunsWithFile :many
+SELECT r.id, r.dataset_version::int AS dataset_version FROM runs r JOIN run_files f ON f.run_id = r.id WHERE r.dataset = $1 AND f.name = $2
+`
+
+type RunsWithFileParams struct {
+	Dataset string
+	Name    string
+}
+
+type RunsWithFileRow struct {
+	ID             int64
+	DatasetVersion int
+}
+
+func (q *Queries) RunsWithFile(ctx context.Context, arg RunsWithFileParams) ([]RunsWithFileRow, error) {
+	rows, err := q.db.Query(ctx, runsWithFile, arg.Dataset, arg.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RunsWithFileRow
+	for rows.Next() {
+		var i RunsWithFileRow
+		if err := rows.Scan(&i.ID, &i.DatasetVersion); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const sameRun = `-- name: SameRun :one
 SELECT id FROM runs WHERE experiment = $1 AND revision = $2 AND dataset_version = $3 AND model_version IS NOT NULL AND parent IS NULL
 ORDER BY id DESC LIMIT 1
@@ -770,6 +833,37 @@ func (q *Queries) SameRun(ctx context.Context, arg SameRunParams) (int64, error)
 	var id int64
 	err := row.Scan(&id)
 	return id, err
+}
+
+const specsOnDataset = `-- name: SpecsOnDataset :many
+SELECT e.name, r.spec FROM experiments e JOIN spec_revisions r ON r.experiment = e.name AND r.revision = e.revision
+WHERE r.dataset = $1 AND NOT e.paused ORDER BY e.name
+`
+
+type SpecsOnDatasetRow struct {
+	Name string
+	Spec string
+}
+
+// Those of the experiments that are not paused.
+func (q *Queries) SpecsOnDataset(ctx context.Context, dataset string) ([]SpecsOnDatasetRow, error) {
+	rows, err := q.db.Query(ctx, specsOnDataset, dataset)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SpecsOnDatasetRow
+	for rows.Next() {
+		var i SpecsOnDatasetRow
+		if err := rows.Scan(&i.Name, &i.Spec); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const splitRun = `-- name: SplitRun :exec

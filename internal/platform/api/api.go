@@ -21,6 +21,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/auth"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/decisions"
+	"github.com/ballast-risk/ballast/internal/platform/erasures"
 	"github.com/ballast-risk/ballast/internal/platform/mail"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -38,6 +40,8 @@ type Services struct {
 	Audit       *audit.Service
 	Auth        *auth.Service
 	Datasets    *datasets.Service
+	Decisions   *decisions.Service
+	Erasures    *erasures.Service
 	Experiments *experiments.Service
 	Registry    *registry.Service
 	Mail        *mail.Service
@@ -94,6 +98,8 @@ func build(services Services) (*gin.Engine, *server) {
 	s.runRoutes()
 	s.modelRoutes()
 	s.servingRoutes()
+	s.decisionRoutes()
+	s.erasureRoutes()
 	s.monitoringRoutes()
 	s.auditRoutes()
 	return router, s

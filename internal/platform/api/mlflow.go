@@ -13,6 +13,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/platform/serving"
+	"github.com/ballast-risk/ballast/internal/registry"
 )
 
 // invocation is a request in MLflow's scoring protocol. It has one of the lists.
@@ -59,17 +60,7 @@ func (s *server) mlflowRoutes(base string) {
 			return nil, err
 		}
 		defer done()
-		var records []map[string]any
-		var p params
-		if strings.HasPrefix(in.Type, csvType) {
-			records, err = s.Serving.RecordsOf(ctx, by, in.ref(), in.RawBody)
-		} else {
-			records, p, err = decodeInvocation(in.text())
-		}
-		if err != nil {
-			return nil, err
-		}
-		scores, err := s.Serving.Score(ctx, by, in.ref(), records, in.Confirm || p.Confirm)
+		scores, p, err := s.invoke(ctx, by, in.ref(), in.Batch)
 		body := predictions{scores.Results}
 		if !p.Reasons {
 			numbers := make([]float64, len(scores.Results))
@@ -80,6 +71,18 @@ func (s *server) mlflowRoutes(base string) {
 		}
 		return &servedReply{Sourced: sourced(scores.Source), Type: "application/json", Body: body}, err
 	})
+}
+
+func (s *server) invoke(ctx context.Context, by access.User, ref registry.Ref, in Batch) (scores serving.Scores, p params, err error) {
+	if strings.HasPrefix(in.Type, csvType) {
+		scores, err = s.Serving.ScoreRows(ctx, by, ref, in.RawBody, in.Confirm)
+		return scores, p, err
+	}
+	records, p, err := decodeInvocation(in.text())
+	if err == nil {
+		scores, err = s.Serving.Score(ctx, by, ref, records, in.Confirm || p.Confirm)
+	}
+	return scores, p, err
 }
 
 func decodeInvocation(body []byte) (records []map[string]any, p params, err error) {

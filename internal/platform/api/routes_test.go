@@ -135,6 +135,15 @@ func scenarios(database string) []scenario {
 		{"GET /alerts", "", staff, 200, false},
 		{"POST /alerts/1/acknowledge", `{"comment": "Seen."}`, "modeller validator", 200, true},
 
+		{"PUT /models/pd/aliases/champion/settings", `{"log": true}`, "validator", 200, true},
+		{"GET /models/pd/aliases/champion/settings", "", staff, 200, false},
+		{"GET /models/pd/aliases/champion/performance", "", staff, 200, false},
+		{"GET /models/pd/decisions?id=1", "", "modeller validator", 200, false},
+		{"POST /erasures", `{"ids": ["1"], "reason": "Asked."}`, "admin", 202, true},
+		{"GET /erasures", "", "admin", 200, false},
+		{"GET /erasures/1", "", "admin", 200, false},
+		{"DELETE /datasets/more", "", "admin", 204, true},
+
 		{"GET /audit", "", staff, 200, false},
 		{"GET /audit/verify", "", staff, 200, false},
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/auth"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/decisions"
+	"github.com/ballast-risk/ballast/internal/platform/erasures"
 	"github.com/ballast-risk/ballast/internal/platform/mail"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
@@ -38,11 +40,13 @@ func Open(ctx context.Context, url string, keys secrets.Keys) (*App, error) {
 	pool, reserved := database.Pool, database.Reserved
 	data, models, served := datasets.New(pool, keys), registry.New(pool), registry.New(reserved)
 	watch := monitoring.New(pool, reserved, data, served)
+	decided := decisions.New(pool, reserved, models, watch)
 	log := audit.New(pool, registry.Seals)
 	a := &App{database: database, pool: pool, Services: api.Services{
 		Audit: log, Auth: auth.New(pool, reserved, keys), Datasets: data,
 		Experiments: experiments.New(pool, data, models), Registry: models,
-		Monitoring: watch, Serving: serving.New(reserved, served, watch, log), Ping: reserved.Ping,
+		Monitoring: watch, Serving: serving.New(reserved, served, watch, log, decided), Ping: reserved.Ping,
+		Decisions: decided, Erasures: erasures.New(pool, data),
 		Secrets: secrets.New(pool, keys), Webhooks: webhooks.New(pool, keys), Mail: mail.New(pool, keys),
 	}}
 	if err := a.upgrade(ctx); err != nil {

@@ -156,6 +156,7 @@ func TestFaultsLoseNothingAndDoubleNothing(t *testing.T) {
 	c := newCluster(t, 2, 3)
 	admin := apitest.Client{T: t, URL: *c.apis[0].url.Load(), Token: c.admin}
 	modeller, validator := admin.NewUser("modeller"), admin.NewUser("validator")
+	serveLogged(modeller, validator)
 	var teams []*team
 	for i, text := range []string{smallRun, splitRun, smallRun + "schedule: {cron: '* * * * *'}\n"} {
 		m := &team{cluster: c, name: fmt.Sprint("pd-", i), modeller: modeller.Token, validator: validator.Token, reviews: map[int]bool{}, uploads: 1}
@@ -180,6 +181,12 @@ func TestFaultsLoseNothingAndDoubleNothing(t *testing.T) {
 			return err
 		})
 	}
+	var clients []*applicants
+	for _, prefix := range []string{"A", "B"} {
+		a := &applicants{cluster: c, token: modeller.Token, prefix: prefix, answers: map[string]answer{}}
+		clients = append(clients, a)
+		group.Go(func() error { return a.apply(ctx, &calm) })
+	}
 	c.disturb(ctx)
 	calm.Store(true)
 	must(t, group.Wait())
@@ -189,6 +196,9 @@ func TestFaultsLoseNothingAndDoubleNothing(t *testing.T) {
 	await(t, "the last runs", func() bool { return pgtest.Count(t, c.pool, "runs WHERE finished_at IS NULL") == 0 })
 	for _, m := range teams {
 		m.check()
+	}
+	for _, a := range clients {
+		a.check()
 	}
 	var audit struct {
 		OK      bool
@@ -205,9 +215,9 @@ func TestFaultsLoseNothingAndDoubleNothing(t *testing.T) {
 	if count(scheduled) != count("(SELECT DISTINCT dataset_version FROM "+scheduled+") v") {
 		t.Error("two firings on the same data made two versions")
 	}
-	t.Logf("%d faults; %d uploads, %d runs (%d split, %d scheduled), %d tasks lost and redone, %d reviews, %d audit entries", *faults,
+	t.Logf("%d faults; %d uploads, %d runs (%d split, %d scheduled), %d tasks lost and redone, %d reviews, %d decisions, %d audit entries", *faults,
 		count("dataset_versions"), count("runs"), count("runs WHERE split_by <> ''"), count("runs WHERE scheduled_for IS NOT NULL"),
-		count("river_job WHERE kind = 'task' AND metadata ? 'cancel_attempted_at'"), count("reviews"), audit.Entries)
+		count("river_job WHERE kind = 'task' AND metadata ? 'cancel_attempted_at'"), count("reviews"), count("decisions"), audit.Entries)
 }
 
 // disturb causes the faults. Each kind comes once before any comes again.

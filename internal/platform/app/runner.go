@@ -80,6 +80,8 @@ func (a *App) Work(ctx context.Context) error {
 	loop(time.Second, "recover lost jobs", func(ctx context.Context, _ time.Time) error { return jobs.Rescue(ctx, a.pool) })
 	loop(time.Second, "record expiries", a.Registry.Sweep)
 	loop(time.Second/5, "queue checks of live models", func(ctx context.Context, _ time.Time) error { return a.Monitoring.Sweep(ctx) })
+	loop(time.Second, "erase people", func(ctx context.Context, _ time.Time) error { return a.Erasures.Sweep(ctx) })
+	loop(time.Hour, "delete old decisions", a.Decisions.Expire)
 	loops.Wait()
 	return client.Stop(context.WithoutCancel(ctx))
 }

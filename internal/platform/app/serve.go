@@ -20,30 +20,39 @@ const (
 
 // Serve answers requests until ctx ends.
 func (a *App) Serve(ctx context.Context, l *Listener) error {
-	// The counts of live scores are stored once more after the last request.
+	stopCounting := keepFlushing(ctx, 5*time.Second, "store the counts of live scores", a.Monitoring.Flush)
+	defer stopCounting()
+	stopShadows := keepFlushing(ctx, time.Second/10, "score shadows", a.Decisions.ScoreShadows)
+	defer stopShadows()
 	serving, stop := context.WithCancel(ctx)
-	var loops sync.WaitGroup
-	loops.Go(func() {
-		every(serving, 5*time.Second, "store the counts of live scores", func(ctx context.Context, _ time.Time) error {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
-			defer cancel()
-			return a.Monitoring.Flush(ctx)
-		})
-	})
-	loops.Go(func() {
+	var rechecks sync.WaitGroup
+	defer rechecks.Wait()
+	defer stop()
+	rechecks.Go(func() {
 		every(serving, 10*time.Second, "ask the identity provider about its people", func(ctx context.Context, _ time.Time) error {
 			return a.Auth.Recheck(ctx)
 		})
 	})
-	err := serve(ctx, l, a.probes(observe(l.front.identify(l.front.limit(a.Handler())))))
-	stop()
-	loops.Wait()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
-	defer cancel()
-	if err := a.Monitoring.Flush(ctx); err != nil {
-		slog.Warn("the last counts of live scores are lost", "error", err)
+	return serve(ctx, l, a.probes(observe(l.front.identify(l.front.limit(a.Handler())))))
+}
+
+// keepFlushing calls flush after each period, and once more when it is stopped, which is after the last request.
+func keepFlushing(ctx context.Context, period time.Duration, purpose string, flush func(context.Context) error) (stop func()) {
+	pass := func(ctx context.Context, _ time.Time) error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+		defer cancel()
+		return flush(ctx)
 	}
-	return err
+	flushing, cancel := context.WithCancel(ctx)
+	var flusher sync.WaitGroup
+	flusher.Go(func() { every(flushing, period, purpose, pass) })
+	return func() {
+		cancel()
+		flusher.Wait()
+		if err := pass(ctx, time.Now()); err != nil {
+			slog.Warn("could not "+purpose+" before stopping, so the last are lost", "error", err)
+		}
+	}
 }
 
 func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {

@@ -2,8 +2,11 @@ package datasets
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/datasets/db"
@@ -63,6 +66,9 @@ func monthsOf(t *table.Table, time string) ([]table.Month, error) {
 func (s store) whole(ctx context.Context, v Version) (block, error) {
 	parts, err := s.q.Parts(ctx, db.PartsParams{Dataset: s.dataset, Version: v.Version})
 	if err == nil && len(parts) == 0 && v.Rows > 0 {
+		if _, err := s.q.Dataset(ctx, s.dataset); errors.Is(err, pgx.ErrNoRows) {
+			return block{}, errDeleted(s.dataset)
+		}
 		err = refusal.Gone.Errorf(
 			"the rows of version %d of dataset %q were removed, since no model needed them: use a later version",
 			v.Version, v.Dataset)

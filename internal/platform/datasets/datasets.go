@@ -63,6 +63,8 @@ type Version struct {
 	Contributors []string        `json:"contributors" doc:"Everyone who wrote this version or an earlier one."`
 	CreatedBy    string          `json:"created_by"`
 	CreatedAt    time.Time       `json:"created_at"`
+	ErasedRows   int             `json:"erased_rows,omitempty" doc:"Taken out since it was stored. Its rows and sha256 are of what is left."`
+	ErasedAt     *time.Time      `json:"erased_at,omitempty"`
 }
 
 // Datasets lists the datasets by name.
@@ -118,6 +120,7 @@ func versionOf(row db.DatasetVersion) (Version, error) {
 	v := Version{
 		Dataset: row.Dataset, Version: row.Version, Rows: row.RowCount, SHA256: row.SHA256, Mode: row.Mode,
 		Time: row.TimeColumn, ID: row.IDColumn, Contributors: row.Contributors, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt,
+		ErasedRows: row.ErasedRows, ErasedAt: row.ErasedAt,
 	}
 	err := errors.Join(json.Unmarshal(row.Columns, &v.Columns), json.Unmarshal(row.ReadOptions, &v.Read), json.Unmarshal(row.Notices, &v.Notices))
 	v.Confirmed = slices.ContainsFunc(v.Notices, func(n notice.Notice) bool { return n.Code == confirmedChange })

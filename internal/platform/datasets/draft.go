@@ -55,7 +55,7 @@ func newDraft(ctx context.Context, s store, u Upload, file *table.Table, notes [
 		store: s, upload: u, file: file, blocks: blocks{}, reshaped: map[string]bool{}, respelt: map[string]bool{},
 		revised: map[string]int{}, written: map[table.Month]written{}, erased: map[string]int{}, outcomeColumns: map[string]bool{},
 	}
-	latest, err := s.q.LockDataset(ctx, s.dataset)
+	latest, err := s.lockForUpload(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,10 @@ func newDraft(ctx context.Context, s store, u Upload, file *table.Table, notes [
 		d.followPrevious()
 	}
 	d.rememberRenames()
-	if err := d.chooseRoles(ctx); err != nil || latest == 0 {
+	if err := d.chooseRoles(ctx); err != nil {
+		return nil, err
+	}
+	if err := d.leaveOutErased(ctx); err != nil || latest == 0 {
 		return d, err
 	}
 	err = d.openPrevious(ctx)

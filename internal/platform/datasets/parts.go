@@ -27,6 +27,10 @@ func (s store) insert(ctx context.Context, v *Version, previous, parts []part) e
 	if err := insertVersion(ctx, s.q, v); err != nil {
 		return err
 	}
+	return s.placeParts(ctx, v.Version, previous, parts)
+}
+
+func (s store) placeParts(ctx context.Context, version int, previous, parts []part) error {
 	gone := byPlace(previous)
 	var added []db.CreatePartsParams
 	for at, p := range byPlace(parts) {
@@ -35,10 +39,10 @@ func (s store) insert(ctx context.Context, v *Version, previous, parts []part) e
 			continue
 		}
 		added = append(added, db.CreatePartsParams{
-			Dataset: s.dataset, Version: v.Version, Month: at.month, Position: at.position, RowCount: p.RowCount, Chunks: p.Chunks,
+			Dataset: s.dataset, Version: version, Month: at.month, Position: at.position, RowCount: p.RowCount, Chunks: p.Chunks,
 		})
 	}
-	ended := db.EndPartsParams{Dataset: s.dataset, Version: v.Version}
+	ended := db.EndPartsParams{Dataset: s.dataset, Version: version}
 	for at := range gone {
 		ended.Months = append(ended.Months, at.month)
 		ended.Positions = append(ended.Positions, at.position)

@@ -8,12 +8,12 @@ UPDATE datasets SET version = $2 WHERE name = $1;
 -- name: Dataset :one
 SELECT d.name, d.version, coalesce(v.row_count, 0)::int AS row_count, coalesce(v.created_at, d.created_at)::timestamptz AS updated_at
 FROM datasets d LEFT JOIN dataset_versions v ON v.dataset = d.name AND v.version = d.version
-WHERE d.name = $1;
+WHERE d.name = $1 AND d.deleted_at IS NULL;
 
 -- name: Datasets :many
 SELECT d.name, d.version, coalesce(v.row_count, 0)::int AS row_count, coalesce(v.created_at, d.created_at)::timestamptz AS updated_at
 FROM datasets d LEFT JOIN dataset_versions v ON v.dataset = d.name AND v.version = d.version
-WHERE d.name > @after ORDER BY d.name LIMIT @size::int;
+WHERE d.name > @after AND d.deleted_at IS NULL ORDER BY d.name LIMIT @size::int;
 
 -- name: CreateVersion :one
 INSERT INTO dataset_versions (dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by)
@@ -118,3 +118,48 @@ SELECT * FROM dataset_sources WHERE dataset = $1;
 
 -- name: DeleteSource :one
 DELETE FROM dataset_sources WHERE dataset = $1 RETURNING dataset;
+
+-- name: ErasureSalt :one
+SELECT salt::bytea FROM erasure_salt;
+
+-- name: BanHashes :exec
+INSERT INTO erased_ids (erasure, hash) SELECT @erasure::bigint, unnest(@hashes::bytea[]);
+
+-- name: BannedHashes :many
+-- Erasure 0 stands for them all.
+SELECT i.hash FROM erased_ids i JOIN erasures e ON e.id = i.erasure WHERE e.dataset IN ('', @dataset::text) AND @erasure::bigint IN (0, e.id);
+
+-- name: BeginUpload :exec
+SELECT pg_advisory_xact_lock_shared(hashtext('uploads'), 0);
+
+-- name: AwaitUploads :exec
+SELECT pg_advisory_xact_lock(hashtext('uploads'), 0);
+
+-- name: LockAgainstRuns :one
+-- Unlike LockDataset, it also holds off HoldDataset.
+SELECT (deleted_at IS NOT NULL)::boolean AS deleted FROM datasets WHERE name = $1 FOR UPDATE;
+
+-- name: HoldDataset :one
+SELECT (deleted_at IS NOT NULL)::boolean AS deleted FROM datasets WHERE name = $1 FOR KEY SHARE;
+
+-- name: IDColumns :many
+-- Every column that has been named as an id, and whether that was for this dataset.
+SELECT id_column, bool_or(dataset = @dataset::text)::boolean AS own
+FROM (SELECT dataset, id_column FROM dataset_versions UNION SELECT dataset, id_column FROM spec_revisions) named
+WHERE id_column <> '' GROUP BY id_column;
+
+-- name: EraseVersion :exec
+UPDATE dataset_versions SET erased_rows = erased_rows + row_count - @row_count, row_count = @row_count, sha256 = @sha256, erased_at = clock_timestamp()
+WHERE dataset = @dataset AND version = @version;
+
+-- name: SetNotices :exec
+UPDATE dataset_versions SET notices = $3 WHERE dataset = $1 AND version = $2;
+
+-- name: DeleteParts :exec
+DELETE FROM dataset_parts WHERE dataset = $1;
+
+-- name: DeleteDataset :exec
+WITH marked AS (UPDATE datasets SET deleted_at = now() WHERE name = @dataset::text),
+    unsourced AS (DELETE FROM dataset_sources s WHERE s.dataset = @dataset::text),
+    cleared AS (UPDATE dataset_versions v SET notices = '[]' WHERE v.dataset = @dataset::text)
+INSERT INTO pruned_versions SELECT p.dataset, p.version FROM dataset_versions p WHERE p.dataset = @dataset::text ON CONFLICT DO NOTHING;

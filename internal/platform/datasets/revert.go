@@ -66,6 +66,7 @@ func (s store) revert(ctx context.Context, author string, version int) (Result, 
 	v.Version = latest.Version + 1
 	v.Mode = Reverted
 	v.Confirmed = true
+	v.ErasedRows, v.ErasedAt = 0, nil
 	v.CreatedBy = author
 	v.Contributors = access.Union(latest.Contributors, []string{author})
 	return Result{Changed: true, Version: v}, s.insert(ctx, &v, present.parts, wanted.parts)

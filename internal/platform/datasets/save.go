@@ -16,18 +16,24 @@ import (
 
 // save stores the draft as its dataset's next version.
 func (d *draft) save(ctx context.Context, authors []string) error {
-	v, hash := &d.next, sha256.New()
+	v := &d.next
 	parts, err := d.saveBlocks(ctx)
 	if err != nil {
 		return err
 	}
-	for _, p := range parts {
-		v.Rows += p.RowCount
-		hash.Write(slices.Concat(p.Chunks...))
-	}
-	v.SHA256 = hex.EncodeToString(hash.Sum(nil))
+	v.Rows, v.SHA256 = sumUp(parts)
 	v.CreatedBy, v.Contributors = authors[0], access.Union(d.previous.Contributors, authors)
 	return d.insert(ctx, v, d.previousParts, parts)
+}
+
+// sumUp returns the rows and the hash of a version that has these parts.
+func sumUp(parts []part) (rows int, hash string) {
+	sum := sha256.New()
+	for _, p := range parts {
+		rows += p.RowCount
+		sum.Write(slices.Concat(p.Chunks...))
+	}
+	return rows, hex.EncodeToString(sum.Sum(nil))
 }
 
 // saveBlocks returns the parts that hold the draft's rows. A stored block keeps

@@ -84,6 +84,9 @@ func Play(ctx context.Context, services api.Services, url string, out, progress 
 		// Later extracts hold the new month, and restate those whose outcomes were still open.
 		months = p.spec.Outcome.KnownAfterMonths + 1
 	}
+	if err := p.tryInShadow(ctx); err != nil {
+		return err
+	}
 	if err := p.keepInventory(ctx); err != nil {
 		return err
 	}

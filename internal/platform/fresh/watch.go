@@ -10,10 +10,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/ballast-risk/ballast/internal/platform/together"
 )
 
 // patience bounds the query, which no one request may cancel.
@@ -28,65 +29,28 @@ type stamp struct {
 	now     time.Time
 }
 
-// reading is one query, and the requests that wait for it.
-type reading struct {
-	done  chan struct{}
-	stamp stamp
-	err   error
-}
-
 // watch runs one query at a time.
 type watch struct {
 	query func(context.Context) (stamp, error)
-
-	mu      sync.Mutex
-	next    *reading // has not begun, so a request may still join it
-	running bool
+	calls together.Calls[struct{}, stamp]
 }
 
 func newWatch(pool *pgxpool.Pool) *watch {
-	return &watch{query: func(ctx context.Context) (s stamp, err error) {
+	w := &watch{query: func(ctx context.Context) (s stamp, err error) {
 		err = pool.QueryRow(ctx, "SELECT seq - notes, now() FROM audit_head").Scan(&s.changes, &s.now)
 		return s, err
 	}}
+	w.calls.Call = func([]struct{}) (stamp, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		s, err := w.query(ctx)
+		if err != nil {
+			err = fmt.Errorf("%w: %w", ErrUnknown, err)
+		}
+		return s, err
+	}
+	return w
 }
 
 // read returns a stamp that was taken after the call began.
-func (w *watch) read(ctx context.Context) (stamp, error) {
-	w.mu.Lock()
-	if w.next == nil {
-		w.next = &reading{done: make(chan struct{})}
-	}
-	r := w.next
-	if !w.running {
-		w.running = true
-		go w.run()
-	}
-	w.mu.Unlock()
-	select {
-	case <-r.done:
-		return r.stamp, r.err
-	case <-ctx.Done():
-		return stamp{}, ctx.Err()
-	}
-}
-
-func (w *watch) run() {
-	for r := w.take(); r != nil; r = w.take() {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
-		if r.stamp, r.err = w.query(ctx); r.err != nil {
-			r.err = fmt.Errorf("%w: %w", ErrUnknown, r.err)
-		}
-		cancel()
-		close(r.done)
-	}
-}
-
-// take closes the next reading to newcomers, and returns nil if no one waits.
-func (w *watch) take() *reading {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	r := w.next
-	w.next, w.running = nil, r != nil
-	return r
-}
+func (w *watch) read(ctx context.Context) (stamp, error) { return w.calls.Join(ctx) }

@@ -27,15 +27,16 @@ type Of[T any] struct {
 // ByName pages a list in order of name. fetch returns up to size rows after a
 // name, and item gives a row's item and name.
 func ByName[Row, T any](r Request, fetch func(after string, size int) ([]Row, error), item func(Row) (T, string)) (Of[T], error) {
-	return list(r, "", fetch, item)
+	return ByKey(r, "", fetch, item)
 }
 
 // Newest pages a list in falling order of number, as ByName does by name.
 func Newest[Row, T any](r Request, fetch func(before int64, size int) ([]Row, error), item func(Row) (T, int64)) (Of[T], error) {
-	return list(r, math.MaxInt64, fetch, item)
+	return ByKey(r, math.MaxInt64, fetch, item)
 }
 
-func list[Key, Row, T any](r Request, key Key, fetch func(Key, int) ([]Row, error), item func(Row) (T, Key)) (Of[T], error) {
+// ByKey pages a list by any key that JSON can hold, from one that comes before the first.
+func ByKey[Key, Row, T any](r Request, key Key, fetch func(Key, int) ([]Row, error), item func(Row) (T, Key)) (Of[T], error) {
 	if r.Cursor != "" {
 		text, err := base64.RawURLEncoding.DecodeString(r.Cursor)
 		if err != nil || json.Unmarshal(text, &key) != nil {
@@ -55,7 +56,7 @@ func list[Key, Row, T any](r Request, key Key, fetch func(Key, int) ([]Row, erro
 		page.Items[i], key = item(rows[i])
 	}
 	if len(rows) > limit {
-		text, _ := json.Marshal(key) // a string or a number
+		text, _ := json.Marshal(key) // plain values
 		page.Next = new(base64.RawURLEncoding.EncodeToString(text))
 	}
 	return page, nil

@@ -1,5 +1,5 @@
-// Package serving scores with the registry's models, and exports them. Records
-// pass through it: it neither logs nor stores one.
+// Package serving scores with the registry's models, and exports them. It stores
+// a record only where a validator has turned the decision log on.
 package serving
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
+	"github.com/ballast-risk/ballast/internal/platform/decisions"
 	"github.com/ballast-risk/ballast/internal/platform/fresh"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -38,10 +39,11 @@ type Observer interface {
 
 // Service scores and exports.
 type Service struct {
-	registry *registry.Service
-	observer Observer
-	log      *audit.Service
-	opened   *fresh.Cache[request, served]
+	registry  *registry.Service
+	observer  Observer
+	log       *audit.Service
+	decisions *decisions.Service
+	opened    *fresh.Cache[request, served]
 }
 
 // request holds all that the registry's answer depends on.
@@ -52,12 +54,13 @@ type request struct {
 
 type served struct {
 	Source
-	model *model.Model
+	model    *model.Model
+	settings decisions.Settings
 }
 
 // New returns the service on a database. log should have another pool, so that scoring never waits for it.
-func New(pool *pgxpool.Pool, r *registry.Service, observer Observer, log *audit.Service) *Service {
-	return &Service{r, observer, log, fresh.NewCache[request, served](pool)}
+func New(pool *pgxpool.Pool, r *registry.Service, observer Observer, log *audit.Service, d *decisions.Service) *Service {
+	return &Service{r, observer, log, d, fresh.NewCache[request, served](pool)}
 }
 
 // Source is the version that answered.
@@ -88,7 +91,12 @@ func (s *Service) open(ctx context.Context, by access.User, ref registry.Ref) (s
 	}
 	return s.opened.Get(ctx, request{ref, by.Can(access.Read)}, func() (served, *time.Time, error) {
 		v, m, err := s.registry.Open(ctx, by, ref)
-		return served{Source{v.Version, v.SHA256}, m}, v.ExpiresAt, err
+		opened := served{Source: Source{v.Version, v.SHA256}, model: m}
+		// A version that is not approved can only be on trial, by staff.
+		if err == nil && v.State == registry.Approved {
+			opened.settings, err = s.decisions.InForce(ctx, ref.Model, ref.Alias)
+		}
+		return opened, v.ExpiresAt, err
 	})
 }
 
@@ -105,6 +113,11 @@ func (s *Service) Score(ctx context.Context, by access.User, ref registry.Ref, r
 	if err != nil {
 		return Scores{}, err
 	}
+	return s.score(ctx, by, ref, v, records, nil, confirm)
+}
+
+// score scores records, which came in file unless that is nil.
+func (s *Service) score(ctx context.Context, by access.User, ref registry.Ref, v served, records []map[string]any, file []byte, confirm bool) (Scores, error) {
 	if len(records) > MaxRecords {
 		return Scores{}, ErrTooManyRecords
 	}
@@ -116,6 +129,9 @@ func (s *Service) Score(ctx context.Context, by access.User, ref registry.Ref, r
 		if err := v.model.CheckRecords(records); err != nil {
 			return Scores{}, batchRefusal(err)
 		}
+	}
+	if err := s.logDecisions(ctx, by, ref, v, records, results, file); err != nil {
+		return Scores{}, err
 	}
 	if ref.Alias != "" {
 		s.observer.Observe(ctx, ref.Model, ref.Alias, v.Version, records, results)
@@ -137,6 +153,9 @@ func (s *Service) ScoreCSV(ctx context.Context, by access.User, ref registry.Ref
 	warnings, err := v.model.WriteScores(&scores, t, points)
 	if err != nil {
 		return File{}, refusal.Invalid.Wrap(err)
+	}
+	if err := s.logTable(ctx, by, ref, v, t, text); err != nil {
+		return File{}, err
 	}
 	if ref.Alias != "" {
 		s.observer.ObserveTable(ctx, ref.Model, ref.Alias, v.Version, t)
@@ -171,19 +190,23 @@ func batchRefusal(err error) error {
 	return refusal.Invalid.Wrap(err)
 }
 
-// RecordsOf reads a CSV file as ScoreCSV does, into the records that Score takes.
-func (s *Service) RecordsOf(ctx context.Context, by access.User, ref registry.Ref, text []byte) ([]map[string]any, error) {
+// ScoreRows reads a CSV file as ScoreCSV does, and answers as Score does.
+func (s *Service) ScoreRows(ctx context.Context, by access.User, ref registry.Ref, text []byte, confirm bool) (Scores, error) {
 	v, err := s.open(ctx, by, ref)
 	if err != nil {
-		return nil, err
+		return Scores{}, err
 	}
 	t, err := readCSV(ctx, v.model, text, true)
 	if err != nil {
-		return nil, err
+		return Scores{}, err
 	}
 	if t.Rows() > MaxRecords {
-		return nil, ErrTooManyRecords
+		return Scores{}, ErrTooManyRecords
 	}
+	return s.score(ctx, by, ref, v, recordsOf(t), text, confirm)
+}
+
+func recordsOf(t *table.Table) []map[string]any {
 	records := make([]map[string]any, t.Rows())
 	for row := range records {
 		records[row] = make(map[string]any, len(t.Columns))
@@ -198,5 +221,5 @@ func (s *Service) RecordsOf(ctx context.Context, by access.User, ref registry.Re
 			}
 		}
 	}
-	return records, nil
+	return records
 }

@@ -38,4 +38,6 @@ type DatasetVersion struct {
 	Contributors []string
 	CreatedBy    string
 	CreatedAt    time.Time
+	ErasedRows   int
+	ErasedAt     *time.Time
 }

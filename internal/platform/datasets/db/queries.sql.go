@@ -8,6 +8,68 @@ import (
 	"time"
 )
 
+const awaitUploads = `-- name: AwaitUploads :exec
+SELECT pg_advisory_xact_lock(hashtext('uploads'), 0)
+`
+
+func (q *Queries) AwaitUploads(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, awaitUploads)
+	return err
+}
+
+const banHashes = `-- name: BanHashes :exec
+INSERT INTO erased_ids (erasure, hash) SELECT $1::bigint, unnest($2::bytea[])
+`
+
+type BanHashesParams struct {
+	Erasure int64
+	Hashes  [][]byte
+}
+
+func (q *Queries) BanHashes(ctx context.Context, arg BanHashesParams) error {
+	_, err := q.db.Exec(ctx, banHashes, arg.Erasure, arg.Hashes)
+	return err
+}
+
+const bannedHashes = `-- name: BannedHashes :many
+SELECT i.hash FROM erased_ids i JOIN erasures e ON e.id = i.erasure WHERE e.dataset IN ('', $1::text) AND $2::bigint IN (0, e.id)
+`
+
+type BannedHashesParams struct {
+	Dataset string
+	Erasure int64
+}
+
+// Erasure 0 stands for them all.
+func (q *Queries) BannedHashes(ctx context.Context, arg BannedHashesParams) ([][]byte, error) {
+	rows, err := q.db.Query(ctx, bannedHashes, arg.Dataset, arg.Erasure)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var hash []byte
+		if err := rows.Scan(&hash); err != nil {
+			return nil, err
+		}
+		items = append(items, hash)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const beginUpload = `-- name: BeginUpload :exec
+SELECT pg_advisory_xact_lock_shared(hashtext('uploads'), 0)
+`
+
+func (q *Queries) BeginUpload(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, beginUpload)
+	return err
+}
+
 const chunks = `-- name: Chunks :many
 SELECT hash, data FROM chunks WHERE dataset = $1 AND hash = ANY($2::bytea[])
 `
@@ -206,7 +268,7 @@ func (q *Queries) CreateVersion(ctx context.Context, arg CreateVersionParams) (t
 const dataset = `-- name: Dataset :one
 SELECT d.name, d.version, coalesce(v.row_count, 0)::int AS row_count, coalesce(v.created_at, d.created_at)::timestamptz AS updated_at
 FROM datasets d LEFT JOIN dataset_versions v ON v.dataset = d.name AND v.version = d.version
-WHERE d.name = $1
+WHERE d.name = $1 AND d.deleted_at IS NULL
 `
 
 type DatasetRow struct {
@@ -255,7 +317,7 @@ func (q *Queries) DatasetNames(ctx context.Context) ([]string, error) {
 const datasets = `-- name: Datasets :many
 SELECT d.name, d.version, coalesce(v.row_count, 0)::int AS row_count, coalesce(v.created_at, d.created_at)::timestamptz AS updated_at
 FROM datasets d LEFT JOIN dataset_versions v ON v.dataset = d.name AND v.version = d.version
-WHERE d.name > $1 ORDER BY d.name LIMIT $2::int
+WHERE d.name > $1 AND d.deleted_at IS NULL ORDER BY d.name LIMIT $2::int
 `
 
 type DatasetsParams struct {
@@ -304,6 +366,27 @@ func (q *Queries) DeleteConnection(ctx context.Context, name string) (string, er
 	var name_2 string
 	err := row.Scan(&name_2)
 	return name_2, err
+}
+
+const deleteDataset = `-- name: DeleteDataset :exec
+WITH marked AS (UPDATE datasets SET deleted_at = now() WHERE name = $1::text),
+    unsourced AS (DELETE FROM dataset_sources s WHERE s.dataset = $1::text),
+    cleared AS (UPDATE dataset_versions v SET notices = '[]' WHERE v.dataset = $1::text)
+INSERT INTO pruned_versions SELECT p.dataset, p.version FROM dataset_versions p WHERE p.dataset = $1::text ON CONFLICT DO NOTHING
+`
+
+func (q *Queries) DeleteDataset(ctx context.Context, dataset string) error {
+	_, err := q.db.Exec(ctx, deleteDataset, dataset)
+	return err
+}
+
+const deleteParts = `-- name: DeleteParts :exec
+DELETE FROM dataset_parts WHERE dataset = $1
+`
+
+func (q *Queries) DeleteParts(ctx context.Context, dataset string) error {
+	_, err := q.db.Exec(ctx, deleteParts, dataset)
+	return err
 }
 
 const deleteSource = `-- name: DeleteSource :one
@@ -361,6 +444,39 @@ func (q *Queries) EndParts(ctx context.Context, arg EndPartsParams) error {
 	return err
 }
 
+const eraseVersion = `-- name: EraseVersion :exec
+UPDATE dataset_versions SET erased_rows = erased_rows + row_count - $1, row_count = $1, sha256 = $2, erased_at = clock_timestamp()
+WHERE dataset = $3 AND version = $4
+`
+
+type EraseVersionParams struct {
+	RowCount int
+	SHA256   string
+	Dataset  string
+	Version  int
+}
+
+func (q *Queries) EraseVersion(ctx context.Context, arg EraseVersionParams) error {
+	_, err := q.db.Exec(ctx, eraseVersion,
+		arg.RowCount,
+		arg.SHA256,
+		arg.Dataset,
+		arg.Version,
+	)
+	return err
+}
+
+const erasureSalt = `-- name: ErasureSalt :one
+SELECT salt::bytea FROM erasure_salt
+`
+
+func (q *Queries) ErasureSalt(ctx context.Context) ([]byte, error) {
+	row := q.db.QueryRow(ctx, erasureSalt)
+	var salt []byte
+	err := row.Scan(&salt)
+	return salt, err
+}
+
 const formerTypes = `-- name: FormerTypes :many
 SELECT (was->>'name')::text AS name, (was->>'type')::text AS type
 FROM dataset_versions v
@@ -388,6 +504,49 @@ func (q *Queries) FormerTypes(ctx context.Context, dataset string) ([]FormerType
 	for rows.Next() {
 		var i FormerTypesRow
 		if err := rows.Scan(&i.Name, &i.Type); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const holdDataset = `-- name: HoldDataset :one
+SELECT (deleted_at IS NOT NULL)::boolean AS deleted FROM datasets WHERE name = $1 FOR KEY SHARE
+`
+
+func (q *Queries) HoldDataset(ctx context.Context, name string) (bool, error) {
+	row := q.db.QueryRow(ctx, holdDataset, name)
+	var deleted bool
+	err := row.Scan(&deleted)
+	return deleted, err
+}
+
+const iDColumns = `-- name: IDColumns :many
+SELECT id_column, bool_or(dataset = $1::text)::boolean AS own
+FROM (SELECT dataset, id_column FROM dataset_versions UNION SELECT dataset, id_column FROM spec_revisions) named
+WHERE id_column <> '' GROUP BY id_column
+`
+
+type IDColumnsRow struct {
+	IDColumn string
+	Own      bool
+}
+
+// Every column that has been named as an id, and whether that was for this dataset.
+func (q *Queries) IDColumns(ctx context.Context, dataset string) ([]IDColumnsRow, error) {
+	rows, err := q.db.Query(ctx, iDColumns, dataset)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []IDColumnsRow
+	for rows.Next() {
+		var i IDColumnsRow
+		if err := rows.Scan(&i.IDColumn, &i.Own); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -457,6 +616,18 @@ func (q *Queries) LastRevert(ctx context.Context, arg LastRevertParams) (int, er
 	var column_1 int
 	err := row.Scan(&column_1)
 	return column_1, err
+}
+
+const lockAgainstRuns = `-- name: LockAgainstRuns :one
+SELECT (deleted_at IS NOT NULL)::boolean AS deleted FROM datasets WHERE name = $1 FOR UPDATE
+`
+
+// Unlike LockDataset, it also holds off HoldDataset.
+func (q *Queries) LockAgainstRuns(ctx context.Context, name string) (bool, error) {
+	row := q.db.QueryRow(ctx, lockAgainstRuns, name)
+	var deleted bool
+	err := row.Scan(&deleted)
+	return deleted, err
 }
 
 const lockDataset = `-- name: LockDataset :one
@@ -612,6 +783,21 @@ func (q *Queries) SetLatest(ctx context.Context, arg SetLatestParams) error {
 	return err
 }
 
+const setNotices = `-- name: SetNotices :exec
+UPDATE dataset_versions SET notices = $3 WHERE dataset = $1 AND version = $2
+`
+
+type SetNoticesParams struct {
+	Dataset string
+	Version int
+	Notices []byte
+}
+
+func (q *Queries) SetNotices(ctx context.Context, arg SetNoticesParams) error {
+	_, err := q.db.Exec(ctx, setNotices, arg.Dataset, arg.Version, arg.Notices)
+	return err
+}
+
 const source = `-- name: Source :one
 SELECT dataset, connection, query, mode, time_column, id_column, updated_by, updated_at FROM dataset_sources WHERE dataset = $1
 `
@@ -633,7 +819,7 @@ func (q *Queries) Source(ctx context.Context, dataset string) (DatasetSource, er
 }
 
 const version = `-- name: Version :one
-SELECT dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by, created_at FROM dataset_versions WHERE dataset = $1 AND $2::int IN (version, 0) ORDER BY version DESC LIMIT 1
+SELECT dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by, created_at, erased_rows, erased_at FROM dataset_versions WHERE dataset = $1 AND $2::int IN (version, 0) ORDER BY version DESC LIMIT 1
 `
 
 type VersionParams struct {
@@ -659,12 +845,14 @@ func (q *Queries) Version(ctx context.Context, arg VersionParams) (DatasetVersio
 		&i.Contributors,
 		&i.CreatedBy,
 		&i.CreatedAt,
+		&i.ErasedRows,
+		&i.ErasedAt,
 	)
 	return i, err
 }
 
 const versions = `-- name: Versions :many
-SELECT dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by, created_at FROM dataset_versions WHERE dataset = $1 AND version < $2::bigint ORDER BY version DESC LIMIT $3::int
+SELECT dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by, created_at, erased_rows, erased_at FROM dataset_versions WHERE dataset = $1 AND version < $2::bigint ORDER BY version DESC LIMIT $3::int
 `
 
 type VersionsParams struct {
@@ -696,6 +884,8 @@ func (q *Queries) Versions(ctx context.Context, arg VersionsParams) ([]DatasetVe
 			&i.Contributors,
 			&i.CreatedBy,
 			&i.CreatedAt,
+			&i.ErasedRows,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}

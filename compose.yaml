@@ -1,4 +1,4 @@
-# Postgres, the API and two runners on one machine. See docs/operations.md.
+# Postgres, the API and two runners on one machine. See docs/guides/operations.md.
 name: ballast
 
 x-ballast: &ballast

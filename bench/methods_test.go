@@ -17,7 +17,7 @@ features: {exclude: [grade, sub_grade, int_rate, installment, earliest_cr_line]}
 validation: {folds: 12, holdout_months: 6}
 `
 
-// BenchmarkMethods gives the table in docs/choosing-a-method.md.
+// BenchmarkMethods gives the table in docs/reference/choosing-a-method.md.
 func BenchmarkMethods(b *testing.B) {
 	for _, entry := range []string{
 		"method: lasso", "method: ridge", "method: elastic_net", "method: elastic_net, alpha: 0.5",

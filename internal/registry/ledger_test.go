@@ -9,7 +9,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/registry"
 )
 
-// This file is the property test's own model of docs/governance.md. It shares no logic with the
+// This file is the property test's own model of docs/guides/governance.md. It shares no logic with the
 // registry. It keeps what each user did and saw, and judges each change that the registry then shows.
 
 const never = math.MaxInt

@@ -1,5 +1,5 @@
 // Package registry keeps models' versions, the policies and reviews that approve
-// them, and the aliases that serve them. docs/governance.md has the rules.
+// them, and the aliases that serve them. docs/guides/governance.md has the rules.
 package registry
 
 import (

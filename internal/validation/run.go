@@ -1,5 +1,5 @@
 // Package validation runs an experiment through the engine's stages: population,
-// split, train, selection and evidence. docs/validation.md has the rules.
+// split, train, selection and evidence. docs/reference/validation.md has the rules.
 package validation
 
 import (

@@ -86,7 +86,7 @@ func TestMonitoringDrawsTheThresholdsOfTheApproval(t *testing.T) {
 		checked, err = s.Monitoring.Report(t.Context(), user(access.Validator), registry.Ref{Model: "pd", Version: 1})
 		check(t, err)
 	}
-	// By docs/monitoring.md, AUC is amber after half of the fall that is red.
+	// By docs/guides/monitoring.md, AUC is amber after half of the fall that is red.
 	auc := *checked.Months[0].Outcomes.Performance.Approved
 	c.get("/models/pd/monitoring").says("PSI Amber: 0.12 Red: 0.3 ", "Amber: "+words.Short(auc-0.04, 3)+" Red: "+words.Short(auc-0.08, 3), "Red outside these", "Performance Calibration", " predicted")
 	c.get("/models/pd/track-record").says("No month has come since the alias was first set.")

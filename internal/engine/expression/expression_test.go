@@ -50,7 +50,7 @@ var loans = must(table.New(
 	dates("opened", "2020-01-31", "1999-12-01", "", "2024-02-29"),
 ))
 
-// The expected values were worked out by hand from docs/expressions.md.
+// The expected values were worked out by hand from docs/reference/spec.md.
 func TestValues(t *testing.T) {
 	for source, want := range map[string]string{
 		"x / y":                                "1.5,,,",

@@ -10,7 +10,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
-// The expected inputs follow the table of bins in docs/model-format.md.
+// The expected inputs follow the table of bins in docs/reference/model-format.md.
 func TestTheFirstCaseThatHoldsGivesTheInput(t *testing.T) {
 	binned := Variable{Type: table.Number, Encoding: WoE, Special: []float64{-1}}.WithCuts([]float64{0, 10})
 	for bin := range binned.Bins {

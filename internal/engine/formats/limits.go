@@ -9,7 +9,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
-// The limits of one file, as docs/files.md states them.
+// The limits of one file, as docs/reference/files.md states them.
 const (
 	maxBytes    = 8 << 30 // after decompression
 	maxRows     = 50_000_000

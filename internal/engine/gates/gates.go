@@ -1,5 +1,5 @@
 // Package gates judges a run's evidence by a policy, and compares a challenger
-// with the champion. docs/governance.md has the rules.
+// with the champion. docs/guides/governance.md has the rules.
 package gates
 
 import (

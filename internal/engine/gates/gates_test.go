@@ -47,7 +47,7 @@ func having(all []Gate, status string) string {
 	return strings.Join(names, " ")
 }
 
-// The limits are the defaults of docs/governance.md, each tried on both sides.
+// The limits are the defaults of docs/guides/governance.md, each tried on both sides.
 func TestEachGateFailsOnItsOwnFault(t *testing.T) {
 	slightlyWorse := &Test{Result: Worse, Champion: 0.7, Gain: Figure{Value: -0.006}, Cutoffs: steady}
 	for name, c := range map[string]struct {

@@ -16,7 +16,7 @@ import (
 )
 
 // A batch is held against what model.json has always kept of development: each predictor's
-// range, mean, levels and rows in each bin. docs/model-format.md states the tests for users.
+// range, mean, levels and rows in each bin. docs/reference/model-format.md states the tests for users.
 
 const (
 	// fewestInBatch is how many rows make a batch. Fewer have only their own warnings.

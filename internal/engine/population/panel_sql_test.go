@@ -14,7 +14,7 @@ import (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-// panelSQL states the rules of docs/panels.md afresh, with a subquery for each.
+// panelSQL states the rules of docs/guides/behavioural-and-lgd.md afresh, with a subquery for each.
 const panelSQL = `
 SELECT
   CASE

@@ -15,7 +15,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
 
-// The packed form is described in docs/results.md. Gob finds fields by name, so
+// The packed form is described in docs/reference/results.md. Gob finds fields by name, so
 // adding one to the result keeps the format, and renaming one needs a new format.
 const (
 	packMagic  = "BLRS"

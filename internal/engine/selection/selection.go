@@ -1,5 +1,5 @@
 // Package selection chooses one candidate by its scores on the folds, and
-// measures how stable its choice of variables is. docs/validation.md has the rules.
+// measures how stable its choice of variables is. docs/reference/validation.md has the rules.
 package selection
 
 import (

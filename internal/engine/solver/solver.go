@@ -8,7 +8,7 @@
 //
 // A Problem is one fold's f, and never changes. A Candidate is one P. A Solver,
 // made from Settings, fits many candidates together on one fold after another. A
-// Workspace holds what solvers cache. docs/methods.md describes each algorithm.
+// Workspace holds what solvers cache. docs/reference/methods.md describes each algorithm.
 package solver
 
 import "context"

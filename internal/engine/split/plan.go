@@ -1,5 +1,5 @@
 // Package split divides a population into a holdout, tuning folds, the rows of the
-// final fit and a backtest. docs/validation.md has the rules.
+// final fit and a backtest. docs/reference/validation.md has the rules.
 package split
 
 import (

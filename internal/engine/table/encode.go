@@ -12,7 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// Format numbers the stored encoding, which docs/files.md describes.
+// Format numbers the stored encoding, which docs/reference/files.md describes.
 const Format = 1
 
 const (
@@ -47,7 +47,7 @@ func (content Content) Encode() []byte {
 // Hash returns the SHA-256, which does not depend on the compressor.
 func (content Content) Hash() [32]byte { return sha256.Sum256(content) }
 
-// Content lays the column out as docs/files.md describes.
+// Content lays the column out as docs/reference/files.md describes.
 func (c *Column) Content() Content {
 	words := borrow(max(len(c.codes), len(c.values)))
 	defer release(words)

@@ -45,7 +45,7 @@ func TestLongColumnsRoundTripSmall(t *testing.T) {
 	}
 }
 
-// Stored hashes depend on these bytes, which follow the layout in docs/files.md.
+// Stored hashes depend on these bytes, which follow the layout in docs/reference/files.md.
 func TestContentIsAsDocumented(t *testing.T) {
 	for _, c := range []struct {
 		column *Column
@@ -62,7 +62,7 @@ func TestContentIsAsDocumented(t *testing.T) {
 	}
 }
 
-// Stored datasets must stay readable. These bytes were put together from docs/files.md and
+// Stored datasets must stay readable. These bytes were put together from docs/reference/files.md and
 // RFC 8878: a zstd frame of one raw block, and then the CRC-32C.
 func TestStoredBytesStayReadable(t *testing.T) {
 	for stored, want := range map[string][]string{

@@ -16,7 +16,7 @@ func settingsOf(t *testing.T, entry string) solver.Settings {
 	return solverSettings(s.Grid[0], 1)
 }
 
-// Expected values: docs/methods.md.
+// Expected values: docs/reference/methods.md.
 func TestEachSolverNameGetsItsAlgorithm(t *testing.T) {
 	for entry, want := range map[string]solver.Algorithm{
 		"method: lasso":                      solver.ProximalNewton,

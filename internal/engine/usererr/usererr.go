@@ -11,7 +11,7 @@ import (
 // Code says what went wrong. Clients depend on codes, so a released one never changes.
 type Code string
 
-// The codes. docs/api.md lists them for users.
+// The codes. docs/reference/api.md lists them for users.
 const (
 	InvalidSetting    Code = "invalid_setting"
 	MissingSetting    Code = "missing_setting"

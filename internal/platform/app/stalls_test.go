@@ -50,7 +50,7 @@ func (c *cluster) awaitBlocked(sessions int) {
 	})
 }
 
-// The bound is on purpose a time: it is the promise in docs/operations.md.
+// The bound is on purpose a time: it is the promise in docs/guides/operations.md.
 func TestAFrozenAPIDelaysARevocationByAtMostTwentySeconds(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, 2, 1)

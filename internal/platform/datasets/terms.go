@@ -13,7 +13,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
-// The terms of the contract that one column keeps. docs/datasets.md states them for users.
+// The terms of the contract that one column keeps. docs/guides/datasets.md states them for users.
 const (
 	largeEffect  = 0.8 // as from no rows to 15%, or from 50% to 86%
 	smallEffect  = 0.4 // as from no rows to 4%, for values of a kind that history lacks altogether

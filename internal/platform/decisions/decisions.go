@@ -1,5 +1,5 @@
 // Package decisions keeps the log of what an alias has scored, scores its shadow, and judges
-// both on the outcomes that come later. docs/decisions.md has the rules.
+// both on the outcomes that come later. docs/guides/decisions.md has the rules.
 package decisions
 
 import (

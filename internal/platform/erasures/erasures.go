@@ -1,5 +1,5 @@
 // Package erasures removes people, by id, from all that the server stores, and deletes datasets.
-// Models and the audit log stay whole. docs/erasure.md has the rules.
+// Models and the audit log stay whole. docs/guides/datasets.md has the rules.
 package erasures
 
 import (

@@ -1,5 +1,5 @@
 // Package monitoring watches what a model's aliases serve and have served: on each month
-// of its dataset, and on each day's live scores. docs/monitoring.md has the rules.
+// of its dataset, and on each day's live scores. docs/guides/monitoring.md has the rules.
 package monitoring
 
 import (

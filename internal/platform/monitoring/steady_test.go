@@ -112,7 +112,7 @@ func (y year) replay(t *testing.T, seed uint64) (alerts []*Alert) {
 	return append(drift, outcomes...)
 }
 
-// docs/monitoring.md has the figures of more books: go test -v -run Steady -books 20.
+// docs/guides/monitoring.md has the figures of more books: go test -v -run Steady -books 20.
 func TestASteadyYearRaisesAboutOneAlertAtMost(t *testing.T) {
 	kinds := []year{
 		{perMonth: 150, encoding: "linear"}, {perMonth: 150, encoding: "woe", retrain: true},

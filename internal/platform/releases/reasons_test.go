@@ -13,7 +13,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/model"
 )
 
-// dropImmaterialReasons takes out of a release's scores the reasons that docs/features.md says are
+// dropImmaterialReasons takes out of a release's scores the reasons that docs/reference/features.md says are
 // no longer given: those under one point, unless it is the first of a row that is that much riskier than the average.
 func (r *restored) dropImmaterialReasons(t *testing.T, request string, was map[string]any) {
 	const onePoint = math.Ln2 / 20

@@ -28,7 +28,7 @@ linters:
             - {pkg: github.com/jackc, desc: the engine knows nothing of Postgres}
             - {pkg: github.com/riverqueue, desc: the engine knows nothing of jobs}
         foundations:
-          files: ["**/internal/engine/{table,expression,sqltext,pmml,panel,kernel,metrics,formats,spec,features,solver,boost,model,record}/**", "!$test"]
+          files: ["**/internal/engine/{table,expression,sqltext,pmml,panel,kernel,metrics,formats,reading,spec,features,solver,boost,model,record}/**", "!$test"]
           deny:
             - {pkg: github.com/ballast-risk/ballast/internal/engine/population, desc: a stage is built on these packages and never the reverse}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/split, desc: a stage is built on these packages and never the reverse}

@@ -4,39 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
-
-// Clean removes what a cell's author cannot see: padding, a second spelling of
-// an accent or a space, and the bare separators that re-saving leaves after a row.
-func Clean(cell string) string {
-	if isCleanASCII(cell) {
-		return cell
-	}
-	cell = strings.TrimFunc(cell, func(r rune) bool {
-		return unicode.IsSpace(r) || r == 0 || r == '\x1a' || r == '\u200b' || r == '\ufeff'
-	})
-	if strings.Trim(cell, ",;") == "" {
-		return ""
-	}
-	return norm.NFC.String(strings.ReplaceAll(cell, "\u00a0", " "))
-}
-
-// isCleanASCII is a quick test that passes most cells that are clean already.
-func isCleanASCII(cell string) bool {
-	for i := range len(cell) {
-		if cell[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return cell == "" || cell[0] > ',' && cell[0] != ';' && cell[len(cell)-1] > ' '
-}
 
 // missingMarkers stand for "no value" among numbers or dates. Among text they are
 // levels like any other: NA may be North America.
@@ -66,7 +39,7 @@ const (
 	wordCell
 )
 
-func (o Options) classifyCell(cell string) cellKind {
+func classifyCell(o Options, cell string) cellKind {
 	if cell == "" || isMissingMarker(cell) || slices.Contains(o.Missing, cell) {
 		return emptyCell
 	}
@@ -75,7 +48,7 @@ func (o Options) classifyCell(cell string) cellKind {
 			return valueCell
 		}
 	}
-	if _, ok := parseDate(cell); ok {
+	if _, ok := reading.ParseDate(cell); ok {
 		return valueCell
 	}
 	return wordCell

@@ -45,12 +45,12 @@ func readDelimited(ctx context.Context, file source, o Options) (*rawTable, erro
 		return nil, err
 	}
 	defer src.close()
-	head, err := readHead(src, o.headRows())
+	head, err := readHead(src, headRowsOf(o))
 	if err != nil {
 		return nil, err
 	}
 	r := &csvReader{src: src, delimiter: findDelimiter(head, o)}
-	rows, err := firstRows(head, r.delimiter, o.headRows())
+	rows, err := firstRows(head, r.delimiter, headRowsOf(o))
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func readDelimited(ctx context.Context, file source, o Options) (*rawTable, erro
 func (r *csvReader) read(ctx context.Context, sample [][]string) (*rawTable, error) {
 	last := r.chunks[len(r.chunks)-1]
 	slots := last.firstRow + last.rows - 1
-	selected := r.options.selectColumns(r.names)
+	selected := selectColumns(r.options, r.names)
 	if err := checkShape(int64(slots), len(selected)); err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (r *csvReader) read(ctx context.Context, sample [][]string) (*rawTable, err
 }
 
 func (r *csvReader) looksPlain(sample [][]string, j int) bool {
-	if declared, ok := r.options.typeOf(r.names[j]); ok && declared != table.Number {
+	if declared, ok := declaredType(r.options, r.names[j]); ok && declared != table.Number {
 		return false
 	}
 	return !slices.ContainsFunc(sample, func(row []string) bool {
@@ -120,7 +120,7 @@ func (r *csvReader) looksPlain(sample [][]string, j int) bool {
 			return false
 		}
 		_, plain := parsePlain(row[j], r.decimal.plainMark())
-		return !plain && r.options.classifyCell(row[j]) != emptyCell
+		return !plain && classifyCell(r.options, row[j]) != emptyCell
 	})
 }
 

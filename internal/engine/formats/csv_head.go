@@ -58,11 +58,11 @@ func findDelimiter(head []byte, o Options) byte {
 	if o.Query {
 		return ','
 	}
-	if d := o.delimiter(); d != 0 {
+	if d := o.DelimiterByte(); d != 0 {
 		return d
 	}
 	if line, ok := bytes.CutPrefix(head, []byte("sep=")); ok {
-		if d := (Options{Delimiter: string(line[:1])}).delimiter(); d != 0 {
+		if d := (Options{Delimiter: string(line[:1])}).DelimiterByte(); d != 0 {
 			return d
 		}
 	}
@@ -76,7 +76,7 @@ func findDelimiter(head []byte, o Options) byte {
 	// Spaces also separate words, so they need every row to agree, and some numbers.
 	if bestShare < 0.5 && shareOfEqualRows(head, ' ') == 1 {
 		rows, _ := firstRows(head, ' ', 2)
-		if slices.ContainsFunc(slices.Concat(rows...), func(cell string) bool { return o.classifyCell(cell) == valueCell }) {
+		if slices.ContainsFunc(slices.Concat(rows...), func(cell string) bool { return classifyCell(o, cell) == valueCell }) {
 			return ' '
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
@@ -33,7 +34,7 @@ func (r *csvReader) holdsRows(lines []string, column int) bool {
 			return false
 		}
 		for k, cell := range strings.Split(line, string(r.delimiter)) {
-			kind := r.options.classifyCell(Clean(cell))
+			kind := classifyCell(r.options, reading.Clean(cell))
 			if r.holdsValues[from+k] && kind == wordCell {
 				return false
 			}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unsafe"
+
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 )
 
 // padding follows the data in a buffer, so that a word can be loaded at any cell.
@@ -129,7 +131,7 @@ func unquote(cell string) string {
 	if len(cell) >= 3 && cell[:2] == `="` && strings.IndexByte(cell[2:], '"') == len(cell)-3 {
 		cell = cell[2 : len(cell)-1]
 	}
-	return Clean(cell)
+	return reading.Clean(cell)
 }
 
 func trimPadding(cell string) string {

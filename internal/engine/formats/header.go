@@ -11,8 +11,8 @@ import (
 // headRows is how many rows are looked at to find a table's layout.
 const headRows = 200
 
-// headRows reaches past a declared header.
-func (o Options) headRows() int {
+// headRowsOf reaches past a declared header.
+func headRowsOf(o Options) int {
 	if o.HeaderRow == nil {
 		return headRows
 	}
@@ -127,7 +127,7 @@ func (l *layout) profileRows(cells [][]string) []headRow {
 	for i, row := range cells {
 		kinds[i] = make([]cellKind, len(row))
 		for j, cell := range row {
-			kinds[i][j] = l.options.classifyCell(cell)
+			kinds[i][j] = classifyCell(l.options, cell)
 		}
 	}
 	l.holdsValues = findValueColumns(kinds)

@@ -27,7 +27,7 @@ type columnTyper struct {
 var idName = regexp.MustCompile(`(?i:(^|[^a-z])(id|code|zip|zipcode|postcode|key|ref))$|[a-z]I[dD]$|编号$|代码$`)
 
 func (t *columnTyper) assignType() error {
-	declared, isDeclared := t.options.typeOf(t.Name)
+	declared, isDeclared := declaredType(t.options, t.Name)
 	if t.Type == table.Number {
 		t.blankDeclaredMissing()
 	}
@@ -73,7 +73,7 @@ func (t *columnTyper) findRowIndex() {
 	}
 	text := t.AsText()
 	isIndex := 2*len(text.Levels()) > t.Len() && !slices.Contains(text.Codes(), -1) && allDigits(strings.Join(text.Levels(), ""))
-	if isIndex && !t.options.expects(t.Name, table.Number) {
+	if isIndex && !expects(t.options, t.Name, table.Number) {
 		t.Column = text
 		t.note("row_index", "Read as text, since it holds row numbers. If not, give the column the type number in `types`.")
 	}
@@ -84,7 +84,7 @@ func (t *columnTyper) parseText() error {
 	if err := t.countLevels(); err != nil {
 		return err
 	}
-	declared, isDeclared := t.options.typeOf(t.Name)
+	declared, isDeclared := declaredType(t.options, t.Name)
 	if declared == table.Number { // or there is none
 		if flags, ok := t.asFlags(); ok {
 			return t.apply(flags)
@@ -207,7 +207,7 @@ func (t *columnTyper) holdsCodesAsText(c conversion) bool {
 	}
 	for i, level := range t.Levels() {
 		if !math.IsNaN(c.values[i]) && table.FormatNumber(c.values[i]) != level {
-			return !t.options.expects(t.Name, table.Number)
+			return !expects(t.options, t.Name, table.Number)
 		}
 	}
 	return false

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
@@ -18,20 +19,20 @@ var orderNames = map[string]string{"dmy": "day first", "mdy": "month first", "ym
 // A column that is declared to be dates may also hold them as numbers.
 func (t *columnTyper) asDates(declared bool) conversion {
 	levels := t.Levels()
-	dates := make([]date, len(levels))
+	dates := make([]reading.Date, len(levels))
 	parsed := make([]bool, len(levels))
 	var needsOrder, hasShortYear, hasTime bool
 	mayLeadWithYear := true
 	for i, level := range levels {
-		dates[i], parsed[i] = parseDate(level)
+		dates[i], parsed[i] = reading.ParseDate(level)
 		if !parsed[i] && declared {
-			dates[i], parsed[i] = declaredDate(level)
+			dates[i], parsed[i] = reading.DeclaredDate(level)
 		}
 		if parsed[i] {
-			mayLeadWithYear = mayLeadWithYear && (dates[i].order != "" || dates[i].mayLeadWithYear)
-			needsOrder = needsOrder || dates[i].order == ""
-			hasShortYear = hasShortYear || dates[i].shortYear
-			hasTime = hasTime || dates[i].hasTime
+			mayLeadWithYear = mayLeadWithYear && (dates[i].Order != "" || dates[i].MayLeadWithYear)
+			needsOrder = needsOrder || dates[i].Order == ""
+			hasShortYear = hasShortYear || dates[i].ShortYear
+			hasTime = hasTime || dates[i].HasTime
 		}
 	}
 	var count dayCount
@@ -41,19 +42,19 @@ func (t *columnTyper) asDates(declared bool) conversion {
 	inOrder := func(order string) conversion {
 		c := t.convert(table.Date, func(i int) (float64, bool) {
 			if parsed[i] {
-				return dates[i].days(order)
+				return dates[i].Days(order)
 			}
 			v, ok := parsePlain(levels[i], '.')
 			if !ok || !declared {
 				return 0, false
 			}
-			if days, ok := compactDays(v); ok {
+			if days, ok := reading.CompactDays(v); ok {
 				return days, true
 			}
 			if count.toDays != nil {
 				return count.toDays(v)
 			}
-			return ordinalDays(levels[i])
+			return reading.OrdinalDays(levels[i])
 		})
 		c.expected = "a date" + count.doubt
 		if needsOrder {
@@ -70,7 +71,7 @@ func (t *columnTyper) asDates(declared bool) conversion {
 		}
 	}
 	if hasShortYear {
-		c.steps = append(c.steps, fmt.Sprintf("two-digit years run from %d to %d", twoDigitYears, twoDigitYears+99))
+		c.steps = append(c.steps, fmt.Sprintf("two-digit years run from %d to %d", reading.TwoDigitYears, reading.TwoDigitYears+99))
 	}
 	if hasTime {
 		c.steps = append(c.steps, "times of day dropped")
@@ -93,26 +94,26 @@ func findDayCount(levels []string) dayCount {
 	greatest := 0.0
 	for _, level := range levels {
 		v, _ := parsePlain(level, '.')
-		if _, compact := compactDays(v); !compact {
+		if _, compact := reading.CompactDays(v); !compact {
 			greatest = max(greatest, v)
 		}
 	}
 	switch {
-	case greatest >= table.FirstSASDay*secondsPerDay && !table.IsDayCount(greatest):
+	case greatest >= table.FirstSASDay*reading.SecondsPerDay && !table.IsDayCount(greatest):
 		return dayCount{doubt: " (it may count from 1960, as in SAS, or from 1970; export the column as 2024-03-25)"}
 	case !table.IsDayCount(greatest):
 		return dayCount{}
-	case greatest < spreadsheetEpoch:
-		return dayCount{name: "SAS's days since 1960", toDays: sasDays}
+	case greatest < reading.SpreadsheetEpoch:
+		return dayCount{name: "SAS's days since 1960", toDays: reading.SASDays}
 	case greatest < table.FirstSASSecond:
-		return dayCount{name: "a spreadsheet's day numbers", toDays: serialDays}
+		return dayCount{name: "a spreadsheet's day numbers", toDays: reading.SerialDays}
 	}
-	return dayCount{name: "SAS's seconds since 1960", toDays: sasSeconds}
+	return dayCount{name: "SAS's seconds since 1960", toDays: reading.SASSeconds}
 }
 
 // doubtYear makes a column such as 22-01-16 ambiguous if it reads as well with the year first,
 // unless its first numbers spread over the days of a month while its last stay in a few years.
-func (t *columnTyper) doubtYear(yearLast, yearFirst conversion, dates []date) conversion {
+func (t *columnTyper) doubtYear(yearLast, yearFirst conversion, dates []reading.Date) conversion {
 	if yearFirst.validRows < yearLast.validRows || yearFirst.validRows == 0 {
 		return yearLast
 	}
@@ -120,7 +121,7 @@ func (t *columnTyper) doubtYear(yearLast, yearFirst conversion, dates []date) co
 		return yearLast
 	}
 	level := 0
-	for dates[level].order != "" || math.IsNaN(yearFirst.values[level]) {
+	for dates[level].Order != "" || math.IsNaN(yearFirst.values[level]) {
 		level++
 	}
 	yearFirst.ambiguity = usererr.AmbiguousCell.Errorf("date_order",
@@ -129,12 +130,12 @@ func (t *columnTyper) doubtYear(yearLast, yearFirst conversion, dates []date) co
 	return yearFirst
 }
 
-func leadsWithDays(dates []date) bool {
+func leadsWithDays(dates []reading.Date) bool {
 	firsts, lasts := map[int]bool{}, map[int]bool{}
 	for _, d := range dates {
-		if d.mayLeadWithYear {
-			firsts[d.parts[0]] = true
-			lasts[d.parts[2]] = true
+		if d.MayLeadWithYear {
+			firsts[d.Parts[0]] = true
+			lasts[d.Parts[2]] = true
 		}
 	}
 	days := slices.Sorted(maps.Keys(firsts))
@@ -172,9 +173,9 @@ func (t *columnTyper) findNumericDates() {
 		return
 	}
 	const otherwise = " If they are not, give the column the type number in `types`."
-	if t.convertAll(compactDays) {
+	if t.convertAll(reading.CompactDays) {
 		t.note("converted", "Read as dates written YYYYMM or YYYYMMDD."+otherwise)
-	} else if dateName.MatchString(t.Name) && t.convertAll(serialDays) {
+	} else if dateName.MatchString(t.Name) && t.convertAll(reading.SerialDays) {
 		t.note("converted", "Read as dates written as a spreadsheet's day numbers."+otherwise)
 	}
 }
@@ -189,7 +190,7 @@ func (t *columnTyper) convertAll(toDays func(float64) (float64, bool)) bool {
 	}
 	// A format with types would have stored dates as dates, so its numbers need another sign of it.
 	named := !t.options.Query && (dateName.MatchString(t.Name) || monthName.MatchString(t.Name))
-	if t.file.hasTypes && !named && !t.options.expects(t.Name, table.Date) {
+	if t.file.hasTypes && !named && !expects(t.options, t.Name, table.Date) {
 		return false
 	}
 	for i, v := range values {

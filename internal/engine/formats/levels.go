@@ -19,7 +19,7 @@ func (t *columnTyper) unifyLevels() {
 		return
 	}
 	var known []string
-	if c := t.options.earlier(t.Name); c != nil && len(c.Levels()) <= table.MostCodes {
+	if c := earlierColumn(t.options, t.Name); c != nil && len(c.Levels()) <= table.MostCodes {
 		known = c.Levels()
 	}
 	earlier := table.NewSpellings(known)
@@ -96,7 +96,7 @@ func (t *columnTyper) asFlags() (c conversion, ok bool) {
 		return c, false
 	}
 	c.steps = []string{"true is 1 and false is 0"}
-	earlier := t.options.earlier(t.Name)
+	earlier := earlierColumn(t.options, t.Name)
 	if earlier == nil || earlier.Type != table.Number {
 		return c, false
 	}

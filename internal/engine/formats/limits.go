@@ -17,7 +17,6 @@ const (
 	maxCells    = 1_000_000_000 // 8 GB as numbers
 	maxRowBytes = 16 << 20
 
-	maxHeaderRow = 1000
 	// Loan data compresses about 5 to 20 times. A file that has grown past both
 	// of these is refused without waiting for maxBytes.
 	maxExpansion       = 200

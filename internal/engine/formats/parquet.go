@@ -13,6 +13,7 @@ import (
 	parquetformat "github.com/parquet-go/parquet-go/format"
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
@@ -34,10 +35,10 @@ func readParquet(ctx context.Context, src source, o Options) (raw *rawTable, err
 		switch {
 		case !c.Leaf() || c.Repeated():
 			raw.notes.Add("skipped_column", c.Name(), "Left out, since it is a list or a structure.")
-		case pandasIndex.MatchString(c.Name()) && !o.wants(c.Name()):
+		case pandasIndex.MatchString(c.Name()) && !isWanted(o, c.Name()):
 			raw.notes.Add("row_index", c.Name(), "Left out, since it is pandas' row index. To keep it, give it a type in `types`.")
 		default:
-			name := cmp.Or(Clean(strings.ToValidUTF8(c.Name(), "?")), fmt.Sprintf("column_%d", len(names)+1))
+			name := cmp.Or(reading.Clean(strings.ToValidUTF8(c.Name(), "?")), fmt.Sprintf("column_%d", len(names)+1))
 			leaves = append(leaves, c)
 			names = append(names, name)
 		}
@@ -47,7 +48,7 @@ func readParquet(ctx context.Context, src source, o Options) (raw *rawTable, err
 			"the Parquet file has only nested columns; export it with one value in each cell")
 	}
 	raw.setNames(names)
-	selected := o.selectColumns(names)
+	selected := selectColumns(o, names)
 	if err := checkParquet(file, len(selected)); err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ type parquetColumn struct {
 }
 
 func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, error) {
-	if c.duration && !o.wants(c.name) {
+	if c.duration && !isWanted(o, c.name) {
 		return nil, c.refuse(errors.New("it holds durations, whose unit differs from writer to writer; " +
 			"export it as a number of days, or give it the type number in `types` to read the count that is stored"))
 	}
@@ -116,7 +117,7 @@ func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, erro
 	if err != nil {
 		return nil, err
 	}
-	if c.period != "" && !o.expects(c.name, table.Number) {
+	if c.period != "" && !expects(o, c.name, table.Number) {
 		if err := c.periodsToDays(values); err != nil {
 			return nil, c.refuse(err)
 		}
@@ -125,7 +126,7 @@ func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, erro
 	if decoder.date {
 		return table.NewDates(c.name, values), nil
 	}
-	if c.leaf.Type().Kind() == parquet.Float && !o.wasWidened(c.name) {
+	if c.leaf.Type().Kind() == parquet.Float && !wasWidened(o, c.name) {
 		for row, v := range values {
 			values[row] = table.FromFloat32(float32(v))
 		}
@@ -157,7 +158,7 @@ func (c parquetColumn) readText(ctx context.Context, text func(parquet.Value) st
 	levels := make([]string, len(stored.Levels))
 	for _, code := range codes {
 		if code >= 0 && levels[code] == "" {
-			levels[code] = Clean(stored.Levels[code])
+			levels[code] = reading.Clean(stored.Levels[code])
 		}
 	}
 	used.Recode(codes, levels)

@@ -15,6 +15,7 @@ import (
 	parquetformat "github.com/parquet-go/parquet-go/format"
 	"github.com/x448/float16"
 
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -93,7 +94,7 @@ func physicalDecoder(kind parquet.Kind, zone *time.Location) columnDecoder {
 		return columnDecoder{date: true, numbers: oneByOne(func(v parquet.Value) float64 {
 			parts := v.Int96()
 			nanoseconds := int64(parts[1])<<32 | int64(parts[0])
-			return table.Days(time.Unix((int64(parts[2])-julianEpoch)*secondsPerDay, nanoseconds).In(zone))
+			return table.Days(time.Unix((int64(parts[2])-julianEpoch)*reading.SecondsPerDay, nanoseconds).In(zone))
 		})}
 	case parquet.Float:
 		return columnDecoder{numbers: asStored((*encoding.Values).Float)}

@@ -52,7 +52,7 @@ func (raw *rawTable) note(code, format string, args ...any) {
 
 // selectColumns returns the indexes of the columns to read. If none is wanted, the first
 // is read and then blanked, so that the table has its number of rows.
-func (o Options) selectColumns(names []string) []int {
+func selectColumns(o Options, names []string) []int {
 	var selected []int
 	only := slices.Sorted(slices.Values(o.Only))
 	for j, name := range names {

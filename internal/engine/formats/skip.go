@@ -64,7 +64,7 @@ func (l *layout) classifyRow(length int, cell func(int) string) rowKind {
 	}
 	prose := strings.Contains(label, ": ") || strings.Count(label, " ") >= 3
 	remark := alone && length < width || width > 2 && (prose || alone && l.holdsValues[at])
-	if remark && l.options.classifyCell(label) == wordCell {
+	if remark && classifyCell(l.options, label) == wordCell {
 		return remarkRow
 	}
 	return dataRow
@@ -84,7 +84,7 @@ func (l *layout) isTotal(label string, at, length int, cell func(int) string) bo
 		return false
 	}
 	for j := at + 1; j < length; j++ {
-		if l.options.classifyCell(cell(j)) == wordCell {
+		if classifyCell(l.options, cell(j)) == wordCell {
 			return false
 		}
 	}

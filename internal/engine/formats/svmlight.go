@@ -193,7 +193,7 @@ func sparseTable(parts []sparseRows, o Options) *rawTable {
 			columns = append(columns, table.NewSparse(name, len(all.labels), rows[index], values[index]))
 		}
 	}
-	for _, j := range o.selectColumns(raw.names) {
+	for _, j := range selectColumns(o, raw.names) {
 		raw.columns = append(raw.columns, &rawColumn{Column: columns[j]})
 	}
 	if all.hasQID {

@@ -117,7 +117,7 @@ func (w *workbook) readRows(ctx context.Context, s sheet, o Options, merged []ce
 	// Errors of the XML and of the table that it holds are worded apart.
 	xmlErr := w.read(s.part, func(part io.Reader) error {
 		cursor.tags = newTagScanner(part)
-		head, row, err := cursor.head(o.headRows())
+		head, row, err := cursor.head(headRowsOf(o))
 		if err != nil {
 			return err
 		}
@@ -155,7 +155,7 @@ func (r *sheetReader) start(head [][]string, o Options, merged []cellRange) (err
 		return err
 	}
 	r.decimal.defaultToPoint = true
-	r.selected = o.selectColumns(r.names)
+	r.selected = selectColumns(o, r.names)
 	r.nextRow = r.firstRow
 	if merged != nil {
 		r.merged = newMergedCells(merged, len(r.names))

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -180,7 +181,7 @@ func (c *sheetCursor) numberText(v float64, display displayKind) string {
 	const lastDay = 2958465 // 9999-12-31
 	if display != asNumber && v >= 0 && v <= lastDay {
 		// Half a second makes up for times that are stored a hair short.
-		day, fraction := math.Modf(v + 0.5/secondsPerDay)
+		day, fraction := math.Modf(v + 0.5/reading.SecondsPerDay)
 		clock := clockTime(time.Duration(fraction * 24 * float64(time.Hour)))
 		if display == asTime {
 			return clock

@@ -14,6 +14,7 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
@@ -47,9 +48,9 @@ var escapedRune = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 // cleanString also undoes the escapes that xlsx has for characters that XML lacks.
 func cleanString(text string) string {
 	if !strings.Contains(text, "_x") {
-		return Clean(text)
+		return reading.Clean(text)
 	}
-	return Clean(escapedRune.ReplaceAllStringFunc(text, func(escape string) string {
+	return reading.Clean(escapedRune.ReplaceAllStringFunc(text, func(escape string) string {
 		r, _ := strconv.ParseUint(escape[2:6], 16, 16) // the pattern admits only four hex digits
 		return string(rune(r))
 	}))
@@ -61,7 +62,7 @@ func openWorkbook(src source) (*workbook, error) {
 		return nil, unreadable("xlsx", err)
 	}
 	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
-	w := &workbook{parts: map[string]*zip.File{}, epoch: spreadsheetEpoch}
+	w := &workbook{parts: map[string]*zip.File{}, epoch: reading.SpreadsheetEpoch}
 	var size uint64
 	for _, f := range archive.File {
 		// The zip reader fails on a part that is longer than it claims.

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
-	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/nearest"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
@@ -40,7 +40,7 @@ var tableColumns = map[string]table.Type{
 }
 
 // PointsTableOptions adds the types of a points table's columns to o, so that a bin called 36 stays text.
-func PointsTableOptions(o formats.Options) formats.Options {
+func PointsTableOptions(o reading.Options) reading.Options {
 	o.Hints = map[string]table.Type{}
 	for name, kind := range tableColumns {
 		for _, spelling := range []string{name, words.Capital(words.Spaced(name)), words.Capital(name), strings.ToUpper(name)} {
@@ -83,7 +83,7 @@ func FromPoints(t *table.Table, with Import) (*Model, []notice.Notice, error) {
 	}
 	m := &Model{
 		Kind: linearKind, Name: with.Name, ID: with.ID, Outcome: Outcome{with.Outcome, spec.Binary},
-		Read: formats.Options{Missing: with.Missing}, Scorecard: new(Scorecard(with.Scaling)),
+		Read: reading.Options{Missing: with.Missing}, Scorecard: new(Scorecard(with.Scaling)),
 		Explanation: []Explanation{}, Dropped: []features.Dropped{},
 	}
 	factor := m.Scorecard.factor()

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
-	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
@@ -127,7 +127,7 @@ func (c *card) addLevels() error {
 	var last line // of the bin that was added last
 	var doubtful string
 	for _, e := range c.entries {
-		level := formats.Clean(e.text)
+		level := reading.Clean(e.text)
 		switch {
 		case e.perUnit != 0:
 			return e.errorf(perUnitMisplaced)

@@ -13,6 +13,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/testkit"
@@ -20,7 +21,7 @@ import (
 
 // imported returns a table's model, as read back from its file, and its notices.
 func imported(text string, missing ...string) (*model.Model, string, error) {
-	points, _, err := formats.Read(context.Background(), strings.NewReader(text), model.PointsTableOptions(formats.Options{}))
+	points, _, err := formats.Read(context.Background(), strings.NewReader(text), model.PointsTableOptions(reading.Options{}))
 	if err != nil {
 		return nil, "", err
 	}
@@ -64,7 +65,7 @@ func TestAnExportedTableImportsWithEqualScores(t *testing.T) {
 
 func TestAnyLevelsSurviveTheRoundTrip(t *testing.T) {
 	pieces := []string{"a", "b", " | ", "|", `"`, "'", "=", "-", ", ", "(missing)", "(Missing)", "(other)", "Other", "[1, 2)", "1", "-Jan", " with ", `\`, "北"}
-	level := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 3), func(parts []string) string { return formats.Clean(strings.Join(parts, "")) })
+	level := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 3), func(parts []string) string { return reading.Clean(strings.Join(parts, "")) })
 	rapid.Check(t, func(r *rapid.T) {
 		levels := rapid.SliceOfNDistinct(level.Filter(func(s string) bool { return s != "" }), 2, 6, rapid.ID).Draw(r, "levels")
 		var column []string

@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
-	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -146,7 +146,7 @@ func union(a, b *features.Range) *features.Range {
 
 // ReadOptions reads a file as the development data was read, and only the
 // columns that scoring needs.
-func (m *Model) ReadOptions() formats.Options {
+func (m *Model) ReadOptions() reading.Options {
 	o := m.Read
 	o.Types = map[string]table.Type{}
 	o.KeepBlank = m.ID == ""

@@ -12,8 +12,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/boost"
 	"github.com/ballast-risk/ballast/internal/engine/expression"
 	"github.com/ballast-risk/ballast/internal/engine/features"
-	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 )
 
@@ -24,7 +24,7 @@ type Model struct {
 	Name    string          `json:"name"`
 	Outcome Outcome         `json:"outcome"`
 	ID      string          `json:"id,omitempty"` // the column that names a row
-	Read    formats.Options `json:"read,omitzero"`
+	Read    reading.Options `json:"read,omitzero"`
 	// Population is the spec's rows.where: the values that some columns had in every training row.
 	Population map[string][]string `json:"population,omitempty"`
 	Trained    *Trained            `json:"trained,omitempty"`

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/expression"
-	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/panel"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
@@ -62,7 +62,7 @@ func (m *Model) PanelColumns() []Input {
 }
 
 // PanelReadOptions is ReadOptions for a file that WithPast is to complete.
-func (m *Model) PanelReadOptions() formats.Options {
+func (m *Model) PanelReadOptions() reading.Options {
 	o := m.ReadOptions()
 	for _, in := range m.Inputs() {
 		if in.Past != "" {

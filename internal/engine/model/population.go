@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
@@ -43,7 +43,7 @@ func (m *Model) checkRecords(results []Result, records []map[string]any) {
 		for i, record := range records {
 			field, carried := record[c.warning.Variable]
 			if field != nil {
-				c.check(&results[i], formats.Clean(fmt.Sprint(field)))
+				c.check(&results[i], reading.Clean(fmt.Sprint(field)))
 			} else if carried {
 				c.check(&results[i], "")
 			}

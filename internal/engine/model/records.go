@@ -10,7 +10,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/expression"
 	"github.com/ballast-risk/ballast/internal/engine/features"
-	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -153,7 +153,7 @@ func numberOrNaN(raw features.Raw) float64 {
 }
 
 // readField reads a record's field as its cell in a file would be read, or says what is wrong.
-func (in *input) readField(record map[string]any, read *formats.Options) (raw features.Raw, fault string) {
+func (in *input) readField(record map[string]any, read *reading.Options) (raw features.Raw, fault string) {
 	field, ok := record[in.Name]
 	switch {
 	case !ok:
@@ -183,7 +183,7 @@ func (in *input) readField(record map[string]any, read *formats.Options) (raw fe
 }
 
 // dateOf reads a date as its count of days.
-func (in *input) dateOf(field any, read *formats.Options) (raw features.Raw, fault string) {
+func (in *input) dateOf(field any, read *reading.Options) (raw features.Raw, fault string) {
 	cell, isText := field.(string)
 	if x, ok := numberOf(field); ok && !isText {
 		cell = table.FormatNumber(x) // as 20240325
@@ -192,7 +192,7 @@ func (in *input) dateOf(field any, read *formats.Options) (raw features.Raw, fau
 	}
 	days, ok := expression.ParseDate(cell) // the usual form, which is quicker to read so
 	if !ok {
-		cell = formats.Clean(cell)
+		cell = reading.Clean(cell)
 		days, ok = read.Date(cell)
 	}
 	switch {
@@ -233,7 +233,7 @@ func numberOf(field any) (x float64, ok bool) {
 func (in *input) levelOf(field any) (level string, ok bool) {
 	switch field := field.(type) {
 	case string:
-		return in.respell(formats.Clean(field)), true
+		return in.respell(reading.Clean(field)), true
 	case bool:
 		return in.respell(strconv.FormatBool(field)), in.spellings.HasBooleans()
 	}

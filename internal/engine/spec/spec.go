@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -15,7 +15,7 @@ import (
 type Spec struct {
 	Name       string            `json:"name"`
 	Dataset    string            `json:"dataset,omitempty"`
-	Read       formats.Options   `json:"read,omitzero"`
+	Read       reading.Options   `json:"read,omitzero"`
 	Derive     map[string]string `json:"derive,omitempty"`
 	Rows       Rows              `json:"rows,omitzero"`
 	Outcome    Outcome           `json:"outcome"`

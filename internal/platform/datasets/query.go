@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -105,7 +106,7 @@ func (q *query) types(timeColumn string) map[string]table.Type {
 	const moneyOID = 790
 	types := map[string]table.Type{}
 	for _, field := range q.statement.Fields {
-		name := strings.Join(strings.Fields(formats.Clean(field.Name)), " ") // as the reader names it
+		name := strings.Join(strings.Fields(reading.Clean(field.Name)), " ") // as the reader names it
 		switch oid := field.DataTypeOID; oid {
 		case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID, moneyOID:
 		default:

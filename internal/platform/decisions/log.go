@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/engine/formats"
 	"github.com/ballast-risk/ballast/internal/engine/model"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/decisions/db"
 	"github.com/ballast-risk/ballast/internal/platform/fresh"
@@ -137,7 +137,7 @@ func IDText(id any) string {
 	case nil:
 		return ""
 	case string:
-		return formats.Clean(strings.ToValidUTF8(id, "\uFFFD"))
+		return reading.Clean(strings.ToValidUTF8(id, "\uFFFD"))
 	case float64:
 		return table.FormatNumber(id)
 	case json.Number:

@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/ballast-risk/ballast/internal/engine/formats"
+	"github.com/ballast-risk/ballast/internal/engine/reading"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/platform/access"
@@ -107,7 +107,7 @@ func (s *Service) Erase(ctx context.Context, by access.User, r Request) (e Erasu
 func (r Request) checked() (Request, error) {
 	ids := make([]string, len(r.IDs))
 	for i, id := range r.IDs {
-		ids[i] = formats.Clean(id)
+		ids[i] = reading.Clean(id)
 	}
 	r.Reason = strings.TrimSpace(r.Reason)
 	switch {

@@ -1,4 +1,4 @@
-package formats
+package reading
 
 import (
 	"fmt"
@@ -14,17 +14,17 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
-// date is a cell that has the shape of a date or a month.
-type date struct {
-	parts           [3]int
-	order           string // of the parts, or "" where only the column can tell, as in 02/03/2024
-	shortYear       bool
-	mayLeadWithYear bool // as 22-01-16 may, and 3/2/24 may not
-	hasTime         bool // a time of day other than midnight was dropped
+// Date is a cell that has the shape of a date or a month.
+type Date struct {
+	Parts           [3]int
+	Order           string // of the parts, or "" where only the column can tell, as in 02/03/2024
+	ShortYear       bool
+	MayLeadWithYear bool // as 22-01-16 may, and 3/2/24 may not
+	HasTime         bool // a time of day other than midnight was dropped
 }
 
-// twoDigitYears is the first year that two digits can mean.
-const twoDigitYears = 1950
+// TwoDigitYears is the first year that two digits can mean.
+const TwoDigitYears = 1950
 
 var (
 	timeOfDay = regexp.MustCompile(`^\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?[ A-Za-z]{0,9}(?:[+-]\d\d:?(?:\d\d)?(?: [A-Z]{3,4})?)?$`)
@@ -53,9 +53,9 @@ func init() {
 	}
 }
 
-// parseDate reads a clean cell. The date is kept as written, whatever its time and zone.
-func parseDate(cell string) (date, bool) {
-	var d date
+// ParseDate reads a clean cell. The date is kept as written, whatever its time and zone.
+func ParseDate(cell string) (Date, bool) {
+	var d Date
 	if len(cell) > 64 {
 		return d, false
 	}
@@ -65,7 +65,7 @@ func parseDate(cell string) (date, bool) {
 	if !ok {
 		return d, false
 	}
-	d.hasTime = hasTime
+	d.HasTime = hasTime
 	numbers, month, ok := dateWords(cell)
 	if !ok {
 		return d, false
@@ -78,8 +78,8 @@ func parseDate(cell string) (date, bool) {
 	if len(numbers[0]) == 4 {
 		year = 0
 	}
-	d.shortYear = len(numbers[year]) == 2
-	if !d.shortYear && len(numbers[year]) != 4 {
+	d.ShortYear = len(numbers[year]) == 2
+	if !d.ShortYear && len(numbers[year]) != 4 {
 		return d, false
 	}
 	var p [3]int
@@ -89,20 +89,20 @@ func parseDate(cell string) (date, bool) {
 		}
 		p[i], _ = strconv.Atoi(s) // it holds only digits
 	}
-	d.order = "ymd"
+	d.Order = "ymd"
 	switch {
-	case month > 0 && len(numbers) == 1 && (!d.shortYear || !isDigit(cell[0])): // Mar-24; 15-Mar may lack the year, not the day
-		d.parts = [3]int{p[0], month, 1}
+	case month > 0 && len(numbers) == 1 && (!d.ShortYear || !isDigit(cell[0])): // Mar-24; 15-Mar may lack the year, not the day
+		d.Parts = [3]int{p[0], month, 1}
 	case month > 0 && len(numbers) == 2: // 15 Mar 2024
-		d.parts = [3]int{p[year], month, p[1-year]}
+		d.Parts = [3]int{p[year], month, p[1-year]}
 	case month == 0 && len(numbers) == 2 && p[year] >= 1900 && p[year] < 2200: // 2024-03
-		d.parts = [3]int{p[year], p[1-year], 1}
+		d.Parts = [3]int{p[year], p[1-year], 1}
 	case month == 0 && len(numbers) == 3 && year == 0: // 2024-03-15
-		d.parts = p
+		d.Parts = p
 	case month == 0 && len(numbers) == 3: // 02/03/2024
-		d.parts = p
-		d.order = ""
-		d.mayLeadWithYear = d.shortYear && len(numbers[0]) == 2
+		d.Parts = p
+		d.Order = ""
+		d.MayLeadWithYear = d.ShortYear && len(numbers[0]) == 2
 	default:
 		return d, false
 	}
@@ -169,15 +169,15 @@ func dateWords(cell string) (numbers []string, month int, ok bool) {
 	return numbers, month, len(numbers) > 0
 }
 
-// days returns the date, taking its parts in the given order unless it has its own.
-func (d date) days(order string) (float64, bool) {
-	if d.order != "" {
-		order = d.order
+// Days returns the date, taking its parts in the given order unless it has its own.
+func (d Date) Days(order string) (float64, bool) {
+	if d.Order != "" {
+		order = d.Order
 	}
-	part := func(letter byte) int { return d.parts[strings.IndexByte(order, letter)] }
+	part := func(letter byte) int { return d.Parts[strings.IndexByte(order, letter)] }
 	year := part('y')
-	if d.shortYear {
-		year = twoDigitYears + (year+100-twoDigitYears%100)%100
+	if d.ShortYear {
+		year = TwoDigitYears + (year+100-TwoDigitYears%100)%100
 	}
 	return calendarDays(year, part('m'), part('d'))
 }
@@ -187,8 +187,8 @@ func calendarDays(year, month, day int) (float64, bool) {
 	return table.Days(t), year > 0 && int(t.Month()) == month && t.Day() == day
 }
 
-// compactDays reads 202403 and 20240331. The range of years keeps out most amounts.
-func compactDays(v float64) (float64, bool) {
+// CompactDays reads 202403 and 20240331. The range of years keeps out most amounts.
+func CompactDays(v float64) (float64, bool) {
 	if v < 1e6 && v == float64(int(v)) {
 		v = v*100 + 1
 	}
@@ -199,48 +199,51 @@ func compactDays(v float64) (float64, bool) {
 	return calendarDays(n/10000, n/100%100, n%100)
 }
 
+// The numbers that count days and seconds.
 const (
-	secondsPerDay = 24 * 60 * 60
+	SecondsPerDay = 24 * 60 * 60
 	// The numbers of 1970-01-01.
-	spreadsheetEpoch = 25569
+	SpreadsheetEpoch = 25569
 	sasEpoch         = 3653
 )
 
-// serialDays reads a spreadsheet's day number, from 1970 to 2099. Lower numbers
+// SerialDays reads a spreadsheet's day number, from 1970 to 2099. Lower numbers
 // are as likely to count from another day, as SAS's do.
-func serialDays(v float64) (float64, bool) {
-	return float64(int(v) - spreadsheetEpoch), v >= spreadsheetEpoch && v < table.LastSpreadsheetDay+1
+func SerialDays(v float64) (float64, bool) {
+	return float64(int(v) - SpreadsheetEpoch), v >= SpreadsheetEpoch && v < table.LastSpreadsheetDay+1
 }
 
-// sasDays reads SAS's count of days since 1960, from 1900 on.
-func sasDays(v float64) (float64, bool) {
+// SASDays reads SAS's count of days since 1960, from 1900 on.
+func SASDays(v float64) (float64, bool) {
 	const first = -21914
 	return math.Floor(v) - sasEpoch, v >= first
 }
 
-// sasSeconds reads SAS's count of seconds since 1960, from 1980 on.
-func sasSeconds(v float64) (float64, bool) {
-	return math.Floor(v/secondsPerDay) - sasEpoch, v >= table.FirstSASDay*secondsPerDay
+// SASSeconds reads SAS's count of seconds since 1960, from 1980 on.
+func SASSeconds(v float64) (float64, bool) {
+	return math.Floor(v/SecondsPerDay) - sasEpoch, v >= table.FirstSASDay*SecondsPerDay
 }
 
-// ordinalDays reads a year and the day in it, as in 2024075, which SAS calls Julian.
-func ordinalDays(digits string) (float64, bool) {
+// OrdinalDays reads a year and the day in it, as in 2024075, which SAS calls Julian.
+func OrdinalDays(digits string) (float64, bool) {
 	t, err := time.Parse("2006002", digits)
 	return table.Days(t), err == nil && t.Year() >= 1900 && t.Year() < 2100
 }
 
-// declaredDate reads the forms that are dates only where a column is said to hold dates:
+// DeclaredDate reads the forms that are dates only where a column is said to hold dates:
 // a quarter, as its first month, and eight digits that end in the year.
-func declaredDate(cell string) (date, bool) {
+func DeclaredDate(cell string) (Date, bool) {
 	if quarter.MatchString(cell) {
 		var year, q int
 		_, err := fmt.Sscan(quarter.ReplaceAllString(cell, "$1$4 $2$3"), &year, &q)
-		return date{parts: [3]int{year, 3*q - 2, 1}, order: "ymd"}, err == nil
+		return Date{Parts: [3]int{year, 3*q - 2, 1}, Order: "ymd"}, err == nil
 	}
-	v, _ := parsePlain(cell, 0)
-	_, yearFirst := compactDays(v)
-	if len(cell) != 8 || !allDigits(cell) || yearFirst || cell[4:6] != "19" && cell[4:6] != "20" {
-		return date{}, false
+	v, err := strconv.ParseUint(cell, 10, 64)
+	_, yearFirst := CompactDays(float64(v))
+	if len(cell) != 8 || err != nil || cell[0] != '0' && yearFirst || cell[4:6] != "19" && cell[4:6] != "20" {
+		return Date{}, false
 	}
-	return parseDate(cell[:2] + "/" + cell[2:4] + "/" + cell[4:])
+	return ParseDate(cell[:2] + "/" + cell[2:4] + "/" + cell[4:])
 }
+
+func isDigit(b byte) bool { return b-'0' < 10 }

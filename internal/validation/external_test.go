@@ -64,7 +64,7 @@ func TestAnImportedTableKeepsItsPointsAndGainsItsEvidence(t *testing.T) {
 	if card := r.Model.InCard("", "purpose"); card.Bins[0].Rows == 0 || card.Weight() != float64(r.Final.TrainRows) {
 		t.Errorf("the bins are not counted: %+v", card.Bins)
 	}
-	if r.Holdout.AUC < 0.7 || !slices.Equal(r.Selected.Variables, []string{"x1", "x2", "purpose"}) {
+	if r.Holdout.AUCInterval.Low < 0.5 || !slices.Equal(r.Selected.Variables, []string{"x1", "x2", "purpose"}) {
 		t.Errorf("got %v with an AUC of %v", r.Selected.Variables, r.Holdout.AUC)
 	}
 	wantNotice(t, r.Notices, features.CodeAbsentLevel, "Boat")

@@ -144,8 +144,8 @@ func planOf(t testing.TB, data *table.Table, lines ...string) *split.Plan {
 func printed(r *Result) string {
 	rest := *r.Result
 	rest.Spec, rest.Model, rest.Holdout, rest.Tested, rest.Candidates = nil, nil, nil, nil, nil
-	rest.Backtest = nil
-	return fmt.Sprintf("%+v\n%+v\n%+v\n%+v\n%s\n%s", rest, r.Backtest, r.Holdout, r.Tested, printedFits(r), r.Model.JSON())
+	rest.Backtest, rest.Fairness = nil, nil
+	return fmt.Sprintf("%+v\n%+v\n%+v\n%+v\n%+v\n%s\n%s", rest, r.Backtest, r.Holdout, r.Tested, r.Fairness, printedFits(r), r.Model.JSON())
 }
 
 func printedFits(r *Result) string {

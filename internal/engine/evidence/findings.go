@@ -190,7 +190,7 @@ func (f *findings) ofVariables() {
 			collinear.add(name, "%s (VIF %s)", name, words.Fixed(v.VIF, 0))
 		}
 	}
-	f.addAll("against_trend", "Given the other variables, the points of %s run against the bad rates of its own bins. "+
+	f.addAll("against_trend", "Given the other variables, the points of %s run against the bad rates in the bins. "+
 		"Be ready to explain that, or give it a sign.", against)
 	f.addAll("sign_flips", "In folds, the outcome moves the opposite way with %s.", flipped)
 	f.addAll("rarely_chosen", "Fewer than half of the folds chose %s.", rare)

@@ -125,10 +125,10 @@ func TestEachGateFailsOnItsOwnFault(t *testing.T) {
 func TestGatesThatDoNotApply(t *testing.T) {
 	undated, numeric := sound(), sound()
 	undated.Dated, undated.Champion, numeric.Numeric = false, nil, true
-	if got := having(Check(Default(), undated), NotApplicable); got != "holdout_r2 worst_month live_calibration reweighting long_run_rate variables signs forbidden segments champion decisions" {
+	if got := having(Check(Default(), undated), NotApplicable); got != "holdout_r2 worst_month live_calibration reweighting long_run_rate variables signs forbidden fairness segments champion decisions" {
 		t.Errorf("undated, with no champion: %s", got)
 	}
-	if got := having(Check(Default(), numeric), NotApplicable); got != "holdout_auc worst_month live_calibration reweighting long_run_rate variables signs forbidden segments decisions" {
+	if got := having(Check(Default(), numeric), NotApplicable); got != "holdout_auc worst_month live_calibration reweighting long_run_rate variables signs forbidden fairness segments decisions" {
 		t.Errorf("numeric: %s", got)
 	}
 }

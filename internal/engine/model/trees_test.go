@@ -20,6 +20,7 @@ import (
 // model as read back from its file, and the fit's own score of each row.
 func grow(lines string, data *table.Table, rounds int) (*model.Model, []float64) {
 	s := must(spec.Parse([]byte("name: test\n" + lines)))
+	s.Scorecard.Round = false // a spec refuses it with trees
 	y, rows := data.Columns[len(data.Columns)-1].Floats(), table.Sequence(data.Rows())
 	w := slices.Repeat([]float64{1}, len(y))
 	e := must(features.NewEncoder(data, s, y, w, len(y)))

@@ -106,7 +106,7 @@ func (b *batch) writeRows(text *bytes.Buffer, from, to int) (warnings map[string
 	values := make([]value, b.blockRows())
 	for ; from < to; from += len(results) {
 		n := min(len(results), to-from)
-		b.score(results[:n], func(p *Predictor) []value {
+		b.score(results[:n], true, func(p *Predictor) []value {
 			b.encode(values[:n], p, from)
 			return values[:n]
 		})

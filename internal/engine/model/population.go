@@ -42,6 +42,7 @@ func (m *Model) checkRecords(results []Result, records []map[string]any) {
 	for _, c := range m.conditions {
 		for i, record := range records {
 			field, carried := record[c.warning.Variable]
+			field = jsonValue(field)
 			if field != nil {
 				c.check(&results[i], reading.Clean(fmt.Sprint(field)))
 			} else if carried {

@@ -39,10 +39,19 @@ func (e *InputError) Error() string {
 	return text
 }
 
-// ScoreRecords scores decoded JSON objects, whose numbers are json.Number or
-// float64. Null is a blank, and other fields are ignored. If any input is absent
+// ScoreRecords scores decoded JSON objects, or maps of the Go values that jsonValue takes.
+// Null is a blank, and other fields are ignored. If any input is absent
 // or of the wrong type nothing is scored, and the error is an *InputError.
 func (m *Model) ScoreRecords(records []map[string]any) ([]Result, error) {
+	return m.scoreRecords(records, true)
+}
+
+// PredictRecords is ScoreRecords without the reasons, which are most of the work for trees.
+func (m *Model) PredictRecords(records []map[string]any) ([]Result, error) {
+	return m.scoreRecords(records, false)
+}
+
+func (m *Model) scoreRecords(records []map[string]any, withReasons bool) ([]Result, error) {
 	results := make([]Result, len(records))
 	size := min(len(records), m.blockRows())
 	fields := &block{fields: make([]features.Raw, size*len(m.columns))}
@@ -58,7 +67,7 @@ func (m *Model) ScoreRecords(records []map[string]any) ([]Result, error) {
 			continue
 		}
 		n := len(block)
-		m.score(results[from:from+n], func(p *Predictor) []value {
+		m.score(results[from:from+n], withReasons, func(p *Predictor) []value {
 			for i, raw := range fields.column(p.input) {
 				values[i].Input = p.lookup.Encode(raw)
 				values[i].number = raw.Number
@@ -155,6 +164,7 @@ func numberOrNaN(raw features.Raw) float64 {
 // readField reads a record's field as its cell in a file would be read, or says what is wrong.
 func (in *input) readField(record map[string]any, read *reading.Options) (raw features.Raw, fault string) {
 	field, ok := record[in.Name]
+	field = jsonValue(field)
 	switch {
 	case !ok:
 		return raw, "is absent; send null if it is not known"
@@ -221,6 +231,8 @@ func numberOf(field any) (x float64, ok bool) {
 	switch field := field.(type) {
 	case float64:
 		return field, true
+	case int:
+		return float64(field), true
 	case json.Number:
 		x, err := field.Float64()
 		return x, err == nil || math.IsInf(x, 0)

@@ -42,10 +42,10 @@ func (m *Model) blockRows() int {
 
 // score fills in the results of a block of rows, reusing their storage. It asks
 // once for each predictor's values, and keeps none.
-func (m *Model) score(results []Result, valuesOf func(*Predictor) []value) {
+func (m *Model) score(results []Result, withReasons bool, valuesOf func(*Predictor) []value) {
 	for i := range results {
 		r := &results[i]
-		if r.Reasons == nil {
+		if r.Reasons == nil && withReasons {
 			r.Reasons, r.Warnings = make([]Reason, 0, maxReasons), []Reason{}
 		}
 		r.Reasons, r.Warnings = r.Reasons[:0], r.Warnings[:0]
@@ -54,12 +54,15 @@ func (m *Model) score(results []Result, valuesOf func(*Predictor) []value) {
 	for _, watcher := range m.watchers {
 		watcher.warn(results, valuesOf(watcher))
 	}
-	tops := make([]topReasons, len(results))
+	var tops []topReasons
+	if withReasons && m.Scorecard != nil {
+		tops = make([]topReasons, len(results))
+	}
 	addUp := m.addUpLinear
 	if m.Kind == treesKind {
 		addUp = m.addUpTrees
 	}
-	etas := addUp(tops, func(j int) []value {
+	etas := addUp(len(results), tops, func(j int) []value {
 		values := valuesOf(&m.Predictors[j])
 		m.Predictors[j].warn(results, values)
 		return values
@@ -74,18 +77,20 @@ func (m *Model) score(results []Result, valuesOf func(*Predictor) []value) {
 		r.Grade = m.Scorecard.Grades[m.Scorecard.Grade(r.Prediction)].Name
 		r.Score = &etas[i] // whose storage is free now, which saves an allocation for each row
 		*r.Score = m.Scorecard.Score(eta)
+	}
+	for i := range tops {
 		for k, t := range tops[i].best {
 			if tops[i].isMaterial(k) {
 				p := &m.Predictors[t.predictor]
-				r.Reasons = append(r.Reasons, Reason{p.Name, p.reason(t.bin, t.contribution)})
+				results[i].Reasons = append(results[i].Reasons, Reason{p.Name, p.reason(t.bin, t.contribution)})
 			}
 		}
 	}
 }
 
-// addUpLinear returns the rows' linear scores, and finds their top contributions.
-func (m *Model) addUpLinear(tops []topReasons, valuesOf func(predictor int) []value) []float64 {
-	etas := slices.Repeat([]float64{m.Intercept}, len(tops))
+// addUpLinear returns the rows' linear scores, and finds their top contributions unless tops is nil.
+func (m *Model) addUpLinear(rows int, tops []topReasons, valuesOf func(predictor int) []value) []float64 {
+	etas := slices.Repeat([]float64{m.Intercept}, rows)
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
 		for i, v := range valuesOf(j) {
@@ -94,6 +99,9 @@ func (m *Model) addUpLinear(tops []topReasons, valuesOf func(predictor int) []va
 			}
 			c := p.Contribution(v.Input)
 			etas[i] += c
+			if tops == nil {
+				continue
+			}
 			excess := m.excess(p, v.Bin, c)
 			tops[i].total += excess
 			if excess > tops[i].least() {
@@ -105,15 +113,14 @@ func (m *Model) addUpLinear(tops []topReasons, valuesOf func(predictor int) []va
 }
 
 // addUpTrees does the same for trees, whose contributions are SHAP values.
-func (m *Model) addUpTrees(tops []topReasons, valuesOf func(predictor int) []value) []float64 {
-	rows := len(tops)
+func (m *Model) addUpTrees(rows int, tops []topReasons, valuesOf func(predictor int) []value) []float64 {
 	bins := make([]uint8, rows*len(m.Predictors))
 	for j := range m.Predictors {
 		for i, v := range valuesOf(j) {
 			bins[j*rows+i] = uint8(v.Bin)
 		}
 	}
-	if m.Scorecard != nil {
+	if tops != nil {
 		contributions := m.explainer.Explain(bins, rows)
 		for j := range m.Predictors {
 			for i, c := range contributions[j*rows:][:rows] {

@@ -1,6 +1,7 @@
 package validation
 
 import (
+	"encoding/gob"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -145,7 +146,11 @@ func printed(r *Result) string {
 	rest := *r.Result
 	rest.Spec, rest.Model, rest.Holdout, rest.Tested, rest.Candidates = nil, nil, nil, nil, nil
 	rest.Backtest, rest.Fairness = nil, nil
-	return fmt.Sprintf("%+v\n%+v\n%+v\n%+v\n%+v\n%s\n%s", rest, r.Backtest, r.Holdout, r.Tested, r.Fairness, printedFits(r), r.Model.JSON())
+	var fairness strings.Builder
+	if r.Fairness != nil {
+		_ = gob.NewEncoder(&fairness).Encode(r.Fairness) // which follows its pointers
+	}
+	return fmt.Sprintf("%+v\n%+v\n%+v\n%+v\n%x\n%s\n%s", rest, r.Backtest, r.Holdout, r.Tested, fairness.String(), printedFits(r), r.Model.JSON())
 }
 
 func printedFits(r *Result) string {

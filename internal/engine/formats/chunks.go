@@ -15,10 +15,10 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
-const (
-	chunkBytes   = 256 << 10 // keeps a chunk and the positions of its cells in a core's cache
-	segmentBytes = 8 << 20
-)
+// chunkBytes keeps a chunk and the positions of its cells in a core's cache.
+var chunkBytes = 256 << 10
+
+const segmentBytes = 8 << 20
 
 // chunk is a run of whole rows, which can be parsed without the others.
 type chunk struct {
@@ -119,7 +119,7 @@ func scanChunks(ctx context.Context, src source, offset int64, delimiter byte) (
 				"row %d opens a quote that does not close at the end of a cell; "+
 					"close it, and double any quote inside a quoted cell", next.firstRow)
 		}
-		if next.firstRow-1 > maxRows {
+		if next.firstRow-1 > maxRows && !src.inBlocks {
 			return nil, tooLarge(maxRows, "rows")
 		}
 		if ctx.Err() != nil {

@@ -26,7 +26,9 @@ type csvReader struct {
 	delimiter byte
 	quoted    bool // the writer quotes its text
 	chunks    []chunk
-	kept      []int // for each chunk, its rows of data
+	sample    [][]string      // the first rows below the header
+	asText    map[string]bool // columns that are known to hold more than plain numbers
+	kept      []int           // for each chunk, its rows of data
 	skippedIn [][]skippedRow
 }
 
@@ -45,6 +47,18 @@ func readDelimited(ctx context.Context, file source, o Options) (*rawTable, erro
 		return nil, err
 	}
 	defer src.close()
+	r, err := newCSVReader(ctx, src, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.read(ctx); err != nil {
+		return nil, err
+	}
+	return r.finish(), nil
+}
+
+// newCSVReader finds the layout and the chunks of UTF-8 text.
+func newCSVReader(ctx context.Context, src source, o Options) (*csvReader, error) {
 	head, err := readHead(src, headRowsOf(o))
 	if err != nil {
 		return nil, err
@@ -68,27 +82,29 @@ func readDelimited(ctx context.Context, file source, o Options) (*rawTable, erro
 	if r.delimiter == ',' {
 		r.decimal.mark = cmp.Or(r.decimal.mark, '.')
 	}
-	return r.read(ctx, rows[r.firstRow-1:])
+	r.sample = rows[r.firstRow-1:]
+	return r, nil
 }
 
-func (r *csvReader) read(ctx context.Context, sample [][]string) (*rawTable, error) {
+// read fills in the columns from the chunks.
+func (r *csvReader) read(ctx context.Context) error {
 	last := r.chunks[len(r.chunks)-1]
-	slots := last.firstRow + last.rows - 1
+	slots := last.firstRow + last.rows - r.chunks[0].firstRow
 	selected := selectColumns(r.options, r.names)
 	if err := checkShape(int64(slots), len(selected)); err != nil {
-		return nil, err
+		return err
 	}
 	columns := make([]*csvColumn, len(selected))
 	for i, j := range selected {
 		columns[i] = &csvColumn{index: j, seen: make([][]string, len(r.chunks))}
-		if r.looksPlain(sample, j) {
+		if r.looksPlain(j) {
 			columns[i].values = make([]float64, slots)
 		} else {
 			columns[i].codes = make([]int32, slots)
 		}
 	}
 	if err := r.readColumns(ctx, columns); err != nil {
-		return nil, err
+		return err
 	}
 	var reread []*csvColumn
 	for _, c := range columns {
@@ -100,7 +116,7 @@ func (r *csvReader) read(ctx context.Context, sample [][]string) (*rawTable, err
 	}
 	if reread != nil {
 		if err := r.readColumns(ctx, reread); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	r.columns = make([]*rawColumn, len(columns))
@@ -108,14 +124,17 @@ func (r *csvReader) read(ctx context.Context, sample [][]string) (*rawTable, err
 	for _, rows := range r.skippedIn {
 		r.skip(rows...)
 	}
-	return r.finish(), nil
+	return nil
 }
 
-func (r *csvReader) looksPlain(sample [][]string, j int) bool {
+func (r *csvReader) looksPlain(j int) bool {
+	if r.asText[r.names[j]] {
+		return false
+	}
 	if declared, ok := declaredType(r.options, r.names[j]); ok && declared != table.Number {
 		return false
 	}
-	return !slices.ContainsFunc(sample, func(row []string) bool {
+	return !slices.ContainsFunc(r.sample, func(row []string) bool {
 		if j >= len(row) {
 			return false
 		}
@@ -277,8 +296,13 @@ func (r *csvReader) join(c *csvColumn) *rawColumn {
 		column.missingMarkers = slices.Concat(c.seen...)
 		return column
 	}
-	column.bareNA = r.quoted && hasBareNA(c.seen)
+	if r.quoted {
+		column.bare = findBareCells(c.seen)
+	}
 	var d table.Dictionary
+	if rows := r.kept[0]; rows > fewLevels && len(c.seen[0]) == rows { // as with ids
+		d = table.NewDictionary(len(c.codes))
+	}
 	for k, levels := range c.seen {
 		for i, level := range levels {
 			levels[i] = unquote(level)

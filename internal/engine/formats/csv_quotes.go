@@ -70,16 +70,19 @@ func quotesNames(head []byte, delimiter byte) bool {
 	return true
 }
 
-// hasBareNA reports whether NA is the only cell of a column without quotes. Where text is
-// quoted, that is how R writes a missing value; the region is "NA".
-func hasBareNA(rawLevels [][]string) bool {
-	found := false
+// bareCells says which cells of a column have no quotes, in a file whose writer quotes its text.
+type bareCells struct{ na, other bool }
+
+// onlyNA reports whether NA is the only one. That is how R writes a missing value; the region is "NA".
+func (b bareCells) onlyNA() bool { return b.na && !b.other }
+
+func findBareCells(rawLevels [][]string) (found bareCells) {
 	for _, level := range slices.Concat(rawLevels...) {
 		switch level = trimPadding(level); {
 		case level == "NA":
-			found = true
+			found.na = true
 		case level == `"NA"`, level != "" && level[0] != '"':
-			return false
+			return bareCells{other: true}
 		}
 	}
 	return found

@@ -27,12 +27,11 @@ type columnTyper struct {
 var idName = regexp.MustCompile(`(?i:(^|[^a-z])(id|code|zip|zipcode|postcode|key|ref))$|[a-z]I[dD]$|编号$|代码$`)
 
 func (t *columnTyper) assignType() error {
-	declared, isDeclared := declaredType(t.options, t.Name)
-	if t.Type == table.Number {
-		t.blankDeclaredMissing()
-	}
-	if isDeclared && declared != t.Type {
-		t.Column = t.AsText()
+	_, isDeclared := declaredType(t.options, t.Name)
+	t.textUnlessDeclared()
+	if t.Type == table.Text && t.examples != nil {
+		t.prependExamples()
+		defer t.removeExamples()
 	}
 	if t.Type == table.Text {
 		if err := t.parseText(); err != nil {
@@ -52,6 +51,16 @@ func (t *columnTyper) assignType() error {
 	}
 	t.noteMissing(t.missingMarkers)
 	return nil
+}
+
+// textUnlessDeclared makes text of values that a reader found in another type than the declared one.
+func (t *columnTyper) textUnlessDeclared() {
+	if t.Type == table.Number {
+		t.blankDeclaredMissing()
+	}
+	if declared, ok := declaredType(t.options, t.Name); ok && declared != t.Type {
+		t.Column = t.AsText()
+	}
 }
 
 func (t *columnTyper) noteMissing(cells []string) {
@@ -147,6 +156,11 @@ func (t *columnTyper) countLevels() error {
 			t.counts[code]++
 		}
 	}
+	for row, e := range t.examples {
+		if codes[row] >= 0 {
+			t.counts[codes[row]] += e.rows - 1
+		}
+	}
 	for i, level := range levels {
 		if !utf8.ValidString(level) {
 			return notUTF8(t.rowOf(i))
@@ -157,7 +171,11 @@ func (t *columnTyper) countLevels() error {
 
 // rowOf returns the number of the first row that holds a level.
 func (t *columnTyper) rowOf(level int) int {
-	return t.file.rowNumber(slices.Index(t.Codes(), int32(level)))
+	row := slices.Index(t.Codes(), int32(level))
+	if row < len(t.examples) {
+		return t.examples[row].firstRow
+	}
+	return t.file.rowNumber(row - len(t.examples))
 }
 
 // infer finds the type of a column of text that has none declared.

@@ -15,7 +15,7 @@ func (t *columnTyper) unifyLevels() {
 		return
 	}
 	own := table.NewSpellings(t.Levels())
-	if !own.HasBooleans() && !own.HasCodes() && !t.bareNA && !slices.ContainsFunc(t.Levels(), isMissingMarker) {
+	if !own.HasBooleans() && !own.HasCodes() && !t.bare.onlyNA() && !slices.ContainsFunc(t.Levels(), isMissingMarker) {
 		return
 	}
 	var known []string
@@ -58,7 +58,7 @@ func (t *columnTyper) blankLevels(known []string) []string {
 		known = slices.DeleteFunc(slices.Clone(t.Levels()), table.IsNullWord)
 	}
 	blanks := table.NewSpellings(known).Blanks()
-	if t.bareNA {
+	if t.bare.onlyNA() {
 		return append(slices.Clone(blanks), "NA")
 	}
 	return blanks

@@ -18,13 +18,36 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
-func readParquet(ctx context.Context, src source, o Options) (raw *rawTable, err error) {
+// parquetReader reads the selected columns of a file.
+type parquetReader struct {
+	file    *parquet.File
+	options Options
+	header  rawTable // with no columns
+	columns []parquetColumn
+}
+
+func readParquet(ctx context.Context, src source, o Options) (*rawTable, error) {
+	r, err := newParquetReader(src, o)
+	if err != nil {
+		return nil, err
+	}
+	var size int64
+	for _, group := range r.file.Metadata().RowGroups {
+		size += min(max(0, group.TotalByteSize), maxBytes+1)
+		if size > maxBytes {
+			return nil, tooLarge(maxBytes, "bytes once unzipped")
+		}
+	}
+	return r.read(ctx, 1, r.file.NumRows(), (*parquet.Column).Pages)
+}
+
+func newParquetReader(src source, o Options) (_ *parquetReader, err error) {
 	defer recoverAsError(&err)
 	file, err := parquet.OpenFile(src, src.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, unreadable("Parquet", err)
 	}
-	raw = &rawTable{firstRow: 1, hasTypes: true, decimal: decimalHint{defaultToPoint: true}}
+	raw := rawTable{firstRow: 1, hasTypes: true, decimal: decimalHint{defaultToPoint: true}}
 	types, err := writerTypes(file)
 	if err != nil {
 		return nil, unreadable("Parquet", err)
@@ -48,20 +71,30 @@ func readParquet(ctx context.Context, src source, o Options) (raw *rawTable, err
 			"the Parquet file has only nested columns; export it with one value in each cell")
 	}
 	raw.setNames(names)
-	selected := selectColumns(o, names)
-	if err := checkParquet(file, len(selected)); err != nil {
+	r := &parquetReader{file: file, options: o, header: raw}
+	for _, j := range selectColumns(o, names) {
+		r.columns = append(r.columns, parquetColumn{leaf: leaves[j], writerType: types[leaves[j].Name()], name: names[j]})
+	}
+	return r, checkCodecs(file)
+}
+
+// read reads so many rows from the pages of each column.
+func (r *parquetReader) read(ctx context.Context, firstRow int, rows int64, pages func(*parquet.Column) parquet.Pages) (*rawTable, error) {
+	if err := checkShape(rows, len(r.columns)); err != nil {
 		return nil, err
 	}
-	raw.columns = make([]*rawColumn, len(selected))
-	failures := make([]error, len(selected))
-	parallel.For(len(selected), func(i int) {
-		defer recoverAsError(&failures[i])
-		leaf := leaves[selected[i]]
-		c := parquetColumn{leaf, types[leaf.Name()], names[selected[i]], int(file.NumRows())}
-		raw.columns[i] = new(rawColumn)
-		raw.columns[i].Column, failures[i] = c.read(ctx, o)
+	raw := r.header
+	raw.firstRow = firstRow
+	raw.columns = make([]*rawColumn, len(r.columns))
+	failures := make([]error, len(r.columns))
+	parallel.For(len(r.columns), func(j int) {
+		defer recoverAsError(&failures[j])
+		c := r.columns[j]
+		c.firstRow, c.rows, c.pages = firstRow, int(rows), pages
+		raw.columns[j] = new(rawColumn)
+		raw.columns[j].Column, failures[j] = c.read(ctx, r.options)
 	})
-	return raw, cmp.Or(failures...)
+	return &raw, cmp.Or(failures...)
 }
 
 // recoverAsError is deferred around the library, which panics on some malformed files.
@@ -71,14 +104,9 @@ func recoverAsError(err *error) {
 	}
 }
 
-// checkParquet refuses a file that is too large, or compressed in a way that the library cannot undo.
-func checkParquet(file *parquet.File, columns int) error {
-	var size int64
+// checkCodecs refuses a file that is compressed in a way that the library cannot undo.
+func checkCodecs(file *parquet.File) error {
 	for _, group := range file.Metadata().RowGroups {
-		size += min(max(0, group.TotalByteSize), maxBytes+1)
-		if size > maxBytes {
-			return tooLarge(maxBytes, "bytes once unzipped")
-		}
 		for _, chunk := range group.Columns {
 			if codec := chunk.MetaData.Codec; codec == parquetformat.Lz4 || codec == parquetformat.LZO {
 				return usererr.InvalidFile.Errorf("",
@@ -87,14 +115,17 @@ func checkParquet(file *parquet.File, columns int) error {
 			}
 		}
 	}
-	return checkShape(file.NumRows(), columns)
+	return nil
 }
 
 type parquetColumn struct {
 	leaf *parquet.Column
 	writerType
 	name string
-	rows int
+
+	// The rows to read:
+	firstRow, rows int
+	pages          func(*parquet.Column) parquet.Pages
 }
 
 func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, error) {
@@ -142,7 +173,7 @@ func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, erro
 			values[row] = math.NaN()
 		default:
 			return nil, usererr.InvalidCell.Errorf("",
-				"row %d, column %s: the number is infinite; correct it, or list inf in `missing`", row+1, quote(c.name))
+				"row %d, column %s: the number is infinite; correct it, or list inf in `missing`", c.firstRow+row, quote(c.name))
 		}
 	}
 	return table.NewNumbers(c.name, values), nil
@@ -219,7 +250,7 @@ func readPages[T any](ctx context.Context, c parquetColumn, decode pageDecoder[T
 		}
 		return nil
 	}
-	pages := c.leaf.Pages()
+	pages := c.pages(c.leaf)
 	defer pages.Close()
 	values := make([]T, c.rows)
 	for rest := values; len(rest) > 0 && ctx.Err() == nil; {

@@ -31,8 +31,9 @@ type rawColumn struct {
 	*table.Column
 	missingMarkers []string // the cells, such as NA, that were read as missing values
 	unnamed        bool
-	bareNA         bool // its text is quoted, and NA is not
-	storedAsText   bool // a workbook has true numbers in other columns, and none in this one
+	bare           bareCells
+	examples       []cellExample // of the whole file's text, where this is a block of it
+	storedAsText   bool          // a workbook has true numbers in other columns, and none in this one
 }
 
 // rowNumber returns the row of the file, as a spreadsheet numbers it, of a row of data.
@@ -107,8 +108,7 @@ func (raw *rawTable) typeColumns(ctx context.Context, o Options) (*table.Table, 
 	t, err := table.New(columns...)
 	if err == nil && raw.mayEndInTotal && endsInTotal(t) {
 		last := t.Rows() - 1
-		raw.note(skipNotes[totalRow].code, "Skipped row %d, whose numbers are the totals of the rows above it.",
-			raw.rowNumber(last))
+		raw.notes = append(raw.notes, totalNotice(raw.rowNumber(last)))
 		t = t.Take(table.Sequence(last))
 	}
 	return t, raw.notes, err

@@ -24,6 +24,7 @@ type format struct {
 	name    string // for help and messages
 	matches func(start []byte) bool
 	read    reader
+	divide  divider // nil for a format that is always read whole
 }
 
 var (
@@ -33,14 +34,16 @@ var (
 
 // formats are tried in order. A file that matches none is delimited text.
 var formats = []format{
-	{"xlsx", isZip, readXLSX},
-	{"Parquet", isParquet, readParquet},
-	{"svmlight", svmlightStart.Match, readSvmlight},
+	{"xlsx", isZip, readXLSX, nil},
+	{"Parquet", isParquet, readParquet, divideParquet},
+	{"svmlight", svmlightStart.Match, readSvmlight, nil},
 }
+
+var delimited = format{name: "CSV", read: readDelimited, divide: divideDelimited}
 
 // Names lists the formats that Read takes, as in "CSV, xlsx or Parquet".
 func Names() string {
-	names := []string{"CSV"}
+	names := []string{delimited.name}
 	for _, f := range formats {
 		names = append(names, f.name)
 	}
@@ -51,17 +54,17 @@ func Names() string {
 // IsPacked reports whether Read would unpack a file, and so may need far more memory than its size.
 func IsPacked(file []byte) bool { return isCompressed(file) || isZip(file) || isParquet(file) }
 
-// readerFor tells a file's format.
-func readerFor(start []byte, o Options) (reader, error) {
+// formatOf tells a file's format.
+func formatOf(start []byte, o Options) (format, error) {
 	if o.Query {
-		return readDelimited, nil
+		return delimited, nil
 	}
 	for _, f := range formats {
 		if f.matches(start) {
-			return f.read, nil
+			return f, nil
 		}
 	}
-	return readDelimited, refuseByName(start)
+	return delimited, refuseByName(start)
 }
 
 // ReadFile reads the file at path as Read does.
@@ -83,21 +86,26 @@ func Read(ctx context.Context, r io.Reader, o Options) (*table.Table, []notice.N
 	if err := o.Check(); err != nil {
 		return nil, nil, err
 	}
-	src, err := open(ctx, r)
+	src, err := open(ctx, r, false)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer src.close()
-	read, err := readerFor(src.start, o)
+	f, err := formatOf(src.start, o)
 	if err != nil {
 		return nil, nil, err
 	}
-	raw, err := read(ctx, src, o)
-	if errors.Is(err, errNotText) {
-		err = fmt.Errorf("%w; Ballast reads %s", err, Names())
-	}
+	raw, err := f.read(ctx, src, o)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, withFormats(err)
 	}
 	return raw.typeColumns(ctx, o)
+}
+
+// withFormats adds the formats that are read to the error for a file that is in none of them.
+func withFormats(err error) error {
+	if errors.Is(err, errNotText) {
+		return fmt.Errorf("%w; Ballast reads %s", err, Names())
+	}
+	return err
 }

@@ -42,6 +42,7 @@ type example struct {
 
 func (e example) check(t *testing.T) {
 	t.Helper()
+	checkBlocksAgree(t, e.file, e.options)
 	got, notes, err := Read(t.Context(), strings.NewReader(e.file), e.options)
 	for _, part := range e.refusal {
 		if err == nil || !strings.Contains(err.Error(), part) {

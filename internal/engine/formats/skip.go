@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -115,14 +116,15 @@ type skippedRow struct {
 
 type skipTally struct{ count, first int }
 
+func (t *skipTally) add(later skipTally) {
+	t.first = cmp.Or(t.first, later.first)
+	t.count += later.count
+}
+
 // skip records rows, which must come in the file's order.
 func (l *layout) skip(rows ...skippedRow) {
 	for _, row := range rows {
-		tally := &l.skips[row.kind]
-		tally.count++
-		if tally.count == 1 {
-			tally.first = int(row.number)
-		}
+		l.skips[row.kind].add(skipTally{1, int(row.number)})
 		l.skipped = append(l.skipped, row.number)
 	}
 }

@@ -27,10 +27,12 @@ type source struct {
 	*io.SectionReader
 	start []byte
 	close func()
+	// inBlocks says that it will be read a block at a time, so that its length needs no limit.
+	inBlocks bool
 }
 
-func newSource(r io.ReaderAt, offset, size int64, release func()) (source, error) {
-	s := source{io.NewSectionReader(r, offset, size), make([]byte, min(size, startBytes)), release}
+func newSource(r io.ReaderAt, offset, size int64, release func(), inBlocks bool) (source, error) {
+	s := source{io.NewSectionReader(r, offset, size), make([]byte, min(size, startBytes)), release, inBlocks}
 	if _, err := io.ReadFull(s.stream(), s.start); err != nil {
 		release()
 		return source{}, err
@@ -51,7 +53,7 @@ func isZstd(start []byte) bool {
 func isCompressed(start []byte) bool { return isGzip(start) || isZstd(start) }
 
 // open undoes any compression.
-func open(ctx context.Context, r io.Reader) (source, error) {
+func open(ctx context.Context, r io.Reader, inBlocks bool) (source, error) {
 	rest := restOfFile(r)
 	compressed := &countingReader{Reader: r}
 	buffered := bufio.NewReaderSize(compressed, 64<<10)
@@ -65,7 +67,7 @@ func open(ctx context.Context, r io.Reader) (source, error) {
 		if err != nil {
 			return source{}, unreadable("gzip", err)
 		}
-		return spool(ctx, &decompressor{format: "gzip", from: z, compressed: compressed})
+		return spool(ctx, &decompressor{format: "gzip", from: z, compressed: compressed}, inBlocks)
 	case isZstd(start):
 		// Without goroutines of its own, the decoder never reads r after we return.
 		z, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1))
@@ -73,13 +75,13 @@ func open(ctx context.Context, r io.Reader) (source, error) {
 			return source{}, unreadable("zstd", err)
 		}
 		defer z.Close()
-		return spool(ctx, &decompressor{format: "zstd", from: z, compressed: compressed})
+		return spool(ctx, &decompressor{format: "zstd", from: z, compressed: compressed}, inBlocks)
 	case rest == nil:
-		return spool(ctx, buffered)
-	case rest.Size() > maxBytes:
+		return spool(ctx, buffered, inBlocks)
+	case rest.Size() > maxBytes && !inBlocks:
 		return source{}, tooLarge(maxBytes, "bytes")
 	}
-	return newSource(rest, 0, rest.Size(), func() {})
+	return newSource(rest, 0, rest.Size(), func() {}, inBlocks)
 }
 
 // restOfFile returns what is unread of a regular file, and nil for a stream.
@@ -135,13 +137,13 @@ func unreadable(format string, err error) error {
 }
 
 // spool reads a stream to its end, into memory or, if it is long, a temporary file.
-func spool(ctx context.Context, r io.Reader) (source, error) {
+func spool(ctx context.Context, r io.Reader, inBlocks bool) (source, error) {
 	data, err := io.ReadAll(io.LimitReader(r, spillBytes))
 	if err != nil {
 		return source{}, err
 	}
 	if len(data) < spillBytes {
-		return newSource(bytes.NewReader(data), 0, int64(len(data)), func() {})
+		return newSource(bytes.NewReader(data), 0, int64(len(data)), func() {}, inBlocks)
 	}
 	f, err := os.CreateTemp("", "ballast-")
 	if err != nil {
@@ -155,7 +157,7 @@ func spool(ctx context.Context, r io.Reader) (source, error) {
 		var n int64
 		n, err = io.CopyN(f, r, spillBytes)
 		size += n
-		if size > maxBytes {
+		if size > maxBytes && !inBlocks {
 			err = tooLarge(maxBytes, "bytes once unzipped")
 		} else if ctx.Err() != nil {
 			err = ctx.Err()
@@ -165,14 +167,14 @@ func spool(ctx context.Context, r io.Reader) (source, error) {
 		f.Close()
 		return source{}, err
 	}
-	return newSource(f, 0, size, func() { f.Close() })
+	return newSource(f, 0, size, func() { f.Close() }, inBlocks)
 }
 
 // text returns the source as UTF-8, by its byte order mark or the declared encoding.
 func (s source) text(ctx context.Context, o Options) (source, error) {
 	const bom = "\ufeff"
 	if bytes.HasPrefix(s.start, []byte(bom)) {
-		return newSource(s, int64(len(bom)), s.Size()-int64(len(bom)), func() {})
+		return newSource(s, int64(len(bom)), s.Size()-int64(len(bom)), func() {}, s.inBlocks)
 	}
 	declared, err := htmlindex.Get(o.Encoding)
 	if err != nil {
@@ -180,7 +182,7 @@ func (s source) text(ctx context.Context, o Options) (source, error) {
 	}
 	markedUTF16 := bytes.HasPrefix(s.start, []byte("\xff\xfe")) || bytes.HasPrefix(s.start, []byte("\xfe\xff"))
 	if declared == unicode.UTF8 && !markedUTF16 {
-		return source{s.SectionReader, s.start, func() {}}, nil
+		return source{s.SectionReader, s.start, func() {}, s.inBlocks}, nil
 	}
-	return spool(ctx, transform.NewReader(s.stream(), unicode.BOMOverride(declared.NewDecoder())))
+	return spool(ctx, transform.NewReader(s.stream(), unicode.BOMOverride(declared.NewDecoder())), s.inBlocks)
 }

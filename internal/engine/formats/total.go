@@ -1,21 +1,30 @@
 package formats
 
 import (
+	"fmt"
 	"math"
+	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
+
+// fewestAboveTotal is how many rows a total needs above it. With fewer, a row can be their sum by chance.
+const fewestAboveTotal = 10
 
 // endsInTotal finds a total that has no label: a last row with no text or date,
 // at least half of whose numbers are the sums of their columns.
 func endsInTotal(t *table.Table) bool {
-	const fewestAbove = 10 // with fewer, a row can be their sum by chance
+	return t.Rows() > fewestAboveTotal && lastRowPasses(t, func(_ int, above []float64, last float64) bool {
+		return outweighs(last, above) && new(runningSum).add(above).hasTotal(last)
+	})
+}
+
+// lastRowPasses reports whether the last row has only numbers, of which at least half pass a test against their column j.
+func lastRowPasses(t *table.Table, test func(j int, above []float64, last float64) bool) bool {
 	last := t.Rows() - 1
-	if last < fewestAbove {
-		return false
-	}
-	var filled, sums int
-	for _, c := range t.Columns {
+	var filled, passed int
+	for j, c := range t.Columns {
 		if c.Missing(last) {
 			continue
 		}
@@ -23,24 +32,37 @@ func endsInTotal(t *table.Table) bool {
 			return false
 		}
 		filled++
-		if endsInSum(c.Floats()) {
-			sums++
+		if test(j, c.Floats()[:last], c.Float(last)) {
+			passed++
 		}
 	}
-	return sums > 0 && 2*sums >= filled
+	return passed > 0 && 2*passed >= filled
 }
 
-// endsInSum allows for a total that was rounded. It must outweigh each of its parts.
-func endsInSum(values []float64) bool {
-	total := values[len(values)-1]
-	sum := 0.0
-	for _, v := range values[:len(values)-1] {
-		if math.Abs(v) >= math.Abs(total) {
-			return false
-		}
+// outweighs rules out most totals at a glance.
+func outweighs(total float64, parts []float64) bool {
+	return !slices.ContainsFunc(parts, func(v float64) bool { return math.Abs(v) >= math.Abs(total) })
+}
+
+// runningSum adds up a column.
+type runningSum struct{ sum, largest float64 }
+
+func (s *runningSum) add(values []float64) *runningSum {
+	for _, v := range values {
 		if !math.IsNaN(v) {
-			sum += v
+			s.sum += v
+			s.largest = max(s.largest, math.Abs(v))
 		}
 	}
-	return math.Abs(sum-total) < 1e-4*math.Abs(total)
+	return s
+}
+
+// hasTotal allows for a total that was rounded. It must outweigh each of its parts.
+func (s *runningSum) hasTotal(total float64) bool {
+	return s.largest < math.Abs(total) && math.Abs(s.sum-total) < 1e-4*math.Abs(total)
+}
+
+func totalNotice(row int) notice.Notice {
+	message := fmt.Sprintf("Skipped row %d, whose numbers are the totals of the rows above it.", row)
+	return notice.Notice{Code: skipNotes[totalRow].code, Message: message}
 }

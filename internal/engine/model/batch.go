@@ -137,8 +137,8 @@ func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 	return eta, nil
 }
 
-// checkSizes refuses a number that would overflow its row's score.
-func (b *batch) checkSizes() error {
+// checkSizes refuses a number that would overflow its row's score. So many rows came before the batch.
+func (b *batch) checkSizes(before int) error {
 	for k, c := range b.columns {
 		in := &b.Model.columns[k]
 		rows, values, sparse := c.Sparse()
@@ -152,7 +152,7 @@ func (b *batch) checkSizes() error {
 		if sparse {
 			row = int(rows[row])
 		}
-		return fmt.Errorf("data row %d, column %q: the number is too large to score; correct it or leave it blank", row+1, in.Name)
+		return fmt.Errorf("data row %d, column %q: the number is too large to score; correct it or leave it blank", before+row+1, in.Name)
 	}
 	return nil
 }

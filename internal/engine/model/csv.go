@@ -24,46 +24,71 @@ func (m *Model) WriteCSV(w io.Writer, t *table.Table) (warnings []string, err er
 
 // WriteScores is WriteCSV, with a column of each variable's points if they are asked for.
 func (m *Model) WriteScores(w io.Writer, t *table.Table, points bool) (warnings []string, err error) {
+	return m.WriteBlocks(w, OneBlock(t), points)
+}
+
+// WriteBlocks is WriteScores for rows that are not all in memory. Call CheckBlocks first, or a fault
+// in a later block will follow the scores of the earlier ones.
+func (m *Model) WriteBlocks(w io.Writer, blocks Blocks, points bool) (warnings []string, err error) {
 	if points && (m.Scorecard == nil || m.Kind == treesKind) {
 		return nil, usererr.InvalidSetting.Errorf("points", "only a linear model of a binary outcome has points; score this one without `points`")
 	}
-	b, err := m.bind(t)
+	out := scoresWriter{Writer: w, warnings: map[string]int{}}
+	err = m.eachBatch(blocks, func(b *batch, first int, t *table.Table) error {
+		if points {
+			b.pointed = m.byVariable()
+		}
+		if first == 0 {
+			if err := csv.NewWriter(w).WriteAll([][]string{b.header()}); err != nil {
+				return err
+			}
+		}
+		return out.write(b, t.Rows())
+	})
 	if err != nil {
 		return nil, err
 	}
-	if points {
-		b.pointed = m.byVariable()
+	if m.ID != "" && !out.hasIDs {
+		warnings = append(warnings, fmt.Sprintf("the data has no column %q, so the scores have no ids", m.ID))
 	}
-	if err := b.checkSizes(); err != nil {
-		return nil, err
+	if out.escapedIDs {
+		warnings = append(warnings, "some ids could run as formulas, so they have an apostrophe before them; remove it to join them")
 	}
-	if err := csv.NewWriter(w).WriteAll([][]string{b.header()}); err != nil {
-		return nil, err
+	return append(warnings, summarise(out.warnings, out.rows)...), nil
+}
+
+// scoresWriter writes the scores of one batch after another, and keeps what is to be said of them all.
+type scoresWriter struct {
+	io.Writer
+	texts [32]bytes.Buffer
+
+	rows               int
+	warnings           map[string]int
+	hasIDs, escapedIDs bool
+}
+
+func (w *scoresWriter) write(b *batch, rows int) error {
+	w.rows += rows
+	if b.id != nil {
+		w.hasIDs = true
+		w.escapedIDs = w.escapedIDs || slices.ContainsFunc(b.id.Levels(), func(id string) bool { return table.SafeID(id) != id })
 	}
-	var texts [32]bytes.Buffer
-	var counts [len(texts)]map[string]int
-	total := map[string]int{}
-	for from := 0; from < t.Rows(); from += len(texts) * taskRows {
-		parallel.For(len(texts), func(k int) {
+	var counts [len(w.texts)]map[string]int
+	for from := 0; from < rows; from += len(w.texts) * taskRows {
+		parallel.For(len(w.texts), func(k int) {
 			start := from + k*taskRows
-			counts[k] = b.writeRows(&texts[k], start, min(start+taskRows, t.Rows()))
+			counts[k] = b.writeRows(&w.texts[k], start, min(start+taskRows, rows))
 		})
-		for k := range texts {
-			if _, err := texts[k].WriteTo(w); err != nil {
-				return nil, err
+		for k := range w.texts {
+			if _, err := w.texts[k].WriteTo(w.Writer); err != nil {
+				return err
 			}
 			for text, n := range counts[k] {
-				total[text] += n
+				w.warnings[text] += n
 			}
 		}
 	}
-	if m.ID != "" && b.id == nil {
-		warnings = append(warnings, fmt.Sprintf("the data has no column %q, so the scores have no ids", m.ID))
-	}
-	if b.id != nil && slices.ContainsFunc(b.id.Levels(), func(id string) bool { return table.SafeID(id) != id }) {
-		warnings = append(warnings, "some ids could run as formulas, so they have an apostrophe before them; remove it to join them")
-	}
-	return append(warnings, summarise(total, t.Rows())...), nil
+	return nil
 }
 
 // summarise lists the commonest warnings; a wide model can have thousands.

@@ -47,14 +47,14 @@ func (s *sample) add(p *Predictor, in features.Input, number float64) {
 }
 
 // sampleRows spreads a sample over so many rows. Its step is irrational, so that no cycle in the rows can hide from it.
-func sampleRows(rows int) []int32 {
-	if rows <= mostInSample {
-		return table.Sequence(rows)
-	}
-	picked := make([]int32, mostInSample)
+func sampleRows(rows int) []int {
+	picked := make([]int, min(rows, mostInSample))
 	for i := range picked {
-		_, fraction := math.Modf(float64(i) * math.Phi)
-		picked[i] = int32(fraction * float64(rows))
+		picked[i] = i
+		if rows > mostInSample {
+			_, fraction := math.Modf(float64(i) * math.Phi)
+			picked[i] = int(fraction * float64(rows))
+		}
 	}
 	return picked
 }
@@ -65,14 +65,14 @@ func (m *Model) CheckBatch(t *table.Table) error {
 	if err != nil {
 		return err
 	}
-	if err := b.checkSizes(); err != nil {
+	if err := b.checkSizes(0); err != nil {
 		return err
 	}
 	rows := sampleRows(t.Rows())
 	values := make([]value, len(rows))
 	return m.checkSamples(len(rows), func(p *Predictor) []value {
 		for i, row := range rows {
-			b.encode(values[i:i+1], p, int(row))
+			b.encode(values[i:i+1], p, row)
 		}
 		return values
 	})

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
+	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
@@ -56,6 +58,32 @@ func times(column int, factor float64) func(*table.Table) {
 	}
 }
 
+func inBlocks(t *table.Table, blocks int) model.Blocks {
+	return func(visit func(*table.Table) error) error {
+		for rows := range slices.Chunk(table.Sequence(t.Rows()), t.Rows()/blocks) {
+			if err := visit(t.Take(rows)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func TestBlocksAreScoredAsOneTableIs(t *testing.T) {
+	m := build("outcome: {column: y}", applicants(0, 500), 0, func(features.Term) float64 { return 10 })
+	batch := applicants(1, 100)
+	batch.Columns[1].Floats()[3] *= 1000
+	var whole, parts strings.Builder
+	want, got := must(m.WriteScores(&whole, batch, true)), must(m.WriteBlocks(&parts, inBlocks(batch, 7), true))
+	if parts.String() != whole.String() || !slices.Equal(got, want) || len(want) == 0 {
+		t.Errorf("the scores differ, or the warnings: %q and %q", got, want)
+	}
+	batch.Columns[1].Floats()[89] = math.MaxFloat64
+	if err := m.CheckBlocks(inBlocks(batch, 7), 100, true); !strings.Contains(fmt.Sprint(err), "data row 90,") {
+		t.Errorf("a number that overflows in a late block gives %v", err)
+	}
+}
+
 func TestABatchIsHeldAgainstDevelopment(t *testing.T) {
 	respelt := func(t *table.Table) { t.Columns[3].Levels()[0] += "ing" }
 	for _, encoding := range []string{"linear", "woe"} {
@@ -74,6 +102,9 @@ func TestABatchIsHeldAgainstDevelopment(t *testing.T) {
 				err := m.CheckBatch(batch)
 				if code, _ := usererr.CodeAndField(err); code != usererr.NeedsConfirmation || !strings.Contains(err.Error(), c.want) {
 					t.Errorf("%s, %d rows: got %v, want %s", encoding, n, err, c.want)
+				}
+				if again := m.CheckBlocks(inBlocks(batch, 7), n, false); fmt.Sprint(again) != fmt.Sprint(err) {
+					t.Errorf("blocks get %v, and a table %v", again, err)
 				}
 				if again := m.CheckRecords(asRecords(batch)); fmt.Sprint(again) != fmt.Sprint(err) {
 					t.Errorf("records get %v, and a table %v", again, err)

@@ -79,6 +79,25 @@ func withoutPeople(file []byte, erased func(id string) bool) (kept []byte, lines
 	}
 }
 
+// EraseFromErrors takes erased people's ids out of the errors of a dataset's runs. The caller checks permission.
+func EraseFromErrors(ctx context.Context, tx pgx.Tx, dataset string, erased datasets.Erased) error {
+	q := db.New(tx)
+	runs, err := q.RunErrors(ctx, dataset)
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		redacted := erased.Redact(run.Error)
+		if redacted == run.Error {
+			continue
+		}
+		if err := q.SetRunError(ctx, db.SetRunErrorParams{ID: run.ID, Error: &redacted}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // LeaveDataset deletes the predictions of a dataset's runs. It refuses while a schedule
 // would go on running on that dataset. The caller checks permission.
 func LeaveDataset(ctx context.Context, tx pgx.Tx, dataset string) error {

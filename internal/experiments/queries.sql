@@ -136,6 +136,12 @@ INSERT INTO run_files (run_id, name, data) VALUES ($1, $2, $3);
 -- name: File :one
 SELECT data FROM run_files WHERE run_id = $1 AND name = $2;
 
+-- name: RunErrors :many
+SELECT id, error::text AS error FROM runs WHERE dataset = $1 AND error IS NOT NULL;
+
+-- name: SetRunError :exec
+UPDATE runs SET error = $2 WHERE id = $1;
+
 -- name: RunsWithFile :many
 SELECT r.id, r.dataset_version::int AS dataset_version FROM runs r JOIN run_files f ON f.run_id = r.id WHERE r.dataset = $1 AND f.name = $2;
 

@@ -112,7 +112,8 @@ func endRun(ctx context.Context, tx pgx.Tx, actor string, r db.Run) (Run, error)
 	if err != nil {
 		return Run{}, err
 	}
-	return runOf(r), audit.Record(ctx, tx, actor, "run."+r.State, subject(r), audit.Detail{"error": r.Error, "model_version": r.ModelVersion, "same_as": r.SameAs})
+	// The error stays with the run, where an erasure can reach it, since it may quote an id.
+	return runOf(r), audit.Record(ctx, tx, actor, "run."+r.State, subject(r), audit.Detail{"model_version": r.ModelVersion, "same_as": r.SameAs})
 }
 
 func succeed(ctx context.Context, tx pgx.Tx, r db.Run, version *int, sameAs *int64) error {

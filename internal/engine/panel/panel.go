@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 )
 
 // Panel is a table's rows by entity. A row with no entity or no month is in none.
@@ -28,8 +29,8 @@ func New(entity *table.Column, months []table.Month) (*Panel, error) {
 	for _, g := range entity.Factor().Groups(rows) {
 		for i, row := range g.Rows[1:] {
 			if before := g.Rows[i]; months[before] == months[row] {
-				return nil, fmt.Errorf("data rows %d and %d are both of %s %.60q in %s; a panel has at most one row for each entity in each month",
-					before+1, row+1, entity.Name, g.Name, months[row])
+				return nil, fmt.Errorf("data rows %d and %d are of one %s%s in %s; a panel has at most one row for each entity in each month",
+					before+1, row+1, entity.Name, usererr.NameID(g.Name), months[row])
 			}
 		}
 		p.Entities = append(p.Entities, g.Rows)

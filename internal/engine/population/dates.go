@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
@@ -58,7 +59,7 @@ func CheckTimes(t *table.Table, timeColumn, idColumn string, asOf table.Month, t
 	describe := func(row int) string {
 		place := fmt.Sprintf("column %q, data row %d", times.Name, row+1)
 		if ids := columns[idColumn]; ids != nil {
-			place += fmt.Sprintf(" (id %.60q)", ids.String(row))
+			place += usererr.NameID(ids.String(row))
 		}
 		return place + ": " + times.String(row)
 	}

@@ -188,7 +188,7 @@ func TestFaultsOfAPanelAreRefused(t *testing.T) {
 		{event + "}\nderive: {m: 'mean_last(status, 2)'}", "derive.m: mean_last needs numbers", drawn("...")},
 		{event + "}\nderive: {b: 'lag(late, 1)'}", `"late"`, drawn("...")},
 		{event + "}\nderive: {b: 'lag(days_late, 1)'}", "has such a column already", clash},
-		{event + "}", `data rows 2 and 5 are both of account "0" in 2020-02`, twice},
+		{event + "}", `data rows 2 and 5 are of one account (id "0") in 2020-02`, twice},
 	} {
 		s, err := spec.Parse([]byte(c.spec))
 		if err == nil && c.data != nil {

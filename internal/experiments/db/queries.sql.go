@@ -726,6 +726,35 @@ func (q *Queries) Run(ctx context.Context, id int64) (Run, error) {
 	return i, err
 }
 
+const runErrors = `-- name: RunErrors :many
+SELECT id, error::text AS error FROM runs WHERE dataset = $1 AND error IS NOT NULL
+`
+
+type RunErrorsRow struct {
+	ID    int64
+	Error string
+}
+
+func (q *Queries) RunErrors(ctx context.Context, dataset string) ([]RunErrorsRow, error) {
+	rows, err := q.db.Query(ctx, runErrors, dataset)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RunErrorsRow
+	for rows.Next() {
+		var i RunErrorsRow
+		if err := rows.Scan(&i.ID, &i.Error); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const runs = `-- name: Runs :many
 SELECT id, experiment, revision, dataset, dataset_version, state, progress, error, model_version, started_by, scheduled_for, parent, same_as, split_by, created_at, started_at, finished_at, recalibration, champion FROM runs WHERE $1::text IN (experiment, '') AND $2::text IN (state, '') AND id < $3
 ORDER BY id DESC LIMIT $4::int
@@ -833,6 +862,20 @@ func (q *Queries) SameRun(ctx context.Context, arg SameRunParams) (int64, error)
 	var id int64
 	err := row.Scan(&id)
 	return id, err
+}
+
+const setRunError = `-- name: SetRunError :exec
+UPDATE runs SET error = $2 WHERE id = $1
+`
+
+type SetRunErrorParams struct {
+	ID    int64
+	Error *string
+}
+
+func (q *Queries) SetRunError(ctx context.Context, arg SetRunErrorParams) error {
+	_, err := q.db.Exec(ctx, setRunError, arg.ID, arg.Error)
+	return err
 }
 
 const specsOnDataset = `-- name: SpecsOnDataset :many

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/ballast-risk/ballast/internal/engine/book"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
@@ -27,23 +29,40 @@ func (f *fixture) erase(t *testing.T, request string) (e erasures.Erasure) {
 	return e
 }
 
-// traces names the tables that hold an id as text, and the chunks that hold it once decoded.
+// traces names the columns that hold an id: as text, as bytes, compressed, or in a dataset's chunk.
 func (f *fixture) traces(t *testing.T, id string) (found []string) {
-	rows, _ := f.pool.Query(t.Context(), "SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'")
-	tables, tablesErr := pgx.CollectRows(rows, pgx.RowTo[string])
-	rows, _ = f.pool.Query(t.Context(), "SELECT data FROM chunks")
-	chunks, chunksErr := pgx.CollectRows(rows, pgx.RowTo[[]byte])
-	if tablesErr != nil || chunksErr != nil {
-		t.Fatal(tablesErr, chunksErr)
+	const columns = `SELECT table_name::text, column_name::text, data_type = 'bytea' FROM information_schema.columns
+		WHERE table_schema = 'public' AND table_name IN (SELECT tablename FROM pg_tables)`
+	type column struct {
+		Table, Name string
+		Binary      bool
 	}
-	for _, name := range tables {
-		if pgtest.Count(t, f.pool, name+" t WHERE t::text LIKE '%"+id+"%'") > 0 {
-			found = append(found, name)
+	rows, _ := f.pool.Query(t.Context(), columns)
+	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[column])
+	if err != nil {
+		t.Fatal(err)
+	}
+	unpacker, _ := zstd.NewReader(nil)
+	defer unpacker.Close()
+	holds := func(value []byte) bool {
+		if c, err := table.Decode(value); err == nil {
+			return slices.Contains(c.Levels(), id)
 		}
+		unpacked, _ := unpacker.DecodeAll(value, nil)
+		return bytes.Contains(value, []byte(id)) || bytes.Contains(unpacked, []byte(id))
 	}
-	for _, chunk := range chunks {
-		if c, err := table.Decode(chunk); err != nil || slices.Contains(c.Levels(), id) {
-			found = append(found, "a chunk")
+	for _, c := range all {
+		value := pgx.Identifier{c.Name}.Sanitize()
+		if !c.Binary {
+			value = "convert_to(" + value + "::text, 'UTF8')"
+		}
+		rows, _ := f.pool.Query(t.Context(), "SELECT "+value+" FROM "+c.Table)
+		values, err := pgx.CollectRows(rows, pgx.RowTo[[]byte])
+		if err != nil {
+			t.Fatal(err)
+		}
+		if slices.ContainsFunc(values, holds) {
+			found = append(found, c.Table+"."+c.Name)
 		}
 	}
 	return found
@@ -120,6 +139,32 @@ func TestAnErasedPersonIsGoneAndStaysGone(t *testing.T) {
 	verified := admin.Expect(200, "GET /audit/verify", "").Body
 	if modeller.Expect(200, "GET "+champion+"/export?format=json", "").Body != model || !strings.Contains(verified, `"ok":true`) {
 		t.Errorf("the model changed, or the audit log broke: %s", verified)
+	}
+}
+
+func TestAnIDThatANoticeOrAnErrorQuotedIsErasedToo(t *testing.T) {
+	f := newFixture(t)
+	modeller := f.as[access.Modeller]
+	// The reader quotes the one id with leading zeros, as its reason to keep the column as text.
+	const id = "00987654321"
+	file := strings.NewReplacer("\nL", "\n", "-0", "0", "-1", "1", "-2", "2", "-3", "3").Replace(string(book.CSV(book.Generate(fixtureBook))))
+	_, rest, _ := strings.Cut(strings.SplitAfter(file, "\n")[1], ",")
+	modeller.Expect(201, "POST /datasets/coded/versions?id=loan_id", file+id+","+rest+id+","+rest)
+	coded := strings.Replace(smallSpec, "loans", "coded", 1)
+	modeller.Expect(200, "PUT /experiments/pd", coded)
+	f.run(t, "2")
+	// As a panel, it has the id twice in a month.
+	modeller.Expect(200, "PUT /experiments/pd", strings.NewReplacer(
+		"id: loan_id", "entity: loan_id, time: issued", "column: default", "event: late_90 > 0, within_months: 3").Replace(coded))
+	modeller.Expect(202, "POST /experiments/pd/runs", "")
+	f.finish(t, "runs")
+	before := f.traces(t, id)
+	if !slices.Contains(before, "runs.error") || !slices.Contains(before, "dataset_versions.notices") || !slices.Contains(before, "run_files.data") {
+		t.Fatalf("the search finds the id only in %v", before)
+	}
+	f.erase(t, `{"ids": ["`+id+`"], "reason": "Asked."}`)
+	if left := f.traces(t, id); left != nil {
+		t.Errorf("the id is still in %v", left)
 	}
 }
 

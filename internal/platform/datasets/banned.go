@@ -165,21 +165,35 @@ var (
 	idList    = regexp.MustCompile(`: ` + quotedText + `(?:, ` + quotedText + `)*(?:, and \d+ more)?`)
 )
 
-// withoutIDs takes the examples out of a notice that lists ids.
-func withoutIDs(n notice.Notice) notice.Notice {
-	if slices.Contains([]string{"duplicate_ids", "unknown_ids", "ids_dropped"}, n.Code) {
-		n.Message = idList.ReplaceAllString(n.Message, "")
+// withoutIDs makes notices fit for a run's report, which is permanent. Those that
+// list ids lose their examples, and any other that quotes a cell of an id column is left out.
+func withoutIDs(notices []notice.Notice, idColumns ...string) (kept []notice.Notice) {
+	for _, n := range notices {
+		switch {
+		case slices.Contains([]string{"duplicate_ids", "unknown_ids", "ids_dropped"}, n.Code):
+			n.Message = idList.ReplaceAllString(n.Message, "")
+		case n.Column != "" && slices.Contains(idColumns, n.Column) && quotesACell(n):
+			continue
+		}
+		kept = append(kept, n)
 	}
-	return n
+	return kept
 }
 
-// quotedIn reports whether a notice quotes a banned id.
-func (b banned) quotedIn(n notice.Notice) bool {
-	return slices.ContainsFunc(quotation.FindAllString(n.Message, -1), func(text string) bool {
+func quotesACell(n notice.Notice) bool {
+	return slices.ContainsFunc(quotation.FindAllString(n.Message, -1), func(text string) bool { return text != strconv.Quote(n.Column) })
+}
+
+// redact takes the banned ids out of the quotations in a message.
+func (b banned) redact(message string) string {
+	return quotation.ReplaceAllStringFunc(message, func(text string) string {
 		id, err := strconv.Unquote(text)
-		return err == nil && (b.has(id) || utf8.RuneCountInString(id) >= quotedRunes)
+		if err == nil && (b.has(id) || utf8.RuneCountInString(id) == quotedRunes) {
+			return `"…"`
+		}
+		return text
 	})
 }
 
-// quotedRunes is where a notice cuts an id short, after which it could be anyone's.
+// quotedRunes is where a message cuts an id short, after which it could be anyone's.
 const quotedRunes = 60

@@ -24,6 +24,7 @@ type Erased struct {
 	Rows     int            // summed over its versions
 	Hashes   map[int]string // the new hash of each version that lost rows
 	Has      func(id string) bool
+	Redact   func(message string) string // takes out the erased ids that it quotes
 }
 
 // eraser rewrites the parts of one dataset.
@@ -58,7 +59,9 @@ func Erase(ctx context.Context, tx pgx.Tx, erasure int64, dataset string) (resul
 	if e.columns, err = e.idColumns(ctx, "", columns); err != nil {
 		return result, err
 	}
-	result = Erased{Searched: deleted || len(versions) == 0 || e.columns != nil, Hashes: map[int]string{}, Has: e.banned.has}
+	result = Erased{
+		Searched: deleted || len(versions) == 0 || e.columns != nil, Hashes: map[int]string{}, Has: e.banned.has, Redact: e.banned.redact,
+	}
 	return result, e.eraseVersions(ctx, versions, &result)
 }
 
@@ -99,9 +102,7 @@ func (e *eraser) eraseVersions(ctx context.Context, versions []Version, result *
 func (e *eraser) eraseNotices(ctx context.Context, v Version) error {
 	notices := slices.Clone(v.Notices)
 	for i, n := range notices {
-		if e.banned.quotedIn(n) {
-			notices[i] = withoutIDs(n)
-		}
+		notices[i].Message = e.banned.redact(n.Message)
 	}
 	if slices.Equal(notices, v.Notices) {
 		return nil

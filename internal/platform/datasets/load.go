@@ -94,10 +94,8 @@ func (s *Service) Load(ctx context.Context, sp *spec.Spec, version int, only ...
 		return nil, refusal.Invalid.Wrap(sp.Errorf("columns.time", "%v", err))
 	}
 	uploaded, err := chunks.uploadNotes(ctx, v, sp.Outcome.Column)
-	for i, n := range uploaded {
-		uploaded[i] = withoutIDs(n) // a run's report is permanent, and no erasure reaches it
-	}
-	return &Data{Version: v, Table: t, Observed: observations(months, stamps), Notes: append(uploaded, notes...)}, err
+	notes = withoutIDs(append(uploaded, notes...), v.ID, sp.Columns.ID, sp.Columns.Entity)
+	return &Data{Version: v, Table: t, Observed: observations(months, stamps), Notes: notes}, err
 }
 
 // uploadNotes returns a version's notices, and the earlier ones about changed values: a later

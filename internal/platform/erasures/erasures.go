@@ -224,7 +224,7 @@ func (s *Service) carryOut(ctx context.Context, id int64) error {
 	})
 }
 
-// eraseFrom changes a dataset and its runs' predictions together, or neither.
+// eraseFrom changes a dataset and its runs together, or neither.
 func (s *Service) eraseFrom(ctx context.Context, id int64, dataset string) (searched bool, err error) {
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		erased, err := datasets.Erase(ctx, tx, id, dataset)
@@ -237,6 +237,9 @@ func (s *Service) eraseFrom(ctx context.Context, id int64, dataset string) (sear
 			counts.Datasets = []string{dataset}
 		}
 		if counts.Predictions, err = experiments.ErasePredictions(ctx, tx, dataset, erased); err != nil {
+			return err
+		}
+		if err := experiments.EraseFromErrors(ctx, tx, dataset, erased); err != nil {
 			return err
 		}
 		if err := db.New(tx).CountErased(ctx, counts); err != nil || erased.Rows == 0 {

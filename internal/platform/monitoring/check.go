@@ -13,6 +13,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
 	"github.com/ballast-risk/ballast/internal/platform/jobs"
@@ -238,7 +239,8 @@ func (c *change) save(ctx context.Context, m *monitor, f *finding, present table
 		m.months = newest(m.months, f.fresh, present)
 		level = latestLevel(monthReadings(m.Version, m.months))
 	} else {
-		m.Error = fmt.Sprintf("Version %d of dataset %q cannot be checked: %v.", f.Latest, f.baseline.spec.Dataset, f.failure)
+		why := usererr.WithoutIDs(f.failure.Error()) // an alert repeats it, in the audit log and in mail
+		m.Error = fmt.Sprintf("Version %d of dataset %q cannot be checked: %s.", f.Latest, f.baseline.spec.Dataset, why)
 	}
 	if m.Checked != f.Latest {
 		c.entries = append(c.entries, entry{access.Runner, "version.checked", m.Version, audit.Detail{"dataset_version": f.Latest, "level": level}})

@@ -73,7 +73,7 @@ func TestHistogramsEqualPlainSums(t *testing.T) {
 				l.binsOf(want, j)[c.Codes[i]] += pairs[len(pairs)-1]
 			}
 		}
-		l.count(got, rows, pairs, sum(pairs))
+		l.count(got, l.groups, rows, pairs, sum(pairs))
 		same(r, want, got)
 	})
 }

@@ -24,6 +24,7 @@ type grower struct {
 
 	nodes      Tree
 	drawn      []int32     // the columns that this tree may use
+	counted    []group     // and the groups that hold the dense ones
 	histograms []histogram // one for each level
 	all        []int32     // every row, ascending
 	order      []int32     // the rows, grouped by node
@@ -46,7 +47,7 @@ func newGrower(p Problem, s Settings) *grower {
 		Settings: s, objective: objective{l2: s.L2, gamma: s.Gamma, minChildWeight: s.MinChildWeight},
 		layout: newLayout(p.Columns, p.Train, s.Depth), maxWeight: math.Inf(1),
 		pairs: make([]pair, p.Train), picked: make([]pair, p.Train), leaf: make([]uint16, n), scratch: make([]uint8, n),
-		all: table.Sequence(n), order: make([]int32, n), spare: make([]int32, n), drawn: table.Sequence(len(p.Columns)),
+		all: table.Sequence(n), order: make([]int32, n), spare: make([]int32, n),
 	}
 	if p.LogOdds {
 		g.maxWeight = maxLeafWeight
@@ -66,24 +67,35 @@ func (g *grower) tree(random *rand.Rand) Tree {
 	}
 	pairs := g.pairsOf(root.drawn)
 	root.total = sum(pairs)
-	g.count(root.histogram, root.drawn, pairs, root.total)
+	g.count(root.histogram, g.counted, root.drawn, pairs, root.total)
 	g.nodes = g.nodes[:0]
 	g.grow(root, 1)
 	return slices.Clone(g.nodes)
 }
 
+// drawColumns takes the columns of a group together, so that the tree need not count the other groups.
 func (g *grower) drawColumns(random *rand.Rand) {
 	count := int(math.Ceil(g.ColumnShare * float64(len(g.columns))))
 	if g.ColumnShare == 0 {
 		// Otherwise every tree chases the same few variables, and their noise.
 		count = max(10, len(g.columns)/3)
 	}
-	if count < len(g.columns) {
-		all := table.Sequence(len(g.columns))
-		random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
-		g.drawn = all[:count]
-		slices.Sort(g.drawn)
+	g.drawn, g.counted = g.drawn[:0], g.counted[:0]
+	for _, k := range random.Perm(len(g.groups) + len(g.sparse)) {
+		if len(g.drawn) == count {
+			break
+		}
+		if k >= len(g.groups) {
+			g.drawn = append(g.drawn, int32(g.sparse[k-len(g.groups)]))
+			continue
+		}
+		g.counted = append(g.counted, g.groups[k])
+		members := g.groups[k].members
+		for _, m := range random.Perm(len(members))[:min(len(members), count-len(g.drawn))] {
+			g.drawn = append(g.drawn, int32(members[m].column))
+		}
 	}
+	slices.Sort(g.drawn)
 }
 
 // drawRows puts this tree's training rows first in order, and counts them.
@@ -171,7 +183,7 @@ func (g *grower) childHistograms(parent histogram, children *[2]node, spare hist
 	if len(small.drawn) > len(large.drawn) {
 		small, large = large, small
 	}
-	g.count(spare, small.drawn, g.pairsOf(small.drawn), small.total)
+	g.count(spare, g.counted, small.drawn, g.pairsOf(small.drawn), small.total)
 	for i, p := range spare {
 		parent[i] -= p
 	}

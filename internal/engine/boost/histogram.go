@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ballast-risk/ballast/internal/engine/kernel"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 )
 
@@ -20,7 +19,7 @@ type histogram []pair
 type layout struct {
 	columns []Column
 	starts  []int // of each column's bins in a histogram, and then the end
-	stripes []stripe
+	groups  []group
 
 	sparse    []int    // the sparse columns
 	rowStarts []int    // of each row in unusual
@@ -31,20 +30,17 @@ type layout struct {
 type group struct {
 	members []member // the most significant first
 	cells   int
+	cellOf  []uint16 // by row
 }
 
 type member struct{ column, bins int }
 
-// stripe is as many groups as the kernel takes at once.
-type stripe struct {
-	groups []group
-	cells  []kernel.Cells // by row
-}
-
 const (
-	// maxCells holds two columns of 64 ranges and blanks; a stripe of such
-	// groups still fits a core's second cache.
+	// maxCells holds two columns of 64 ranges and blanks; the groups that
+	// are counted together still fit a core's second cache.
 	maxCells = 65 * 65
+	// groupsAtOnce share one look at each row's number and pair.
+	groupsAtOnce = 4
 	// threadRows is the least work that is worth sharing among threads.
 	threadRows = 8192
 )
@@ -61,11 +57,8 @@ func newLayout(columns []Column, rows, depth int) *layout {
 		}
 	}
 	// Every histogram reads every cell, so a group should have fewer than the deepest ones have rows.
-	limit := min(maxCells, rows>>max(0, depth-1))
-	for groups := range slices.Chunk(pack(dense, limit), len(kernel.Cells{})) {
-		l.stripes = append(l.stripes, stripe{groups: groups})
-	}
-	parallel.For(len(l.stripes), func(k int) { l.stripes[k].fill(columns, rows) })
+	l.groups = pack(dense, min(maxCells, rows>>max(0, depth-1)))
+	parallel.For(len(l.groups), func(k int) { l.groups[k].number(columns, rows) })
 	l.listUnusual(rows)
 	return l
 }
@@ -85,29 +78,15 @@ func pack(columns []member, limit int) (groups []group) {
 	return groups
 }
 
-func (s *stripe) fill(columns []Column, rows int) {
-	s.cells = make([]kernel.Cells, rows)
-	var numbers [2048]uint16
-	for from := 0; from < rows; from += len(numbers) {
-		block := s.cells[from:min(rows, from+len(numbers))]
-		first := 0
-		for k := range len(kernel.Cells{}) {
-			g := group{cells: 1} // a spare place adds to a cell that nothing reads
-			if k < len(s.groups) {
-				g = s.groups[k]
-			}
-			clear(numbers[:])
-			for _, m := range g.members {
-				for i, bin := range columns[m.column].Codes[from:][:len(block)] {
-					numbers[i] = numbers[i]*uint16(m.bins) + uint16(bin)
-				}
-			}
-			for i := range block {
-				block[i][k] = uint16(first) + numbers[i]
-			}
-			first += g.cells
+// number finds each row's cell.
+func (g *group) number(columns []Column, rows int) {
+	cellOf := make([]uint16, rows)
+	for _, m := range g.members {
+		for i, bin := range columns[m.column].Codes[:rows] {
+			cellOf[i] = cellOf[i]*uint16(m.bins) + uint16(bin)
 		}
 	}
+	g.cellOf = cellOf
 }
 
 // listUnusual transposes the sparse columns into compressed sparse rows, by a counting sort.
@@ -144,31 +123,63 @@ func (l *layout) binsOf(h histogram, column int) []pair {
 	return h[l.starts[column]:l.starts[column+1]]
 }
 
-// tables holds tables of zeros.
-var tables = sync.Pool{New: func() any { return new(kernel.Table) }}
+// cellTables has a table for each of the groups that are counted together. Any cell's number is within it.
+type cellTables [groupsAtOnce][1<<16 + 1]pair
 
-// count makes the histogram of ascending rows, given their pairs and the total.
-func (l *layout) count(h histogram, rows []int32, pairs []pair, total pair) {
-	countStripe := func(k int) {
-		table := tables.Get().(*kernel.Table)
-		kernel.Histogram(table, l.stripes[k].cells, rows, pairs)
-		rest := table[:]
-		for _, g := range l.stripes[k].groups {
-			l.unpack(h, g, rest[:g.cells])
-			rest = rest[g.cells:]
+// tables holds tables of zeros.
+var tables = sync.Pool{New: func() any { return new(cellTables) }}
+
+// count makes the histogram of ascending rows, given their pairs and the total. Of the dense columns, it counts only some groups.
+func (l *layout) count(h histogram, groups []group, rows []int32, pairs []pair, total pair) {
+	batches := slices.Collect(slices.Chunk(groups, groupsAtOnce))
+	countBatch := func(b int) {
+		t := tables.Get().(*cellTables)
+		if len(batches[b]) == groupsAtOnce {
+			t.addFour(batches[b], rows, pairs)
+		} else {
+			t.addEach(batches[b], rows, pairs)
 		}
-		clear(rest[:len(kernel.Cells{})])
-		tables.Put(table)
+		for k, g := range batches[b] {
+			l.unpack(h, g, t[k][:g.cells])
+		}
+		tables.Put(t)
 	}
 	if len(rows) >= threadRows {
-		parallel.For(len(l.stripes), countStripe)
+		parallel.For(len(batches), countBatch)
 	} else {
-		for k := range l.stripes {
-			countStripe(k)
+		for b := range batches {
+			countBatch(b)
 		}
 	}
 	if l.sparse != nil {
 		l.countSparse(h, rows, pairs, total)
+	}
+}
+
+// addEach adds each row's pair to its cell in each group.
+func (t *cellTables) addEach(groups []group, rows []int32, pairs []pair) {
+	pairs = pairs[:len(rows)]
+	for k, g := range groups {
+		sums := &t[k]
+		for i, row := range rows {
+			sums[g.cellOf[row]] += pairs[i]
+		}
+	}
+}
+
+// addFour is addEach for four groups, in one loop.
+//
+//go:noinline
+func (t *cellTables) addFour(groups []group, rows []int32, pairs []pair) {
+	a := groups[0].cellOf
+	b, c, d := groups[1].cellOf[:len(a)], groups[2].cellOf[:len(a)], groups[3].cellOf[:len(a)]
+	pairs = pairs[:len(rows)]
+	for i, row := range rows {
+		p := pairs[i]
+		t[0][a[row]] += p
+		t[1][b[row]] += p
+		t[2][c[row]] += p
+		t[3][d[row]] += p
 	}
 }
 

@@ -116,19 +116,6 @@ func dot[T Float](x, y []T) (sum T) {
 	return sum
 }
 
-// histogramHead takes all rows but the last few, which have no later row to
-// fetch, and returns how many it took.
-func histogramHead(table *Table, cells []Cells, rows []int32, values []int64) int {
-	const ahead = 96
-	count := len(rows) - ahead
-	if count <= 0 {
-		return 0
-	}
-	_, _ = cells[rows[0]], cells[rows[len(rows)-1]] // the assembly checks no bounds
-	histogramAMD64(&table[0], &cells[0][0], &rows[0], &rows[ahead], &values[0], count)
-	return count
-}
-
 // interleaveHead takes rows four at a time, and returns how many it took.
 func interleaveHead(q *Quartet, dst []float64, stride int) int {
 	c := &q.Columns

@@ -5,8 +5,6 @@ package kernel
 // These kernels have assembly for amd64 alone. Those that have it for arm64 too
 // fall back in dispatch_portable.go.
 
-func histogramHead(*Table, []Cells, []int32, []int64) int { return 0 }
-
 func interleaveHead(*Quartet, []float64, int) int { return 0 }
 
 func fastAddByCode[T Float](_, _ *Matrix[T], _ []uint8, _ bool) bool { return false }

@@ -2408,46 +2408,6 @@ loop:
 	VZEROUPPER
 	RET
 
-// func histogramAMD64(table *int64, cells *uint16, rows *int32, later *int32, values *int64, count int)
-// Requires: MMX+
-TEXT ·histogramAMD64(SB), NOSPLIT, $0-48
-	MOVQ table+0(FP), AX
-	MOVQ cells+8(FP), CX
-	MOVQ rows+16(FP), DX
-	MOVQ later+24(FP), BX
-	MOVQ values+32(FP), SI
-	MOVQ count+40(FP), DI
-
-loop:
-	MOVLQSX    (BX), R8
-	ADDQ       R8, R8
-	ADDQ       $0x04, BX
-	PREFETCHT0 (CX)(R8*8)
-	MOVLQSX    (DX), R8
-	ADDQ       R8, R8
-	ADDQ       $0x04, DX
-	MOVQ       (SI), R9
-	MOVWQZX    (CX)(R8*8), R10
-	ADDQ       R9, (AX)(R10*8)
-	MOVWQZX    2(CX)(R8*8), R10
-	ADDQ       R9, (AX)(R10*8)
-	MOVWQZX    4(CX)(R8*8), R10
-	ADDQ       R9, (AX)(R10*8)
-	MOVWQZX    6(CX)(R8*8), R10
-	ADDQ       R9, (AX)(R10*8)
-	MOVWQZX    8(CX)(R8*8), R10
-	ADDQ       R9, (AX)(R10*8)
-	MOVWQZX    10(CX)(R8*8), R10
-	ADDQ       R9, (AX)(R10*8)
-	MOVWQZX    12(CX)(R8*8), R10
-	ADDQ       R9, (AX)(R10*8)
-	MOVWQZX    14(CX)(R8*8), R10
-	ADDQ       R9, (AX)(R10*8)
-	ADDQ       $0x08, SI
-	DECQ       DI
-	JNZ        loop
-	RET
-
 // func interleaveF64AVX2(dst *float64, row int, a *float64, b *float64, c *float64, d *float64, centre *[4]float64, scale *[4]float64, squares int, ahead int)
 // Requires: AVX, MMX+
 TEXT ·interleaveF64AVX2(SB), NOSPLIT, $0-80

@@ -83,7 +83,4 @@ func axpyF64AVX512(y *byte, a float64, x *byte, lines int)
 func dotF64AVX512(sums *byte, x *byte, y *byte, lines int)
 
 //go:noescape
-func histogramAMD64(table *int64, cells *uint16, rows *int32, later *int32, values *int64, count int)
-
-//go:noescape
 func interleaveF64AVX2(dst *float64, row int, a *float64, b *float64, c *float64, d *float64, centre *[4]float64, scale *[4]float64, squares int, ahead int)

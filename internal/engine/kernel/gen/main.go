@@ -33,7 +33,6 @@ func main() {
 			t.dot()
 		}
 	}
-	histogram()
 	interleave()
 	build.Generate()
 }

@@ -55,8 +55,9 @@ type commands struct {
 	Erase         eraseCmd         `cmd:"" group:"On a server" help:"Erase people from every dataset version, prediction and decision."`
 	DeleteDataset deleteDatasetCmd `cmd:"" group:"On a server" help:"Delete the rows of every version of a dataset."`
 
-	SSO  ssoCmd  `cmd:"" name:"sso" group:"Running a server" help:"Set up single sign-on, as the operator."`
-	Mail mailCmd `cmd:"" group:"Running a server" help:"Set up mail, as an admin."`
+	AddUser addUserCmd `cmd:"" group:"Running a server" help:"Add a user and print their token, as an admin."`
+	SSO     ssoCmd     `cmd:"" name:"sso" group:"Running a server" help:"Set up single sign-on, as the operator."`
+	Mail    mailCmd    `cmd:"" group:"Running a server" help:"Set up mail, as an admin."`
 }
 
 // Exit codes, as shells use them.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -70,7 +71,11 @@ func (c *runCmd) Run(ctx context.Context) error {
 	}
 	first, rest := report.Concerns(r)
 	for _, n := range first {
-		printNotice(n.Code, n.Message)
+		kind := "notice"
+		if slices.Contains(r.Findings, n) {
+			kind = "finding"
+		}
+		printRemark(kind, n.Code, n.Message)
 	}
 	if len(rest) > 0 {
 		fmt.Fprintf(os.Stderr, "%s in %s\n", words.Count(len(rest), "more notice"), results.Summary)

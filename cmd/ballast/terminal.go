@@ -11,8 +11,10 @@ import (
 )
 
 // printNotice tells the user something on standard error.
-func printNotice(code, message string) {
-	fmt.Fprintf(os.Stderr, "notice (%s): %s\n", code, printable(message))
+func printNotice(code, message string) { printRemark("notice", code, message) }
+
+func printRemark(kind, code, message string) {
+	fmt.Fprintf(os.Stderr, "%s (%s): %s\n", kind, code, printable(message))
 }
 
 // printable keeps text from a file from sending commands to the terminal.

@@ -119,13 +119,22 @@ func (f *fit) predictions() []float64 {
 
 // histogram sums the rows of each class.
 func (f *fit) histogram(t *term) []sums {
-	var byClass [256]sums
-	rows := f.rows[:len(t.Codes)]
-	for i, class := range t.Codes {
-		byClass[class].g += rows[i].g
-		byClass[class].h += rows[i].h
+	// Neighbouring rows add to different tables, so that one need not wait for the other.
+	var even, odd [256]sums
+	codes, rows := t.Codes, f.rows[:len(t.Codes)]
+	for i := 1; i < len(codes); i += 2 {
+		a, b := &even[codes[i-1]], &odd[codes[i]]
+		*a = a.plus(rows[i-1])
+		*b = b.plus(rows[i])
 	}
-	return slices.Clone(byClass[:t.Classes])
+	if last := len(codes) - 1; last%2 == 0 {
+		even[codes[last]] = even[codes[last]].plus(rows[last])
+	}
+	byClass := make([]sums, t.Classes)
+	for class := range byClass {
+		byClass[class] = even[class].plus(odd[class])
+	}
+	return byClass
 }
 
 // move gives a term new points, and adds a level to every score.

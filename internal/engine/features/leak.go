@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ballast-risk/ballast/internal/engine/kernel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -178,9 +179,11 @@ func (l *leakTest) numberBins(column []float64) []int {
 	slices.Sort(cuts)
 	cuts = slices.Compact(cuts)
 	bins := make([]int, len(x))
-	for i, v := range x {
-		if !math.IsNaN(v) {
-			bins[i] = 1 + cutsUpTo(cuts, v)
+	ranges := make([]uint8, len(x))
+	kernel.Ranges(ranges, x, cuts)
+	for i, k := range ranges {
+		if int(k) <= len(cuts) {
+			bins[i] = 1 + int(k)
 		}
 	}
 	return bins

@@ -3,6 +3,7 @@ package features
 import (
 	"math"
 
+	"github.com/ballast-risk/ballast/internal/engine/kernel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -72,7 +73,7 @@ func (l *Lookup) Number(x float64) Input {
 			return l.specialInputs[k]
 		}
 	}
-	k := cutsUpTo(l.cuts, x)
+	k := kernel.Range(x, l.cuts)
 	if !l.continuous || k < len(l.cuts) {
 		return l.rangeInputs[k]
 	}
@@ -91,17 +92,4 @@ func (l *Lookup) Level(level string) Input {
 // bin 0. Bulk paths may then copy a column without encoding it.
 func (l *Lookup) isIdentity() bool {
 	return l.continuous && l.clip == nil && len(l.special) == 0 && len(l.cuts) == 0
-}
-
-// cutsUpTo counts the cuts at or below x by binary search, which makes ranges [lo, hi).
-func cutsUpTo(cuts []float64, x float64) int {
-	n := 0
-	for open := len(cuts); open > 0; open /= 2 {
-		passed := 0 // written so, this compiles without a branch
-		if cuts[n+open/2] <= x {
-			passed = 1
-		}
-		n += (open - open/2) & -passed
-	}
-	return n
 }

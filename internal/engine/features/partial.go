@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/kernel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
@@ -89,7 +90,7 @@ func (l *leakTest) sampledNumbers(c *table.Column) []float64 {
 func (l *leakTest) countValues(c *table.Column, seen []float64, rows []int32, total classes) valueCounts {
 	slots := make([]classes, 2+max(len(c.Levels()), 2*len(seen))) // blanks come first
 	slotOf := func(x float64) int {
-		k := cutsUpTo(seen, x)
+		k := kernel.Range(x, seen)
 		switch {
 		case math.IsNaN(x):
 			return 0

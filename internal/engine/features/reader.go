@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/boost"
+	"github.com/ballast-risk/ballast/internal/engine/kernel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -81,99 +82,36 @@ func (r *Reader) Inputs(rows []int32) iter.Seq2[int, Input] {
 func (r *Reader) AppendBins(bins []uint8, rows []int32) []uint8 {
 	bins = slices.Grow(bins, len(rows))
 	l := r.lookup
-	if r.numbers == nil || len(l.cuts) == 0 {
+	if r.numbers == nil || len(l.cuts) > kernel.MaxCuts {
 		for _, row := range rows {
 			bins = append(bins, uint8(r.At(row).Bin))
 		}
 		return bins
 	}
-	if len(l.cuts) < fewCuts {
-		return r.appendFewBins(bins, rows)
-	}
-	g := newGuideTable(l.cuts)
 	var binOfRange [boost.MaxBins]uint8
 	for k, in := range l.rangeInputs {
 		binOfRange[k] = uint8(in.Bin)
 	}
-	for _, row := range rows {
-		x := r.numbers[row]
-		k := g.guess(x)
-		if g.edges[k] <= x && x < g.edges[k+1] && !slices.Contains(l.special, x) {
-			bins = append(bins, binOfRange[uint8(k)])
-		} else {
-			bins = append(bins, uint8(l.Number(x).Bin))
+	binOfRange[len(l.cuts)+1] = uint8(l.blank.Bin)
+	var buffer [512]float64
+	for block := range slices.Chunk(rows, len(buffer)) {
+		x := buffer[:len(block)]
+		for i, row := range block {
+			x[i] = r.numbers[row]
 		}
+		out := bins[len(bins):][:len(x)]
+		kernel.Ranges(out, x, l.cuts)
+		for i, k := range out {
+			out[i] = binOfRange[k]
+		}
+		for k, special := range l.special {
+			for i, v := range x {
+				if v == special {
+					out[i] = uint8(l.specialInputs[k].Bin)
+				}
+			}
+		}
+		bins = bins[:len(bins)+len(x)]
 	}
 	return bins
-}
-
-const fewCuts = 8
-
-// appendFewBins is AppendBins for a number with under fewCuts cuts, by a binary search of three steps and no branch.
-func (r *Reader) appendFewBins(bins []uint8, rows []int32) []uint8 {
-	l := r.lookup
-	var cuts [fewCuts]float64
-	var binOfRange [fewCuts]uint8
-	for k := range cuts {
-		cuts[k] = math.NaN() // which no number reaches
-	}
-	copy(cuts[:], l.cuts)
-	for k, in := range l.rangeInputs {
-		binOfRange[k] = uint8(in.Bin)
-	}
-	first := len(bins)
-	bins = bins[:first+len(rows)]
-	out, numbers, hasSpecial := bins[first:], r.numbers, len(l.special) > 0
-	for i, row := range rows {
-		x := numbers[row]
-		k := 4 * reaches(x, cuts[3])
-		k += 2 * reaches(x, cuts[(k+1)%fewCuts])
-		k += reaches(x, cuts[k%fewCuts])
-		out[i] = binOfRange[k%fewCuts]
-		if math.IsNaN(x) || hasSpecial && slices.Contains(l.special, x) {
-			out[i] = uint8(l.Number(x).Bin)
-		}
-	}
-	return bins
-}
-
-// reaches is 1 if x is at least cut. Written so, it compiles without a branch.
-func reaches(x, cut float64) uint {
-	if cut <= x {
-		return 1
-	}
-	return 0
-}
-
-// guideTable is an indexed search (Chen and Asau, 1974). It parts the span of
-// some cuts into cells of equal width. Few cells hold more than one cut, so one
-// comparison finds the range of nearly any number.
-type guideTable struct {
-	edges  []float64             // the cuts, between the infinities
-	scale  float64               // cells for each unit
-	before [guideCells + 1]uint8 // how many cuts lie in earlier cells
-}
-
-const guideCells = 1024
-
-func newGuideTable(cuts []float64) *guideTable {
-	g := &guideTable{
-		edges: slices.Concat([]float64{math.Inf(-1)}, cuts, []float64{math.Inf(1)}),
-		scale: guideCells / (cuts[len(cuts)-1] - cuts[0]),
-	}
-	n := 0
-	for cell := range g.before {
-		for n < len(cuts)-1 && (cuts[n]-cuts[0])*g.scale < float64(cell) {
-			n++
-		}
-		g.before[cell] = uint8(n)
-	}
-	return g
-}
-
-// guess returns the range that x is likely to be in. The caller checks it.
-func (g *guideTable) guess(x float64) int {
-	cell := min(max(int((x-g.edges[1])*g.scale), 0), guideCells)
-	k := int(g.before[cell])
-	return k + int(reaches(x, g.edges[k+1]))
 }

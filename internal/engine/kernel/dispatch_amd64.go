@@ -148,3 +148,14 @@ func fastAddByCode[T Float](block, table *Matrix[T], codes []uint8, toTable bool
 	}
 	return true
 }
+
+// rangesHead takes numbers sixteen at a time, and returns how many it took.
+func rangesHead(ranges []uint8, x, cuts []float64) int {
+	const mostCuts = 100 // past which a binary search is faster
+	n := len(x) &^ 15
+	if !useAVX2 || n == 0 || len(cuts) == 0 || len(cuts) > mostCuts {
+		return 0
+	}
+	rangesF64AVX2(&ranges[0], &x[0], &cuts[0], len(cuts), len(cuts)+1, n/16)
+	return n
+}

@@ -8,3 +8,5 @@ package kernel
 func interleaveHead(*Quartet, []float64, int) int { return 0 }
 
 func fastAddByCode[T Float](_, _ *Matrix[T], _ []uint8, _ bool) bool { return false }
+
+func rangesHead([]uint8, []float64, []float64) int { return 0 }

@@ -2465,3 +2465,56 @@ loop:
 	JNZ        loop
 	VZEROUPPER
 	RET
+
+// func rangesF64AVX2(ranges *uint8, x *float64, cuts *float64, count int, ofNaN int, sixteens int)
+// Requires: AVX, AVX2
+TEXT ·rangesF64AVX2(SB), NOSPLIT, $0-48
+	MOVQ         ranges+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         cuts+16(FP), DX
+	MOVQ         count+24(FP), BX
+	MOVQ         ofNaN+32(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         sixteens+40(FP), SI
+
+loop:
+	VMOVUPS (CX), Y1
+	VCMPPD  $0x03, Y1, Y1, Y2
+	VPAND   Y0, Y2, Y2
+	VMOVUPS 32(CX), Y3
+	VCMPPD  $0x03, Y3, Y3, Y4
+	VPAND   Y0, Y4, Y4
+	VMOVUPS 64(CX), Y5
+	VCMPPD  $0x03, Y5, Y5, Y6
+	VPAND   Y0, Y6, Y6
+	VMOVUPS 96(CX), Y7
+	VCMPPD  $0x03, Y7, Y7, Y8
+	VPAND   Y0, Y8, Y8
+	MOVQ    BX, DI
+
+cut:
+	VBROADCASTSD -8(DX)(DI*8), Y9
+	VCMPPD       $0x1d, Y9, Y1, Y10
+	VPSUBQ       Y10, Y2, Y2
+	VCMPPD       $0x1d, Y9, Y3, Y10
+	VPSUBQ       Y10, Y4, Y4
+	VCMPPD       $0x1d, Y9, Y5, Y10
+	VPSUBQ       Y10, Y6, Y6
+	VCMPPD       $0x1d, Y9, Y7, Y9
+	VPSUBQ       Y9, Y8, Y8
+	DECQ         DI
+	JNZ          cut
+	VPACKUSDW    Y4, Y2, Y2
+	VPACKUSDW    Y8, Y6, Y6
+	VPACKUSDW    Y6, Y2, Y2
+	VPACKUSWB    Y2, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VPUNPCKLWD   X1, X2, X1
+	VMOVDQU      X1, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $-128, CX
+	DECQ         SI
+	JNZ          loop
+	VZEROUPPER
+	RET

@@ -298,3 +298,30 @@ func checkCodeTable[T Float](t *testing.T, r *rand.Rand) {
 		}
 	}
 }
+
+func TestRangesCountTheCutsAtOrBelow(t *testing.T) {
+	eachPath(func() {
+		r := rand.New(rand.NewPCG(1, 1))
+		for _, count := range []int{0, 1, 7, 64, MaxCuts} {
+			cuts := make([]float64, count)
+			for k := range cuts {
+				cuts[k] = float64(k - 3)
+			}
+			x := []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1)}
+			for range 100 + r.IntN(16) {
+				x = append(x, float64(r.IntN(2*count+8)-10)/2)
+			}
+			got := make([]uint8, len(x))
+			Ranges(got, x, cuts)
+			for i, v := range x {
+				want := int(min(max(math.Floor(v)+4, 0), float64(count)))
+				if math.IsNaN(v) {
+					want = count + 1
+				}
+				if int(got[i]) != want {
+					t.Fatalf("%v among %d cuts is in range %d, want %d", v, count, got[i], want)
+				}
+			}
+		}
+	})
+}

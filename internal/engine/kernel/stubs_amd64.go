@@ -84,3 +84,6 @@ func dotF64AVX512(sums *byte, x *byte, y *byte, lines int)
 
 //go:noescape
 func interleaveF64AVX2(dst *float64, row int, a *float64, b *float64, c *float64, d *float64, centre *[4]float64, scale *[4]float64, squares int, ahead int)
+
+//go:noescape
+func rangesF64AVX2(ranges *uint8, x *float64, cuts *float64, count int, ofNaN int, sixteens int)

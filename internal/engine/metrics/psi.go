@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ballast-risk/ballast/internal/engine/kernel"
 )
 
 // Level is how much a shift should worry.
@@ -119,22 +121,21 @@ func Deciles(x, w []float64, chosen []int32) Cuts {
 }
 
 // Bin returns the bin of a value.
-func (c Cuts) Bin(x float64) int {
-	if math.IsNaN(x) {
-		return len(c) + 1
-	}
-	bin := 0
-	for _, cut := range c {
-		bin += count(x >= cut)
-	}
-	return bin
-}
+func (c Cuts) Bin(x float64) int { return kernel.Range(x, c) }
 
 // Count builds the histogram of x in these bins.
 func (c Cuts) Count(x, w []float64) Histogram {
 	bins := make([]float64, len(c)+2)
-	for i, v := range x {
-		bins[c.Bin(v)] += w[i]
+	if len(c) > kernel.MaxCuts {
+		for i, v := range x {
+			bins[c.Bin(v)] += w[i]
+		}
+		return newHistogram(bins, w)
+	}
+	ranges := make([]uint8, len(x))
+	kernel.Ranges(ranges, x, c)
+	for i, bin := range ranges {
+		bins[bin] += w[i]
 	}
 	return newHistogram(bins, w)
 }

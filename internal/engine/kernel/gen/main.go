@@ -34,6 +34,7 @@ func main() {
 		}
 	}
 	interleave()
+	ranges()
 	build.Generate()
 }
 

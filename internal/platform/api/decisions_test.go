@@ -3,6 +3,7 @@ package api_test
 import (
 	"cmp"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -16,6 +17,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/decisions"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/platform/serving"
 )
 
@@ -85,6 +87,11 @@ func TestDecisionsAreLoggedOnEveryRouteOnceTheLogIsOn(t *testing.T) {
 	pgtest.Exec(t, f.pool, "ALTER TABLE decisions ADD CONSTRAINT broken CHECK (id <> 'lost')")
 	client.Expect(503, "POST "+champion+"/score", applicant(`"lost"`))
 
+	// Under single sign-on, an admin can issue a system's token, which must not be a way to empty the log.
+	system := access.User{Name: "on-call", Roles: []string{access.Validator}, SingleSignOn: true}
+	if _, err := f.Decisions.Set(t.Context(), system, "pd", "champion", decisions.Change{KeepDays: new(1)}); !errors.Is(err, refusal.Forbidden) {
+		t.Errorf("a system shortened the retention: %v", err)
+	}
 	validator.Expect(200, "PUT "+champion+"/settings", `{"log": false, "keep_days": 70}`)
 	validator.Expect(200, "PUT "+champion+"/settings", `{"log": false}`)
 	client.Expect(200, "POST "+champion+"/score", applicant(`"after"`))

@@ -9,6 +9,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ballast-risk/ballast/internal/engine/evidence"
@@ -99,7 +101,7 @@ func (s *Service) Performance(ctx context.Context, by access.User, name, alias s
 }
 
 func (s *Service) compareScores(ctx context.Context, p *Performance) error {
-	rows, err := s.q.Agreement(ctx, db.AgreementParams{Model: p.Model, Alias: p.Alias, Size: comparedScores})
+	rows, err := withoutJIT(ctx, s.pool, (*db.Queries).Agreement, db.AgreementParams{Model: p.Model, Alias: p.Alias, Size: comparedScores})
 	for _, r := range rows {
 		p.Shadows = append(p.Shadows, Comparison{
 			Version: r.Version, Shadow: r.Shadow, Scored: r.Scored, Failed: r.Failed, Error: r.Error,
@@ -109,6 +111,21 @@ func (s *Service) compareScores(ctx context.Context, p *Performance) error {
 	}
 	slices.SortFunc(p.Shadows, func(a, b Comparison) int { return pair{a.Version, a.Shadow}.compare(pair{b.Version, b.Shadow}) })
 	return err
+}
+
+// withoutJIT runs a query that Postgres would otherwise compile for each partition, which takes many times longer than running it.
+func withoutJIT[Params, Row any](
+	ctx context.Context, pool *pgxpool.Pool, query func(*db.Queries, context.Context, Params) ([]Row, error), params Params,
+) (rows []Row, err error) {
+	err = pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
+		q := db.New(tx)
+		if err := q.TurnOffJIT(ctx); err != nil {
+			return err
+		}
+		rows, err = query(q, ctx, params)
+		return err
+	})
+	return rows, err
 }
 
 // pair is a served version with a shadow, or with 0 for all of its decisions.
@@ -133,7 +150,7 @@ func (s *Service) join(ctx context.Context, name, alias string, known monitoring
 		for i, row := range rows {
 			ids[i] = known.IDs.String(int(row))
 		}
-		found, err := s.q.PredictionsOfIDs(ctx, db.PredictionsOfIDsParams{Model: name, Alias: alias, Ids: ids})
+		found, err := withoutJIT(ctx, s.pool, (*db.Queries).PredictionsOfIDs, db.PredictionsOfIDsParams{Model: name, Alias: alias, Ids: ids})
 		if err != nil {
 			return nil, err
 		}

@@ -41,6 +41,9 @@ SELECT alias FROM log_settings WHERE model = $1;
 -- name: AnyDecision :one
 SELECT EXISTS (SELECT FROM decisions WHERE model = $1 AND alias = $2);
 
+-- name: TurnOffJIT :exec
+SET LOCAL jit = off;
+
 -- name: PredictionsOfIDs :many
 -- The ids lead, so that a large log is read through its index of them.
 WITH found AS MATERIALIZED (

@@ -1,6 +1,7 @@
 package decisions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -52,7 +53,7 @@ func (s *Service) InForce(ctx context.Context, name, alias string) (Settings, er
 
 // Set replaces an alias's settings. They hold for every request that arrives after it has returned.
 func (s *Service) Set(ctx context.Context, by access.User, name, alias string, c Change) (set Settings, err error) {
-	if err := by.Require(access.Review); err != nil {
+	if err := cmp.Or(by.Require(access.Review), by.RequireVouched()); err != nil {
 		return set, err
 	}
 	if _, err := s.registry.Version(ctx, by, registry.Ref{Model: name, Alias: alias}); err != nil {

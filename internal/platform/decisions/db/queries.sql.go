@@ -472,3 +472,12 @@ func (q *Queries) Settings(ctx context.Context, arg SettingsParams) (SettingsRow
 	err := row.Scan(&i.Log, &i.Shadow, &i.KeepDays)
 	return i, err
 }
+
+const turnOffJIT = `-- name: TurnOffJIT :exec
+SET LOCAL jit = off
+`
+
+func (q *Queries) TurnOffJIT(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, turnOffJIT)
+	return err
+}

@@ -32,3 +32,4 @@ sql:
   - {<<: *service, queries: internal/platform/mail/queries.sql, gen: {go: {<<: *go, out: internal/platform/mail/db}}}
   - {<<: *service, queries: internal/platform/decisions/queries.sql, gen: {go: {<<: *go, out: internal/platform/decisions/db}}}
   - {<<: *service, queries: internal/platform/erasures/queries.sql, gen: {go: {<<: *go, out: internal/platform/erasures/db}}}
+  - {<<: *service, queries: internal/platform/receipts/queries.sql, gen: {go: {<<: *go, out: internal/platform/receipts/db}}}

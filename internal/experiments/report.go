@@ -57,13 +57,15 @@ func (s *Service) Report(ctx context.Context, by access.User, id int64) (Report,
 	if err != nil {
 		return Report{}, err
 	}
-	if v.Evidence.Champion != nil {
-		r.ChampionSpec, err = s.specOf(ctx, v.Name, v.Evidence.Champion.Version)
+	if champion := v.Comparison(); champion != nil {
+		r.ChampionSpec, err = s.specOf(ctx, v.Name, champion.Version)
 		if err != nil {
 			return Report{}, err
 		}
 	}
-	r.Reviews, err = s.reviews(ctx, by, v)
+	r.Reviews, err = page.All(func(p page.Request) (page.Of[registry.Review], error) {
+		return s.registry.Reviews(ctx, by, v.Name, v.Version, p)
+	})
 	return r, err
 }
 
@@ -75,17 +77,4 @@ func (s *Service) specOf(ctx context.Context, name string, version int) (*spec.S
 	}
 	sp, _ := parse(text)
 	return sp, nil
-}
-
-// reviews lists all of a version's, the newest first.
-func (s *Service) reviews(ctx context.Context, by access.User, v registry.Version) (all []registry.Review, err error) {
-	for next := new(string); next != nil; {
-		found, err := s.registry.Reviews(ctx, by, v.Name, v.Version, page.Request{Cursor: *next})
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, found.Items...)
-		next = found.Next
-	}
-	return all, nil
 }

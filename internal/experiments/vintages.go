@@ -17,6 +17,7 @@ import (
 type Vintages struct {
 	Dataset        string           `json:"dataset"`
 	DatasetVersion int              `json:"dataset_version"`
+	Binary         bool             `json:"binary" doc:"The outcome is good or bad, not an amount."`
 	Rows           record.Waterfall `json:"rows" doc:"Before any holdout is set aside."`
 	Months         []Vintage        `json:"months" doc:"Empty without a time column."`
 
@@ -58,7 +59,7 @@ func (s *Service) vintages(ctx context.Context, sp *spec.Spec, version int) (Vin
 		return Vintages{}, refusal.Invalid.Wrap(err)
 	}
 	out := Vintages{Dataset: sp.Dataset, DatasetVersion: data.Version.Version, Rows: rows.Waterfall(), Months: make([]Vintage, len(rows.Vintages))}
-	out.Curves = rows.Curves
+	out.Curves, out.Binary = rows.Curves, sp.Outcome.Binary()
 	for i, m := range rows.Vintages {
 		out.Months[i] = Vintage{Month: m.Month, Observed: m.Observed, Mature: m.Mature, Rows: m.Rows, Known: m.Known, Bads: m.Bads, BadRate: metrics.Defined(m.Mean)}
 	}

@@ -128,7 +128,7 @@ func TestARenewalHasATermAndMustOverrideARedAlert(t *testing.T) {
 	}
 
 	f.redAlert(1)
-	f.refused(f.say(validator, 1, renewal), refusal.Conflict, "outcome_alert")
+	f.refused(f.say(validator, 1, renewal), refusal.Conflict, "Red outcome alert")
 	renewal.Override = "Needed."
 	f.refused(f.say(validator, 1, renewal), refusal.Conflict, "Twice the bads.")
 	f.must(f.override(validator, 1, registry.Renew))

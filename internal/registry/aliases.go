@@ -71,6 +71,11 @@ func (s *Service) SetAlias(ctx context.Context, by access.User, name, alias stri
 		if present.Version == v.Version {
 			return nil
 		}
+		if present.Version == 0 {
+			if err := c.checkNewAlias(ctx, alias, v); err != nil {
+				return err
+			}
+		}
 		if p.ApprovalsNeeded, err = c.agreeToReplace(ctx, by, v, present, target); err != nil {
 			return err
 		}
@@ -94,34 +99,54 @@ func (s *Service) RollBack(ctx context.Context, by access.User, name, alias stri
 		return a, err
 	}
 	err = s.change(ctx, name, func(c *change) error {
-		moves, err := aliasMoves(ctx, c.Queries, name, alias)
+		present, err := find(ctx, c.Queries, Ref{Model: name, Alias: alias})
 		if err != nil {
 			return err
 		}
-		present, err := aliasTarget(ctx, c.Queries, name, alias)
+		v, err := fallback(ctx, c.Queries, name, alias)
 		if err != nil {
 			return err
 		}
-		for _, number := range slices.Backward(rollbackStack(moves)) {
-			v, err := find(ctx, c.Queries, Ref{Model: name, Version: number})
-			if err != nil {
-				return err
-			}
-			// Release 0.1.0 left the copies of a revoked version approved.
-			if number != present.Version && v.State == Approved && v.lastDecision.Decision != Revoke {
-				a = v.behind(alias)
-				return c.move(ctx, by.Name, alias, v, present, guards, true)
-			}
+		if v.Version == 0 {
+			return refusal.Conflict.Errorf("%s had no version before %d that is still approved: point it at an approved version instead", alias, present.Version)
 		}
-		return refusal.Conflict.Errorf("%s had no version before %d that is still approved: point it at an approved version instead", alias, present.Version)
+		a = v.behind(alias)
+		return c.move(ctx, by.Name, alias, v, present, guards, true)
 	})
 	return a, err
+}
+
+// Fallback returns the version that a rollback of an alias would serve, or 0 if there is none.
+func (s *Service) Fallback(ctx context.Context, by access.User, name, alias string) (int, error) {
+	if err := by.Require(access.Read); err != nil {
+		return 0, err
+	}
+	v, err := fallback(ctx, s.q, name, alias)
+	return v.Version, err
+}
+
+func fallback(ctx context.Context, q *db.Queries, name, alias string) (Version, error) {
+	moves, err := aliasMoves(ctx, q, name, alias)
+	if err != nil {
+		return Version{}, err
+	}
+	present := moves[len(moves)-1].Version
+	for _, number := range slices.Backward(rollbackStack(moves)) {
+		v, err := find(ctx, q, Ref{Model: name, Version: number})
+		// Release 0.1.0 left the copies of a revoked version approved.
+		if err != nil || number != present && v.State == Approved && v.lastDecision.Decision != Revoke {
+			return v, err
+		}
+	}
+	return Version{}, nil
 }
 
 // rollbackStack returns the versions that an alias has pointed at, less those that it was rolled back from.
 func rollbackStack(moves []db.TimelineRow) (versions []int) {
 	for _, m := range moves {
-		if !m.Rollback {
+		if m.Removed {
+			versions = nil
+		} else if !m.Rollback {
 			versions = append(versions, m.Version)
 		}
 		for len(versions) > 0 && versions[len(versions)-1] != m.Version {
@@ -154,10 +179,16 @@ func (c *change) move(ctx context.Context, actor, alias string, v, present Versi
 	e := v.event(actor, webhooks.AliasMoved, audit.Detail{
 		"alias": alias, "from": present.Version, "moved_by": actor, "rollback": rollback, "accept_new_inputs": guards.AcceptNewInputs,
 	})
-	e.subject, e.webhook = "models/"+v.Name+"/aliases/"+alias, webhooks.AliasMoved
-	e.wrote = []string{e.subject, fmt.Sprint(e.subject, "/moves/", id)}
-	c.add(e)
+	e.webhook = webhooks.AliasMoved
+	c.add(aliasEvent(e, v.Name, alias, id))
 	return err
+}
+
+// aliasEvent makes an alias the subject of an event, which seals it and its move.
+func aliasEvent(e event, name, alias string, move int64) event {
+	e.subject = "models/" + name + "/aliases/" + alias
+	e.wrote = []string{e.subject, fmt.Sprint(e.subject, "/moves/", move)}
+	return e
 }
 
 // newInputs describes what clients of one version would have to begin sending to the next.
@@ -182,4 +213,25 @@ func (s *Service) Aliases(ctx context.Context, by access.User, name string, r pa
 	return page.ByName(r, func(after string, size int) ([]db.AliasesRow, error) {
 		return s.q.Aliases(ctx, db.AliasesParams{Model: name, After: after, Size: size})
 	}, func(row db.AliasesRow) (Alias, string) { return Alias(row), row.Alias })
+}
+
+// Endpoint is an alias as a client needs to know it.
+type Endpoint struct {
+	Model string `json:"model"`
+	Alias
+	Inputs []model.Input `json:"inputs" doc:"The fields of a record."`
+}
+
+// Endpoints lists the aliases of every model.
+func (s *Service) Endpoints(ctx context.Context, by access.User, r page.Request) (page.Of[Endpoint], error) {
+	if err := by.Require(access.Use); err != nil {
+		return page.Of[Endpoint]{}, err
+	}
+	return page.ByKey(r, [2]string{}, func(after [2]string, size int) ([]Endpoint, error) {
+		rows, err := s.q.Endpoints(ctx, db.EndpointsParams{Model: after[0], Alias: after[1], Size: size})
+		return page.Convert(rows, err, func(row db.EndpointsRow) (Endpoint, error) {
+			v, err := versionOf(row.Standing)
+			return Endpoint{v.Name, v.behind(row.Alias), v.Evidence.Inputs()}, err
+		})
+	}, func(e Endpoint) (Endpoint, [2]string) { return e, [2]string{e.Model, e.Alias.Alias} })
 }

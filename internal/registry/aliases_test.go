@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
@@ -97,4 +98,40 @@ func TestRollbacksGoBackThroughApprovedVersions(t *testing.T) {
 	f.must(f.rollBack(registry.Guards{AcceptNewInputs: true}))
 	equal(t, "served", f.served(), 1)
 	f.refused(f.rollBack(registry.Guards{}), refusal.Conflict, "no version before 1")
+}
+
+func TestAnUnusedAliasIsRemovedAndKeepsItsHistory(t *testing.T) {
+	f, ctx := newFixture(t, plain, plain), t.Context()
+	f.crown(1, 2)
+	point := func(alias string, version int) error {
+		_, err := f.SetAlias(ctx, modeller, "pd", alias, registry.Target{Version: version})
+		return err
+	}
+	remove := func(alias string) error { return f.RemoveAlias(ctx, modeller, "pd", alias) }
+	f.refused(point("Champion", 1), refusal.Invalid, "only in its capitals")
+	f.refused(remove(registry.Champion), refusal.Conflict, "compared with it")
+	f.must(errors.Join(point("pilot", 2), point("pilot", 1)))
+	pgtest.Exec(t, f.pool, "INSERT INTO alias_settings VALUES ('pd', 'pilot', true, NULL, 30)")
+	f.refused(remove("pilot"), refusal.Conflict, "decision log")
+	pgtest.Exec(t, f.pool, `UPDATE alias_settings SET log = false;
+		INSERT INTO monitors (model, version, dataset, spec, reference, dated) VALUES ('pd', 1, '', '{}', '{}', false);
+		INSERT INTO live_counts (model, alias, day, version, counts) VALUES ('pd', 'pilot', current_date - 29, 1, '{1}')`)
+	f.refused(remove("pilot"), refusal.Conflict, "clients have scored")
+	pgtest.Exec(t, f.pool, "UPDATE live_counts SET day = current_date - 31")
+	f.must(remove("pilot"))
+
+	_, _, err := f.Open(ctx, client, registry.Ref{Model: "pd", Alias: "pilot"})
+	f.refused(err, refusal.NotFound, "pilot")
+	moves, err := f.History(ctx, validator, "pd", "pilot", time.Time{}, page.Request{})
+	f.must(err)
+	spells, err := f.Live(ctx, validator, "pd", "pilot", moves.Items[1].MovedAt.Format(time.RFC3339Nano))
+	f.must(err)
+	equal(t, "the last spell", fmt.Sprint(len(moves.Items), len(spells), " ", spells[0].EndedBy), "3 1 removal")
+	equal(t, "the log's soundness", f.verify().OK, true)
+
+	f.refused(point("pilot", 2), refusal.Conflict, "point it there again")
+	f.must(point("pilot", 1))
+	_, err = f.RollBack(ctx, modeller, "pd", "pilot", registry.Guards{})
+	f.refused(err, refusal.Conflict, "no version before")
+	equal(t, "the log's soundness once it is back", f.verify().OK, true)
 }

@@ -37,8 +37,8 @@ func TestAnOpenHighFindingBlocksApprovalRenewalAndRoutine(t *testing.T) {
 	f.must(f.move(1, false))
 
 	high := f.raise(second, registry.High, 30)
-	f.refused(f.review(validator, 2, registry.Approve), refusal.Conflict, "(findings)")
-	f.refused(f.review(validator, 1, registry.Renew), refusal.Conflict, "(findings)")
+	f.refused(f.review(validator, 2, registry.Approve), refusal.Conflict, "(Open high finding)")
+	f.refused(f.review(validator, 1, registry.Renew), refusal.Conflict, "(Open high finding)")
 	held := f.add(f.scheduled(plain))
 	equal(t, "a routine retrain", held.State+": "+held.Held, `pending: Finding 2 is high and open: "Income is not checked".`)
 	equal(t, "served", f.served(), 1)

@@ -16,13 +16,17 @@ type Move struct {
 	ID       int64     `json:"id"`
 	Version  int       `json:"version"`
 	Rollback bool      `json:"rollback"`
+	Removed  bool      `json:"removed,omitempty" doc:"The alias was removed, while it pointed at this version."`
 	MovedBy  string    `json:"moved_by"`
 	MovedAt  time.Time `json:"moved_at"`
 }
 
 // History lists an alias's moves, newest first. Given a time it starts there.
 func (s *Service) History(ctx context.Context, by access.User, name, alias string, at time.Time, r page.Request) (page.Of[Move], error) {
-	if _, err := s.Version(ctx, by, Ref{Model: name, Alias: alias}); err != nil {
+	if err := by.Require(access.Read); err != nil {
+		return page.Of[Move]{}, err
+	}
+	if _, err := aliasMoves(ctx, s.q, name, alias); err != nil {
 		return page.Of[Move]{}, err
 	}
 	return page.Newest(r, func(before int64, size int) ([]db.MovesRow, error) {
@@ -41,7 +45,7 @@ type Spell struct {
 	MovedBy string     `json:"moved_by"`
 	From    time.Time  `json:"from"`
 	Until   *time.Time `json:"until" doc:"The first moment that it was not served; null if no end is set."`
-	EndedBy string     `json:"ended_by,omitempty" enum:"move,revocation,expiry"`
+	EndedBy string     `json:"ended_by,omitempty" enum:"move,removal,revocation,expiry"`
 }
 
 // Live returns what an alias served, oldest first, on a date (2024-03-31, in
@@ -60,7 +64,12 @@ func (s *Service) Live(ctx context.Context, by access.User, name, alias, when st
 		spell := Spell{Version: m.Version, SHA256: m.SHA256, MovedBy: m.MovedBy, From: m.MovedAt}
 		spell.endAt(m.ExpiresAt, "expiry")
 		spell.endAt(m.RevokedAt, "revocation")
-		if i+1 < len(moves) {
+		switch {
+		case m.Removed:
+			continue
+		case i+1 < len(moves) && moves[i+1].Removed:
+			spell.endAt(&moves[i+1].MovedAt, "removal")
+		case i+1 < len(moves):
 			spell.endAt(&moves[i+1].MovedAt, "move")
 		}
 		if !spell.From.After(last) && (spell.Until == nil || spell.Until.After(first)) {

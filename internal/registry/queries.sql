@@ -89,7 +89,7 @@ SELECT * FROM standings
 WHERE model = @model AND @state::text IN (state, '') AND version < @before::bigint ORDER BY version DESC LIMIT @size::int;
 
 -- name: Awaiting :many
-SELECT * FROM standings WHERE recorded_state = 'pending'
+SELECT * FROM standings WHERE recorded_state = 'pending' AND superseded_by = 0
 ORDER BY row_number() OVER (PARTITION BY model ORDER BY version DESC), created_at DESC, model LIMIT @size::int;
 
 -- name: Expiring :many
@@ -156,16 +156,31 @@ INSERT INTO aliases (model, alias, version) VALUES ($1, $2, $3) ON CONFLICT (mod
 SELECT a.alias, a.version, s.state, s.expires_at FROM aliases a JOIN standings s ON s.model = a.model AND s.version = a.version
 WHERE a.model = @model AND a.alias > @after ORDER BY a.alias LIMIT @size::int;
 
+-- name: Endpoints :many
+SELECT a.alias, sqlc.embed(s) FROM aliases a JOIN standings s ON s.model = a.model AND s.version = a.version
+WHERE (a.model, a.alias) > (@model::text, @alias::text) ORDER BY a.model, a.alias LIMIT @size::int;
+
+-- name: AliasNames :many
+-- With where each one's last move left it.
+SELECT DISTINCT ON (alias) alias, version, removed FROM alias_moves WHERE model = $1 ORDER BY alias, id DESC;
+
+-- name: AliasUse :one
+SELECT EXISTS (SELECT FROM alias_settings s WHERE s.model = @model AND s.alias = @alias AND s.log) AS logged,
+    EXISTS (SELECT FROM live_counts c WHERE c.model = @model AND c.alias = @alias AND c.day::date >= current_date - @days::int) AS scored;
+
+-- name: DeleteAlias :exec
+DELETE FROM aliases WHERE model = $1 AND alias = $2;
+
 -- name: CreateMove :one
-INSERT INTO alias_moves (model, alias, version, rollback, moved_by) VALUES ($1, $2, $3, $4, $5) RETURNING id;
+INSERT INTO alias_moves (model, alias, version, rollback, removed, moved_by) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id;
 
 -- name: Moves :many
-SELECT id, version, rollback, moved_by, moved_at FROM alias_moves
+SELECT id, version, rollback, removed, moved_by, moved_at FROM alias_moves
 WHERE model = @model AND alias = @alias AND id < @before AND moved_at <= coalesce(sqlc.narg(at)::timestamptz, 'infinity')
 ORDER BY id DESC LIMIT @size::int;
 
 -- name: Timeline :many
-SELECT m.version, m.rollback, m.moved_by, m.moved_at, v.sha256, v.revoked_at, v.expires_at
+SELECT m.version, m.rollback, m.removed, m.moved_by, m.moved_at, v.sha256, v.revoked_at, v.expires_at
 FROM alias_moves m JOIN model_versions v ON v.model = m.model AND v.version = m.version
 WHERE m.model = $1 AND m.alias = $2 ORDER BY m.id;
 
@@ -228,8 +243,11 @@ SELECT key::text, encode(sha256(convert_to(content::text, 'UTF8')), 'hex')::text
     UNION ALL
     SELECT 'models/' || a.model || '/aliases/' || a.alias, json_build_array(a.version)::text FROM aliases a
     UNION ALL
+    SELECT DISTINCT 'models/' || o.model || '/aliases/' || o.alias, 'removed' FROM alias_moves o
+    WHERE o.removed AND NOT EXISTS (SELECT FROM aliases l WHERE l.model = o.model AND l.alias = o.alias)
+    UNION ALL
     SELECT 'models/' || m.model || '/aliases/' || m.alias || '/moves/' || m.id,
-        json_build_array(m.version, m.rollback, m.moved_by, m.moved_at AT TIME ZONE 'UTC')::text
+        json_build_array(m.version, m.rollback, m.moved_by, m.moved_at AT TIME ZONE 'UTC')::text || CASE WHEN m.removed THEN 'removed' ELSE '' END
     FROM alias_moves m
     UNION ALL
     SELECT 'models/' || x.model || '/versions/' || x.version || '/reproductions/' || x.id,

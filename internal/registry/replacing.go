@@ -39,6 +39,19 @@ func (c contender) comparisonWith(version int) *gates.Comparison {
 	return nil
 }
 
+// comparedWith returns all that is known of how c differs from another version, or nil if that is none.
+func (c contender) comparedWith(other contender) *gates.Comparison {
+	if tested := c.comparisonWith(other.Version); tested != nil || other.Version == 0 {
+		return tested
+	}
+	found := &gates.Comparison{Version: other.Version, Untested: "no run has tried the two on the same rows"}
+	if theirs := other.comparisonWith(c.Version); theirs != nil && theirs.Test != nil {
+		found = reversed(*theirs.Test, other.Version)
+	}
+	found.Added, found.Removed, found.SignFlips = gates.Changes(other.Evidence.Variables, c.Evidence.Variables)
+	return found
+}
+
 func (c contender) check(p gates.Policy, with *gates.Comparison) []gates.Gate {
 	c.Evidence.Champion = with
 	return gates.Check(p, c.Evidence)

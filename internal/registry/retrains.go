@@ -17,6 +17,7 @@ type Retrain struct {
 	Holdout   *gates.Holdout   `json:"holdout,omitempty"`
 	Variables []gates.Variable `json:"variables"`
 	Change    *Turnover        `json:"change,omitempty" doc:"Absent for the first version."`
+	Record    Version          `json:"-"`
 }
 
 // Turnover is how a version's variables differ from those of the version before.
@@ -38,7 +39,9 @@ func (s *Service) Retrains(ctx context.Context, by access.User, name string, r p
 	}
 	found := page.Of[Retrain]{Items: make([]Retrain, len(listed.Items)), Next: listed.Next}
 	for i, v := range listed.Items {
-		found.Items[i] = Retrain{Version: v.Version, State: v.State, CreatedAt: v.CreatedAt, Holdout: v.Evidence.Holdout, Variables: v.Evidence.Variables}
+		found.Items[i] = Retrain{
+			Version: v.Version, State: v.State, CreatedAt: v.CreatedAt, Holdout: v.Evidence.Holdout, Variables: v.Evidence.Variables, Record: v,
+		}
 		if i+1 < len(versions) {
 			found.Items[i].Change = turnover(versions[i+1].Evidence.Variables, v.Evidence.Variables)
 		}

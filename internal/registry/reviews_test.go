@@ -51,7 +51,7 @@ func TestAnUpdateKeepsItsParentsHandsAndLeaks(t *testing.T) {
 func TestAFailedGateNeedsAWrittenReason(t *testing.T) {
 	f := newFixture(t, noise)
 	verdict := registry.Verdict{Decision: registry.Approve, Override: " \n", Comment: "Read.", Conditions: "Small loans only."}
-	f.refused(f.say(validator, 1, verdict), refusal.Conflict, "holdout_auc")
+	f.refused(f.say(validator, 1, verdict), refusal.Conflict, "Holdout AUC")
 	verdict.Override, verdict.SHA256 = "A stopgap.", "0123"
 	f.refused(f.say(validator, 1, verdict), refusal.Conflict, "not the model that you examined")
 	verdict.SHA256 = f.version(1).SHA256

@@ -213,7 +213,7 @@ func TestARejectionStandsForItsModelAndStopsRoutineApproval(t *testing.T) {
 	f.held(rejected, "the same model.json")
 	f.held(f.scheduled(plain), "no person has approved a version since")
 
-	f.refused(f.review(second, 3, registry.Approve), refusal.Conflict, "stopped")
+	f.refused(f.review(second, 3, registry.Approve), refusal.Conflict, "Earlier decision")
 	f.crown(4)
 	again := f.scheduled(plain)
 	again.Document = rejected.Document

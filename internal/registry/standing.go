@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,10 +19,35 @@ import (
 type standing struct {
 	readAt          time.Time // by the database's clock
 	revisionInForce int
-	reviews         []Review  // oldest first, without their comments and overrides
-	lastDecision    Review    // by people, on any version with the same model.json
-	highFindings    []Finding // those that are open on its model
-	against         int       // the version that the gates of a pending version compare it with
+	reviews         []Review          // oldest first, without their comments and overrides
+	lastDecision    Review            // by people, on any version with the same model.json
+	highFindings    []Finding         // those that are open on its model
+	against         int               // the version that the gates of a pending version compare it with
+	comparison      *gates.Comparison // of a pending version with that one
+}
+
+// Comparison is the version's with the champion: while it is pending, with the one that is champion now.
+// It is nil if there was none.
+func (v Version) Comparison() *gates.Comparison {
+	for _, r := range v.reviews {
+		if r.TookEffect && (r.Decision == Approve || r.Decision == Reject) {
+			v.comparison = v.contender().comparisonWith(r.Against)
+		}
+	}
+	return cmp.Or(v.comparison, v.Evidence.Champion)
+}
+
+// GateTitles returns the titles of some of the version's gates and objections. One that no longer stands keeps its name.
+func (v Version) GateTitles(names []string) (titles []string) {
+	known := slices.Concat(v.Gates, v.Objections)
+	for _, name := range names {
+		title := words.Spaced(name)
+		if i := slices.IndexFunc(known, func(g gates.Gate) bool { return g.Name == name }); i >= 0 {
+			title = known[i].Title
+		}
+		titles = append(titles, title)
+	}
+	return titles
 }
 
 // VoidCondition is a condition of a review that no longer counts.
@@ -58,6 +84,7 @@ func (v *Version) judge(row db.Standing) error {
 	switch v.State {
 	case Pending:
 		v.Gates, v.against = v.contender().gatesAgainst(champion, v.Policy.Gates)
+		v.comparison = v.contender().comparedWith(champion)
 		v.Gates = slices.Concat(v.Gates, stoppedBy(v.lastDecision), loosenedByContributor(v.Loosened, v.Contributors))
 		v.Objections = underFindings(v.highFindings)
 		v.Basis = v.basisOf(v.ToOverride(), v.against)
@@ -70,6 +97,9 @@ func (v *Version) judge(row db.Standing) error {
 	for _, r := range v.reviews {
 		if r.Decision == Approve && v.hadEffect(r) {
 			v.Approvers = append(v.Approvers, r.Reviewer)
+		}
+		if decisions[r.Decision].endorses && v.hadEffect(r) {
+			v.Overridden = access.Union(v.Overridden, r.FailedGates)
 		}
 		switch {
 		case r.Conditions == "":

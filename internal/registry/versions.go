@@ -72,6 +72,8 @@ type ForStaff struct {
 	PolicyRevision  int             `json:"policy_revision,omitempty" doc:"The policy that judges it."`
 	Approvers       []string        `json:"approvers,omitempty" doc:"Those who have approved it under that policy."`
 	ApprovalsNeeded int             `json:"approvals_needed,omitempty" doc:"How many more it needs."`
+	Overridden      []string        `json:"overridden,omitempty" doc:"The failed gates that it was approved, renewed or promoted over."`
+	SupersededBy    int             `json:"superseded_by,omitempty" doc:"For a pending version: the latest approved one, if that is later."`
 	Conditions      []string        `json:"conditions,omitempty"`
 	VoidConditions  []VoidCondition `json:"void_conditions,omitempty" doc:"Those of reviews that no longer count."`
 	Basis           string          `json:"basis,omitempty" doc:"Names what a review would now decide on. Send it with an approval or a renewal."`
@@ -93,6 +95,7 @@ func versionOf(row db.Standing) (Version, error) {
 	v.Lineage.EngineRevision = 1 // release 0.1.0 stored none
 	err = errors.Join(err, json.Unmarshal(row.Lineage, &v.Lineage), json.Unmarshal(row.Evidence, &v.Evidence))
 	v.Findings = v.Evidence.Findings
+	v.SupersededBy = row.SupersededBy
 	err = errors.Join(err, decodeIfAny(row.Comparisons, &v.comparisons), v.judge(row))
 	return v, err
 }
@@ -174,8 +177,8 @@ func (s *Service) Versions(ctx context.Context, by access.User, name, state stri
 	}, func(v Version) (Version, int64) { return v, int64(v.Version) })
 }
 
-// Awaiting returns up to 50 pending versions. Each model's newest comes first,
-// so that one model's backlog cannot hide another.
+// Awaiting returns up to 50 pending versions that no approved one has superseded.
+// Each model's newest comes first, so that one model's backlog cannot hide another.
 func (s *Service) Awaiting(ctx context.Context, by access.User) ([]Version, error) {
 	if err := by.Require(access.Read); err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 type Plot struct {
 	Label  string // what a screen reader says
 	Wide   bool   // takes a whole row, not half of one
+	Short  bool   // for a summary, where height is scarce
 	X, Y   Axis
 	Series []Series
 }
@@ -73,8 +74,12 @@ func (p Plot) draw(c *canvas) {
 	if c.width == fullWidth {
 		height, across = 330, 11
 	}
+	ticks := 5.0
+	if p.Short {
+		height, ticks = 170, 3
+	}
 	xs, ys := p.values()
-	f := frame{canvas: c, x: p.X.fit(xs, across), y: p.Y.fit(ys, 5)}
+	f := frame{canvas: c, x: p.X.fit(xs, across), y: p.Y.fit(ys, ticks)}
 	f.x.from, f.x.to = max(widest(f.y.labels)+9, 28), c.width-28
 	f.y.from, f.y.to = height-axisHeight, top
 

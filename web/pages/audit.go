@@ -7,15 +7,16 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
+	"github.com/ballast-risk/ballast/internal/platform/page"
 )
 
 func (s *site) auditRoutes() {
-	s.route("GET /audit", access.Read, s.auditLog)
-	s.route("GET /audit/verify", access.Read, s.verify)
+	s.route("GET /audit", access.Read, orBack(s.auditLog, func(v *visit) error { return v.show(auditPage(v, page.Of[audit.Entry]{})) }))
+	s.route("GET /audit/verify", access.Read, orBack(s.verify, func(v *visit) error { return v.show(verifyPage(v, nil)) }))
 }
 
 func (s *site) auditLog(v *visit) error {
-	entries, err := s.Audit.Search(v.ctx, v.by, audit.Filter{Actor: v.field("actor"), Action: v.field("action"), Subject: v.field("subject")}, v.page())
+	entries, err := s.Audit.Search(v.ctx, v.by, audit.Filter{Words: v.field("q"), From: v.field("from"), To: v.field("to")}, v.page(usualPage))
 	if err != nil {
 		return err
 	}
@@ -27,7 +28,7 @@ func (s *site) verify(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.show(verifyPage(v, verdict))
+	return v.show(verifyPage(v, &verdict))
 }
 
 // subjectPage matches the start of a subject that every reader of the log can open.

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"net/url"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/experiments"
@@ -19,7 +21,7 @@ import (
 func (s *site) binRoutes() {
 	s.route("GET /runs/:id/bins", access.Develop, s.editBins)
 	s.route("POST /runs/:id/bins/preview", access.Develop, orBack(s.tryBins, s.editBins))
-	s.route("POST /runs/:id/bins", access.Develop, orBack(s.saveBins, s.editBins))
+	s.action("POST /runs/:id/bins", access.Develop, s.saveBins, s.editBins)
 }
 
 // binEditor is one variable of a run's card, while its bins are being changed.
@@ -54,9 +56,6 @@ func (s *site) editBins(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if v.field("revision") != strconv.Itoa(e.Revision) { // a stale form starts again from the later spec
-		v.c.Request.Form = v.c.Request.URL.Query()
-	}
 	return v.show(binsPage(v, e))
 }
 
@@ -89,10 +88,13 @@ func (s *site) saveBins(v *visit) error {
 // sentBins reads the form.
 func (s *site) sentBins(v *visit) (e binEditor, change experiments.BinChange, err error) {
 	e, err = s.openBins(v)
-	change = experiments.BinChange{Variable: e.Name, Revision: whole(v.field("revision"))}
-	if err != nil || change.Revision != e.Revision { // the service refuses it, and its levels may be in other places
+	if err == nil {
+		err = v.checkAgainst(e.fields()...)
+	}
+	if err != nil {
 		return e, change, err
 	}
+	change = experiments.BinChange{Variable: e.Name, Revision: e.Revision}
 	c := &change.Classing
 	c.Shape = v.field("shape")
 	if e.Text {
@@ -138,9 +140,11 @@ func (e binEditor) specialText() string {
 	return strings.Join(lines, "\n")
 }
 
-// levels lists a text variable's levels, in their order if they have one. The form
-// names them by their place here, since a browser does not send every text back unchanged.
+// levels lists a text variable's levels, in their order if they have one.
 func (e binEditor) levels() []string {
+	if !e.Text {
+		return nil
+	}
 	order := e.Classing.Order
 	rest := slices.DeleteFunc(slices.Concat(e.Classing.Groups...), func(level string) bool { return slices.Contains(order, level) })
 	all := slices.Concat(order, rest)
@@ -150,10 +154,49 @@ func (e binEditor) levels() []string {
 	return all
 }
 
+// levelKey stands for a level in the form, since a browser does not send every text back unchanged.
+func levelKey(level string) string { return fmt.Sprintf("level-%.8x", sha256.Sum256([]byte(level))) }
+
+// fields is the whole form.
+func (e binEditor) fields() []field { return append(e.levelFields(), e.settings()...) }
+
+// settings is the form, but for the levels.
+func (e binEditor) settings() []field {
+	c := e.Classing
+	revision := revisionField(e.Revision)
+	shape := field{
+		name: "shape", label: "Shape", initial: c.Shape,
+		options: orNone("As the data shows", options(spec.Monotone, spec.Peak, spec.Valley, spec.Free)),
+	}
+	if !e.Text {
+		return []field{
+			revision,
+			{
+				name: "cuts", label: "Cuts", kind: "textarea", initial: numbersText(c.Cuts),
+				hint: "Each starts a bin. Add one to split a bin, or remove one to join two.",
+			},
+			{
+				name: "special", label: "Special values", kind: "textarea", initial: e.specialText(), example: "96, 98",
+				hint: "Codes that are not quantities. Those on one line share their points.",
+			},
+			{name: "missing_with", label: "Blanks join the bin of", initial: c.MissingWith, hint: "A number. Without one, blanks have their own bin."},
+			shape,
+		}
+	}
+	if len(c.Order) == 0 {
+		return []field{revision, e.blanksField()}
+	}
+	order := field{
+		name: "order", label: "Order", hint: "In an order, only neighbours can share a bin.",
+		options: []option{{value: "kept", text: c.Order[0] + " to " + c.Order[len(c.Order)-1]}, {value: "none", text: "None"}},
+	}
+	return []field{revision, order, e.blanksField(), shape}
+}
+
 // levelFields has a field for each level, which holds the number of its bin.
 func (e binEditor) levelFields() (fields []field) {
-	for i, level := range e.levels() {
-		f := field{name: fmt.Sprint("level-", i), label: level, kind: "number", attributes: map[string]any{"min": "1"}}
+	for _, level := range e.levels() {
+		f := field{name: levelKey(level), label: level, kind: "number", attributes: map[string]any{"min": "1"}}
 		if bin := slices.IndexFunc(e.Classing.Groups, func(g []string) bool { return slices.Contains(g, level) }); bin >= 0 {
 			f.initial = strconv.Itoa(bin + 1)
 		}
@@ -165,10 +208,10 @@ func (e binEditor) levelFields() (fields []field) {
 // blanksField offers each level as the one whose bin blanks join.
 func (e binEditor) blanksField() field {
 	f := field{name: "missing_with", label: "Blanks join the bin of", options: orNone("None: they have their own", nil)}
-	for i, level := range e.levels() {
-		f.options = append(f.options, option{value: strconv.Itoa(i + 1), text: level})
+	for _, level := range e.levels() {
+		f.options = append(f.options, option{value: levelKey(level), text: level})
 		if level == e.Classing.MissingWith {
-			f.initial = strconv.Itoa(i + 1)
+			f.initial = levelKey(level)
 		}
 	}
 	return f
@@ -176,8 +219,10 @@ func (e binEditor) blanksField() field {
 
 func (e binEditor) readLevels(v *visit, c *experiments.Classing) error {
 	groups := map[int][]string{}
-	fields := e.levelFields()
-	for _, f := range fields {
+	for _, f := range e.levelFields() {
+		if f.name == v.field("missing_with") {
+			c.MissingWith = f.label
+		}
 		switch bin := whole(v.field(f.name)); {
 		case bin > 0:
 			groups[bin] = append(groups[bin], f.label)
@@ -187,9 +232,6 @@ func (e binEditor) readLevels(v *visit, c *experiments.Classing) error {
 	}
 	for _, bin := range slices.Sorted(maps.Keys(groups)) {
 		c.Groups = append(c.Groups, groups[bin])
-	}
-	if place := whole(v.field("missing_with")); place > 0 && place <= len(fields) {
-		c.MissingWith = fields[place-1].label
 	}
 	if v.field("order") == "kept" {
 		c.Order = e.Classing.Order

@@ -63,9 +63,9 @@ func TestBinsAreSplitAndJoinedInABrowser(t *testing.T) {
 	}
 
 	b.press("purpose")
-	level, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.querySelector("[name=level-0]").labels[0].innerText.trim()`))
+	level, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.querySelector(".levels label").innerText.trim()`))
 	check(t, err)
-	b.set("level-0", "9")
+	b.do(chromedp.SetValue(chromedp.CSS(".levels input"), "9"))
 	b.press("Save in the spec")
 	b.sees("Saved revision 4")
 	b.do(chromedp.EmulateViewport(390, 844))
@@ -87,7 +87,7 @@ func TestTheBinEditorRefusesWhatCannotBeSaved(t *testing.T) {
 	woe := strings.Replace(cardSpec, "steps", "woe", 1)
 	c := newSite(t).withExperiment().saveSpec(woe).withRun().as(access.Modeller)
 	query := "?variable=" + url.QueryEscape(hostile)
-	c.post("/runs/1/bins/preview"+query, "revision", "2", "cuts", "12.5", "special", "0, 1").is(http.StatusOK).says("[12.5, inf)", "1 with 0")
+	c.post("/runs/1/bins/preview"+query, "cuts", "12.5", "special", "0, 1").is(http.StatusOK).says("[12.5, inf)", "1 with 0")
 	for words, fields := range map[string][]string{
 		"must rise":           {"cuts", "2 1"},
 		"at least one cut":    {"cuts", ""},
@@ -95,14 +95,12 @@ func TestTheBinEditorRefusesWhatCannotBeSaved(t *testing.T) {
 		"needs a number from": {"cuts", "1", "missing_with", "x"},
 	} {
 		for _, action := range []string{"/runs/1/bins", "/runs/1/bins/preview"} {
-			c.post(action+query, append(fields, "revision", "2")...).is(http.StatusOK).says(words)
+			c.post(action+query, fields...).is(http.StatusOK).says(words)
 		}
 	}
 	c.get("/runs/1/bins?variable=x").is(http.StatusNotFound)
 
-	c.saveSpec(woe + "# later\n")
-	c.post("/runs/1/bins"+query, "revision", "2", "cuts", "1").says("start again from revision 3").holds(`name="revision" value="3"`)
-	if got := c.latestSpec(); got != woe+"# later\n" {
+	if got := c.latestSpec(); got != woe {
 		t.Errorf("a refused form left the spec as\n%s", got)
 	}
 	if strings.Contains(c.as(access.Validator).get("/runs/1").body, "/bins") {

@@ -27,11 +27,11 @@ type browser struct {
 	ctx context.Context
 }
 
-func (s *site) browser() *browser {
+func (s *site) browser(more ...chromedp.ExecAllocatorOption) *browser {
 	// chromedp turns the sandbox off only for root, who cannot have one.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WindowSize(1360, 900),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
-	ctx, release := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, release := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	var watcher sync.WaitGroup
 	s.t.Cleanup(func() {
@@ -151,15 +151,20 @@ func TestFromAFileToAChampionInABrowser(t *testing.T) {
 	b.set("spec", quickSpec)
 	b.press("Check")
 	b.sees("The spec is sound", "02:00 CST")
+	b.open("/runs")
+	b.do(chromedp.NavigateBack())
+	b.sees("The spec is sound", "zone: Asia/Shanghai")
 	b.press("Save and run")
 	b.sees("Leaderboard")
 	b.signOut()
 
 	b.signIn(access.Validator)
 	b.press("Review")
-	b.sees("Verdict", hostile, chinese)
+	b.do(chromedp.Click(`//summary[.="Variables"]`))
+	b.sees("What is wrong with it?", hostile, chinese)
 	b.fill("comment", "Checked "+hostile)
 	b.press("Approve")
+	b.do(chromedp.Click(`//summary[.="Lineage and reviews"]`))
 	b.sees("Approved version 1", "Checked "+hostile)
 	b.press("Make it the champion")
 	champion, err := b.Registry.Fetch(t.Context(), user(access.Client), registry.Ref{Model: "pd", Alias: "champion"})
@@ -184,6 +189,11 @@ func TestFromAFileToAChampionInABrowser(t *testing.T) {
 			b.sees("Ballast")
 			if width, err := chromedp.Run(b.ctx, chromedp.Evaluate[int]("document.documentElement.scrollWidth")); err != nil || width > 390 {
 				t.Errorf("%s is %d pixels wide: %v", path, width, err)
+			}
+			const offScreen = `[...document.querySelectorAll("button, .button, nav a")]
+				.filter(e => e.checkVisibility() && e.getBoundingClientRect().right > 390).map(e => e.textContent).join()`
+			if found, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](offScreen)); err != nil || found != "" {
+				t.Errorf("%s has actions off the screen: %s %v", path, found, err)
 			}
 			const nameless = `[...document.querySelectorAll("a, button, input, select, textarea, summary")]
 				.filter(e => !e.hidden && e.type != "hidden" && !` + nameOf + `(e)).map(e => e.outerHTML).join()`

@@ -44,7 +44,8 @@ func (v *visit) clearCookie(name string) { v.setCookie(name, "", time.Unix(1, 0)
 
 // done leads on from a form that has done its work, to a page that says so.
 func (v *visit) done(to, format string, args ...any) error {
-	v.setCookie(doneCookie, fmt.Sprintf(format, args...), time.Now().Add(time.Minute))
+	v.reply.Done = fmt.Sprintf(format, args...)
+	v.setCookie(doneCookie, v.reply.Done, time.Now().Add(time.Minute))
 	return v.redirect(to)
 }
 

@@ -12,8 +12,8 @@ import (
 func (s *site) decisionRoutes() {
 	s.route("GET /models/:name/decisions", access.Read, s.decisions)
 	// An id is posted, which keeps it out of the browser's history and a proxy's log.
-	s.route("POST /models/:name/decisions", access.Promote, s.decisions)
-	s.route("POST /models/:name/decisions/:alias", access.Review, orBack(s.setLog, s.decisions))
+	s.route("POST /models/:name/decisions", access.Promote, confidential(s.decisions))
+	s.action("POST /models/:name/decisions/:alias", access.Review, s.setLog, s.decisions)
 	s.route("GET /models/:name/decisions/:alias", access.Read, s.performance)
 }
 
@@ -34,7 +34,7 @@ func (s *site) decisions(v *visit) (err error) {
 		}
 	}
 	if v.posted() && v.refused == nil {
-		found, err := s.Decisions.Decisions(v.ctx, v.by, v.name(), v.field("id"), v.page())
+		found, err := s.Decisions.Decisions(v.ctx, v.by, v.name(), v.field("id"), v.page(usualPage))
 		if err != nil {
 			return err
 		}
@@ -43,14 +43,29 @@ func (s *site) decisions(v *visit) (err error) {
 	return v.show(decisionsPage(v, d))
 }
 
-// aliasField names a field of one alias's form, since the page has a form for each.
-func aliasField(name, alias string) string { return name + "." + alias }
+func logFields(s decisions.Settings) []field {
+	return []field{
+		{name: "log", label: "Log", initial: either(s.Log, "on", "off"), options: options("off", "on")},
+		{name: "shadow", label: "Shadow version", kind: "number", initial: blankIfNil(s.Shadow), hint: "Scored and logged, and never returned."},
+		{
+			name: "keep_days", label: "Days to keep", kind: "number", initial: strconv.Itoa(s.KeepDays), required: true,
+			hint: "Older decisions are deleted for good.",
+		},
+	}
+}
 
 func (s *site) setLog(v *visit) error {
 	alias := v.c.Param("alias")
-	change := decisions.Change{Log: new(v.field(aliasField("log", alias)) == "on"), KeepDays: new(whole(v.field(aliasField("keep_days", alias))))}
-	if shadow := v.field(aliasField("shadow", alias)); shadow != "" {
-		change.Shadow = new(whole(shadow))
+	stored, err := s.Decisions.Settings(v.ctx, v.by, v.name(), alias)
+	if err != nil {
+		return err
+	}
+	if err := v.checkAgainst(logFields(stored)...); err != nil {
+		return err
+	}
+	change := decisions.Change{Log: new(v.field("log") == "on"), KeepDays: new(whole(v.field("keep_days")))}
+	if v.checked("shadow") {
+		change.Shadow = new(whole(v.field("shadow")))
 	}
 	set, err := s.Decisions.Set(v.ctx, v.by, v.name(), alias, change)
 	if err != nil {

@@ -10,18 +10,14 @@ import (
 
 func TestADecisionIsLoggedFoundJudgedAndErased(t *testing.T) {
 	s := newSite(t).withExperiment().withRun()
-	by := user(access.Validator)
-	_, err := s.Registry.Review(t.Context(), by, "pd", 1, registry.Verdict{Decision: registry.Approve, Override: "It is a test."})
-	check(t, err)
-	_, err = s.Registry.SetAlias(t.Context(), by, "pd", registry.Champion, registry.Target{Version: 1})
-	check(t, err)
+	s.approve(1)
 
 	const log, id = "/models/pd/decisions", "L2022-01-00001"
 	validator, admin := s.as(access.Validator), s.as(access.Admin)
 	validator.get(log).says("log of champion is off")
-	validator.post(log+"/champion", "log.champion", "on", "keep_days.champion", "30", "shadow.champion", "9").says("cannot be a shadow")
-	validator.post(log+"/champion", "log.champion", "on", "keep_days.champion", "30").leadsTo(log)
-	_, err = s.Serving.ScoreCSV(t.Context(), user(access.Client), registry.Ref{Model: "pd", Alias: registry.Champion}, loans(), true, false)
+	validator.post(log+"/champion", "log", "on", "keep_days", "30", "shadow", "9").says("cannot be a shadow")
+	validator.post(log+"/champion", "log", "on", "keep_days", "30").leadsTo(log)
+	_, err := s.Serving.ScoreCSV(t.Context(), user(access.Client), registry.Ref{Model: "pd", Alias: registry.Champion}, loans(), true, false)
 	check(t, err)
 
 	validator.post(log, "id", id).is(http.StatusOK).says(id+": PD", "client-1", "kept for 30 days")

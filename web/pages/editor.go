@@ -2,6 +2,7 @@ package pages
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/ballast-risk/ballast/internal/engine/spec"
@@ -47,13 +48,28 @@ type editor struct {
 	checked    *spec.Spec // if it has just been found sound
 }
 
+func revisionField(revision int) field { return hidden("revision", "The spec's revision", revision) }
+
+// openEditor starts from the text that was sent, or else from the saved spec.
 func (s *site) openEditor(v *visit) (editor, error) {
 	saved, err := s.Experiments.Experiment(v.ctx, v.by, v.name())
+	e := editor{name: v.name(), text: saved.Spec, revision: saved.Revision}
 	if v.form().Has("spec") {
-		err = optional(err)
+		e.text, err = v.text("spec"), optional(err)
 	}
-	e := editor{name: v.name(), text: v.kept("spec", saved.Spec), revision: saved.Revision}
 	return e, err
+}
+
+// sentSpec is openEditor, unless someone has saved the spec since the text began.
+func (s *site) sentSpec(v *visit) (editor, error) {
+	e, err := s.openEditor(v)
+	if err != nil {
+		return e, err
+	}
+	if err := v.checkAgainst(revisionField(e.revision)); err != nil {
+		return e, fmt.Errorf("%w. Your text would replace that revision whole, so first see under Revisions what it changed", err)
+	}
+	return e, nil
 }
 
 func (s *site) editSpec(v *visit) error {
@@ -65,7 +81,7 @@ func (s *site) editSpec(v *visit) error {
 }
 
 func (s *site) checkSpec(v *visit) error {
-	e, err := s.openEditor(v)
+	e, err := s.sentSpec(v)
 	if err != nil {
 		return err
 	}
@@ -76,13 +92,9 @@ func (s *site) checkSpec(v *visit) error {
 }
 
 func (s *site) saveSpec(v *visit) error {
-	e, err := s.openEditor(v)
+	e, err := s.sentSpec(v)
 	if err != nil {
 		return err
-	}
-	// The editor that comes back carries the newer revision, so saving again goes ahead.
-	if began := v.field("revision"); began != strconv.Itoa(e.revision) {
-		return refusal.Conflict.Errorf("revision %d was saved while you were writing, so yours was not: look at it under Revisions, and save again to replace it", e.revision)
 	}
 	saved, _, err := s.Experiments.Save(v.ctx, v.by, e.name, []byte(e.text))
 	switch {

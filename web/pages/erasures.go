@@ -8,8 +8,8 @@ import (
 func (s *site) erasureRoutes() {
 	all := listOf(s.Erasures.Erasures, erasuresPage)
 	s.route("GET /erasures", access.Administer, all)
-	s.route("POST /erasures", access.Administer, orBack(s.erase, all))
-	s.route("POST /erasures/datasets", access.Administer, orBack(s.deleteDataset, all))
+	s.action("POST /erasures", access.Administer, confidential(s.erase), all)
+	s.action("POST /erasures/datasets", access.Administer, s.deleteDataset, all)
 }
 
 func (s *site) erase(v *visit) error {

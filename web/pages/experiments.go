@@ -2,7 +2,6 @@ package pages
 
 import (
 	"context"
-	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/experiments"
@@ -20,12 +19,12 @@ func (s *site) experimentRoutes() {
 	s.route("GET /experiments/:name/vintages", access.Read, s.vintages)
 	s.route("GET /experiments/:name/revisions", access.Read, s.revisions)
 	s.route("GET /experiments/:name/spec", access.Develop, s.editSpec)
-	s.route("POST /experiments/:name/spec", access.Develop, orBack(s.saveSpec, s.editSpec))
+	s.action("POST /experiments/:name/spec", access.Develop, s.saveSpec, s.editSpec)
 	s.route("POST /experiments/:name/check", access.Develop, orBack(s.checkSpec, s.editSpec))
-	s.route("POST /experiments/:name/runs", access.Develop, orBack(starting(s.Experiments.Start), s.experiment))
-	s.route("POST /experiments/:name/updates", access.Develop, orBack(starting(s.Experiments.StartUpdate), s.experiment))
-	s.route("POST /experiments/:name/recalibrations", access.Develop, orBack(starting(s.Experiments.StartRecalibration), s.experiment))
-	s.route("POST /experiments/:name/paused", access.Develop, orBack(s.setPaused, s.experiment))
+	s.action("POST /experiments/:name/runs", access.Develop, starting(s.Experiments.Start), s.experiment)
+	s.action("POST /experiments/:name/updates", access.Develop, starting(s.Experiments.StartUpdate), s.experiment)
+	s.action("POST /experiments/:name/recalibrations", access.Develop, starting(s.Experiments.StartRecalibration), s.experiment)
+	s.action("POST /experiments/:name/paused", access.Develop, s.setPaused, s.experiment)
 }
 
 // starting queues a run of some kind, and leads to its page.
@@ -52,12 +51,12 @@ func (s *site) experiment(v *visit) error {
 	if err != nil {
 		return err
 	}
-	runs, err := s.Experiments.Runs(v.ctx, v.by, e.Name, v.field("state"), v.page())
+	runs, err := s.Experiments.Runs(v.ctx, v.by, e.Name, v.field("state"), v.page(usualPage))
 	if err != nil {
 		return err
 	}
-	champion, err := s.Registry.Version(v.ctx, v.by, registry.Ref{Model: e.Name, Alias: registry.Champion})
-	if optional(err) != nil {
+	champion, err := s.behind(v, registry.Champion)
+	if err != nil {
 		return err
 	}
 	sp, _ := spec.Parse([]byte(e.Spec)) // one that this build refuses can still be edited
@@ -69,18 +68,14 @@ func (s *site) revisions(v *visit) error {
 	if err != nil {
 		return err
 	}
-	all, err := s.Experiments.Revisions(v.ctx, v.by, e.Name, v.page())
+	all, extended, err := withNext(v.page(usualPage), func(r page.Request) (page.Of[experiments.Revision], error) {
+		return s.Experiments.Revisions(v.ctx, v.by, e.Name, r)
+	})
 	if err != nil {
 		return err
 	}
-	var earlier page.Of[experiments.Revision] // for the last on this page to be compared with
-	if all.Next != nil {
-		if earlier, err = s.Experiments.Revisions(v.ctx, v.by, e.Name, page.Request{Cursor: *all.Next, Limit: 1}); err != nil {
-			return err
-		}
-	}
 	specs := map[int]*spec.Spec{}
-	for _, r := range slices.Concat(all.Items, earlier.Items) {
+	for _, r := range extended {
 		specs[r.Revision], _ = spec.Parse([]byte(r.Spec)) // one that this build refuses is shown as text alone
 	}
 	return v.show(revisionsPage(v, e, all, specs))

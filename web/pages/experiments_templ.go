@@ -34,7 +34,7 @@ func experimentTabs(v *visit, name string) []link {
 func experimentHeading(v *visit, e experiments.Experiment, tab string) heading {
 	return heading{
 		title: e.Name, about: fmt.Sprintf("Revision %d, on the dataset %s.", e.Revision, e.Dataset), trail: []link{toExperiments},
-		tabs: experimentTabs(v, e.Name), tab: tab, actions: onlyFor(v, access.Develop, action("Run now", at("experiments", e.Name, "runs"), "primary")),
+		tabs: experimentTabs(v, e.Name), tab: tab, actions: onlyFor(v, access.Develop, action(v, "Run now", at("experiments", e.Name, "runs"), "primary")),
 	}
 }
 
@@ -254,7 +254,7 @@ func experimentPage(v *visit, e experiments.Experiment, sp *spec.Spec, runs page
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = onlyFor(v, access.Develop, action("Resume", at("experiments", e.Name, "paused"), "")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = onlyFor(v, access.Develop, action(v, "Resume", at("experiments", e.Name, "paused"), "")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -263,7 +263,7 @@ func experimentPage(v *visit, e experiments.Experiment, sp *spec.Spec, runs page
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = onlyFor(v, access.Develop, action("Pause", at("experiments", e.Name, "paused")+"?paused=true", "")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = onlyFor(v, access.Develop, action(v, "Pause", at("experiments", e.Name, "paused")+"?paused=true", "")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -291,7 +291,7 @@ func experimentPage(v *visit, e experiments.Experiment, sp *spec.Spec, runs page
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = action("Update the champion", at("experiments", e.Name, "updates"), "").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = action(v, "Update the champion", at("experiments", e.Name, "updates"), "").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -300,7 +300,7 @@ func experimentPage(v *visit, e experiments.Experiment, sp *spec.Spec, runs page
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = action("Recalibrate the champion", at("experiments", e.Name, "recalibrations"), "").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = action(v, "Recalibrate the champion", at("experiments", e.Name, "recalibrations"), "").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

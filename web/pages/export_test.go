@@ -7,4 +7,4 @@ import (
 )
 
 // Routes lists every page.
-func Routes() gin.RoutesInfo { return newSite(api.Services{}).router.Routes() }
+func Routes() gin.RoutesInfo { return newSite(api.Services{}, nil).router.Routes() }

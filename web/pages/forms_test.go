@@ -44,59 +44,54 @@ func TestUploadsInEachMode(t *testing.T) {
 	send("/upload", first, "replace", options...).says("Stored version 1 of book, which holds 2 rows")
 	send("/upload", first, "replace", options...).says("changes nothing")
 	c.get("/upload?dataset=book").holds(`value="append" checked`).holds(`value="dmy" selected`)
-	send("/upload", "id;day;bad;rate\n3;01/04/2024;0;1,5\n", "append").says("version 2", "3 rows")
+	send("/upload", "id;day;bad;rate\n3;01/04/2024;0;1,5\n", "append").says("version 2", "3 rows", "The file adds 2024-04.")
 	send("/upload", "id,bad\n2,1\n", "update").says("version 3", "3 rows", "calls as_of “Outcomes observed in”")
 	const shrunk = "id;day;bad;rate\n1;02/03/2024;0;3,5\n"
-	send("/upload", shrunk, "append").says("Nothing was stored", "with “Confirm an unusual change” ticked")
+	refusal := send("/upload", shrunk, "append").says("Nothing was stored", "with “Confirmation code” set to")
 	send("/upload", shrunk, "replace", options...).says("send it with “The file holds” set to “New or restated months”")
 	send("/upload", "id,bad\n9,1\n", "update").says("new rows with “The file holds” set to “New or restated months”")
-	send("/upload", shrunk, "append", "confirm", "true").says("version 4", "2 rows")
+	code := regexp.MustCompile(`set to “(\d+)”`).FindStringSubmatch(refusal.text())[1]
+	send("/upload", strings.Replace(shrunk, "3,5", "4,5", 1), "append", "confirm", code).says("Nothing was stored") // left in the form
+	send("/upload", shrunk, "append", "confirm", code).says("version 4", "2 rows")
+	c.get("/datasets/book").says("Version 2 Adds 2024-04", "Version 3 Restates 2024-03", "2024-04 1 row 2024-03 1 row")
 }
 
 func TestTheEditorKeepsItsTextAndMarksTheFault(t *testing.T) {
 	c := newSite(t).withExperiment().as(access.Modeller)
-	save := func(text, revision string) reply {
-		return c.post("/experiments/pd/spec", "spec", strings.ReplaceAll(text, "\n", "\r\n"), "revision", revision)
-	}
-	save(strings.Replace(quickSpec, "folds", "fold", 1), "1").says("validation: {fold: 3}", "folds").holds(`<div id="fault" class="bad">7</div>`)
-	save(quickSpec, "1").leadsTo("/experiments/pd")
+	editor := c.form("/experiments/pd/spec", "Save")
+	save := func(text string) reply { return editor.with("spec", strings.ReplaceAll(text, "\n", "\r\n")).submit() }
+	save(strings.Replace(quickSpec, "folds", "fold", 1)).says("validation: {fold: 3}", "folds").holds(`<div id="fault" class="bad">7</div>`)
+	save(quickSpec).leadsTo("/experiments/pd")
 	c.get("/experiments/pd").says("same as revision 1") // a browser's line ends are no edit
 	if got := c.post("/experiments/pd/check", "spec", quickSpec).text(); strings.Count(got, "02:00 CST") != 5 {
 		t.Errorf("there are not five firings: %s", got)
 	}
 
-	save(quickSpec+"# theirs\n", "1").leadsTo("/experiments/pd")
-	save(quickSpec+"# mine\n", "1").says("Revision 2 was saved while you were writing", "# mine").holds(`name="revision" value="2"`)
+	save(quickSpec + "# theirs\n").leadsTo("/experiments/pd")
+	save(quickSpec+"# mine\n").says(`revision” is now "2"`, "see under Revisions", "# mine")
+	c.get("/datasets/loans").says("With an outcome Bads Bad rate", "2024-12 Not yet mature", "2023-12 Mature")
 	c.post("/datasets/loans/draft", "experiment", "pd", "outcome", "default").says("already an experiment")
 }
-
-// sent lists the fields that a page's policy form would send if it were left as it is.
-var sent = regexp.MustCompile(`<input (?:type="hidden" )?name="(\w+)"(?: type="\w+")? value="([^"]*)"|<select name="(\w+)">.*?<option value="(\w+)" selected`)
 
 func TestThePolicyFormChangesOnlyWhatWasEdited(t *testing.T) {
 	s := newSite(t).withExperiment().withRun()
 	c := s.as(access.Validator)
 	want, err := s.Registry.Policy(t.Context(), user(access.Viewer), "pd")
 	check(t, err)
-	fields := []string{"min_auc", "0.99", "signs", "a:b: positive"} // the first of a name counts
-	for _, m := range sent.FindAllStringSubmatch(c.get("/models/pd/policy").body, -1) {
-		fields = append(fields, m[1]+m[3], m[2]+m[4])
-	}
-	c.post("/models/pd/policy", append([]string{"max_psi", "99"}, fields...)...).says("“Most PSI” is 99").holds(`value="99" required aria-invalid="true"`)
-	c.post("/models/pd/policy", fields...).leadsTo("/models/pd/policy")
+	edited := c.form("/models/pd/policy", "Save the policy").with("min_auc", "0.99", "signs", "a:b: positive")
+	edited.with("max_psi", "99").submit().says("“Most PSI” is 99").holds(`value="99" required aria-invalid="true"`)
+	edited.submit().leadsTo("/models/pd/policy")
 	got, err := s.Registry.Policy(t.Context(), user(access.Viewer), "pd")
 	check(t, err)
 	if want.Gates.MinAUC, want.Gates.Signs = 0.99, map[string]string{"a:b": "positive"}; !reflect.DeepEqual(got.Rules, want.Rules) {
 		t.Errorf("got %+v, want %+v", got.Rules, want.Rules)
 	}
 	c.get("/models/pd/policy").says("Least AUC: 0.6 → 0.99")
-	fields[1] = "0.5"
-	c.post("/models/pd/policy", fields...).is(http.StatusOK).holds(`role="alert"`) // that form is now out of date
 
 	const reviews = "/models/pd/versions/1/reviews"
 	expiry := time.Now().AddDate(1, 0, 0).Format(time.DateOnly)
 	c.get("/runs/1").says("It fails", "Holdout AUC")
-	c.post(reviews, "decision", registry.Approve, "comment", "A long analysis").says("give your reason in “Reason to override”", "A long analysis")
+	c.post(reviews, "decision", registry.Approve, "comment", "A long analysis").says("(Holdout AUC)", "give your reason in “Reason to override”", "A long analysis")
 	c.post(reviews, "decision", registry.Approve, "override", "A test", "expires", "2020-01-01").says("“Expires” has passed").
 		holds(`value="2020-01-01" aria-invalid="true"`)
 	c.post(reviews, "decision", registry.Approve, "override", "A test", "basis", "earlier").says("has changed since you read it")

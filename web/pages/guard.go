@@ -91,6 +91,14 @@ func (s *site) admit(permission access.Permission, h handler) handler {
 	}
 }
 
+// confidential keeps a handler's reply out of the browser's cache.
+func confidential(h handler) handler {
+	return func(v *visit) error {
+		v.confidential = true
+		return h(v)
+	}
+}
+
 // origin is the server's address, as the browser knows it.
 func (v *visit) origin() string {
 	return either(v.secure(), "https://", "http://") + v.c.Request.Host

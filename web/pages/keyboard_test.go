@@ -69,9 +69,10 @@ func TestAVersionIsReviewedAndApprovedByKeyboardAlone(t *testing.T) {
 	b.enter()
 
 	// Through the whole of the evidence, opening a folded part on the way.
-	jump("The spec, with its defaults filled in", 50)
+	jump("Limits", 40)
+	jump("The spec, with its defaults filled in", 1)
 	b.sees("known_after_months: 12")
-	b.tabTo("Comment", 2)
+	b.tabTo("Comment", 3)
 
 	b.open("/models/pd/versions/1")
 	toReview()
@@ -82,7 +83,7 @@ func TestAVersionIsReviewedAndApprovedByKeyboardAlone(t *testing.T) {
 	b.do(chromedp.KeyEvent("Small loans."))
 	b.tabTo("Approve", 6)
 	b.enter()
-	b.sees("Approved version 1", "Read.", "Small loans.")
+	b.sees("Approved version 1", "Small loans.")
 
 	toReview()
 	b.tabTo("Make it the champion", 1)

@@ -28,8 +28,8 @@ var (
 		hint: "The month of the extract. If blank, the latest month in it.",
 	}
 	confirmField = field{
-		name: "confirm", label: "Confirm an unusual change", kind: "checkbox",
-		hint: "Accept what Preview or Upload has just listed.",
+		name: "confirm", label: "Confirmation code", attributes: templ.Attributes{"autocomplete": "off", "inputmode": "numeric"},
+		hint: "Needed only for an unusual change, whose refusal gives the code.",
 	}
 	timeField = field{
 		name: "time", label: "Month column", section: columnsSection,
@@ -73,7 +73,7 @@ var (
 		name: "accept_new_inputs", label: "Accept new inputs", kind: "checkbox",
 		hint: "Clients already send any field that this version adds.",
 	}
-	rolesField = field{name: "roles", label: "Roles", kind: "checkbox"}
+	rolesField = field{name: "roles", label: "Roles", kind: "checkbox", options: roles}
 	urlField   = field{name: "url", label: "URL", kind: "url", required: true, example: "https://"}
 )
 
@@ -95,11 +95,15 @@ var settingFields = func() map[string]field {
 	return byName
 }()
 
-// withLabels calls a message's settings what the forms call them. It says once which section holds them.
-func withLabels(message string) string {
+// withLabels calls a message's settings what the form that was sent calls them, or else another.
+// It says once which section holds them.
+func withLabels(message string, sent map[string]field) string {
 	mentioned := map[string]bool{}
 	return usererr.NameSettings(message, func(s usererr.Setting) string {
-		f, ok := settingFields[s.Name]
+		f, ok := sent[s.Name]
+		if !ok || f.label == "" {
+			f, ok = settingFields[s.Name]
+		}
 		if !ok {
 			return ""
 		}
@@ -109,10 +113,10 @@ func withLabels(message string) string {
 			label += " under “" + f.section + "”"
 		}
 		switch {
-		case s.Value == "":
-			return label
-		case f.kind == "checkbox":
+		case s.Value == "true" && f.kind == "checkbox":
 			return label + " ticked"
+		case s.Value == "true", s.Value == "":
+			return label
 		}
 		return fmt.Sprintf("%s set to “%s”", label, f.textOf(s.Value))
 	})
@@ -132,6 +136,11 @@ func (f field) textOf(value string) string {
 func (f field) from(initial string) field {
 	f.initial = initial
 	return f
+}
+
+// hidden is a field that holds which of something a page showed, such as a revision. It is blank for none.
+func hidden(name, label string, number int) field {
+	return field{name: name, label: label, kind: "hidden", initial: either(number == 0, "", fmt.Sprint(number))}
 }
 
 func (f field) withHint(hint string) field {

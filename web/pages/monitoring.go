@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -14,7 +13,7 @@ import (
 type watch struct {
 	aliases []registry.Alias
 	alias   registry.Alias   // the zero alias if the model has none
-	limits  gates.Thresholds // those that its version was approved under
+	version registry.Version // behind it
 	report  monitoring.Report
 	live    monitoring.Live
 	alerts  page.Of[monitoring.Alert]
@@ -27,7 +26,7 @@ func (s *site) monitoring(v *visit) (err error) {
 		return err
 	}
 	byHarm := monitoring.Filter{Model: v.name(), Order: monitoring.ByHarm}
-	if w.alerts, err = s.Monitoring.Alerts(v.ctx, v.by, byHarm, page.Request{Cursor: v.field("cursor"), Limit: 8}); err != nil {
+	if w.alerts, err = s.Monitoring.Alerts(v.ctx, v.by, byHarm, v.page(8)); err != nil {
 		return err
 	}
 	w.settles = map[int64]bool{}
@@ -39,11 +38,9 @@ func (s *site) monitoring(v *visit) (err error) {
 	if len(w.aliases) > 0 {
 		w.alias = chosenAlias(v, w.aliases)
 		ref := registry.Ref{Model: v.name(), Version: w.alias.Version}
-		version, err := s.Registry.Version(v.ctx, v.by, ref)
-		if err != nil {
+		if w.version, err = s.Registry.Version(v.ctx, v.by, ref); err != nil {
 			return err
 		}
-		w.limits = version.Policy.Monitoring
 		if w.report, err = s.Monitoring.Report(v.ctx, v.by, ref); err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package pages_test
 import (
 	"bytes"
 	"fmt"
-	"net/http"
 	"testing"
 
 	"github.com/ballast-risk/ballast/internal/engine/words"
@@ -16,9 +15,7 @@ func (s *site) withRecord() *site {
 	t := s.t
 	_, err := s.Registry.EditPolicy(t.Context(), user(access.Validator), "pd", []byte(`{"monitoring": {"psi_amber": 0.01, "psi_red": 0.01}}`))
 	check(t, err)
-	c := s.as(access.Validator)
-	c.post("/models/pd/versions/1/reviews", "decision", "approve", "override", "A test.").is(http.StatusSeeOther)
-	c.post("/models/pd/aliases", "alias", "champion", "version", "1").is(http.StatusSeeOther)
+	s.approve(1)
 	_, err = s.Datasets.Upload(t.Context(), user(access.Modeller), "loans", datasets.Upload{Confirm: true}, bytes.NewReader(loansLater(18)))
 	check(t, err)
 	check(t, s.Monitoring.Check(t.Context(), "pd"))
@@ -38,7 +35,7 @@ func TestTheTrackRecordAndAnAlertsComments(t *testing.T) {
 	validator.get("/").says("Needs you red An alert on pd")
 	alerts, err := s.Monitoring.Waiting(t.Context(), user(access.Viewer))
 	check(t, err)
-	acknowledge := fmt.Sprintf("/alerts/%d/acknowledge", alerts[0].ID)
+	acknowledge := fmt.Sprintf("/models/pd/monitoring/%d", alerts[0].ID)
 	modeller.post(acknowledge, "comment", "It is noise.").leadsTo("/models/pd/monitoring")
 	modeller.get("/models/pd/monitoring").says("still waits for an independent validator", "It is noise.")
 	validator.post(acknowledge, "comment", "The economy has turned.").leadsTo("/models/pd/monitoring")

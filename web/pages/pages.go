@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -15,6 +16,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/api"
 	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/receipts"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
@@ -24,14 +26,15 @@ type handler func(*visit) error
 // site is the pages over one set of services.
 type site struct {
 	api.Services
-	router  *gin.Engine
-	origins http.CrossOriginProtection
+	receipts *receipts.Store
+	router   *gin.Engine
+	origins  http.CrossOriginProtection
 }
 
 // Beside serves the pages, and leaves to the API the paths that are its own.
-func Beside(rest *gin.Engine, services api.Services) http.Handler {
+func Beside(rest *gin.Engine, services api.Services, acted *receipts.Store) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/", newSite(services).router)
+	mux.Handle("/", newSite(services, acted).router)
 	mux.Handle("/api/", rest)
 	for _, route := range rest.Routes() {
 		if !strings.HasPrefix(route.Path, "/api/") {
@@ -41,8 +44,8 @@ func Beside(rest *gin.Engine, services api.Services) http.Handler {
 	return mux
 }
 
-func newSite(services api.Services) *site {
-	s := &site{Services: services, router: gin.New()}
+func newSite(services api.Services, acted *receipts.Store) *site {
+	s := &site{Services: services, receipts: acted, router: gin.New()}
 	s.router.ForwardedByClientIP = false
 	s.router.RedirectTrailingSlash = false
 	s.router.Use(guard)
@@ -75,6 +78,11 @@ func (s *site) route(pattern string, permission access.Permission, h handler) {
 	s.public(pattern, s.admit(permission, h))
 }
 
+// action adds a form that changes something. It acts once, and a refusal leads back to its page.
+func (s *site) action(pattern string, permission access.Permission, act, back handler) {
+	s.route(pattern, permission, orBack(s.once(act), back))
+}
+
 // public adds a page that needs no session.
 func (s *site) public(pattern string, h handler) {
 	method, address, _ := strings.Cut(pattern, " ")
@@ -103,10 +111,25 @@ func orBack(action, form handler) handler {
 	}
 }
 
+// everyOne returns the whole of a service's list, for a choice among its items.
+func everyOne[T any](v *visit, fetch func(context.Context, access.User, page.Request) (page.Of[T], error)) ([]T, error) {
+	return page.All(func(r page.Request) (page.Of[T], error) { return fetch(v.ctx, v.by, r) })
+}
+
+// withNext returns a page of revisions, and those with the one that follows them, for the last to be compared with.
+func withNext[T any](r page.Request, fetch func(page.Request) (page.Of[T], error)) (listed page.Of[T], extended []T, err error) {
+	listed, err = fetch(r)
+	if err != nil || listed.Next == nil {
+		return listed, listed.Items, err
+	}
+	next, err := fetch(page.Request{Cursor: *listed.Next, Limit: 1})
+	return listed, slices.Concat(listed.Items, next.Items), err
+}
+
 // listOf makes a handler of a service's list and the page that shows it.
 func listOf[T any](fetch func(context.Context, access.User, page.Request) (page.Of[T], error), view func(*visit, page.Of[T]) templ.Component) handler {
 	return func(v *visit) error {
-		items, err := fetch(v.ctx, v.by, v.page())
+		items, err := fetch(v.ctx, v.by, v.page(usualPage))
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -89,6 +90,35 @@ func (s setting) String() string {
 	return *s.value.(*string)
 }
 
+var championRules = []option{
+	{value: gates.NotWorse, text: "Not worse"}, {value: gates.Better, text: "Better"}, {value: gates.Any, text: "Anything"},
+}
+
+func (s setting) field() field {
+	f := field{name: s.key, label: s.label, hint: s.hint, initial: s.String(), attributes: map[string]any{"title": s.key}}
+	switch s.value.(type) {
+	case *float64, *int:
+		f.kind, f.required, f.attributes["step"] = "number", true, "any"
+	case *bool:
+		f.options = []option{{value: "no", text: "No"}, {value: "yes", text: "Yes"}}
+	case *map[string]string, *[]string:
+		f.kind = "textarea"
+	}
+	if s.key == "champion" {
+		f.options = championRules
+	}
+	return f
+}
+
+func policyFields(p registry.Policy) (fields []field) {
+	for _, group := range settingsOf(&p) {
+		for _, s := range group.settings {
+			fields = append(fields, s.field())
+		}
+	}
+	return fields
+}
+
 // read takes the value from its field.
 func (s setting) read(v *visit) (err error) {
 	switch text := v.field(s.key); value := s.value.(type) {
@@ -136,11 +166,13 @@ func (s *site) policy(v *visit) error {
 	if err != nil {
 		return err
 	}
-	history, err := s.Registry.Policies(v.ctx, v.by, v.name(), page.Request{Limit: 11})
+	history, extended, err := withNext(v.page(10), func(r page.Request) (page.Of[registry.Policy], error) {
+		return s.Registry.Policies(v.ctx, v.by, v.name(), r)
+	})
 	if err != nil {
 		return err
 	}
-	return v.show(policyPage(v, p, history.Items))
+	return v.show(policyPage(v, p, history, extended))
 }
 
 func (s *site) setPolicy(v *visit) error {
@@ -148,10 +180,34 @@ func (s *site) setPolicy(v *visit) error {
 	if err != nil {
 		return err
 	}
-	p.Revision, _ = strconv.Atoi(v.field("revision")) // any but the one in force is refused
-	if err := readRules(v, &p); err != nil {
+	if err := v.checkAgainst(policyFields(p)...); err != nil {
 		return err
 	}
+	for _, group := range settingsOf(&p) {
+		for _, setting := range group.settings {
+			if err := setting.read(v); err != nil {
+				return err
+			}
+		}
+	}
+	return s.savePolicy(v, p)
+}
+
+// agree gives the policy the rules of a proposal.
+func (s *site) agree(v *visit) error {
+	p, err := s.Registry.Policy(v.ctx, v.by, v.name())
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(p.Proposals, func(proposal registry.Proposal) bool { return proposal.ID == int64(v.number("id")) })
+	if i < 0 {
+		return refusal.Conflict.Errorf("that proposal no longer stands: read the policy again")
+	}
+	p.Rules = p.Proposals[i].Rules
+	return s.savePolicy(v, p)
+}
+
+func (s *site) savePolicy(v *visit, p registry.Policy) (err error) {
 	if p, err = s.Registry.SetPolicy(v.ctx, v.by, v.name(), p); err != nil {
 		return err
 	}
@@ -160,24 +216,4 @@ func (s *site) setPolicy(v *visit) error {
 		return v.done(path, "That would loosen the policy, so it waits for other validators to agree. Revision %d stays in force.", p.Revision)
 	}
 	return v.done(path, "Revision %d of the policy is in force.", p.Revision)
-}
-
-// readRules gives a policy the rules of the proposal that the form agrees to, or else those of its fields.
-func readRules(v *visit, p *registry.Policy) error {
-	if id := v.field("proposal"); id != "" {
-		i := slices.IndexFunc(p.Proposals, func(proposal registry.Proposal) bool { return fmt.Sprint(proposal.ID) == id })
-		if i < 0 {
-			return refusal.Conflict.Errorf("that proposal no longer stands: read the policy again")
-		}
-		p.Rules = p.Proposals[i].Rules
-		return nil
-	}
-	for _, group := range settingsOf(p) {
-		for _, setting := range group.settings {
-			if err := setting.read(v); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/api"
 )
 
@@ -17,13 +18,13 @@ var openAPI = sync.OnceValue(api.OpenAPI)
 
 func reference(v *visit) error { return v.show(referencePage(v, openAPI())) }
 
-// operationsByTag groups a document's operations, each group in the order of its paths.
-func operationsByTag(document *huma.OpenAPI) map[string][]*huma.Operation {
+// operationsByTag groups the operations that a user may call, each group in the order of its paths.
+func operationsByTag(by access.User, document *huma.OpenAPI) map[string][]*huma.Operation {
 	groups := map[string][]*huma.Operation{}
 	for _, name := range sortedKeys(document.Paths) {
 		item := document.Paths[name]
 		for _, op := range []*huma.Operation{item.Get, item.Post, item.Put, item.Patch, item.Delete} {
-			if op != nil {
+			if op != nil && api.MayCall(by, op) {
 				groups[op.Tags[0]] = append(groups[op.Tags[0]], op)
 			}
 		}

@@ -28,13 +28,13 @@ func (v *visit) problem(err error) (status int, text string) {
 	if p.Code == usererr.InvalidSpec {
 		return p.Status, sentence(p.Detail)
 	}
-	return p.Status, sentence(withLabels(p.Detail))
+	return p.Status, sentence(withLabels(p.Detail, v.sentFields))
 }
 
 // blames reports whether the form came back because of this field.
 func (v *visit) blames(f field) bool {
 	code, name := usererr.CodeAndField(v.refused)
-	if name == "" || code == usererr.InvalidSpec {
+	if !v.inSentForm || name == "" || code == usererr.InvalidSpec {
 		return false
 	}
 	if known, ok := settingFields[name]; ok {

@@ -24,7 +24,7 @@ func TestARunIsFollowedUntilItIsCancelled(t *testing.T) {
 	}
 
 	c.post("/experiments/pd/paused?paused=true").leadsTo("/experiments/pd")
-	c.get("/").says("a schedule that is not paused")
+	c.get("/").says("Runs next pd paused")
 	c.post("/experiments/pd/paused").leadsTo("/experiments/pd")
 	c.get("/").says("Runs next pd")
 }
@@ -33,7 +33,7 @@ func TestHomeSaysWhatNeedsWhom(t *testing.T) {
 	s := newSite(t).withExperiment().withRun()
 	modeller, validator := s.as(access.Modeller), s.as(access.Validator)
 	const pending, failed = "pending pd, version 1, awaits review", "failed The last run of pd failed"
-	modeller.post("/experiments/pd/spec", "revision", "1", "spec", strings.Replace(quickSpec, "months: 12", "months: 120", 1)).is(http.StatusSeeOther)
+	modeller.post("/experiments/pd/spec", "spec", strings.Replace(quickSpec, "months: 12", "months: 120", 1)).is(http.StatusSeeOther)
 	s.run()
 	modeller.get("/").says("Needs you "+failed, "Waiting for others "+pending)
 	validator.get("/").says("Needs you "+pending, "Waiting for others "+failed)
@@ -43,8 +43,8 @@ func TestHomeSaysWhatNeedsWhom(t *testing.T) {
 	validator.post("/models/pd/versions/1/reviews", "decision", "approve", "override", "A test.", "expires", soon).is(http.StatusSeeOther)
 	validator.post("/models/pd/aliases", "alias", "champion", "version", "1").is(http.StatusSeeOther)
 	validator.get("/").says("Needs you expiring The approval of pd, version 1, ends in")
-	validator.get("/models/pd/versions/1").says("Renew or revoke")
-	validator.post("/models/pd/versions/1/reviews", "decision", "revoke", "comment", "Unsound.", "conditions", "left in the form").is(http.StatusSeeOther)
+	validator.get("/models/pd/versions/1").says("Renew the approval")
+	validator.post("/models/pd/versions/1/reviews", "decision", "revoke", "comment", "Unsound.").is(http.StatusSeeOther)
 	validator.get("/models/pd/aliases").says("this alias serves nothing")
 }
 
@@ -57,9 +57,9 @@ func TestAnAliasMovesAndRollsBack(t *testing.T) {
 		c.post("/models/pd/versions/"+version+"/reviews", "decision", "approve", "override", "A test.").is(http.StatusSeeOther)
 		c.post("/models/pd/aliases", "alias", "champion", "version", version).leadsTo("/models/pd/aliases")
 	}
-	c.get("/models/pd/versions/2").says("Its settings are those of version 1, the one before.", "No setting differs.")
-	c.post("/models/pd/aliases/champion/rollback", "from", "2").leadsTo("/models/pd/aliases")
-	c.get("/models/pd/aliases?on=2020-01-01").says("The alias champion now serves version 1.", "Version 1 rollback", "Nothing was served.")
+	c.get("/models/pd/versions/2").says("Its settings are those of version 1, the champion.", "No setting differs.")
+	c.post("/models/pd/aliases/champion/rollback").leadsTo("/models/pd/aliases")
+	c.get("/models/pd/aliases?on=2020-01-01").says("The alias champion now serves version 1.", "Version 1 rollback", "Nothing 00:00:00")
 	// The same data and spec choose the same variables.
 	c.get("/models/pd/stability").says("Version 2: 1.00; 0 in, 0 out", "2 of 2")
 }
@@ -67,7 +67,7 @@ func TestAnAliasMovesAndRollsBack(t *testing.T) {
 func TestMonitoringDrawsTheThresholdsOfTheApproval(t *testing.T) {
 	s := newSite(t).withExperiment()
 	c := s.as(access.Validator)
-	s.as(access.Modeller).post("/experiments/pd/spec", "revision", "1", "spec", quickSpec+"rows: {to: 2023-09}").is(http.StatusSeeOther)
+	s.as(access.Modeller).post("/experiments/pd/spec", "spec", quickSpec+"rows: {to: 2023-09}").is(http.StatusSeeOther)
 	c.get("/experiments/pd/revisions").says("From revision 1", "rows – {to: 2023-09}")
 	s.withRun()
 	setPolicy := func(edits string) {
@@ -112,12 +112,12 @@ func TestASecondValidatorAgreesToALooseningAndTheVersionShowsIt(t *testing.T) {
 	}
 	setPolicy(`{"approvals": 2}`)
 	c := s.as(access.Validator)
-	c.post("/models/pd/versions/1/reviews", "decision", "reject").says("give your reason in “Comment”")
+	c.post("/models/pd/versions/1/reviews", "decision", "reject").says("give your reason in “Reason”")
 	c.post("/models/pd/versions/1/reviews", "decision", "approve", "override", "A test.", "conditions", "Cars only.").is(http.StatusSeeOther)
 
 	setPolicy(`{"approvals": 1}`)
 	c.get("/models/pd/policy").says("Agreed by validator-2. It needs 1 more validator.", "Approvals: 2 → 1", "Agree to it")
-	c.post("/models/pd/policy", "revision", "2", "proposal", "1").leadsTo("/models/pd/policy")
+	c.post("/models/pd/policy/1").leadsTo("/models/pd/policy")
 	c.get("/models/pd/versions/1").says("Revision 3 of the policy loosened approvals, as validator-1 and validator-2 agreed",
 		"Void condition, set by validator-1", "Void: it no longer counts")
 }

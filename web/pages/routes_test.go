@@ -82,7 +82,7 @@ var routes = []route{
 	{"GET /models/:name/stability", staff},
 	{"GET /models/:name/monitoring", staff},
 	{"GET /models/:name/track-record", staff},
-	{"POST /alerts/:id/acknowledge", promoters},
+	{"POST /models/:name/monitoring/:id", promoters},
 	{"GET /models/:name/inventory", staff},
 	{"POST /models/:name/inventory", validators},
 	{"GET /models/:name/findings", staff},
@@ -94,7 +94,10 @@ var routes = []route{
 	{"POST /models/:name/decisions/:alias", validators},
 	{"GET /models/:name/policy", staff},
 	{"POST /models/:name/policy", validators},
+	{"POST /models/:name/policy/:id", validators},
 	{"GET /models/:name/aliases", staff},
+	{"GET /models/:name/aliases/:alias", staff},
+	{"POST /models/:name/aliases/:alias/remove", promoters},
 	{"POST /models/:name/aliases", promoters},
 	{"POST /models/:name/aliases/:alias/rollback", promoters},
 	{"GET /models/:name/versions/:n", staff},
@@ -129,6 +132,8 @@ var routes = []route{
 	{"GET /webhooks", admins},
 	{"POST /webhooks", admins},
 	{"GET /webhooks/:name", admins},
+	{"POST /webhooks/:name", admins},
+	{"POST /webhooks/:name/resend", admins},
 	{"POST /webhooks/:name/ping", admins},
 	{"POST /webhooks/:name/delete", admins},
 }
@@ -168,6 +173,8 @@ func (s *site) lastChange() int64 {
 
 func TestEveryRouteAdmitsItsRolesAlone(t *testing.T) {
 	s := newSite(t).withExperiment().withRun()
+	s.stopRunner()
+	s.approve(1)
 	_, err := s.Webhooks.Save(t.Context(), auth.Operator, "pd", webhooks.Target{URL: s.url + "/healthz", Events: []string{webhooks.VersionExpired}})
 	check(t, err)
 	clients := map[string]*client{}
@@ -193,8 +200,6 @@ func TestEveryRouteAdmitsItsRolesAlone(t *testing.T) {
 			case !get:
 				c.send(request, "", "Sec-Fetch-Site", "same-site").is(http.StatusForbidden).says("another site")
 				c.send(request, "", "Origin", "https://example.com").is(http.StatusForbidden).says("another site")
-			case request == "GET /" && role == access.Client:
-				c.get(path).leadsTo("/reference")
 			default:
 				if policy := c.get(path).is(http.StatusOK).header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none';") || strings.Contains(policy, "script") {
 					t.Errorf("%s has the policy %q", request, policy)

@@ -15,7 +15,7 @@ import (
 func (s *site) runRoutes() {
 	s.route("GET /runs", access.Read, s.runs)
 	s.route("GET /runs/:id", access.Read, s.run)
-	s.route("POST /runs/:id/cancel", access.Develop, orBack(s.cancel, s.run))
+	s.action("POST /runs/:id/cancel", access.Develop, s.cancel, s.run)
 	s.route("GET /runs/:id/candidates/:n", access.Read, s.candidate)
 	s.route("GET /runs/:id/files/:file", access.Read, s.runFile)
 	s.route("GET /compare", access.Read, orBack(s.compare, func(v *visit) error { return v.show(comparePage(v, nil)) }))
@@ -28,7 +28,7 @@ func runName(id int64) string { return fmt.Sprint("Run ", id) }
 func underWay(r experiments.Run) bool { return r.FinishedAt == nil }
 
 func (s *site) runs(v *visit) error {
-	all, err := s.Experiments.Runs(v.ctx, v.by, "", v.field("state"), v.page())
+	all, err := s.Experiments.Runs(v.ctx, v.by, "", v.field("state"), v.page(usualPage))
 	if err != nil {
 		return err
 	}
@@ -77,11 +77,18 @@ func (s *site) candidate(v *visit) error {
 }
 
 func (s *site) runFile(v *visit) error {
-	data, err := runview.File(v.ctx, s.Experiments, v.by, v.runID(), v.c.Param("file"))
+	run, err := s.Experiments.Run(v.ctx, v.by, v.runID())
 	if err != nil {
 		return err
 	}
-	return v.download(v.c.Param("file"), data)
+	file := v.c.Param("file")
+	data, err := runview.File(v.ctx, s.Experiments, v.by, run.ID, file)
+	if err != nil {
+		return err
+	}
+	// By its version, as the exports are, since a validator has many side by side.
+	of := either(run.ModelVersion == nil, fmt.Sprint("run-", run.ID), blankIfNil(run.ModelVersion))
+	return v.download(run.Experiment+"-"+of+"-"+file, data)
 }
 
 func (s *site) compare(v *visit) (err error) {

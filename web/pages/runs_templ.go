@@ -473,7 +473,7 @@ func runResult(r experiments.Run) templ.Component {
 }
 
 func runHeading(r experiments.Run, actions templ.Component) heading {
-	return heading{title: runName(r.ID), state: r.State, trail: []link{toRuns, {r.Experiment, at("experiments", r.Experiment)}}, actions: actions}
+	return heading{title: runName(r.ID), state: report.Badge(r.State), trail: []link{toRuns, {r.Experiment, at("experiments", r.Experiment)}}, actions: actions}
 }
 
 func runWithoutResult(v *visit, r experiments.Run) templ.Component {
@@ -493,7 +493,7 @@ func runWithoutResult(v *visit, r experiments.Run) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		next := either(underWay(r), action("Cancel the run", at("runs", r.ID, "cancel"), "danger"), action("Start a new run", at("experiments", r.Experiment, "runs"), ""))
+		next := either(underWay(r), action(v, "Cancel the run", at("runs", r.ID, "cancel"), "danger"), action(v, "Start a new run", at("experiments", r.Experiment, "runs"), ""))
 		templ_7745c5c3_Var23 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -558,9 +558,9 @@ func runWithoutResult(v *visit, r experiments.Run) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var26 string
-				templ_7745c5c3_Var26, templ_7745c5c3_Err = templ.JoinStringErrs(sentence(withLabels(*r.Error)))
+				templ_7745c5c3_Var26, templ_7745c5c3_Err = templ.JoinStringErrs(sentence(withLabels(*r.Error, nil)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/pages/runs.templ`, Line: 115, Col: 73}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/pages/runs.templ`, Line: 115, Col: 78}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var26))
 				if templ_7745c5c3_Err != nil {

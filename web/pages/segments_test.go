@@ -20,14 +20,14 @@ grid: [{method: unpenalized}]
 `
 	s := newSite(t).withExperiment()
 	modeller, validator := s.as(access.Modeller), s.as(access.Validator)
-	modeller.post("/experiments/pd/spec", "revision", "1", "spec", segmented).is(http.StatusSeeOther)
+	modeller.post("/experiments/pd/spec", "spec", segmented).is(http.StatusSeeOther)
 	s.withRun()
 	modeller.get("/runs/1").says("Segmented by band: 1 card", "candidates of the pooled model")
 	validator.get("/models/pd/versions/1").says("Against one model", "Where band is").holds("&lt;b&gt;high")
 	validator.post("/models/pd/versions/1/reviews", "decision", "approve", "override", "A test.").is(http.StatusSeeOther)
 	validator.post("/models/pd/aliases", "alias", "champion", "version", "1").is(http.StatusSeeOther)
 
-	modeller.post("/experiments/pd/spec", "revision", "2", "spec", segmented+"calibrate: {rate: 0.1}").is(http.StatusSeeOther)
+	modeller.post("/experiments/pd/spec", "spec", segmented+"calibrate: {rate: 0.1}").is(http.StatusSeeOther)
 	modeller.get("/experiments/pd").says("Recalibrate the champion")
 	modeller.post("/experiments/pd/recalibrations").leadsTo("/runs/2")
 	s.await(2)

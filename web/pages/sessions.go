@@ -11,10 +11,10 @@ import (
 func (s *site) sessionRoutes() {
 	form := s.signInForm
 	s.public("GET /sign-in", form)
-	s.public("POST /sign-in", orBack(s.signIn, form))
+	s.public("POST /sign-in", orBack(s.once(s.signIn), form))
 	// Only the button spends a link, since mail and chat programs open links to preview them.
 	s.public("GET /sign-in/link", func(v *visit) error { return v.show(linkPage(v)) })
-	s.public("POST /sign-in/link", orBack(s.useLink, form))
+	s.public("POST /sign-in/link", orBack(s.once(s.useLink), form))
 	// These are links, since the content policy lets no form lead to another site.
 	s.public("GET "+auth.ProviderPath, orBack(s.beginSignOn, form))
 	s.public("GET "+auth.CallbackPath, orBack(s.finishSignOn, form))

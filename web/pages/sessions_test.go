@@ -57,9 +57,9 @@ func TestAnAdminBringsAUserInAndShutsThemOut(t *testing.T) {
 	s := newSite(t)
 	admin, newcomer := s.as(access.Admin), s.stranger()
 	admin.post("/users", "name", "second-validator").says("“Roles” is empty").holds(`value="second-validator"`)
-	added := admin.post("/users", "name", "validator-2", "roles", "validator").text()
+	added := admin.post("/users", "name", "validator-2", "roles", "validator").body
 	token := regexp.MustCompile(`ballast_\w+`).FindString(added)
-	newcomer.post(regexp.MustCompile(`/sign-in/link\S+`).FindString(added)).leadsTo("/")
+	newcomer.post(signInLink.FindString(added)).leadsTo("/")
 	newcomer.send("GET /api/v1/me", "", "Authorization", "Bearer "+token).is(http.StatusOK)
 
 	newcomer.post("/account/password", "password", "one long password", "again", "another long password").says("differ")

@@ -71,6 +71,6 @@ func TestFromAMailThroughSingleSignOnToAnApprovalInABrowser(t *testing.T) {
 	c.post(path+"/reviews", "decision", "renew", "comment", "Sound.").is(http.StatusForbidden).says("identity provider")
 	c.post(path+"/reviews", "decision", "revoke", "comment", "Unsound.").leadsTo(path)
 	c.get(path).says("It is revoked")
-	c.get("/audit?action=version.approved").says("by single sign-on")
-	c.get("/audit?action=version.revoked").says("by an emergency link")
+	c.get("/audit?q=approved").says("by single sign-on")
+	c.get("/audit?q=revoked").says("by an emergency link")
 }

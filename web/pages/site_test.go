@@ -2,6 +2,7 @@ package pages_test
 
 import (
 	"bytes"
+	"context"
 	"html"
 	"io"
 	"net/http"
@@ -13,6 +14,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/ballast-risk/ballast/internal/engine/book"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -60,8 +63,10 @@ func loansLater(months int) []byte {
 // site is a server on a new database, with a user for each role.
 type site struct {
 	*app.App
-	t   *testing.T
-	url string
+	t          *testing.T
+	url        string
+	pool       *pgxpool.Pool
+	stopRunner func()
 }
 
 func user(role string) access.User { return access.User{Name: role + "-1", Roles: []string{role}} }
@@ -74,7 +79,14 @@ func check(t *testing.T, err error) {
 }
 
 func newSite(t *testing.T) *site {
-	a, err := app.Open(t.Context(), pgtest.Empty(t), pgtest.Keys)
+	pool := pgtest.New(t)
+	s := siteOn(t, pool.Config().ConnString())
+	s.pool = pool
+	return s
+}
+
+func siteOn(t *testing.T, database string) *site {
+	a, err := app.Open(t.Context(), database, pgtest.Keys)
 	check(t, err)
 	t.Cleanup(a.Close)
 	server := httptest.NewServer(a.Handler())
@@ -83,17 +95,22 @@ func newSite(t *testing.T) *site {
 		_, err := a.Auth.CreateUser(t.Context(), auth.Operator, user(role))
 		check(t, err)
 	}
-	return &site{a, t, server.URL}
+	return &site{App: a, t: t, url: server.URL}
 }
 
 func (s *site) withRunner() *site {
 	var runner sync.WaitGroup
+	ctx, stop := context.WithCancel(s.t.Context())
 	runner.Go(func() {
-		if err := s.Work(s.t.Context()); err != nil && s.t.Context().Err() == nil {
+		if err := s.Work(ctx); err != nil && ctx.Err() == nil {
 			s.t.Error(err)
 		}
 	})
-	s.t.Cleanup(runner.Wait)
+	s.stopRunner = func() {
+		stop()
+		runner.Wait()
+	}
+	s.t.Cleanup(s.stopRunner)
 	return s
 }
 
@@ -192,8 +209,9 @@ func (c *client) post(path string, fields ...string) reply {
 }
 
 var (
-	tags   = regexp.MustCompile(`<[^>]*>`)
-	spaces = regexp.MustCompile(`\s+`)
+	tags       = regexp.MustCompile(`<[^>]*>`)
+	signInLink = regexp.MustCompile(`/sign-in/link\?secret=\w+`)
+	spaces     = regexp.MustCompile(`\s+`)
 )
 
 // text is what a reader would see.

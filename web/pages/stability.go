@@ -8,7 +8,6 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/words"
-	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/registry"
 	"github.com/ballast-risk/ballast/web/chart"
 )
@@ -19,7 +18,7 @@ const (
 )
 
 func (s *site) stability(v *visit) error {
-	retrains, err := s.Registry.Retrains(v.ctx, v.by, v.name(), page.Request{Cursor: v.field("cursor"), Limit: shownRetrains})
+	retrains, err := s.Registry.Retrains(v.ctx, v.by, v.name(), v.page(shownRetrains))
 	if err != nil {
 		return err
 	}

@@ -136,7 +136,7 @@ func stabilityPage(v *visit, retrains page.Of[registry.Retrain]) templ.Component
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = report.Badge(r.State).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = versionState(r.Record).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -1,6 +1,9 @@
 package pages
 
 import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
@@ -9,9 +12,9 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/api"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
-	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/web/report"
 )
@@ -25,11 +28,11 @@ func (s *site) uploadForm(v *visit) error {
 	if optional(err) != nil {
 		return err
 	}
-	known, err := s.Datasets.Datasets(v.ctx, v.by, page.Request{Limit: 12})
+	known, err := everyOne(v, s.Datasets.Datasets)
 	if err != nil {
 		return err
 	}
-	return v.show(uploadPage(v, last, known.Items))
+	return v.show(uploadPage(v, last, known))
 }
 
 // inFrame answers in the upload page's frame. That leaves the form as it is,
@@ -37,14 +40,14 @@ func (s *site) uploadForm(v *visit) error {
 // and the upload.
 func inFrame(h handler) handler {
 	return func(v *visit) error {
-		v.framed = true
+		v.framed, v.confidential = true, true
 		v.c.Header(policyHeader, contentPolicy+"'self'")
 		return h(v)
 	}
 }
 
-// withFile reads the upload form.
-func withFile(h func(*visit, datasets.Upload, io.Reader) error) handler {
+// withFile reads the upload form. The file's hash becomes its field, so that the form is the same only with the same file.
+func withFile(h handler) handler {
 	return orBack(func(v *visit) error {
 		r := v.c.Request
 		r.Body = api.Patient(v.c.Writer, r)
@@ -56,26 +59,51 @@ func withFile(h func(*visit, datasets.Upload, io.Reader) error) handler {
 			return refusal.Invalid.Errorf("the form cannot be read: %w", err)
 		}
 		defer r.MultipartForm.RemoveAll() //nolint:errcheck // only a stray temporary file is at stake
-		file, _, err := r.FormFile("file")
-		if err != nil {
-			return refusal.Invalid.Errorf("the form holds no file: choose one")
-		}
-		defer file.Close()
-		upload, err := datasets.Settings{
-			Extract: v.extract(), Mode: v.field("mode"), Time: v.field("time"), ID: v.field("id"), Rename: v.lines("rename"),
-			Encoding: v.field("encoding"), Delimiter: v.field("delimiter"), Decimal: v.field("decimal"), DateOrder: v.field("date_order"),
-			Sheet: v.field("sheet"), HeaderRow: v.field("header_row"), Types: v.lines("types"), Missing: v.lines("missing"),
-		}.Upload()
+		sum := sha256.New()
+		err = v.readFile(func(file io.Reader) error {
+			_, err := io.Copy(sum, file)
+			return err
+		})
 		if err != nil {
 			return err
 		}
-		upload.New = v.form().Has("opened_on") && v.field("opened_on") != v.field("dataset")
-		return h(v, upload, file)
+		v.form().Set("file", hex.EncodeToString(sum.Sum(nil)))
+		return h(v)
 	}, func(v *visit) error { return v.show(refusedFrame(v)) })
 }
 
-func (s *site) preview(v *visit, upload datasets.Upload, file io.Reader) error {
-	found, err := s.Datasets.Preview(v.ctx, v.by, v.field("dataset"), upload, file)
+func (v *visit) readFile(read func(io.Reader) error) error {
+	file, _, err := v.c.Request.FormFile("file")
+	if err != nil {
+		return refusal.Invalid.Errorf("the form holds no file: choose one")
+	}
+	defer file.Close()
+	return read(file)
+}
+
+// sendFile hands the form's file and settings to a method of the datasets.
+func sendFile[T any](v *visit, method func(context.Context, access.User, string, datasets.Upload, io.Reader) (T, error)) (result T, err error) {
+	upload, err := datasets.Settings{
+		Extract: v.extract(), Mode: v.field("mode"), Time: v.field("time"), ID: v.field("id"), Rename: v.lines("rename"),
+		Encoding: v.field("encoding"), Delimiter: v.field("delimiter"), Decimal: v.field("decimal"), DateOrder: v.field("date_order"),
+		Sheet: v.field("sheet"), HeaderRow: v.field("header_row"), Types: v.lines("types"), Missing: v.lines("missing"),
+	}.Upload()
+	if err != nil {
+		return result, err
+	}
+	upload.New = v.form().Has("opened_on") && v.field("opened_on") != v.field("dataset")
+	err = v.confirming(func(confirm bool) error {
+		upload.Confirm = confirm
+		return v.readFile(func(file io.Reader) (err error) {
+			result, err = method(v.ctx, v.by, v.field("dataset"), upload, file)
+			return err
+		})
+	})
+	return result, err
+}
+
+func (s *site) preview(v *visit) error {
+	found, err := sendFile(v, s.Datasets.Preview)
 	if err != nil && (found.Rows == 0 || !isRefusal(err)) {
 		return err
 	}
@@ -83,8 +111,8 @@ func (s *site) preview(v *visit, upload datasets.Upload, file io.Reader) error {
 	return v.show(previewFrame(v, found))
 }
 
-func (s *site) upload(v *visit, upload datasets.Upload, file io.Reader) error {
-	result, err := s.Datasets.Upload(v.ctx, v.by, v.field("dataset"), upload, file)
+func (s *site) upload(v *visit) error {
+	result, err := sendFile(v, s.Datasets.Upload)
 	if err != nil {
 		return err
 	}
@@ -92,14 +120,14 @@ func (s *site) upload(v *visit, upload datasets.Upload, file io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return v.show(storedFrame(result, users))
+	return v.show(storedFrame(v, result, users))
 }
 
 // notes shows what reading a file skipped or converted.
 func notes(all []notice.Notice) templ.Component {
 	notices := make([]notice.Notice, len(all))
 	for i, n := range all {
-		message := withLabels(n.String())
+		message := withLabels(n.String(), nil)
 		if slices.Contains(datasets.AsOfNotices, n.Code) {
 			message += " The upload form calls as_of “" + asOfField.label + "”."
 		}

@@ -14,23 +14,23 @@ import (
 func (s *site) userRoutes() {
 	users := s.users
 	s.route("GET /users", access.Administer, users)
-	s.route("POST /users", access.Administer, orBack(s.createUser, users))
+	s.action("POST /users", access.Administer, s.createUser, users)
 	s.route("GET /users/:name", access.Administer, s.account)
-	s.route("POST /users/:name/roles", access.Administer, orBack(s.setRoles, s.account))
-	s.route("POST /users/:name/email", access.Administer, orBack(s.setEmail, s.account))
-	s.route("POST /users/:name/disabled", access.Administer, orBack(s.setDisabled, s.account))
-	s.route("POST /users/:name/link", access.Administer, orBack(s.createLink, s.account))
-	s.route("POST /users/:name/tokens", access.Administer, orBack(s.createToken, s.account))
-	s.route("POST /users/:name/tokens/:token/revoke", access.Administer, orBack(s.revokeToken, s.account))
+	s.action("POST /users/:name/roles", access.Administer, s.setRoles, s.account)
+	s.action("POST /users/:name/email", access.Administer, s.setEmail, s.account)
+	s.action("POST /users/:name/disabled", access.Administer, s.setDisabled, s.account)
+	s.action("POST /users/:name/link", access.Administer, s.createLink, s.account)
+	s.action("POST /users/:name/tokens", access.Administer, s.createToken, s.account)
+	s.action("POST /users/:name/tokens/:token/revoke", access.Administer, s.revokeToken, s.account)
 
 	s.route("GET /account", access.Use, s.account)
-	s.route("POST /account/password", access.Use, orBack(s.setPassword, s.account))
-	s.route("POST /account/tokens", access.Read, orBack(s.createToken, s.account))
-	s.route("POST /account/tokens/:token/revoke", access.Use, orBack(s.revokeToken, s.account))
+	s.action("POST /account/password", access.Use, s.setPassword, s.account)
+	s.action("POST /account/tokens", access.Read, s.createToken, s.account)
+	s.action("POST /account/tokens/:token/revoke", access.Use, s.revokeToken, s.account)
 }
 
 func (s *site) users(v *visit) error {
-	all, err := s.Auth.Users(v.ctx, v.by, v.page())
+	all, err := s.Auth.Users(v.ctx, v.by, v.page(usualPage))
 	signOn, signOnErr := s.Auth.SignOn(v.ctx, v.by)
 	if err := cmp.Or(err, optional(signOnErr)); err != nil {
 		return err
@@ -56,14 +56,15 @@ func (s *site) showAccount(v *visit, name string, secrets ...issued) error {
 	if err != nil {
 		return err
 	}
-	tokens, err := s.Auth.Tokens(v.ctx, v.by, name, everything)
+	tokens, err := s.Auth.Tokens(v.ctx, v.by, name, v.page(usualPage))
 	if err != nil {
 		return err
 	}
 	if len(secrets) > 0 {
+		v.confidential = true
 		clear(v.form()) // the form that made them starts afresh
 	}
-	return v.show(accountPage(v, account, tokens.Items, secrets))
+	return v.show(accountPage(v, account, tokens, secrets))
 }
 
 func (s *site) createUser(v *visit) error {
@@ -96,12 +97,37 @@ func (s *site) createLink(v *visit) error {
 	return s.showAccount(v, v.name(), link)
 }
 
+func rolesOf(a auth.Account) field {
+	f := rolesField
+	f.ticked = a.Roles
+	return f
+}
+
+func emailOf(a auth.Account) field {
+	hint := either(a.Kind == auth.Person, "An address from the identity provider replaces it.", "")
+	return field{name: "email", label: "Address", kind: "email", initial: a.Email, hint: hint}
+}
+
+func (s *site) checkUser(v *visit, stored func(auth.Account) field) error {
+	account, err := s.Auth.User(v.ctx, v.by, v.name())
+	if err != nil {
+		return err
+	}
+	return v.checkAgainst(stored(account))
+}
+
 func (s *site) setRoles(v *visit) error {
+	if err := s.checkUser(v, rolesOf); err != nil {
+		return err
+	}
 	// Not nil, which would leave the roles as they are.
 	return s.updateUser(v, auth.Change{Roles: append([]string{}, v.form()["roles"]...)}, "Saved the roles.")
 }
 
 func (s *site) setEmail(v *visit) error {
+	if err := s.checkUser(v, emailOf); err != nil {
+		return err
+	}
 	return s.updateUser(v, auth.Change{Email: new(v.field("email"))}, "Saved the address.")
 }
 

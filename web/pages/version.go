@@ -18,7 +18,8 @@ func (v *visit) ref() registry.Ref { return registry.Ref{Model: v.name(), Versio
 type versionView struct {
 	registry.Version
 	evidence      report.Run
-	reproductions []registry.Reproduction
+	reproductions page.Of[registry.Reproduction]
+	champion      registry.Version // the zero version if there is none
 }
 
 func (s *site) version(v *visit) (err error) {
@@ -29,26 +30,27 @@ func (s *site) version(v *visit) (err error) {
 	if shown.evidence, err = runview.Report(v.ctx, s.Experiments, v.by, shown.Lineage.Run); err != nil {
 		return err
 	}
-	latest, err := s.Registry.Reproductions(v.ctx, v.by, v.name(), v.number("n"), page.Request{Limit: 3})
+	if shown.champion, err = s.behind(v, registry.Champion); err != nil {
+		return err
+	}
+	shown.reproductions, err = s.Registry.Reproductions(v.ctx, v.by, v.name(), v.number("n"), v.page(3))
 	if err != nil {
 		return err
 	}
-	shown.reproductions = latest.Items
 	return v.show(versionPage(v, shown))
 }
 
 func (s *site) review(v *visit) error {
-	verdict := registry.Verdict{Decision: v.field("decision"), Comment: v.text("comment"), SHA256: v.field("sha256"), Basis: v.field("basis")}
-	// One form serves every decision, and these fields belong to an endorsement.
-	if verdict.Decision == registry.Approve || verdict.Decision == registry.Renew {
-		verdict.Conditions, verdict.Override = v.text("conditions"), v.text("override")
-		if v.checked("expires") {
-			day, err := time.Parse(time.DateOnly, v.field("expires"))
-			if err != nil {
-				return refusal.Setting("expires_at", "`expires_at` must be a date, written as 2030-12-31")
-			}
-			verdict.ExpiresAt = &day
+	verdict := registry.Verdict{
+		Decision: v.field("decision"), SHA256: v.field("sha256"), Basis: v.field("basis"),
+		Comment: v.text("comment"), Conditions: v.text("conditions"), Override: v.text("override"),
+	}
+	if v.checked("expires") {
+		day, err := time.Parse(time.DateOnly, v.field("expires"))
+		if err != nil {
+			return refusal.Setting("expires_at", "`expires_at` must be a date, written as 2030-12-31")
 		}
+		verdict.ExpiresAt = &day
 	}
 	r, err := s.Registry.Review(v.ctx, v.by, v.name(), v.number("n"), verdict)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"mime"
 	"net/http"
 	"net/url"
@@ -24,12 +25,17 @@ import (
 
 // visit is one request for a page.
 type visit struct {
-	c       *gin.Context
-	ctx     context.Context
-	visitor auth.Visitor
-	by      access.User // the zero user before signing in
-	refused error       // why the form that was sent comes back
-	framed  bool        // the reply is shown inside another page
+	c            *gin.Context
+	ctx          context.Context
+	visitor      auth.Visitor
+	by           access.User // the zero user before signing in
+	refused      error       // why the form that was sent comes back
+	framed       bool        // the reply is shown inside another page
+	confidential bool        // the reply holds a secret or an applicant's data
+	reply        reply
+
+	inSentForm bool             // the form that is being drawn is the one that was sent
+	sentFields map[string]field // the fields of that form; nil if the page lacks it
 }
 
 // name is the :name of the path.
@@ -69,18 +75,13 @@ func (v *visit) checked(name string) bool { return v.field(name) != "" }
 
 func (v *visit) posted() bool { return v.c.Request.Method == http.MethodPost }
 
-// kept is what was sent in a field, or else what it starts with.
-func (v *visit) kept(name, initial string) string {
-	if v.form().Has(name) {
-		return v.text(name)
-	}
-	return initial
+// usualPage leaves the length of a page to the service.
+const usualPage = 0
+
+// page is the part of the page's list that the address asks for, with so many items unless it gives a limit.
+func (v *visit) page(size int) page.Request {
+	return page.Request{Cursor: v.field("cursor"), Limit: either(whole(v.field("limit")) > 0, whole(v.field("limit")), size)}
 }
-
-func (v *visit) page() page.Request { return page.Request{Cursor: v.field("cursor")} }
-
-// everything asks for the most that a page of a list can hold.
-var everything = page.Request{Limit: 500}
 
 // with is this page's address with some parameters, given as keys and values in
 // turn, changed. An empty value removes its key. It starts a list afresh.
@@ -106,6 +107,16 @@ func (v *visit) show(content templ.Component) error {
 }
 
 func (v *visit) send(status int, content templ.Component) error {
+	// The first drawing finds the form that was sent, which the refusal above it speaks of.
+	if v.refused != nil {
+		if err := content.Render(v.ctx, io.Discard); err != nil {
+			return err
+		}
+	}
+	// Back can return to the reply to a form only if the browser has kept it.
+	if v.posted() && !v.confidential {
+		v.c.Header("Cache-Control", "private, no-cache")
+	}
 	var body bytes.Buffer
 	if err := content.Render(v.ctx, &body); err != nil {
 		return err
@@ -116,11 +127,12 @@ func (v *visit) send(status int, content templ.Component) error {
 
 func (v *visit) write(status int, contentType string, body []byte) {
 	_ = http.NewResponseController(v.c.Writer).SetWriteDeadline(time.Now().Add(api.Patience)) // only a closed connection refuses
+	v.reply.Body = body
 	v.c.Data(status, contentType, body)
 }
 
 func (v *visit) fail(err error) {
-	v.refused = nil
+	v.refused, v.sentFields, v.confidential = nil, nil, true
 	status, text := v.problem(err)
 	if v.send(status, errorPage(v, status, text)) != nil {
 		v.c.Status(status)

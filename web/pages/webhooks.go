@@ -1,8 +1,7 @@
 package pages
 
 import (
-	"slices"
-
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/platform/webhooks"
@@ -11,34 +10,59 @@ import (
 func (s *site) webhookRoutes() {
 	all := listOf(s.Webhooks.Webhooks, webhooksPage)
 	s.route("GET /webhooks", access.Administer, all)
-	s.route("POST /webhooks", access.Administer, orBack(s.saveWebhook, all))
+	s.action("POST /webhooks", access.Administer, confidential(s.addWebhook), all)
 	s.route("GET /webhooks/:name", access.Administer, s.webhook)
-	s.route("POST /webhooks/:name/ping", access.Administer, s.pingWebhook)
-	s.route("POST /webhooks/:name/delete", access.Administer, s.deleteWebhook)
+	s.action("POST /webhooks/:name", access.Administer, confidential(s.changeWebhook), s.webhook)
+	s.action("POST /webhooks/:name/ping", access.Administer, s.pingWebhook, s.webhook)
+	s.action("POST /webhooks/:name/resend", access.Administer, s.resend, s.webhook)
+	s.action("POST /webhooks/:name/delete", access.Administer, s.deleteWebhook, all)
 }
 
 func (s *site) webhook(v *visit) error {
-	all, err := s.Webhooks.Webhooks(v.ctx, v.by, everything)
+	hook, err := s.Webhooks.Webhook(v.ctx, v.by, v.name())
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(all.Items, func(w webhooks.Webhook) bool { return w.Name == v.name() })
-	if i < 0 {
-		return refusal.NotFound.Errorf("there is no webhook named %q", v.name())
-	}
-	return s.showWebhook(v, all.Items[i])
+	return s.showWebhook(v, hook)
 }
 
 func (s *site) showWebhook(v *visit, hook webhooks.Webhook) error {
-	deliveries, err := s.Webhooks.Deliveries(v.ctx, v.by, hook.Name, v.page())
+	deliveries, err := s.Webhooks.Deliveries(v.ctx, v.by, hook.Name, v.page(usualPage))
 	if err != nil {
 		return err
 	}
 	return v.show(webhookPage(v, hook, deliveries))
 }
 
-func (s *site) saveWebhook(v *visit) error {
-	hook, err := s.Webhooks.Save(v.ctx, v.by, v.field("name"), webhooks.Target{URL: v.field("url"), Events: v.form()["events"]})
+func eventsField(hook webhooks.Webhook) field {
+	return field{name: "events", label: "Events", hint: "With none ticked, it gets them all.", kind: "checkbox", options: options(webhooks.Events...), ticked: hook.Events}
+}
+
+func (s *site) addWebhook(v *visit) error {
+	name := v.field("name")
+	_, err := s.Webhooks.Webhook(v.ctx, v.by, name)
+	if err == nil {
+		return refusal.Conflict.Errorf("there is already a webhook named %q: choose another name, or open that one to change it", name)
+	}
+	if optional(err) != nil {
+		return err
+	}
+	return s.saveWebhook(v, name)
+}
+
+func (s *site) changeWebhook(v *visit) error {
+	stored, err := s.Webhooks.Webhook(v.ctx, v.by, v.name())
+	if err != nil {
+		return err
+	}
+	if err := v.checkAgainst(eventsField(stored)); err != nil {
+		return err
+	}
+	return s.saveWebhook(v, stored.Name)
+}
+
+func (s *site) saveWebhook(v *visit, name string) error {
+	hook, err := s.Webhooks.Save(v.ctx, v.by, name, webhooks.Target{URL: v.field("url"), Events: v.form()["events"]})
 	switch {
 	case err != nil:
 		return err
@@ -53,6 +77,14 @@ func (s *site) pingWebhook(v *visit) error {
 		return err
 	}
 	return v.done(at("webhooks", v.name()), "Queued a test event. Reload the page to see how it was received.")
+}
+
+func (s *site) resend(v *visit) error {
+	resent, err := s.Webhooks.Resend(v.ctx, v.by, v.name())
+	if err != nil {
+		return err
+	}
+	return v.done(at("webhooks", v.name()), "Queued %s again.", words.Count(resent.Events, "event"))
 }
 
 func (s *site) deleteWebhook(v *visit) error {

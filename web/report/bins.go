@@ -64,14 +64,14 @@ func pointsText(s *model.Scorecard, points float64) string {
 	return words.Fixed(points, 1)
 }
 
-// binLines has a line for each bin that has rows. Levels without a coefficient share one.
+// binLines has a line for each bin that has rows, and for every bin of a classed variable. Levels without a coefficient share one.
 func binLines(m *model.Model, p *model.Predictor) (lines []binLine) {
 	var plain []string
 	total, plainRows, plainAt := p.Weight(), 0.0, 0
 	for _, place := range binOrder(p) {
 		bin := int(place)
 		b, risk := p.Bins[bin], p.Contribution(p.Binned(bin))
-		if b.Rows == 0 {
+		if b.Rows == 0 && !p.Classed() {
 			continue
 		}
 		if p.Encoding == features.OneHot && risk == 0 {

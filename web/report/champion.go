@@ -16,6 +16,11 @@ func changes(c *gates.Comparison) string {
 	if c == nil {
 		return "There was no champion to compare it with."
 	}
+	return fmt.Sprintf("Beside the champion, version %d, it %s. %s", c.Version, variableChanges(c), c)
+}
+
+// variableChanges completes a sentence whose subject is the model.
+func variableChanges(c *gates.Comparison) string {
 	var parts []string
 	add := func(verb string, variables []string) {
 		if len(variables) > 0 {
@@ -28,7 +33,7 @@ func changes(c *gates.Comparison) string {
 	if parts == nil {
 		parts = []string{"has the same variables and signs"}
 	}
-	return fmt.Sprintf("Beside the champion, version %d, it %s. %s", c.Version, strings.Join(parts, "; "), c)
+	return strings.Join(parts, "; ")
 }
 
 // pairedFacts gives the figures of a test against another score, which has a title and a name.
@@ -79,7 +84,7 @@ func swaps(t *gates.Test, title string) sheet {
 }
 
 func fixedCutoffs(c *gates.Comparison) sheet {
-	s := sheet{labels: 1, head: []string{"PD up to", "The champion approves", "This model approves", "Shift, in points"}}
+	s := sheet{labels: 1, head: []string{"PD up to", "The champion", "This model", "Shift, in points"}}
 	for _, cut := range c.Test.Cutoffs {
 		s.add(false, words.Rate(cut.PD), words.Rate(cut.Champion), words.Rate(cut.Challenger), words.Fixed(100*(cut.Challenger-cut.Champion), 1))
 	}

@@ -13,30 +13,30 @@ import (
 // notices splits a run's notices into those that a reader must see, which
 // include every leak, and the rest of a long list. Each message names its predictor.
 func notices(r *record.Result) (first, rest []notice.Notice) {
-	all, n := leaksFirst(r.Notices, noticeCode), min(len(r.Notices), 12)
+	all, n := firstWhere(r.Notices, isLeak), min(len(r.Notices), 12)
 	for i, n := range all {
 		if !strings.Contains(n.Message, n.Column) && n.Column != r.Spec.Outcome.Column {
 			all[i].Message = n.Column + ": " + n.Message
 		}
 	}
-	for n < len(all) && all[n].Code == features.CodeLeak {
+	for n < len(all) && isLeak(all[n]) {
 		n++
 	}
 	return all[:n], all[n:]
 }
 
-func leaksFirst[T any](items []T, code func(T) string) []T {
-	leak := func(item T) bool { return code(item) == features.CodeLeak }
-	leaks := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !leak(item) })
-	return append(leaks, slices.DeleteFunc(slices.Clone(items), leak)...)
+// firstWhere moves some items ahead of the others, each in their own order.
+func firstWhere[T any](items []T, ahead func(T) bool) []T {
+	first := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !ahead(item) })
+	return append(first, slices.DeleteFunc(slices.Clone(items), ahead)...)
 }
 
-func noticeCode(n notice.Notice) string { return n.Code }
+func isLeak(n notice.Notice) bool { return n.Code == features.CodeLeak }
 
 // Concerns is what a reader must look into, and the rest of a long list of notices.
 func Concerns(r *record.Result) (first, rest []notice.Notice) {
 	first, rest = notices(r)
-	return leaksFirst(slices.Concat(r.Findings, first), noticeCode), rest
+	return firstWhere(slices.Concat(r.Findings, first), isLeak), rest
 }
 
 // topics names each kind of notice once, as its tag does. Every live book has

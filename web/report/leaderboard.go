@@ -87,6 +87,7 @@ func (v LeaderboardView) link(page int) string {
 }
 
 // sheet is one page, under the selected candidate. Undefined values come last in either order.
+// By the metric of selection, so do the candidates that could not have been selected.
 func (v LeaderboardView) sheet(r *record.Result) sheet {
 	s, all, values := sheet{labels: 2}, columns(r), make([]float64, len(r.Candidates))
 	for _, column := range all {
@@ -106,7 +107,11 @@ func (v LeaderboardView) sheet(r *record.Result) sheet {
 		}
 		s.head, s.sorts = append(s.head, column.head), append(s.sorts, by)
 	}
-	page := table.Gather(r.Candidates, series.Floats(values).Order(v.Descending))[(v.Page-1)*candidatesPerPage:]
+	sorted := table.Gather(r.Candidates, series.Floats(values).Order(v.Descending))
+	if v.Sort == r.Spec.Select.Metric {
+		sorted = firstWhere(sorted, func(c *record.Candidate) bool { return c.Standing.Ineligible == "" })
+	}
+	page := sorted[(v.Page-1)*candidatesPerPage:]
 	page = slices.DeleteFunc(page[:min(len(page), candidatesPerPage)], func(c *record.Candidate) bool { return c == r.Chosen() })
 	for _, c := range slices.Insert(page, 0, r.Chosen()) {
 		line := sheetRow{marked: c == r.Chosen(), link: fmt.Sprintf("%s/candidates/%d", v.Base, c.ID)}

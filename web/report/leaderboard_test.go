@@ -21,6 +21,14 @@ func TestTheLeaderboardSortsAndPages(t *testing.T) {
 	if best := ids(LeaderboardView{Sort: "unknown", Page: -1})[:2]; !slices.Contains(best, fmt.Sprint(r.Selected.Best)) {
 		t.Errorf("the default order starts with %v, and the best is %d", best, r.Selected.Best)
 	}
+	barred := r.Candidate(r.Selected.Best)
+	if barred == r.Chosen() {
+		barred = r.Candidate(barred.ID - 1)
+	}
+	barred.Standing.Ineligible = "it has too many variables"
+	if first := ids(LeaderboardView{}); slices.Contains(first, fmt.Sprint(barred.ID)) {
+		t.Errorf("the first page holds candidate %d, which is not eligible: %v", barred.ID, first)
+	}
 	// Lambda falls along the path, and the intercept-only model, candidate 61, has none.
 	for descending, first := range map[bool]string{true: "1", false: "60"} {
 		one, two := ids(LeaderboardView{Sort: "lambda", Descending: descending}), ids(LeaderboardView{Sort: "lambda", Descending: descending, Page: 99})

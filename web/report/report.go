@@ -39,9 +39,9 @@ type Run struct {
 
 // Version is the record that a server has of a run's model.
 type Version struct {
-	Number  int
-	Parent  int // the version that an online update began from, or 0
-	State   string
+	Number int
+	Parent int // the version that an online update began from, or 0
+	Standing
 	Lineage []Fact
 	Reviews []Review
 	// The specs of version Number-1, and of the champion that it was compared with. Either may be nil.

@@ -134,7 +134,7 @@ grid: {method: lasso, lambda: {count: 10}}`, "!", attack), data)
 	for _, c := range []templ.Component{
 		Leaderboard(r, LeaderboardView{Sort: attack, Base: attack}), Candidate(r, r.Candidate(5)), SideBySide(attack, r, attack, r),
 		document(Run{r, []gates.Gate{{Title: attack, Status: gates.Failed, Detail: attack}}, &gates.Comparison{Added: names, Untested: attack},
-			&Version{State: attack, Lineage: []Fact{{attack, attack, attack}}, Reviews: []Review{{By: attack, Comment: attack, Conditions: attack, Override: attack}}}}),
+			&Version{Standing: Standing{State: attack, Overridden: []string{attack}}, Lineage: []Fact{{attack, attack, attack}}, Reviews: []Review{{By: attack, Comment: attack, Conditions: attack, Override: attack}}}}),
 	} {
 		markup(t, c)
 	}

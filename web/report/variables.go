@@ -97,7 +97,7 @@ type drop struct {
 func drops(m *model.Model) []drop {
 	var all []drop
 	at := map[string]int{}
-	for _, d := range leaksFirst(m.Dropped, func(d features.Dropped) string { return d.Code }) {
+	for _, d := range firstWhere(m.Dropped, func(d features.Dropped) bool { return d.Code == features.CodeLeak }) {
 		if _, seen := at[d.Reason]; !seen {
 			at[d.Reason], all = len(all), append(all, drop{Reason: d.Reason})
 		}

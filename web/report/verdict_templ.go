@@ -374,7 +374,7 @@ func championSection(r *record.Result, c *gates.Comparison) templ.Component {
 			}
 		}
 		if c.Test != nil && len(c.Test.Cutoffs) > 0 {
-			templ_7745c5c3_Err = Figure("Approvals at fixed cut-offs", "What a client that keeps its cut-off would see once this model is served.", fixedCutoffs(c)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Figure("Approvals at fixed cut-offs", "The share that each approves: what a client that keeps its cut-off would see once this model is served.", fixedCutoffs(c)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

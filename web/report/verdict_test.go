@@ -28,7 +28,7 @@ func served(r *record.Result) Run {
 			Period: "2024-10 to 2024-12", Rows: 600, Metric: "auc", Challenger: 0.7, Champion: 0.75, Gain: gates.Figure{Value: -0.05, Low: -0.08, High: -0.02}, P: 0.001, Result: gates.Worse,
 			Swaps: []gates.Swap{{Accepted: 0.8, Swapped: 0.05, InBadRate: new(0.2), ChallengerBadRate: 0.06, ChampionBadRate: 0.05}},
 		}},
-		Version: &Version{Number: 4, Parent: 3, State: "approved", Lineage: []Fact{{"Data", "loans, version 2", "SHA-256 abc"}}, Reviews: []Review{
+		Version: &Version{Number: 4, Parent: 3, Standing: Standing{State: "approved"}, Lineage: []Fact{{"Data", "loans, version 2", "SHA-256 abc"}}, Reviews: []Review{
 			{time.Date(2026, 1, 2, 9, 30, 0, 0, time.FixedZone("", 3600)), "validator-1", "approve", "Sound.", "Small loans only.", "The champion uses a withdrawn field.", false},
 		}},
 	}
@@ -36,9 +36,10 @@ func served(r *record.Result) Run {
 
 func TestAServersReportHasGatesChampionLineageAndReviews(t *testing.T) {
 	page := markup(t, document(served(run(t, small+"grid: {method: lasso, lambda: 0.001}", loans()))))
-	holds(t, page, "Version 4 · approved|It fails 1 of 2 gates: Against the champion.|version 3, it adds dti; drops balance; reverses the sign of income.|"+
+	holds(t, page, ">approved</span>|It fails 1 of 2 gates: Against the champion.|version 3, it adds dti; drops balance; reverses the sign of income.|"+
 		"significantly worse|-0.080 to -0.020|Who changes places|update of version 3|SHA-256 abc|validator-1 on 2026-01-02 08:30 UTC|Small loans only|a withdrawn field")
-	if strings.Index(page, `"badge bad"`) > strings.Index(page, `"badge good"`) {
+	_, listed, _ := strings.Cut(page, `<ul class="gates">`)
+	if strings.Index(listed, `"badge bad"`) > strings.Index(listed, `"badge good"`) {
 		t.Error("a passed gate comes before a failed one")
 	}
 }

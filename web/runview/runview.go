@@ -38,7 +38,7 @@ func Report(ctx context.Context, s *experiments.Service, by access.User, id int6
 		return report.Alone(r.Result), nil
 	}
 	version := &report.Version{
-		Number: v.Version, Parent: v.Lineage.Parent, State: v.State, Lineage: lineage(r.Run, *v),
+		Number: v.Version, Parent: v.Lineage.Parent, Standing: Standing(*v), Lineage: lineage(r.Run, *v),
 		PreviousSpec: r.PreviousSpec, ChampionSpec: r.ChampionSpec,
 	}
 	for _, review := range r.Reviews {
@@ -50,7 +50,14 @@ func Report(ctx context.Context, s *experiments.Service, by access.User, id int6
 	if v.Findings != nil { // which a server has added to
 		r.Result.Findings = v.Findings
 	}
-	return report.Run{Result: r.Result, Gates: v.Gates, Champion: v.Evidence.Champion, Version: version}, nil
+	return report.Run{Result: r.Result, Gates: v.Gates, Champion: v.Comparison(), Version: version}, nil
+}
+
+// Standing returns a version's state as package report draws it.
+func Standing(v registry.Version) report.Standing {
+	return report.Standing{
+		State: v.State, Overridden: v.GateTitles(v.Overridden), Conditional: len(v.Conditions) > 0, SupersededBy: v.SupersededBy,
+	}
 }
 
 func lineage(run experiments.Run, v registry.Version) []report.Fact {

@@ -72,7 +72,7 @@ func TestAScheduledRetrainIsComparedLetThroughAndReproduced(t *testing.T) {
 
 	var sound, doubted audit.Verdict
 	validator.Expect(200, "GET /audit/verify", "", &sound)
-	validator.Expect(200, "GET /audit/verify?head="+sound.Head+"&head=0123", "", &doubted)
+	validator.Expect(200, "GET /audit/verify?head="+sound.Head+"&head="+strings.Repeat("0", 64), "", &doubted)
 	if !sound.OK || len(doubted.Problems) != 1 {
 		t.Errorf("got %+v, and with one false head %+v", sound, doubted)
 	}

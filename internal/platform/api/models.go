@@ -103,6 +103,7 @@ func (s *server) reviewRoutes() {
 }
 
 func (s *server) aliasRoutes() {
+	list(s, route{pattern: "GET /aliases", summary: "List every model's aliases, with their inputs", permission: access.Use}, s.Registry.Endpoints)
 	listUnder(s, route{pattern: "GET /models/{name}/aliases", summary: "List a model's aliases", permission: access.Read}, s.Registry.Aliases)
 	handle(s, route{
 		pattern: "PUT /models/{name}/aliases/{alias}", summary: "Point an alias at an approved version",
@@ -114,6 +115,10 @@ func (s *server) aliasRoutes() {
 		}) (*doneOrWaiting[registry.Promotion], error) {
 			p, err := s.Registry.SetAlias(ctx, by, in.Name, in.Alias, in.Body)
 			return waitingIf(p.ApprovalsNeeded > 0, p), err
+		})
+	handle(s, route{pattern: "DELETE /models/{name}/aliases/{alias}", summary: "Remove an alias that nothing uses", permission: access.Promote},
+		func(ctx context.Context, by access.User, in *Aliased) (*struct{}, error) {
+			return nil, s.Registry.RemoveAlias(ctx, by, in.Name, in.Alias)
 		})
 	answer(s, route{pattern: "POST /models/{name}/aliases/{alias}/rollback", summary: "Return an alias to its last approved version", permission: access.Promote},
 		func(ctx context.Context, by access.User, in *struct {

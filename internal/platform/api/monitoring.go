@@ -53,7 +53,7 @@ type attention struct {
 	Alerts   []monitoring.Alert   `json:"alerts" nullable:"false" doc:"Those that wait to be acknowledged, the most harmful first."`
 	Expiring []registry.Version   `json:"expiring" nullable:"false"`
 	Findings []registry.Finding   `json:"findings" nullable:"false" doc:"Up to 50 open ones that are high or overdue, the earliest due first."`
-	Pending  []registry.Version   `json:"pending" nullable:"false" doc:"Up to 50, with each model's newest first."`
+	Pending  []registry.Version   `json:"pending" nullable:"false" doc:"Up to 50 that are not superseded, with each model's newest first."`
 	Secrets  []secrets.Unreadable `json:"secrets" nullable:"false" doc:"Connections and webhooks to enter again."`
 }
 

@@ -35,6 +35,14 @@ type route struct {
 
 type connKey struct{}
 
+const permissionKey = "permission"
+
+// MayCall reports whether a user has a role that one of the OpenAPI document's operations needs.
+func MayCall(by access.User, op *huma.Operation) bool {
+	permission, ok := op.Metadata[permissionKey].(access.Permission)
+	return !ok || by.Can(permission)
+}
+
 // handle adds a route whose handler sets the reply's status or headers.
 func handle[In, Out any](s *server, r route, handler func(context.Context, access.User, *In) (*Out, error)) {
 	method, path, _ := strings.Cut(r.pattern, " ")
@@ -43,7 +51,7 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, acces
 		Summary: r.summary, Description: "Needs the role " + r.permission.String() + ".",
 		Tags: strings.Split(path, "/")[1:2], Security: []map[string][]string{{"token": {}}},
 		DefaultStatus: r.status, MaxBodyBytes: r.maxBody, BodyReadTimeout: Patience,
-		Middlewares: huma.Middlewares{s.admit(r.permission)},
+		Middlewares: huma.Middlewares{s.admit(r.permission)}, Metadata: map[string]any{permissionKey: r.permission},
 	}
 	if r.scores {
 		operation.MaxBodyBytes, operation.Middlewares = maxScoreBody, append(operation.Middlewares, s.batches.admit)

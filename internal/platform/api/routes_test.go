@@ -57,6 +57,7 @@ func scenarios(database string) []scenario {
 		{"PUT /webhooks/chat", `{"url": "https://receiver.invalid/"}`, "admin", 201, true},
 		{"GET /webhooks", "", "admin", 200, false},
 		{"POST /webhooks/chat/ping", "", "admin", 202, false}, // with no runner, nothing is sent
+		{"POST /webhooks/chat/resend", "", "admin", 202, true},
 		{"GET /webhooks/chat/deliveries", "", "admin", 200, false},
 		{"DELETE /webhooks/chat", "", "admin", 204, true},
 
@@ -116,6 +117,8 @@ func scenarios(database string) []scenario {
 		{"GET /models/pd/versions/1", "", everyone, 200, false},
 		{"POST /models/pd/versions/1/score", records, everyone, 200, false},
 		{"PUT /models/pd/aliases/champion", `{"version": 1}`, "modeller validator", 200, true},
+		{"GET /aliases", "", everyone, 200, false},
+		{"DELETE /models/pd/aliases/champion", "", "modeller validator", 409, false}, // new versions are compared with it
 		{"GET /models/pd/aliases", "", staff, 200, false},
 		{"GET /models/pd/aliases/champion", "", everyone, 200, false},
 		{"GET /models/pd/aliases/champion/history", "", staff, 200, false},

@@ -21,5 +21,9 @@ func (s *server) webhookRoutes() {
 	remove(s, route{pattern: "DELETE /webhooks/{name}", summary: "Remove a webhook", permission: access.Administer}, s.Webhooks.Delete)
 	named(s, route{pattern: "POST /webhooks/{name}/ping", summary: "Send a webhook a trial event", permission: access.Administer, status: http.StatusAccepted},
 		s.Webhooks.Ping)
+	named(s, route{
+		pattern: "POST /webhooks/{name}/resend", summary: "Send a webhook its undelivered events again",
+		permission: access.Administer, status: http.StatusAccepted,
+	}, s.Webhooks.Resend)
 	listUnder(s, route{pattern: "GET /webhooks/{name}/deliveries", summary: "List a webhook's deliveries", permission: access.Administer}, s.Webhooks.Deliveries)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/mail"
 	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
+	"github.com/ballast-risk/ballast/internal/platform/receipts"
 	"github.com/ballast-risk/ballast/internal/platform/secrets"
 	"github.com/ballast-risk/ballast/internal/platform/serving"
 	"github.com/ballast-risk/ballast/internal/platform/webhooks"
@@ -67,4 +68,6 @@ func (a *App) upgrade(ctx context.Context) error {
 func (a *App) Close() { a.database.Close() }
 
 // Handler is the API and the pages.
-func (a *App) Handler() http.Handler { return pages.Beside(api.New(a.Services), a.Services) }
+func (a *App) Handler() http.Handler {
+	return pages.Beside(api.New(a.Services), a.Services, receipts.New(a.pool))
+}

@@ -3,6 +3,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -18,6 +19,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit/db"
 	"github.com/ballast-risk/ballast/internal/platform/page"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
 // Entry is one change, or one Note.
@@ -87,6 +89,21 @@ type Filter struct {
 	Actor   string `query:"actor"`
 	Action  string `query:"action"`
 	Subject string `query:"subject" doc:"And all under it: models/pd covers that model's versions, policies and aliases."`
+	Words   string `query:"q" doc:"Words that must each be in the actor, the action or the subject, whatever their capitals and endings."`
+	From    string `query:"from" doc:"The first date, in UTC."`
+	To      string `query:"to" doc:"The last date, in UTC."`
+}
+
+// dayStart returns the start of the day that is some days after a date, or nil for no date.
+func dayStart(field, date string, after int) (*time.Time, error) {
+	if date == "" {
+		return nil, nil
+	}
+	day, err := time.Parse(time.DateOnly, date)
+	if err != nil {
+		return nil, refusal.Setting(field, "`%s` must be a date, written as 2030-12-31", field)
+	}
+	return new(day.AddDate(0, 0, after)), nil
 }
 
 // Search lists the entries that pass a filter, newest first.
@@ -94,9 +111,15 @@ func (s *Service) Search(ctx context.Context, by access.User, f Filter, r page.R
 	if err := by.Require(access.Read); err != nil {
 		return page.Of[Entry]{}, err
 	}
+	since, sinceErr := dayStart("from", f.From, 0)
+	until, untilErr := dayStart("to", f.To, 1)
+	if err := cmp.Or(sinceErr, untilErr); err != nil {
+		return page.Of[Entry]{}, err
+	}
 	return page.Newest(r, func(before int64, size int) ([]db.AuditLog, error) {
 		return db.New(s.pool).EntriesBefore(ctx, db.EntriesBeforeParams{
 			Before: before, Actor: f.Actor, Action: f.Action, Subject: strings.TrimSuffix(f.Subject, "/"), Size: size,
+			Words: strings.Fields(strings.ToLower(f.Words)), Since: since, Until: until,
 		})
 	}, func(row db.AuditLog) (Entry, int64) { return Entry(row), row.Seq })
 }

@@ -15,6 +15,11 @@ SELECT * FROM audit_log WHERE seq > @after ORDER BY seq LIMIT @size::int;
 SELECT * FROM audit_log
 WHERE seq < @before AND @actor::text IN (actor, '') AND @action::text IN (action, '')
     AND (@subject::text IN (subject, '') OR starts_with(subject, @subject::text || '/'))
+    AND at >= coalesce(sqlc.narg(since)::timestamptz, '-infinity') AND at < coalesce(sqlc.narg(until)::timestamptz, 'infinity')
+    -- Each word is in the entry as it was typed, or by its stem, so that "approvals" finds version.approved.
+    AND NOT EXISTS (
+        SELECT FROM unnest(@words::text[]) word, lower(actor || ' ' || action || ' ' || subject) line
+        WHERE strpos(line, word) = 0 AND strpos(line, coalesce((ts_lexize('english_stem', word))[1], '')) = 0)
 ORDER BY seq DESC LIMIT @size::int;
 
 -- name: HasEntrySince :one

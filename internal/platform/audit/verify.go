@@ -3,16 +3,20 @@ package audit
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit/db"
+	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
 // Seals holds the hashes of records, by key. An entry carries those of the
@@ -42,9 +46,13 @@ func (s *Service) Verify(ctx context.Context, by access.User, kept ...string) (v
 	if err := by.Require(access.Read); err != nil {
 		return v, err
 	}
+	lost, err := hashesIn(kept)
+	if err != nil {
+		return v, err
+	}
 	// One snapshot, so that a change made meanwhile is in both or in neither.
 	err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		logged, lost := Seals{}, slices.Clone(kept)
+		logged := Seals{}
 		v, err = verifyChain(ctx, db.New(tx), func(e Entry) {
 			lost = slices.DeleteFunc(lost, func(head string) bool { return head == e.Hash })
 			if bytes.Contains(e.Detail, []byte(Sealed)) {
@@ -57,12 +65,25 @@ func (s *Service) Verify(ctx context.Context, by access.User, kept ...string) (v
 			return err
 		}
 		for _, head := range lost {
-			v.Problems = append(v.Problems, fmt.Sprintf("No entry has the hash %.64q: if it was once the head, the log has been rewritten or restored from before then.", head))
+			v.Problems = append(v.Problems, fmt.Sprintf(
+				"No entry has the hash %q. Check your copy: if it was once the head, the log has been rewritten or restored from before then.", head))
 		}
 		return s.checkRecords(ctx, tx, logged, &v)
 	})
 	v.OK = err == nil && len(v.Problems) == 0
 	return v, err
+}
+
+// hashesIn refuses a slip in copying a hash, which would otherwise look like tampering.
+func hashesIn(texts []string) (hashes []string, err error) {
+	for _, text := range texts {
+		sum, err := hex.DecodeString(strings.TrimSpace(text))
+		if err != nil || len(sum) != sha256.Size {
+			return nil, refusal.Setting("head", "%.80q is not a hash: a head is 64 characters, each from 0 to 9 or a to f", text)
+		}
+		hashes = append(hashes, hex.EncodeToString(sum))
+	}
+	return hashes, nil
 }
 
 // verifyChain visits the entries in order, up to the first that is missing or altered.

@@ -54,6 +54,7 @@ type Version struct {
 	Rows         int             `json:"rows"`
 	SHA256       string          `json:"sha256" doc:"Of the stored values and their observation dates, not of the file."`
 	Mode         string          `json:"mode"`
+	Months       MonthChanges    `json:"months" doc:"What the upload did to them. Empty without a time column."`
 	Time         string          `json:"time,omitempty"`
 	ID           string          `json:"id,omitempty"`
 	Read         formats.Options `json:"read"`
@@ -122,7 +123,10 @@ func versionOf(row db.DatasetVersion) (Version, error) {
 		Time: row.TimeColumn, ID: row.IDColumn, Contributors: row.Contributors, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt,
 		ErasedRows: row.ErasedRows, ErasedAt: row.ErasedAt,
 	}
-	err := errors.Join(json.Unmarshal(row.Columns, &v.Columns), json.Unmarshal(row.ReadOptions, &v.Read), json.Unmarshal(row.Notices, &v.Notices))
+	err := errors.Join(
+		json.Unmarshal(row.Columns, &v.Columns), json.Unmarshal(row.ReadOptions, &v.Read),
+		json.Unmarshal(row.Notices, &v.Notices), json.Unmarshal(row.Months, &v.Months),
+	)
 	v.Confirmed = slices.ContainsFunc(v.Notices, func(n notice.Notice) bool { return n.Code == confirmedChange })
 	return v, err
 }
@@ -132,9 +136,10 @@ func insertVersion(ctx context.Context, q *db.Queries, v *Version) (err error) {
 	columns, _ := json.Marshal(v.Columns)
 	read, _ := json.Marshal(v.Read)
 	notices, _ := json.Marshal(v.Notices)
+	months, _ := json.Marshal(v.Months)
 	v.CreatedAt, err = q.CreateVersion(ctx, db.CreateVersionParams{
 		Dataset: v.Dataset, Version: v.Version, RowCount: v.Rows, SHA256: v.SHA256, Mode: v.Mode, TimeColumn: v.Time, IDColumn: v.ID,
-		Columns: columns, ReadOptions: read, Notices: notices, Contributors: v.Contributors, CreatedBy: v.CreatedBy,
+		Columns: columns, ReadOptions: read, Notices: notices, Contributors: v.Contributors, CreatedBy: v.CreatedBy, Months: months,
 	})
 	if err != nil {
 		return err

@@ -23,6 +23,7 @@ type Preview struct {
 	Head    [][]string      `json:"-"` // the first values of each column
 	Notes   []notice.Notice `json:"notices"`
 	Changed bool            `json:"changed" doc:"Uploading it would make a version."`
+	Months  MonthChanges    `json:"months"`
 }
 
 // Preview does all that Upload would, and stores nothing. Where it returns Upload's refusal
@@ -53,6 +54,7 @@ func (s *Service) Preview(ctx context.Context, by access.User, name string, u Up
 		}
 		p.Notes = d.next.Notices
 		p.Changed = d.changed
+		p.Months = d.next.Months
 		return nil
 	})
 	return p, err

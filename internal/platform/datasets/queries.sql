@@ -16,8 +16,8 @@ FROM datasets d LEFT JOIN dataset_versions v ON v.dataset = d.name AND v.version
 WHERE d.name > @after AND d.deleted_at IS NULL ORDER BY d.name LIMIT @size::int;
 
 -- name: CreateVersion :one
-INSERT INTO dataset_versions (dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING created_at;
+INSERT INTO dataset_versions (dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by, months)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING created_at;
 
 -- name: Version :one
 -- Version 0 is the latest.
@@ -59,6 +59,12 @@ SELECT month, row_count, chunks FROM dataset_parts p
 WHERE p.dataset = @dataset AND p.version <= @version AND (until IS NULL OR until > @version)
   AND NOT EXISTS (SELECT FROM pruned_versions gone WHERE gone.dataset = @dataset AND gone.version = @version)
 ORDER BY month, position;
+
+-- name: MonthRows :many
+SELECT month, sum(row_count)::int AS row_count FROM dataset_parts p
+WHERE p.dataset = @dataset AND p.version <= @version AND (until IS NULL OR until > @version) AND month <> 0
+  AND NOT EXISTS (SELECT FROM pruned_versions gone WHERE gone.dataset = @dataset AND gone.version = @version)
+GROUP BY month ORDER BY month;
 
 -- name: CreateChunks :exec
 INSERT INTO chunks (dataset, hash, data) SELECT @dataset::text, unnest(@hashes::bytea[]), unnest(@data::bytea[]) ON CONFLICT DO NOTHING;

@@ -46,6 +46,7 @@ func (d *draft) restate(ctx context.Context) error {
 		}
 		if !restated {
 			delete(d.blocks, month)
+			noteMonth(&d.next.Months.Dropped, month)
 			d.changed = true
 		}
 	}
@@ -72,6 +73,7 @@ func (d *draft) restate(ctx context.Context) error {
 
 func (d *draft) addMonth(ctx context.Context, month table.Month, b block) error {
 	d.blocks[month] = b
+	noteMonth(&d.next.Months.Added, month)
 	d.changed = true
 	if d.previous.Version == 0 { // there is no history to hold it against
 		return nil
@@ -107,6 +109,7 @@ func (d *draft) restateMonth(ctx context.Context, month table.Month, old, newer 
 		d.record(month, values, after)
 	}
 	d.blocks[month], d.changed = newer, true
+	noteMonth(&d.next.Months.Restated, month)
 	return observedAt(stamps), nil
 }
 

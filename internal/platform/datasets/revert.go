@@ -65,6 +65,7 @@ func (s store) revert(ctx context.Context, author string, version int) (Result, 
 	}
 	v.Version = latest.Version + 1
 	v.Mode = Reverted
+	v.Months = MonthChanges{}
 	v.Confirmed = true
 	v.ErasedRows, v.ErasedAt = 0, nil
 	v.CreatedBy = author

@@ -154,6 +154,7 @@ func (d *draft) updateMonth(ctx context.Context, month table.Month, p *patch) er
 	d.record(month, p.cut(before, rows), p.cut(t, rows))
 	if changed {
 		d.blocks[month], d.changed = blockOf(t), true
+		noteMonth(&d.next.Months.Restated, month)
 	}
 	return nil
 }

@@ -80,7 +80,7 @@ func (d *draft) finish(ctx context.Context, tx pgx.Tx, authors []string) (Result
 		return Result{}, err
 	}
 	if !d.changed {
-		d.previous.Notices = d.next.Notices
+		d.previous.Notices, d.previous.Months = d.next.Notices, d.next.Months
 		return Result{Version: d.previous}, nil
 	}
 	if err := d.save(ctx, authors); err != nil {

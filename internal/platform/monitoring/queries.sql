@@ -18,11 +18,11 @@ ORDER BY m.version;
 SELECT s.alias, s.version, s.moved_at AS began, least(s.ended, statement_timestamp())::timestamptz AS ended,
     coalesce(s.ended > statement_timestamp(), true)::boolean AS in_use
 FROM (
-    SELECT m.id, m.alias, m.version, m.moved_at,
+    SELECT m.id, m.alias, m.version, m.moved_at, m.removed,
         least(lead(m.moved_at) OVER (PARTITION BY m.alias ORDER BY m.id), v.revoked_at, v.expires_at) AS ended
     FROM alias_moves m JOIN model_versions v ON v.model = m.model AND v.version = m.version
     WHERE m.model = $1
-) s ORDER BY s.id;
+) s WHERE NOT s.removed ORDER BY s.id;
 
 -- name: Arrivals :many
 SELECT month, arrived_at FROM month_arrivals WHERE model = $1;

@@ -62,6 +62,19 @@ func ByKey[Key, Row, T any](r Request, key Key, fetch func(Key, int) ([]Row, err
 	return page, nil
 }
 
+// All follows a list through every page.
+func All[T any](fetch func(Request) (Of[T], error)) (all []T, err error) {
+	for next := new(string); next != nil; {
+		found, err := fetch(Request{Cursor: *next, Limit: maxLimit})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found.Items...)
+		next = found.Next
+	}
+	return all, nil
+}
+
 // Convert makes an item of each of a query's rows, up to the first error.
 func Convert[Row, T any](rows []Row, err error, item func(Row) (T, error)) ([]T, error) {
 	items := make([]T, len(rows))

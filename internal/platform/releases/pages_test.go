@@ -19,7 +19,7 @@ var link = regexp.MustCompile(`(?:href|src)="(/[^"#]*)`)
 // testPages opens every page that links lead to, and looks for stored facts on them.
 func (r *restored) testPages(t *testing.T) {
 	// The log's first page would hold only this test's own fetches.
-	pages := r.crawl(t, "/", "/compare?run=1&run=2", "/audit?actor=validator-1")
+	pages := r.crawl(t, "/", "/compare?run=1&run=2", "/audit?q=validator-1")
 	holds := func(path string, facts ...string) {
 		t.Helper()
 		page, found := pages[path]

@@ -57,7 +57,7 @@ func TestAReceiverCanAskForAPauseOrAnEnd(t *testing.T) {
 	status.Store(http.StatusGone)
 	must(0, errors.Join(attempt(1), attempt(2)))
 	ended := pgtest.Count(t, s.pool, "webhook_deliveries WHERE state = 'failed' AND outcome LIKE '410 Gone%'")
-	if ended != 2 || requests.Load() != 2 || !must(s.find(ctx, admin, "hook")).Gone {
+	if ended != 2 || requests.Load() != 2 || !must(s.Webhook(ctx, admin, "hook")).Gone {
 		t.Errorf("after 410, %d deliveries have failed, in %d requests", ended, requests.Load())
 	}
 

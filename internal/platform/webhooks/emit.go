@@ -59,6 +59,13 @@ func emit(ctx context.Context, tx pgx.Tx, target, event string, data any) error 
 		return err
 	}
 	ids, err := db.New(tx).CreateDeliveries(ctx, db.CreateDeliveriesParams{Target: target, Event: event, Payload: payload})
+	if err != nil {
+		return err
+	}
+	return enqueue(ctx, tx, ids)
+}
+
+func enqueue(ctx context.Context, tx pgx.Tx, ids []int64) (err error) {
 	for i := 0; i < len(ids) && err == nil; i++ {
 		_, err = jobs.Queue.InsertTx(ctx, tx, job{ids[i]}, nil)
 	}

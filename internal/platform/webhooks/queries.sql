@@ -1,12 +1,12 @@
--- name: SaveWebhook :one
+-- name: SaveWebhook :exec
 INSERT INTO webhooks (name, host, events) VALUES ($1, $2, $3)
-ON CONFLICT (name) DO UPDATE SET host = $2, events = $3, gone = false, retry_after = NULL RETURNING *;
+ON CONFLICT (name) DO UPDATE SET host = $2, events = $3, gone = false, retry_after = NULL;
 
 -- name: Webhook :one
-SELECT * FROM webhooks WHERE name = $1;
+SELECT * FROM shown_webhooks WHERE name = $1;
 
 -- name: Webhooks :many
-SELECT * FROM webhooks WHERE name > @after ORDER BY name LIMIT @size::int;
+SELECT * FROM shown_webhooks WHERE name > @after ORDER BY name LIMIT @size::int;
 
 -- name: DeleteWebhook :one
 DELETE FROM webhooks WHERE name = $1 RETURNING name;
@@ -35,6 +35,9 @@ WITH old AS (
     DELETE FROM webhook_deliveries WHERE id IN (
         SELECT d.id FROM webhook_deliveries d WHERE d.state <> 'pending' AND d.attempted_at < now() - interval '90 days' FOR UPDATE SKIP LOCKED))
 UPDATE webhook_deliveries SET state = $2, outcome = $3, attempts = attempts + 1, attempted_at = now() WHERE webhook_deliveries.id = $1;
+
+-- name: Reopen :many
+UPDATE webhook_deliveries SET state = 'pending' WHERE webhook = $1 AND state <> 'delivered' AND attempts > 0 RETURNING id;
 
 -- name: Deliveries :many
 SELECT * FROM webhook_deliveries WHERE webhook = @webhook AND id < @before ORDER BY id DESC LIMIT @size::int;

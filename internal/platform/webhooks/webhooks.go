@@ -37,7 +37,7 @@ func New(pool *pgxpool.Pool, keys secrets.Keys) *Service { return &Service{pool,
 
 // Target says where to send which events.
 type Target struct {
-	URL    string   `json:"url" maxLength:"2000"`
+	URL    string   `json:"url,omitempty" maxLength:"2000" doc:"A webhook that exists keeps its own if this is left out."`
 	Events []string `json:"events,omitempty" doc:"Every event if empty."`
 }
 
@@ -48,21 +48,41 @@ type Webhook struct {
 	Events []string `json:"events" nullable:"false"`
 	Secret string   `json:"secret,omitempty" doc:"The signing key. Shown only when it is new."`
 	Gone   bool     `json:"gone" doc:"Its receiver answered 410, so nothing is sent until it is saved again."`
+
+	Health      string `json:"health" enum:"untried,healthy,failing,gone" doc:"By its last attempt."`
+	Undelivered int    `json:"undelivered" doc:"The events that have been tried, and have not arrived."`
 }
 
-func webhookOf(row db.Webhook) Webhook {
-	return Webhook{Name: row.Name, Host: row.Host, Events: row.Events, Gone: row.Gone}
+// The health of a webhook whose events do not arrive.
+const (
+	Failing = "failing"
+	Gone    = "gone"
+)
+
+func webhookOf(row db.ShownWebhook) Webhook {
+	return Webhook{Name: row.Name, Host: row.Host, Events: row.Events, Gone: row.Gone, Health: row.Health, Undelivered: row.Undelivered}
 }
 
 // Save adds a webhook, or changes one. It keeps the signing secret, unless that can no longer be decrypted.
 func (s *Service) Save(ctx context.Context, by access.User, name string, target Target) (hook Webhook, err error) {
-	if err := cmp.Or(by.Require(access.Administer), refusal.CheckName("a webhook", name), target.check()); err != nil {
+	if err := cmp.Or(by.Require(access.Administer), refusal.CheckName("a webhook", name)); err != nil {
+		return hook, err
+	}
+	if target.URL == "" {
+		kept, _ := s.endpoint(ctx, s.pool, name) // without one, the check asks for a URL
+		target.URL = kept.URL
+	}
+	if err := target.check(); err != nil {
 		return hook, err
 	}
 	address, _ := url.Parse(target.URL) // checked above
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		events := append([]string{}, access.Union(target.Events)...)
-		row, err := db.New(tx).SaveWebhook(ctx, db.SaveWebhookParams{Name: name, Host: address.Host, Events: events})
+		q := db.New(tx)
+		if err := q.SaveWebhook(ctx, db.SaveWebhookParams{Name: name, Host: address.Host, Events: events}); err != nil {
+			return err
+		}
+		row, err := q.Webhook(ctx, name)
 		if err != nil {
 			return err
 		}
@@ -99,9 +119,9 @@ func (s *Service) Webhooks(ctx context.Context, by access.User, r page.Request) 
 	if err := by.Require(access.Administer); err != nil {
 		return page.Of[Webhook]{}, err
 	}
-	return page.ByName(r, func(after string, size int) ([]db.Webhook, error) {
+	return page.ByName(r, func(after string, size int) ([]db.ShownWebhook, error) {
 		return s.q.Webhooks(ctx, db.WebhooksParams{After: after, Size: size})
-	}, func(row db.Webhook) (Webhook, string) { return webhookOf(row), row.Name })
+	}, func(row db.ShownWebhook) (Webhook, string) { return webhookOf(row), row.Name })
 }
 
 // Delete removes a webhook with its deliveries, made or not.
@@ -122,7 +142,7 @@ func (s *Service) Delete(ctx context.Context, by access.User, name string) error
 
 // Ping sends a webhook an event that means nothing, to try its receiver.
 func (s *Service) Ping(ctx context.Context, by access.User, name string) (Webhook, error) {
-	hook, err := s.find(ctx, by, name)
+	hook, err := s.Webhook(ctx, by, name)
 	if err != nil {
 		return hook, err
 	}
@@ -131,7 +151,43 @@ func (s *Service) Ping(ctx context.Context, by access.User, name string) (Webhoo
 	})
 }
 
-func (s *Service) find(ctx context.Context, by access.User, name string) (Webhook, error) {
+// Resent counts the events that were queued again.
+type Resent struct {
+	Events int `json:"events"`
+}
+
+// Resend starts afresh the attempts at each of a webhook's undelivered events. They keep their ids.
+func (s *Service) Resend(ctx context.Context, by access.User, name string) (resent Resent, err error) {
+	hook, err := s.Webhook(ctx, by, name)
+	if err != nil {
+		return resent, err
+	}
+	if hook.Gone {
+		return resent, refusal.Conflict.Errorf("the receiver of %s answered 410 Gone: save the webhook again first", name)
+	}
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		ids, err := db.New(tx).Reopen(ctx, name)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, dropWaitingJobs, ids); err != nil {
+			return err
+		}
+		if err := enqueue(ctx, tx, ids); err != nil {
+			return err
+		}
+		resent.Events = len(ids)
+		return audit.Record(ctx, tx, by.Name, "webhook.resent", "webhooks/"+name, audit.Detail{"events": resent.Events})
+	})
+	return resent, err
+}
+
+// dropWaitingJobs is not in queries.sql, whose schema lacks River's tables.
+const dropWaitingJobs = `DELETE FROM river_job
+	WHERE kind = 'webhook' AND state IN ('available', 'retryable', 'scheduled') AND (args->>'delivery')::bigint = ANY($1)`
+
+// Webhook returns one webhook.
+func (s *Service) Webhook(ctx context.Context, by access.User, name string) (Webhook, error) {
 	if err := by.Require(access.Administer); err != nil {
 		return Webhook{}, err
 	}
@@ -156,7 +212,7 @@ type Delivery struct {
 
 // Deliveries lists a webhook's deliveries, newest first.
 func (s *Service) Deliveries(ctx context.Context, by access.User, name string, r page.Request) (page.Of[Delivery], error) {
-	if _, err := s.find(ctx, by, name); err != nil {
+	if _, err := s.Webhook(ctx, by, name); err != nil {
 		return page.Of[Delivery]{}, err
 	}
 	return page.Newest(r, func(before int64, size int) ([]db.WebhookDelivery, error) {

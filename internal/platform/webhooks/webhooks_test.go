@@ -1,10 +1,8 @@
 package webhooks
 
 import (
-	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -15,7 +13,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivertype"
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
@@ -108,21 +105,7 @@ func TestACommittedEventIsSignedAndRetriedUntilItArrives(t *testing.T) {
 		INSERT INTO webhook_deliveries (webhook, event, payload, state, attempted_at)
 		SELECT 'quiet', 'ping', '{}', 'delivered', now() - make_interval(days => age) FROM unnest('{89, 91}'::int[]) age`)
 
-	workers := river.NewWorkers()
-	river.AddWorker(workers, s.Worker())
-	runner := must(river.NewClient(riverpgxv5.New(s.pool), &river.Config{
-		Workers: workers, Queues: map[string]river.QueueConfig{Queue: {MaxWorkers: 1}},
-		RetryPolicy: atOnce{}, FetchPollInterval: 100 * time.Millisecond, Logger: slog.New(slog.DiscardHandler),
-	}))
-	completed, unsubscribe := runner.Subscribe(river.EventKindJobCompleted)
-	defer unsubscribe()
-	must(0, runner.Start(ctx))
-	select {
-	case <-completed:
-	case <-time.After(time.Minute):
-	}
-	must(0, runner.Stop(context.WithoutCancel(ctx)))
-
+	deliver(t, &worker{Service: s, client: newClient(timeLimit)})
 	log := s.log(t, "all")
 	if len(log) != 1 || log[0].State != delivered || log[0].Attempts != 2 || log[0].Outcome != "200 OK" || len(s.log(t, "alerts")) != 0 {
 		t.Fatalf("got %+v", log)

@@ -127,4 +127,5 @@ type Standing struct {
 	Champion             []byte
 	HighFindings         []byte
 	LastExternalDecision []byte
+	SupersededBy         int
 }

@@ -48,8 +48,62 @@ func (q *Queries) Agreements(ctx context.Context, arg AgreementsParams) ([]Polic
 	return items, nil
 }
 
+const aliasNames = `-- name: AliasNames :many
+SELECT DISTINCT ON (alias) alias, version, removed FROM alias_moves WHERE model = $1 ORDER BY alias, id DESC
+`
+
+type AliasNamesRow struct {
+	Alias   string
+	Version int
+	Removed bool
+}
+
+// With where each one's last move left it.
+func (q *Queries) AliasNames(ctx context.Context, model string) ([]AliasNamesRow, error) {
+	rows, err := q.db.Query(ctx, aliasNames, model)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AliasNamesRow
+	for rows.Next() {
+		var i AliasNamesRow
+		if err := rows.Scan(&i.Alias, &i.Version, &i.Removed); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const aliasUse = `-- name: AliasUse :one
+SELECT EXISTS (SELECT FROM alias_settings s WHERE s.model = $1 AND s.alias = $2 AND s.log) AS logged,
+    EXISTS (SELECT FROM live_counts c WHERE c.model = $1 AND c.alias = $2 AND c.day::date >= current_date - $3::int) AS scored
+`
+
+type AliasUseParams struct {
+	Model string
+	Alias string
+	Days  int
+}
+
+type AliasUseRow struct {
+	Logged bool
+	Scored bool
+}
+
+func (q *Queries) AliasUse(ctx context.Context, arg AliasUseParams) (AliasUseRow, error) {
+	row := q.db.QueryRow(ctx, aliasUse, arg.Model, arg.Alias, arg.Days)
+	var i AliasUseRow
+	err := row.Scan(&i.Logged, &i.Scored)
+	return i, err
+}
+
 const aliasVersion = `-- name: AliasVersion :one
-SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion, s.high_findings, s.last_external_decision FROM standings s WHERE s.model = $1 AND s.version = (SELECT a.version FROM aliases a WHERE a.model = $1 AND a.alias = $2)
+SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion, s.high_findings, s.last_external_decision, s.superseded_by FROM standings s WHERE s.model = $1 AND s.version = (SELECT a.version FROM aliases a WHERE a.model = $1 AND a.alias = $2)
 `
 
 type AliasVersionParams struct {
@@ -92,6 +146,7 @@ func (q *Queries) AliasVersion(ctx context.Context, arg AliasVersionParams) (Sta
 		&i.Champion,
 		&i.HighFindings,
 		&i.LastExternalDecision,
+		&i.SupersededBy,
 	)
 	return i, err
 }
@@ -140,7 +195,7 @@ func (q *Queries) Aliases(ctx context.Context, arg AliasesParams) ([]AliasesRow,
 }
 
 const approvedCopies = `-- name: ApprovedCopies :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision FROM standings
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision, superseded_by FROM standings
 WHERE model = $1 AND (sha256 = $2 OR lineage ->> 'external' = $3::text) AND state = 'approved' ORDER BY version
 `
 
@@ -191,6 +246,7 @@ func (q *Queries) ApprovedCopies(ctx context.Context, arg ApprovedCopiesParams) 
 			&i.Champion,
 			&i.HighFindings,
 			&i.LastExternalDecision,
+			&i.SupersededBy,
 		); err != nil {
 			return nil, err
 		}
@@ -203,7 +259,7 @@ func (q *Queries) ApprovedCopies(ctx context.Context, arg ApprovedCopiesParams) 
 }
 
 const awaiting = `-- name: Awaiting :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision FROM standings WHERE recorded_state = 'pending'
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision, superseded_by FROM standings WHERE recorded_state = 'pending' AND superseded_by = 0
 ORDER BY row_number() OVER (PARTITION BY model ORDER BY version DESC), created_at DESC, model LIMIT $1::int
 `
 
@@ -248,6 +304,7 @@ func (q *Queries) Awaiting(ctx context.Context, size int) ([]Standing, error) {
 			&i.Champion,
 			&i.HighFindings,
 			&i.LastExternalDecision,
+			&i.SupersededBy,
 		); err != nil {
 			return nil, err
 		}
@@ -387,7 +444,7 @@ func (q *Queries) CreateFinding(ctx context.Context, arg CreateFindingParams) (F
 }
 
 const createMove = `-- name: CreateMove :one
-INSERT INTO alias_moves (model, alias, version, rollback, moved_by) VALUES ($1, $2, $3, $4, $5) RETURNING id
+INSERT INTO alias_moves (model, alias, version, rollback, removed, moved_by) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id
 `
 
 type CreateMoveParams struct {
@@ -395,6 +452,7 @@ type CreateMoveParams struct {
 	Alias    string
 	Version  int
 	Rollback bool
+	Removed  bool
 	MovedBy  string
 }
 
@@ -404,6 +462,7 @@ func (q *Queries) CreateMove(ctx context.Context, arg CreateMoveParams) (int64, 
 		arg.Alias,
 		arg.Version,
 		arg.Rollback,
+		arg.Removed,
 		arg.MovedBy,
 	)
 	var id int64
@@ -572,6 +631,20 @@ func (q *Queries) CreateVersion(ctx context.Context, arg CreateVersionParams) er
 	return err
 }
 
+const deleteAlias = `-- name: DeleteAlias :exec
+DELETE FROM aliases WHERE model = $1 AND alias = $2
+`
+
+type DeleteAliasParams struct {
+	Model string
+	Alias string
+}
+
+func (q *Queries) DeleteAlias(ctx context.Context, arg DeleteAliasParams) error {
+	_, err := q.db.Exec(ctx, deleteAlias, arg.Model, arg.Alias)
+	return err
+}
+
 const describe = `-- name: Describe :exec
 UPDATE models SET owner = $2, purpose = $3, tier = $4, limits = $5, described_by = $6 WHERE name = $1
 `
@@ -639,8 +712,78 @@ func (q *Queries) EndReproduction(ctx context.Context, arg EndReproductionParams
 	return result.RowsAffected(), nil
 }
 
+const endpoints = `-- name: Endpoints :many
+SELECT a.alias, s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion, s.high_findings, s.last_external_decision, s.superseded_by FROM aliases a JOIN standings s ON s.model = a.model AND s.version = a.version
+WHERE (a.model, a.alias) > ($1::text, $2::text) ORDER BY a.model, a.alias LIMIT $3::int
+`
+
+type EndpointsParams struct {
+	Model string
+	Alias string
+	Size  int
+}
+
+type EndpointsRow struct {
+	Alias    string
+	Standing Standing
+}
+
+func (q *Queries) Endpoints(ctx context.Context, arg EndpointsParams) ([]EndpointsRow, error) {
+	rows, err := q.db.Query(ctx, endpoints, arg.Model, arg.Alias, arg.Size)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []EndpointsRow
+	for rows.Next() {
+		var i EndpointsRow
+		if err := rows.Scan(
+			&i.Alias,
+			&i.Standing.Model,
+			&i.Standing.Version,
+			&i.Standing.SHA256,
+			&i.Standing.Lineage,
+			&i.Standing.Contributors,
+			&i.Standing.Evidence,
+			&i.Standing.Comparisons,
+			&i.Standing.Held,
+			&i.Standing.CreatedAt,
+			&i.Standing.Gates,
+			&i.Standing.SettledBy,
+			&i.Standing.ApprovedAt,
+			&i.Standing.RevokedAt,
+			&i.Standing.ExpiresAt,
+			&i.Standing.WarnAt,
+			&i.Standing.State,
+			&i.Standing.RecordedState,
+			&i.Standing.Revision,
+			&i.Standing.Rules,
+			&i.Standing.SetBy,
+			&i.Standing.SetAt,
+			&i.Standing.ReadAt,
+			&i.Standing.RevisionInForce,
+			&i.Standing.Loosenings,
+			&i.Standing.RedAlerts,
+			&i.Standing.Aliases,
+			&i.Standing.Reviews,
+			&i.Standing.LastDecision,
+			&i.Standing.Champion,
+			&i.Standing.HighFindings,
+			&i.Standing.LastExternalDecision,
+			&i.Standing.SupersededBy,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const expiring = `-- name: Expiring :many
-SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion, s.high_findings, s.last_external_decision FROM standings s
+SELECT s.model, s.version, s.sha256, s.lineage, s.contributors, s.evidence, s.comparisons, s.held, s.created_at, s.gates, s.settled_by, s.approved_at, s.revoked_at, s.expires_at, s.warn_at, s.state, s.recorded_state, s.revision, s.rules, s.set_by, s.set_at, s.read_at, s.revision_in_force, s.loosenings, s.red_alerts, s.aliases, s.reviews, s.last_decision, s.champion, s.high_findings, s.last_external_decision, s.superseded_by FROM standings s
 WHERE (s.model, s.version) IN (SELECT a.model, a.version FROM aliases a) AND s.recorded_state <> 'revoked'
     AND s.expires_at IS NOT NULL AND coalesce(s.warn_at, '-infinity') <= now()
 ORDER BY s.expires_at, s.model, s.version
@@ -687,6 +830,7 @@ func (q *Queries) Expiring(ctx context.Context) ([]Standing, error) {
 			&i.Champion,
 			&i.HighFindings,
 			&i.LastExternalDecision,
+			&i.SupersededBy,
 		); err != nil {
 			return nil, err
 		}
@@ -1001,7 +1145,7 @@ func (q *Queries) ModelsWithUnannouncedFindings(ctx context.Context, dueBy time.
 }
 
 const moves = `-- name: Moves :many
-SELECT id, version, rollback, moved_by, moved_at FROM alias_moves
+SELECT id, version, rollback, removed, moved_by, moved_at FROM alias_moves
 WHERE model = $1 AND alias = $2 AND id < $3 AND moved_at <= coalesce($4::timestamptz, 'infinity')
 ORDER BY id DESC LIMIT $5::int
 `
@@ -1018,6 +1162,7 @@ type MovesRow struct {
 	ID       int64
 	Version  int
 	Rollback bool
+	Removed  bool
 	MovedBy  string
 	MovedAt  time.Time
 }
@@ -1041,6 +1186,7 @@ func (q *Queries) Moves(ctx context.Context, arg MovesParams) ([]MovesRow, error
 			&i.ID,
 			&i.Version,
 			&i.Rollback,
+			&i.Removed,
 			&i.MovedBy,
 			&i.MovedAt,
 		); err != nil {
@@ -1095,7 +1241,7 @@ func (q *Queries) PendingContributors(ctx context.Context, model string) ([]Pend
 }
 
 const pendingOrServed = `-- name: PendingOrServed :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision FROM standings WHERE model = $1 AND (recorded_state = 'pending' OR aliases <> '{}') ORDER BY version DESC
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision, superseded_by FROM standings WHERE model = $1 AND (recorded_state = 'pending' OR aliases <> '{}') ORDER BY version DESC
 `
 
 func (q *Queries) PendingOrServed(ctx context.Context, model string) ([]Standing, error) {
@@ -1139,6 +1285,7 @@ func (q *Queries) PendingOrServed(ctx context.Context, model string) ([]Standing
 			&i.Champion,
 			&i.HighFindings,
 			&i.LastExternalDecision,
+			&i.SupersededBy,
 		); err != nil {
 			return nil, err
 		}
@@ -1443,7 +1590,7 @@ func (q *Queries) Reviews(ctx context.Context, arg ReviewsParams) ([]Review, err
 }
 
 const rivals = `-- name: Rivals :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision FROM standings s WHERE s.model = $1 AND s.recorded_state <> 'revoked' AND s.version IN (
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision, superseded_by FROM standings s WHERE s.model = $1 AND s.recorded_state <> 'revoked' AND s.version IN (
     (SELECT a.version FROM aliases a WHERE a.model = $1)
     UNION
     (SELECT v.version FROM model_versions v WHERE v.model = $1 AND v.state IN ('pending', 'approved')
@@ -1498,6 +1645,7 @@ func (q *Queries) Rivals(ctx context.Context, arg RivalsParams) ([]Standing, err
 			&i.Champion,
 			&i.HighFindings,
 			&i.LastExternalDecision,
+			&i.SupersededBy,
 		); err != nil {
 			return nil, err
 		}
@@ -1574,8 +1722,11 @@ SELECT key::text, encode(sha256(convert_to(content::text, 'UTF8')), 'hex')::text
     UNION ALL
     SELECT 'models/' || a.model || '/aliases/' || a.alias, json_build_array(a.version)::text FROM aliases a
     UNION ALL
+    SELECT DISTINCT 'models/' || o.model || '/aliases/' || o.alias, 'removed' FROM alias_moves o
+    WHERE o.removed AND NOT EXISTS (SELECT FROM aliases l WHERE l.model = o.model AND l.alias = o.alias)
+    UNION ALL
     SELECT 'models/' || m.model || '/aliases/' || m.alias || '/moves/' || m.id,
-        json_build_array(m.version, m.rollback, m.moved_by, m.moved_at AT TIME ZONE 'UTC')::text
+        json_build_array(m.version, m.rollback, m.moved_by, m.moved_at AT TIME ZONE 'UTC')::text || CASE WHEN m.removed THEN 'removed' ELSE '' END
     FROM alias_moves m
     UNION ALL
     SELECT 'models/' || x.model || '/versions/' || x.version || '/reproductions/' || x.id,
@@ -1694,7 +1845,7 @@ func (q *Queries) StartReproduction(ctx context.Context, id int64) (Reproduction
 }
 
 const timeline = `-- name: Timeline :many
-SELECT m.version, m.rollback, m.moved_by, m.moved_at, v.sha256, v.revoked_at, v.expires_at
+SELECT m.version, m.rollback, m.removed, m.moved_by, m.moved_at, v.sha256, v.revoked_at, v.expires_at
 FROM alias_moves m JOIN model_versions v ON v.model = m.model AND v.version = m.version
 WHERE m.model = $1 AND m.alias = $2 ORDER BY m.id
 `
@@ -1707,6 +1858,7 @@ type TimelineParams struct {
 type TimelineRow struct {
 	Version   int
 	Rollback  bool
+	Removed   bool
 	MovedBy   string
 	MovedAt   time.Time
 	SHA256    string
@@ -1726,6 +1878,7 @@ func (q *Queries) Timeline(ctx context.Context, arg TimelineParams) ([]TimelineR
 		if err := rows.Scan(
 			&i.Version,
 			&i.Rollback,
+			&i.Removed,
 			&i.MovedBy,
 			&i.MovedAt,
 			&i.SHA256,
@@ -1821,7 +1974,7 @@ func (q *Queries) UnusualUploads(ctx context.Context, arg UnusualUploadsParams) 
 }
 
 const version = `-- name: Version :one
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision FROM standings WHERE model = $1 AND version = $2
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision, superseded_by FROM standings WHERE model = $1 AND version = $2
 `
 
 type VersionParams struct {
@@ -1864,12 +2017,13 @@ func (q *Queries) Version(ctx context.Context, arg VersionParams) (Standing, err
 		&i.Champion,
 		&i.HighFindings,
 		&i.LastExternalDecision,
+		&i.SupersededBy,
 	)
 	return i, err
 }
 
 const versions = `-- name: Versions :many
-SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision FROM standings
+SELECT model, version, sha256, lineage, contributors, evidence, comparisons, held, created_at, gates, settled_by, approved_at, revoked_at, expires_at, warn_at, state, recorded_state, revision, rules, set_by, set_at, read_at, revision_in_force, loosenings, red_alerts, aliases, reviews, last_decision, champion, high_findings, last_external_decision, superseded_by FROM standings
 WHERE model = $1 AND $2::text IN (state, '') AND version < $3::bigint ORDER BY version DESC LIMIT $4::int
 `
 
@@ -1926,6 +2080,7 @@ func (q *Queries) Versions(ctx context.Context, arg VersionsParams) ([]Standing,
 			&i.Champion,
 			&i.HighFindings,
 			&i.LastExternalDecision,
+			&i.SupersededBy,
 		); err != nil {
 			return nil, err
 		}

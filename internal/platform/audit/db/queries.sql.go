@@ -87,7 +87,12 @@ const entriesBefore = `-- name: EntriesBefore :many
 SELECT seq, at, actor, action, subject, detail, hash FROM audit_log
 WHERE seq < $1 AND $2::text IN (actor, '') AND $3::text IN (action, '')
     AND ($4::text IN (subject, '') OR starts_with(subject, $4::text || '/'))
-ORDER BY seq DESC LIMIT $5::int
+    AND at >= coalesce($5::timestamptz, '-infinity') AND at < coalesce($6::timestamptz, 'infinity')
+    -- Each word is in the entry as it was typed, or by its stem, so that "approvals" finds version.approved.
+    AND NOT EXISTS (
+        SELECT FROM unnest($7::text[]) word, lower(actor || ' ' || action || ' ' || subject) line
+        WHERE strpos(line, word) = 0 AND strpos(line, coalesce((ts_lexize('english_stem', word))[1], '')) = 0)
+ORDER BY seq DESC LIMIT $8::int
 `
 
 type EntriesBeforeParams struct {
@@ -95,6 +100,9 @@ type EntriesBeforeParams struct {
 	Actor   string
 	Action  string
 	Subject string
+	Since   *time.Time
+	Until   *time.Time
+	Words   []string
 	Size    int
 }
 
@@ -104,6 +112,9 @@ func (q *Queries) EntriesBefore(ctx context.Context, arg EntriesBeforeParams) ([
 		arg.Actor,
 		arg.Action,
 		arg.Subject,
+		arg.Since,
+		arg.Until,
+		arg.Words,
 		arg.Size,
 	)
 	if err != nil {

@@ -40,4 +40,5 @@ type DatasetVersion struct {
 	CreatedAt    time.Time
 	ErasedRows   int
 	ErasedAt     *time.Time
+	Months       []byte
 }

@@ -226,8 +226,8 @@ type CreatePartsParams struct {
 }
 
 const createVersion = `-- name: CreateVersion :one
-INSERT INTO dataset_versions (dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING created_at
+INSERT INTO dataset_versions (dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by, months)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING created_at
 `
 
 type CreateVersionParams struct {
@@ -243,6 +243,7 @@ type CreateVersionParams struct {
 	Notices      []byte
 	Contributors []string
 	CreatedBy    string
+	Months       []byte
 }
 
 func (q *Queries) CreateVersion(ctx context.Context, arg CreateVersionParams) (time.Time, error) {
@@ -259,6 +260,7 @@ func (q *Queries) CreateVersion(ctx context.Context, arg CreateVersionParams) (t
 		arg.Notices,
 		arg.Contributors,
 		arg.CreatedBy,
+		arg.Months,
 	)
 	var created_at time.Time
 	err := row.Scan(&created_at)
@@ -642,6 +644,43 @@ func (q *Queries) LockDataset(ctx context.Context, name string) (int, error) {
 	return version, err
 }
 
+const monthRows = `-- name: MonthRows :many
+SELECT month, sum(row_count)::int AS row_count FROM dataset_parts p
+WHERE p.dataset = $1 AND p.version <= $2 AND (until IS NULL OR until > $2) AND month <> 0
+  AND NOT EXISTS (SELECT FROM pruned_versions gone WHERE gone.dataset = $1 AND gone.version = $2)
+GROUP BY month ORDER BY month
+`
+
+type MonthRowsParams struct {
+	Dataset string
+	Version int
+}
+
+type MonthRowsRow struct {
+	Month    int
+	RowCount int
+}
+
+func (q *Queries) MonthRows(ctx context.Context, arg MonthRowsParams) ([]MonthRowsRow, error) {
+	rows, err := q.db.Query(ctx, monthRows, arg.Dataset, arg.Version)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MonthRowsRow
+	for rows.Next() {
+		var i MonthRowsRow
+		if err := rows.Scan(&i.Month, &i.RowCount); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const parts = `-- name: Parts :many
 SELECT month, row_count, chunks FROM dataset_parts p
 WHERE p.dataset = $1 AND p.version <= $2 AND (until IS NULL OR until > $2)
@@ -819,7 +858,7 @@ func (q *Queries) Source(ctx context.Context, dataset string) (DatasetSource, er
 }
 
 const version = `-- name: Version :one
-SELECT dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by, created_at, erased_rows, erased_at FROM dataset_versions WHERE dataset = $1 AND $2::int IN (version, 0) ORDER BY version DESC LIMIT 1
+SELECT dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by, created_at, erased_rows, erased_at, months FROM dataset_versions WHERE dataset = $1 AND $2::int IN (version, 0) ORDER BY version DESC LIMIT 1
 `
 
 type VersionParams struct {
@@ -847,12 +886,13 @@ func (q *Queries) Version(ctx context.Context, arg VersionParams) (DatasetVersio
 		&i.CreatedAt,
 		&i.ErasedRows,
 		&i.ErasedAt,
+		&i.Months,
 	)
 	return i, err
 }
 
 const versions = `-- name: Versions :many
-SELECT dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by, created_at, erased_rows, erased_at FROM dataset_versions WHERE dataset = $1 AND version < $2::bigint ORDER BY version DESC LIMIT $3::int
+SELECT dataset, version, sha256, row_count, mode, time_column, id_column, columns, read_options, notices, contributors, created_by, created_at, erased_rows, erased_at, months FROM dataset_versions WHERE dataset = $1 AND version < $2::bigint ORDER BY version DESC LIMIT $3::int
 `
 
 type VersionsParams struct {
@@ -886,6 +926,7 @@ func (q *Queries) Versions(ctx context.Context, arg VersionsParams) ([]DatasetVe
 			&i.CreatedAt,
 			&i.ErasedRows,
 			&i.ErasedAt,
+			&i.Months,
 		); err != nil {
 			return nil, err
 		}

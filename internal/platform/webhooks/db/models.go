@@ -6,12 +6,13 @@ import (
 	"time"
 )
 
-type Webhook struct {
-	Name       string
-	Host       string
-	Events     []string
-	Gone       bool
-	RetryAfter *time.Time
+type ShownWebhook struct {
+	Name        string
+	Host        string
+	Events      []string
+	Gone        bool
+	Health      string
+	Undelivered int
 }
 
 type WebhookDelivery struct {

@@ -176,9 +176,33 @@ func (q *Queries) RecordAttempt(ctx context.Context, arg RecordAttemptParams) er
 	return err
 }
 
-const saveWebhook = `-- name: SaveWebhook :one
+const reopen = `-- name: Reopen :many
+UPDATE webhook_deliveries SET state = 'pending' WHERE webhook = $1 AND state <> 'delivered' AND attempts > 0 RETURNING id
+`
+
+func (q *Queries) Reopen(ctx context.Context, webhook string) ([]int64, error) {
+	rows, err := q.db.Query(ctx, reopen, webhook)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const saveWebhook = `-- name: SaveWebhook :exec
 INSERT INTO webhooks (name, host, events) VALUES ($1, $2, $3)
-ON CONFLICT (name) DO UPDATE SET host = $2, events = $3, gone = false, retry_after = NULL RETURNING name, host, events, gone, retry_after
+ON CONFLICT (name) DO UPDATE SET host = $2, events = $3, gone = false, retry_after = NULL
 `
 
 type SaveWebhookParams struct {
@@ -187,38 +211,31 @@ type SaveWebhookParams struct {
 	Events []string
 }
 
-func (q *Queries) SaveWebhook(ctx context.Context, arg SaveWebhookParams) (Webhook, error) {
-	row := q.db.QueryRow(ctx, saveWebhook, arg.Name, arg.Host, arg.Events)
-	var i Webhook
-	err := row.Scan(
-		&i.Name,
-		&i.Host,
-		&i.Events,
-		&i.Gone,
-		&i.RetryAfter,
-	)
-	return i, err
+func (q *Queries) SaveWebhook(ctx context.Context, arg SaveWebhookParams) error {
+	_, err := q.db.Exec(ctx, saveWebhook, arg.Name, arg.Host, arg.Events)
+	return err
 }
 
 const webhook = `-- name: Webhook :one
-SELECT name, host, events, gone, retry_after FROM webhooks WHERE name = $1
+SELECT name, host, events, gone, health, undelivered FROM shown_webhooks WHERE name = $1
 `
 
-func (q *Queries) Webhook(ctx context.Context, name string) (Webhook, error) {
+func (q *Queries) Webhook(ctx context.Context, name string) (ShownWebhook, error) {
 	row := q.db.QueryRow(ctx, webhook, name)
-	var i Webhook
+	var i ShownWebhook
 	err := row.Scan(
 		&i.Name,
 		&i.Host,
 		&i.Events,
 		&i.Gone,
-		&i.RetryAfter,
+		&i.Health,
+		&i.Undelivered,
 	)
 	return i, err
 }
 
 const webhooks = `-- name: Webhooks :many
-SELECT name, host, events, gone, retry_after FROM webhooks WHERE name > $1 ORDER BY name LIMIT $2::int
+SELECT name, host, events, gone, health, undelivered FROM shown_webhooks WHERE name > $1 ORDER BY name LIMIT $2::int
 `
 
 type WebhooksParams struct {
@@ -226,21 +243,22 @@ type WebhooksParams struct {
 	Size  int
 }
 
-func (q *Queries) Webhooks(ctx context.Context, arg WebhooksParams) ([]Webhook, error) {
+func (q *Queries) Webhooks(ctx context.Context, arg WebhooksParams) ([]ShownWebhook, error) {
 	rows, err := q.db.Query(ctx, webhooks, arg.After, arg.Size)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Webhook
+	var items []ShownWebhook
 	for rows.Next() {
-		var i Webhook
+		var i ShownWebhook
 		if err := rows.Scan(
 			&i.Name,
 			&i.Host,
 			&i.Events,
 			&i.Gone,
-			&i.RetryAfter,
+			&i.Health,
+			&i.Undelivered,
 		); err != nil {
 			return nil, err
 		}

@@ -54,7 +54,7 @@ func (c *importCmd) Run(ctx context.Context) error {
 	}
 	if c.Points == nil || c.Odds == nil || c.PDO == nil {
 		printNotice("scaling", fmt.Sprintf("Predictions and grades take %v points for odds of %v to 1, doubled every %v. "+
-			"If the card has another scaling, give --points, --odds and --pdo.", scaling.Points, scaling.Odds, scaling.PDO))
+			"If the scorecard has another scaling, give --points, --odds and --pdo.", scaling.Points, scaling.Odds, scaling.PDO))
 	}
 	if c.Spec {
 		return printAsSpec(m)

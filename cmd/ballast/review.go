@@ -50,7 +50,7 @@ func (c *reviewCmd) Run(ctx context.Context) error {
 	return nil
 }
 
-// describe prints a version's state and gates, and saves its run's files if a folder is named.
+// describe prints a version's state, gates and findings, and saves its run's files if a folder is named.
 func (f *serverFlags) describe(ctx context.Context, name string, number int, dir string) error {
 	var v struct {
 		State   string
@@ -64,6 +64,9 @@ func (f *serverFlags) describe(ctx context.Context, name string, number int, dir
 	say("Version %d of %s is %s.", number, name, v.State)
 	for _, gate := range slices.Concat(v.Gates, v.Objections) {
 		say("  %-14s  %s: %s", gate.Status, gate.Title, gate.Detail)
+	}
+	for _, finding := range v.Findings {
+		say("Finding (%s): %s", finding.Code, finding.Message)
 	}
 	for _, loosening := range v.Loosened {
 		say("%s", loosening)

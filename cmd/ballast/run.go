@@ -119,7 +119,7 @@ func (c *runCmd) summarise(w io.Writer, r *record.Result) error {
 	return out.Flush()
 }
 
-// whoChose says for each variable how many folds chose it, or which cards use it.
+// whoChose says for each variable how many folds chose it, or which segments use it.
 func whoChose(r *record.Result) (heading string, chosen map[string]string) {
 	chosen = map[string]string{}
 	if r.Segments == nil {
@@ -134,5 +134,5 @@ func whoChose(r *record.Result) (heading string, chosen map[string]string) {
 		}
 	}
 	chosen[r.Spec.Segments.By] = "all"
-	return "cards", chosen
+	return "segments", chosen
 }

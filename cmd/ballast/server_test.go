@@ -47,6 +47,7 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 		{[]string{"wait", "1", "--out", out}, 0, "Version 1 of pd is pending"},
 		{[]string{"promote", "pd", "1"}, exitFailed, "approved"},
 		{[]string{"review", "pd", "1", validator}, 0, "AUC"},
+		{[]string{"review", "pd", "1", validator}, 0, "Finding (stale_holdout)"},
 		{[]string{"review", "pd", "1", "--out", evidence, validator}, 0, "/models/pd/versions/1\n"},
 		{[]string{"review", "pd", "1", "approve", "--out", evidence, validator}, exitFailed, "before the decision"},
 		{[]string{"review", "pd", "1", "--comment=Sound.", validator}, exitFailed, "needs a decision"},

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/ballast-risk/ballast/internal/platform/api"
 	"github.com/ballast-risk/ballast/internal/platform/app"
 	"github.com/ballast-risk/ballast/internal/platform/postgres"
 )
@@ -28,7 +30,8 @@ func (c *upCmd) Run(ctx context.Context) error {
 		Durability: postgres.Durable, Front: c.Front, Runner: c.Runner, Process: c.Process,
 	}
 	return local.Run(ctx, func(ctx context.Context, a *app.App, url string) error {
-		fmt.Fprintf(os.Stderr, "Ballast is serving %s\nThe admin's token is in %s. Press Ctrl-C to stop.\n", url, filepath.Join(c.Dir, app.AdminTokenFile))
+		fmt.Fprintf(os.Stderr, "Ballast is serving %s\nIts pages are at %s\nThe admin's token is in %s. Press Ctrl-C to stop.\n",
+			url, strings.TrimSuffix(url, api.Prefix), filepath.Join(c.Dir, app.AdminTokenFile))
 		link, err := a.SetUpLink(ctx, url)
 		if err == nil && link != "" {
 			fmt.Fprintln(os.Stderr, "To use the pages, choose the admin's password at", link)

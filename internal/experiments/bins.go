@@ -175,9 +175,10 @@ func (r reclassing) apply(change BinChange) (text []byte, rule spec.Rule, err er
 	const instead = "to leave the variable out, list it under features.exclude"
 	switch {
 	case len(card) == 0:
-		err = refusal.Conflict.Errorf("run %d made no card of bins: that takes a full retrain with features.encoding set to steps or woe", r.run.ID)
+		err = refusal.Conflict.Errorf("run %d made no scorecard: that takes a full retrain with features.encoding set to steps or woe",
+			r.run.ID)
 	case k < 0:
-		err = refusal.Invalid.Errorf("the card of run %d has no variable %.80q", r.run.ID, change.Variable)
+		err = refusal.Invalid.Errorf("the scorecard of run %d has no variable %.80q", r.run.ID, change.Variable)
 	case change.Revision != r.experiment.Revision:
 		err = overtaken(r.experiment.Revision)
 	case card[k].Type == table.Text && len(c.Cuts)+len(c.Special) > 0:

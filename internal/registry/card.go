@@ -20,7 +20,7 @@ func layoutOf(m *model.Model) map[string]string {
 		text, _ := json.Marshal(bins) // strings
 		name := p.Name
 		if p.Segment != "" {
-			name += " in the card for " + p.Segment
+			name += " in the scorecard for " + p.Segment
 		}
 		layout[name] = hash(text)
 	}
@@ -39,9 +39,9 @@ func (r *retrain) checkCard() {
 	maps.Copy(either, was)
 	changed := slices.DeleteFunc(slices.Sorted(maps.Keys(either)), func(name string) bool { return is[name] == was[name] })
 	if len(changed) > 0 {
-		r.hold("Its card differs from that of version %d in %s.", r.precedent.Version, words.List(changed))
+		r.hold("Its scorecard differs from that of version %d in %s.", r.precedent.Version, words.List(changed))
 	}
 	if r.Lineage.Kept != r.champion.Version {
-		r.hold("It did not start from the card of the champion, version %d.", r.champion.Version)
+		r.hold("It did not start from the scorecard of the champion, version %d.", r.champion.Version)
 	}
 }

@@ -30,10 +30,10 @@ func TestAnyChangeToAKeptCardIsHeld(t *testing.T) {
 		return d
 	}
 	f.routine(scheduled(1))
-	f.held(scheduled(0), "did not start from the card of the champion")
+	f.held(scheduled(0), "did not start from the scorecard of the champion")
 
 	p := next.Model.InCard(record.Others, "dti")
 	p.Bins = slices.Clone(p.Bins)
 	p.Bins[0].Label = "(-inf, 1)"
-	f.held(scheduled(1), "Its card differs from that of version 1 in dti.")
+	f.held(scheduled(1), "Its scorecard differs from that of version 1 in dti.")
 }

@@ -19,7 +19,7 @@ func (in input) keep(data *train.Data, from *record.Champion, segment string) (*
 		return nil, nil
 	}
 	if from == nil {
-		data.Notices.Add(codeKeep, "", "There is no champion whose bins could be kept, so the card is new.")
+		data.Notices.Add(codeKeep, "", "There is no champion whose bins could be kept, so the scorecard is new.")
 		return nil, nil
 	}
 	champion, err := model.Parse(from.File)
@@ -33,7 +33,7 @@ func (in input) keep(data *train.Data, from *record.Champion, segment string) (*
 	card := champion.Card(segment)
 	switch {
 	case len(card) == 0 && segment != record.Others:
-		kept.Why = "it has no card for this segment"
+		kept.Why = "it has no scorecard for this segment"
 	case len(card) == 0:
 		kept.Why = "it is not a scorecard"
 	case tested && theirs == (model.Trained{}):
@@ -45,7 +45,7 @@ func (in input) keep(data *train.Data, from *record.Champion, segment string) (*
 		kept.Why = fmt.Sprintf("it was trained up to %s, so this holdout has shaped its bins", theirs.Through)
 	}
 	if kept.Why != "" {
-		data.Notices.Add(codeKeep, "", "The card is new. The champion's could not be kept, because %s.", kept.Why)
+		data.Notices.Add(codeKeep, "", "The scorecard is new. The champion's could not be kept, because %s.", kept.Why)
 		return kept, nil
 	}
 	kept.Changes = data.Keep(card, theirs.Through)

@@ -50,7 +50,7 @@ func (e *Encoder) classSteps(offered []*fitted, train *training) (added []*fitte
 		case classings[j].Fate == classing.Crowded:
 			f.dropped = f.drop(CodeCrowded, "stronger variables took all %d places of select.max_variables", e.cardVariables)
 		case len(f.terms) == 0:
-			f.dropped = f.drop(CodeWeak, "it adds too little to the variables in the card%s", ruledDirection(f.fine.Sign))
+			f.dropped = f.drop(CodeWeak, "it adds too little to the variables in the scorecard%s", ruledDirection(f.fine.Sign))
 		}
 	})
 	return added

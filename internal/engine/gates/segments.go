@@ -58,7 +58,8 @@ func segments(p Policy, e Evidence) finding {
 		}
 	}
 	if b := band(p.MaxRatio); s.Others != nil && !b.holds(s.Others.Value) && (s.Others.Low > 1 || s.Others.High < 1) {
-		faults = append(faults, fmt.Sprintf("In the rows that have no card, observed over expected bads is %s; it must be %s.", s.Others, b))
+		faults = append(faults, fmt.Sprintf("In the rows that have no scorecard, observed over expected bads is %s; it must be %s.",
+			s.Others, b))
 	}
 	if t := s.Test; t != nil && t.Result == Worse && -t.Gain.Value > p.ChampionMargin*t.unit(e.Numeric) {
 		faults = append(faults, "Against one model for all the segments, "+t.Against("that model's"))
@@ -67,7 +68,7 @@ func segments(p Policy, e Evidence) finding {
 		return finding{Failed, strings.Join(faults, " ")}
 	}
 	return passIf(true, "It has %s, each of which passes the gates on lift, drift, calibration and stability. "+
-		"It is not significantly worse than one model.", words.Count(len(s.Cards), "card"))
+		"It is not significantly worse than one model.", words.Count(len(s.Cards), "scorecard"))
 }
 
 // cardFailures gives the details of the gates that one segment's card fails.

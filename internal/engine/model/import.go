@@ -128,7 +128,7 @@ func findColumns(t *table.Table, notes *notice.List) (map[string]*table.Column, 
 		kind, known := tableColumns[name]
 		switch {
 		case name == "segment" && !c.IsBlank():
-			return nil, usererr.InvalidFile.Errorf("", "the table has segments, and only one card can be imported; "+
+			return nil, usererr.InvalidFile.Errorf("", "the table has segments, and only one scorecard can be imported; "+
 				"make a table for each segment, with that segment's base and variables, and remove the column %q", c.Name)
 		case !known:
 			notes.Add("unused_column", c.Name, "Left out, since a points table has no such column; the nearest is %s.",
@@ -240,7 +240,7 @@ func groupLines(lines []line) (base float64, variables [][]line, err error) {
 	case bases == 0:
 		err = errors.New("the table has no base; add a row whose variable is (base), with the points that every score starts from, even if they are 0")
 	case bases > 1:
-		err = fmt.Errorf("the table has %d base rows; a points table is one card, with one base", bases)
+		err = fmt.Errorf("the table has %d base rows; a points table is one scorecard, with one base", bases)
 	case longest*len(variables) > mostTestValues:
 		err = fmt.Errorf("the table's variables times the bins of its longest may be at most %s", words.Whole(mostTestValues))
 	default:

@@ -78,7 +78,7 @@ func (m *Model) linkSegments() error {
 		p := &m.Predictors[j]
 		p.card = place(p.Segment)
 		if p.card < 0 {
-			return errors.New("a predictor's segment has no card")
+			return errors.New("a predictor's segment has no scorecard")
 		}
 	}
 	return nil
@@ -157,7 +157,7 @@ func (b *batch) cardsOf(rows []int32) []int32 {
 // over the cards, and it has a direction only if they agree. The router's is the spread of the segments' mean scores.
 func (m *Model) explainSegments() []Explanation {
 	s := m.Segments
-	all := []Explanation{{Variable: s.By, Direction: ByBin, Sentence: "The value of " + s.By + " chooses the card."}}
+	all := []Explanation{{Variable: s.By, Direction: ByBin, Sentence: "The value of " + s.By + " chooses the scorecard."}}
 	leading := map[string]float64{}
 	for _, card := range s.Cards {
 		all[0].Effect += card.Share * card.Excess * card.Excess
@@ -174,7 +174,7 @@ func (m *Model) explainSegments() []Explanation {
 			}
 			if all[i].Sentence == "" || i > 0 && variance > leading[x.Variable] {
 				leading[x.Variable] = variance
-				all[i].Sentence = "In the card for " + card.Segment + ": " + x.Sentence
+				all[i].Sentence = "In the scorecard for " + card.Segment + ": " + x.Sentence
 			}
 		}
 	}

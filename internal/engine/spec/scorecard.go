@@ -41,7 +41,7 @@ func (c *checker) scorecard() {
 		return
 	}
 	c.require(!s.Round || c.Features.Encoding != Linear && !c.Select.AllowTrees, "scorecard.round",
-		"needs a card of bins; set features.encoding to steps or woe, and keep trees as a benchmark")
+		"needs a model of bins; set features.encoding to steps or woe, and keep trees as a benchmark")
 	c.between("scorecard.points", s.Points, -1e6, 1e6)
 	c.positiveBelow("scorecard.odds", s.Odds, 1e6)
 	c.positiveBelow("scorecard.pdo", s.PDO, 1e6)

@@ -23,13 +23,13 @@ func (c *checker) segments() {
 	c.require(by != "", SegmentsKey, "is required, as in `segments: {by: term}`")
 	for _, r := range c.roles() {
 		c.require(r.column != by || r.mayPredict(), SegmentsKey,
-			"%q is named in %s, and the column that chooses a row's card is a predictor; name another", by, r.key)
+			"%q is named in %s, and the column that chooses a row's scorecard is a predictor; name another", by, r.key)
 	}
 	if c.err == nil {
 		why := c.Withheld()[by]
-		c.require(why == "", SegmentsKey, "%q cannot choose a row's card, because %s", by, why)
+		c.require(why == "", SegmentsKey, "%q cannot choose a row's scorecard, because %s", by, why)
 	}
-	c.require(!c.Select.AllowTrees, "segments", "gives each segment a card, and trees have none; they can split on %q themselves. "+
+	c.require(!c.Select.AllowTrees, "segments", "gives each segment a scorecard, and trees have none; they can split on %q themselves. "+
 		"Keep trees as a benchmark beside another method, or leave out segments", by)
 }
 

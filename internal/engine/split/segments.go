@@ -43,9 +43,11 @@ func (p *Plan) Segments(s *spec.Spec, t *table.Table) (names []string, notices n
 	case len(groups) < 2 && len(known) == len(p.Final.Train):
 		return nil, nil, s.Errorf(spec.SegmentsKey, "%q has the same value in every training row; name another column, or leave out segments", c.Name)
 	case names == nil:
-		return nil, nil, s.Errorf(spec.SegmentsKey, "no value of %q has the %s that a card needs; group them, or leave out segments", c.Name, needed)
+		return nil, nil, s.Errorf(spec.SegmentsKey,
+			"no value of %q has the %s that a scorecard needs; group them, or leave out segments", c.Name, needed)
 	case thin != nil:
-		notices.Add("thin_segments", c.Name, "A card needs %s, so the pooled model scores the rows where %s is %s.", needed, c.Name, words.List(thin))
+		notices.Add("thin_segments", c.Name, "A scorecard needs %s, so the pooled model scores the rows where %s is %s.",
+			needed, c.Name, words.List(thin))
 	}
 	return names, notices, nil
 }

@@ -83,7 +83,7 @@ func (d *draft) render() []byte {
 	p.line("dataset: "+quote(cmp.Or(d.Dataset, nameOf(d.File))), "what a server calls this data")
 	d.renderRead(p)
 	if len(d.ratios) > 0 {
-		p.line("\n# derive:", "these ratios told more than the card alone in a trial fit")
+		p.line("\n# derive:", "these ratios told more than the scorecard alone in a trial fit")
 	}
 	for _, line := range d.ratios {
 		p.line("#   "+line, "")
@@ -229,7 +229,7 @@ func (d *draft) renderFeatures(p *yamlWriter) {
 	p.line("\nfeatures:", "")
 	if d.scorecard() {
 		p.line("  encoding: steps", "a points scorecard, whose bins and points are chosen together")
-		p.line("  # bins: {keep: champion}", "a retrain then changes the card only for a significant gain")
+		p.line("  # bins: {keep: champion}", "a retrain then changes the scorecard only for a significant gain")
 	} else {
 		p.line("  encoding: linear", "")
 	}

@@ -28,7 +28,7 @@ func CanUpdate(s *spec.Spec, parent *record.Result) error {
 	n := len(parent.WarmStart.Terms)
 	switch {
 	case parent.Segments != nil:
-		return fmt.Errorf("the parent has segments, and an online update moves only one card; recalibrate it, or %s", wayOut)
+		return fmt.Errorf("the parent has segments, and an online update moves only one scorecard; recalibrate it, or %s", wayOut)
 	case parent.Model.Trees != nil:
 		return fmt.Errorf("the parent is made of trees, which have no coefficients to update; %s", wayOut)
 	case n > maxUpdatedTerms:

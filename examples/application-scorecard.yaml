@@ -1,4 +1,4 @@
-# An application scorecard with ratios, a card for each term, and the lender's own grade to beat.
+# An application model with ratios, a scorecard for each term, and the lender's own grade to beat.
 name: application-scorecard
 dataset: lending-club
 

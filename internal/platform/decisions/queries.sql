@@ -54,6 +54,7 @@ FROM found d LEFT JOIN shadow_scores s ON s.model = d.model AND s.alias = d.alia
 WHERE d.model = @model::text AND d.alias = @alias::text ORDER BY d.at, d.number;
 
 -- name: Agreement :many
+-- The LIMIT makes Postgres look each decision up, where it would otherwise read whole months.
 WITH latest AS MATERIALIZED (
     SELECT * FROM shadow_scores l WHERE l.model = @model AND l.alias = @alias ORDER BY l.at DESC, l.number DESC LIMIT @size::int
 )
@@ -63,8 +64,10 @@ SELECT d.version, s.version AS shadow, count(s.prediction)::int AS scored, count
     coalesce(avg(s.prediction), 'NaN')::float8 AS mean_shadow,
     coalesce(avg(abs(s.prediction - d.prediction)), 'NaN')::float8 AS mean_gap,
     coalesce(corr(s.prediction, d.prediction), 'NaN')::float8 AS correlation
-FROM latest s JOIN decisions d ON s.model = d.model AND s.alias = d.alias AND s.at = d.at AND s.number = d.number
-WHERE d.at >= (SELECT min(at) FROM latest)
+FROM latest s CROSS JOIN LATERAL (
+    SELECT o.version, o.prediction FROM decisions o
+    WHERE o.model = s.model AND o.alias = s.alias AND o.at = s.at AND o.number = s.number LIMIT 1
+) d
 GROUP BY d.version, s.version;
 
 -- name: ExpireDecisions :execrows

@@ -18,8 +18,10 @@ SELECT d.version, s.version AS shadow, count(s.prediction)::int AS scored, count
     coalesce(avg(s.prediction), 'NaN')::float8 AS mean_shadow,
     coalesce(avg(abs(s.prediction - d.prediction)), 'NaN')::float8 AS mean_gap,
     coalesce(corr(s.prediction, d.prediction), 'NaN')::float8 AS correlation
-FROM latest s JOIN decisions d ON s.model = d.model AND s.alias = d.alias AND s.at = d.at AND s.number = d.number
-WHERE d.at >= (SELECT min(at) FROM latest)
+FROM latest s CROSS JOIN LATERAL (
+    SELECT o.version, o.prediction FROM decisions o
+    WHERE o.model = s.model AND o.alias = s.alias AND o.at = s.at AND o.number = s.number LIMIT 1
+) d
 GROUP BY d.version, s.version
 `
 
@@ -41,6 +43,7 @@ type AgreementRow struct {
 	Correlation float64
 }
 
+// The LIMIT makes Postgres look each decision up, where it would otherwise read whole months.
 func (q *Queries) Agreement(ctx context.Context, arg AgreementParams) ([]AgreementRow, error) {
 	rows, err := q.db.Query(ctx, agreement, arg.Model, arg.Alias, arg.Size)
 	if err != nil {

@@ -35,3 +35,6 @@ CREATE TRIGGER permanent
     ON dataset_versions EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER only_erased BEFORE UPDATE OF sha256, row_count, erased_rows, erased_at ON dataset_versions
 FOR EACH ROW WHEN (NEW.erased_rows <= OLD.erased_rows) EXECUTE FUNCTION refuse_change();
+
+-- A file with a line for each row can pass the size of one value. Each part is whole lines, and is compressed alone.
+ALTER TABLE run_files ADD part integer NOT NULL DEFAULT 0, DROP CONSTRAINT run_files_pkey, ADD PRIMARY KEY (run_id, name, part);

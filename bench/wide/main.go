@@ -16,8 +16,13 @@ import (
 
 func main() {
 	rows, columns := flag.Int("rows", 300_000, "how many rows"), flag.Int("columns", 100, "how many predictors")
+	only := flag.Int("month", 0, "write only this month, from 1 to 36, with random numbers of its own")
+	ids := flag.Bool("ids", false, "add a column of text ids")
 	flag.Parse()
-	out, random := bufio.NewWriterSize(os.Stdout, 1<<20), rand.New(rand.NewPCG(1, 1))
+	out, random := bufio.NewWriterSize(os.Stdout, 1<<20), rand.New(rand.NewPCG(1, uint64(1+*only)))
+	if *ids {
+		fmt.Fprint(out, "id,")
+	}
 	fmt.Fprint(out, "month")
 	for j := range *columns {
 		fmt.Fprint(out, ",x", j)
@@ -27,7 +32,14 @@ func main() {
 	var line []byte
 	for i := range *rows {
 		month := i * 36 / *rows
-		line = fmt.Appendf(line[:0], "%d-%02d,", 2021+month/12, 1+month%12)
+		if *only != 0 && month+1 != *only {
+			continue
+		}
+		line = line[:0]
+		if *ids {
+			line = fmt.Appendf(line, "L%09d,", i)
+		}
+		line = fmt.Appendf(line, "%d-%02d,", 2021+month/12, 1+month%12)
 		x, odds := 0.0, -2.5
 		for j := range *columns {
 			x = 0.6*x + 0.8*random.NormFloat64()

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime/debug"
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
-	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
@@ -38,15 +36,12 @@ func (s *Service) Check(ctx context.Context, by access.User, name string, text [
 // withRows loads a version of a spec's dataset into this process, in turn, and takes any error of f for the user's.
 // Where memory is short, it says what needed it and what to do instead.
 func (s *Service) withRows(ctx context.Context, sp *spec.Spec, version int, what, instead string, f func(*datasets.Data) error) error {
-	size, err := s.datasets.Size(ctx, sp.Dataset, version)
+	err := s.datasets.CheckRoom(ctx, sp.Dataset, version, what, instead)
 	if errors.Is(err, refusal.NotFound) {
 		return refusal.Invalid.Wrap(sp.Errorf("dataset", "there is no dataset %q with data; check the name, or upload a file to it", sp.Dataset))
 	}
 	if err != nil {
 		return err
-	}
-	if need := 2 * size; need > debug.SetMemoryLimit(-1) {
-		return refusal.TooLarge.Errorf("%s needs about %s of memory, which this server lacks: %s", what, words.Megabytes(need), instead)
 	}
 	return s.datasets.InTurn(ctx, func() error {
 		data, err := s.datasets.Load(ctx, sp, version)

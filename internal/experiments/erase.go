@@ -39,26 +39,32 @@ func ErasePredictions(ctx context.Context, tx pgx.Tx, dataset string, erased dat
 }
 
 func erasePredictions(ctx context.Context, q *db.Queries, run int64, erased func(id string) bool) (lines int, err error) {
-	stored, err := q.File(ctx, db.FileParams{RunID: run, Name: results.Predictions})
-	if err != nil {
-		return 0, err
+	hasIDs := true
+	err = eachPart(ctx, q, run, results.Predictions, func(part int, file []byte) error {
+		if part == 0 && bytes.HasPrefix(file, []byte("row,month,")) { // the id would come between the two
+			hasIDs = false
+			lines-- // the header
+		}
+		if !hasIDs {
+			lines += bytes.Count(file, []byte("\n"))
+			return nil
+		}
+		kept, n, err := withoutPeople(file, part == 0, erased)
+		if err != nil || n == 0 {
+			return err
+		}
+		lines += n
+		data := compressor.EncodeAll(kept, []byte{})
+		return q.ReplaceFile(ctx, db.ReplaceFileParams{RunID: run, Name: results.Predictions, Part: part, Data: data})
+	})
+	if err != nil || hasIDs {
+		return lines, err
 	}
-	file, err := decompressor.DecodeAll(stored, nil)
-	if err != nil {
-		return 0, err
-	}
-	if bytes.HasPrefix(file, []byte("row,month,")) { // the id would come between the two
-		return bytes.Count(file, []byte("\n")) - 1, q.DeleteFile(ctx, db.DeleteFileParams{RunID: run, Name: results.Predictions})
-	}
-	kept, lines, err := withoutPeople(file, erased)
-	if err != nil {
-		return 0, err
-	}
-	return lines, q.ReplaceFile(ctx, db.ReplaceFileParams{RunID: run, Name: results.Predictions, Data: compressor.EncodeAll(kept, nil)})
+	return lines, q.DeleteFile(ctx, db.DeleteFileParams{RunID: run, Name: results.Predictions})
 }
 
-// withoutPeople keeps the header and every other line of predictions.csv byte for byte.
-func withoutPeople(file []byte, erased func(id string) bool) (kept []byte, lines int, err error) {
+// withoutPeople keeps any header and every other line of a part of predictions.csv byte for byte.
+func withoutPeople(file []byte, hasHeader bool, erased func(id string) bool) (kept []byte, lines int, err error) {
 	reader := csv.NewReader(bytes.NewReader(file))
 	reader.ReuseRecord = true
 	for {
@@ -71,7 +77,7 @@ func withoutPeople(file []byte, erased func(id string) bool) (kept []byte, lines
 			return nil, 0, err
 		}
 		// An id that could run as a formula was written after an apostrophe.
-		if id := cells[1]; from > 0 && (erased(id) || erased(strings.TrimPrefix(id, "'"))) {
+		if id := cells[1]; (from > 0 || !hasHeader) && (erased(id) || erased(strings.TrimPrefix(id, "'"))) {
 			lines++
 			continue
 		}

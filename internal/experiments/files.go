@@ -33,12 +33,37 @@ func packFiles(run int64, result *validation.Result) ([]db.CreateFileParams, err
 	if err != nil {
 		return nil, refusal.Invalid.Wrap(err)
 	}
-	files[results.Predictions] = results.PredictionsCSV(result)
 	names, rows := slices.Collect(maps.Keys(files)), make([]db.CreateFileParams, len(files))
 	parallel.For(len(rows), func(i int) {
 		rows[i] = db.CreateFileParams{RunID: run, Name: names[i], Data: compressor.EncodeAll(files[names[i]], nil)}
 	})
+	part := 0
+	for lines := range results.PredictionParts(result) {
+		data := slices.Clone(compressor.EncodeAll(lines, nil)) // without the room that it did not need
+		rows = append(rows, db.CreateFileParams{RunID: run, Name: results.Predictions, Part: part, Data: data})
+		part++
+	}
 	return rows, nil
+}
+
+// eachPart visits the parts of a stored file. It returns pgx.ErrNoRows if there is none.
+func eachPart(ctx context.Context, q *db.Queries, run int64, name string, visit func(part int, lines []byte) error) error {
+	for part := 0; ; part++ {
+		data, err := q.File(ctx, db.FileParams{RunID: run, Name: name, Part: part})
+		if errors.Is(err, pgx.ErrNoRows) && part > 0 {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		lines, err := decompressor.DecodeAll(data, nil)
+		if err != nil {
+			return err
+		}
+		if err := visit(part, lines); err != nil {
+			return err
+		}
+	}
 }
 
 // File returns one of a run's stored files. Its report is not stored: package runview draws it from Report.
@@ -82,10 +107,10 @@ func (s *Service) stored(ctx context.Context, by access.User, id int64, name str
 	if run.State != Succeeded {
 		return nil, refusal.NotFound.Errorf("run %d has no files, because its state is %s", id, run.State)
 	}
-	id = *cmp.Or(run.SameAs, &id)
-	data, err := s.q.File(ctx, db.FileParams{RunID: id, Name: name})
-	if err != nil {
-		return nil, err
-	}
-	return decompressor.DecodeAll(data, nil)
+	var parts [][]byte
+	err = eachPart(ctx, s.q, *cmp.Or(run.SameAs, &id), name, func(_ int, lines []byte) error {
+		parts = append(parts, lines)
+		return nil
+	})
+	return slices.Concat(parts...), err
 }

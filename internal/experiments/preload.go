@@ -19,7 +19,7 @@ const invited = 3
 // invite spares a run the wait for each runner to prepare it after the lead has.
 func (w *Worker) invite(ctx context.Context, r db.Run) error {
 	size, err := w.datasets.Size(ctx, r.Dataset, *r.DatasetVersion)
-	if err != nil || size <= w.inviteOver {
+	if err != nil || size.Bytes <= w.inviteOver {
 		return err
 	}
 	return pgx.BeginFunc(ctx, w.pool, func(tx pgx.Tx) error {

@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
@@ -22,6 +23,8 @@ const (
 	keepFor = time.Minute
 	// A table over largeTable bytes is worth collecting the garbage for.
 	largeTable = 256 << 20
+	// A scorecard is quicker on a table in memory, but past mostLoaded bytes that is not worth the memory.
+	mostLoaded = 1 << 30
 )
 
 // prepared is a run with its data loaded, ready for any of its tasks.
@@ -45,6 +48,7 @@ func (s *Service) revision(ctx context.Context, r db.Run) (db.RevisionRow, *spec
 // prepare readies a run under its revision of the spec, and keeps it for the run's next task.
 func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 	if w.kept != nil && w.kept.run == r.ID {
+		w.kept.data.ReadUnder(ctx)
 		return w.kept, nil
 	}
 	w.kept = nil
@@ -69,22 +73,27 @@ func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 
 // prepareWith refuses a run that cannot fit in memory: before loading if its table
 // alone would not, and else before fitting.
-func (w *Worker) prepareWith(ctx context.Context, r db.Run, sp *spec.Spec, champion *record.Champion) (*prepared, error) {
+func (w *Worker) prepareWith(ctx context.Context, r db.Run, sp *spec.Spec, champion *record.Champion) (_ *prepared, err error) {
+	defer parallel.Catch(&err)
 	size, err := w.datasets.Size(ctx, r.Dataset, *r.DatasetVersion)
 	if err != nil {
 		return nil, err
 	}
 	// Preparing adds vectors and ranks, and no run does with less than a quarter more.
-	if err := w.admit(train.Memory{Rows: size + size/4}); err != nil {
+	load, least := w.datasets.Load, train.Memory{Rows: size.Bytes + size.Bytes/4}
+	if size.Bytes > w.openOver && !size.Sparse && r.Parent == nil && train.SuitsStored(sp) {
+		load, least = w.datasets.Open, train.StoredMemory(size.Rows)
+	}
+	if err := w.admit(least); err != nil {
 		return nil, err
 	}
 	tidy := func() {
-		if size > largeTable {
+		if size.Bytes > largeTable {
 			debug.FreeOSMemory()
 		}
 	}
 	tidy()
-	data, err := w.datasets.Load(ctx, sp, *r.DatasetVersion)
+	data, err := load(ctx, sp, *r.DatasetVersion)
 	if err != nil {
 		return nil, err
 	}

@@ -131,10 +131,10 @@ WHERE runs.dataset = @dataset AND runs.state NOT IN ('failed', 'cancelled') AND 
 UNION SELECT (lineage->>'dataset_version')::int FROM model_versions WHERE lineage->>'dataset' = @dataset;
 
 -- name: CreateFile :exec
-INSERT INTO run_files (run_id, name, data) VALUES ($1, $2, $3);
+INSERT INTO run_files (run_id, name, part, data) VALUES ($1, $2, $3, $4);
 
 -- name: File :one
-SELECT data FROM run_files WHERE run_id = $1 AND name = $2;
+SELECT data FROM run_files WHERE run_id = $1 AND name = $2 AND part = $3;
 
 -- name: RunErrors :many
 SELECT id, error::text AS error FROM runs WHERE dataset = $1 AND error IS NOT NULL;
@@ -143,10 +143,10 @@ SELECT id, error::text AS error FROM runs WHERE dataset = $1 AND error IS NOT NU
 UPDATE runs SET error = $2 WHERE id = $1;
 
 -- name: RunsWithFile :many
-SELECT r.id, r.dataset_version::int AS dataset_version FROM runs r JOIN run_files f ON f.run_id = r.id WHERE r.dataset = $1 AND f.name = $2;
+SELECT r.id, r.dataset_version::int AS dataset_version FROM runs r JOIN run_files f ON f.run_id = r.id WHERE r.dataset = $1 AND f.name = $2 AND f.part = 0;
 
 -- name: ReplaceFile :exec
-UPDATE run_files SET data = $3 WHERE run_id = $1 AND name = $2;
+UPDATE run_files SET data = $4 WHERE run_id = $1 AND name = $2 AND part = $3;
 
 -- name: DeleteFile :exec
 DELETE FROM run_files WHERE run_id = $1 AND name = $2;

@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -18,6 +19,7 @@ var runner = access.User{Name: access.Runner, Roles: []string{access.Viewer}}
 func (w *Worker) Rerun(ctx context.Context, id int64) (again registry.Rerun, err error) {
 	defer w.occupy()()
 	defer recoverAs(&err, id)
+	defer parallel.Catch(&err)
 	r, err := w.q.Run(ctx, id)
 	if err != nil {
 		return again, err

@@ -60,7 +60,8 @@ func (f fixture) checkFiles(id int64, text string) {
 	f.must(err)
 	want, err := results.Files(result.Result)
 	f.must(err)
-	for _, name := range []string{results.Fits, results.Coefficients, results.Summary, results.Model} {
+	want[results.Predictions] = results.PredictionsCSV(result)
+	for _, name := range []string{results.Fits, results.Coefficients, results.Summary, results.Model, results.Predictions} {
 		got, err := f.File(f.t.Context(), modeller("reader"), id, name)
 		if f.must(err); !bytes.Equal(got, want[name]) {
 			f.t.Errorf("%s differs", name)

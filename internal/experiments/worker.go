@@ -15,6 +15,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
@@ -39,6 +40,7 @@ type Worker struct {
 	build      string
 	memory     int64
 	inviteOver int64 // the bytes of data from which other runners prepare alongside the lead
+	openOver   int64 // and from which a scorecard reads its columns only as it needs them
 	engine     func(context.Context, *spec.Spec, *table.Table, validation.Options) (*validation.Prepared, error)
 
 	busy     sync.Mutex
@@ -49,7 +51,10 @@ type Worker struct {
 // Worker returns a worker that fits as `ballast run` does, and refuses a run
 // that would need more than so many bytes.
 func (s *Service) Worker(memory int64) *Worker {
-	return &Worker{Service: s, build: build.Name(), memory: memory, inviteOver: largeTable, engine: validation.Prepare}
+	return &Worker{
+		Service: s, build: build.Name(), memory: memory, engine: validation.Prepare,
+		inviteOver: largeTable, openOver: min(mostLoaded, memory/4),
+	}
 }
 
 // Timeout lets a task take as long as it needs while it renews its lease.
@@ -138,6 +143,7 @@ func (w *Worker) persist(ctx context.Context, c claim, f func(context.Context, p
 // carryOut returns a refusal for what would fail again, and any other error for what might not.
 func (w *Worker) carryOut(ctx context.Context, r db.Run, task int, progress func(done, total int)) (end ending, err error) {
 	defer recoverAs(&err, r.ID)
+	defer parallel.Catch(&err)
 	if task == lead {
 		return w.lead(ctx, r, progress)
 	}

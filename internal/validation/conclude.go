@@ -237,11 +237,11 @@ func (in input) sample(rows []int32, scores, baseline []float64) evidence.Input 
 		Fraction: in.spec.Outcome.Type == spec.Fraction,
 		Scores:   scores,
 		Baseline: baseline,
-		Y:        table.Gather(in.plan.Y, rows),
-		W:        table.Gather(in.plan.W, rows),
-		Entities: table.Gather(in.plan.Entities, rows),
-		Months:   table.Gather(in.plan.Months, rows),
-		Exposure: table.Gather(in.exposure, rows),
+		Y:        table.View(in.plan.Y, rows),
+		W:        table.View(in.plan.W, rows),
+		Entities: table.View(in.plan.Entities, rows),
+		Months:   table.View(in.plan.Months, rows),
+		Exposure: table.View(in.exposure, rows),
 		Card:     new(model.Scorecard(in.spec.Scorecard)),
 	}
 }

@@ -53,7 +53,7 @@ func Follow(
 	}
 	order := includedByMonth(rows)
 	rows = rows.Take(order)
-	t = t.Take(order)
+	t = t.LoadRows(order)
 	scores, err := m.Predict(t, table.Sequence(len(order)))
 	if err != nil {
 		return nil, err

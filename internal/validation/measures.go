@@ -52,5 +52,5 @@ func (in input) describeGrades(r *Result) {
 
 // scored is some rows with the model's own scores.
 func (in input) scored(r *Result, rows []int32) evidence.Input {
-	return in.sample(rows, table.Gather(r.Scores.Model, rows), nil)
+	return in.sample(rows, table.View(r.Scores.Model, rows), nil)
 }

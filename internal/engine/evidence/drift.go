@@ -68,11 +68,12 @@ func Drift(
 	var ofScore record.Distribution
 	ofVariables := make([]record.Distribution, len(variables))
 	found.Variables = make([]record.Shift, len(variables))
-	jobs := []func(){func() { found.Score, ofScore = d.measure(table.NewNumbers("", predictions), training) }}
-	for j, c := range variables {
-		jobs = append(jobs, func() { found.Variables[j], ofVariables[j] = d.measure(c, spread) })
-	}
-	parallel.Do(jobs...)
+	parallel.Do(
+		func() { found.Score, ofScore = d.measure(table.NewNumbers("", predictions), training) },
+		func() {
+			table.ForEach(variables, func(j int, c *table.Column) { found.Variables[j], ofVariables[j] = d.measure(c, spread) })
+		},
+	)
 	return found, append([]record.Distribution{ofScore}, ofVariables...)
 }
 

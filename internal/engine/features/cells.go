@@ -16,14 +16,42 @@ type Cells struct {
 const maxJointCells = 81
 
 // Cells returns all of the base columns but the constant, if they are of steps, and otherwise nil.
-func (d *Design) Cells() []Cells { return d.cells }
+func (d *Design) Cells() []Cells {
+	if d.encoder.stored != nil && d.steps != nil {
+		return d.encoder.stored.cellsOf(d)
+	}
+	return d.cells
+}
+
+// stepColumns is a variable of steps, and the first of its base columns.
+type stepColumns struct {
+	foldVariable
+	first int
+}
 
 // addSteps adds a variable's standardised terms themselves.
-func (d *Design) addSteps(s *source, u foldVariable) {
-	c := Cells{First: d.width, Codes: u.Reader(s.column).AppendBins(nil, d.encoder.development)}
+func (d *Design) addSteps(u foldVariable) {
+	d.steps = append(d.steps, stepColumns{u, d.width})
 	for j := range u.terms {
 		u.parts[j] = []Part{{d.newColumn(), 1}}
 	}
+}
+
+func (d *Design) makeCells() (cells []Cells) {
+	for _, u := range d.steps {
+		c := u.cells(d.encoder)
+		last := len(cells) - 1
+		if last >= 0 && len(cells[last].Values)*len(c.Values) <= maxJointCells {
+			cells[last].join(c)
+		} else {
+			cells = append(cells, c)
+		}
+	}
+	return cells
+}
+
+func (u stepColumns) cells(e *Encoder) Cells {
+	c := Cells{First: u.first, Codes: e.Reader(u.Variable).AppendBins(nil, e.development)}
 	for bin := range int(slices.Max(c.Codes)) + 1 {
 		values := make([]float64, len(u.terms))
 		for j := range values {
@@ -31,12 +59,7 @@ func (d *Design) addSteps(s *source, u foldVariable) {
 		}
 		c.Values = append(c.Values, values)
 	}
-	last := len(d.cells) - 1
-	if last >= 0 && len(d.cells[last].Values)*len(c.Values) <= maxJointCells {
-		d.cells[last].join(c)
-	} else {
-		d.cells = append(d.cells, c)
-	}
+	return c
 }
 
 // join takes in the columns that follow.

@@ -66,7 +66,7 @@ func (d *Design) StandardColumns(f *Fold, rows []int32) []Column {
 		t := &f.Terms[j]
 		s := e.source(v.Name)
 		if s.sparse == nil {
-			dense = append(dense, func() { columns[j+1] = t.column(v.Reader(s.column), rows) })
+			dense = append(dense, func() { columns[j+1] = t.column(s.reader(v), rows) })
 			return
 		}
 		from := len(at)
@@ -99,7 +99,7 @@ func (t *Term) column(r *Reader, rows []int32) Column {
 // Flagged yields those of some development rows that fall in one bin of a variable.
 func (d *Design) Flagged(v *Variable, bin int, rows []int32) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
-		r := v.Reader(d.encoder.source(v.Name).column)
+		r := d.encoder.Reader(v)
 		for _, row := range rows {
 			if r.At(row).Bin == bin && !yield(row) {
 				return

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
-	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -34,15 +33,7 @@ type probe struct {
 
 // dropCopies leaves out each column that repeats another in the development rows, whatever its
 // scale, sign, rounding or labels. A penalty would split the effect between the two, or choose by chance.
-func (e *Encoder) dropCopies() (notices notice.List) {
-	var probes []probe
-	for _, s := range e.sources {
-		if s.excluded == nil {
-			probes = append(probes, probe{source: s})
-		}
-	}
-	rows := Spread(table.Sequence(len(e.w)), probeRows)
-	parallel.For(len(probes), func(j int) { probes[j].take(rows, len(e.w)) })
+func (e *Encoder) dropCopies(probes []probe) (notices notice.List) {
 	slices.SortStableFunc(probes, func(a, b probe) int {
 		return cmp.Or(b.claim()-a.claim(), cmp.Compare(a.rule.Penalty, b.rule.Penalty))
 	})
@@ -182,10 +173,12 @@ func (e *Encoder) areCopies(p, q *probe) bool {
 		return numbersAreCopies(slices.Concat(p.sparse.values, []float64{0}), slices.Concat(q.sparse.values, []float64{0}))
 	case p.column.Type != q.column.Type && p.distinct > maxRelabelled:
 		return false
-	case p.column.Type == table.Text || q.column.Type == table.Text:
-		return relabelled(keysOf(p.column), keysOf(q.column), n, maxLevels)
 	}
-	return relabelled(keysOf(p.column), keysOf(q.column), n, 2) || numbersAreCopies(p.column.Floats()[:n], q.column.Floats()[:n])
+	a, b := p.column.Load(), q.column.Load()
+	if a.Type == table.Text || b.Type == table.Text {
+		return relabelled(keysOf(a), keysOf(b), n, maxLevels)
+	}
+	return relabelled(keysOf(a), keysOf(b), n, 2) || numbersAreCopies(a.Floats()[:n], b.Floats()[:n])
 }
 
 // relabelled reports whether two columns of at most so many values divide the rows into the same groups.

@@ -41,7 +41,7 @@ func (e *Encoder) newScreen(s *spec.Spec, leaks *leakTest, dates *dateTest) scre
 		sc.origins[name] = derived.Origins(name)
 		for _, origin := range append(derived.For(name).Sources(), derived.For(name).Names()...) {
 			if origin != s.Columns.Time {
-				sc.verdicts[origin] = sync.OnceValue(func() verdict { return sc.judgeAlone(e.columns[origin]) })
+				sc.verdicts[origin] = sync.OnceValue(func() verdict { return sc.judgeAlone(e.columns[origin].Load()) })
 			}
 		}
 	}

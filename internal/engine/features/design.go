@@ -16,7 +16,8 @@ type Design struct {
 	width      int
 	identities []valueColumn // numbers that need no encoding
 	fillers    []filler      // for all other variables
-	cells      []Cells       // variables of steps
+	steps      []stepColumns
+	cells      []Cells // of the steps, unless the table is stored
 	parts      map[*Fold][][]Part
 
 	encoder *Encoder
@@ -94,10 +95,13 @@ func (e *Encoder) design(folds []*Fold) *Design {
 		case s.encoding == OneHot:
 			d.addClasses(s, used)
 		case s.encoding == Steps:
-			d.addSteps(s, used[0])
+			d.addSteps(used[0])
 		default:
 			d.addWoE(s, used[0])
 		}
+	}
+	if e.stored == nil {
+		d.cells = d.makeCells()
 	}
 	return d
 }

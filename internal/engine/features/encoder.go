@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
-	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
@@ -34,6 +34,7 @@ type Encoder struct {
 	columns         map[string]*table.Column // all of the table's
 	table           *table.Table
 	interactions    *interactions
+	stored          *storedState // nil for a table in memory
 }
 
 // source is a predictor's column, prepared once for all folds.
@@ -50,6 +51,8 @@ type source struct {
 	numbers []float64
 	chunks  []moments // of a linear number that needs no ranks
 	ranks   *ranks
+
+	coding *atomic.Pointer[coding] // of a stored column, which has none of the above until it is loaded
 }
 
 // NewEncoder prepares the spec's predictors. Rows [0, development) of t are the
@@ -69,8 +72,13 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 	e.measuresIV = s.Features.Screen.MinIV > 0 || ivWeighted
 	columns := t.ByName()
 	e.columns, e.table, e.interactions = columns, t, new(interactions)
+	if t.IsStored() {
+		e.stored = new(storedState)
+	}
+	var predictors []*table.Column
 	for _, name := range names {
-		src := &source{column: columns[name], rule: s.Features.Rule(name)}
+		predictors = append(predictors, columns[name])
+		src := &source{column: columns[name], rule: s.Features.Rule(name), coding: newCoding(columns[name])}
 		if src.column.Type == table.Text { // a glob's rule may be meant for numbers
 			src.rule.Cuts, src.rule.Special = nil, nil
 		}
@@ -90,20 +98,27 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 	}
 	screen := e.newScreen(s, leaks, dates)
 	notices := make([]notice.List, len(e.sources))
-	parallel.For(len(e.sources), func(j int) {
-		notices[j] = e.screenColumn(e.sources[j], screen)
-		notices[j] = append(notices[j], e.sources[j].noteAbsentLevels()...)
-		if e.sources[j].excluded == nil && e.sources[j].sparse == nil {
-			e.prepare(e.sources[j])
+	probes, probed := make([]probe, len(e.sources)), Spread(e.development, probeRows)
+	table.ForEach(predictors, func(j int, loaded *table.Column) {
+		src := e.sources[j]
+		src.column = loaded
+		notices[j] = append(e.screenColumn(src, screen), src.noteAbsentLevels()...)
+		probes[j].source = src
+		if src.excluded == nil {
+			probes[j].take(probed, development)
+		}
+		src.column = predictors[j]
+		if src.excluded == nil && src.sparse == nil && !src.column.IsStored() {
+			e.prepare(src)
 		}
 	})
 	e.Notices = slices.Concat(notices...)
-	e.Notices.AddEach(e.dropCopies(), "These are left out as copies of other columns: %s.")
+	e.Notices.AddEach(e.dropCopies(probes), "These are left out as copies of other columns: %s.")
 	return e, nil
 }
 
 // Reader binds a fitted variable to the column that it was learned from.
-func (e *Encoder) Reader(v *Variable) *Reader { return v.Reader(e.source(v.Name).column) }
+func (e *Encoder) Reader(v *Variable) *Reader { return e.source(v.Name).reader(v) }
 
 func (e *Encoder) encodingOf(s *source) Encoding {
 	switch {

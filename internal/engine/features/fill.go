@@ -44,8 +44,8 @@ func (d *Design) Fill(x *kernel.Matrix[float64], rows []int32) {
 		}
 		rest = rest[1:]
 	}
-	for k := range d.cells {
-		d.cells[k].fill(dst, stride, rows)
+	for _, c := range d.Cells() {
+		c.fill(dst, stride, rows)
 	}
 	for _, fill := range d.fillers {
 		fill(dst, stride, rows)

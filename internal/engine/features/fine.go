@@ -1,6 +1,7 @@
 package features
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -31,21 +32,43 @@ func (s *source) tally(train *training) *tally {
 	if s.ranks != nil {
 		return train.tally(s.ranks)
 	}
-	tallyOf := func(rows []int32) *tally {
-		w := table.Gather(train.w, rows)
-		t := s.tallyOf(rows, w, floats.Sum(w))
-		t.unit = 1
-		if !train.counts {
-			t.unit = t.total.rows / float64(len(rows))
-		}
-		return t
-	}
-	t := tallyOf(Spread(train.rows, fineCutRows))
+	rows := Spread(train.rows, fineCutRows)
+	counted := len(rows)
+	w := table.Gather(train.w, rows)
+	t := s.tallyOf(rows, w, floats.Sum(w))
 	if len(t.counts) < 2 && len(train.rows) > fineCutRows {
+		counted = len(train.rows)
+		rows, w = s.foldRepeats(train, slices.Concat(t.numbers, s.rule.Special.Values()))
 		t.release()
-		return tallyOf(train.rows)
+		t = s.tallyOf(rows, w, floats.Sum(w))
+	}
+	t.unit = 1
+	if !train.counts {
+		t.unit = t.total.rows / float64(counted)
 	}
 	return t
+}
+
+// foldRepeats returns the training rows and their weights, with one row standing for all the blanks and one for
+// each of some common values. A column of little else then leaves few rows to sort.
+func (s *source) foldRepeats(train *training, common []float64) (rows []int32, w []float64) {
+	places := slices.Repeat([]int{-1}, len(common)+1) // blanks come last
+	for _, row := range train.rows {
+		x := s.numbers[row]
+		k := slices.Index(common, x)
+		if math.IsNaN(x) {
+			k = len(common)
+		}
+		if k >= 0 && places[k] >= 0 {
+			w[places[k]] += train.w[row]
+			continue
+		}
+		if k >= 0 {
+			places[k] = len(rows)
+		}
+		rows, w = append(rows, row), append(w, train.w[row])
+	}
+	return rows, w
 }
 
 // fitFine cuts the variable into fine classes.

@@ -3,8 +3,8 @@ package features
 import (
 	"cmp"
 	"math"
-	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/classing"
 	"github.com/ballast-risk/ballast/internal/engine/expression"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
@@ -97,31 +97,54 @@ type fitted struct {
 
 	// Of steps:
 	fine      *fine
-	order     [][]string // the levels of each ordered bin
-	reference int        // the bin without a flag, where no level is ordered
+	chosen    *classing.Classing // nil unless it is in the card
+	order     [][]string         // the levels of each ordered bin
+	reference int                // the bin without a flag, where no level is ordered
 }
 
 // Fit learns every transform from the given development rows alone. It is safe
 // to call concurrently.
-func (e *Encoder) Fit(rows []int32) *Fold {
-	train := e.training(rows)
-	all := make([]*fitted, len(e.sources))
-	parallel.For(len(all), func(j int) { all[j] = e.fitOne(e.sources[j], train) })
-	e.screenCorrelated(all, train)
-	if e.settings.Encoding != spec.Steps {
-		return e.assemble(all, train)
-	}
+func (e *Encoder) Fit(rows []int32) *Fold { return e.FitTogether([][]int32{rows})[0] }
 
-	screened := e.assemble(all, train)
-	offered := slices.DeleteFunc(slices.Clone(all), func(f *fitted) bool { return f.dropped != nil })
-	fold := e.assemble(append(all, e.classSteps(offered, train)...), train)
-	fold.screened = screened
-	fold.layouts = map[string]layout{}
-	for _, f := range offered {
-		byHand := f.hasFixedCuts() || len(f.rule.Groups) > 0
-		fold.layouts[f.variable.Name] = layout{source: f.source, order: f.order, fusible: !byHand}
+// foldFit is a fold while it is being fitted.
+type foldFit struct {
+	train *training
+	all   []*fitted // by source, and then any interactions
+
+	// Of steps:
+	problem classing.Problem
+	classed []int32 // the rows that choose the card
+}
+
+// FitTogether is Fit for several folds, which go through the columns together. So a stored one is loaded once for them all.
+func (e *Encoder) FitTogether(rows [][]int32) []*Fold {
+	steps := e.settings.Encoding == spec.Steps
+	fits := make([]*foldFit, len(rows))
+	for k := range fits {
+		fits[k] = &foldFit{train: e.training(rows[k]), all: make([]*fitted, len(e.sources))}
+		if steps {
+			fits[k].problem, fits[k].classed = e.classingProblem(rows[k])
+		}
 	}
-	return fold
+	e.eachLoaded(e.sources, func(j int, loaded *source) {
+		parallel.For(len(fits), func(k int) {
+			f := e.fitOne(loaded, fits[k].train)
+			if steps && f.dropped == nil {
+				f.fine.Codes = f.codes(&f.variable, fits[k].classed)
+			}
+			f.source = e.sources[j]
+			fits[k].all[j] = f
+		})
+	})
+	folds := make([]*Fold, len(fits))
+	parallel.For(len(fits), func(k int) {
+		e.screenCorrelated(fits[k].all, fits[k].train)
+		folds[k] = e.assemble(fits[k].all, fits[k].train)
+	})
+	if steps {
+		e.classSteps(fits, folds)
+	}
+	return folds
 }
 
 // assemble gathers the variables that are not dropped, with their terms.

@@ -146,14 +146,15 @@ func (e *Encoder) CompareCards(variables []Kept, cards [][]int, train, test []in
 	training := e.training(train)
 	testCodes := make([][]uint8, len(variables))
 	for j, k := range variables {
-		s := e.source(k.Name).keeping(k)
-		f := &fitted{source: s, variable: Variable{Name: k.Name, Type: k.Type, Encoding: Steps}}
-		t := s.tally(training)
-		f.fitFine(t)
-		t.release()
-		f.fine.Codes = s.codes(&f.variable, rows)
-		problem.Variables = append(problem.Variables, f.fine.Variable)
-		testCodes[j] = s.codes(&f.variable, test)
+		e.withLoaded(e.source(k.Name).keeping(k), func(s *source) {
+			f := &fitted{source: s, variable: Variable{Name: k.Name, Type: k.Type, Encoding: Steps}}
+			t := s.tally(training)
+			f.fitFine(t)
+			t.release()
+			f.fine.Codes = s.codes(&f.variable, rows)
+			problem.Variables = append(problem.Variables, f.fine.Variable)
+			testCodes[j] = s.codes(&f.variable, test)
+		})
 	}
 	scores := classing.Compare(problem, cards, testCodes)
 	if e.binary { // whose sample may have more than its share of bads

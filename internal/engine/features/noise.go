@@ -22,12 +22,12 @@ func areCounts(w []float64) bool {
 func (e *Encoder) deviations(rows []int32) []float64 {
 	d := table.Gather(e.y, rows)
 	floats.AddConst(-e.mean(rows), d)
-	floats.Mul(d, table.Gather(e.w, rows))
+	floats.Mul(d, table.View(e.w, rows))
 	return d
 }
 
 func (e *Encoder) mean(rows []int32) float64 {
-	return stat.Mean(table.Gather(e.y, rows), table.Gather(e.w, rows))
+	return stat.Mean(table.View(e.y, rows), table.View(e.w, rows))
 }
 
 // variance is that of the sum of some rows' deviations, if the rows are independent.
@@ -65,5 +65,5 @@ func (e *Encoder) designEffect(rows []int32) float64 {
 // GradientNoise is the standard error of the mean loss's gradient in a standardised term that
 // has no effect. For independent, unweighted binary outcomes it is sqrt(p (1 - p) / n).
 func (e *Encoder) GradientNoise(rows []int32) float64 {
-	return math.Sqrt(e.variance(rows, e.deviations(rows))*e.designEffect(rows)) / floats.Sum(table.Gather(e.w, rows))
+	return math.Sqrt(e.variance(rows, e.deviations(rows))*e.designEffect(rows)) / floats.Sum(table.View(e.w, rows))
 }

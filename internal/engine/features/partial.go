@@ -216,14 +216,20 @@ func countRowsPerEntity(entity *table.Column, y []float64) classes {
 		return classes{1, 1}
 	}
 	var rows, entities classes
-	seen := [2]map[uint64]bool{{}, {}}
+	var keys [2][]uint64
+	blanks := entity.Blanks()
 	for row, key := range table.HashRows([]*table.Column{entity}, entity.Len())[:len(y)] {
 		class := int(y[row])
 		rows[class]++
-		if entity.Missing(row) || !seen[class][key] {
-			seen[class][key] = true
+		if blanks[row] {
 			entities[class]++
+		} else {
+			keys[class] = append(keys[class], key)
 		}
+	}
+	for class, keys := range keys {
+		slices.Sort(keys)
+		entities[class] += float64(len(slices.Compact(keys)))
 	}
 	return classes{rows[0] / entities[0], rows[1] / entities[1]}
 }

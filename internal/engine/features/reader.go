@@ -17,6 +17,10 @@ type Reader struct {
 	sparse  *table.Column // in place of numbers
 	codes   []int32
 	levels  []Input // by code + 1, so that blanks come first
+
+	// In place of them all, of a stored column's coding:
+	coded  []uint8
+	byCode []Input
 }
 
 // Reader binds the variable to a column of its own type.
@@ -42,6 +46,9 @@ func (l *Lookup) Reader(c *table.Column) *Reader {
 func (r *Reader) At(row int32) Input {
 	if r.levels != nil {
 		return r.levels[r.codes[row]+1]
+	}
+	if r.coded != nil {
+		return r.byCode[r.coded[row]]
 	}
 	if r.sparse != nil {
 		return r.lookup.Number(r.sparse.Float(int(row)))
@@ -82,6 +89,9 @@ func (r *Reader) Inputs(rows []int32) iter.Seq2[int, Input] {
 func (r *Reader) AppendBins(bins []uint8, rows []int32) []uint8 {
 	bins = slices.Grow(bins, len(rows))
 	l := r.lookup
+	if r.coded != nil {
+		return r.appendCodedBins(bins, rows)
+	}
 	if r.numbers == nil || len(l.cuts) > kernel.MaxCuts {
 		for _, row := range rows {
 			bins = append(bins, uint8(r.At(row).Bin))

@@ -89,7 +89,11 @@ func (e *Encoder) checkSize() error {
 		if s.sparse != nil {
 			continue
 		}
-		dense += max(1, min(s.rule.Levels, len(s.column.Levels())))
+		terms := 1
+		if s.rule.Levels > 0 {
+			terms = max(1, min(s.rule.Levels, len(s.column.Load().Levels())))
+		}
+		dense += terms
 		if _, _, sparse := s.column.Sparse(); sparse {
 			remedy = "sparse columns are written out in full for woe, steps, cuts, special, clip, min_iv, iv_weighted " +
 				"and max_correlation; leave those out, or narrow features.include"
@@ -102,7 +106,7 @@ func (e *Encoder) checkSize() error {
 	case dense > maxDense:
 		return fmt.Errorf("there are %s dense predictors, and the limit is %s; %s",
 			words.Whole(dense), words.Whole(maxDense), remedy)
-	case dense*len(e.w) > MaxCells:
+	case dense*len(e.w) > MaxCells && e.stored == nil:
 		return fmt.Errorf("the dense predictors have %s cells, and the limit is %s; %s",
 			words.Whole(dense*len(e.w)), words.Whole(MaxCells), remedy)
 	}

@@ -19,41 +19,79 @@ const forcedPenalty = 0.25
 // classingRows is how many training rows choose the card. All of them then fit its points.
 const classingRows = 40_000
 
-// classSteps chooses among the variables that passed the screens, merges their bins and gives them terms.
-// It returns the interactions that it adds.
-func (e *Encoder) classSteps(offered []*fitted, train *training) (added []*fitted) {
-	problem, rows := e.classingProblem(train.rows)
-	problem.Variables = make([]classing.Variable, len(offered))
-	parallel.For(len(offered), func(j int) {
-		f := offered[j]
-		problem.Variables[j] = f.fine.Variable
-		problem.Variables[j].Codes = f.codes(&f.variable, rows)
+// classSteps replaces each fold of the variables that passed the screens by one of its card.
+func (e *Encoder) classSteps(fits []*foldFit, folds []*Fold) {
+	layouts := make([]map[string]layout, len(fits))
+	parallel.For(len(fits), func(k int) { layouts[k] = e.chooseCard(fits[k]) })
+
+	var chosen []*source
+	var places []int
+	for j, s := range e.sources {
+		if slices.ContainsFunc(fits, func(fit *foldFit) bool { return fit.all[j].chosen != nil }) {
+			chosen, places = append(chosen, s), append(places, j)
+		}
+	}
+	e.eachLoaded(chosen, func(i int, loaded *source) { e.addChosen(fits, places[i], loaded) })
+
+	parallel.For(len(fits), func(k int) {
+		for _, f := range fits[k].all[:len(e.sources)] {
+			if f.dropped == nil && len(f.terms) == 0 {
+				f.dropped = f.drop(CodeWeak, "it adds too little to the variables in the scorecard%s", ruledDirection(f.fine.Sign))
+			}
+		}
+		screened := folds[k]
+		folds[k] = e.assemble(fits[k].all, fits[k].train)
+		folds[k].screened, folds[k].layouts = screened, layouts[k]
 	})
+}
+
+// chooseCard chooses among the variables that passed the screens, merges their bins, and adds any interactions.
+func (e *Encoder) chooseCard(fit *foldFit) map[string]layout {
+	offered := slices.DeleteFunc(slices.Clone(fit.all), func(f *fitted) bool { return f.dropped != nil })
+	problem := fit.problem
+	for _, f := range offered {
+		problem.Variables = append(problem.Variables, f.fine.Variable)
+		f.fine.Codes = nil
+	}
 	classings := make([]classing.Classing, len(offered))
 	var found []classing.Interaction
-	if table.Varies(e.y, rows) {
+	if table.Varies(e.y, fit.classed) {
 		classings, found = classing.Fit(problem)
 	}
 	for _, x := range found {
-		if f := e.fitInteraction(define(x, offered), train); f != nil {
-			added = append(added, f)
+		if f := e.fitInteraction(define(x, offered), fit.train); f != nil {
+			fit.all = append(fit.all, f)
 		}
 	}
-	parallel.For(len(offered), func(j int) {
-		f := offered[j]
-		if classings[j].Fate == classing.Chosen {
+	layouts := map[string]layout{}
+	for j, f := range offered {
+		switch classings[j].Fate {
+		case classing.Chosen:
+			f.chosen = &classings[j]
 			f.mergeClasses(classings[j])
-			f.countBins(train, e.binary)
-			f.addSteps(classings[j], train.unit)
-		}
-		switch {
-		case classings[j].Fate == classing.Crowded:
+		case classing.Crowded:
 			f.dropped = f.drop(CodeCrowded, "stronger variables took all %d places of select.max_variables", e.cardVariables)
-		case len(f.terms) == 0:
-			f.dropped = f.drop(CodeWeak, "it adds too little to the variables in the scorecard%s", ruledDirection(f.fine.Sign))
+		default:
 		}
+		byHand := f.hasFixedCuts() || len(f.rule.Groups) > 0
+		layouts[f.variable.Name] = layout{source: f.source, order: f.order, fusible: !byHand}
+	}
+	return layouts
+}
+
+// addChosen counts the bins of source j, and gives it terms, in each fold that has chosen it.
+func (e *Encoder) addChosen(fits []*foldFit, j int, loaded *source) {
+	choosers := slices.DeleteFunc(slices.Clone(fits), func(fit *foldFit) bool { return fit.all[j].chosen == nil })
+	variables := make([]*Variable, len(choosers))
+	parallel.For(len(choosers), func(k int) {
+		f, train := choosers[k].all[j], choosers[k].train
+		f.source = loaded
+		f.countBins(train, e.binary)
+		f.addSteps(*f.chosen, train.unit)
+		f.source = e.sources[j]
+		variables[k] = &f.variable
 	})
-	return added
+	loaded.keepBins(variables)
 }
 
 // classingProblem has all but the variables, whose codes are to be for the rows that it returns.
@@ -61,7 +99,7 @@ func (e *Encoder) classingProblem(train []int32) (classing.Problem, []int32) {
 	rows := e.classingSample(train)
 	size := float64(len(train))
 	if e.counts {
-		size = floats.Sum(table.Gather(e.w, train))
+		size = floats.Sum(table.View(e.w, train))
 	}
 	return classing.Problem{
 		Y: table.Gather(e.y, rows), W: table.Gather(e.w, rows), LogOdds: e.logOdds, Counts: e.counts, DesignEffect: e.designEffect(rows),
@@ -76,7 +114,8 @@ func (e *Encoder) classingSample(rows []int32) []int32 {
 	if len(rows) <= classingRows || !e.binary {
 		return Spread(rows, classingRows)
 	}
-	var rarer, commoner []int32
+	var rarer []int32
+	commoner := make([]int32, 0, len(rows))
 	for _, row := range rows {
 		if e.y[row] == 1 {
 			rarer = append(rarer, row)

@@ -1,6 +1,10 @@
 package features
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+)
 
 // chunkRows is the length of the aligned chunks whose moments folds share.
 const chunkRows = 1024
@@ -30,6 +34,9 @@ func (e *Encoder) training(rows []int32) *training {
 	t.places = sync.OnceValue(func() []int32 { return placesOf(rows, len(e.w)) })
 	if total > 0 {
 		t.unit = min(1, total/float64(len(t.rows)))
+	}
+	if e.settings.Encoding == spec.Steps { // which need no moments
+		return t
 	}
 	for i := 0; i < len(rows); {
 		last := i + chunkRows - 1

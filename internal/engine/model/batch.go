@@ -112,6 +112,36 @@ func (m *Model) Check(t *table.Table) error {
 
 // Predict returns the linear score of the given ascending rows.
 func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
+	predict := m.predict
+	if t.IsStored() {
+		predict = m.predictStored
+	}
+	eta, err := predict(t, rows)
+	if err == nil && m.Kind != treesKind {
+		m.tie(eta)
+	}
+	return eta, err
+}
+
+// storedCells is about how many cells of a stored table are in memory while it is scored.
+const storedCells = 1 << 23
+
+func (m *Model) predictStored(t *table.Table, rows []int32) ([]float64, error) {
+	inputs := &table.Table{Columns: slices.DeleteFunc(slices.Clone(t.Columns), func(c *table.Column) bool {
+		return !slices.ContainsFunc(m.inputs, func(in input) bool { return in.Name == c.Name })
+	})}
+	eta := make([]float64, 0, len(rows))
+	for block := range slices.Chunk(rows, max(taskRows, storedCells/(len(m.inputs)+1))) {
+		scores, err := m.predict(inputs.LoadRows(block), table.Sequence(len(block)))
+		if err != nil {
+			return nil, err
+		}
+		eta = append(eta, scores...)
+	}
+	return eta, nil
+}
+
+func (m *Model) predict(t *table.Table, rows []int32) ([]float64, error) {
 	b, err := m.bind(t)
 	if err != nil {
 		return nil, err
@@ -133,7 +163,6 @@ func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 			}
 		}
 	})
-	m.tie(eta)
 	return eta, nil
 }
 

@@ -37,7 +37,7 @@ func (m *Model) keepDerived(s *spec.Spec, own []expression.Definition, column fu
 	needed := all.For(used...)
 	m.Derived = needed.Definitions()
 	for _, name := range needed.Sources() {
-		m.Sources = append(m.Sources, describeSource(column(name), rows))
+		m.Sources = append(m.Sources, describeSource(column(name).Load(), rows))
 	}
 	m.keepPast(s, all, needed, column)
 	// A filter on the time says when the model was developed, and not for whom.

@@ -21,13 +21,17 @@ func For(n int, f func(i int)) {
 	}
 	var (
 		next    atomic.Int64
-		failure atomic.Pointer[string]
+		failure atomic.Pointer[any]
 		group   sync.WaitGroup
 	)
 	work := func() {
 		defer func() {
-			if r := recover(); r != nil {
-				failure.CompareAndSwap(nil, new(fmt.Sprintf("%v\n%s", r, debug.Stack())))
+			switch r := recover(); r.(type) {
+			case nil:
+			case aborted:
+				failure.CompareAndSwap(nil, &r)
+			default:
+				failure.CompareAndSwap(nil, new(any(fmt.Sprintf("%v\n%s", r, debug.Stack()))))
 			}
 		}()
 		for i := int(next.Add(1)) - 1; i < n && failure.Load() == nil; i = int(next.Add(1)) - 1 {
@@ -41,6 +45,22 @@ func For(n int, f func(i int)) {
 	group.Wait()
 	if message := failure.Load(); message != nil {
 		panic(*message)
+	}
+}
+
+type aborted struct{ error }
+
+// Abort ends the work in hand, on every core, from a place that can return no error. Catch turns that back into one.
+func Abort(err error) { panic(aborted{err}) }
+
+// Catch, when deferred, sets err to the error of an Abort. Any other panic goes on.
+func Catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case aborted:
+		*err = r.error
+	default:
+		panic(r)
 	}
 }
 

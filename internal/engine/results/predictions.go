@@ -1,6 +1,7 @@
 package results
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -17,16 +18,70 @@ const Predictions = "predictions.csv"
 // PredictionsCSV has what a run made of each row that it read, in the order read.
 // A validator can recompute the holdout, the backtest and the tuning folds from it.
 func PredictionsCSV(r *validation.Result) []byte {
+	return slices.Concat(slices.Collect(PredictionParts(r))...)
+}
+
+// PredictionParts gives PredictionsCSV in parts of whole lines, so that it need never be held at once.
+func PredictionParts(r *validation.Result) iter.Seq[[]byte] {
+	const linesPerTask, tasksPerPart = 1 << 14, 16
+	return func(yield func([]byte) bool) {
+		header, addLine := predictionLines(r)
+		n := len(r.Plan.Source)
+		places := make([]int32, n)
+		for i, source := range r.Plan.Source {
+			places[source] = int32(i)
+		}
+		ids := r.Table.ByName()[r.Spec.Columns.ID]
+		lines := make([][]byte, tasksPerPart)
+		for first := 0; first < n; first += linesPerTask * tasksPerPart {
+			part := places[first:min(n, first+linesPerTask*tasksPerPart)]
+			var own *table.Column
+			if ids != nil {
+				own = ids.Take(part)
+			}
+			parallel.For(len(lines), func(k int) {
+				b := row(lines[k][:0])
+				for line := k * linesPerTask; line < min(len(part), (k+1)*linesPerTask); line++ {
+					b = b.whole(first + line + 1)
+					if own != nil {
+						b = b.text(cell(own.String(line)))
+					}
+					b = addLine(b, int(part[line]))
+				}
+				lines[k] = b
+			})
+			if !yield(slices.Concat(append([][]byte{header}, lines...)...)) {
+				return
+			}
+			header = nil
+		}
+	}
+}
+
+// predictionLines returns the file's header, and how to add the cells that follow a row's number and id.
+func predictionLines(r *validation.Result) (header row, addLine func(b row, i int) row) {
 	plan := r.Plan
 	n := len(plan.Source)
-	backtest, _ := byRow(r.Scores.Backtest, n)
-	tuning, folds := byRow(r.Scores.Tuning, n)
-	model := append(slices.Clone(r.Scores.Model), slices.Repeat([]float64{math.NaN()}, n-len(r.Scores.Model))...)
-	model = metrics.Predictions(plan.LogOdds, model)
-	backtest = metrics.Predictions(plan.LogOdds, backtest)
-	tuning = metrics.Predictions(plan.LogOdds, tuning)
+	backtest, tuning := byRow(r.Scores.Backtest, n), byRow(r.Scores.Tuning, n)
+	folds := make([]int16, n) // plus 1
+	names := []string{""}
+	for _, s := range r.Scores.Tuning {
+		for _, i := range s.Fold.Test {
+			folds[i] = int16(len(names))
+		}
+		names = append(names, s.Fold.Summary.Name)
+	}
+	predicted := func(scores []float64, i int) float64 {
+		switch {
+		case i >= len(scores):
+			return math.NaN()
+		case plan.LogOdds:
+			return metrics.Logistic(scores[i])
+		}
+		return scores[i]
+	}
 
-	header := row(nil).text("row")
+	header = header.text("row")
 	ids := r.Table.ByName()[r.Spec.Columns.ID]
 	own := []string{"month", "sample", "outcome", "weight", "prediction", "backtest_prediction", "fold", "fold_prediction", "entity"}
 	segments := r.Scores.Segments
@@ -40,22 +95,13 @@ func PredictionsCSV(r *validation.Result) []byte {
 		}
 		header = header.text(cell(name))
 	}
-	places := make([]int, n)
-	for i, source := range plan.Source {
-		places[source] = i
-	}
-	addLine := func(b row, source int) row {
-		i := places[source]
-		b = b.whole(source + 1)
-		if ids != nil {
-			b = b.text(cell(ids.String(i)))
-		}
+	return header.text(own...).end(), func(b row, i int) row {
 		var month table.Month
 		if plan.Dated() {
 			month = plan.Months[i]
 		}
 		b = b.text(month.String(), plan.Samples[i].String()).number(plan.Y[i]).number(plan.W[i])
-		b = b.number(model[i]).number(backtest[i]).text(folds[i]).number(tuning[i])
+		b = b.number(predicted(r.Scores.Model, i)).number(predicted(backtest, i)).text(names[folds[i]]).number(predicted(tuning, i))
 		if plan.Entities == nil {
 			b = b.text("")
 		} else {
@@ -70,25 +116,15 @@ func PredictionsCSV(r *validation.Result) []byte {
 		}
 		return b.end()
 	}
-	const linesPerPart = 1 << 14
-	parts := make([]row, (n+linesPerPart-1)/linesPerPart)
-	parallel.For(len(parts), func(k int) {
-		for source := k * linesPerPart; source < min(n, (k+1)*linesPerPart); source++ {
-			parts[k] = addLine(parts[k], source)
-		}
-	})
-	return slices.Concat(append([]row{header.text(own...).end()}, parts...)...)
 }
 
-// byRow gives each of n rows its score and its fold's name, or NaN and nothing.
-func byRow(scored []train.Scored, n int) (scores []float64, folds []string) {
-	scores = slices.Repeat([]float64{math.NaN()}, n)
-	folds = make([]string, n)
+// byRow gives each of n rows its score, or NaN.
+func byRow(scored []train.Scored, n int) []float64 {
+	scores := slices.Repeat([]float64{math.NaN()}, n)
 	for _, s := range scored {
 		for i, row := range s.Fold.Test {
 			scores[row] = s.Scores[i]
-			folds[row] = s.Fold.Summary.Name
 		}
 	}
-	return scores, folds
+	return scores
 }

@@ -43,9 +43,14 @@ func (ws *Workspace) Predict(p *Problem, fits []Fit, rows []int32, visit func(fi
 	n := len(rows)
 	y, w := table.Gather(p.y, rows), table.Gather(p.w, rows)
 	weight := floats.Sum(w)
-	materialise(&ws.scoredX, p.design, rows)
-
 	panels := packPanels[float64](thetas, p.design.Width())
+	// Several panels share the base columns of all the rows. One needs only a few at a time.
+	held := n
+	if len(panels) == 1 {
+		held = min(n, 64*kernel.Block)
+	}
+	materialise(&ws.scoredX, p.design, rows[:held])
+
 	parallel.For(len(panels), func(k int) {
 		s := getScratch[float64]()
 		defer s.release()
@@ -55,7 +60,10 @@ func (ws *Workspace) Predict(p *Problem, fits []Fit, rows []int32, visit func(fi
 		logLoss := kernel.NewVector[float64](len(points))
 		squaredError := kernel.NewVector[float64](len(points))
 		for lo := 0; lo < n; lo += kernel.Block {
-			x := ws.scoredX.Slice(lo, min(n, lo+kernel.Block))
+			if lo > 0 && lo%held == 0 {
+				materialise(&ws.scoredX, p.design, rows[lo:min(n, lo+held)])
+			}
+			x := ws.scoredX.Slice(lo%held, min(ws.scoredX.Rows, lo%held+kernel.Block))
 			eta := s.scores(&x, &panels[k])
 			kernel.Transpose(s.values[lo:], stride, eta)
 			if p.properties.LogOdds {

@@ -36,7 +36,8 @@ func (p *planner) findEntities(t *table.Table, content contentOrder) error {
 			return err
 		}
 		hashes := table.HashRows([]*table.Column{c}, t.Rows())
-		named := slices.DeleteFunc(p.Rows(population.Development), func(row int32) bool { return c.Missing(int(row)) })
+		blanks := c.Blanks()
+		named := slices.DeleteFunc(p.Rows(population.Development), func(row int32) bool { return blanks[row] })
 		groups := repeated(sortByHash(named, hashes, cmp.Compare), hashes)
 		if groups == nil {
 			continue

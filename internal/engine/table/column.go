@@ -50,6 +50,8 @@ type Column struct {
 	rows   []int32
 	codes  []int32
 	levels []string
+
+	stored *storedCells // in place of the cells, for a column of a Store
 }
 
 // NewNumbers makes a column of numbers, in which NaN is missing.
@@ -96,6 +98,9 @@ func (c *Column) Len() int { return c.length }
 // Floats returns numbers or days, with NaN for missing, and nil for text.
 // It copies only a sparse column.
 func (c *Column) Floats() []float64 {
+	if c.Type != Text {
+		c = c.inMemory()
+	}
 	if !c.sparse {
 		return c.values
 	}
@@ -116,13 +121,24 @@ func (c *Column) Sparse() (rows []int32, values []float64, ok bool) {
 }
 
 // Codes returns each row's index into Levels, with -1 for missing.
-func (c *Column) Codes() []int32 { return c.codes }
+func (c *Column) Codes() []int32 {
+	if c.Type != Text {
+		return nil
+	}
+	return c.inMemory().codes
+}
 
 // Levels returns a text column's values, in no fixed order. Some may be unused.
-func (c *Column) Levels() []string { return c.levels }
+func (c *Column) Levels() []string {
+	if c.Type != Text {
+		return nil
+	}
+	return c.inMemory().levels
+}
 
 // Float returns one row of a number or date column.
 func (c *Column) Float(row int) float64 {
+	c = c.inMemory()
 	if !c.sparse {
 		return c.values[row]
 	}
@@ -134,14 +150,28 @@ func (c *Column) Float(row int) float64 {
 
 // Missing reports whether a row has no value.
 func (c *Column) Missing(row int) bool {
+	c = c.inMemory()
 	if c.Type == Text {
 		return c.codes[row] < 0
 	}
 	return math.IsNaN(c.Float(row))
 }
 
+// Blanks is Missing for every row.
+func (c *Column) Blanks() []bool {
+	if c.stored != nil {
+		return mapParts(c.stored.selection, c.Name, (*Column).Blanks)
+	}
+	blanks := make([]bool, c.length)
+	for row := range blanks {
+		blanks[row] = c.Missing(row)
+	}
+	return blanks
+}
+
 // IsBlank reports whether every value is missing, so that the type says nothing.
 func (c *Column) IsBlank() bool {
+	c = c.Load()
 	if c.Type == Text {
 		return !slices.ContainsFunc(c.codes, func(code int32) bool { return code >= 0 })
 	}
@@ -150,6 +180,7 @@ func (c *Column) IsBlank() bool {
 
 // String returns a row as text: "" if missing, and a date as YYYY-MM-DD.
 func (c *Column) String(row int) string {
+	c = c.inMemory()
 	switch {
 	case c.Missing(row):
 		return ""
@@ -166,6 +197,7 @@ func (c *Column) AsText() *Column {
 	if c.Type == Text {
 		return c
 	}
+	c = c.Load()
 	var levels []string
 	seen := map[float64]int32{}
 	codes := make([]int32, c.length)

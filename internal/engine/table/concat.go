@@ -17,7 +17,7 @@ func Concat(tables ...*Table) (*Table, error) {
 	parts := map[string][]*Column{}
 	for _, t := range tables {
 		for _, c := range t.Columns {
-			parts[c.Name] = append(parts[c.Name], c)
+			parts[c.Name] = append(parts[c.Name], c.Load())
 		}
 	}
 	for _, t := range tables {

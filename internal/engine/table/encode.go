@@ -49,6 +49,7 @@ func (content Content) Hash() [32]byte { return sha256.Sum256(content) }
 
 // Content lays the column out as docs/reference/files.md describes.
 func (c *Column) Content() Content {
+	c = c.Load()
 	words := borrow(max(len(c.codes), len(c.values)))
 	defer release(words)
 	out := appendString(nil, c.Name)

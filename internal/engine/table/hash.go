@@ -15,6 +15,29 @@ import (
 // The registry stores these hashes, so they must not change.
 func HashRows(columns []*Column, rows int) []uint64 {
 	hashes := make([]uint64, rows)
+	addHashes(hashes, slices.DeleteFunc(slices.Clone(columns), (*Column).IsStored))
+	for _, c := range columns {
+		if !c.IsStored() {
+			continue
+		}
+		cells := mapParts(c.stored.selection, c.Name, func(piece *Column) []uint64 {
+			cells := make([]uint64, piece.Len())
+			addHashes(cells, []*Column{piece})
+			return cells
+		})
+		for row, cell := range cells {
+			hashes[row] += cell
+		}
+	}
+	for row, sum := range hashes {
+		hashes[row] = Mix(sum)
+	}
+	return hashes
+}
+
+// addHashes adds the hashes of some columns' cells to those of their rows.
+func addHashes(hashes []uint64, columns []*Column) {
+	rows := len(hashes)
 	salts := make([]uint64, len(columns))
 	levels := make([][]uint64, len(columns))
 	parallel.For(len(columns), func(j int) {
@@ -60,11 +83,7 @@ func HashRows(columns []*Column, rows int) []uint64 {
 				sums[k] += hashNumber(v, salt)
 			}
 		}
-		for k, sum := range sums {
-			sums[k] = Mix(sum)
-		}
 	})
-	return hashes
 }
 
 // hashNumber is 0 for either zero, so that a sparse column equals a dense one.

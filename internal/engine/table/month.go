@@ -64,6 +64,7 @@ func (m *Month) UnmarshalText(text []byte) (err error) {
 // Months returns each row's month, or 0 where it is missing. The column holds
 // dates, or months written as 202403, 20240331 or 2024-03.
 func (c *Column) Months() ([]Month, error) {
+	c = c.Load()
 	months := make([]Month, c.length)
 	seen := map[float64]Month{}
 	previous := math.NaN()

@@ -9,16 +9,18 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 )
 
-// Take returns a copy of the given rows, in the order given.
+// Take returns a copy of the given rows, in the order given. Stored columns stay so, and keep the list of rows.
 func (t *Table) Take(rows []int32) *Table {
-	taken := make([]*Column, len(t.Columns))
+	taken := t.takeStored(rows)
 	place := sync.OnceValue(func() []int32 { return inverse(rows, t.Rows()) })
 	ascending := slices.IsSorted(rows)
 	parallel.For(len(taken), func(j int) {
 		c := t.Columns[j]
-		if c.sparse && place() != nil {
+		switch {
+		case c.stored != nil:
+		case c.sparse && place() != nil:
 			taken[j] = c.permuteSparse(place())
-		} else {
+		default:
 			taken[j] = c.take(rows, ascending)
 		}
 		taken[j].Derived = c.Derived
@@ -26,11 +28,13 @@ func (t *Table) Take(rows []int32) *Table {
 	return &Table{Columns: taken}
 }
 
-// Take returns a copy of the given rows, in the order given.
+// Take returns a copy of the given rows, in the order given, in memory.
 func (c *Column) Take(rows []int32) *Column { return c.take(rows, slices.IsSorted(rows)) }
 
 func (c *Column) take(rows []int32, ascending bool) *Column {
 	switch {
+	case c.stored != nil:
+		return c.stored.take(rows).load(c, false)
 	case c.Type == Text:
 		return NewText(c.Name, Gather(c.codes, rows), c.levels)
 	case c.sparse:
@@ -77,6 +81,20 @@ func Gather[T any, I int | int32](values []T, indexes []I) []T {
 	return gathered
 }
 
+// View is Gather for a caller that will not change the result. Consecutive rows then need no copy.
+func View[T any](values []T, rows []int32) []T {
+	if values == nil || len(rows) == 0 {
+		return Gather(values, rows)
+	}
+	first := int(rows[0])
+	for i, row := range rows {
+		if int(row) != first+i {
+			return Gather(values, rows)
+		}
+	}
+	return slices.Clip(values[first : first+len(rows)])
+}
+
 func (c *Column) takeSparse(rows []int32, ascending bool) *Column {
 	taken := NewSparse(c.Name, len(rows), nil, nil)
 	add := func(at int, v float64) {
@@ -101,10 +119,16 @@ func (c *Column) takeSparse(rows []int32, ascending bool) *Column {
 // Move is Take for a permutation of the rows, without a second copy of the
 // table in memory. The result takes over t's storage, and t is left with no columns.
 func (t *Table) Move(order []int32) *Table {
-	moved := &Table{Columns: t.Columns}
+	moved, held := &Table{Columns: t.takeStored(order)}, &Table{}
+	for j, c := range t.Columns {
+		if c.stored == nil {
+			moved.Columns[j] = c
+			held.Columns = append(held.Columns, c)
+		}
+	}
 	t.Columns = nil
-	if !slices.IsSorted(order) {
-		moved.permute(order)
+	if len(held.Columns) > 0 && !slices.IsSorted(order) {
+		held.permute(order)
 	}
 	return moved
 }

@@ -1,9 +1,13 @@
 package table
 
-// Bytes is the memory that the table's cells take.
+// Bytes is the memory that the table's cells take. A stored column has none until it holds them.
 func (t *Table) Bytes() (bytes int64) {
 	for _, c := range t.Columns {
+		if c.stored != nil {
+			c = c.stored.held.Load()
+		}
 		switch {
+		case c == nil:
 		case c.sparse:
 			bytes += 12 * int64(len(c.rows))
 		case c.Type == Text:

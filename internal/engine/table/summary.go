@@ -26,7 +26,7 @@ type Summary struct {
 func (t *Table) Summarize() []Summary {
 	summaries := make([]Summary, len(t.Columns))
 	parallel.For(len(summaries), func(j int) {
-		c, s := t.Columns[j], &summaries[j]
+		c, s := t.Columns[j].Load(), &summaries[j]
 		if s.Name, s.Type = c.Name, c.Type; c.Type == Text {
 			s.describeText(c)
 		} else {

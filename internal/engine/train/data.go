@@ -58,11 +58,21 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Plan
 // learn fits each fold's preprocessing. It gives no fold if ctx ends.
 func (d *Data) learn(ctx context.Context, folds []split.Fold) []*Fold {
 	learned := make([]*Fold, len(folds))
-	parallel.For(len(folds), func(k int) {
-		if ctx.Err() == nil {
-			learned[k] = &Fold{folds[k], d.Encoder.Fit(folds[k].Train)}
+	if d.table.IsStored() {
+		rows := make([][]int32, len(folds))
+		for k, fold := range folds {
+			rows[k] = fold.Train
 		}
-	})
+		for k, fitted := range d.Encoder.FitTogether(rows) {
+			learned[k] = &Fold{folds[k], fitted}
+		}
+	} else {
+		parallel.For(len(folds), func(k int) {
+			if ctx.Err() == nil {
+				learned[k] = &Fold{folds[k], d.Encoder.Fit(folds[k].Train)}
+			}
+		})
+	}
 	if ctx.Err() != nil {
 		return nil
 	}

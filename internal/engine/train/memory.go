@@ -2,6 +2,7 @@ package train
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/solver"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
@@ -35,10 +36,21 @@ func (m Memory) Check(has int64) error {
 		words.Megabytes(m.Total()), cause, words.Megabytes(has), wayOut)
 }
 
+// SuitsStored reports whether a spec can be run on a stored table while holding few of its columns.
+func SuitsStored(s *spec.Spec) bool {
+	hasTrees := slices.ContainsFunc(s.Grid, func(e spec.Entry) bool { return e.Method == spec.Trees })
+	return s.Features.Encoding == spec.Steps && s.Features.Interactions == 0 && !hasTrees && s.Segments.By == "" && !s.External.Given()
+}
+
+// StoredMemory is the least that a run on so many stored rows takes.
+func StoredMemory(rows int) Memory { return Memory{Rows: perRow * int64(rows)} }
+
+// perRow covers a row's outcome, weight, month, order, scores and the like.
+const perRow = 150
+
 // Memory estimates what fitting the run and writing its files will take.
 func (g *Grid) Memory() Memory {
 	const (
-		perRow  = 150 // outcome, weight, month, order, scores and the like
 		perFit  = 700 // the Fit, and its line of fits.csv
 		perLine = 60  // of coefficients.csv, and of its compressed copy
 		program = 40e6
@@ -74,7 +86,16 @@ func (g *Grid) Memory() Memory {
 		}
 		fits += float64(len(g.chain)) * (perFit + 8*terms + perLine*lines)
 	}
-	copies := perRow*float64(g.table.Rows()) + ranks + solvers.Rows + binned
+	if g.table.IsStored() {
+		solvers.Rows = solvers.Rows/float64(len(g.chain)) + float64(g.Encoder.CodingBytes())
+	}
+	lists := 0.0 // of training rows, unless they are one run of the plan's
+	for _, p := range g.chain {
+		if n := len(p.Train); int(p.Train[n-1]-p.Train[0]) >= n {
+			lists += 4 * rows
+		}
+	}
+	copies := perRow*float64(g.table.Rows()) + lists + ranks + solvers.Rows + binned
 	m := Memory{Rows: g.table.Bytes() + int64(copies), Terms: int64(matrices * solvers.Matrices), Fits: int64(fits)}
 	m.Spare = program + m.Total()/8
 	return m

@@ -98,17 +98,23 @@ func (q *Queries) BeginRun(ctx context.Context, id int64) (Run, error) {
 }
 
 const createFile = `-- name: CreateFile :exec
-INSERT INTO run_files (run_id, name, data) VALUES ($1, $2, $3)
+INSERT INTO run_files (run_id, name, part, data) VALUES ($1, $2, $3, $4)
 `
 
 type CreateFileParams struct {
 	RunID int64
 	Name  string
+	Part  int
 	Data  []byte
 }
 
 func (q *Queries) CreateFile(ctx context.Context, arg CreateFileParams) error {
-	_, err := q.db.Exec(ctx, createFile, arg.RunID, arg.Name, arg.Data)
+	_, err := q.db.Exec(ctx, createFile,
+		arg.RunID,
+		arg.Name,
+		arg.Part,
+		arg.Data,
+	)
 	return err
 }
 
@@ -394,16 +400,17 @@ func (q *Queries) Failing(ctx context.Context, size int) ([]Run, error) {
 }
 
 const file = `-- name: File :one
-SELECT data FROM run_files WHERE run_id = $1 AND name = $2
+SELECT data FROM run_files WHERE run_id = $1 AND name = $2 AND part = $3
 `
 
 type FileParams struct {
 	RunID int64
 	Name  string
+	Part  int
 }
 
 func (q *Queries) File(ctx context.Context, arg FileParams) ([]byte, error) {
-	row := q.db.QueryRow(ctx, file, arg.RunID, arg.Name)
+	row := q.db.QueryRow(ctx, file, arg.RunID, arg.Name, arg.Part)
 	var data []byte
 	err := row.Scan(&data)
 	return data, err
@@ -602,17 +609,23 @@ func (q *Queries) RenewLease(ctx context.Context, arg RenewLeaseParams) (int64, 
 }
 
 const replaceFile = `-- name: ReplaceFile :exec
-UPDATE run_files SET data = $3 WHERE run_id = $1 AND name = $2
+UPDATE run_files SET data = $4 WHERE run_id = $1 AND name = $2 AND part = $3
 `
 
 type ReplaceFileParams struct {
 	RunID int64
 	Name  string
+	Part  int
 	Data  []byte
 }
 
 func (q *Queries) ReplaceFile(ctx context.Context, arg ReplaceFileParams) error {
-	_, err := q.db.Exec(ctx, replaceFile, arg.RunID, arg.Name, arg.Data)
+	_, err := q.db.Exec(ctx, replaceFile,
+		arg.RunID,
+		arg.Name,
+		arg.Part,
+		arg.Data,
+	)
 	return err
 }
 
@@ -813,7 +826,7 @@ func (q *Queries) Runs(ctx context.Context, arg RunsParams) ([]Run, error) {
 }
 
 const runsWithFile = `-- name: RunsWithFile :many
-SELECT r.id, r.dataset_version::int AS dataset_version FROM runs r JOIN run_files f ON f.run_id = r.id WHERE r.dataset = $1 AND f.name = $2
+SELECT r.id, r.dataset_version::int AS dataset_version FROM runs r JOIN run_files f ON f.run_id = r.id WHERE r.dataset = $1 AND f.name = $2 AND f.part = 0
 `
 
 type RunsWithFileParams struct {

@@ -85,6 +85,17 @@ func (b block) firstPart() block {
 	return b
 }
 
+// byPart divides a stored block, and leaves one that is in memory whole.
+func (b block) byPart() (parts []block) {
+	if b.table != nil {
+		return []block{b}
+	}
+	for _, p := range b.parts {
+		parts = append(parts, block{size: p.RowCount, parts: []part{p}, stored: b.stored})
+	}
+	return parts
+}
+
 // byMonth divides a stored block.
 func (b block) byMonth() blocks {
 	split := blocks{}

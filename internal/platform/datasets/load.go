@@ -2,12 +2,14 @@ package datasets
 
 import (
 	"context"
+	"runtime/debug"
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/datasets/db"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
@@ -20,6 +22,8 @@ type Data struct {
 	Table    *table.Table
 	Observed map[table.Month]population.Observation
 	Notes    []notice.Notice
+
+	reader *partReader // nil if the table is in memory
 }
 
 // Check refuses a spec that does not fit its dataset's latest version, and
@@ -57,6 +61,11 @@ func (s *Service) Check(ctx context.Context, sp *spec.Spec) (int, error) {
 // With only, it has just those columns, what they are made from, and any that the spec
 // gives a type. The caller checks permission.
 func (s *Service) Load(ctx context.Context, sp *spec.Spec, version int, only ...string) (*Data, error) {
+	return s.data(ctx, sp, version, only, nil)
+}
+
+// data is Load or, given a reader, Open.
+func (s *Service) data(ctx context.Context, sp *spec.Spec, version int, only []string, reader *partReader) (*Data, error) {
 	v, err := findVersion(ctx, s.q, sp.Dataset, version)
 	if err != nil {
 		return nil, err
@@ -74,18 +83,24 @@ func (s *Service) Load(ctx context.Context, sp *spec.Spec, version int, only ...
 	if err != nil {
 		return nil, err
 	}
-	t, err := chunks.load(ctx, whole, withStamps(columns))
-	if err != nil {
+	var t *table.Table
+	if reader != nil {
+		t = reader.open(ctx, chunks, whole, withStamps(columns))
+	} else if t, err = chunks.load(ctx, whole, withStamps(columns)); err != nil {
 		return nil, err
 	}
 	stamps := stampsOf(t)
-	t.Columns = t.Columns[:len(columns)]
+	t.Columns = slices.Clone(t.Columns[:len(columns)]) // so that the stamps can be freed
 
 	notes, err := applyRead(sp, v, t)
 	if err != nil {
 		return nil, err
 	}
-	t, err = sp.WithDerived(t, only...)
+	if reader != nil {
+		t, err = reader.derive(sp, t, only)
+	} else {
+		t, err = sp.WithDerived(t, only...)
+	}
 	if err != nil {
 		return nil, refusal.Invalid.Wrap(err)
 	}
@@ -95,7 +110,7 @@ func (s *Service) Load(ctx context.Context, sp *spec.Spec, version int, only ...
 	}
 	uploaded, err := chunks.uploadNotes(ctx, v, sp.Outcome.Column)
 	notes = withoutIDs(append(uploaded, notes...), v.ID, sp.Columns.ID, sp.Columns.Entity)
-	return &Data{Version: v, Table: t, Observed: observations(months, stamps), Notes: notes}, err
+	return &Data{Version: v, Table: t, Observed: observations(months, stamps), Notes: notes, reader: reader}, err
 }
 
 // uploadNotes returns a version's notices, and the earlier ones about changed values: a later
@@ -120,23 +135,41 @@ func changedPast(column string) func(notice.Notice) bool {
 	return func(n notice.Notice) bool { return n.Code == pastChanged && n.Column == column }
 }
 
-// Size estimates the bytes that a version takes once loaded, by loading the
-// first of its parts, unless it is plainly small. The caller checks permission.
-func (s *Service) Size(ctx context.Context, name string, version int) (int64, error) {
+// CheckRoom refuses to work on all of a version in a process that is short of memory. It says what needed it, and what to do instead.
+func (s *Service) CheckRoom(ctx context.Context, name string, version int, what, instead string) error {
+	size, err := s.Size(ctx, name, version)
+	if need := 2 * size.Bytes; err == nil && need > debug.SetMemoryLimit(-1) {
+		return refusal.TooLarge.Errorf("%s needs about %s of memory, which this server lacks: %s", what, words.Megabytes(need), instead)
+	}
+	return err
+}
+
+// Size is what a version takes once it is loaded.
+type Size struct {
+	Rows   int
+	Bytes  int64
+	Sparse bool // some column is kept without its zeros
+}
+
+// Size estimates that of a version by loading the first of its parts, unless it is plainly small. The caller checks permission.
+func (s *Service) Size(ctx context.Context, name string, version int) (Size, error) {
 	const small = 32 << 20
 	v, err := findVersion(ctx, s.q, name, version)
-	if dense := 8 * int64(v.Rows) * int64(len(v.Columns)); err != nil || dense < small {
-		return dense, err
+	size := Size{Rows: v.Rows, Bytes: 8 * int64(v.Rows) * int64(len(v.Columns))}
+	if err != nil || size.Bytes < small {
+		return size, err
 	}
 	chunks := store{s.q, v.Dataset, &s.cache}
 	b, err := chunks.whole(ctx, v)
 	if err != nil {
-		return 0, err
+		return size, err
 	}
 	b = b.firstPart()
 	sample, err := chunks.load(ctx, b, v.Columns)
 	if err != nil {
-		return 0, err
+		return size, err
 	}
-	return sample.Bytes() * int64(v.Rows) / int64(b.size), nil
+	size.Bytes = sample.Bytes() * int64(v.Rows) / int64(b.size)
+	size.Sparse = sample.Density() < 1
+	return size, nil
 }

@@ -134,25 +134,49 @@ func (d *draft) noteDuplicates(ctx context.Context) error {
 	if d.next.ID == "" || slices.ContainsFunc(d.specs, recurs) {
 		return nil
 	}
-	seen := map[uint64]uint8{}
-	var repeated []string
-	for _, month := range d.blocks.months() {
-		t, err := d.load(ctx, d.blocks[month], []Column{d.column(d.next.ID)})
-		if err != nil {
-			return err
-		}
-		ids := t.Columns[0]
-		for row, id := range cells(ids) {
-			times := seen[id]
-			if times == 1 && !ids.Missing(row) {
-				repeated = append(repeated, fmt.Sprintf("%.60q", ids.String(row)))
-			}
-			seen[id] = min(times+1, 2)
+	var all []uint64
+	if err := d.eachPartOfIDs(ctx, func(ids *table.Column) { all = append(all, cells(ids)...) }); err != nil {
+		return err
+	}
+	slices.Sort(all)
+	seen := map[uint64]int{} // only those that recur, since a map of every id would be several times their size
+	for i := 1; i < len(all); i++ {
+		if all[i] == all[i-1] && all[i] != blankCell {
+			seen[all[i]] = 0
 		}
 	}
+	if len(seen) == 0 {
+		return nil
+	}
+	var repeated []string
+	err := d.eachPartOfIDs(ctx, func(ids *table.Column) {
+		for row, id := range cells(ids) {
+			times, recurs := seen[id]
+			if times == 1 {
+				repeated = append(repeated, fmt.Sprintf("%.60q", ids.String(row)))
+			}
+			if recurs {
+				seen[id]++
+			}
+		}
+	})
 	if len(repeated) > 0 {
 		d.note("duplicate_ids", d.next.ID, "Found %s on more than one row: %s. Every row was kept.",
 			words.Count(len(repeated), "id"), some(repeated, ", "))
+	}
+	return err
+}
+
+// eachPartOfIDs visits the new version's ids in order.
+func (d *draft) eachPartOfIDs(ctx context.Context, visit func(ids *table.Column)) error {
+	for _, month := range d.blocks.months() {
+		for _, b := range d.blocks[month].byPart() {
+			t, err := d.load(ctx, b, []Column{d.column(d.next.ID)})
+			if err != nil {
+				return err
+			}
+			visit(t.Columns[0])
+		}
 	}
 	return nil
 }

@@ -65,6 +65,9 @@ func (s *Service) Suggest(ctx context.Context, by access.User, name string, r su
 	if err := by.Require(access.Develop); err != nil {
 		return nil, err
 	}
+	if err := s.CheckRoom(ctx, name, Latest, "drafting a spec", "run `ballast init` on a sample of the rows"); err != nil {
+		return nil, err
+	}
 	err = s.InTurn(ctx, func() error {
 		data, err := s.Load(ctx, &spec.Spec{Dataset: name}, Latest)
 		if err != nil {

@@ -44,6 +44,10 @@ func (s store) read(ctx context.Context, parts []part, rows int, positions []int
 		if err != nil {
 			return nil, err
 		}
+		if len(parts) == 1 {
+			t.Columns = append(t.Columns, columns...)
+			continue
+		}
 		var pieces []*table.Table
 		for piece := range slices.Chunk(columns, len(batch)) {
 			pieces = append(pieces, &table.Table{Columns: piece})

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
@@ -153,7 +154,8 @@ func bySpec(findings []*finding) map[string][]*finding {
 }
 
 // measureMonths measures versions that share a spec. It returns only an error that might not happen again.
-func (s *Service) measureMonths(ctx context.Context, h *history, alike []*finding) error {
+func (s *Service) measureMonths(ctx context.Context, h *history, alike []*finding) (err error) {
+	defer parallel.Catch(&err)
 	first := alike[0]
 	columns := population.Columns(first.baseline.spec)
 	for _, f := range alike {
@@ -161,7 +163,7 @@ func (s *Service) measureMonths(ctx context.Context, h *history, alike []*findin
 			columns = append(columns, input.Name)
 		}
 	}
-	data, err := s.datasets.Load(ctx, first.baseline.spec, first.Latest, columns...)
+	data, err := s.datasets.OpenIfLarge(ctx, first.baseline.spec, first.Latest, columns...)
 	if refused(err) {
 		for _, f := range alike {
 			f.failure = err

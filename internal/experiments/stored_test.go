@@ -1,0 +1,88 @@
+package experiments
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/ballast-risk/ballast/internal/engine/spec"
+	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
+	"github.com/ballast-risk/ballast/internal/validation"
+)
+
+const scorecard = `name: pd
+dataset: loans
+outcome: {column: default, known_after_months: 6}
+columns: {time: issued, id: loan_id, audit: [age_band]}
+derive: {burden: amount / income, owner: 'housing == "own"'}
+rows: {filter: amount > 1000}
+features: {encoding: steps, rules: {late_30: {special: [0]}, burden: {force: true}, purpose: {force: true}}}
+validation: {folds: 4}
+grid: [{method: elastic_net, alpha: 0.05}]
+`
+
+// openingWorker leaves every column in the database, and calls prepared once it has prepared a run.
+func (f fixture) openingWorker(prepared func()) *Worker {
+	w := f.Worker(1 << 30)
+	w.openOver = 0
+	w.engine = func(ctx context.Context, s *spec.Spec, data *table.Table, o validation.Options) (*validation.Prepared, error) {
+		if !data.IsStored() {
+			f.t.Error("the table was loaded")
+		}
+		defer prepared()
+		return validation.Prepare(ctx, s, data, o)
+	}
+	return w
+}
+
+func TestAScorecardOnStoredColumnsHasTheSameFiles(t *testing.T) {
+	f := newFixture(t, scorecard)
+	f.upload(2) // by month, now that an experiment names the time column
+	if f.count("dataset_parts WHERE until IS NULL") < 40 {
+		t.Fatal("the dataset is not stored by month")
+	}
+	f.work(f.openingWorker(func() {}))
+	f.startRun()
+	f.checkFiles(1, scorecard)
+}
+
+func TestARunHoldsNoStoredPredictor(t *testing.T) {
+	f := newFixture(t, scorecard)
+	sp, err := parse(scorecard)
+	f.must(err)
+	data, err := f.datasets.Open(t.Context(), sp, datasets.Latest)
+	f.must(err)
+	result, err := validation.Run(t.Context(), sp, data.Table, runOptions(data))
+	f.must(err)
+	for _, c := range result.Table.Columns {
+		if held := (&table.Table{Columns: []*table.Column{c}}).Bytes(); held > 0 {
+			t.Errorf("%s holds %d bytes", c.Name, held)
+		}
+	}
+
+	// Monitoring reads them in the same way.
+	result.Reference.Tested -= 6
+	var followed []string
+	for _, read := range []func(context.Context, *spec.Spec, int, ...string) (*datasets.Data, error){f.datasets.Open, f.datasets.Load} {
+		data, err := read(t.Context(), sp, datasets.Latest)
+		f.must(err)
+		cohorts, err := validation.Follow(sp, result.Model, result.Reference, data.Table, data.Observed, 0)
+		f.must(err)
+		followed = append(followed, fmt.Sprint(len(cohorts), cohorts[0].Histograms, *cohorts[0].Pool))
+	}
+	if followed[0] != followed[1] {
+		t.Errorf("opened: %s\nloaded: %s", followed[0], followed[1])
+	}
+}
+
+func TestAColumnThatCannotBeReadFailsTheRun(t *testing.T) {
+	f := newFixture(t, scorecard)
+	f.work(f.openingWorker(func() { pgtest.Exec(t, f.pool, "TRUNCATE chunks") }))
+	f.startRun()
+	if run := f.finished(1); run.State != Failed || !strings.Contains(*run.Error, "restore the database") {
+		t.Errorf("got %+v", run)
+	}
+}

@@ -68,7 +68,7 @@ func BenchmarkPages(b *testing.B) {
 		"/experiments/consumer-pd/vintages", "/experiments/consumer-pd/revisions", "/experiments/consumer-pd/spec",
 		"/runs", "/runs?state=running", "/runs/1", "/runs/1?sort=auc&desc=1", "/runs/1/candidates/20", "/compare?run=1&run=1",
 		"/models", model, model + "?state=revoked", model + "/stability", model + "/monitoring", model + "/aliases", model + "/policy",
-		model + "/versions/1000", model + "/versions/1000/score", "/audit", "/audit?actor=nobody", "/audit/verify",
+		model + "/versions/1000", model + "/versions/1000/score", "/audit", "/audit?q=nobody", "/audit/verify",
 		"/users", "/account", "/webhooks", "/reference",
 	} {
 		b.Run(path[1:], func(b *testing.B) {

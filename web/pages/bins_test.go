@@ -98,6 +98,7 @@ func TestTheBinEditorRefusesWhatCannotBeSaved(t *testing.T) {
 			c.post(action+query, fields...).is(http.StatusOK).says(words)
 		}
 	}
+	c.get("/models/pd/versions/1").says("(missing) 0.0% –") // a bin with no rows has points all the same
 	c.get("/runs/1/bins?variable=x").is(http.StatusNotFound)
 
 	if got := c.latestSpec(); got != woe {

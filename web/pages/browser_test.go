@@ -190,8 +190,8 @@ func TestFromAFileToAChampionInABrowser(t *testing.T) {
 			if width, err := chromedp.Run(b.ctx, chromedp.Evaluate[int]("document.documentElement.scrollWidth")); err != nil || width > 390 {
 				t.Errorf("%s is %d pixels wide: %v", path, width, err)
 			}
-			const offScreen = `[...document.querySelectorAll("button, .button, nav a")]
-				.filter(e => e.checkVisibility() && e.getBoundingClientRect().right > 390).map(e => e.textContent).join()`
+			const offScreen = `[...document.querySelectorAll("button, .button, nav a, summary, [type=checkbox]")]
+				.filter(e => e.checkVisibility() && e.getBoundingClientRect().left > 370).map(e => e.textContent).join()`
 			if found, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](offScreen)); err != nil || found != "" {
 				t.Errorf("%s has actions off the screen: %s %v", path, found, err)
 			}

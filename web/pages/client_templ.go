@@ -47,6 +47,10 @@ func clientPage(v *visit, all page.Of[registry.Endpoint]) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
+			templ_7745c5c3_Err = passwordPrompt(v).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 			for _, e := range all.Items {
 				templ_7745c5c3_Var3 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -67,7 +71,7 @@ func clientPage(v *visit, all page.Of[registry.Endpoint]) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(e.Version)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/pages/client.templ`, Line: 17, Col: 24}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/pages/client.templ`, Line: 18, Col: 24}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 					if templ_7745c5c3_Err != nil {
@@ -82,7 +86,7 @@ func clientPage(v *visit, all page.Of[registry.Endpoint]) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if e.State == registry.Approved {
-						templ_7745c5c3_Err = copyable("The call that scores with "+e.Model, scoringCall(v, e.Model, e.Alias.Alias, e.Inputs)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = passage("The call that scores with "+e.Model, scoringCall(v, e.Model, e.Alias.Alias, e.Inputs)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

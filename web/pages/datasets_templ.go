@@ -606,7 +606,7 @@ func datasetMonths(d datasetView) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = part("Months", "The rows that "+d.experiments[0].Name+" uses, with their outcomes as its spec defines them.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = part("Months", fmt.Sprintf("All %d, the newest first, with rows and outcomes as the spec of %s sees them.", len(d.vintages.Months), d.experiments[0].Name)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

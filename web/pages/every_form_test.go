@@ -61,6 +61,10 @@ func (c clerk) run(name string, e errand) reply {
 		c.keeps(e, f.with(e.mistake...))
 	}
 
+	if !f.values.Has("ticket") {
+		c.t.Fatalf("%q has no ticket", e.button)
+	}
+
 	// A double click, and then a reload.
 	var clicks [2]reply
 	var sending sync.WaitGroup
@@ -70,7 +74,7 @@ func (c clerk) run(name string, e errand) reply {
 	sending.Wait()
 	before := c.changes(name)
 	for _, again := range []reply{clicks[1], f.submit()} {
-		if again.body != clicks[0].body || again.header.Get("Location") != clicks[0].header.Get("Location") || again.refused() {
+		if again.first() != clicks[0].first() || again.header.Get("Location") != clicks[0].header.Get("Location") || again.refused() {
 			c.t.Fatalf("%q answers %d %.300s, and then %d %.300s", e.button, clicks[0].status, clicks[0].text(), again.status, again.text())
 		}
 	}
@@ -103,6 +107,11 @@ func (c clerk) keeps(e errand, f form) reply {
 }
 
 func (r reply) refused() bool { return strings.Contains(r.body, `role="alert"`) }
+
+// first is the body, without the notice that marks one which is given again.
+func (r reply) first() string {
+	return strings.Replace(r.body, `<p class="banner" role="status">The form had been sent already, so it did not act again.</p>`, "<!-- replay -->", 1)
+}
 
 func routeOf(action string) string {
 	path, _, _ := strings.Cut(action, "?")

@@ -97,6 +97,7 @@ func TestEveryListPagesAndEveryVersionShowsItsStanding(t *testing.T) {
 	for _, path := range []string{"", "/pd", "/pd/stability", "/pd/aliases", "/pd/monitoring", "/pd/versions/3", "/pd/versions/3/score"} {
 		c.get("/models" + path).says("approved by override")
 	}
+	c.get("/runs/3").says("version 3 approved by override")
 	file := c.get("/runs/3/files/report.html").says("Version 3 approved by override")
 	if name := file.header.Get("Content-Disposition"); name != "attachment; filename=pd-3-report.html" {
 		t.Errorf("the report downloads as %s", name)
@@ -161,7 +162,7 @@ func TestAClientFindsItsModelsAndACallThatWorks(t *testing.T) {
 	c := s.as(access.Client)
 	c.get("/").says("No model is served yet")
 	s.approve(1)
-	call, _ := valueOf(c.get("/").says("pd: champion", "Version 1").elements("input")[1])
+	call, _ := valueOf(c.get("/").says("pd: champion", "Version 1").elements("textarea")[0])
 	parts := regexp.MustCompile(`(/api/v1\S+) -d '(.*)'$`).FindStringSubmatch(call)
 	token, err := s.Auth.CreateToken(t.Context(), auth.Operator, "client-1", auth.TokenRequest{Name: "test"})
 	check(t, err)

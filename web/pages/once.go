@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"maps"
@@ -10,6 +11,12 @@ import (
 
 // ticketName is the hidden field whose random value tells one showing of a form from another.
 const ticketName = "ticket"
+
+const (
+	sentBefore = "The form had been sent already, so it did not act again."
+	// replaySlot is where a page says so.
+	replaySlot = "<!-- replay -->"
+)
 
 // reply is what a visit has answered.
 type reply struct {
@@ -48,8 +55,9 @@ func (v *visit) replay(encoded []byte) error {
 	}
 	maps.Copy(v.c.Writer.Header(), r.Header)
 	if r.Status == http.StatusSeeOther {
-		return v.done(r.Header.Get("Location"), "The form had been sent already, so it did not act again. %s", r.Done)
+		return v.done(r.Header.Get("Location"), "%s %s", sentBefore, r.Done)
 	}
-	v.write(r.Status, r.Header.Get("Content-Type"), r.Body)
+	banner := `<p class="banner" role="status">` + sentBefore + `</p>`
+	v.write(r.Status, r.Header.Get("Content-Type"), bytes.Replace(r.Body, []byte(replaySlot), []byte(banner), 1))
 	return nil
 }

@@ -69,6 +69,7 @@ func TestALinkIsMadeAndUsedOverHTTPSBehindAProxyInABrowser(t *testing.T) {
 	b.press("Make a link")
 	link := secret()
 	b.do(chromedp.Reload())
+	b.sees("had been sent already")
 	if again := secret(); again != link || !strings.HasPrefix(link, b.url+"/sign-in/link?") {
 		t.Fatalf("the link is %q, and after a reload %q", link, again)
 	}

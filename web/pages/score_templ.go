@@ -66,7 +66,7 @@ func scorePage(v *visit, version registry.Fetched, result *model.Result) templ.C
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p class=\"muted\">A blank field is a missing value. What you enter is neither stored nor logged.</p><div class=\"fields across\">")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p class=\"muted\">A blank field is a missing value. What you enter is neither stored nor logged.</p><div class=\"fields across roomy\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -3,9 +3,11 @@ package pages_test
 import (
 	"net/http"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 )
 
 func TestALinkIsSpentByItsButtonAlone(t *testing.T) {
@@ -71,4 +73,24 @@ func TestAnAdminBringsAUserInAndShutsThemOut(t *testing.T) {
 	newcomer.post("/models/pd/policy").is(http.StatusForbidden)
 	admin.post("/users/validator-2/disabled?disabled=true").is(http.StatusSeeOther)
 	newcomer.get("/runs").is(http.StatusSeeOther)
+}
+
+func TestAnAdminSeesWhatHasStoppedWorking(t *testing.T) {
+	s := newSite(t)
+	admin := s.as(access.Admin)
+	admin.post("/webhooks", "name", "chat", "url", s.url+"/nowhere").says("untried")
+	admin.post("/webhooks", "name", "chat", "url", s.url+"/elsewhere").says("already a webhook")
+	admin.post("/webhooks/chat/ping").leadsTo("/webhooks/chat")
+	pgtest.Exec(t, s.pool, `UPDATE webhook_deliveries SET attempts = 1, attempted_at = now();
+		UPDATE tokens SET expires_at = now() WHERE user_name = 'viewer-1'`)
+	admin.get("/").says("Needs you failing The webhook chat does not deliver")
+	admin.get("/webhooks/chat").says("ping retrying")
+	admin.get("/users/viewer-1").says("expired")
+
+	// A user who has lost their password is asked for another.
+	admin.post("/account/password", "password", "one long password", "again", "one long password").leadsTo("/account")
+	if strings.Contains(admin.get("/").text(), "Choose a password") {
+		t.Error("a user who has just chosen a password is asked for one")
+	}
+	s.as(access.Admin).get("/").says("Choose a password")
 }

@@ -99,7 +99,7 @@ func trackRecordPage(v *visit, aliases []registry.Alias, r monitoring.TrackRecor
 					}
 					if mature := matureMonths(r); len(mature) > 0 {
 						outcomes, performance := trackPlots(mature)
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<div class=\"pair\">")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<div class=\"pair evidence\">")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

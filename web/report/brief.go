@@ -32,9 +32,16 @@ func whatChanged(run Run) answer {
 	}
 	c := run.Champion
 	if c == nil {
-		return newAnswer(changes(c), Conclusion(run.Result)[0], settings)
+		return newAnswer(changes(c), Conclusion(run.Result)[0], trainedOn(run.Result), settings)
 	}
-	return newAnswer(fmt.Sprintf("Beside version %d, it %s.", c.Version, variableChanges(c)), c.String(), keptText(run.Result), settings)
+	return newAnswer(fmt.Sprintf("Beside version %d, it %s.", c.Version, variableChanges(c)), c.String(), keptText(run.Result), trainedOn(run.Result), settings)
+}
+
+func trainedOn(r *record.Result) string {
+	if r.Vintages == nil || r.Final.TrainRows == 0 {
+		return ""
+	}
+	return fmt.Sprintf("It was trained on %s, up to %s.", words.Count(r.Final.TrainRows, "row"), r.Final.TrainTo)
 }
 
 func howStable(r *record.Result) answer {
@@ -43,9 +50,7 @@ func howStable(r *record.Result) answer {
 	for _, t := range monthlyTests(r) {
 		months = append(months, t.Months...)
 	}
-	months = slices.DeleteFunc(months, func(s record.Slice) bool {
-		return evidence.Thin(r.Spec.Outcome.Binary(), s) || math.IsNaN(m.Of(s.Scores))
-	})
+	months = slices.DeleteFunc(months, func(s record.Slice) bool { return isThin(r, s) || math.IsNaN(m.Of(s.Scores)) })
 	if r.Vintages == nil {
 		return newAnswer("The data has no months, so that is not known.", selectionSteadiness(r))
 	}
@@ -55,7 +60,11 @@ func howStable(r *record.Result) answer {
 	byScore := func(a, b record.Slice) int { return cmp.Compare(m.Of(a.Scores), m.Of(b.Scores)) }
 	worst, best := slices.MinFunc(months, byScore), slices.MaxFunc(months, byScore)
 	line := fmt.Sprintf("Its %s runs from %s, in %s, to %s.", m.Label, score(m, m.Of(worst.Scores)), worst.Name, score(m, m.Of(best.Scores)))
-	return newAnswer(line, selectionSteadiness(r))
+	var live string
+	if evidence.BacktestSpeaks(r) {
+		live = "By the backtest, expect " + scoreWithInterval(m, r.Backtest.Slice) + " when live."
+	}
+	return newAnswer(line, live, selectionSteadiness(r))
 }
 
 // selectionSteadiness says how many of the model's variables every fold chose, and which changed sign.
@@ -98,6 +107,14 @@ func gravest(r *record.Result) (grave, others []notice.Notice) {
 		}
 	}
 	return grave, others
+}
+
+// faultCount never stops at the gates while something else stands against the model.
+func faultCount(run Run, others int) answer {
+	if others == 0 {
+		return newAnswer(GateSummary(run))
+	}
+	return newAnswer(fmt.Sprintf("%s It has %s to look into.", GateSummary(run), words.Count(others, "other point")))
 }
 
 // approvalEffect gives the table behind its answer too, which has no rows if there is none.

@@ -297,7 +297,7 @@ func whatIsWrong(run Run, objections []gates.Gate) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = question("What is wrong with it?", newAnswer(GateSummary(run))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = question("What is wrong with it?", faultCount(run, len(objections)+len(grave))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

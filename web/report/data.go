@@ -19,7 +19,7 @@ var (
 	training    = chart.Key{Name: "Training", Colour: chart.Blue}
 	waiting     = chart.Key{Name: "Outcomes not yet known", Colour: chart.Grey}
 	predicted   = chart.Key{Name: "Predicted", Colour: chart.Ink}
-	backtest    = chart.Key{Name: "Backtest", Colour: chart.Vermilion}
+	backtest    = chart.Key{Name: "Backtest", Colour: chart.Purple}
 	foldTest    = chart.Key{Name: "Test", Colour: chart.Green}
 )
 

@@ -201,7 +201,7 @@ func addTo(samples map[pair]*sample, d logged, y, w float64, late bool) {
 	}
 	add(pair{d.Version, 0}, math.NaN())
 	if d.ShadowPrediction != nil {
-		add(pair{d.Version, *d.Shadow}, *d.ShadowPrediction)
+		add(pair{d.Version, d.Shadow}, *d.ShadowPrediction)
 	}
 }
 

@@ -45,12 +45,16 @@ SELECT EXISTS (SELECT FROM decisions WHERE model = $1 AND alias = $2);
 SET LOCAL jit = off;
 
 -- name: PredictionsOfIDs :many
--- The ids lead, so that a large log is read through its index of them.
+-- The ids lead, so that a large log is read through its index of them. The LIMIT makes Postgres look each shadow
+-- up by its whole key: with no statistics on a new shadow, it may otherwise read all its scores for each decision.
 WITH found AS MATERIALIZED (
     SELECT id, model, alias, at, number, version, prediction FROM decisions WHERE id = ANY(@ids::text[])
 )
-SELECT d.id::text AS id, d.at, d.version, d.prediction, s.version AS shadow, s.prediction AS shadow_prediction
-FROM found d LEFT JOIN shadow_scores s ON s.model = d.model AND s.alias = d.alias AND s.at = d.at AND s.number = d.number
+SELECT d.id::text AS id, d.at, d.version, d.prediction, coalesce(s.version, 0)::int AS shadow, s.prediction AS shadow_prediction
+FROM found d LEFT JOIN LATERAL (
+    SELECT o.version, o.prediction FROM shadow_scores o
+    WHERE o.model = d.model AND o.alias = d.alias AND o.at = d.at AND o.number = d.number LIMIT 1
+) s ON true
 WHERE d.model = @model::text AND d.alias = @alias::text ORDER BY d.at, d.number;
 
 -- name: Agreement :many

@@ -339,8 +339,11 @@ const predictionsOfIDs = `-- name: PredictionsOfIDs :many
 WITH found AS MATERIALIZED (
     SELECT id, model, alias, at, number, version, prediction FROM decisions WHERE id = ANY($3::text[])
 )
-SELECT d.id::text AS id, d.at, d.version, d.prediction, s.version AS shadow, s.prediction AS shadow_prediction
-FROM found d LEFT JOIN shadow_scores s ON s.model = d.model AND s.alias = d.alias AND s.at = d.at AND s.number = d.number
+SELECT d.id::text AS id, d.at, d.version, d.prediction, coalesce(s.version, 0)::int AS shadow, s.prediction AS shadow_prediction
+FROM found d LEFT JOIN LATERAL (
+    SELECT o.version, o.prediction FROM shadow_scores o
+    WHERE o.model = d.model AND o.alias = d.alias AND o.at = d.at AND o.number = d.number LIMIT 1
+) s ON true
 WHERE d.model = $1::text AND d.alias = $2::text ORDER BY d.at, d.number
 `
 
@@ -355,11 +358,12 @@ type PredictionsOfIDsRow struct {
 	At               time.Time
 	Version          int
 	Prediction       float64
-	Shadow           *int
+	Shadow           int
 	ShadowPrediction *float64
 }
 
-// The ids lead, so that a large log is read through its index of them.
+// The ids lead, so that a large log is read through its index of them. The LIMIT makes Postgres look each shadow
+// up by its whole key: with no statistics on a new shadow, it may otherwise read all its scores for each decision.
 func (q *Queries) PredictionsOfIDs(ctx context.Context, arg PredictionsOfIDsParams) ([]PredictionsOfIDsRow, error) {
 	rows, err := q.db.Query(ctx, predictionsOfIDs, arg.Model, arg.Alias, arg.Ids)
 	if err != nil {

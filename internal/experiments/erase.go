@@ -40,7 +40,11 @@ func ErasePredictions(ctx context.Context, tx pgx.Tx, dataset string, erased dat
 
 func erasePredictions(ctx context.Context, q *db.Queries, run int64, erased func(id string) bool) (lines int, err error) {
 	hasIDs := true
-	err = eachPart(ctx, q, run, results.Predictions, func(part int, file []byte) error {
+	err = eachPart(ctx, q, run, results.Predictions, func(part int, data []byte) error {
+		file, err := decompressor.DecodeAll(data, nil)
+		if err != nil {
+			return err
+		}
 		if part == 0 && bytes.HasPrefix(file, []byte("row,month,")) { // the id would come between the two
 			hasIDs = false
 			lines-- // the header
@@ -54,7 +58,7 @@ func erasePredictions(ctx context.Context, q *db.Queries, run int64, erased func
 			return err
 		}
 		lines += n
-		data := compressor.EncodeAll(kept, []byte{})
+		data = compressor.EncodeAll(kept, []byte{})
 		return q.ReplaceFile(ctx, db.ReplaceFileParams{RunID: run, Name: results.Predictions, Part: part, Data: data})
 	})
 	if err != nil || hasIDs {

@@ -46,8 +46,8 @@ func packFiles(run int64, result *validation.Result) ([]db.CreateFileParams, err
 	return rows, nil
 }
 
-// eachPart visits the parts of a stored file. It returns pgx.ErrNoRows if there is none.
-func eachPart(ctx context.Context, q *db.Queries, run int64, name string, visit func(part int, lines []byte) error) error {
+// eachPart visits the compressed parts of a stored file. It returns pgx.ErrNoRows if there is none.
+func eachPart(ctx context.Context, q *db.Queries, run int64, name string, visit func(part int, data []byte) error) error {
 	for part := 0; ; part++ {
 		data, err := q.File(ctx, db.FileParams{RunID: run, Name: name, Part: part})
 		if errors.Is(err, pgx.ErrNoRows) && part > 0 {
@@ -56,26 +56,22 @@ func eachPart(ctx context.Context, q *db.Queries, run int64, name string, visit 
 		if err != nil {
 			return err
 		}
-		lines, err := decompressor.DecodeAll(data, nil)
-		if err != nil {
-			return err
-		}
-		if err := visit(part, lines); err != nil {
+		if err := visit(part, data); err != nil {
 			return err
 		}
 	}
 }
 
 // File returns one of a run's stored files. Its report is not stored: package runview draws it from Report.
-func (s *Service) File(ctx context.Context, by access.User, id int64, name string) ([]byte, error) {
+func (s *Service) File(ctx context.Context, by access.User, id int64, name string) (Download, error) {
 	if err := by.Require(access.Read); err != nil {
-		return nil, err
+		return Download{}, err
 	}
 	if name == results.Predictions {
 		return s.predictions(ctx, by, id)
 	}
 	if !slices.Contains(results.Names, name) {
-		return nil, refusal.NotFound.Errorf("a run has no file %q: it has %s, and %s", name, strings.Join(results.Names, ", "), results.Predictions)
+		return Download{}, refusal.NotFound.Errorf("a run has no file %q: it has %s, and %s", name, strings.Join(results.Names, ", "), results.Predictions)
 	}
 	data, err := s.stored(ctx, by, id, name)
 	if err == nil && name == results.Model {
@@ -85,32 +81,29 @@ func (s *Service) File(ctx context.Context, by access.User, id int64, name strin
 }
 
 // predictions has a line for each loan, so fewer roles may read it, and each reading is on record.
-func (s *Service) predictions(ctx context.Context, by access.User, id int64) ([]byte, error) {
+func (s *Service) predictions(ctx context.Context, by access.User, id int64) (Download, error) {
 	if err := by.Require(access.Promote); err != nil {
-		return nil, err
+		return Download{}, err
 	}
 	data, err := s.stored(ctx, by, id, results.Predictions)
 	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, refusal.NotFound.Errorf("run %d has no predictions, because they were erased or its release kept none; run the experiment again", id)
+		return Download{}, refusal.NotFound.Errorf("run %d has no predictions, because they were erased or its release kept none; run the experiment again", id)
 	}
 	if err != nil {
-		return nil, err
+		return Download{}, err
 	}
 	return data, audit.Note(ctx, s.pool, by.Name, "predictions.fetched", fmt.Sprint("runs/", id), audit.Detail{})
 }
 
-func (s *Service) stored(ctx context.Context, by access.User, id int64, name string) ([]byte, error) {
+func (s *Service) stored(ctx context.Context, by access.User, id int64, name string) (Download, error) {
 	run, err := s.Run(ctx, by, id)
 	if err != nil {
-		return nil, err
+		return Download{}, err
 	}
 	if run.State != Succeeded {
-		return nil, refusal.NotFound.Errorf("run %d has no files, because its state is %s", id, run.State)
+		return Download{}, refusal.NotFound.Errorf("run %d has no files, because its state is %s", id, run.State)
 	}
-	var parts [][]byte
-	err = eachPart(ctx, s.q, *cmp.Or(run.SameAs, &id), name, func(_ int, lines []byte) error {
-		parts = append(parts, lines)
-		return nil
-	})
-	return slices.Concat(parts...), err
+	var file Download
+	err = eachPart(ctx, s.q, *cmp.Or(run.SameAs, &id), name, func(_ int, data []byte) error { return file.add(data) })
+	return file, err
 }

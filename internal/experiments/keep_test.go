@@ -82,7 +82,7 @@ func TestARunKeepsTheChampionThatItWasCreatedUnder(t *testing.T) {
 		t.Errorf("a reproduction gives %s, want %s", again.Model.JSON(), third.Model)
 	}
 	var summary struct{ Kept struct{ SHA256 string } }
-	text, err := f.File(t.Context(), runner, 3, "summary.json")
+	text, err := f.file(3, "summary.json")
 	f.must(errors.Join(err, json.Unmarshal(text, &summary)))
 	if summary.Kept.SHA256 != first.SHA256 {
 		t.Errorf("summary.json has %+v", summary)

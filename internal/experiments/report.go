@@ -17,7 +17,11 @@ import (
 
 // Result returns what a run found, as results.Unpack gives it.
 func (s *Service) Result(ctx context.Context, by access.User, id int64) (*record.Result, error) {
-	data, err := s.stored(ctx, by, id, results.Packed)
+	file, err := s.stored(ctx, by, id, results.Packed)
+	if err != nil {
+		return nil, err
+	}
+	data, err := file.Bytes()
 	if err != nil {
 		return nil, err
 	}

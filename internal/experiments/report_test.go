@@ -12,14 +12,16 @@ import (
 
 // CheckTheReportFollowsItsVersion is given the function that draws the report, whose package imports this one.
 func CheckTheReportFollowsItsVersion(
-	t *testing.T, file func(context.Context, *Service, access.User, int64, string) ([]byte, error),
+	t *testing.T, file func(context.Context, *Service, access.User, int64, string) (Download, error),
 ) {
 	f, ctx := newFixture(t, small), t.Context()
 	validator, models := access.User{Name: "validator-1", Roles: []string{access.Validator}}, registry.New(f.pool)
 	expect := func(run int64, texts ...string) {
 		t.Helper()
 		f.finished(run)
-		page, err := file(ctx, f.Service, validator, run, results.Report)
+		download, err := file(ctx, f.Service, validator, run, results.Report)
+		f.must(err)
+		page, err := download.Bytes()
 		f.must(err)
 		for _, want := range texts {
 			if !strings.Contains(string(page), want) {

@@ -12,7 +12,7 @@ func TestARerunUsesTheResolvedSpec(t *testing.T) {
 	f.runner(nil)
 	f.startRun()
 	f.finished(1)
-	want, err := f.File(t.Context(), modeller("reader"), 1, "model.json")
+	want, err := f.file(1, "model.json")
 	f.must(err)
 
 	// The text now resolves to another seed, as it would if the default had changed.

@@ -46,6 +46,16 @@ func (f fixture) step(build string) jobs.Task {
 	return c.Task
 }
 
+func (f fixture) file(run int64, name string) ([]byte, error) {
+	file, err := f.File(f.t.Context(), modeller("reader"), run, name)
+	f.must(err)
+	whole, err := file.Bytes()
+	if int64(len(whole)) != file.Size {
+		f.t.Errorf("%s has %d bytes, and is said to have %d", name, len(whole), file.Size)
+	}
+	return whole, err
+}
+
 // checkFiles compares a run's files with those of the engine alone.
 func (f fixture) checkFiles(id int64, text string) {
 	f.t.Helper()
@@ -62,7 +72,7 @@ func (f fixture) checkFiles(id int64, text string) {
 	f.must(err)
 	want[results.Predictions] = results.PredictionsCSV(result)
 	for _, name := range []string{results.Fits, results.Coefficients, results.Summary, results.Model, results.Predictions} {
-		got, err := f.File(f.t.Context(), modeller("reader"), id, name)
+		got, err := f.file(id, name)
 		if f.must(err); !bytes.Equal(got, want[name]) {
 			f.t.Errorf("%s differs", name)
 		}

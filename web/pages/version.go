@@ -5,6 +5,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -79,5 +80,5 @@ func (s *site) export(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.download(file.Name, file.Content)
+	return v.download(file.Name, experiments.DownloadOf(file.Content))
 }

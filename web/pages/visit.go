@@ -16,6 +16,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
 
+	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/api"
 	"github.com/ballast-risk/ballast/internal/platform/auth"
@@ -140,9 +141,11 @@ func (v *visit) fail(err error) {
 }
 
 // download sends a file to be saved, never shown: it may quote users' text.
-func (v *visit) download(name string, data []byte) error {
+func (v *visit) download(name string, file experiments.Download) error {
 	v.c.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	v.write(http.StatusOK, "application/octet-stream", data)
+	v.c.Header("Content-Length", fmt.Sprint(file.Size))
+	v.write(http.StatusOK, "application/octet-stream", nil)
+	_ = file.Send(v.c.Writer) // the length shows a failure
 	return nil
 }
 

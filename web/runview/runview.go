@@ -16,15 +16,16 @@ import (
 )
 
 // File returns one of a run's files. The report is drawn afresh, with the reviews so far.
-func File(ctx context.Context, s *experiments.Service, by access.User, id int64, name string) ([]byte, error) {
+func File(ctx context.Context, s *experiments.Service, by access.User, id int64, name string) (experiments.Download, error) {
 	if name != results.Report {
 		return s.File(ctx, by, id, name)
 	}
 	run, err := Report(ctx, s, by, id)
 	if err != nil {
-		return nil, err
+		return experiments.Download{}, err
 	}
-	return report.HTML(run)
+	page, err := report.HTML(run)
+	return experiments.DownloadOf(page), err
 }
 
 // Report returns a run as package report draws it.

@@ -85,9 +85,28 @@ func (g *Grid) divide(f fitter, wanted int) (pieces []piece) {
 	groups := max(1, min(wanted/chains, candidates/least.candidates))
 	share := func(i, shares, of int) interval { return interval{i * of / shares, (i + 1) * of / shares} }
 	for i := range groups {
-		for j := range chains {
-			pieces = append(pieces, g.piece(f, share(i, groups, candidates), share(j, chains, len(g.chain))))
+		for _, chain := range g.evenChains(chains) {
+			pieces = append(pieces, g.piece(f, share(i, groups, candidates), chain))
 		}
 	}
 	return pieces
+}
+
+// evenChains cuts the chain into so many, with about as many training rows in each. Later folds have more.
+func (g *Grid) evenChains(n int) (chains []interval) {
+	left := 0
+	for _, p := range g.chain {
+		left += len(p.Train)
+	}
+	for from := 0; n > 0; n-- {
+		to, rows := from+1, len(g.chain[from].Train)
+		// A fold joins if most of it falls within this chain's share, and the later chains can still have one each.
+		for to <= len(g.chain)-n && (rows+len(g.chain[to].Train)/2)*n <= left {
+			rows += len(g.chain[to].Train)
+			to++
+		}
+		chains = append(chains, interval{from, to})
+		from, left = to, left-rows
+	}
+	return chains
 }

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"path"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/experiments"
 	"github.com/ballast-risk/ballast/internal/platform/access"
@@ -62,7 +64,8 @@ type RunFilter struct {
 type fileReply struct {
 	Type   string `header:"Content-Type"`
 	Policy string `header:"Content-Security-Policy"`
-	Body   []byte
+	Length int64  `header:"Content-Length"`
+	Body   func(huma.Context)
 }
 
 var fileTypes = map[string]string{".csv": "text/csv; charset=utf-8", ".json": "application/json", ".html": "text/html; charset=utf-8"}
@@ -103,8 +106,9 @@ func (s *server) runRoutes() {
 			RunID
 			File string `path:"file" doc:"fits.csv, coefficients.csv, summary.json, model.json, report.html, or for a modeller or a validator predictions.csv."`
 		}) (*fileReply, error) {
-			data, err := runview.File(ctx, s.Experiments, by, in.ID, in.File)
+			file, err := runview.File(ctx, s.Experiments, by, in.ID, in.File)
+			send := func(c huma.Context) { _ = file.Send(c.BodyWriter()) } // the length shows a failure
 			// The sandbox keeps a report, which quotes users' text, out of this origin.
-			return &fileReply{Type: fileTypes[path.Ext(in.File)], Policy: "sandbox", Body: data}, err
+			return &fileReply{Type: fileTypes[path.Ext(in.File)], Policy: "sandbox", Length: file.Size, Body: send}, err
 		})
 }

@@ -35,9 +35,12 @@ def predictions(ballast: str, model: Path, data: Path) -> pd.Series:
 def replay(ballast: str, data: Path, keep: bool, work: Path) -> None:
     issued = pd.PeriodIndex(pd.read_csv(data).issue_d, freq="M")
     champion, before = work / "champion.json", None
-    at_rate, at_pd, aucs, passes = [], [], [], 0
+    at_rate: list[float] = []
+    at_pd: list[float] = []
+    aucs: list[float] = []
+    passes = 0
     for month in pd.period_range("2010-06", "2011-12", freq="M"):
-        bins = {"keep": str(champion)} if keep and before is not None else {}
+        bins: dict[str, str] = {"keep": str(champion)} if keep and before is not None else {}
         (work / "spec.yaml").write_text(SPEC.format(month=month, bins=json.dumps(bins)))
         call(ballast, "run", work / "spec.yaml", "--data", data, "--out", work)
         shutil.copy(work / "model.json", champion)

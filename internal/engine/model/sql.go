@@ -77,7 +77,7 @@ func (m *Model) checkSQLNames(d *sqltext.Dialect) error {
 	}
 	byKey := map[string]string{}
 	for k, name := range slices.Concat(used, others) {
-		key, rule := name, ""
+		var key, rule string
 		switch {
 		case d.LongestName > 0:
 			key = strings.ToValidUTF8(name[:min(len(name), d.LongestName)], "")

@@ -49,7 +49,8 @@ func termsWithout(f *features.Fold, variable string) []bool {
 	interactions, _ := expression.NewSet(f.Derived) // the fold has evaluated them
 	allowed := make([]bool, len(f.Terms))
 	for j, t := range f.Terms {
-		allowed[j] = t.Variable != variable && !(t.Interaction && slices.Contains(interactions.Origins(t.Variable), variable))
+		inInteraction := t.Interaction && slices.Contains(interactions.Origins(t.Variable), variable)
+		allowed[j] = t.Variable != variable && !inInteraction
 	}
 	return allowed
 }

@@ -50,7 +50,8 @@ func (f *signOnFixture) on() *signOnFixture {
 
 // visit follows a URL to the provider, and returns the state and code that it sends the browser back with.
 func (f *signOnFixture) visit(address string) (state, code string) {
-	response := must(providerClient.Get(address))
+	response, err := providerClient.Get(address)
+	must(0, err)
 	defer response.Body.Close()
 	back := must(response.Location())
 	testkit.Equal(f.t, "the way back", back.Host+back.Path, "ballast.example.com"+CallbackPath)

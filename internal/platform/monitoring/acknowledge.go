@@ -23,7 +23,8 @@ func (s *Service) MayAcknowledge(ctx context.Context, by access.User, a Alert) (
 	if a.Level != Red {
 		return by.Can(access.Promote), nil
 	}
-	if !by.Can(access.Review) || by.RequireVouched() != nil {
+	vouched := by.RequireVouched() == nil
+	if !by.Can(access.Review) || !vouched {
 		return false, nil
 	}
 	for _, number := range append([]int{a.Version}, a.Versions...) {

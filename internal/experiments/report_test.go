@@ -31,13 +31,13 @@ func CheckTheReportFollowsItsVersion(
 	}
 	f.startRun()
 	f.runner(nil)
-	expect(1, "Version 1 · pending", "There was no champion", "Nobody has reviewed", "loans, version 1", "author, starter, uploader")
+	expect(1, "Version 1 ", ">pending</span>", "There was no champion", "Nobody has reviewed", "loans, version 1", "author, starter, uploader")
 
 	_, err := models.Review(ctx, validator, "pd", 1, registry.Verdict{Decision: registry.Approve, Comment: "Sound.", Override: "A trial."})
 	f.must(err)
 	_, err = models.SetAlias(ctx, validator, "pd", "champion", registry.Target{Version: 1})
 	f.must(err)
-	expect(1, "Version 1 · approved", "by validator-1", "Sound.")
+	expect(1, ">approved</span>", ">by override</span>", "by validator-1", "Sound.")
 
 	f.must(f.save("author", strings.Replace(small, "[dti]", "[dti, late_30]", 1)))
 	f.startRun()

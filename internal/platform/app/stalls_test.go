@@ -81,6 +81,8 @@ func TestAFrozenAPIDelaysARevocationByAtMostTwentySeconds(t *testing.T) {
 	}
 	c.awaitBlocked(writes)
 	must(t, frozen.cmd.Process.Signal(syscall.SIGSTOP))
+	_, err := syscall.Wait4(frozen.cmd.Process.Pid, nil, syscall.WUNTRACED, nil) // its threads can run on for a moment
+	must(t, err)
 	began := time.Now()
 	must(t, log.Rollback(t.Context()))
 	thaw := time.AfterFunc(20*time.Second, func() { _ = frozen.cmd.Process.Signal(syscall.SIGCONT) })

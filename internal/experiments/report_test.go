@@ -31,7 +31,7 @@ func CheckTheReportFollowsItsVersion(
 	}
 	f.startRun()
 	f.runner(nil)
-	expect(1, "Version 1 ", ">pending</span>", "There was no champion", "Nobody has reviewed", "loans, version 1", "author, starter, uploader")
+	expect(1, "Version 1", ">pending</span>", "There was no champion", "Nobody has reviewed", "loans, version 1", "author, starter, uploader")
 
 	_, err := models.Review(ctx, validator, "pd", 1, registry.Verdict{Decision: registry.Approve, Comment: "Sound.", Override: "A trial."})
 	f.must(err)

@@ -128,8 +128,8 @@ func (f *Follower) keepChecking() {
 	}
 }
 
-// checkPatience keeps a connection that hangs from holding up the checks after it.
-const checkPatience = 30 * time.Second
+// checkTimeout keeps a connection that hangs from holding up the checks after it.
+const checkTimeout = 30 * time.Second
 
 // Check asks the server now, as before a batch or on a webhook, without waiting for the next turn.
 func (f *Follower) Check(ctx context.Context) error {
@@ -138,7 +138,7 @@ func (f *Follower) Check(ctx context.Context) error {
 	if f.open.Err() != nil {
 		return ErrClosed
 	}
-	ctx, cancel := context.WithTimeout(ctx, checkPatience)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	defer context.AfterFunc(f.open, cancel)()
 

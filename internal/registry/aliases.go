@@ -37,7 +37,7 @@ type Promotion struct {
 	ApprovalsNeeded int `json:"approvals_needed,omitempty" doc:"It has not moved: so many more validators must give an override."`
 }
 
-func (v Version) behind(alias string) Alias { return Alias{alias, v.Version, v.State, v.ExpiresAt} }
+func (v Version) asAlias(alias string) Alias { return Alias{alias, v.Version, v.State, v.ExpiresAt} }
 
 // Target is where an alias should point.
 type Target struct {
@@ -67,7 +67,7 @@ func (s *Service) SetAlias(ctx context.Context, by access.User, name, alias stri
 		if v.State != Approved {
 			return refusal.Conflict.Errorf("version %d is %s, and an alias can point only at one that is approved", v.Version, v.State)
 		}
-		p.Alias = v.behind(alias)
+		p.Alias = v.asAlias(alias)
 		if present.Version == v.Version {
 			return nil
 		}
@@ -80,7 +80,7 @@ func (s *Service) SetAlias(ctx context.Context, by access.User, name, alias stri
 			return err
 		}
 		if p.ApprovalsNeeded > 0 {
-			p.Alias = present.behind(alias)
+			p.Alias = present.asAlias(alias)
 			return guards.check(alias, v, present)
 		}
 		return c.move(ctx, by.Name, alias, v, present, guards, false)
@@ -110,7 +110,7 @@ func (s *Service) RollBack(ctx context.Context, by access.User, name, alias stri
 		if v.Version == 0 {
 			return refusal.Conflict.Errorf("%s had no version before %d that is still approved: point it at an approved version instead", alias, present.Version)
 		}
-		a = v.behind(alias)
+		a = v.asAlias(alias)
 		return c.move(ctx, by.Name, alias, v, present, guards, true)
 	})
 	return a, err
@@ -231,7 +231,7 @@ func (s *Service) Endpoints(ctx context.Context, by access.User, r page.Request)
 		rows, err := s.q.Endpoints(ctx, db.EndpointsParams{Model: after[0], Alias: after[1], Size: size})
 		return page.Convert(rows, err, func(row db.EndpointsRow) (Endpoint, error) {
 			v, err := versionOf(row.Standing)
-			return Endpoint{v.Name, v.behind(row.Alias), v.Evidence.Inputs()}, err
+			return Endpoint{v.Name, v.asAlias(row.Alias), v.Evidence.Inputs()}, err
 		})
 	}, func(e Endpoint) (Endpoint, [2]string) { return e, [2]string{e.Model, e.Alias.Alias} })
 }

@@ -2,8 +2,6 @@ package registry
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/words"
@@ -34,11 +32,7 @@ func (r *retrain) checkCard() {
 	if is == nil && was == nil {
 		return
 	}
-	either := map[string]string{}
-	maps.Copy(either, is)
-	maps.Copy(either, was)
-	changed := slices.DeleteFunc(slices.Sorted(maps.Keys(either)), func(name string) bool { return is[name] == was[name] })
-	if len(changed) > 0 {
+	if changed := changedKeys(was, is); changed != nil {
 		r.hold("Its scorecard differs from that of version %d in %s.", r.precedent.Version, words.List(changed))
 	}
 	if r.Lineage.Kept != r.champion.Version {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/usererr"
 	"github.com/ballast-risk/ballast/internal/platform/access"
 	"github.com/ballast-risk/ballast/internal/platform/audit"
@@ -179,8 +178,8 @@ func (c *change) mayClose(ctx context.Context, by access.User, f Finding) error 
 	}
 	versions, err := versionsOf(c.PendingOrServed(ctx, f.Model))
 	for _, v := range versions {
-		if hand := v.handOf(by); hand != "" {
-			return refusal.Forbidden.Errorf("%s, so another validator must close finding %d", hand, f.ID)
+		if involvement := v.involvementOf(by); involvement != "" {
+			return refusal.Forbidden.Errorf("%s, so another validator must close finding %d", involvement, f.ID)
 		}
 	}
 	return err
@@ -221,19 +220,7 @@ func (s *Service) announceOverdue(ctx context.Context, now time.Time) error {
 	return err
 }
 
-// underFindings objects to any version of a model that has open high findings.
-func underFindings(high []Finding) []gates.Gate {
-	if len(high) == 0 {
-		return nil
-	}
-	var sentences []string
-	for _, f := range high {
-		sentences = append(sentences, fmt.Sprintf("Finding %d is high and open: %q.", f.ID, f.Title))
-	}
-	return objection(findingsGate, "Open high finding", "%s", strings.Join(sentences, " "))
-}
-
-// knowsFindings reports whether a reviewer must have seen each open high finding, whenever they read the version.
-func (v Version) knowsFindings(reviewer string) bool {
+// sawFindings reports whether a reviewer must have seen each open high finding, whenever they read the version.
+func (v Version) sawFindings(reviewer string) bool {
 	return !slices.ContainsFunc(v.highFindings, func(f Finding) bool { return f.RaisedBy != reviewer && f.RaisedAt.After(v.CreatedAt) })
 }

@@ -97,8 +97,8 @@ func (c *change) loosen(ctx context.Context, by access.User, name string, presen
 	}
 	for _, row := range pending {
 		v := Version{Version: row.Version, ForStaff: ForStaff{Contributors: row.Contributors}}
-		if hand := v.handOf(by); hand != "" {
-			return present, refusal.Forbidden.Errorf("%s. While that version is pending, another validator must loosen %s", hand, words.List(keys))
+		if involvement := v.involvementOf(by); involvement != "" {
+			return present, refusal.Forbidden.Errorf("%s. While that version is pending, another validator must loosen %s", involvement, words.List(keys))
 		}
 	}
 	proposals, err := proposalsOn(ctx, c.Queries, name, present)

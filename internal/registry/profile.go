@@ -79,17 +79,17 @@ func storedProfile(ctx context.Context, q *db.Queries, v Version) (p Profile, er
 	return p, err
 }
 
-// changedSettings names the sections that differ.
-func (p Profile) changedSettings(before Profile) (sections []string) {
-	either := map[string]json.RawMessage{}
-	maps.Copy(either, before.Settings)
-	maps.Copy(either, p.Settings)
+// changedKeys lists, in order, the keys whose values differ or that only one of two maps has.
+func changedKeys[V ~string | ~[]byte](before, after map[string]V) (keys []string) {
+	either := map[string]V{}
+	maps.Copy(either, before)
+	maps.Copy(either, after)
 	for _, key := range slices.Sorted(maps.Keys(either)) {
-		if string(p.Settings[key]) != string(before.Settings[key]) {
-			sections = append(sections, key)
+		if string(before[key]) != string(after[key]) {
+			keys = append(keys, key)
 		}
 	}
-	return sections
+	return keys
 }
 
 // shiftFrom describes a move of the mean prediction past a limit, or returns "".

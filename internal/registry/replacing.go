@@ -137,8 +137,8 @@ func (c contender) failuresAgainst(present Version, p gates.Policy) []gates.Gate
 	return slices.DeleteFunc(failedOf(judged), func(g gates.Gate) bool { return slices.Contains(anyway, g.Name) })
 }
 
-// overrode reports whether enough validators have agreed that the version may replace another, despite some gates.
-func (v Version) overrode(failed []gates.Gate, present int) bool {
+// isOverridden reports whether enough validators have agreed that the version may replace another, despite some gates.
+func (v Version) isOverridden(failed []gates.Gate, present int) bool {
 	return slices.ContainsFunc(v.reviews, func(r Review) bool {
 		missed := slices.ContainsFunc(failed, func(g gates.Gate) bool { return !slices.Contains(r.FailedGates, g.Name) })
 		stoppedSince := v.lastDecision.stops() && v.lastDecision.ID > r.ID
@@ -153,15 +153,15 @@ func (c *change) agreeToReplace(ctx context.Context, by access.User, v, present 
 	if err != nil || present.SHA256 == v.SHA256 && present.State == Approved {
 		return 0, err
 	}
-	failed := slices.Concat(v.contender().failuresAgainst(present, p.Gates), stoppedBy(v.lastDecision))
-	if len(failed) == 0 || v.overrode(failed, present.Version) {
+	failed := slices.Concat(v.contender().failuresAgainst(present, p.Gates), stopObjection(v.lastDecision))
+	if len(failed) == 0 || v.isOverridden(failed, present.Version) {
 		return 0, nil
 	}
 	if strings.TrimSpace(target.Override) == "" {
 		return 0, refusal.Conflict.Coded(usererr.GatesFailed, "override",
 			"the alias cannot move to version %d. %s To move it all the same takes %s, each with a reason in `override`. "+
 				"To return to an earlier version, roll the alias back",
-			v.Version, details(failed), words.Count(p.Approvals, "independent validator"))
+			v.Version, joinDetails(failed), words.Count(p.Approvals, "independent validator"))
 	}
 	if err := v.mayDecide(by, Replace); err != nil {
 		return 0, err
@@ -176,12 +176,4 @@ func (c *change) agreeToReplace(ctx context.Context, by access.User, v, present 
 	}
 	r, err := c.decide(ctx, by.Name, v, p, verdict, grounds{v.basisOf(failed, present.Version), failed, present.Version})
 	return r.ApprovalsNeeded, err
-}
-
-func details(failed []gates.Gate) string {
-	var all []string
-	for _, g := range failed {
-		all = append(all, g.Detail)
-	}
-	return strings.Join(all, " ")
 }

@@ -107,8 +107,8 @@ func (v Version) mayDecide(by access.User, decision string) error {
 		return err
 	}
 	d := decisions[decision]
-	if hand := v.handOf(by); d.endorses && hand != "" {
-		return refusal.Forbidden.Errorf("%s, so it must be %s by another validator", hand, d.done)
+	if involvement := v.involvementOf(by); d.endorses && involvement != "" {
+		return refusal.Forbidden.Errorf("%s, so it must be %s by another validator", involvement, d.done)
 	}
 	if v.State != d.from {
 		return refusal.Conflict.Errorf("version %d is %s, and only one that is %s can be %s", v.Version, v.State, d.from, d.done)
@@ -117,7 +117,7 @@ func (v Version) mayDecide(by access.User, decision string) error {
 }
 
 func (v Version) checkFirstReview(reviewer, decision, basis string) error {
-	if slices.Contains(reviewers(v.towards(decision, basis)), reviewer) {
+	if slices.Contains(reviewers(v.waitingReviews(decision, basis)), reviewer) {
 		return refusal.Conflict.Errorf("%s has already %s version %d, and the policy needs another validator to do so too",
 			reviewer, decisions[decision].done, v.Version)
 	}
@@ -170,7 +170,7 @@ func (c *change) decide(ctx context.Context, reviewer string, v Version, p Polic
 		return r, err
 	}
 	d := decisions[verdict.Decision]
-	earlier := v.towards(verdict.Decision, on.basis)
+	earlier := v.waitingReviews(verdict.Decision, on.basis)
 	if d.endorses {
 		r.ApprovalsNeeded = max(p.Approvals-len(earlier)-1, 0)
 	}

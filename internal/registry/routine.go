@@ -127,14 +127,14 @@ func (r *retrain) hold(format string, args ...any) {
 func (r *retrain) checkPeople() {
 	if slices.Contains(r.Contributors, r.policy.SetBy) {
 		r.hold("The policy was set by %s, who had a hand in this version.", r.policy.SetBy)
-	} else if loosened := loosenedByContributor(r.loosenings, r.Contributors); loosened != nil {
-		r.hold("%s", details(loosened))
+	} else if loosened := looseningObjection(r.loosenings, r.Contributors); loosened != nil {
+		r.hold("%s", joinDetails(loosened))
 	}
 	if had := len(r.reviewed.Approvers); had < r.policy.Approvals {
 		r.hold("The policy asks for %d approvals, and version %d, which it descends from, had %d.", r.policy.Approvals, r.reviewed.Version, had)
 	}
-	if open := underFindings(r.precedent.highFindings); open != nil {
-		r.hold("%s", details(open))
+	if open := findingsObjection(r.precedent.highFindings); open != nil {
+		r.hold("%s", joinDetails(open))
 	}
 	for _, stop := range r.stops {
 		what := "no person has approved a version since"
@@ -150,7 +150,7 @@ func (r *retrain) checkMethod() {
 	before := r.precedent
 	if r.precedentProfile.Settings == nil {
 		r.hold("Version %d is from a release that did not record its settings.", before.Version)
-	} else if changed := r.Profile.changedSettings(r.precedentProfile); changed != nil {
+	} else if changed := changedKeys(r.precedentProfile.Settings, r.Profile.Settings); changed != nil {
 		r.hold("Its settings, with their defaults, differ from those of version %d under %s.", before.Version, words.List(changed))
 	}
 	if is, was := r.Lineage.EngineRevision, before.Lineage.EngineRevision; is != was {

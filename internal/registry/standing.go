@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
@@ -85,13 +84,13 @@ func (v *Version) judge(row db.Standing) error {
 	case Pending:
 		v.Gates, v.against = v.contender().gatesAgainst(champion, v.Policy.Gates)
 		v.comparison = v.contender().comparedWith(champion)
-		v.Gates = slices.Concat(v.Gates, stoppedBy(v.lastDecision), loosenedByContributor(v.Loosened, v.Contributors))
-		v.Objections = underFindings(v.highFindings)
+		v.Gates = slices.Concat(v.Gates, stopObjection(v.lastDecision), looseningObjection(v.Loosened, v.Contributors))
+		v.Objections = findingsObjection(v.highFindings)
 		v.Basis = v.basisOf(v.ToOverride(), v.against)
-		v.Approvers = reviewers(v.towards(Approve, v.Basis))
+		v.Approvers = reviewers(v.waitingReviews(Approve, v.Basis))
 		v.ApprovalsNeeded = v.Policy.Approvals - len(v.Approvers)
 	case Approved:
-		v.Objections = slices.Concat(stoppedBy(v.lastDecision), underAlert(row.RedAlerts), underFindings(v.highFindings))
+		v.Objections = slices.Concat(stopObjection(v.lastDecision), alertObjection(row.RedAlerts), findingsObjection(v.highFindings))
 		v.Basis = v.basisOf(v.ToOverride(), 0)
 	}
 	for _, r := range v.reviews {
@@ -112,45 +111,7 @@ func (v *Version) judge(row db.Standing) error {
 	return nil
 }
 
-// ToOverride returns what an approval or a renewal of the version must give its reason to override.
-func (v Version) ToOverride() []gates.Gate { return failedOf(slices.Concat(v.Gates, v.Objections)) }
-
-func failedOf(all []gates.Gate) []gates.Gate {
-	return slices.DeleteFunc(slices.Clone(all), func(g gates.Gate) bool { return g.Status != gates.Failed })
-}
-
-func objection(name, title, format string, args ...any) []gates.Gate {
-	return []gates.Gate{{Name: name, Title: title, Status: gates.Failed, Detail: fmt.Sprintf(format, args...)}}
-}
-
 func (r Review) stops() bool { return r.Decision == Reject || r.Decision == Revoke }
-
-// stoppedBy objects to a model.json whose last decision was a rejection or a revocation.
-func stoppedBy(last Review) []gates.Gate {
-	if !last.stops() {
-		return nil
-	}
-	return objection("stopped", "Earlier decision", "The same model.json was %s as version %d, by %s on %s: %.300q.",
-		decisions[last.Decision].done, last.Version, last.Reviewer, words.Moment(last.CreatedAt), last.Comment)
-}
-
-// loosenedByContributor objects to a policy that was loosened, before the run, by someone who had a hand in the version.
-func loosenedByContributor(all []Loosening, contributors []string) []gates.Gate {
-	for _, l := range all {
-		if name, ok := firstAmong(l.AgreedBy, contributors); ok {
-			return objection("loosened", "Loosened policy", "%s had a hand in it, and agreed to loosen %s in revision %d of the policy.",
-				name, words.List(l.Keys), l.Revision)
-		}
-	}
-	return nil
-}
-
-func underAlert(messages []string) []gates.Gate {
-	if len(messages) == 0 {
-		return nil
-	}
-	return objection("outcome_alert", "Red outcome alert", "%s", strings.Join(messages, " "))
-}
 
 func firstAmong(names, others []string) (string, bool) {
 	for _, name := range names {
@@ -187,8 +148,8 @@ func (r Review) countsTowards(decision string, policy int, basis string, at time
 	return r.Decision == decision && r.Policy == policy && (r.Basis == basis || r.Basis == "") && !lapsed
 }
 
-// towards returns the reviews that wait for others to give the same decision on the same basis.
-func (v Version) towards(decision, basis string) (waiting []Review) {
+// waitingReviews returns the reviews that wait for others to give the same decision on the same basis.
+func (v Version) waitingReviews(decision, basis string) (waiting []Review) {
 	for _, r := range v.reviews {
 		if r.ID > v.settledBy && r.countsTowards(decision, v.revisionInForce, basis, v.readAt) {
 			waiting = append(waiting, r)
@@ -211,7 +172,7 @@ func (v Version) isVoid(r Review) bool {
 		basis = r.Basis // the alias may come back to the version that it was about
 	}
 	waits := v.State == decisions[r.Decision].from &&
-		slices.ContainsFunc(v.towards(r.Decision, basis), func(other Review) bool { return other.ID == r.ID })
+		slices.ContainsFunc(v.waitingReviews(r.Decision, basis), func(other Review) bool { return other.ID == r.ID })
 	return !waits && !v.hadEffect(r)
 }
 
@@ -222,8 +183,8 @@ func reviewers(reviews []Review) (names []string) {
 	return names
 }
 
-// handOf says how a user had a hand in the version, in person or through their credential, or returns "".
-func (v Version) handOf(by access.User) string {
+// involvementOf says how a user had a hand in the version, in person or through their credential, or returns "".
+func (v Version) involvementOf(by access.User) string {
 	if slices.Contains(v.Contributors, by.Name) {
 		return fmt.Sprintf("%s had a hand in the data, spec or run of version %d", by.Name, v.Version)
 	}
@@ -235,4 +196,4 @@ func (v Version) handOf(by access.User) string {
 }
 
 // Independent reports whether a user had no hand in the version, and holds no credential from one who had.
-func (v Version) Independent(by access.User) bool { return v.handOf(by) == "" }
+func (v Version) Independent(by access.User) bool { return v.involvementOf(by) == "" }

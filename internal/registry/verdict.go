@@ -82,13 +82,13 @@ func (verdict Verdict) checkEndorsement(ctx context.Context, q *db.Queries, revi
 	if err != nil {
 		return err
 	}
-	if v.knowsFindings(reviewer) {
-		always = slices.Concat(always, underFindings(v.highFindings))
+	if v.sawFindings(reviewer) {
+		always = slices.Concat(always, findingsObjection(v.highFindings))
 	}
 	if unseen := slices.DeleteFunc(failed, func(g gates.Gate) bool { return slices.Contains(always, g) }); len(unseen) > 0 {
 		return refusal.Conflict.Coded(usererr.StaleReview, "basis",
 			"your override would cover what you may not have seen. %s Read version %d again, and send its `basis` with your review",
-			details(unseen), v.Version)
+			joinDetails(unseen), v.Version)
 	}
 	return nil
 }

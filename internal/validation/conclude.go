@@ -15,7 +15,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/selection"
-	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/train"
 )
@@ -228,42 +227,6 @@ func explainFrequencies(m *model.Model, s record.Stability) {
 	for i, x := range m.Explanation {
 		m.Explanation[i].Frequency = frequencies[x.Variable]
 	}
-}
-
-// sample joins the scores of some rows to their outcomes, weights, entities and months.
-func (in input) sample(rows []int32, scores, baseline []float64) evidence.Input {
-	return evidence.Input{
-		Binary:   in.plan.Binary,
-		Fraction: in.spec.Outcome.Type == spec.Fraction,
-		Scores:   scores,
-		Baseline: baseline,
-		Y:        table.View(in.plan.Y, rows),
-		W:        table.View(in.plan.W, rows),
-		Entities: table.View(in.plan.Entities, rows),
-		Months:   table.View(in.plan.Months, rows),
-		Exposure: table.View(in.exposure, rows),
-		Card:     new(model.Scorecard(in.spec.Scorecard)),
-	}
-}
-
-// grouped is sample, with the regions and audit groups too.
-func (in input) grouped(rows []int32, scores, baseline []float64) evidence.Input {
-	s := in.sample(rows, scores, baseline)
-	if name := in.spec.Columns.Region; name != "" {
-		s.Region = in.table.ByName()[name].Take(rows)
-	}
-	s.Audit = in.columnsOf(in.spec.Columns.Audit, rows)
-	return s
-}
-
-// columns returns columns that the plan has found.
-func (in input) columns(names []string) []*table.Column {
-	byName := in.table.ByName()
-	columns := make([]*table.Column, len(names))
-	for j, name := range names {
-		columns[j] = byName[name]
-	}
-	return columns
 }
 
 // completeReference adds what is known only once the model has been tested.

@@ -40,14 +40,6 @@ func (in input) testFairness(r *Result, holdout evidence.Input) {
 	r.Fairness.Proxies = evidence.Proxies(variables, in.columnsOf(in.spec.Columns.Audit, rows), table.Gather(in.plan.W, rows))
 }
 
-// columnsOf returns some rows of some columns.
-func (in input) columnsOf(names []string, rows []int32) (taken []*table.Column) {
-	for _, c := range in.columns(names) {
-		taken = append(taken, c.Take(rows))
-	}
-	return taken
-}
-
 // search looks for a fit that is about as accurate as the selected one, and treats the audit groups more
 // alike. It comes after the selection and changes nothing of the model, and it never sees the holdout.
 type search struct {

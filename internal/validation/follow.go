@@ -47,10 +47,7 @@ func Follow(
 	if err != nil || len(rows.Vintages) == 0 {
 		return nil, err
 	}
-	rows.ForgetTrainOnly()
-	if ref.Goods > 0 {
-		rows.WeighGoods(ref.Goods)
-	}
+	rows.ForTesting(ref.Goods)
 	order := includedByMonth(rows)
 	rows = rows.Take(order)
 	t = t.LoadRows(order)
@@ -78,7 +75,7 @@ func Follow(
 		known := slices.Clone(all[firstRow(from):firstRow(to+1)])
 		known = slices.DeleteFunc(known, func(row int32) bool { return rows.Samples[row] != population.Development })
 		in := evidence.Input{
-			Binary: rows.Binary, Fraction: s.Outcome.Type == spec.Fraction,
+			Binary: rows.Binary, Fraction: rows.Fraction(),
 			Card: m.Scorecard, Shift: ref.Shift, Entities: table.Gather(entities, known),
 			Scores: table.Gather(scores, known), Y: table.Gather(rows.Y, known), W: table.Gather(rows.W, known),
 		}

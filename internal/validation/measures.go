@@ -49,8 +49,3 @@ func (in input) describeGrades(r *Result) {
 		r.Migration = evidence.MigrationOverTime(all)
 	}
 }
-
-// scored is some rows with the model's own scores.
-func (in input) scored(r *Result, rows []int32) evidence.Input {
-	return in.sample(rows, table.View(r.Scores.Model, rows), nil)
-}

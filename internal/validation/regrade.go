@@ -2,7 +2,6 @@ package validation
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/model"
@@ -23,7 +22,7 @@ func (in input) regrade(r *Result) {
 		return
 	}
 	for _, sample := range []population.Sample{population.Holdout, population.Immature} {
-		rows := slices.DeleteFunc(slices.Clone(in.plan.Included), func(row int32) bool { return in.plan.Samples[row] != sample })
+		rows := in.plan.Rows(sample)
 		if len(rows) == 0 {
 			continue
 		}

@@ -88,7 +88,7 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Pre
 		p := &run.parts[k]
 		data, err := train.Prepare(ctx, p.spec, p.table, p.plan)
 		if err != nil {
-			return nil, in.blame(p.name, err)
+			return nil, in.segmentError(p.name, err)
 		}
 		p.kept, err = p.keep(data, o.Champion, p.name)
 		if err != nil {
@@ -96,7 +96,7 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, o Options) (*Pre
 		}
 		grid, err := train.NewGrid(ctx, data)
 		if err != nil {
-			return nil, in.blame(p.name, err)
+			return nil, in.segmentError(p.name, err)
 		}
 		run.grids = append(run.grids, grid)
 	}

@@ -56,7 +56,7 @@ func (in input) parts(names []string) ([]part, error) {
 		var err error
 		p.plan, err = in.plan.Within(p.spec, t, rowsOf[name])
 		if err != nil {
-			return nil, in.blame(name, err)
+			return nil, in.segmentError(name, err)
 		}
 		p.rows = table.Gather(rowsOf[name], p.plan.Source)
 		p.table = t.Move(p.plan.Source)
@@ -68,16 +68,16 @@ func (in input) parts(names []string) ([]part, error) {
 	return append(parts, pooled), nil
 }
 
-// blame says in which segment an error arose.
-func (in input) blame(segment string, err error) error {
+// segmentError says in which segment an error arose.
+func (in input) segmentError(segment string, err error) error {
 	if err == nil || segment == record.Others {
 		return err
 	}
 	return fmt.Errorf("where %s is %q: %w", in.spec.Segments.By, segment, err)
 }
 
-// served returns those of the whole's rows that a part scores.
-func served(parts []part, k int, rows []int32) []int32 {
+// scoredBy returns those of the whole's rows that a part scores.
+func scoredBy(parts []part, k int, rows []int32) []int32 {
 	partOf := slices.Repeat([]int{len(parts) - 1}, len(parts[len(parts)-1].rows))
 	for j, card := range parts[:len(parts)-1] {
 		for _, row := range card.rows {
@@ -94,13 +94,13 @@ func (run *Prepared) concludeSegments(ctx context.Context) (_ *Result, err error
 	for k, p := range parts {
 		fits[k], err = p.choose(ctx, &run.grids[k].Trials)
 		if err != nil {
-			return nil, in.blame(p.name, err)
+			return nil, in.segmentError(p.name, err)
 		}
 	}
 	last := len(parts) - 1
-	fits[last].rows = served(parts, last, in.plan.Final.Train)
-	move := longRun(in.spec.Calibrate.Rate, fits...)
-	return in.join(parts, func(k int) (*Result, error) { return parts[k].build(ctx, fits[k], move) })
+	fits[last].rows = scoredBy(parts, last, in.plan.Final.Train)
+	shift := longRun(in.spec.Calibrate.Rate, fits...)
+	return in.join(parts, func(k int) (*Result, error) { return parts[k].build(ctx, fits[k], shift) })
 }
 
 // join makes one model of the parts' results, and gathers the evidence on the whole.
@@ -111,7 +111,7 @@ func (in input) join(parts []part, resultOf func(part int) (*Result, error)) (*R
 	for k, p := range parts {
 		r, err := resultOf(k)
 		if err != nil {
-			return nil, in.blame(p.name, err)
+			return nil, in.segmentError(p.name, err)
 		}
 		r.Spec = in.spec
 		if r.Kept != nil && p.name != record.Others {
@@ -144,8 +144,8 @@ func (in input) join(parts []part, resultOf func(part int) (*Result, error)) (*R
 	in.testSegments(r, parts, pooled)
 
 	in.completeReference(r.Result)
-	ofItsTests := evidence.Notices(pooled.Result)
-	r.Notices = slices.DeleteFunc(slices.Clone(pooled.Notices), func(n notice.Notice) bool { return slices.Contains(ofItsTests, n) })
+	pooledTestNotices := evidence.Notices(pooled.Result)
+	r.Notices = slices.DeleteFunc(slices.Clone(pooled.Notices), func(n notice.Notice) bool { return slices.Contains(pooledTestNotices, n) })
 	r.Notices = append(r.Notices, evidence.Notices(r.Result)...)
 	for _, card := range segmentation.Cards() {
 		r.Notices = append(r.Notices, evidence.InSegment(in.spec.Segments.By, card.Name, card.Result.Notices, r.Notices)...)
@@ -156,19 +156,18 @@ func (in input) join(parts []part, resultOf func(part int) (*Result, error)) (*R
 
 // testSegments sets the whole, and each card, against the pooled model on the holdout.
 func (in input) testSegments(r *Result, parts []part, pooled *Result) {
-	fraction := in.plan.LogOdds && !in.plan.Binary
 	against := func(rows []int32) *record.Paired {
 		if len(rows) == 0 {
 			return nil
 		}
-		theirs := metrics.Predictions(fraction, table.Gather(pooled.Scores.Model, rows))
+		theirs := metrics.Predictions(in.plan.Fraction(), table.Gather(pooled.Scores.Model, rows))
 		test, _ := evidence.Paired(in.scored(r, rows), theirs) // nil where too few rows can tell
 		return test
 	}
 	r.Segments.Test = against(in.plan.Holdout)
 	for k := range r.Segments.Parts {
 		segment := &r.Segments.Parts[k]
-		rows := served(parts, k, in.plan.Holdout)
+		rows := scoredBy(parts, k, in.plan.Holdout)
 		sample := in.scored(r, rows)
 		sample.Shift = r.Shift()
 		segment.Served = evidence.Summarise(segment.Name, sample)
@@ -183,7 +182,7 @@ func (in input) joinFolds(r *Result, parts []part, results []*Result) {
 	r.Scores.Tuning = overlay(parts, results, func(r *Result) []train.Scored { return r.Scores.Tuning })
 	r.Tested = evidence.Evaluate(in.grouped(train.Pool(r.Scores.Tuning)))
 	r.Scores.Backtest = overlay(parts, results, func(r *Result) []train.Scored {
-		if !evidence.BacktestSpeaks(r.Result) {
+		if !evidence.HasUsableBacktest(r.Result) {
 			return nil
 		}
 		return r.Scores.Backtest

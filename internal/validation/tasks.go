@@ -9,7 +9,7 @@ import (
 
 // A run has a grid for each of its parts, and their tasks are numbered one after another.
 
-// Tasks returns how many parts the fitting has.
+// Tasks returns how many tasks the fitting is cut into.
 func (run *Prepared) Tasks() (n int) {
 	for _, g := range run.grids {
 		n += g.Tasks()

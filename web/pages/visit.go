@@ -127,7 +127,7 @@ func (v *visit) send(status int, content templ.Component) error {
 }
 
 func (v *visit) write(status int, contentType string, body []byte) {
-	_ = http.NewResponseController(v.c.Writer).SetWriteDeadline(time.Now().Add(api.Patience)) // only a closed connection refuses
+	_ = http.NewResponseController(v.c.Writer).SetWriteDeadline(time.Now().Add(api.Timeout)) // only a closed connection refuses
 	v.reply.Body = body
 	v.c.Data(status, contentType, body)
 }

@@ -61,7 +61,7 @@ func howStable(r *record.Result) answer {
 	worst, best := slices.MinFunc(months, byScore), slices.MaxFunc(months, byScore)
 	line := fmt.Sprintf("Its %s runs from %s, in %s, to %s.", m.Label, score(m, m.Of(worst.Scores)), worst.Name, score(m, m.Of(best.Scores)))
 	var live string
-	if evidence.BacktestSpeaks(r) {
+	if evidence.HasUsableBacktest(r) {
 		live = "By the backtest, expect " + scoreWithInterval(m, r.Backtest.Slice) + " when live."
 	}
 	return newAnswer(line, live, selectionSteadiness(r))

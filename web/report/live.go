@@ -26,7 +26,7 @@ func whenLive(r *record.Result) string {
 	}
 	backtest := fmt.Sprintf("a backtest of %s, in which each month was scored by a fit to the outcomes known by then", words.Period(b.From, b.To))
 	share := evidence.BacktestShare(r)
-	if !evidence.BacktestSpeaks(r) {
+	if !evidence.HasUsableBacktest(r) {
 		return fmt.Sprintf("What to expect when live is not known. The %s is %s in %s. But its fits had %s of this model's rows and it tested %s, "+
 			"which is too little to go by.", m.Label, score(m, m.Of(b.Scores)), backtest, words.Percent(share), words.Count(b.Rows, "row"))
 	}

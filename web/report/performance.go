@@ -28,7 +28,7 @@ func tests(r *record.Result) []test {
 
 // monthlyTests leaves out the tuning folds where a backtest shows the months as they would have been.
 func monthlyTests(r *record.Result) []test {
-	return slices.DeleteFunc(tests(r), func(t test) bool { return t.Evidence == r.Tested && evidence.BacktestSpeaks(r) })
+	return slices.DeleteFunc(tests(r), func(t test) bool { return t.Evidence == r.Tested && evidence.HasUsableBacktest(r) })
 }
 
 func sliceHeads(r *record.Result, name string) []string {

@@ -77,7 +77,7 @@ func headlineFacts(r *record.Result) []Fact {
 		}
 	}
 	m := leadMetric(r)
-	if evidence.BacktestSpeaks(r) {
+	if evidence.HasUsableBacktest(r) {
 		add("Backtest "+m.Label, m.Of(r.Backtest.Scores), 3, "expect this when live")
 	}
 	if h := r.Holdout; h != nil {

@@ -3,6 +3,7 @@ package evidence
 import (
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
@@ -22,8 +23,8 @@ func BacktestShare(r *record.Result) float64 {
 	return trained / tested / float64(r.Final.TrainRows)
 }
 
-// BacktestSpeaks reports whether a run has a backtest that says what to expect of its model.
-func BacktestSpeaks(r *record.Result) bool {
+// HasUsableBacktest reports whether a run has a backtest that says what to expect of its model.
+func HasUsableBacktest(r *record.Result) bool {
 	return r.Backtest != nil && BacktestShare(r) >= minTrainingShare && !Thin(r.Spec.Outcome.Binary(), r.Backtest.Slice)
 }
 
@@ -51,10 +52,10 @@ func Latest(in Input, months []record.Slice) record.Slice {
 	return slice
 }
 
-// events counts the rarer class, which limits a test's precision. Every row of a numeric outcome counts.
+// events is metrics.Events, or every row of a numeric outcome.
 func events(binary bool, rows, bads int) int {
 	if binary {
-		return min(bads, rows-bads)
+		return metrics.Events(rows, bads)
 	}
 	return rows
 }

@@ -56,8 +56,8 @@ func (s sample) tenths() []record.Band {
 // approved is the weight of the goods and bads up to and including a score, and their money.
 type approved struct{ eta, goods, bads, exposure, lost float64 }
 
-// approve walks up the scores to each of the ends. The last holds every row.
-func (s sample) approve(ends []int) []approved {
+// runningTotals walks up the scores to each of the ends. The last holds every row.
+func (s sample) runningTotals(ends []int) []approved {
 	var found []approved
 	var sum approved
 	from := 0
@@ -79,7 +79,7 @@ func (s sample) approve(ends []int) []approved {
 
 // roc runs from (0, 0) to (1, 1). It is nil unless both classes are there.
 func (s sample) roc() []record.Point {
-	totals := s.approve(quantileEnds(s.eta, s.w, 200))
+	totals := s.runningTotals(quantileEnds(s.eta, s.w, 200))
 	all := totals[len(totals)-1]
 	if all.goods == 0 || all.bads == 0 {
 		return nil
@@ -92,7 +92,7 @@ func (s sample) roc() []record.Point {
 }
 
 func (s sample) cutoffs(card *model.Scorecard) []record.Cutoff {
-	totals := s.approve(quantileEnds(s.eta, s.w, 20))
+	totals := s.runningTotals(quantileEnds(s.eta, s.w, 20))
 	all := totals[len(totals)-1]
 	cutoffs := make([]record.Cutoff, len(totals))
 	for i, a := range totals {

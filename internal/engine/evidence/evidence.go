@@ -87,7 +87,7 @@ func EvaluatePool(in Input) *Pool {
 		p.Portfolio = s.grade("", 0, len(s.y))
 		p.Grades = s.grades(in.Card)
 		if in.Segment != nil {
-			p.Segments = s.levelsBy(in.Segment.Take(order).Factor())
+			p.Segments = s.calibrationBy(in.Segment.Take(order).Factor())
 		}
 		return p
 	}
@@ -117,7 +117,7 @@ const MinEvents, MinRows = 10, 30
 // Thin reports whether a group has too few rows to be judged.
 func Thin(binary bool, s record.Slice) bool {
 	if binary {
-		return min(s.Bads, s.Rows-s.Bads) < MinEvents
+		return metrics.Events(s.Rows, s.Bads) < MinEvents
 	}
 	return s.Rows < MinRows
 }

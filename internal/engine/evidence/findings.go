@@ -106,7 +106,7 @@ func (f *findings) ofBacktest() {
 	if f.Revision == 1 { // its folds waited for outcomes, as a backtest does
 		test, where = f.Tested, "Over the folds"
 	}
-	if test == nil || !f.binary || Thin(f.binary, test.Slice) || test == f.Backtest && !BacktestSpeaks(f.Result) {
+	if test == nil || !f.binary || Thin(f.binary, test.Slice) || test == f.Backtest && !HasUsableBacktest(f.Result) {
 		return
 	}
 	if test.Low > test.Expected()*ratio || test.High < test.Expected()/ratio {

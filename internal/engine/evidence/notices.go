@@ -27,7 +27,7 @@ func Notices(r *record.Result) (notices notice.List) {
 	h := r.Holdout
 	if h == nil {
 		notices.Add("no_holdout", "", "There is no holdout, so the model itself has been tested on no rows.")
-	} else if r.Spec.Outcome.Binary() && min(h.Bads, h.Rows-h.Bads) < looseEvents {
+	} else if r.Spec.Outcome.Binary() && metrics.Events(h.Rows, h.Bads) < looseEvents {
 		notices.Add("thin_holdout", "", "The holdout has only %s and %s, so its figures are loose.",
 			words.Count(h.Bads, "bad"), words.Count(h.Rows-h.Bads, "good"))
 	}
@@ -64,7 +64,7 @@ func noteImplausible(notices *notice.List, r *record.Result) {
 func implausible(e *record.Evidence) string {
 	switch {
 	case e == nil:
-	case e.AUC >= implausibleAUC && min(e.Bads, e.Rows-e.Bads) >= implausibleRows:
+	case e.AUC >= implausibleAUC && metrics.Events(e.Rows, e.Bads) >= implausibleRows:
 		return fmt.Sprintf("an AUC of %.3f", e.AUC)
 	case e.R2 >= implausibleR2 && e.Rows >= implausibleRows:
 		return fmt.Sprintf("an R2 of %.3f", e.R2)

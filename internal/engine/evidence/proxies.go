@@ -35,7 +35,7 @@ func Proxies(variables, audit []*table.Column, w []float64) []record.Proxy {
 		for i, c := range audit {
 			best := &found[j*len(audit)+i]
 			for _, g := range groups[i] {
-				if auc := tells(weighHalves(levels, g.Rows, w), all); auc > best.AUC {
+				if auc := groupAUC(weighHalves(levels, g.Rows, w), all); auc > best.AUC {
 					*best = record.Proxy{Variable: variables[j].Name, Column: c.Name, Group: g.Name, AUC: auc}
 				}
 			}
@@ -58,8 +58,8 @@ func weighHalves(f table.Factor, rows []int32, w []float64) []halves {
 	return weights
 }
 
-// tells is the AUC of a group against the other rows.
-func tells(group, all []halves) float64 {
+// groupAUC is the AUC of a group against the other rows.
+func groupAUC(group, all []halves) float64 {
 	var member, w, share []float64
 	for level, total := range all {
 		learned := 0.0

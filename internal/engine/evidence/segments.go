@@ -43,8 +43,8 @@ func (f *findings) ofSegments() {
 	}
 }
 
-// levelsBy tests the predicted bad rate of each group of the rows.
-func (s sample) levelsBy(f table.Factor) (found []record.Grade) {
+// calibrationBy tests the predicted bad rate of each group of the rows.
+func (s sample) calibrationBy(f table.Factor) (found []record.Grade) {
 	for _, g := range f.Groups(table.Sequence(len(s.y))) {
 		found = append(found, s.take(g.Rows).grade(g.Name, 0, len(g.Rows)))
 	}

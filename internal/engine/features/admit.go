@@ -30,25 +30,25 @@ func (e *Encoder) screenColumn(s *source, sc screen) (notices notice.List) {
 	if v.strength == ordinary {
 		return notices
 	}
-	code, sequel := e.admit(s, v.strength, v.fault)
-	notices.Add(code, name, "%s %s. %s", name, v.fault, sequel)
+	code, advice := e.admit(s, v.strength, v.fault)
+	notices.Add(code, name, "%s %s. %s", name, v.fault, advice)
 	return notices
 }
 
 // admit decides on a column that tells the outcome unusually well. It returns the code of
 // its notice, and a sentence on what follows.
-func (e *Encoder) admit(s *source, strength strength, fault string) (code, sequel string) {
-	word := fmt.Sprintf("features.rules.%s.known_at_decision", s.column.Name)
+func (e *Encoder) admit(s *source, strength strength, fault string) (code, advice string) {
+	key := fmt.Sprintf("features.rules.%s.known_at_decision", s.column.Name)
 	switch {
 	case strength == givesAway && !e.settings.Names(s.column.Name):
 		s.excluded = s.drop(CodeLeak, "it %s", fault)
-		return CodeLeak, "It is left out. If it is known when the decision is made, name it in features.include and set " + word + "."
+		return CodeLeak, "It is left out. If it is known when the decision is made, name it in features.include and set " + key + "."
 	case s.rule.KnownAtDecision:
 		return CodeKnown, "The spec gives the modeller's word that it is known when the decision is made."
 	case strength == givesAway:
-		return CodeLeak, "It is used because features.include names it, and fails the leaks gate unless " + word + " is true."
+		return CodeLeak, "It is used because features.include names it, and fails the leaks gate unless " + key + " is true."
 	case strength == suspect:
-		return CodeLeak, "Exclude it, or set " + word + " if it is known when the decision is made; otherwise it fails the leaks gate."
+		return CodeLeak, "Exclude it, or set " + key + " if it is known when the decision is made; otherwise it fails the leaks gate."
 	}
 	return CodeStrong, "Check that it is known when the decision is made."
 }

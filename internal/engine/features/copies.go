@@ -35,7 +35,7 @@ type probe struct {
 // scale, sign, rounding or labels. A penalty would split the effect between the two, or choose by chance.
 func (e *Encoder) dropCopies(probes []probe) (notices notice.List) {
 	slices.SortStableFunc(probes, func(a, b probe) int {
-		return cmp.Or(b.claim()-a.claim(), cmp.Compare(a.rule.Penalty, b.rule.Penalty))
+		return cmp.Or(b.priority()-a.priority(), cmp.Compare(a.rule.Penalty, b.rule.Penalty))
 	})
 
 	var numbers []*probe
@@ -63,9 +63,9 @@ func (e *Encoder) dropCopies(probes []probe) (notices notice.List) {
 	return notices
 }
 
-// claim ranks the copies of one column: that which the spec says most about is kept, and then
+// priority ranks the copies of one column: that which the spec says most about is kept, and then
 // text, which is free of a number's order.
-func (s *source) claim() int {
+func (s *source) priority() int {
 	switch {
 	case s.rule.Force:
 		return 3

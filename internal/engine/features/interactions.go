@@ -75,8 +75,8 @@ func (e *Encoder) fitInteraction(d expression.Definition, train *training) *fitt
 	return f
 }
 
-// define writes an interaction of variables that are still in their fine classes.
-func define(x classing.Interaction, offered []*fitted) expression.Definition {
+// defineInteraction writes an interaction of variables that are still in their fine classes.
+func defineInteraction(x classing.Interaction, offered []*fitted) expression.Definition {
 	join := " and "
 	if x.Either {
 		join = " or "

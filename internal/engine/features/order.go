@@ -40,14 +40,14 @@ var scales = [][]string{
 func rankOnScale(levels []string) map[string]float64 {
 	for _, scale := range scales {
 		ranks := map[string]float64{}
-		var inEarnest bool // since letters alone are as often the initials of anything
+		var hasWord bool // since letters alone are as often the initials of anything
 		for _, level := range levels {
 			if k := slices.Index(scale, strings.ToLower(level)); k >= 0 {
 				ranks[level] = float64(k)
-				inEarnest = inEarnest || len(level) > 1
+				hasWord = hasWord || len(level) > 1
 			}
 		}
-		if inEarnest {
+		if hasWord {
 			return ranks
 		}
 	}

@@ -59,7 +59,7 @@ func (e *Encoder) chooseCard(fit *foldFit) map[string]layout {
 		classings, found = classing.Fit(problem)
 	}
 	for _, x := range found {
-		if f := e.fitInteraction(define(x, offered), fit.train); f != nil {
+		if f := e.fitInteraction(defineInteraction(x, offered), fit.train); f != nil {
 			fit.all = append(fit.all, f)
 		}
 	}

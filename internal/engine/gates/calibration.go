@@ -19,7 +19,7 @@ func (b band) String() string {
 }
 
 // judge passes an estimate inside the band, unless its interval is too wide to say so.
-func (b band) judge(name string, f *Figure, tooWide bool) finding {
+func (b band) judge(name string, f *Figure, tooWide bool) verdict {
 	if tooWide && f.Low <= float64(b) && f.High >= b.low() {
 		return passIf(false, tooFew+"%s is %s, and must be %s. A longer holdout would narrow the interval.", name, f, b)
 	}
@@ -29,12 +29,12 @@ func (b band) judge(name string, f *Figure, tooWide bool) finding {
 // defaultBand says how wide an interval may be. A stricter policy asks more of the estimate, but no more rows.
 const defaultBand band = 1.5
 
-func (b band) judgeRatio(name string, ratio *Figure) finding {
+func (b band) judgeRatio(name string, ratio *Figure) verdict {
 	widest := float64(max(b, defaultBand))
 	return b.judge(name, ratio, ratio.High > ratio.Low*widest*widest)
 }
 
-func calibration(p Policy, e Evidence) finding {
+func calibration(p Policy, e Evidence) verdict {
 	h := e.Holdout
 	switch {
 	case h == nil:
@@ -45,19 +45,19 @@ func calibration(p Policy, e Evidence) finding {
 		return passIf(math.Abs(h.Bias) <= p.MaxBias, "The mean residual is %s times the RMSE; its size must be at most %g.",
 			words.Fixed(h.Bias, 2), p.MaxBias)
 	case h.Ratio == nil:
-		return finding{Failed, "The model expects no bads on the holdout."}
+		return verdict{Failed, "The model expects no bads on the holdout."}
 	}
 	return band(p.MaxRatio).judgeRatio("observed over expected bads", h.Ratio)
 }
 
-func calibrationSlope(p Policy, e Evidence) finding {
+func calibrationSlope(p Policy, e Evidence) verdict {
 	switch {
 	case e.Holdout == nil:
 		return noHoldout
 	case e.Revision < 2:
 		return notRecorded
 	case e.Holdout.Slope == nil:
-		return finding{Failed, "The holdout gives no slope: the predictions do not vary, or they part the outcomes completely."}
+		return verdict{Failed, "The holdout gives no slope: the predictions do not vary, or they part the outcomes completely."}
 	}
 	slope := e.Holdout.Slope
 	widest := max(band(p.MaxSlope), defaultBand)
@@ -66,18 +66,18 @@ func calibrationSlope(p Policy, e Evidence) finding {
 
 // liveCalibration judges the level that the recipe would have had when live. The holdout
 // flatters it, since the model there has learned from outcomes that were not yet known.
-func liveCalibration(p Policy, e Evidence) finding {
+func liveCalibration(p Policy, e Evidence) verdict {
 	switch {
 	case e.Numeric:
-		return finding{NotApplicable, "A numeric outcome has no bads to count."}
+		return verdict{NotApplicable, "A numeric outcome has no bads to count."}
 	case e.External:
 		return notFitted
 	case !e.Dated:
-		return finding{NotApplicable, "The data has no months."}
+		return verdict{NotApplicable, "The data has no months."}
 	case e.Revision < 2:
 		return notRecorded
 	case e.Backtest == nil || e.Backtest.Ratio == nil:
-		return finding{NotApplicable, "The book is too young for a backtest that speaks for this model."}
+		return verdict{NotApplicable, "The book is too young for a backtest that speaks for this model."}
 	}
 	b := band(p.MaxRatio)
 	ratio := e.Backtest.Ratio
@@ -85,10 +85,10 @@ func liveCalibration(p Policy, e Evidence) finding {
 		e.Backtest.Latest, ratio, b)
 }
 
-func reweighting(p Policy, e Evidence) finding {
+func reweighting(p Policy, e Evidence) verdict {
 	r := e.Reweighting
 	if r == nil {
-		return finding{NotApplicable, "The spec does not reweight the book."}
+		return verdict{NotApplicable, "The spec does not reweight the book."}
 	}
 	b := band(p.MaxReweighting)
 	return passIf(b.holds(r.Factor), "outcome.population_bad_rate takes the book's bad rate from %s to %s, by counting each good %s times; that must be %s.",

@@ -10,13 +10,13 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
-var noChampion = finding{NotApplicable, "There was no champion when the run ended."}
+var noChampion = verdict{NotApplicable, "There was no champion when the run ended."}
 
 // materialLoss is the AUC, or the share of the champion's squared error, whose loss
 // beyond the margin fails a challenger even where the test is too weak to prove it.
 const materialLoss = 0.02
 
-func champion(p Policy, e Evidence) finding {
+func champion(p Policy, e Evidence) verdict {
 	c := e.Champion
 	switch {
 	case p.Champion == Any:
@@ -24,7 +24,7 @@ func champion(p Policy, e Evidence) finding {
 	case c == nil:
 		return noChampion
 	case c.Test == nil:
-		return finding{Failed, c.String()}
+		return verdict{Failed, c.String()}
 	}
 	unit := c.Test.unit(e.Numeric)
 	margin := p.ChampionMargin * unit
@@ -51,17 +51,17 @@ func (t *Test) unit(numeric bool) float64 {
 }
 
 // decisions judges what a client with a fixed cut-off would see on the day of a promotion.
-func decisions(p Policy, e Evidence) finding {
+func decisions(p Policy, e Evidence) verdict {
 	c := e.Champion
 	switch {
 	case e.Numeric:
-		return finding{NotApplicable, "A numeric outcome has no cut-offs."}
+		return verdict{NotApplicable, "A numeric outcome has no cut-offs."}
 	case p.Champion == Any:
 		return notAsked
 	case c == nil:
 		return noChampion
 	case c.Test == nil || len(c.Test.Cutoffs) == 0: // the champion gate judges a comparison that has no test
-		return finding{NotApplicable, fmt.Sprintf("Its approvals were not measured against those of version %d.", c.Version)}
+		return verdict{NotApplicable, fmt.Sprintf("Its approvals were not measured against those of version %d.", c.Version)}
 	}
 	largest := slices.MaxFunc(c.Test.Cutoffs, func(a, b Cutoff) int { return cmp.Compare(a.shift(), b.shift()) })
 	return passIf(largest.shift() <= p.MaxApprovalShift,

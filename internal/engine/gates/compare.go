@@ -89,7 +89,7 @@ func test(r *validation.Result, champion Champion) (*Test, error) {
 	if err := errors.Join(ourErr, theirErr); err != nil {
 		return nil, err
 	}
-	fraction := r.Plan.LogOdds && !r.Plan.Binary
+	fraction := r.Plan.Fraction()
 	in := evidence.Input{Binary: r.Plan.Binary, Fraction: fraction, Scores: ours, Y: y, W: w, Entities: table.Gather(r.Plan.Entities, rows)}
 	paired, err := evidence.Paired(in, metrics.Predictions(fraction, theirs))
 	if err != nil {

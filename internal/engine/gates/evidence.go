@@ -157,7 +157,7 @@ func Gather(r *record.Result) Evidence {
 			e.Holdout.Bias = (h.Observed - h.Predicted) / math.Sqrt(h.MSE)
 		}
 	}
-	if b := r.Backtest; evidence.BacktestSpeaks(r) {
+	if b := r.Backtest; evidence.HasUsableBacktest(r) {
 		e.Backtest = &Backtest{
 			Period: period(b.From, b.To), Rows: b.Rows, Bads: b.Bads,
 			AUC: figure(b.AUC, b.AUCInterval.Low, b.AUCInterval.High), Latest: r.BacktestLatest.Name,
@@ -186,7 +186,7 @@ func windows(r *record.Result) (found []Window) {
 			}
 		}
 	}
-	if evidence.BacktestSpeaks(r) {
+	if evidence.HasUsableBacktest(r) {
 		add(r.Backtest, " of the backtest")
 	}
 	if r.Holdout != nil {

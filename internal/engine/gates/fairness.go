@@ -32,16 +32,16 @@ func gatherFairness(r *record.Result) (all []Disparity) {
 	return all
 }
 
-func fairness(p Policy, e Evidence) finding {
+func fairness(p Policy, e Evidence) verdict {
 	switch {
 	case p.MinApprovalRatio == 0:
 		return notAsked
 	case e.Numeric:
-		return finding{NotApplicable, "A numeric outcome has no approvals."}
+		return verdict{NotApplicable, "A numeric outcome has no approvals."}
 	case e.Holdout == nil:
 		return noHoldout
 	case len(e.Fairness) == 0:
-		return finding{Failed, "No approval ratio was measured: name the groups in the spec's columns.audit, and run it again."}
+		return verdict{Failed, "No approval ratio was measured: name the groups in the spec's columns.audit, and run it again."}
 	}
 	ok := true
 	var sentences []string

@@ -29,7 +29,7 @@ type Gate struct {
 
 var checks = []struct {
 	name, title string
-	judge       func(Policy, Evidence) finding
+	judge       func(Policy, Evidence) verdict
 }{
 	{"holdout_lift", "Lift on the holdout", lift},
 	{"holdout_auc", "Holdout AUC", holdoutAUC},
@@ -74,20 +74,20 @@ func Failures(all []Gate) []string {
 	return names
 }
 
-type finding struct{ status, detail string }
+type verdict struct{ status, detail string }
 
-func passIf(ok bool, format string, args ...any) finding {
+func passIf(ok bool, format string, args ...any) verdict {
 	if ok {
-		return finding{Passed, fmt.Sprintf(format, args...)}
+		return verdict{Passed, fmt.Sprintf(format, args...)}
 	}
-	return finding{Failed, fmt.Sprintf(format, args...)}
+	return verdict{Failed, fmt.Sprintf(format, args...)}
 }
 
 var (
-	noHoldout = finding{Failed, "There is no holdout to measure it on."}
-	noAUC     = finding{NotApplicable, "A numeric outcome has no AUC."}
-	notFitted = finding{NotApplicable, "It was built elsewhere, so there are no folds and no backtest."}
-	notAsked  = finding{NotApplicable, "The policy does not ask for it."}
+	noHoldout = verdict{Failed, "There is no holdout to measure it on."}
+	noAUC     = verdict{NotApplicable, "A numeric outcome has no AUC."}
+	notFitted = verdict{NotApplicable, "It was built elsewhere, so there are no folds and no backtest."}
+	notAsked  = verdict{NotApplicable, "The policy does not ask for it."}
 )
 
 func (f Figure) String() string { return words.Digits(f.Value, 3) + " " + f.interval() }
@@ -96,8 +96,8 @@ func (f Figure) interval() string {
 	return fmt.Sprintf("(95%% interval %s to %s)", words.Digits(f.Low, 3), words.Digits(f.High, 3))
 }
 
-// beside writes a figure to so many decimals, or more where rounding would take it across its limit.
-func beside(v, limit float64, decimals int) string {
+// formatBeside writes a figure to so many decimals, or more where rounding would take it across its limit.
+func formatBeside(v, limit float64, decimals int) string {
 	for ; ; decimals++ {
 		text := strconv.FormatFloat(v, 'f', decimals, 64)
 		if shown, _ := strconv.ParseFloat(text, 64); (shown < limit) == (v < limit) {
@@ -106,28 +106,28 @@ func beside(v, limit float64, decimals int) string {
 	}
 }
 
-func variableCount(p Policy, e Evidence) finding {
+func variableCount(p Policy, e Evidence) verdict {
 	if p.MaxVariables == 0 {
 		return notAsked
 	}
 	return passIf(len(e.Variables) <= p.MaxVariables, "It has %s; the limit is %d.", words.Count(len(e.Variables), "variable"), p.MaxVariables)
 }
 
-func stability(p Policy, e Evidence) finding {
+func stability(p Policy, e Evidence) verdict {
 	switch {
 	case p.MinJaccard == 0:
 		return notAsked
 	case e.External:
 		return notFitted
 	case e.Jaccard == nil:
-		return finding{Failed, "It takes two folds, and a variable, to measure."}
+		return verdict{Failed, "It takes two folds, and a variable, to measure."}
 	}
-	return passIf(*e.Jaccard >= p.MinJaccard, "The folds' choices of variables have a mean Jaccard index of %s; it must be at least %g.", beside(*e.Jaccard, p.MinJaccard, 2), p.MinJaccard)
+	return passIf(*e.Jaccard >= p.MinJaccard, "The folds' choices of variables have a mean Jaccard index of %s; it must be at least %g.", formatBeside(*e.Jaccard, p.MinJaccard, 2), p.MinJaccard)
 }
 
-func signs(p Policy, e Evidence) finding {
+func signs(p Policy, e Evidence) verdict {
 	if len(p.Signs) == 0 && (!p.KeepSigns || e.Champion == nil) {
-		return finding{NotApplicable, "The policy gives no sign to check."}
+		return verdict{NotApplicable, "The policy gives no sign to check."}
 	}
 	var wrong, faults []string
 	unused := maps.Clone(p.Signs)
@@ -144,11 +144,11 @@ func signs(p Policy, e Evidence) finding {
 		faults = append(faults, "The champion has the opposite sign on "+words.List(e.Champion.SignFlips)+".")
 	}
 	if faults != nil {
-		return finding{Failed, strings.Join(faults, " ")}
+		return verdict{Failed, strings.Join(faults, " ")}
 	}
 	detail := "No variable has a sign that the policy forbids."
 	if len(unused) > 0 { // which is how a misspelt name shows
 		detail += " The model does not use " + words.List(slices.Sorted(maps.Keys(unused))) + "."
 	}
-	return finding{Passed, detail}
+	return verdict{Passed, detail}
 }

@@ -186,7 +186,7 @@ func TestEvidenceOfRuns(t *testing.T) {
 
 func TestAFigureIsNeverRoundedAcrossItsLimit(t *testing.T) {
 	for v, want := range map[float64]string{0.5999: "0.5999", 0.599996: "0.599996", 0.6: "0.600", 0.6001: "0.600", 0.5512: "0.551"} {
-		if got := beside(v, 0.6, 3); got != want {
+		if got := formatBeside(v, 0.6, 3); got != want {
 			t.Errorf("%v: got %s, want %s", v, got, want)
 		}
 	}

@@ -25,11 +25,11 @@ func gatherLongRun(r *record.Result) *LongRun {
 
 // longRunRate bounds the rate itself, since the other gates accept any level between it and
 // development's. However it was chosen, the model may not understate today's risk by much.
-func longRunRate(p Policy, e Evidence) finding {
+func longRunRate(p Policy, e Evidence) verdict {
 	l := e.LongRun
 	switch {
 	case l == nil:
-		return finding{NotApplicable, "The spec gives no long-run rate."}
+		return verdict{NotApplicable, "The spec gives no long-run rate."}
 	case l.Ratio == nil:
 		return noHoldout
 	}

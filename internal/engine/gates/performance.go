@@ -16,16 +16,16 @@ import (
 const tooFew = "There are too few outcomes to tell: "
 
 // notRecorded is for a pending version of a release that did not measure what a gate needs.
-var notRecorded = finding{Failed, "The release that made this version did not measure it; run the experiment again."}
+var notRecorded = verdict{Failed, "The release that made this version did not measure it; run the experiment again."}
 
-func lift(_ Policy, e Evidence) finding {
+func lift(_ Policy, e Evidence) verdict {
 	switch {
 	case e.Holdout == nil:
 		return noHoldout
 	case e.Holdout.Lift == nil:
-		return finding{Failed, "The holdout is too small to test."}
+		return verdict{Failed, "The holdout is too small to test."}
 	case len(e.Variables) == 0:
-		return finding{Failed, "The model has no variables."}
+		return verdict{Failed, "The model has no variables."}
 	}
 	loss := "log loss"
 	if e.Numeric {
@@ -35,53 +35,53 @@ func lift(_ Policy, e Evidence) finding {
 		"On the holdout it saves a mean %s of %s against the intercept-only model; the whole interval must be above 0.", loss, e.Holdout.Lift)
 }
 
-func holdoutAUC(p Policy, e Evidence) finding {
+func holdoutAUC(p Policy, e Evidence) verdict {
 	switch {
 	case e.Numeric:
 		return noAUC
 	case e.Holdout == nil:
 		return noHoldout
 	case e.Holdout.AUC == nil:
-		return finding{Failed, "The holdout needs at least two bads and two goods."}
+		return verdict{Failed, "The holdout needs at least two bads and two goods."}
 	}
 	auc := e.Holdout.AUC
 	if auc.Value >= p.MinAUC && auc.Low <= 0.5 {
 		return passIf(false, tooFew+"AUC is %s, which may be chance.", auc)
 	}
-	return passIf(auc.Value >= p.MinAUC, "AUC is %s %s; it must be at least %g.", beside(auc.Value, p.MinAUC, 3), auc.interval(), p.MinAUC)
+	return passIf(auc.Value >= p.MinAUC, "AUC is %s %s; it must be at least %g.", formatBeside(auc.Value, p.MinAUC, 3), auc.interval(), p.MinAUC)
 }
 
-func holdoutR2(p Policy, e Evidence) finding {
+func holdoutR2(p Policy, e Evidence) verdict {
 	switch {
 	case !e.Numeric:
-		return finding{NotApplicable, "It is for a numeric outcome."}
+		return verdict{NotApplicable, "It is for a numeric outcome."}
 	case e.Holdout == nil:
 		return noHoldout
 	case e.Holdout.R2 == nil:
-		return finding{Failed, "The outcome does not vary on the holdout."}
+		return verdict{Failed, "The outcome does not vary on the holdout."}
 	case e.Holdout.Rows < evidence.MinRows:
 		return passIf(false, tooFew+"the holdout has %s, and it takes %d.", words.Count(e.Holdout.Rows, "row"), evidence.MinRows)
 	}
-	return passIf(*e.Holdout.R2 >= p.MinR2, "R2 is %s; it must be at least %g.", beside(*e.Holdout.R2, p.MinR2, 3), p.MinR2)
+	return passIf(*e.Holdout.R2 >= p.MinR2, "R2 is %s; it must be at least %g.", formatBeside(*e.Holdout.R2, p.MinR2, 3), p.MinR2)
 }
 
 // windowEvents is the bads, and goods, from which a window's AUC has a standard error under 0.03, and is judged as it stands.
 const windowEvents = 100
 
-func worstMonth(p Policy, e Evidence) finding {
+func worstMonth(p Policy, e Evidence) verdict {
 	switch {
 	case e.Numeric:
 		return noAUC
 	case !e.Dated:
-		return finding{NotApplicable, "The data has no months."}
+		return verdict{NotApplicable, "The data has no months."}
 	case len(e.Windows) == 0:
-		return finding{Failed, "No tested window has both a bad and a good."}
+		return verdict{Failed, "No tested window has both a bad and a good."}
 	}
 	var under []string
 	for _, w := range e.Windows {
-		canTell := min(w.Bads, w.Rows-w.Bads) >= windowEvents
+		canTell := metrics.Events(w.Rows, w.Bads) >= windowEvents
 		if canTell && w.AUC < p.MinWindowAUC || w.significantlyUnder(p.MinWindowAUC) {
-			under = append(under, fmt.Sprintf("%s (%s)", w.Period, beside(w.AUC, p.MinWindowAUC, 3)))
+			under = append(under, fmt.Sprintf("%s (%s)", w.Period, formatBeside(w.AUC, p.MinWindowAUC, 3)))
 		}
 	}
 	if under != nil {
@@ -102,7 +102,7 @@ func (w Window) significantlyUnder(a float64) bool {
 	return high < a
 }
 
-func psi(p Policy, e Evidence) finding {
+func psi(p Policy, e Evidence) verdict {
 	h := e.Holdout
 	switch {
 	case h == nil || h.PSI == nil:
@@ -110,5 +110,5 @@ func psi(p Policy, e Evidence) finding {
 	case *h.PSI >= p.MaxPSI && !h.Shifted:
 		return passIf(false, "There are too few rows to tell: PSI from development to the holdout is %.3f, which may be chance.", *h.PSI)
 	}
-	return passIf(*h.PSI < p.MaxPSI, "PSI from development to the holdout is %s; it must be under %g.", beside(*h.PSI, p.MaxPSI, 3), p.MaxPSI)
+	return passIf(*h.PSI < p.MaxPSI, "PSI from development to the holdout is %s; it must be under %g.", formatBeside(*h.PSI, p.MaxPSI, 3), p.MaxPSI)
 }

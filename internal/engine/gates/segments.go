@@ -43,13 +43,13 @@ func gatherSegments(r *record.Result) *Segments {
 
 // cardChecks are the gates that each card must pass by itself. The floor on the AUC or R2 is left to
 // the whole, since the rows of one segment are more alike, and so harder to tell apart.
-var cardChecks = []func(Policy, Evidence) finding{lift, worstMonth, psi, calibration, calibrationSlope, liveCalibration, stability}
+var cardChecks = []func(Policy, Evidence) verdict{lift, worstMonth, psi, calibration, calibrationSlope, liveCalibration, stability}
 
 // segments keeps a large, sound segment from hiding an unsound one.
-func segments(p Policy, e Evidence) finding {
+func segments(p Policy, e Evidence) verdict {
 	s := e.Segments
 	if s == nil {
-		return finding{NotApplicable, "The model has no segments."}
+		return verdict{NotApplicable, "The model has no segments."}
 	}
 	var faults []string
 	for _, card := range s.Cards {
@@ -65,7 +65,7 @@ func segments(p Policy, e Evidence) finding {
 		faults = append(faults, "Against one model for all the segments, "+t.Against("that model's"))
 	}
 	if faults != nil {
-		return finding{Failed, strings.Join(faults, " ")}
+		return verdict{Failed, strings.Join(faults, " ")}
 	}
 	return passIf(true, "It has %s, each of which passes the gates on lift, drift, calibration and stability. "+
 		"It is not significantly worse than one model.", words.Count(len(s.Cards), "scorecard"))

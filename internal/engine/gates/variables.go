@@ -26,22 +26,22 @@ func gatherLeaks(r *record.Result) (leaks, known []string) {
 	return leaks, known
 }
 
-func leaks(p Policy, e Evidence) finding {
-	word := ""
+func leaks(p Policy, e Evidence) verdict {
+	declared := ""
 	if len(e.KnownAtDecision) > 0 {
-		word = " Known at the decision on the modeller's word alone: " + words.List(e.KnownAtDecision) + "."
+		declared = " Known at the decision on the modeller's word alone: " + words.List(e.KnownAtDecision) + "."
 	}
 	switch {
 	case p.AllowLeaks:
-		return finding{NotApplicable, notAsked.detail + word}
+		return verdict{NotApplicable, notAsked.detail + declared}
 	case len(e.Leaks) > 0:
 		return passIf(false, "The model uses %s, which may give the outcome away; the report's notices say why.%s",
-			words.List(e.Leaks), word)
+			words.List(e.Leaks), declared)
 	}
-	return finding{Passed, "None of its variables has a leak notice." + word}
+	return verdict{Passed, "None of its variables has a leak notice." + declared}
 }
 
-func protected(p Policy, e Evidence) finding {
+func protected(p Policy, e Evidence) verdict {
 	var allowed, refused []string
 	for _, name := range e.columns() {
 		switch {
@@ -58,11 +58,11 @@ func protected(p Policy, e Evidence) finding {
 	case allowed != nil:
 		return passIf(true, "The model uses likely protected attributes that the policy allows: %s.", words.List(allowed))
 	}
-	return finding{Passed, "No variable is named like a protected attribute."}
+	return verdict{Passed, "No variable is named like a protected attribute."}
 }
 
 // forbidden ignores case, so that a column is not let in by being spelt anew.
-func forbidden(p Policy, e Evidence) finding {
+func forbidden(p Policy, e Evidence) verdict {
 	if len(p.Forbidden) == 0 {
 		return notAsked
 	}

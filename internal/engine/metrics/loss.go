@@ -71,3 +71,11 @@ func Defined(x float64) *float64 {
 	}
 	return &x
 }
+
+// OrNaN is the inverse of Defined.
+func OrNaN(x *float64) float64 {
+	if x == nil {
+		return math.NaN()
+	}
+	return *x
+}

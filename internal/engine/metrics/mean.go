@@ -47,3 +47,6 @@ func Predictions(logOdds bool, eta []float64) []float64 {
 	}
 	return pd
 }
+
+// Events counts the rarer of the bads and the goods, which is what limits a test's precision.
+func Events[N int | int64](rows, bads N) N { return min(bads, rows-bads) }

@@ -15,12 +15,12 @@ var samples = sync.Pool{New: func() any { return new([]weighted) }}
 // weight passes some of the rising targets. It reorders the rows as quicksort
 // would, but only where a target lies.
 func quantiles(rows []weighted, targets []float64, found func(value float64, hits int)) {
-	var descend func(rows []weighted, below float64, targets []float64, patience int)
-	descend = func(rows []weighted, below float64, targets []float64, patience int) {
+	var descend func(rows []weighted, below float64, targets []float64, depthLeft int)
+	descend = func(rows []weighted, below float64, targets []float64, depthLeft int) {
 		if len(rows) == 0 || len(targets) == 0 {
 			return
 		}
-		if patience == 0 { // after too many bad pivots, make the middle row the median
+		if depthLeft == 0 { // after too many bad pivots, make the middle row the median
 			slices.SortFunc(rows, func(p, q weighted) int { return cmp.Compare(p.value, q.value) })
 		}
 		pivot := rows[len(rows)/2].value
@@ -30,11 +30,11 @@ func quantiles(rows []weighted, targets []float64, found func(value float64, hit
 		end := start + weightOf(rows[less:upTo])
 		i, _ := slices.BinarySearch(targets, start)
 		j, _ := slices.BinarySearch(targets, end)
-		descend(rows[:less], below, targets[:i], patience-1)
+		descend(rows[:less], below, targets[:i], depthLeft-1)
 		if j > i {
 			found(pivot, j-i)
 		}
-		descend(rows[upTo:], end, targets[j:], patience-1)
+		descend(rows[upTo:], end, targets[j:], depthLeft-1)
 	}
 	descend(rows, 0, targets, 3*bits.Len(uint(len(rows))))
 }

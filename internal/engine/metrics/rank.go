@@ -56,13 +56,13 @@ func NewRanker(y, w []float64) *Ranker {
 // read after whole groups of ties. Both are NaN if a class is absent or a score
 // is NaN.
 func (r *Ranker) Rank(score []float64) (auc, ks float64) {
-	l := ladders.Get().(*ladder)
-	defer ladders.Put(l)
+	l := sortedClasses.Get().(*sortedClass)
+	defer sortedClasses.Put(l)
 	if len(r.rare.rows) == 0 || !l.build(r.rare, score) || !l.place(r.common, score) {
 		return math.NaN(), math.NaN()
 	}
 	pairs := r.rare.total * r.common.total
-	above, gap := l.climb(r.rare.total, r.common.total)
+	above, gap := l.sweep(r.rare.total, r.common.total)
 	if !r.rareIsBad {
 		above = pairs - above
 	}
@@ -72,23 +72,23 @@ func (r *Ranker) Rank(score []float64) (auc, ks float64) {
 // Gini rescales an AUC so that chance is 0.
 func Gini(auc float64) float64 { return 2*auc - 1 }
 
-// ladder is the rarer class in rising order of score.
-type ladder struct {
-	rungs  []rung // and one more, at +Inf
+// sortedClass is the rarer class in rising order of score.
+type sortedClass struct {
+	sorted []rareRow // and one more, at +Inf
 	scores []float64
 	grid   grid
-	first  []int32 // each bucket's first rung
+	first  []int32 // each bucket's first row
 }
 
-// rung is a row of the rarer class, with the weight of the common rows between
-// it and the rung before, and of those that tie with it.
-type rung struct{ score, weight, under, tied float64 }
+// rareRow is a row of the rarer class, with the weight of the common rows between
+// it and the rare row before, and of those that tie with it.
+type rareRow struct{ score, weight, under, tied float64 }
 
-var ladders = sync.Pool{New: func() any { return new(ladder) }}
+var sortedClasses = sync.Pool{New: func() any { return new(sortedClass) }}
 
 const (
-	bucketsPerRung = 4
-	crowded        = 24 // a bucket too full for insertion sort
+	bucketsPerRow = 4
+	crowded       = 24 // a bucket too full for insertion sort
 )
 
 // grid maps scores to buckets, and never a higher score to a lower bucket.
@@ -107,7 +107,7 @@ func newGrid(scores []float64, lo, hi float64) grid {
 	if spread := sample[13] - sample[2]; spread > 0 {
 		lo, hi = max(lo, sample[2]-2*spread), min(hi, sample[13]+2*spread)
 	}
-	g := grid{lo: lo, buckets: bucketsPerRung * len(scores)}
+	g := grid{lo: lo, buckets: bucketsPerRow * len(scores)}
 	if g.scale = float64(g.buckets-1) / (hi - lo); !(g.scale > 0 && g.scale <= math.MaxFloat64) {
 		g.lo, g.scale = 0, 0
 	}
@@ -126,8 +126,8 @@ func (g grid) bucket(score float64) int {
 
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-// build sorts the class into rungs. It fails on a NaN.
-func (l *ladder) build(c class, score []float64) bool {
+// build sorts the class. It fails on a NaN.
+func (l *sortedClass) build(c class, score []float64) bool {
 	n := len(c.rows)
 	scores := resized(l.scores, n)
 	lo, hi := math.Inf(1), math.Inf(-1)
@@ -144,8 +144,8 @@ func (l *ladder) build(c class, score []float64) bool {
 		}
 	}
 	g := newGrid(scores, lo, hi)
-	first, rungs := resized(l.first, g.buckets+1), resized(l.rungs, n+1)
-	*l = ladder{rungs: rungs, scores: scores, grid: g, first: first}
+	first, sorted := resized(l.first, g.buckets+1), resized(l.sorted, n+1)
+	*l = sortedClass{sorted: sorted, scores: scores, grid: g, first: first}
 
 	clear(first)
 	for _, s := range scores {
@@ -159,44 +159,44 @@ func (l *ladder) build(c class, score []float64) bool {
 	for i, s := range scores {
 		b := g.bucket(s)
 		first[b]--
-		rungs[first[b]] = rung{score: s, weight: c.weights[i]}
+		sorted[first[b]] = rareRow{score: s, weight: c.weights[i]}
 	}
-	rungs[n] = rung{score: math.Inf(1)}
+	sorted[n] = rareRow{score: math.Inf(1)}
 	for b := 0; fullest > crowded && b < g.buckets; b++ {
 		if first[b+1]-first[b] > crowded {
-			slices.SortFunc(rungs[first[b]:first[b+1]], func(p, q rung) int { return cmp.Compare(p.score, q.score) })
+			slices.SortFunc(sorted[first[b]:first[b+1]], func(p, q rareRow) int { return cmp.Compare(p.score, q.score) })
 		}
 	}
 	for i := 1; i < n; i++ {
-		for j := i; j > 0 && rungs[j].score < rungs[j-1].score; j-- {
-			rungs[j], rungs[j-1] = rungs[j-1], rungs[j]
+		for j := i; j > 0 && sorted[j].score < sorted[j-1].score; j-- {
+			sorted[j], sorted[j-1] = sorted[j-1], sorted[j]
 		}
 	}
 	return true
 }
 
-// place adds each row's weight to the first rung that is not below it. It fails on a NaN.
-func (l *ladder) place(c class, score []float64) bool {
-	g, first, rungs, weights := l.grid, l.first, l.rungs, c.weights[:len(c.rows)]
+// place adds each row's weight to the first rare row that is not below it. It fails on a NaN.
+func (l *sortedClass) place(c class, score []float64) bool {
+	g, first, sorted, weights := l.grid, l.first, l.sorted, c.weights[:len(c.rows)]
 	for i, row := range c.rows {
 		s := score[row]
 		b := g.bucket(s)
 		// Two steps without a branch cross almost any bucket.
 		at := int(first[b])
-		at += count(rungs[at].score < s)
-		at += count(rungs[at].score < s)
-		if r := &rungs[at]; s < r.score {
+		at += count(sorted[at].score < s)
+		at += count(sorted[at].score < s)
+		if r := &sorted[at]; s < r.score {
 			r.under += weights[i]
 			continue
 		}
-		for end := int(first[b+1]); rungs[at].score < s; {
-			if mid := (at + end) / 2; rungs[mid].score < s {
+		for end := int(first[b+1]); sorted[at].score < s; {
+			if mid := (at + end) / 2; sorted[mid].score < s {
 				at = mid + 1
 			} else {
 				at, end = at+1, mid
 			}
 		}
-		switch r := &rungs[at]; {
+		switch r := &sorted[at]; {
 		case s == r.score:
 			r.tied += weights[i]
 		case s < r.score:
@@ -215,15 +215,15 @@ func count(b bool) int {
 	return 0
 }
 
-// climb returns the weight of the pairs in which the rare row scores higher,
+// sweep returns the weight of the pairs in which the rare row scores higher,
 // and the widest gap between the two distributions, times the weight of all pairs.
-func (l *ladder) climb(rareTotal, commonTotal float64) (above, gap float64) {
+func (l *sortedClass) sweep(rareTotal, commonTotal float64) (above, gap float64) {
 	var rare, common float64
-	rungs := l.rungs[:len(l.rungs)-1]
-	for i := 0; i < len(rungs); {
-		head, group := &rungs[i], rungs[i].weight
-		for i++; i < len(rungs) && rungs[i].score == head.score; i++ {
-			group += rungs[i].weight
+	sorted := l.sorted[:len(l.sorted)-1]
+	for i := 0; i < len(sorted); {
+		head, group := &sorted[i], sorted[i].weight
+		for i++; i < len(sorted) && sorted[i].score == head.score; i++ {
+			group += sorted[i].weight
 		}
 		common += head.under
 		if d := common*rareTotal - rare*commonTotal; d > gap {

@@ -24,7 +24,7 @@ type batch struct {
 	inFilter []float64                       // by row; nil without a filter
 
 	population []*table.Column // by condition; nil where the table lacks the column
-	pointed    [][]*Predictor  // the variables whose points a CSV file gets
+	withPoints [][]*Predictor  // the variables whose points a CSV file gets
 }
 
 // findInputs finds and checks the column of each input.
@@ -118,7 +118,7 @@ func (m *Model) Predict(t *table.Table, rows []int32) ([]float64, error) {
 	}
 	eta, err := predict(t, rows)
 	if err == nil && m.Kind != treesKind {
-		m.tie(eta)
+		m.snapToPoints(eta)
 	}
 	return eta, err
 }

@@ -36,7 +36,7 @@ func (m *Model) WriteBlocks(w io.Writer, blocks Blocks, points bool) (warnings [
 	out := scoresWriter{Writer: w, warnings: map[string]int{}}
 	err = m.eachBatch(blocks, func(b *batch, first int, t *table.Table) error {
 		if points {
-			b.pointed = m.byVariable()
+			b.withPoints = m.byVariable()
 		}
 		if first == 0 {
 			if err := csv.NewWriter(w).WriteAll([][]string{b.header()}); err != nil {
@@ -117,7 +117,7 @@ func (b *batch) header() (names []string) {
 			names = append(names, "reason_"+strconv.Itoa(k+1))
 		}
 	}
-	for _, variable := range b.pointed {
+	for _, variable := range b.withPoints {
 		names = append(names, "points_"+variable[0].Name)
 	}
 	return names
@@ -138,8 +138,8 @@ func (b *batch) writeRows(text *bytes.Buffer, from, to int) (warnings map[string
 		b.checkRows(results[:n], from)
 		for i := range n {
 			b.fill(record, &results[i], from+i)
-			if b.pointed != nil {
-				b.fillPoints(record[len(record)-len(b.pointed):], from+i)
+			if b.withPoints != nil {
+				b.fillPoints(record[len(record)-len(b.withPoints):], from+i)
 			}
 			_ = out.Write(record) // a buffer takes every write
 			for _, warning := range results[i].Warnings {
@@ -184,7 +184,7 @@ func (m *Model) byVariable() (variables [][]*Predictor) {
 // fillPoints writes what each variable adds to a row's score, which is 0 if its card lacks the variable.
 func (b *batch) fillPoints(cells []string, row int) {
 	card := b.cardsOf([]int32{int32(row)})
-	for k, variable := range b.pointed {
+	for k, variable := range b.withPoints {
 		sum := 0.0
 		for _, p := range variable {
 			if p.Segment == "" || int(card[0]) == p.card {

@@ -111,7 +111,7 @@ func (m *Model) checkSamples(rows int, valuesOf func(*Predictor) []value) error 
 		}
 		s = sample{numbers: s.numbers[:0]}
 		for _, v := range valuesOf(p) {
-			if !v.elsewhere || p.Segment == Others { // the pooled model was developed on every segment
+			if !v.otherSegment || p.Segment == Others { // the pooled model was developed on every segment
 				s.add(p, v.Input, v.number)
 			}
 		}

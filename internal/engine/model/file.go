@@ -39,6 +39,9 @@ func (m *Model) JSON() []byte {
 	return append(encode(file{m, m.checksum()}, " ", m.Derived == nil && m.Filter == ""), '\n')
 }
 
+// SHA256 is the hash of model.json, by which a registry knows the model.
+func (m *Model) SHA256() string { return fmt.Sprintf("%x", sha256.Sum256(m.JSON())) }
+
 // checksum covers the values, not their layout, so a file may be re-indented or
 // pass through a database.
 func (m *Model) checksum() string {

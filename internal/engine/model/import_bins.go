@@ -21,8 +21,8 @@ type entry struct {
 	member
 }
 
-// card gathers a predictor's bins, in the model's order, with their points.
-type card struct {
+// importedVariable gathers a predictor's bins, in the model's order, with their points.
+type importedVariable struct {
 	Predictor
 	entries []entry
 	points  []float64
@@ -30,7 +30,7 @@ type card struct {
 }
 
 func importPredictor(lines []line, factor float64, notes *notice.List) (Predictor, error) {
-	c := &card{notes: notes}
+	c := &importedVariable{notes: notes}
 	c.Name, c.Encoding = lines[0].variable, features.Steps
 	for _, l := range lines {
 		for _, m := range splitMembers(l.bin) {
@@ -68,12 +68,12 @@ func importPredictor(lines []line, factor float64, notes *notice.List) (Predicto
 	return c.Predictor, nil
 }
 
-func (c *card) add(label string, e entry) {
+func (c *importedVariable) add(label string, e entry) {
 	c.Bins = append(c.Bins, features.Bin{Label: label, Rows: e.rows, Bads: e.bads})
 	c.points = append(c.points, e.points)
 }
 
-func (c *card) find(pattern *regexp.Regexp) (found []entry) {
+func (c *importedVariable) find(pattern *regexp.Regexp) (found []entry) {
 	for _, e := range c.entries {
 		if e.is(pattern) {
 			found = append(found, e)
@@ -84,7 +84,7 @@ func (c *card) find(pattern *regexp.Regexp) (found []entry) {
 
 // addRest adds the bin of blanks or of other levels: the table's own, one that a word such as
 // Missing stands for, or else one with the fewest points, so that what is unknown is never favoured.
-func (c *card) addRest(own, word *regexp.Regexp, label, what string) error {
+func (c *importedVariable) addRest(own, word *regexp.Regexp, label, what string) error {
 	found := c.find(own)
 	if found == nil {
 		found = c.find(word)
@@ -106,7 +106,7 @@ func (c *card) addRest(own, word *regexp.Regexp, label, what string) error {
 }
 
 // meanContribution is what reasons are measured from. Without counts of rows, the first listed bins weigh alike.
-func (c *card) meanContribution(listed int) (mean float64) {
+func (c *importedVariable) meanContribution(listed int) (mean float64) {
 	total := c.Weight()
 	for bin, b := range c.Bins {
 		if total > 0 {
@@ -120,7 +120,7 @@ func (c *card) meanContribution(listed int) (mean float64) {
 
 const perUnitMisplaced = "only a number's one range, (-inf, inf), can have points_per_unit"
 
-func (c *card) addLevels() error {
+func (c *importedVariable) addLevels() error {
 	declared := c.find(otherBin) != nil
 	counted := slices.ContainsFunc(c.entries, func(e entry) bool { return e.rows > 0 })
 	seen := map[string]string{}
@@ -186,7 +186,7 @@ type span struct {
 }
 
 // addNumbers adds a number's ranges and special values, and returns its points for each unit.
-func (c *card) addNumbers() (perUnit float64, err error) {
+func (c *importedVariable) addNumbers() (perUnit float64, err error) {
 	var spans []span
 	var specials []entry
 	for _, e := range c.entries {
@@ -236,7 +236,7 @@ func (c *card) addNumbers() (perUnit float64, err error) {
 }
 
 // checkCover refuses ascending ranges unless every number falls in just one, or is a special value.
-func (c *card) checkCover(spans []span) error {
+func (c *importedVariable) checkCover(spans []span) error {
 	before := span{numbers: interval{high: math.Inf(-1)}}
 	for _, s := range append(slices.Clone(spans), span{numbers: interval{low: math.Inf(1)}}) {
 		gap := interval{before.numbers.high, s.numbers.low, !before.numbers.hasHigh && before.bin != "", !s.numbers.hasLow && s.bin != ""}
@@ -255,7 +255,7 @@ func (c *card) checkCover(spans []span) error {
 
 // linear finishes a variable with points for each unit. A table does not give its mean, so reasons are
 // measured from the value that gets a blank's points. That is the mean where development had no blanks.
-func (c *card) linear(perUnit, factor float64) (Predictor, error) {
+func (c *importedVariable) linear(perUnit, factor float64) (Predictor, error) {
 	if c.find(blankBin) == nil && c.find(blankWord) == nil {
 		return Predictor{}, c.entries[0].errorf("a variable with points_per_unit needs a bin %s, with the points of a blank", blankLabel)
 	}

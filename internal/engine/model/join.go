@@ -102,7 +102,7 @@ func newRouter(c *table.Column, rows []int32, w []float64) Predictor {
 			}
 		}
 	}
-	v.Bins = append(v.Bins, features.Bin{Label: "(missing)", Rows: weights[""]})
+	v.Bins = append(v.Bins, features.Bin{Label: blankLabel, Rows: weights[""]})
 	return Predictor{Variable: v, Flags: make([]float64, len(v.Bins))}
 }
 

@@ -110,7 +110,7 @@ func (p *Predictor) warn(results []Result, values []value) {
 		var text string
 		v := &values[i]
 		switch {
-		case v.elsewhere:
+		case v.otherSegment:
 		case v.Unseen:
 			text = w.unseen
 		case v.Bin == missing:

@@ -28,8 +28,8 @@ const maxReasons = 4
 // value is one row as a predictor has encoded it, with its raw number if it has one.
 type value struct {
 	features.Input
-	number    float64
-	elsewhere bool // the row is of another segment, so the predictor does not count
+	number       float64
+	otherSegment bool // the row is of another segment, so the predictor does not count
 }
 
 // tooLarge says whether a contribution could overflow the score.
@@ -67,7 +67,7 @@ func (m *Model) score(results []Result, withReasons bool, valuesOf func(*Predict
 		m.Predictors[j].warn(results, values)
 		return values
 	})
-	m.tie(etas)
+	m.snapToPoints(etas)
 	for i, eta := range etas {
 		r := &results[i]
 		r.Prediction = m.prediction(eta)
@@ -94,7 +94,7 @@ func (m *Model) addUpLinear(rows int, tops []topReasons, valuesOf func(predictor
 	for j := range m.Predictors {
 		p := &m.Predictors[j]
 		for i, v := range valuesOf(j) {
-			if v.elsewhere {
+			if v.otherSegment {
 				continue
 			}
 			c := p.Contribution(v.Input)

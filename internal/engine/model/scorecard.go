@@ -32,9 +32,9 @@ func (s *Scorecard) rounded(points float64) float64 {
 	return math.Round(points) + 0 // which turns -0 into 0
 }
 
-// tie gives rows of the same whole points the same linear score. Sums in different orders
+// snapToPoints gives rows of the same whole points the same linear score. Sums in different orders
 // differ in their last digits, and a cut-off or an AUC would then tell such rows apart.
-func (m *Model) tie(etas []float64) {
+func (m *Model) snapToPoints(etas []float64) {
 	s := m.Scorecard
 	if s == nil || !s.Round {
 		return

@@ -97,7 +97,7 @@ func (m *Model) routed(valuesOf func(*Predictor) []value) func(*Predictor) []val
 		values := valuesOf(p)
 		for i := range values {
 			v := &values[i]
-			v.elsewhere = p.Segment != "" && cards[i] != p.card
+			v.otherSegment = p.Segment != "" && cards[i] != p.card
 			if m.isRouter(p) && v.Bin != p.Missing() {
 				v.Unseen = p.Bins[v.Bin].Rows == 0 // which holds for a number too
 			}

@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"regexp"
@@ -31,9 +30,6 @@ func (o SQLOptions) CheckFormat(format string) error {
 	}
 	return nil
 }
-
-// SHA256 is the hash of model.json, by which a registry knows the model.
-func (m *Model) SHA256() string { return fmt.Sprintf("%x", sha256.Sum256(m.JSON())) }
 
 var notInComment = regexp.MustCompile(`[^\w.-]`)
 

@@ -44,8 +44,9 @@ func (p *Population) TestableAmong(rows []int32) []int32 {
 	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return p.TrainOnly[row] })
 }
 
-// ForgetTrainOnly makes the outcomes of the train_only rows unknown, for a caller that only tests.
-func (p *Population) ForgetTrainOnly() {
+// ForTesting prepares the rows for a test of a finished model. The outcomes of train_only rows become unknown,
+// and goods get the weight that they had in the model's run, unless that is 0.
+func (p *Population) ForTesting(goodsWeight float64) {
 	for row, trainOnly := range p.TrainOnly {
 		if !trainOnly {
 			continue
@@ -56,4 +57,7 @@ func (p *Population) ForgetTrainOnly() {
 		}
 	}
 	p.sumUpVintages()
+	if goodsWeight > 0 {
+		p.weighGoods(goodsWeight)
+	}
 }

@@ -102,6 +102,9 @@ func Column(s *spec.Spec, t *table.Table, key, name string) (*table.Column, erro
 // Dated reports whether the rows have months.
 func (p *Population) Dated() bool { return p.Months != nil }
 
+// Fraction reports whether the outcome is a number from 0 to 1.
+func (p *Population) Fraction() bool { return p.LogOdds && !p.Binary }
+
 // Take returns a copy with the given rows, which include all that pass the
 // filter, in the order given.
 func (p *Population) Take(rows []int32) *Population {

@@ -57,13 +57,13 @@ func (p *Population) MatchBadRate(o spec.Outcome) {
 	rows := p.Rows(Development)
 	have := stat.Mean(table.Gather(p.Y, rows), table.Gather(p.W, rows))
 	factor := have / (1 - have) * (1 - want) / want
-	p.WeighGoods(factor)
+	p.weighGoods(factor)
 	p.Notices.Add("population", o.Column, "Each good counts %.4g times, which takes the development bad rate from %s to the stated %s.",
 		factor, words.Percent(have), words.Percent(want))
 }
 
-// WeighGoods makes each good count so many times.
-func (p *Population) WeighGoods(factor float64) {
+// weighGoods makes each good count so many times.
+func (p *Population) weighGoods(factor float64) {
 	p.GoodsWeight = factor
 	for row, y := range p.Y {
 		if y == 0 {

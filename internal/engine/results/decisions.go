@@ -17,7 +17,7 @@ func incumbent(r *record.Result) object {
 	o["column"] = r.Spec.Incumbent.Column
 	o["order"] = in.Order
 	o["unscored"] = in.Unscored
-	o["untested"] = text(in.Untested)
+	o["untested"] = orNull(in.Untested)
 	return o
 }
 
@@ -63,5 +63,5 @@ func recalibration(line *record.Recalibration) object {
 	if line == nil {
 		return nil
 	}
-	return object{"slope": line.Slope, "intercept": line.Intercept, "rows": line.Rows, "from": text(line.From.String()), "to": text(line.To.String())}
+	return object{"slope": line.Slope, "intercept": line.Intercept, "rows": line.Rows, "from": orNull(line.From.String()), "to": orNull(line.To.String())}
 }

@@ -63,10 +63,3 @@ func approval(share float64, a record.Approval) object {
 		"ratio": metrics.Defined(a.Ratio), "ratio_low": metrics.Defined(a.Low), "ratio_high": metrics.Defined(a.High),
 	}
 }
-
-func orNull(name string) any {
-	if name == "" {
-		return nil
-	}
-	return name
-}

@@ -12,11 +12,11 @@ func keptCard(k *record.Kept) object {
 	}
 	changes := []object{}
 	for _, c := range k.Changes {
-		o := object{"kind": c.Kind, "variable": text(c.Variable), "replaces": text(c.Replaces), "gain": nil, "standard_error": nil}
+		o := object{"kind": c.Kind, "variable": orNull(c.Variable), "replaces": orNull(c.Replaces), "gain": nil, "standard_error": nil}
 		if c.Tested() {
 			o["gain"], o["standard_error"] = metrics.Defined(c.Gain), metrics.Defined(c.SE)
 		}
 		changes = append(changes, o)
 	}
-	return object{"sha256": k.SHA256, "why": text(k.Why), "changes": changes, "regraded": append([]record.Regrading{}, k.Regraded...)}
+	return object{"sha256": k.SHA256, "why": orNull(k.Why), "changes": changes, "regraded": append([]record.Regrading{}, k.Regraded...)}
 }

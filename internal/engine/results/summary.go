@@ -14,8 +14,8 @@ import (
 // object is a JSON object, which is written in the order of its keys.
 type object = map[string]any
 
-// text is null where it is empty.
-func text(s string) any {
+// orNull writes empty text as null.
+func orNull(s string) any {
 	if s == "" {
 		return nil
 	}
@@ -121,7 +121,7 @@ func test(r *record.Result, h *record.Evidence, reported []metrics.Metric) objec
 		return nil
 	}
 	o := scores(reported, h.Scores)
-	o["from"], o["to"], o["rows"] = text(h.From.String()), text(h.To.String()), h.Rows
+	o["from"], o["to"], o["rows"] = orNull(h.From.String()), orNull(h.To.String()), h.Rows
 	o["predicted"], o["observed"] = metrics.Defined(h.Predicted), metrics.Defined(h.Observed)
 	o["calibration"] = object{
 		"slope": metrics.Defined(h.Slope), "intercept": metrics.Defined(h.Intercept),
@@ -160,7 +160,7 @@ func benchmark(r *record.Result, reported []metrics.Metric) object {
 }
 
 func index(i record.Index) object {
-	return object{"psi": metrics.Defined(i.Value), "level": text(string(i.Level))}
+	return object{"psi": metrics.Defined(i.Value), "level": orNull(string(i.Level))}
 }
 
 // grid says which candidates each of the spec's entries became.
@@ -182,15 +182,15 @@ func grid(r *record.Result) []object {
 func standardErrors(r *record.Result) []object {
 	rows := []object{}
 	for _, c := range r.Candidates {
-		errors := c.Final.StandardErrors
-		if errors == nil {
+		standard := c.Final.StandardErrors
+		if standard == nil {
 			continue
 		}
 		add := func(term string, value, se float64) {
 			rows = append(rows, object{"candidate": c.ID, "term": term, "value": metrics.Defined(value), "standard_error": metrics.Defined(se)})
 		}
-		add("(intercept)", c.Final.Intercept, errors.Intercept)
-		for j, se := range errors.Coefficients {
+		add("(intercept)", c.Final.Intercept, standard.Intercept)
+		for j, se := range standard.Coefficients {
 			add(r.Final.Terms[j].Name, c.Final.Coefficients[j], se)
 		}
 	}

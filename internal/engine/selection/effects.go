@@ -44,7 +44,7 @@ func effectsOf(fold *features.Fold, fit *train.Fit) effects {
 			found[d.Variable] = effect{} // a screen's verdict is part of the selection
 		}
 	}
-	steps := map[string]*staircase{}
+	steps := map[string]*stepPoints{}
 	fold.EachTerm(func(j int, v *features.Variable) {
 		if v.Encoding == features.Steps {
 			steps[v.Name] = steps[v.Name].with(v, &fold.Terms[j], fit.Coefficients[j])
@@ -66,16 +66,16 @@ func effectsOf(fold *features.Fold, fit *train.Fit) effects {
 	return found
 }
 
-// staircase adds up a variable's steps. Their cuts differ from fold to fold, so only the whole can be compared.
-type staircase struct {
+// stepPoints adds up a variable's steps. Their cuts differ from fold to fold, so only the whole can be compared.
+type stepPoints struct {
 	*features.Variable
 	points       []float64 // by bin
 	rises, falls bool
 }
 
-func (s *staircase) with(v *features.Variable, term *features.Term, coefficient float64) *staircase {
+func (s *stepPoints) with(v *features.Variable, term *features.Term, coefficient float64) *stepPoints {
 	if s == nil {
-		s = &staircase{Variable: v, points: make([]float64, len(v.Bins))}
+		s = &stepPoints{Variable: v, points: make([]float64, len(v.Bins))}
 	}
 	floats.AddScaled(s.points, coefficient, term.Values)
 	s.rises = s.rises || coefficient != 0 && term.Sign > 0
@@ -84,7 +84,7 @@ func (s *staircase) with(v *features.Variable, term *features.Term, coefficient 
 }
 
 // effect is the standard deviation of the points. It has a sign only if they are monotone.
-func (s *staircase) effect() (e effect) {
+func (s *stepPoints) effect() (e effect) {
 	rows := make([]float64, len(s.Bins))
 	for bin, b := range s.Bins {
 		rows[bin] = b.Rows

@@ -64,7 +64,7 @@ func withKey(mapping *yaml.Node, path []string, value *yaml.Node) *yaml.Node {
 	}
 	changed := &yaml.Node{Kind: yaml.MappingNode}
 	if mapping != nil && !isNull(mapping) {
-		changed = bare(resolveAlias(mapping))
+		changed = withoutComments(resolveAlias(mapping))
 		changed.Anchor = mapping.Anchor
 	}
 	i := keyIndex(changed, path[0])
@@ -79,11 +79,11 @@ func withKey(mapping *yaml.Node, path []string, value *yaml.Node) *yaml.Node {
 	return changed
 }
 
-// bare copies a tree without its comments.
-func bare(n *yaml.Node) *yaml.Node {
+// withoutComments copies a tree without its comments.
+func withoutComments(n *yaml.Node) *yaml.Node {
 	c := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value, Anchor: n.Anchor, Alias: n.Alias}
 	for _, child := range n.Content {
-		c.Content = append(c.Content, bare(child))
+		c.Content = append(c.Content, withoutComments(child))
 	}
 	return c
 }

@@ -36,14 +36,12 @@ func Reclass(text []byte, column string, classing Classing) ([]byte, Rule, error
 		edit = reclassJSON
 	}
 	edited, err := edit(text, column, rule)
-	if err != nil || !means(edited, c.Spec) {
+	if err != nil || !parsesTo(edited, c.Spec) {
 		return nil, rule, s.Errorf("features.rules",
 			"is written so that the rule for %q cannot be changed alone, as with a YAML anchor; change it in the spec's editor", column)
 	}
 	return edited, rule, nil
 }
-
-var byteOrderMark = []byte("\ufeff")
 
 // WithRule returns a copy of the spec in which a column has a rule of its own.
 func (s *Spec) WithRule(column string, rule Rule) *Spec {
@@ -62,8 +60,8 @@ func Unplaced(err error) error {
 	return err
 }
 
-// means reports whether a text is that of an experiment.
-func means(text []byte, want *Spec) bool {
+// parsesTo reports whether a text is that of an experiment.
+func parsesTo(text []byte, want *Spec) bool {
 	got, err := Parse(text)
 	a, _ := json.Marshal(got) // a parsed spec has no value that JSON lacks
 	b, _ := json.Marshal(want)
@@ -119,7 +117,7 @@ func ruleNode(text []byte, key string) *yaml.Node {
 		}
 		n = resolveAlias(n.Content[i+1])
 	}
-	n = bare(n)
+	n = withoutComments(n)
 	n.Style, n.Anchor = yaml.FlowStyle, ""
 	return n
 }

@@ -15,7 +15,7 @@ import (
 // read otherwise than it was meant. A stored spec is not held to that, so that it still opens.
 func ParseNew(data []byte) (*Spec, error) {
 	root, err := parseTree(data)
-	if err == nil && !json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+	if err == nil && !json.Valid(bytes.TrimPrefix(data, byteOrderMark)) {
 		err = findSlip(root, "")
 	}
 	if err != nil {

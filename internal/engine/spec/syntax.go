@@ -19,6 +19,8 @@ const (
 	maxValues = 100_000 // with YAML's aliases written out
 )
 
+var byteOrderMark = []byte("\ufeff")
+
 // parseTree turns YAML or JSON into nodes that know their lines.
 func parseTree(data []byte) (*yaml.Node, error) {
 	if len(data) > MaxBytes {

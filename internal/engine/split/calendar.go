@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
@@ -70,14 +71,13 @@ func (c calendar) tally(s span) tally {
 	return tally{last.rows - first.rows, last.bads - first.bads}
 }
 
-// events counts the rarer class, which is what limits a test's precision.
-// Every row of a numeric outcome counts.
+// events is metrics.Events of a span, or every row of a numeric outcome.
 func (c calendar) events(s span) int64 {
 	t := c.tally(s)
 	if !c.binary {
 		return t.rows
 	}
-	return min(t.bads, t.rows-t.bads)
+	return metrics.Events(t.rows, t.bads)
 }
 
 // last returns the final n months.

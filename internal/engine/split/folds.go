@@ -13,7 +13,7 @@ import (
 // FinalName is the name of the final fit among the folds of a run's files.
 const FinalName = "final"
 
-// RepresentativeShare is the share of the final fit's rows from which a fold's fit speaks for it.
+// RepresentativeShare is the share of the final fit's rows from which a fold's fit can stand in for it.
 // A much smaller fit needs a stronger penalty, and has another calibration.
 const RepresentativeShare = 0.7
 
@@ -86,10 +86,10 @@ func (p *planner) chooseScheme(w walkForward) string {
 	return spec.WalkForward
 }
 
-// CrossFit deals the final fit's rows at random into so many folds, with even shares
+// CrossFit divides the final fit's rows at random into so many folds, with even shares
 // of the bads and each entity in one fold.
 func (p *Plan) CrossFit(folds int) []Fold {
-	return p.foldsOfGroups(deal(p.units(p.Final.Train), folds, len(p.Samples)), folds)
+	return p.foldsOfGroups(assignUnits(p.units(p.Final.Train), folds, len(p.Samples)), folds)
 }
 
 func (p *Plan) foldsOfGroups(groups []int32, n int) (folds []Fold) {

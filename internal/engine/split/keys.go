@@ -7,7 +7,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
-// drawKeys gives each row a seeded random key, by which rows are dealt. Equal rows get different keys.
+// drawKeys gives each row a seeded random key, which decides its fold. Equal rows get different keys.
 func (p *planner) drawKeys(t *table.Table, content contentOrder) {
 	hashes, order := content.hashes, content.rows
 	if !p.Dated() {

@@ -32,7 +32,7 @@ type Plan struct {
 	Final    Fold // it has no test rows
 	Backtest []Fold
 
-	keys   []uint64 // by row, for dealing: see drawKeys. The rows of an entity share one.
+	keys   []uint64 // by row, for choosing folds: see drawKeys. The rows of an entity share one.
 	recurs recurrence
 }
 
@@ -77,7 +77,7 @@ func New(s *spec.Spec, t *table.Table, rows *population.Population) (*Plan, erro
 	}
 	p.purgeHoldout()
 	p.Notices = append(p.Notices, p.LeftOut(s.Outcome)...)
-	regions, err := p.dealGroups(t)
+	regions, err := p.assignFolds(t)
 	if err != nil {
 		return nil, err
 	}

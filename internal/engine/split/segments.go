@@ -3,6 +3,7 @@ package split
 import (
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/notice"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
@@ -33,7 +34,7 @@ func (p *Plan) Segments(s *spec.Spec, t *table.Table) (names []string, notices n
 	}
 	var thin []string
 	for _, g := range groups {
-		if p.fillsACard(g.Rows) && g.Name != record.Others {
+		if p.enoughForScorecard(g.Rows) && g.Name != record.Others {
 			names = append(names, g.Name)
 		} else {
 			thin = append(thin, g.Name)
@@ -52,13 +53,12 @@ func (p *Plan) Segments(s *spec.Spec, t *table.Table) (names []string, notices n
 	return names, notices, nil
 }
 
-func (p *Plan) fillsACard(rows []int32) bool {
+func (p *Plan) enoughForScorecard(rows []int32) bool {
 	rows = p.TestableAmong(rows)
 	if !p.Binary {
 		return len(rows) >= cardRows
 	}
-	bads := p.Bads(rows)
-	return min(bads, len(rows)-bads) >= cardEvents
+	return metrics.Events(len(rows), p.Bads(rows)) >= cardEvents
 }
 
 // Within plans some of p's included rows, which t holds in the same order. Each keeps its sample and its weight, so
@@ -70,7 +70,7 @@ func (p *Plan) Within(s *spec.Spec, t *table.Table, rows []int32) (*Plan, error)
 	part.Notices = nil
 	part.Curves = nil
 	part.countVintages()
-	regions, err := part.dealGroups(t)
+	regions, err := part.assignFolds(t)
 	if err != nil {
 		return nil, err
 	}

@@ -27,12 +27,12 @@ func (u *Update) chooseRows() error {
 	fitted := u.parent.Reference.Fitted
 	_, last := u.plan.Period(u.Final.Train)
 	if last <= fitted {
-		wayOut := "upload newer outcomes first"
+		advice := "upload newer outcomes first"
 		if to := u.Spec.Rows.To; to != 0 && slices.Max(u.plan.Months) > to {
-			wayOut = "move rows.to on, or leave it out"
+			advice = "move rows.to on, or leave it out"
 		}
 		return fmt.Errorf("no month has left the holdout since the parent was fitted: it learned up to %s, and development now ends in %s; %s",
-			fitted, last, wayOut)
+			fitted, last, advice)
 	}
 	u.Learned = slices.Clone(u.plan.During(fitted+1, last))
 	var each notice.List

@@ -98,7 +98,7 @@ func (t *Trials) Backtest(ctx context.Context, trial *Trial, c record.Calibratio
 		parallel.For(len(scored), func(k int) {
 			s := scored[k]
 			floats.Scale(c.Slope, s.Scores)
-			floats.AddConst(t.levelKeeping(c.Slope, s.Fold, s.fit), s.Scores)
+			floats.AddConst(t.interceptKeepingMean(c.Slope, s.Fold, s.fit), s.Scores)
 		})
 	}
 	return scored, nil

@@ -53,7 +53,7 @@ func (t *Trials) Calibrate(ctx context.Context, trial *Trial) (record.Calibratio
 			"let the grid try other settings", words.Digits(slope, 3))}, nil
 	}
 	slope = min(slope, t.slopeWithinBounds(trial))
-	return record.Calibration{Slope: slope, Intercept: t.levelKeeping(slope, t.Final, &trial.Final), Rows: len(rows)}, nil
+	return record.Calibration{Slope: slope, Intercept: t.interceptKeepingMean(slope, t.Final, &trial.Final), Rows: len(rows)}, nil
 }
 
 // calibrationLine regresses the outcome on log odds, and gives the 95% interval of the slope too.
@@ -64,7 +64,7 @@ func calibrationLine(entities metrics.Clusters, y, w, eta []float64) (slope, int
 }
 
 // crossFit scores development rows by fits of nearly the final one's size. The tuning
-// folds serve where they are such fits and test enough; otherwise new folds are dealt.
+// folds serve where they are such fits and test enough; otherwise new folds are drawn.
 func (t *Trials) crossFit(ctx context.Context, trial *Trial) ([]Scored, error) {
 	var folds []*Fold
 	var fits []Fit
@@ -78,7 +78,7 @@ func (t *Trials) crossFit(ctx context.Context, trial *Trial) ([]Scored, error) {
 		}
 	}
 	coversAll := t.plan.Scheme == spec.KFold && len(folds) == len(t.Folds)
-	if coversAll || min(bads, rows-bads) >= ampleEvents {
+	if coversAll || metrics.Events(rows, bads) >= ampleEvents {
 		return t.score(folds, fits), nil
 	}
 	folds = t.learn(ctx, t.plan.CrossFit(crossFitFolds))
@@ -100,8 +100,8 @@ func (t *Trials) slopeWithinBounds(trial *Trial) float64 {
 	return largest
 }
 
-// levelKeeping solves mean logistic(a + slope eta) = mean logistic(eta) for a, on a fit's training rows.
-func (d *Data) levelKeeping(slope float64, f *Fold, fit *Fit) float64 {
+// interceptKeepingMean solves mean logistic(a + slope eta) = mean logistic(eta) for a, on a fit's training rows.
+func (d *Data) interceptKeepingMean(slope float64, f *Fold, fit *Fit) float64 {
 	rows := features.Spread(f.Train, levelRows)
 	eta := d.Scores(f, fit, rows)
 	w := table.Gather(d.W, rows)

@@ -49,7 +49,7 @@ func (g *Grid) piece(f fitter, candidates, chain interval) piece {
 	return p
 }
 
-// cut divides the grid into tasks of about so many seconds, the dearest first.
+// cut divides the grid into tasks of about so many seconds, the longest first.
 // A small grid is one task.
 func (g *Grid) cut(seconds float64) (tasks [][]piece) {
 	total := 0.0

@@ -130,7 +130,7 @@ func (x *External) readScore(s *spec.Spec, t *table.Table, plan *split.Plan) (*m
 	line.Blank = line.Intercept + max(line.Slope*floats.Min(scores), line.Slope*floats.Max(scores))
 	source := "that of the riskiest score in development, since too few such rows tell their own"
 	unscored := slices.DeleteFunc(slices.Clone(plan.Final.Train), func(row int32) bool { return !blank(row) })
-	if bads := plan.Bads(unscored); min(bads, len(unscored)-bads) >= blankEvents {
+	if metrics.Events(len(unscored), plan.Bads(unscored)) >= blankEvents {
 		line.Blank = metrics.Logit(stat.Mean(table.Gather(plan.Y, unscored), table.Gather(plan.W, unscored)))
 		source = "the bad rate of such rows in development"
 	}

@@ -59,8 +59,8 @@ func NewGrid(ctx context.Context, d *Data) (*Grid, error) {
 		loss = losses.Logistic{}
 		baseline.Loss = spec.Logistic
 	}
-	g.pose(loss)
-	if err := g.admit(); err != nil {
+	g.setUp(loss)
+	if err := g.checkLimits(); err != nil {
 		return nil, err
 	}
 	for index, entry := range append(slices.Clone(d.Spec.Grid), baseline) {
@@ -74,8 +74,8 @@ func NewGrid(ctx context.Context, d *Data) (*Grid, error) {
 	return g, nil
 }
 
-// pose makes the problem of each tuning fold and of the final fit.
-func (g *Grid) pose(loss solver.Loss) {
+// setUp makes the problem of each tuning fold and of the final fit.
+func (g *Grid) setUp(loss solver.Loss) {
 	g.outcomes = solver.NewData(loss, g.Y, g.W)
 	g.chain = g.problems(append(slices.Clone(g.Folds), g.Final))
 	for k := range g.chain {
@@ -88,7 +88,7 @@ func (g *Grid) pose(loss solver.Loss) {
 	}
 }
 
-// problems poses folds that are to be fitted one after another.
+// problems makes those of folds that are to be fitted one after another.
 func (g *Grid) problems(folds []*Fold) []problem {
 	fitted := make([]*features.Fold, len(folds))
 	for k, fold := range folds {
@@ -131,8 +131,8 @@ const (
 	maxFitBytes             = 8 << 30
 )
 
-// admit refuses a grid that is too large for the data, before anything is fitted.
-func (g *Grid) admit() error {
+// checkLimits refuses a grid that is too large for the data, before anything is fitted.
+func (g *Grid) checkLimits() error {
 	terms := len(g.Final.Features.Terms)
 	bytes := 0
 	for _, e := range g.Spec.Grid {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
-	"github.com/ballast-risk/ballast/internal/engine/kernel"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/record"
@@ -197,6 +196,5 @@ func (d *Data) rowLoss(eta float64, row int32) float64 {
 	if !d.Spec.Outcome.LogOdds() {
 		return (eta - d.Y[row]) * (eta - d.Y[row])
 	}
-	loss, _, _ := kernel.LogisticAt(eta, d.Y[row])
-	return loss
+	return metrics.RowLogLoss(d.Y[row], eta)
 }

@@ -25,15 +25,15 @@ func (m Memory) Check(has int64) error {
 	if m.Total() <= has {
 		return nil
 	}
-	cause, wayOut := "the data", "use fewer rows or columns"
+	cause, advice := "the data", "use fewer rows or columns"
 	switch max(m.Rows, m.Terms, m.Fits) {
 	case m.Fits:
-		cause, wayOut = "the fits and coefficients.csv", "try fewer candidates, folds or variables"
+		cause, advice = "the fits and coefficients.csv", "try fewer candidates, folds or variables"
 	case m.Terms:
-		cause, wayOut = "the pairs of terms", "narrow features.include, or try fewer methods at once"
+		cause, advice = "the pairs of terms", "narrow features.include, or try fewer methods at once"
 	}
 	return fmt.Errorf("the run needs about %s of memory, mostly for %s, and its process has %s: %s, or give it more memory",
-		words.Megabytes(m.Total()), cause, words.Megabytes(has), wayOut)
+		words.Megabytes(m.Total()), cause, words.Megabytes(has), advice)
 }
 
 // SuitsStored reports whether a spec can be run on a stored table while holding few of its columns.

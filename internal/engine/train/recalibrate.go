@@ -22,7 +22,7 @@ func CanRecalibrate(s *spec.Spec, parent *record.Result) error {
 	if !parent.Spec.Outcome.Binary() {
 		return errors.New("only the PDs of a binary outcome are recalibrated; start an online update or a full retrain instead")
 	}
-	return canCarryOn(s, parent)
+	return checkSameSetup(s, parent)
 }
 
 // Recalibrate fits the line that corrects a parent's log odds, on the months that have left the holdout since
@@ -35,7 +35,7 @@ func Recalibrate(s *spec.Spec, plan *split.Plan, parent *record.Result, scores [
 	}
 	rows := plan.TestableAmong(plan.During(fitted+1, plan.Final.Summary.TrainTo))
 	bads := plan.Bads(rows)
-	if min(bads, len(rows)-bads) < recalibrationEvents {
+	if metrics.Events(len(rows), bads) < recalibrationEvents {
 		if s.Calibrate.Rate != parent.Spec.Calibrate.Rate {
 			return record.Recalibration{Slope: 1}, nil
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// Tasks returns how many parts the fitting has. Any process that has prepared
+// Tasks returns how many tasks the fitting is cut into. Any process that has prepared
 // the same spec and data can fit any of them.
 func (g *Grid) Tasks() int { return len(g.tasks) }
 

@@ -28,25 +28,25 @@ func CanUpdate(s *spec.Spec, parent *record.Result) error {
 	n := len(parent.WarmStart.Terms)
 	switch {
 	case parent.Segments != nil:
-		return fmt.Errorf("the parent has segments, and an online update moves only one scorecard; recalibrate it, or %s", wayOut)
+		return fmt.Errorf("the parent has segments, and an online update moves only one scorecard; recalibrate it, or %s", retrainInstead)
 	case parent.Model.Trees != nil:
-		return fmt.Errorf("the parent is made of trees, which have no coefficients to update; %s", wayOut)
+		return fmt.Errorf("the parent is made of trees, which have no coefficients to update; %s", retrainInstead)
 	case n > maxUpdatedTerms:
 		return fmt.Errorf("the parent has %s, and an online update takes at most %s; %s",
-			words.Count(n, "term"), words.Whole(maxUpdatedTerms), wayOut)
+			words.Count(n, "term"), words.Whole(maxUpdatedTerms), retrainInstead)
 	}
-	return canCarryOn(s, parent)
+	return checkSameSetup(s, parent)
 }
 
-const wayOut = "start a full retrain instead"
+const retrainInstead = "start a full retrain instead"
 
-// canCarryOn refuses a spec that gives a parent no later months of the same kind to learn from and be tested on.
-func canCarryOn(s *spec.Spec, parent *record.Result) error {
+// checkSameSetup refuses a spec that gives a parent no later months of the same kind to learn from and be tested on.
+func checkSameSetup(s *spec.Spec, parent *record.Result) error {
 	switch {
 	case s.External.Given() || parent.Spec.External.Given():
 		return errors.New("an external model is neither updated nor recalibrated here; change it in the spec, and start a run")
 	case s.Columns.Time == "":
-		return s.Errorf("columns.time", "an online update or a recalibration learns from new months, so it needs a time column; %s", wayOut)
+		return s.Errorf("columns.time", "an online update or a recalibration learns from new months, so it needs a time column; %s", retrainInstead)
 	case s.Validation.HoldoutMonths != nil && *s.Validation.HoldoutMonths == 0:
 		return s.Errorf("validation.holdout_months", "an online update or a recalibration is tested on the holdout, so this cannot be 0")
 	}
@@ -62,7 +62,7 @@ func canCarryOn(s *spec.Spec, parent *record.Result) error {
 		{"read.missing", s.Read.Missing, was.Read.Missing}, {"derive", s.Derive, was.Derive}, {"rows.filter", s.Rows.Filter, was.Rows.Filter},
 	} {
 		if fmt.Sprint(key.now) != fmt.Sprint(key.was) { // as text, so that an empty list equals none
-			return s.Errorf(key.name, "has changed since the parent was fitted, so its rows and the new ones would not be alike; %s", wayOut)
+			return s.Errorf(key.name, "has changed since the parent was fitted, so its rows and the new ones would not be alike; %s", retrainInstead)
 		}
 	}
 	return nil
@@ -104,7 +104,7 @@ func FitUpdate(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Pl
 		return nil, fmt.Errorf("the new rows have %s cells, and an online update takes at most %s; start a full retrain instead",
 			words.Whole(cells), words.Whole(features.MaxCells))
 	}
-	online := u.pose()
+	online := u.setUp()
 	fit, err := online.Fit(ctx, solverSettings(s.Grid[0], s.Validation.Seed))
 	if err != nil {
 		return nil, err
@@ -151,8 +151,8 @@ func parentFeatures(t *table.Table, parent *record.Result) (*features.Fold, erro
 	return fold, nil
 }
 
-// pose weighs the parent and each new row by 2^(-age / half-life).
-func (u *Update) pose() solver.Online {
+// setUp weighs the parent and each new row by 2^(-age / half-life).
+func (u *Update) setUp() solver.Online {
 	_, last := u.plan.Period(u.Learned)
 	decay := func(m table.Month) float64 { return math.Exp2(-float64(last-m) / u.Spec.Update.HalfLifeMonths) }
 	fold := u.Final.Features

@@ -16,8 +16,8 @@ import (
 const (
 	maxScoreBody = 32 << 20
 	// A body under batchBytes is a few records, and never waits.
-	batchBytes    = 64 << 10
-	batchPatience = 10 * time.Second
+	batchBytes   = 64 << 10
+	batchTimeout = 10 * time.Second
 )
 
 // batches bounds the bytes of the large scoring requests that are under way.
@@ -51,7 +51,7 @@ func (b batches) admit(ctx huma.Context, next func(huma.Context)) {
 		c.Request.Body = io.NopCloser(body)
 	}
 	if size >= batchBytes {
-		waiting, cancel := context.WithTimeout(ctx.Context(), batchPatience)
+		waiting, cancel := context.WithTimeout(ctx.Context(), batchTimeout)
 		defer cancel()
 		if b.held.Acquire(waiting, size) != nil {
 			c.Header("Retry-After", "1")

@@ -32,7 +32,7 @@ func TestBatchesWaitForRoomAndSingleRecordsDoNot(t *testing.T) {
 			})
 			return reply.Code
 		}
-		stall := func() { send(batchBytes, true, batchPatience*3/2) } // of unknown size, so it counts as the largest
+		stall := func() { send(batchBytes, true, batchTimeout*3/2) } // of unknown size, so it counts as the largest
 		go stall()
 		synctest.Wait()
 		if got := send(batchBytes, true, 0); got != 200 {

@@ -50,7 +50,7 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, acces
 		OperationID: huma.GenerateOperationID(method, path, struct{}{}), Method: method, Path: path,
 		Summary: r.summary, Description: "Needs the role " + r.permission.String() + ".",
 		Tags: strings.Split(path, "/")[1:2], Security: []map[string][]string{{"token": {}}},
-		DefaultStatus: r.status, MaxBodyBytes: r.maxBody, BodyReadTimeout: Patience,
+		DefaultStatus: r.status, MaxBodyBytes: r.maxBody, BodyReadTimeout: Timeout,
 		Middlewares: huma.Middlewares{s.admit(r.permission)}, Metadata: map[string]any{permissionKey: r.permission},
 	}
 	if r.scores {
@@ -61,7 +61,7 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, acces
 	}
 	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handler(ctx, access.FromContext(ctx), in)
-		_ = ctx.Value(connKey{}).(*http.ResponseController).SetWriteDeadline(time.Now().Add(Patience)) // only a closed connection refuses
+		_ = ctx.Value(connKey{}).(*http.ResponseController).SetWriteDeadline(time.Now().Add(Timeout)) // only a closed connection refuses
 		if err != nil {
 			return nil, ProblemOf(ctx, r.pattern, err)
 		}

@@ -14,8 +14,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 )
 
-// Patience is how long a request or a reply may take to send, and an upload may stall.
-const Patience = 2 * time.Minute
+// Timeout is how long a request or a reply may take to send, and an upload may stall.
+const Timeout = 2 * time.Minute
 
 var errUploadTooLarge = newProblem(http.StatusRequestEntityTooLarge, datasets.ErrFileTooLarge.Error())
 
@@ -45,7 +45,7 @@ func Patient(w http.ResponseWriter, r *http.Request) io.ReadCloser {
 
 func (s *Stream) Read(p []byte) (int, error) {
 	// A deadline left standing would end the request while the file is being stored.
-	_ = s.conn.SetReadDeadline(time.Now().Add(Patience))
+	_ = s.conn.SetReadDeadline(time.Now().Add(Timeout))
 	n, err := s.body.Read(p)
 	_ = s.conn.SetReadDeadline(time.Time{})
 	if s.read += int64(n); s.read > datasets.MaxFileBytes {

@@ -43,7 +43,7 @@ func (p Process) daemon(ctx context.Context, url string, run func(context.Contex
 	}
 	var a *App
 	var waiting sync.Once
-	err = postgres.Retry(ctx, startPatience, func() (err error) {
+	err = postgres.Retry(ctx, startTimeout, func() (err error) {
 		if a, err = Open(ctx, url, keys); postgres.Unreachable(err) {
 			waiting.Do(func() { slog.Warn("waiting up to a minute for the database", "error", err) })
 		}

@@ -72,7 +72,7 @@ func (a *App) probes(next http.Handler) http.Handler {
 		case "/livez":
 			fmt.Fprintln(w, "alive")
 		case "/readyz":
-			ctx, cancel := context.WithTimeout(r.Context(), probePatience)
+			ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
 			defer cancel()
 			if a.Ping(ctx) != nil {
 				http.Error(w, "the database cannot be reached", http.StatusServiceUnavailable)

@@ -63,7 +63,7 @@ func (a *App) Work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := postgres.Retry(ctx, startPatience, func() error { return client.Start(ctx) }); err != nil && ctx.Err() == nil {
+	if err := postgres.Retry(ctx, startTimeout, func() error { return client.Start(ctx) }); err != nil && ctx.Err() == nil {
 		return err
 	}
 

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	grace         = 10 * time.Second // for requests in flight when the API stops
-	probePatience = 2 * time.Second
-	startPatience = time.Minute // for a database that is starting too
-	maxHeader     = 64 << 10
+	grace        = 10 * time.Second // for requests in flight when the API stops
+	probeTimeout = 2 * time.Second
+	startTimeout = time.Minute // for a database that is starting too
+	maxHeader    = 64 << 10
 )
 
 // Serve answers requests until ctx ends.
@@ -58,7 +58,7 @@ func keepFlushing(ctx context.Context, period time.Duration, purpose string, flu
 func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	// An upload renews its own deadline, and a reply's starts when its handler ends.
 	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: api.Patience, MaxHeaderBytes: maxHeader,
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: api.Timeout, MaxHeaderBytes: maxHeader,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)

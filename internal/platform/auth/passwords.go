@@ -30,7 +30,7 @@ const (
 	maxPasswordBytes = 72 // all that bcrypt reads
 	maxAttempts      = 10
 	attemptWindow    = 15 * time.Minute
-	hashPatience     = 10 * time.Second
+	hashTimeout      = 10 * time.Second
 )
 
 var (
@@ -62,7 +62,7 @@ func (s *Service) SignIn(ctx context.Context, name, password string) (session Se
 		if !bytes.Equal(now.PasswordHash, user.PasswordHash) {
 			return errWrongPassword // it changed while it was being checked
 		}
-		session, err = begin(ctx, tx, user.Name, origin{})
+		session, err = startSession(ctx, tx, user.Name, origin{})
 		return err
 	})
 	return session, err
@@ -101,7 +101,7 @@ func (s *Service) SetPassword(ctx context.Context, secret, present, password str
 		}
 	}
 	var hashed []byte
-	if err := inTurn(ctx, func() (err error) {
+	if err := withHasher(ctx, func() (err error) {
 		hashed, err = bcrypt.GenerateFromPassword([]byte(password), cost)
 		return err
 	}); err != nil {
@@ -149,7 +149,7 @@ func (s *Service) verify(ctx context.Context, name, user string, hashed []byte, 
 		return refusal.Throttled.Errorf("there have been too many wrong passwords for this name: try again after %s, or ask an admin for a sign-in link",
 			count.ResetsAt.Add(time.Minute).UTC().Format("15:04 MST"))
 	}
-	err = inTurn(ctx, func() (err error) {
+	err = withHasher(ctx, func() (err error) {
 		if hashed == nil {
 			hashed, err = decoy()
 		}
@@ -174,9 +174,9 @@ func (s *Service) noteRefusal(ctx context.Context, action, user string, detail a
 
 func attemptKey(name string) []byte { return hash(strings.ToLower(name)) }
 
-// inTurn runs a slow hash.
-func inTurn(ctx context.Context, f func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, hashPatience)
+// withHasher runs a slow hash.
+func withHasher(ctx context.Context, f func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, hashTimeout)
 	defer cancel()
 	if hasher.Acquire(ctx, 1) != nil {
 		return refusal.Throttled.Errorf("too many people are signing in at once: try again shortly")

@@ -131,10 +131,10 @@ func (s *Service) admitPerson(ctx context.Context, tx pgx.Tx, issuer string, who
 	if account.Disabled {
 		return Session{}, refusal.Forbidden.Errorf("%s is disabled in Ballast: ask an admin", name)
 	}
-	if err := s.heed(ctx, tx, account, who, refreshToken); err != nil || len(who.roles) == 0 {
+	if err := s.syncAccount(ctx, tx, account, who, refreshToken); err != nil || len(who.roles) == 0 {
 		return Session{}, err
 	}
-	return begin(ctx, tx, name, origin{vouched: true})
+	return startSession(ctx, tx, name, origin{vouched: true})
 }
 
 var notInAName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
@@ -162,8 +162,8 @@ func createPerson(ctx context.Context, tx pgx.Tx, issuer string, who identity) (
 	return "", refusal.Conflict.Errorf("your account could not be made, perhaps because another tab was making it: sign in again")
 }
 
-// heed makes a locked account agree with what the provider has just said.
-func (s *Service) heed(ctx context.Context, tx pgx.Tx, account db.Account, who identity, refreshToken string) error {
+// syncAccount makes a locked account agree with what the provider has just said.
+func (s *Service) syncAccount(ctx context.Context, tx pgx.Tx, account db.Account, who identity, refreshToken string) error {
 	q := db.New(tx)
 	was := accountOf(account)
 	now := was
@@ -256,14 +256,14 @@ func (s *Service) recheck(ctx context.Context, p *provider, person db.ClaimReche
 		switch {
 		case err != nil || !slices.Equal(stored, used): // a sign-in since then knows better
 			return err
-		case withdrawn(refused):
+		case grantEnded(refused):
 			return withdraw(ctx, tx, account, "the provider refused to renew their sign-in")
 		case refused != nil:
 			return s.keepRefreshToken(ctx, tx, person.Name, next, recheckRetry)
 		}
-		return s.heed(ctx, tx, account, who, next)
+		return s.syncAccount(ctx, tx, account, who, next)
 	})
-	if withdrawn(refused) {
+	if grantEnded(refused) {
 		return err
 	}
 	return cmp.Or(err, refused)

@@ -116,8 +116,8 @@ func (p *provider) refresh(ctx context.Context, subject, refreshToken string) (w
 	return who, token.RefreshToken, err
 }
 
-// withdrawn reports whether an error is the provider's own word that a grant has ended (RFC 6749, section 5.2).
-func withdrawn(err error) bool {
+// grantEnded reports whether an error is the provider's own word that a grant has ended (RFC 6749, section 5.2).
+func grantEnded(err error) bool {
 	refused, ok := errors.AsType[*oauth2.RetrieveError](err)
 	return ok && (refused.ErrorCode == "invalid_grant" || refused.ErrorCode == "access_denied")
 }
@@ -154,7 +154,7 @@ func (p *provider) identify(ctx context.Context, subject string, id *oidc.IDToke
 			return identity{}, err
 		}
 	}
-	who := identity{subject: subject, roles: p.rolesOf(texts(claims[p.GroupsClaim]))}
+	who := identity{subject: subject, roles: p.rolesOf(claimStrings(claims[p.GroupsClaim]))}
 	email, _ := claims["email"].(string)
 	username, _ := claims["preferred_username"].(string)
 	who.username = cmp.Or(username, email)
@@ -165,8 +165,8 @@ func (p *provider) identify(ctx context.Context, subject string, id *oidc.IDToke
 	return who, nil
 }
 
-// texts reads a claim that is a list of strings, or a single one.
-func texts(claim any) (all []string) {
+// claimStrings reads a claim that is a list of strings, or a single one.
+func claimStrings(claim any) (all []string) {
 	list, ok := claim.([]any)
 	if !ok {
 		list = []any{claim}

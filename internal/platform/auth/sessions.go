@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -76,8 +75,8 @@ func (s *Service) EmergencyLink(ctx context.Context, by access.User, name, reaso
 	if err := requireOperator(by); err != nil {
 		return link, err
 	}
-	if strings.TrimSpace(reason) == "" {
-		return link, refusal.Setting("reason", "`reason` is empty: say why, for the audit log")
+	if err := requireReason(reason); err != nil {
+		return link, err
 	}
 	err = s.change(ctx, name, func(tx pgx.Tx, user db.Account) error {
 		if user.Kind == Local {
@@ -106,7 +105,7 @@ func (s *Service) UseLink(ctx context.Context, code string) (session Session, er
 		err = s.change(ctx, name, func(tx pgx.Tx, _ db.Account) error {
 			link, err := db.New(tx).TakeLink(ctx, hash(code))
 			if err == nil {
-				session, err = begin(ctx, tx, name, origin{linkFrom: &link.IssuedBy, emergency: link.Emergency})
+				session, err = startSession(ctx, tx, name, origin{linkFrom: &link.IssuedBy, emergency: link.Emergency})
 			}
 			return err
 		})
@@ -137,8 +136,8 @@ func (o origin) describe(id int64) string {
 	return fmt.Sprintf("session %d, by password", id)
 }
 
-// begin starts a session.
-func begin(ctx context.Context, tx pgx.Tx, name string, o origin) (Session, error) {
+// startSession starts a session.
+func startSession(ctx context.Context, tx pgx.Tx, name string, o origin) (Session, error) {
 	secret := rand.Text()
 	life := sessionLife
 	if o.emergency {

@@ -231,8 +231,8 @@ func (s *Service) TurnOffSignOn(ctx context.Context, by access.User, reason stri
 	if err := requireOperator(by); err != nil {
 		return err
 	}
-	if strings.TrimSpace(reason) == "" {
-		return refusal.Setting("reason", "`reason` is empty: say why, for the audit log")
+	if err := requireReason(reason); err != nil {
+		return err
 	}
 	return s.changeSignOn(ctx, func(tx pgx.Tx, was SignOn) error {
 		if was.Issuer == "" {
@@ -273,6 +273,13 @@ func signEveryoneOut(ctx context.Context, tx pgx.Tx) error {
 func requireOperator(by access.User) error {
 	if by.Name != access.Operator {
 		return refusal.Forbidden.Errorf("only the operator can do this, with ballast sso")
+	}
+	return nil
+}
+
+func requireReason(reason string) error {
+	if strings.TrimSpace(reason) == "" {
+		return refusal.Setting("reason", "`reason` is empty: say why, for the audit log")
 	}
 	return nil
 }

@@ -20,8 +20,8 @@ const (
 	MaxIDBytes = 256
 	// A request of more than groupRows is written by itself, so that single records do not wait behind it.
 	groupRows = 256
-	// commitPatience bounds a group's write, which no one request may cancel.
-	commitPatience = 10 * time.Second
+	// commitTimeout bounds a group's write, which no one request may cancel.
+	commitTimeout = 10 * time.Second
 )
 
 type row = db.CreateDecisionsParams
@@ -79,7 +79,7 @@ func (s *Service) store(ctx context.Context, rows []row) error {
 
 // commit writes the decisions of all the requests that arrived during the last commit.
 func (s *Service) commit(rows []row) (int64, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), commitPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
 	defer cancel()
 	return s.reserved.CreateDecisions(ctx, rows)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/ballast-risk/ballast/internal/engine/evidence"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
@@ -241,10 +240,10 @@ func (s *sample) figures(predictions []float64, binary bool) monitoring.Figures 
 		}
 	}
 	switch {
-	case f.Rows < evidence.MinRows:
+	case monitoring.TooFewRows(binary, f.Rows, f.Bads):
 	case !binary:
 		f.Value = metrics.Defined(metrics.MSE(s.y, s.w, predictions))
-	case min(f.Bads, f.Rows-f.Bads) >= evidence.MinEvents:
+	default:
 		f.Value = metrics.Defined(metrics.DeLong(s.y, s.w, predictions).Value)
 	}
 	return f

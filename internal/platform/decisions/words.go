@@ -1,11 +1,10 @@
 package decisions
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"strings"
 
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
@@ -41,11 +40,10 @@ func summary(prediction float64, score *float64, grade string) string {
 
 // Sentences describe a comparison to a reader.
 func (c Comparison) Sentences() (lines []string) {
-	number := func(x *float64) float64 { return *cmp.Or(x, new(math.NaN())) }
 	if c.Scored > 0 {
 		lines = append(lines, fmt.Sprintf("On its latest %s, it predicted %s on average where version %d predicted %s. The two differ by %s on average, and their correlation is %s.",
-			words.Count(c.Scored, "record"), words.Digits(number(c.MeanShadow), 3), c.Version, words.Digits(number(c.MeanServed), 3),
-			words.Digits(number(c.MeanGap), 3), words.Metric(number(c.Correlation))))
+			words.Count(c.Scored, "record"), words.Digits(metrics.OrNaN(c.MeanShadow), 3), c.Version, words.Digits(metrics.OrNaN(c.MeanServed), 3),
+			words.Digits(metrics.OrNaN(c.MeanGap), 3), words.Metric(metrics.OrNaN(c.Correlation))))
 	}
 	if c.Failed > 0 {
 		lines = append(lines, fmt.Sprintf("It could not score %s. One failure was: %s.", words.Count(c.Failed, "record"), c.Error))
@@ -55,5 +53,5 @@ func (c Comparison) Sentences() (lines []string) {
 		return append(lines, "Too few of its records have outcomes to say which is better.")
 	}
 	return append(lines, fmt.Sprintf("On %s with outcomes, its %s is %s against %s (p = %s).", words.Count(o.Served.Rows, "row"),
-		strings.ToUpper(o.Served.Metric), words.Metric(number(o.Shadow.Value)), words.Metric(number(o.Served.Value)), words.Fixed(number(o.P), 3)))
+		strings.ToUpper(o.Served.Metric), words.Metric(metrics.OrNaN(o.Shadow.Value)), words.Metric(metrics.OrNaN(o.Served.Value)), words.Fixed(metrics.OrNaN(o.P), 3)))
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/together"
 )
 
-// patience bounds the query, which no one request may cancel.
-const patience = 5 * time.Second
+// queryTimeout bounds the query, which no one request may cancel.
+const queryTimeout = 5 * time.Second
 
 // ErrUnknown marks a lookup that failed because the database did not answer.
 var ErrUnknown = errors.New("the state of the database is unknown")
@@ -41,7 +41,7 @@ func newWatch(pool *pgxpool.Pool) *watch {
 		return s, err
 	}}
 	w.calls.Call = func([]struct{}) (stamp, error) {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 		defer cancel()
 		s, err := w.query(ctx)
 		if err != nil {

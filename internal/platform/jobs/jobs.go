@@ -69,6 +69,10 @@ type Check struct {
 
 func (Check) Kind() string { return "check" }
 
+// DeliveryAttempts is how often a webhook's event or a mail is tried. River waits n^4 seconds after
+// attempt n, so they span about a day.
+const DeliveryAttempts = 14
+
 // MailQueue is apart from the others, so that a slow mail server holds up nothing else.
 const MailQueue = "mail"
 

@@ -16,9 +16,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/platform/secrets"
 )
 
-// River waits n^4 seconds after attempt n, so these span about a day.
-const maxAttempts = 14
-
 // The states of a message.
 const (
 	pending   = "pending"
@@ -33,7 +30,7 @@ type delivery struct {
 func (delivery) Kind() string { return "mail" }
 
 func (delivery) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: jobs.MailQueue, MaxAttempts: maxAttempts}
+	return river.InsertOpts{Queue: jobs.MailQueue, MaxAttempts: jobs.DeliveryAttempts}
 }
 
 // AddWorkers adds the workers of jobs.MailQueue.

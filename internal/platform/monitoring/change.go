@@ -71,7 +71,7 @@ func (c *change) syncAlerts(ctx context.Context, alias string, kinds []string, r
 	for _, a := range stored {
 		err := c.UpdateAlert(ctx, db.UpdateAlertParams{
 			ID: a.ID, Version: a.Version, Versions: a.Versions, Kind: a.Kind, Variable: a.Variable, Measures: a.measuresJSON(),
-			Since: a.Since, Until: a.Until, Message: addressed(alias, a.Message), Ongoing: a.Ongoing, Outlasts: a.outlasts,
+			Since: a.Since, Until: a.Until, Message: withLiveAdvice(alias, a.Message), Ongoing: a.Ongoing, Outlasts: a.outlasts,
 		})
 		if err != nil {
 			return err
@@ -85,8 +85,8 @@ func (c *change) syncAlerts(ctx context.Context, alias string, kinds []string, r
 	return nil
 }
 
-// addressed completes a message on live scores, unless it is a stored one that is complete already.
-func addressed(alias, message string) string {
+// withLiveAdvice completes a message on live scores, unless it is a stored one that is complete already.
+func withLiveAdvice(alias, message string) string {
 	const advice = "Check the units and codes that clients send."
 	if alias == "" || strings.HasSuffix(message, advice) {
 		return message
@@ -98,7 +98,7 @@ func (c *change) create(ctx context.Context, alias string, a *Alert) error {
 	id, err := c.CreateAlert(ctx, db.CreateAlertParams{
 		Model: c.model, Version: a.Version, Versions: a.Versions, Alias: alias, Kind: a.Kind, Variable: a.Variable,
 		Measures: a.measuresJSON(), Level: string(a.Level), Since: a.Since, Until: a.Until,
-		Message: addressed(alias, a.Message), Ongoing: a.Ongoing, Outlasts: a.outlasts,
+		Message: withLiveAdvice(alias, a.Message), Ongoing: a.Ongoing, Outlasts: a.outlasts,
 	})
 	if err != nil {
 		return err

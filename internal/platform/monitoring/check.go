@@ -54,8 +54,8 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[jobs.Check]) error {
 	return w.service.Check(ctx, job.Args.Model)
 }
 
-// finding is one version's part of a check.
-type finding struct {
+// versionCheck is one version's part of a check.
+type versionCheck struct {
 	*monitor
 	baseline *baseline
 	fresh    []Month
@@ -73,11 +73,11 @@ func (s *Service) Check(ctx context.Context, model string) error {
 	if err != nil {
 		return err
 	}
-	findings, err := s.followed(ctx, model, h)
+	checks, err := s.followed(ctx, model, h)
 	if err != nil {
 		return err
 	}
-	for _, alike := range bySpec(findings) {
+	for _, alike := range bySpec(checks) {
 		if err := s.dateMissedMonths(ctx, model, h, alike[0]); err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (s *Service) Check(ctx context.Context, model string) error {
 		if err := c.saveArrivals(ctx, h.arrivals); err != nil {
 			return err
 		}
-		if err := c.conclude(ctx, findings, s.now()); err != nil {
+		if err := c.conclude(ctx, checks, s.now()); err != nil {
 			return err
 		}
 		return c.EndCheck(ctx, db.EndCheckParams{Model: model, Checked: stamp})
@@ -100,7 +100,7 @@ func (s *Service) Check(ctx context.Context, model string) error {
 }
 
 // followed returns the versions to check: those in use, and those whose months may yet mature or be corrected.
-func (s *Service) followed(ctx context.Context, model string, h *history) (findings []*finding, err error) {
+func (s *Service) followed(ctx context.Context, model string, h *history) (checks []*versionCheck, err error) {
 	served := h.served()
 	for _, m := range h.monitors {
 		b, err := s.baseline(ctx, version{Model: model, Version: m.Version})
@@ -109,15 +109,15 @@ func (s *Service) followed(ctx context.Context, model string, h *history) (findi
 		}
 		settled := h.lastUsed(m.Version) + table.Month(b.spec.Outcome.KnownAfterMonths) + restatedMonths
 		if h.inUse(m.Version) || monthOf(s.now()) <= settled || m.awaitsOutcomes(served) {
-			findings = append(findings, &finding{monitor: m, baseline: b})
+			checks = append(checks, &versionCheck{monitor: m, baseline: b})
 		}
 	}
-	return findings, nil
+	return checks, nil
 }
 
 // dateMissedMonths notes the months of the uploads that no check saw, as when no runner was
 // up, so that the version which served a month does not depend on when it was checked.
-func (s *Service) dateMissedMonths(ctx context.Context, model string, h *history, f *finding) error {
+func (s *Service) dateMissedMonths(ctx context.Context, model string, h *history, f *versionCheck) error {
 	missed := db.UploadsBetweenParams{Model: model, Dataset: f.Dataset, Before: f.Latest}
 	for _, m := range h.monitors {
 		if m.Dataset == f.Dataset && len(h.arrivals) > 0 { // the checks of release 0.1.0 noted none
@@ -133,7 +133,7 @@ func (s *Service) dateMissedMonths(ctx context.Context, model string, h *history
 		if err != nil {
 			return err
 		}
-		h.arrive(data.Observed, upload.CreatedAt)
+		h.noteArrival(data.Observed, upload.CreatedAt)
 	}
 	return err
 }
@@ -145,16 +145,16 @@ func refused(err error) bool {
 }
 
 // bySpec groups the versions that read the data alike, so that it is loaded once for them all.
-func bySpec(findings []*finding) map[string][]*finding {
-	groups := map[string][]*finding{}
-	for _, f := range findings {
+func bySpec(checks []*versionCheck) map[string][]*versionCheck {
+	groups := map[string][]*versionCheck{}
+	for _, f := range checks {
 		groups[f.baseline.specText] = append(groups[f.baseline.specText], f)
 	}
 	return groups
 }
 
 // measureMonths measures versions that share a spec. It returns only an error that might not happen again.
-func (s *Service) measureMonths(ctx context.Context, h *history, alike []*finding) (err error) {
+func (s *Service) measureMonths(ctx context.Context, h *history, alike []*versionCheck) (err error) {
 	defer parallel.Catch(&err)
 	first := alike[0]
 	columns := population.Columns(first.baseline.spec)
@@ -173,7 +173,7 @@ func (s *Service) measureMonths(ctx context.Context, h *history, alike []*findin
 	if err != nil {
 		return err
 	}
-	h.arrive(data.Observed, first.UploadedAt)
+	h.noteArrival(data.Observed, first.UploadedAt)
 	served := h.served()
 	for _, f := range alike {
 		var last table.Month // none while it is in use
@@ -186,7 +186,7 @@ func (s *Service) measureMonths(ctx context.Context, h *history, alike []*findin
 }
 
 // lastMonth is the latest that the version served, was checked on or was tested on.
-func (f *finding) lastMonth(served map[table.Month][]int) table.Month {
+func (f *versionCheck) lastMonth(served map[table.Month][]int) table.Month {
 	last := f.baseline.Tested
 	for _, m := range f.months {
 		last = max(last, m.Month)
@@ -208,13 +208,13 @@ func (c *change) saveArrivals(ctx context.Context, arrivals map[table.Month]time
 	return c.AddArrivals(ctx, rows)
 }
 
-// conclude stores the findings and raises their alerts. It reads the history again, which another check may have added to.
-func (c *change) conclude(ctx context.Context, findings []*finding, now time.Time) error {
+// conclude stores the checks and raises their alerts. It reads the history again, which another check may have added to.
+func (c *change) conclude(ctx context.Context, checks []*versionCheck, now time.Time) error {
 	h, err := readHistory(ctx, c.Queries, c.model)
 	if err != nil {
 		return err
 	}
-	for _, f := range findings {
+	for _, f := range checks {
 		i := slices.IndexFunc(h.monitors, func(m *monitor) bool { return m.Version == f.Version })
 		if err := c.save(ctx, h.monitors[i], f, monthOf(now)); err != nil {
 			return err
@@ -234,11 +234,11 @@ func (c *change) conclude(ctx context.Context, findings []*finding, now time.Tim
 	return c.syncAlerts(ctx, "", dataKinds, func(*Alert) []reading { return h.dataReadings(now.UTC().Format(time.DateOnly)) })
 }
 
-func (c *change) save(ctx context.Context, m *monitor, f *finding, present table.Month) error {
+func (c *change) save(ctx context.Context, m *monitor, f *versionCheck, present table.Month) error {
 	level := Red
 	if f.failure == nil {
 		m.Error = ""
-		m.months = newest(m.months, f.fresh, present)
+		m.months = mergeMonths(m.months, f.fresh, present)
 		level = latestLevel(monthReadings(m.Version, m.months))
 	} else {
 		why := usererr.WithoutIDs(f.failure.Error()) // an alert repeats it, in the audit log and in mail

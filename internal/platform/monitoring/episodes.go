@@ -34,8 +34,8 @@ const (
 	greensToEndAmber = 3
 	// jump is the growth of a CSI in one month that marks a cause of its own.
 	jump = 2
-	// named is the most variables of one kind that a message names.
-	named = 5
+	// mostNamed is the most variables of one kind that a message names.
+	mostNamed = 5
 )
 
 // period holds the worst reading of each signal in a month or a day, over all versions.
@@ -246,8 +246,8 @@ func summary(readings []reading) string {
 				others = append(others, cmp.Or(r.variable, strings.ToLower(prediction)))
 			}
 		}
-		if len(others) > named {
-			others = append(others[:named], fmt.Sprint(len(others)-named, " more"))
+		if len(others) > mostNamed {
+			others = append(others[:mostNamed], fmt.Sprint(len(others)-mostNamed, " more"))
 		}
 		if len(others) > 0 {
 			sentences = append(sentences, "The same goes for "+words.List(others)+".")

@@ -49,8 +49,8 @@ func readHistory(ctx context.Context, q *db.Queries, model string) (*history, er
 	return h, err
 }
 
-// arrive notes the time of an upload for those of its months that came no earlier.
-func (h *history) arrive(months map[table.Month]population.Observation, at time.Time) {
+// noteArrival notes the time of an upload for those of its months that came no earlier.
+func (h *history) noteArrival(months map[table.Month]population.Observation, at time.Time) {
 	for month := range months {
 		if earlier, seen := h.arrivals[month]; !seen || at.Before(earlier) {
 			h.arrivals[month] = at

@@ -44,10 +44,7 @@ func (s *Service) KnownOutcomes(ctx context.Context, name string, number int) (k
 		if err != nil {
 			return refusal.Invalid.Wrap(err)
 		}
-		rows.ForgetTrainOnly()
-		if b.Goods > 0 {
-			rows.WeighGoods(b.Goods)
-		}
+		rows.ForTesting(b.Goods)
 		known := rows.Rows(population.Development)
 		k = Known{
 			Binary: rows.Binary, IDs: ids.Take(known), Recurs: recurring(ids),

@@ -105,9 +105,9 @@ func (b *baseline) months(t *table.Table, observed map[table.Month]population.Ob
 	return months, err
 }
 
-// newest takes each month from a fresh check, unless that has seen less of it than the
+// mergeMonths takes each month from a fresh check, unless that has seen less of it than the
 // stored one did. A date after the present month is a mistake, and protects nothing.
-func newest(stored, fresh []Month, present table.Month) []Month {
+func mergeMonths(stored, fresh []Month, present table.Month) []Month {
 	months := map[table.Month]Month{}
 	for _, m := range fresh {
 		months[m.Month] = m
@@ -132,7 +132,7 @@ func (b *baseline) figures(month *evidence.Pool) *Figures {
 	f := &Figures{
 		Rows: all.Rows, Bads: all.Bads, Predicted: metrics.Defined(all.Predicted), Observed: metrics.Defined(all.Observed), Metric: b.metric(),
 	}
-	if !b.thin(all) {
+	if !TooFewRows(b.spec.Outcome.Binary(), all.Rows, all.Bads) {
 		f.Value = metrics.Defined(month.Performance.Value)
 	}
 	return f
@@ -143,11 +143,6 @@ func (b *baseline) metric() string {
 		return "auc"
 	}
 	return "mse"
-}
-
-// thin reports whether the rows are too few for the metric.
-func (b *baseline) thin(all record.Grade) bool {
-	return all.Rows < evidence.MinRows || b.spec.Outcome.Binary() && min(all.Bads, all.Rows-all.Bads) < evidence.MinEvents
 }
 
 func (b *baseline) performance(pool *evidence.Pool) Performance {
@@ -163,7 +158,7 @@ func (b *baseline) performance(pool *evidence.Pool) Performance {
 		return p
 	}
 	p.Approved = &then.Value
-	if b.thin(pool.Portfolio) {
+	if TooFewRows(binary, pool.Portfolio.Rows, pool.Portfolio.Bads) {
 		return p
 	}
 	amber, red := PerformanceLimits(p.Metric, then.Value, b.limits)
@@ -202,12 +197,12 @@ func (b *baseline) calibration(pool *evidence.Pool) Calibration {
 	tested := slices.Concat([]record.Grade{pool.Portfolio}, pool.Grades, pool.Segments)
 	p, binary := make([]float64, len(tested)), b.spec.Outcome.Binary()
 	for i, g := range tested {
-		switch bads := float64(g.Bads); {
+		switch {
 		case g.Rows < evidence.MinRows:
 			p[i] = math.NaN()
 		case !binary:
 			_, p[i] = pool.Residual.Test()
-		case max(expectedEvents(g), min(bads, float64(g.Rows)-bads)) < leastTested:
+		case max(expectedEvents(g), float64(metrics.Events(g.Rows, g.Bads))) < leastTested:
 			p[i] = math.NaN()
 		default:
 			p[i] = 2 * min(g.P, 1-g.P)
@@ -297,4 +292,9 @@ func (c Calibration) sentence(period string) string {
 	}
 	return fmt.Sprintf("%s bad rate was %s where %s was predicted, on %s of %s.",
 		whose, words.Percent(*g.Observed), words.Percent(*g.Predicted), words.Count(g.Rows, "row"), period)
+}
+
+// TooFewRows reports whether a sample is too small for its AUC, or for its MSE, to be shown or tested.
+func TooFewRows(binary bool, rows, bads int) bool {
+	return rows < evidence.MinRows || binary && metrics.Events(rows, bads) < evidence.MinEvents
 }

@@ -169,7 +169,7 @@ func TestAMonthKeepsItsNewestFigures(t *testing.T) {
 		{Month: start + 4, Observed: start + 14},                   // with its date mended
 	}
 	var kept []bool
-	for _, m := range newest(stored, fresh, present) {
+	for _, m := range mergeMonths(stored, fresh, present) {
 		kept = append(kept, m.Kept)
 	}
 	if want := []bool{false, true, true, true, false}; !slices.Equal(kept, want) {

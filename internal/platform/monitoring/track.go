@@ -1,12 +1,11 @@
 package monitoring
 
 import (
-	"cmp"
 	"context"
 	"maps"
-	"math"
 	"slices"
 
+	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/access"
@@ -43,9 +42,12 @@ func (r TrackRecord) Metric() string {
 
 // Cells gives the predicted and observed means and the metric, as a table shows them.
 func (f *Figures) Cells() []string {
-	number := func(x *float64) float64 { return *cmp.Or(x, new(math.NaN())) }
 	binary := f.Metric == "auc"
-	return []string{words.MeanOutcome(number(f.Predicted), binary), words.MeanOutcome(number(f.Observed), binary), words.Metric(number(f.Value))}
+	return []string{
+		words.MeanOutcome(metrics.OrNaN(f.Predicted), binary),
+		words.MeanOutcome(metrics.OrNaN(f.Observed), binary),
+		words.Metric(metrics.OrNaN(f.Value)),
+	}
 }
 
 // TrackRecord returns the record of an alias, across its versions.

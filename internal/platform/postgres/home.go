@@ -17,8 +17,8 @@ import (
 	"time"
 )
 
-// lockPatience covers a server that is still stopping after its parent died.
-const lockPatience = 3 * time.Second
+// lockTimeout covers a server that is still stopping after its parent died.
+const lockTimeout = 3 * time.Second
 
 // socketDir matches the paths that can hold a socket: short enough for its 104
 // bytes, and with nothing that a list of hosts or a URL would split on.
@@ -53,7 +53,7 @@ func openHome(ctx context.Context, dir string) (*home, error) {
 
 func (h *home) prepare(ctx context.Context) (err error) {
 	for start := time.Now(); syscall.Flock(int(h.handle.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil; {
-		if time.Since(start) > lockPatience || ctx.Err() != nil {
+		if time.Since(start) > lockTimeout || ctx.Err() != nil {
 			return fmt.Errorf("another Ballast is using %s: stop it, or choose another directory", h.dir)
 		}
 		time.Sleep(50 * time.Millisecond)

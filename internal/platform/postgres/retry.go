@@ -23,11 +23,11 @@ func Unreachable(err error) bool {
 }
 
 // Retry calls f, and calls it again while the database is unreachable, until ctx
-// ends or patience runs out. f must be safe to repeat: a commit that was cut off may have happened.
-func Retry(ctx context.Context, patience time.Duration, f func() error) error {
+// ends or the timeout passes. f must be safe to repeat: a commit that was cut off may have happened.
+func Retry(ctx context.Context, timeout time.Duration, f func() error) error {
 	for start := time.Now(); ; {
 		err := f()
-		if !Unreachable(err) || time.Since(start) > patience {
+		if !Unreachable(err) || time.Since(start) > timeout {
 			return err
 		}
 		select {

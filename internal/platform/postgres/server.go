@@ -24,8 +24,8 @@ const (
 )
 
 const (
-	superuser       = "ballast"
-	restartPatience = 30 * time.Second
+	superuser      = "ballast"
+	restartTimeout = 30 * time.Second
 
 	// watchdog becomes the server, and leaves behind a shell that asks it for a
 	// fast shutdown when standard input closes. That happens however this
@@ -85,7 +85,7 @@ func (s *Server) Keep(ctx context.Context) error {
 
 // restart tries for a while, since a killed server's children hold its memory until they notice.
 func (s *Server) restart(ctx context.Context) (err error) {
-	for start := time.Now(); time.Since(start) < restartPatience && ctx.Err() == nil; {
+	for start := time.Now(); time.Since(start) < restartTimeout && ctx.Err() == nil; {
 		time.Sleep(200 * time.Millisecond)
 		if err = s.launch(); err != nil {
 			return err

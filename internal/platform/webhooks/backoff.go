@@ -22,8 +22,8 @@ const (
 
 var errGone = errors.New("410 Gone: nothing more is sent until an admin saves the webhook again")
 
-// heed does as a receiver's refusal asks, for all of its webhook's deliveries.
-func (s *Service) heed(ctx context.Context, name string, response *http.Response) error {
+// backOff does as a receiver's refusal asks, for all of its webhook's deliveries.
+func (s *Service) backOff(ctx context.Context, name string, response *http.Response) error {
 	if response.StatusCode == http.StatusGone {
 		return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 			if marked, err := db.New(tx).MarkGone(ctx, name); err != nil || marked == 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
+	"github.com/ballast-risk/ballast/internal/platform/jobs"
 	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 )
 
@@ -39,7 +40,7 @@ func TestAReceiverCanAskForAPauseOrAnEnd(t *testing.T) {
 		must(s.Ping(ctx, admin, "hook"))
 	}
 	attempt := func(delivery int64) error {
-		return s.Worker().Work(ctx, &river.Job[job]{JobRow: &rivertype.JobRow{Attempt: 1, MaxAttempts: maxAttempts}, Args: job{delivery}})
+		return s.Worker().Work(ctx, &river.Job[job]{JobRow: &rivertype.JobRow{Attempt: 1, MaxAttempts: jobs.DeliveryAttempts}, Args: job{delivery}})
 	}
 
 	status.Store(http.StatusTooManyRequests)

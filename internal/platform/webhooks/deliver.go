@@ -18,17 +18,14 @@ import (
 	"github.com/riverqueue/river"
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/ballast-risk/ballast/internal/platform/jobs"
 	"github.com/ballast-risk/ballast/internal/platform/webhooks/db"
 )
 
 // Queue is apart from that of runs, so that no delivery waits for one.
 const Queue = "webhooks"
 
-const (
-	// River waits n^4 seconds after attempt n, so these span about a day.
-	maxAttempts = 14
-	timeLimit   = 15 * time.Second
-)
+const timeLimit = 15 * time.Second
 
 // The states of a delivery.
 const (
@@ -44,7 +41,7 @@ type job struct {
 func (job) Kind() string { return "webhook" }
 
 func (job) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: Queue, MaxAttempts: maxAttempts}
+	return river.InsertOpts{Queue: Queue, MaxAttempts: jobs.DeliveryAttempts}
 }
 
 type worker struct {
@@ -146,7 +143,7 @@ func (w *worker) send(ctx context.Context, d db.PendingDeliveryRow) (string, err
 	case 3:
 		status += ": redirects are not followed, so save the receiver's final URL"
 	}
-	if err := w.heed(ctx, d.Webhook, response); err != nil {
+	if err := w.backOff(ctx, d.Webhook, response); err != nil {
 		return "", err
 	}
 	if response.StatusCode == http.StatusGone {

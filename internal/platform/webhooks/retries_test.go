@@ -16,6 +16,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/ballast-risk/ballast/internal/platform/jobs"
 	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 )
 
@@ -71,7 +72,7 @@ func TestAnHTTPSWebhookFailsThroughEveryRetryAndIsResent(t *testing.T) {
 
 	// Nothing is sent to a receiver whose certificate is not trusted.
 	w := &worker{Service: s, client: newClient(timeLimit)}
-	if w.Work(ctx, &river.Job[job]{JobRow: &rivertype.JobRow{Attempt: 1, MaxAttempts: maxAttempts}, Args: job{1}}) == nil {
+	if w.Work(ctx, &river.Job[job]{JobRow: &rivertype.JobRow{Attempt: 1, MaxAttempts: jobs.DeliveryAttempts}, Args: job{1}}) == nil {
 		t.Fatal("an unknown certificate was accepted")
 	}
 	expect(pending, 1, "certificate", Failing)
@@ -80,14 +81,14 @@ func TestAnHTTPSWebhookFailsThroughEveryRetryAndIsResent(t *testing.T) {
 	w.client.Transport.(*http.Transport).TLSClientConfig = receiver.Client().Transport.(*http.Transport).TLSClientConfig
 	must(s.Resend(ctx, admin, "hook"))
 	deliver(t, w)
-	expect(failed, 1+maxAttempts, "503", Failing)
+	expect(failed, 1+jobs.DeliveryAttempts, "503", Failing)
 
 	mended.Store(true)
 	must(s.Save(ctx, admin, "hook", Target{})) // which keeps its URL
 	resent := must(s.Resend(ctx, admin, "hook"))
 	deliver(t, w)
-	expect(delivered, 2+maxAttempts, "200", "healthy")
-	if resent.Events != 1 || signed.Load() != 1+maxAttempts {
+	expect(delivered, 2+jobs.DeliveryAttempts, "200", "healthy")
+	if resent.Events != 1 || signed.Load() != 1+jobs.DeliveryAttempts {
 		t.Errorf("%d events were resent, and %d requests were signed", resent.Events, signed.Load())
 	}
 }

@@ -48,27 +48,27 @@ func (p *planner) holdOutUnits() {
 
 func (u unit) stratum() int { return min(u.bads, 1) }
 
-// dealGroups gives each development row the fold that tests it, under the
+// assignFolds gives each development row the fold that tests it, under the
 // schemes that ignore time. It returns each fold's regions, if it has any.
-func (p *planner) dealGroups(t *table.Table) (regions [][]string, err error) {
+func (p *planner) assignFolds(t *table.Table) (regions [][]string, err error) {
 	v := p.spec.Validation
 	switch {
 	case v.Folds == 0:
 	case v.Scheme == spec.KFold:
-		p.groups = deal(p.units(p.Rows(population.Development)), v.Folds, t.Rows())
+		p.groups = assignUnits(p.units(p.Rows(population.Development)), v.Folds, t.Rows())
 	case v.Scheme == spec.LeaveRegionOut:
-		return p.dealRegions(t)
+		return p.assignRegions(t)
 	}
 	return nil, nil
 }
 
-// deal gives each row a group. Units with a bad go first, each to the group
+// assignUnits gives each row a group. Units with a bad go first, each to the group
 // with the fewest bads; then the others, each to the group with the fewest rows.
-func deal(units []unit, groups, rows int) []int32 {
+func assignUnits(units []unit, groups, rows int) []int32 {
 	group := make([]int32, rows)
 	bads := make([]int, groups)
 	sizes := make([]int, groups)
-	dealStratum := func(stratum int, load []int) {
+	assignStratum := func(stratum int, load []int) {
 		for _, u := range units {
 			if u.stratum() != stratum {
 				continue
@@ -81,14 +81,14 @@ func deal(units []unit, groups, rows int) []int32 {
 			}
 		}
 	}
-	dealStratum(1, bads)
-	dealStratum(0, sizes)
+	assignStratum(1, bads)
+	assignStratum(0, sizes)
 	return group
 }
 
-// dealRegions deals whole regions, and names those of each group. The largest
+// assignRegions gives whole regions to groups, and names those of each group. The largest
 // go first, which evens out the groups' sizes.
-func (p *planner) dealRegions(t *table.Table) ([][]string, error) {
+func (p *planner) assignRegions(t *table.Table) ([][]string, error) {
 	c, err := population.Column(p.spec, t, "columns.region", p.spec.Columns.Region)
 	if err != nil {
 		return nil, err
@@ -104,7 +104,7 @@ func (p *planner) dealRegions(t *table.Table) ([][]string, error) {
 		units[i].rows = region.Rows
 	}
 	names := make([][]string, min(len(units), p.spec.Validation.Folds))
-	p.groups = deal(units, len(names), t.Rows())
+	p.groups = assignUnits(units, len(names), t.Rows())
 	for _, region := range regions {
 		g := p.groups[region.Rows[0]]
 		names[g] = append(names[g], region.Name)

@@ -28,7 +28,7 @@ linters:
             - {pkg: github.com/jackc, desc: the engine knows nothing of Postgres}
             - {pkg: github.com/riverqueue, desc: the engine knows nothing of jobs}
         foundations:
-          files: ["**/internal/engine/{table,expression,sqltext,pmml,panel,kernel,metrics,formats,reading,spec,features,solver,boost,model,record}/**", "!$test"]
+          files: ["**/internal/engine/{table,expression,sqltext,pmml,panel,kernel,metrics,formats,reading,spec,features,solver,boost,classing,model,record,notice,usererr,parallel,words,nearest,names}/**", "!$test"]
           deny:
             - {pkg: github.com/ballast-risk/ballast/internal/engine/population, desc: a stage is built on these packages and never the reverse}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/split, desc: a stage is built on these packages and never the reverse}
@@ -39,10 +39,10 @@ linters:
             - {pkg: github.com/ballast-risk/ballast/internal/engine/results, desc: a stage is built on these packages and never the reverse}
             - {pkg: github.com/ballast-risk/ballast/internal/validation, desc: a stage is built on these packages and never the reverse}
         solver:
-          files: ["**/internal/engine/{solver,boost}/**", "!$test"]
+          files: ["**/internal/engine/{solver,boost,classing}/**", "!$test"]
           deny:
-            - {pkg: github.com/ballast-risk/ballast/internal/engine/spec, desc: a solver takes plain settings from package train}
-            - {pkg: github.com/ballast-risk/ballast/internal/engine/record, desc: a solver takes plain settings from package train}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/spec, desc: a solver takes plain settings from its caller}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/record, desc: a solver takes plain settings from its caller}
         record:
           files: ["**/internal/engine/record/**", "!$test"]
           deny:
@@ -54,6 +54,8 @@ linters:
           deny:
             - {pkg: github.com/ballast-risk/ballast/internal/engine/features, desc: rows are divided before anything is fitted}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/solver, desc: rows are divided before anything is fitted}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/boost, desc: rows are divided before anything is fitted}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/classing, desc: rows are divided before anything is fitted}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/train, desc: rows are divided before anything is fitted}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/selection, desc: rows are divided before anything is fitted}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/evidence, desc: rows are divided before anything is fitted}
@@ -69,6 +71,7 @@ linters:
           deny:
             - {pkg: github.com/ballast-risk/ballast/internal/engine/solver, desc: evidence knows nothing of how scores were made}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/boost, desc: evidence knows nothing of how scores were made}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/classing, desc: evidence knows nothing of how scores were made}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/train, desc: evidence knows nothing of how scores were made}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/selection, desc: evidence knows nothing of how scores were made}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/split, desc: evidence knows nothing of how scores were made}
@@ -78,12 +81,14 @@ linters:
           deny:
             - {pkg: github.com/ballast-risk/ballast/internal/engine/solver, desc: validation only runs the stages}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/boost, desc: validation only runs the stages}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/classing, desc: validation only runs the stages}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/kernel, desc: validation only runs the stages}
         platform:
           files: ["**/internal/{platform,experiments,registry}/**", "!$test"]
           deny:
             - {pkg: github.com/ballast-risk/ballast/internal/engine/solver, desc: the platform fits models through package validation}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/boost, desc: the platform fits models through package validation}
+            - {pkg: github.com/ballast-risk/ballast/internal/engine/classing, desc: the platform fits models through package validation}
             - {pkg: github.com/ballast-risk/ballast/internal/engine/kernel, desc: the platform fits models through package validation}
   exclusions:
     presets: [std-error-handling]

@@ -50,7 +50,7 @@ func inFrame(h handler) handler {
 func withFile(h handler) handler {
 	return orBack(func(v *visit) error {
 		r := v.c.Request
-		r.Body = api.Patient(v.c.Writer, r)
+		r.Body = api.UploadBody(v.c.Writer, r)
 		err := r.ParseMultipartForm(uploadMemory)
 		if _, ours := errors.AsType[*fs.PathError](err); ours {
 			return err

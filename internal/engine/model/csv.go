@@ -16,13 +16,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/words"
 )
 
-// WriteCSV scores every row of t, in order, and returns a line for the commonest
-// warnings with their counts. Bad input is refused before anything is written.
-func (m *Model) WriteCSV(w io.Writer, t *table.Table) (warnings []string, err error) {
-	return m.WriteScores(w, t, false)
-}
-
-// WriteScores is WriteCSV, with a column of each variable's points if they are asked for.
+// WriteScores scores every row of t as CSV, with a column of each variable's points if they are asked for. It returns
+// a line for the commonest warnings with their counts. Bad input is refused before anything is written.
 func (m *Model) WriteScores(w io.Writer, t *table.Table, points bool) (warnings []string, err error) {
 	return m.WriteBlocks(w, OneBlock(t), points)
 }

@@ -64,7 +64,7 @@ func TestAModelDerivesItsVariablesFromRawFields(t *testing.T) {
 		t.Errorf("inputs = %s", got)
 	}
 	var file bytes.Buffer
-	must(m.WriteCSV(&file, raw))
+	must(m.WriteScores(&file, raw, false))
 	lines := parseCSV(file.String())
 	reasons := map[string]bool{}
 	for i, r := range must(m.ScoreRecords(records(raw))) {

@@ -29,7 +29,7 @@ func TestTwoPredictorsCanShareAnInput(t *testing.T) {
 	prediction := must(m.ScoreRecords(records(data)))[0].Prediction
 	near(t, "a record's prediction", prediction, metrics.Logistic(eta), 1e-14)
 	var text bytes.Buffer
-	must(m.WriteCSV(&text, data))
+	must(m.WriteScores(&text, data, false))
 	if got := parseCSV(text.String())[1][0]; got != table.FormatNumber(prediction) {
 		t.Errorf("the CSV has %s, want %v", got, prediction)
 	}

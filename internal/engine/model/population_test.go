@@ -34,7 +34,7 @@ func TestRowsOutsideThePopulationAreWarned(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := must(m.WriteCSV(io.Discard, rows)); !slices.Equal(got, want) {
+		if got := must(m.WriteScores(io.Discard, rows, false)); !slices.Equal(got, want) {
 			t.Errorf("%q: warnings = %q, want %q", file, got, want)
 		}
 	}

@@ -133,7 +133,7 @@ func TestARowHasOneScoreHoweverItArrives(t *testing.T) {
 		batch, eta := must(m.ScoreRecords(all)), must(m.Predict(data, table.Sequence(data.Rows())))
 		slices.Reverse(data.Columns)
 		var text bytes.Buffer
-		must(m.WriteCSV(&text, data))
+		must(m.WriteScores(&text, data, false))
 		lines := parseCSV(text.String())
 		column := slices.Index(lines[0], "prediction")
 		for row, want := range batch {
@@ -158,7 +158,7 @@ func TestCSVKeepsIdsAndCountsWarnings(t *testing.T) {
 	data := must(table.New(table.NewStrings("id", []string{"0042", "=x"}), table.NewNumbers("dti", []float64{20, 20}),
 		table.Blank("income", table.Text, 2), table.NewStrings("purpose", []string{"car", "home"})))
 	var text bytes.Buffer
-	warnings := must(small().WriteCSV(&text, data))
+	warnings := must(small().WriteScores(&text, data, false))
 	lines := parseCSV(text.String())
 	if strings.Join(lines[0], ",") != "id,prediction,score,grade,reason_1,reason_2,reason_3,reason_4" ||
 		lines[1][0] != "0042" || lines[1][4] != "purpose is car" || lines[2][0] != "'=x" || lines[2][4] != "" {
@@ -178,7 +178,7 @@ func TestABadTableIsRefusedBeforeAnyOutput(t *testing.T) {
 		`data row 1, column "dti"`:  {income, purpose, table.NewNumbers("dti", []float64{1e308})},
 	} {
 		var text bytes.Buffer
-		if _, err := small().WriteCSV(&text, must(table.New(columns...))); err == nil || !strings.Contains(err.Error(), want) || text.Len() > 0 {
+		if _, err := small().WriteScores(&text, must(table.New(columns...)), false); err == nil || !strings.Contains(err.Error(), want) || text.Len() > 0 {
 			t.Errorf("error = %v, want %s", err, want)
 		}
 	}
@@ -227,7 +227,7 @@ func BenchmarkScore(b *testing.B) {
 	})
 	b.Run("3000 rows to CSV", func(b *testing.B) {
 		for b.Loop() {
-			must(m.WriteCSV(io.Discard, data))
+			must(m.WriteScores(io.Discard, data, false))
 		}
 	})
 }

@@ -47,7 +47,7 @@ func TestEachRowIsScoredByItsOwnCard(t *testing.T) {
 		got := must(m.ScoreRecords(sent))
 		etas := must(m.Predict(data, table.Sequence(data.Rows())))
 		var file strings.Builder
-		must(m.WriteCSV(&file, data))
+		must(m.WriteScores(&file, data, false))
 		lines := parseCSV(file.String())[1:]
 		for row := range sent {
 			value := must(data.Column(by)).String(row)

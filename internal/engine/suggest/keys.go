@@ -54,13 +54,13 @@ func (d *draft) findRepeatedKeys() {
 	})
 	for _, k := range keys {
 		switch {
-		case k.kind == periodic && d.isRoster(k, periods):
-			d.rosters[k.Name] = true
+		case k.kind == periodic && d.isFixedPanel(k, periods):
+			d.fixedPanels[k.Name] = true
 		case k.kind == periodic && grouping(k.Name):
 		case k.kind == duplicated && d.roles["id"].text == "":
 			d.assign("id", k.Name, "an id, though some rows share one")
 		case k.kind == duplicated, k.kind != ofBorrower && k.Distinct <= maxCodes:
-		case d.roles["entity"].text == "" && (k.idLike || len(d.rosters) == 0):
+		case d.roles["entity"].text == "" && (k.idLike || len(d.fixedPanels) == 0):
 			d.assign("entity", k.Name, whyEntity[k.kind])
 		}
 	}
@@ -230,9 +230,9 @@ func (d *draft) fixedWithin(k *key) (fixed, others int) {
 	return fixed, others
 }
 
-// isRoster reports whether a panel's members are a fixed set, such as a chain's stores, whose
+// isFixedPanel reports whether a panel's members are a fixed set, such as a chain's stores, whose
 // number can predict a numeric outcome. Loans come and go, so theirs cannot.
-func (d *draft) isRoster(k key, periods [][]uint64) bool {
+func (d *draft) isFixedPanel(k key, periods [][]uint64) bool {
 	if !d.numeric || !d.canBeCategory(k.Summary) || names.OfAThing(k.Name) && !grouping(k.Name) {
 		return false
 	}

@@ -41,28 +41,28 @@ type draft struct {
 	columns []table.Summary
 	decided map[string]bool // columns with a role, and those left out
 
-	numeric    bool
-	fraction   bool // a numeric outcome from 0 to 1
-	outcomeWhy string
-	roles      map[string]remark // by key under `columns`
-	audit      []remark
-	excluded   []remark
-	ratios     []string // lines that could stand under `derive`
-	doubts     []string // about predictors that are kept
-	categories []remark
-	included   []remark        // named, so that no screen leaves them out
-	levels     []table.Summary // of categories with more levels than a run keeps by default
-	rosters    map[string]bool // categories that have one row in each period, as the stores of a chain do
-	settings   []remark        // under `validation`
-	plan       *split.Plan
-	warnings   []string
+	numeric     bool
+	fraction    bool // a numeric outcome from 0 to 1
+	outcomeWhy  string
+	roles       map[string]remark // by key under `columns`
+	audit       []remark
+	excluded    []remark
+	ratios      []string // lines that could stand under `derive`
+	doubts      []string // about predictors that are kept
+	categories  []remark
+	included    []remark        // named, so that no screen leaves them out
+	levels      []table.Summary // of categories with more levels than a run keeps by default
+	fixedPanels map[string]bool // categories that have one row in each period, as the stores of a chain do
+	settings    []remark        // under `validation`
+	plan        *split.Plan
+	warnings    []string
 }
 
 // Spec returns the text of a spec that runs on t as it is.
 func Spec(ctx context.Context, t *table.Table, r Request) ([]byte, error) {
 	d := &draft{
 		Request: r, table: &table.Table{Columns: slices.Clone(t.Columns)}, columns: t.Summarize(),
-		decided: map[string]bool{r.Outcome: true, r.Time: true}, roles: map[string]remark{}, rosters: map[string]bool{},
+		decided: map[string]bool{r.Outcome: true, r.Time: true}, roles: map[string]remark{}, fixedPanels: map[string]bool{},
 	}
 	if err := d.checkTime(); err != nil {
 		return nil, err
@@ -77,11 +77,11 @@ func Spec(ctx context.Context, t *table.Table, r Request) ([]byte, error) {
 		}
 	}
 	d.excludeAddends()
-	if err := d.fitSchedule(); err != nil {
+	if err := d.chooseValidation(); err != nil {
 		return nil, d.explain(err)
 	}
 	d.findCategories()
-	if err := d.try(ctx); err != nil {
+	if err := d.trialFit(ctx); err != nil {
 		return nil, d.explain(err)
 	}
 	if err := d.preview(); err != nil {
@@ -146,8 +146,8 @@ func (d *draft) preview() error {
 	return err
 }
 
-// fitSchedule gives up the defaults one by one where the months are too few for them.
-func (d *draft) fitSchedule() (err error) {
+// chooseValidation gives up the defaults one by one where the months are too few for them.
+func (d *draft) chooseValidation() (err error) {
 	kFold := remark{"scheme: k_fold", "there are too few months to train, wait for outcomes and then test"}
 	for _, settings := range [][]remark{
 		nil,
@@ -165,9 +165,9 @@ func (d *draft) fitSchedule() (err error) {
 	return err
 }
 
-// try fits one lightly penalised model, so that a run's own screens say what
+// trialFit fits one lightly penalised model, so that a run's own screens say what
 // else to leave out or to doubt.
-func (d *draft) try(ctx context.Context) error {
+func (d *draft) trialFit(ctx context.Context) error {
 	s, err := spec.Parse(d.render())
 	if err != nil {
 		return err
@@ -183,7 +183,7 @@ func (d *draft) try(ctx context.Context) error {
 	}
 	for _, dropped := range r.Model.Dropped {
 		switch {
-		case dropped.Code == features.CodeLeak && d.rosters[dropped.Variable]:
+		case dropped.Code == features.CodeLeak && d.fixedPanels[dropped.Variable]:
 			d.included = append(d.included, remark{dropped.Variable, "very strong, but it only says whose row this is"})
 		case dropped.Code == features.CodeLeak:
 			d.exclude(dropped.Variable, "a suspected leak: "+dropped.Reason)
@@ -193,7 +193,7 @@ func (d *draft) try(ctx context.Context) error {
 	}
 	for _, n := range r.Notices {
 		switch {
-		case d.decided[n.Column], d.rosters[n.Column]:
+		case d.decided[n.Column], d.fixedPanels[n.Column]:
 		case n.Code == features.CodeStrong:
 			d.doubts = append(d.doubts, n.Message)
 		case n.Code == features.CodeLeak:

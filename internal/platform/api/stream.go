@@ -38,8 +38,8 @@ func (s *Stream) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-// Patient returns a request's body under an upload's limits. w is Gin's writer.
-func Patient(w http.ResponseWriter, r *http.Request) io.ReadCloser {
+// UploadBody returns a request's body under an upload's limits. w is Gin's writer.
+func UploadBody(w http.ResponseWriter, r *http.Request) io.ReadCloser {
 	return io.NopCloser(&Stream{body: r.Body, conn: connection(w)})
 }
 

@@ -130,7 +130,7 @@ func scoreFile(t *testing.T, m *model.Model, file []byte) scores {
 	data, _, err := formats.Read(t.Context(), bytes.NewReader(file), m.ReadOptions())
 	check(t, err)
 	var out bytes.Buffer
-	_, err = m.WriteCSV(&out, data)
+	_, err = m.WriteScores(&out, data, false)
 	check(t, err)
 	lines, err := csv.NewReader(&out).ReadAll()
 	check(t, err)

@@ -276,12 +276,29 @@ func TestAKeptCardChangesOnlyForASignificantGain(t *testing.T) {
 
 		changed := cardLoans(24, func(row int, _, _, x5 float64) float64 { return 1.5 * x5 * float64(min(1, row/(11*perMonth))) })
 		r = keeping(t, changed, run(t, firstMonths(changed, 16), cardSpec, fresh, "select: {max_variables: 4}"), keep)
-		added := slices.DeleteFunc(slices.Clone(r.Kept.Changes), func(c record.Change) bool { return c.Kind == record.Rebinned })
-		if len(added) != 1 || added[0].Variable != "x5" || added[0].Kind != record.Added {
-			t.Errorf("%s: a new effect of x5 changed the card by %+v", encoding, r.Kept.Changes)
-		}
-		predictorOf(t, r.Model, "x5")
+		wantOnlyAdded(t, r, "x5")
 	}
+}
+
+// The whole gain of a fresh card comes from a product that the champion never saw.
+func TestAGainThatOneNewVariableExplainsDoesNotRenewTheCard(t *testing.T) {
+	isNewProduct := func(row int) float64 { return float64(min(1, row/(16*perMonth)) * (row % 2)) }
+	data := cardLoans(24, func(row int, _, _, _ float64) float64 { return 2 * isNewProduct(row) })
+	set(data, "x5", isNewProduct)
+	allMonths := "validation: {scheme: k_fold, folds: 4, holdout_months: 2}"
+	champion := run(t, firstMonths(data, 20), cardSpec, card("steps", ""), allMonths)
+	r := keeping(t, data, champion, card("steps", "bins: {keep: champion}"), allMonths)
+	wantOnlyAdded(t, r, "x5")
+}
+
+// wantOnlyAdded allows for new bins too.
+func wantOnlyAdded(t *testing.T, r *Result, variable string) {
+	t.Helper()
+	added := slices.DeleteFunc(slices.Clone(r.Kept.Changes), func(c record.Change) bool { return c.Kind == record.Rebinned })
+	if len(added) != 1 || added[0].Variable != variable || added[0].Kind != record.Added {
+		t.Errorf("%s: the card changed by %+v", r.Spec.Features.Encoding, r.Kept.Changes)
+	}
+	predictorOf(t, r.Model, variable)
 }
 
 func TestACardThatSawTheHoldoutIsNotKept(t *testing.T) {

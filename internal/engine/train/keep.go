@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
@@ -17,8 +19,8 @@ import (
 // better loses on rows that it was not fitted to, so chance passes it far less often than that.
 const significantGain = 1.645
 
-// materialGain is the share of the loss that a change must save beyond doubt. Two nearly equal sets of
-// bins differ so little on each row that any difference between them is significant.
+// materialGain is the share of the loss that a change of bins must save beyond doubt. Two nearly equal
+// sets of bins differ so little on each row that any difference between them is significant.
 const materialGain = 2e-4
 
 // proposal is one change to a card: a variable takes its fresh bins, perhaps in the place of another.
@@ -34,28 +36,45 @@ func (d *Data) Keep(champion []features.Kept, trained table.Month) []record.Chan
 	}
 	fresh := d.Final.Features.Card()
 	proposals := d.propose(card, fresh)
-	gains, whole := d.testProposals(card, proposals)
+	savings := d.testProposals(card, proposals)
 
 	least := materialGain * d.loss(d.BaselineScore(d.Final), d.Final.Train)
-	explained := 0.0
+	next := slices.Clone(card)
+	beyond := slices.Clone(savings.whole) // what the fresh card saves beyond the proposals that are taken
 	for k, p := range proposals {
-		if !isSignificant(gains[k], least) {
+		var after table.Month
+		if j := placeOf(card, p.out); j >= 0 {
+			after = card[j].BinnedTo
+		}
+		gain := d.meanAfter(after, savings.rows, savings.byProposal[k])
+		change := record.Change{Variable: p.in, Kind: record.Rebinned, Gain: gain.Value, SE: math.Sqrt(gain.Variance)}
+		margin := least
+		if p.in != p.out {
+			change.Kind, change.Replaces = record.Added, p.out
+			margin = 0
+		}
+		if gain.Value <= least || !isSignificant(gain, margin) {
 			continue
 		}
-		explained += gains[k].Value
-		change := record.Change{Variable: p.in, Kind: record.Rebinned, Gain: gains[k].Value, SE: math.Sqrt(gains[k].Variance)}
-		if placeOf(card, p.in) < 0 {
-			change.Kind, change.Replaces = record.Added, p.out
-		}
+		floats.Sub(beyond, savings.byProposal[k])
 		changes = append(changes, change)
-		card = slices.DeleteFunc(card, func(k features.Kept) bool { return k.Name == p.out })
-		card = append(card, fresh[placeOf(fresh, p.in)])
+		next = slices.DeleteFunc(next, func(k features.Kept) bool { return k.Name == p.out })
+		next = append(next, fresh[placeOf(fresh, p.in)])
 	}
-	if len(card) == 0 || isSignificant(whole, explained+least) {
+	if oldest := oldestBins(card); len(card) == 0 || isSignificant(d.meanAfter(oldest, savings.rows, beyond), least) {
+		whole := d.meanAfter(oldest, savings.rows, savings.whole)
 		return []record.Change{{Kind: record.Renewed, Gain: whole.Value, SE: math.Sqrt(whole.Variance)}}
 	}
-	d.Final.Features = d.Encoder.Keeping(card).Fit(d.Final.Train)
+	d.Final.Features = d.Encoder.Keeping(next).Fit(d.Final.Train)
 	return changes
+}
+
+// oldestBins is the last month that shaped the oldest bins of a card.
+func oldestBins(card []features.Kept) table.Month {
+	if len(card) == 0 {
+		return 0
+	}
+	return slices.MinFunc(card, func(a, b features.Kept) int { return cmp.Compare(a.BinnedTo, b.BinnedTo) }).BinnedTo
 }
 
 func isSignificant(gain metrics.Estimate, over float64) bool {
@@ -120,46 +139,55 @@ func (d *Data) propose(card, fresh []features.Kept) (proposals []proposal) {
 	return proposals
 }
 
-// testProposals returns the mean loss that each proposal saves on the tuning folds' test rows, and that
-// a wholly fresh card saves. Each fold offers its own fresh bins. Without folds, nothing gains.
-func (d *Data) testProposals(card []features.Kept, proposals []proposal) (gains []metrics.Estimate, whole metrics.Estimate) {
-	gains = make([]metrics.Estimate, len(proposals))
-	folds := slices.DeleteFunc(slices.Clone(d.Folds), func(f *Fold) bool { return !table.Varies(d.Y, f.Train) })
-	if len(folds) == 0 || len(card) == 0 {
-		return gains, whole
+// savings are the losses that changes to the kept card save, on each of the tuning folds' test rows.
+type savings struct {
+	rows       []int32
+	byProposal [][]float64
+	whole      []float64 // by a wholly fresh card
+}
+
+// testProposals lets each fold offer its own fresh bins. Without folds, there are no rows.
+func (d *Data) testProposals(card []features.Kept, proposals []proposal) savings {
+	var folds []*Fold
+	for _, f := range d.Folds {
+		if len(card) > 0 && table.Varies(d.Y, f.Train) {
+			folds = append(folds, f)
+		}
 	}
 	scores := make([][][]float64, len(folds)) // by fold, card and test row
 	parallel.For(len(folds), func(k int) {
 		fresh := folds[k].Features.Card()
 		scores[k] = d.Encoder.CompareCards(slices.Concat(card, fresh), variants(card, fresh, proposals), folds[k].Train, folds[k].Test)
 	})
-	// gain counts only the test rows after a month, up to which they may have shaped the bins that would go.
-	gain := func(variant int, after table.Month) metrics.Estimate {
-		var rows []int32
-		var saved []float64
-		for k, fold := range folds {
-			for i, row := range fold.Test {
-				if after == 0 || d.plan.Months == nil || d.plan.Months[row] > after {
-					rows = append(rows, row)
-					saved = append(saved, d.rowLoss(scores[k][0][i], row)-d.rowLoss(scores[k][variant][i], row))
-				}
+	var rows []int32
+	saved := make([][]float64, len(proposals)+1)
+	for k, fold := range folds {
+		rows = append(rows, fold.Test...)
+		for i, row := range fold.Test {
+			kept := d.rowLoss(scores[k][0][i], row)
+			for c := range saved {
+				saved[c] = append(saved[c], kept-d.rowLoss(scores[k][c+1][i], row))
 			}
 		}
-		const leastRows = 100 // for the normal approximation
-		if len(rows) < leastRows {
-			return metrics.Estimate{}
-		}
-		return metrics.Clusters(table.Gather(d.plan.Entities, rows)).Mean(saved, table.Gather(d.W, rows))
 	}
-	for c, p := range proposals {
-		var after table.Month
-		if j := placeOf(card, p.out); j >= 0 {
-			after = card[j].BinnedTo
+	return savings{rows, saved[:len(proposals)], saved[len(proposals)]}
+}
+
+// meanAfter averages what some rows saved. It counts only those after a month, up to which they may have shaped the bins that would go.
+func (d *Data) meanAfter(after table.Month, rows []int32, saved []float64) metrics.Estimate {
+	var later []int32
+	var values []float64
+	for i, row := range rows {
+		if after == 0 || d.plan.Months == nil || d.plan.Months[row] > after {
+			later = append(later, row)
+			values = append(values, saved[i])
 		}
-		gains[c] = gain(c+1, after)
 	}
-	oldest := slices.MinFunc(card, func(a, b features.Kept) int { return cmp.Compare(a.BinnedTo, b.BinnedTo) })
-	return gains, gain(len(proposals)+1, oldest.BinnedTo)
+	const leastRows = 100 // for the normal approximation
+	if len(later) < leastRows {
+		return metrics.Estimate{}
+	}
+	return metrics.Clusters(table.Gather(d.plan.Entities, later)).Mean(values, table.Gather(d.W, later))
 }
 
 // variants lists the kept card, that card after each proposal, and the fresh card, by places in the two cards joined.

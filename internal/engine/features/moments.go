@@ -1,9 +1,6 @@
 package features
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // moments summarises weighted numbers. The sum of squares is about the mean,
 // so that 1e9 + (1, 2, 3) keeps its spread and ten 0.1s have none at all.
@@ -75,15 +72,13 @@ func (t *training) moments(s *source) moments {
 		return t.sparseMoments(s.sparse)
 	}
 	var m moments
-	for _, k := range t.chunks {
-		m.add(s.chunks[k])
-	}
-	var x, w [chunkRows]float64
-	for rows := range slices.Chunk(t.remainder, chunkRows) {
-		for i, row := range rows {
-			x[i], w[i] = s.numbers[row], t.w[row]
+	for _, c := range t.chunks {
+		if c.w == nil {
+			m.add(s.chunks[c.number])
+			continue
 		}
-		m.add(momentsOf(x[:len(rows)], w[:]))
+		x := s.numbers[c.number*chunkRows:]
+		m.add(momentsOf(x[:min(len(x), chunkRows)], c.w))
 	}
 	return m
 }

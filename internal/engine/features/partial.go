@@ -124,60 +124,76 @@ func (l *leakTest) countValues(c *table.Column, seen []float64, rows []int32, to
 
 // find returns the part that falls furthest short of a class, or nil if none is pure. A
 // part is the blanks, all but the blanks, one value, or a tail of a number.
-func (p purity) find(counts valueCounts, ordered bool) (purest *part) {
+func (p purity) find(counts valueCounts, ordered bool) *part {
 	var filled classes
 	for _, c := range counts.values {
 		filled = filled.plus(c)
 	}
-	for class := range 2 {
-		other := 1 - class
+	s := partSearch{purity: p}
+	for s.scarce = 1; s.scarce >= 0; s.scarce-- {
 		// A part must stand out from the whole book too, and be nearly pure even if its class is the rarer.
-		ceiling := min(1, oddsOf(filled.plus(counts.blank), other))
-		try := func(c classes, odds func() float64) {
-			needed := p.ratio * (c[other] + p.perEntity[other])
-			if c[class] < max(needed, p.minRows*p.perEntity[class]) {
-				return
-			}
-			expected := c[class] * min(ceiling, odds())
-			if expected >= needed && (purest == nil || expected > purest.expected) {
-				purest = &part{c, class, expected}
-			}
-		}
-		events := neighbourEvents * p.perEntity[other]
-		try(counts.blank, func() float64 { return oddsOf(filled, other) })
-		try(filled, func() float64 { return oddsOf(counts.blank, other) })
+		s.ceiling = min(1, oddsOf(filled.plus(counts.blank), s.scarce))
+		s.try(counts.blank, func() float64 { return oddsOf(filled, s.scarce) })
+		s.try(filled, func() float64 { return oddsOf(counts.blank, s.scarce) })
 		if ordered {
-			tryRanges(counts.values, other, events, try)
+			s.tryRanges(counts.values)
 		} else {
-			tryLevels(counts.values, other, events, try)
+			s.tryLevels(counts.values)
 		}
 	}
-	return purest
+	return s.purest
+}
+
+// partSearch looks for the part that falls furthest short of the scarce class.
+type partSearch struct {
+	purity
+	scarce  int
+	ceiling float64 // on the odds that a part is expected to have
+	purest  *part
+}
+
+// try asks for the odds of a part's neighbours only if the part is nearly pure.
+func (s *partSearch) try(c classes, odds func() float64) {
+	class := 1 - s.scarce
+	needed := s.ratio * (c[s.scarce] + s.perEntity[s.scarce])
+	if c[class] < needed || c[class] < s.minRows*s.perEntity[class] {
+		return
+	}
+	expected := c[class] * min(s.ceiling, odds())
+	if expected >= needed && (s.purest == nil || expected > s.purest.expected) {
+		s.purest = &part{c, class, expected}
+	}
+}
+
+// neighbourOdds is the scarce class's odds in the values that follow the first k.
+func (s *partSearch) neighbourOdds(sums runningSums, k int) float64 {
+	return sums.oddsFrom(k, s.scarce, neighbourEvents*s.perEntity[s.scarce])
 }
 
 // tryRanges tries each tail of a number against the values next to it, and each inner
 // value against the side on which the class is scarcer.
-func tryRanges(values []classes, class int, events float64, try func(classes, func() float64)) {
+func (s *partSearch) tryRanges(values []classes) {
 	up := cumulative(values)
 	slices.Reverse(values)
 	down := cumulative(values)
 	n := len(values)
 	for k := 1; k < n; k++ {
-		try(up[k], func() float64 { return up.oddsFrom(k, class, events) })
-		try(down[k], func() float64 { return down.oddsFrom(k, class, events) })
-		try(values[k], func() float64 { return min(down.oddsFrom(k+1, class, events), up.oddsFrom(n-k, class, events)) })
+		s.try(up[k], func() float64 { return s.neighbourOdds(up, k) })
+		s.try(down[k], func() float64 { return s.neighbourOdds(down, k) })
+		s.try(values[k], func() float64 { return min(s.neighbourOdds(down, k+1), s.neighbourOdds(up, n-k)) })
 	}
 }
 
 // tryLevels tries each level against the other levels in which the class is scarcest.
 // Levels are never joined into a part, since among many some are pure by chance.
-func tryLevels(levels []classes, class int, events float64, try func(classes, func() float64)) {
+func (s *partSearch) tryLevels(levels []classes) {
+	class := s.scarce
 	slices.SortFunc(levels, func(a, b classes) int {
 		return cmp.Or(cmp.Compare(a[class]*b[1-class], b[class]*a[1-class]), cmp.Compare(a[0]+a[1], b[0]+b[1]))
 	})
 	sums := cumulative(levels)
 	for k, level := range levels {
-		try(level, func() float64 { return sums.oddsFrom(k+1, class, events) })
+		s.try(level, func() float64 { return s.neighbourOdds(sums, k+1) })
 	}
 }
 

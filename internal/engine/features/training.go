@@ -1,6 +1,7 @@
 package features
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/ballast-risk/ballast/internal/engine/spec"
@@ -9,12 +10,17 @@ import (
 // chunkRows is the length of the aligned chunks whose moments folds share.
 const chunkRows = 1024
 
+// chunk is an aligned run of rows. Where a fold has only some of them, w has their weights and 0 for the others.
+type chunk struct {
+	number int
+	w      []float64
+}
+
 // training is one fold's rows, arranged for the passes over each column.
 type training struct {
-	y, w      []float64
-	rows      []int32
-	chunks    []int   // the chunks that rows cover whole
-	remainder []int32 // the other rows
+	y, w   []float64
+	rows   []int32
+	chunks []chunk // those that have any of the rows
 	// unit is the weight that counts as one row: 1, unless weights were scaled
 	// to average less. Rules on "enough rows" then still hold.
 	unit float64
@@ -38,17 +44,25 @@ func (e *Encoder) training(rows []int32) *training {
 	if e.settings.Encoding == spec.Steps { // which need no moments
 		return t
 	}
-	for i := 0; i < len(rows); {
-		last := i + chunkRows - 1
-		if rows[i]%chunkRows == 0 && last < len(rows) && rows[last] == rows[i]+chunkRows-1 {
-			t.chunks = append(t.chunks, int(rows[i]/chunkRows))
-			i += chunkRows
-		} else {
-			t.remainder = append(t.remainder, rows[i])
-			i++
-		}
-	}
+	t.chunks = chunksOf(rows, e.w)
 	return t
+}
+
+// chunksOf takes ascending rows.
+func chunksOf(rows []int32, w []float64) (chunks []chunk) {
+	for len(rows) > 0 {
+		c := chunk{number: int(rows[0]) / chunkRows}
+		n, _ := slices.BinarySearch(rows, int32((c.number+1)*chunkRows))
+		if n < chunkRows {
+			c.w = make([]float64, chunkRows)
+			for _, row := range rows[:n] {
+				c.w[row%chunkRows] = w[row]
+			}
+		}
+		chunks = append(chunks, c)
+		rows = rows[n:]
+	}
+	return chunks
 }
 
 // Spread returns at most n of rows, evenly spaced.

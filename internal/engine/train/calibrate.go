@@ -24,7 +24,7 @@ const (
 	// With so many bads and goods, a slope's standard error is about 0.04.
 	ampleEvents = 1000
 	// levelRows is how many training rows set the intercept. Both sides of its equation use the same ones, so few are enough.
-	levelRows = 20_000
+	levelRows = 5000
 	// maxFixedRescale bounds the slope, and its reciprocal, where the spec fixes the one
 	// candidate. Past it the model would no longer be the one that was asked for.
 	maxFixedRescale = 3

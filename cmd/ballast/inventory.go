@@ -81,7 +81,8 @@ type findingsCmd struct {
 }
 
 func (c *findingsCmd) Run(ctx context.Context) error {
-	query, none := url.Values{"state": {registry.Open}}, "%s has no open finding; --all lists any closed ones."
+	query := url.Values{"state": {registry.Open}}
+	none := "%s has no open finding; --all lists any closed ones."
 	if c.All {
 		query, none = url.Values{}, "%s has had no finding."
 	}

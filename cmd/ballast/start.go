@@ -73,17 +73,18 @@ func (f *waitFlags) follow(ctx context.Context, id int64) error {
 
 // await polls until a run ends, and outlasts a restart of the server.
 func (f *waitFlags) await(ctx context.Context, id int64) (run experiments.Run, err error) {
-	const steps, patience = 1000, 2 * time.Minute
+	const steps, longestOutage = 1000, 2 * time.Minute
 	progress, done := progressBar()
 	defer done()
-	var heard time.Time
+	var lastReply time.Time
 	for began := time.Now(); ; {
 		switch err := f.Server.call(ctx, http.MethodGet, at("runs", id), nil, &run); {
-		case errors.Is(err, errUnavailable) && time.Since(heard) < patience:
+		case errors.Is(err, errUnavailable) && time.Since(lastReply) < longestOutage:
 		case err != nil || run.FinishedAt != nil:
 			return run, err
 		default:
-			if heard = time.Now(); progress != nil {
+			lastReply = time.Now()
+			if progress != nil {
 				progress(int(run.Progress*steps), steps)
 			}
 		}

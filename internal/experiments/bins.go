@@ -170,7 +170,8 @@ func (s *Service) SaveBins(ctx context.Context, by access.User, id int64, change
 
 // apply returns the latest spec's text after a change, and the variable's rule in it.
 func (r reclassing) apply(change BinChange) (text []byte, rule spec.Rule, err error) {
-	card, c := Reclassable(r.run, r.result), change.Classing
+	card := Reclassable(r.run, r.result)
+	c := change.Classing
 	k := slices.IndexFunc(card, func(k features.Kept) bool { return k.Name == change.Variable })
 	const instead = "to leave the variable out, list it under features.exclude"
 	switch {

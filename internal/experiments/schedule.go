@@ -39,7 +39,8 @@ func (s *Service) setPaused(ctx context.Context, by access.User, name string, pa
 		if e, err = q.Experiment(ctx, name); err != nil || e.Paused == paused {
 			return refusal.IfNoRows(err, noExperiment, name)
 		}
-		if e.Paused, e.NextFiring = paused, nil; !paused {
+		e.Paused, e.NextFiring = paused, nil
+		if !paused {
 			e.NextFiring = nextFiring(scheduleOf(e.Spec), time.Now())
 		}
 		if err := q.UpdateExperiment(ctx, db.UpdateExperimentParams{Name: name, Revision: e.Revision, Paused: paused, NextFiring: e.NextFiring}); err != nil {

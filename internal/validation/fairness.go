@@ -83,7 +83,8 @@ func (s *search) accuracy(t *train.Trial) (a record.Alternative) {
 		if !t.Folds[k].Status.Selectable() {
 			value = math.NaN()
 		}
-		theirs, ours = append(theirs, value), append(ours, selected)
+		theirs = append(theirs, value)
+		ours = append(ours, selected)
 		gaps = append(gaps, metric.Shortfall(value, selected))
 	}
 	a.Mean = floats.Sum(theirs) / float64(len(theirs))

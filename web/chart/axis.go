@@ -74,13 +74,15 @@ func (a Axis) fit(values []float64, ticks float64) scale {
 		if size := math.Abs(s.hi); s.hi-s.lo <= max(1e-9*size, 1e-300) {
 			s.lo, s.hi = s.lo-size/10, s.hi+max(size/10, 1-math.Ceil(size))
 		}
-		if step = roundStep((s.hi - s.lo) / ticks); a.Kind == Count {
+		step = roundStep((s.hi - s.lo) / ticks)
+		if a.Kind == Count {
 			step, s.hi = max(step, 1), max(s.hi, s.lo+1)
 		}
 		s.lo, s.hi = math.Floor(s.lo/step+1e-9)*step, math.Ceil(s.hi/step-1e-9)*step
 	}
 	for i := math.Ceil(s.lo/step - 1e-9); i <= s.hi/step+1e-9 && len(s.ticks) < 50; i++ {
-		s.ticks, s.labels = append(s.ticks, i*step), append(s.labels, a.Kind.label(i*step, step))
+		s.ticks = append(s.ticks, i*step)
+		s.labels = append(s.labels, a.Kind.label(i*step, step))
 	}
 	return s
 }

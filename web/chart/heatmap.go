@@ -36,7 +36,8 @@ func (h Heatmap) draw(c *canvas) {
 	for _, row := range h.Values {
 		for _, v := range row {
 			if metrics.Finite(v) {
-				largest, signed = max(largest, math.Abs(v)), signed || v < 0
+				largest = max(largest, math.Abs(v))
+				signed = signed || v < 0
 			}
 		}
 	}

@@ -80,7 +80,8 @@ func (p Plot) draw(c *canvas) {
 	}
 	xs, ys := p.values()
 	f := frame{canvas: c, x: p.X.fit(xs, across), y: p.Y.fit(ys, ticks)}
-	f.x.from, f.x.to = max(widest(f.y.labels)+9, 28), c.width-28
+	f.x.from = max(widest(f.y.labels)+9, 28)
+	f.x.to = c.width - 28
 	f.y.from, f.y.to = height-axisHeight, top
 
 	f.open(height)

@@ -45,14 +45,16 @@ func (s Spans) draw(c *canvas) {
 	var names, notes []string
 	var values []float64
 	for _, row := range s.Rows {
-		names, notes = append(names, row.Name), append(notes, row.Note)
+		names = append(names, row.Name)
+		notes = append(notes, row.Note)
 		for _, span := range row.Spans {
 			if span.To > span.From {
 				values = append(values, span.From, span.To)
 			}
 		}
 		for _, dot := range row.Dots {
-			if values = append(values, dot.X); dot.hasInterval() {
+			values = append(values, dot.X)
+			if dot.hasInterval() {
 				values = append(values, dot.Low, dot.High)
 			}
 		}

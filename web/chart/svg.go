@@ -81,12 +81,15 @@ func (c *canvas) place(markup string, coordinates ...float64) {
 	text := c.AvailableBuffer()
 	for _, v := range coordinates {
 		before, after, _ := strings.Cut(markup, "#")
-		text, markup = append(text, before...), after
+		text = append(text, before...)
+		markup = after
 		tenths := int64(math.Round(v * 10))
 		if tenths < 0 {
-			tenths, text = -tenths, append(text, '-')
+			tenths = -tenths
+			text = append(text, '-')
 		}
-		if text = strconv.AppendInt(text, tenths/10, 10); tenths%10 > 0 {
+		text = strconv.AppendInt(text, tenths/10, 10)
+		if tenths%10 > 0 {
 			text = append(text, '.', '0'+byte(tenths%10))
 		}
 	}

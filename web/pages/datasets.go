@@ -23,7 +23,7 @@ func (s *site) datasetRoutes() {
 	s.public("POST /upload", inFrame(s.admit(access.Develop, withFile(s.once(s.upload)))))
 }
 
-const vintagesPatience = 5 * time.Second
+const vintagesTimeout = 5 * time.Second
 
 type datasetView struct {
 	datasets.Dataset
@@ -66,7 +66,7 @@ func (s *site) dataset(v *visit) (err error) {
 // quickVintages gives up on a spec that does not fit the version, or on a wait behind an upload. The page then counts only rows.
 func (s *site) quickVintages(v *visit, d datasetView) (found experiments.Vintages) {
 	if len(d.experiments) > 0 {
-		ctx, cancel := context.WithTimeout(v.ctx, vintagesPatience)
+		ctx, cancel := context.WithTimeout(v.ctx, vintagesTimeout)
 		defer cancel()
 		found, _ = s.Experiments.Vintages(ctx, v.by, d.experiments[0].Name, d.shown.Version)
 	}

@@ -83,7 +83,9 @@ func (s *site) admit(permission access.Permission, h handler) handler {
 		if err != nil {
 			return err
 		}
-		v.visitor, v.by, v.ctx = visitor, visitor.User, access.NewContext(v.ctx, visitor.User)
+		v.visitor = visitor
+		v.by = visitor.User
+		v.ctx = access.NewContext(v.ctx, visitor.User)
 		if err := v.by.Require(permission); err != nil {
 			return err
 		}

@@ -85,7 +85,8 @@ func (s *site) tasks(v *visit) (all []task, err error) {
 	seen := map[string]bool{}
 	for _, version := range awaiting {
 		if !seen[version.Name] {
-			seen[version.Name], all = true, append(all, reviewTask(v.by, version))
+			seen[version.Name] = true
+			all = append(all, reviewTask(v.by, version))
 		}
 	}
 	return all, cmp.Or(stoppedErr, expiringErr, alertsErr, findingsErr, secretsErr, hooksErr, failingErr, awaitingErr)

@@ -107,7 +107,8 @@ func calibrationPlot(mature []monitoring.Month, limits gates.Thresholds) chart.P
 		seen, expected := judged(c.Portfolio.Observed, c.Level), judged(c.Portfolio.Predicted, c.Level)
 		low, high := expected/limits.CalibrationRatio, expected*limits.CalibrationRatio
 		if unshifted := c.Portfolio.Unshifted; unshifted != nil {
-			low, high = min(low, *unshifted/limits.CalibrationRatio), max(high, *unshifted*limits.CalibrationRatio)
+			low = min(low, *unshifted/limits.CalibrationRatio)
+			high = max(high, *unshifted*limits.CalibrationRatio)
 		}
 		if !binary {
 			reach := limits.Bias * math.Sqrt(value(m.Outcomes.Performance.Value))
@@ -115,7 +116,9 @@ func calibrationPlot(mature []monitoring.Month, limits gates.Thresholds) chart.P
 		}
 		tip := fmt.Sprintf("%s: predicted %s, observed %s", words.Period(m.Outcomes.From, m.Month), words.MeanOutcome(expected, binary), words.MeanOutcome(seen, binary))
 		observed.Points = append(observed.Points, chart.Point{X: x, Y: seen, Tip: tip})
-		predicted.Points, below.Points, above.Points = append(predicted.Points, across(x, expected)...), append(below.Points, across(x, low)...), append(above.Points, across(x, high)...)
+		predicted.Points = append(predicted.Points, across(x, expected)...)
+		below.Points = append(below.Points, across(x, low)...)
+		above.Points = append(above.Points, across(x, high)...)
 	}
 	y := chart.Axis{Title: mean, Kind: either(binary, chart.Percent, chart.Linear), Include: []float64{0}}
 	return chart.Plot{Label: mean + " by month", X: monthAxis, Y: y, Series: []chart.Series{predicted, observed, below, above}}

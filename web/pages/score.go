@@ -63,7 +63,8 @@ func inputField(j int, in model.Input, seen model.Domain, fault string) field {
 	switch in.Type {
 	case table.Text:
 		if len(seen.Levels) > 0 { // a model keeps none of free text
-			f.attributes["list"], f.hint = f.name+"-levels", words.Count(len(seen.Levels), "known value")
+			f.attributes["list"] = f.name + "-levels"
+			f.hint = words.Count(len(seen.Levels), "known value")
 		}
 	case table.Date:
 		f.kind = "date"

@@ -33,7 +33,7 @@ func (s *site) signInForm(v *visit) error {
 }
 
 func (s *site) beginSignOn(v *visit) error {
-	const patience = 10 * time.Minute
+	const attemptLife = 10 * time.Minute
 	attempt, err := s.Auth.BeginSignOn(v.ctx)
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func (s *site) beginSignOn(v *visit) error {
 	if len(url.QueryEscape(next)) > 3000 { // a browser would drop the whole cookie
 		next = "/"
 	}
-	v.setCookie(attemptCookie, attempt.Secret+" "+next, time.Now().Add(patience))
+	v.setCookie(attemptCookie, attempt.Secret+" "+next, time.Now().Add(attemptLife))
 	return v.redirect(attempt.URL)
 }
 

@@ -37,8 +37,11 @@ func retrainPlots(retrains []registry.Retrain) (holdout, turnover chart.Plot) {
 		x.Include = append(x.Include, float64(r.Version))
 		if name, figure := quality(r.Holdout); figure != nil && name == cmp.Or(metric, name) {
 			point := chart.Point{X: float64(r.Version), Y: *figure, Tip: fmt.Sprintf("Version %d: %s, on %s", r.Version, qualityText(r.Holdout), words.Count(r.Holdout.Rows, "row"))}
-			if metric, figures.Name = name, name; r.Holdout.AUC != nil {
-				point.Low, point.High, figures.Name = r.Holdout.AUC.Low, r.Holdout.AUC.High, "AUC, with its 95% interval"
+			metric, figures.Name = name, name
+			if r.Holdout.AUC != nil {
+				point.Low = r.Holdout.AUC.Low
+				point.High = r.Holdout.AUC.High
+				figures.Name = "AUC, with its 95% interval"
 			}
 			figures.Points = append(figures.Points, point)
 		}
@@ -74,7 +77,8 @@ func effects(newestFirst []registry.Retrain) chart.Heatmap {
 	}
 	for _, name := range largest(strength, shownVariables) {
 		used := slices.DeleteFunc(slices.Clone(values[name]), func(effect float64) bool { return effect == 0 })
-		h.Rows, h.Values = append(h.Rows, name), append(h.Values, values[name])
+		h.Rows = append(h.Rows, name)
+		h.Values = append(h.Values, values[name])
 		h.Notes = append(h.Notes, fmt.Sprintf("%d of %d", len(used), len(newestFirst)))
 	}
 	return h

@@ -90,7 +90,8 @@ func (v *visit) with(pairs ...string) string {
 	query := v.c.Request.URL.Query()
 	query.Del("cursor")
 	for i := 0; i < len(pairs); i += 2 {
-		if query.Set(pairs[i], pairs[i+1]); pairs[i+1] == "" {
+		query.Set(pairs[i], pairs[i+1])
+		if pairs[i+1] == "" {
 			query.Del(pairs[i])
 		}
 	}

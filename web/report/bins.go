@@ -23,7 +23,8 @@ type binLine struct {
 
 // bins shows what a variable's bins add to the score.
 func bins(m *model.Model, p *model.Predictor) sheet {
-	s, meterHead := sheet{labels: 1, head: []string{"Value", "Rows", "Adds"}}, "Effect"
+	s := sheet{labels: 1, head: []string{"Value", "Rows", "Adds"}}
+	meterHead := "Effect"
 	if m.Scorecard != nil {
 		s.head[2], meterHead = "Points", "Risk"
 	}
@@ -43,7 +44,8 @@ func bins(m *model.Model, p *model.Predictor) sheet {
 		s.head = append(s.head, meterHead)
 	}
 	for _, line := range shown {
-		if s.add(false, line.cells...); metered {
+		s.add(false, line.cells...)
+		if metered {
 			s.last().meter = new(chart.Meter(line.risk / largest))
 		}
 	}
@@ -70,12 +72,15 @@ func binLines(m *model.Model, p *model.Predictor) (lines []binLine) {
 	total, plainRows, plainAt := p.Weight(), 0.0, 0
 	for _, place := range binOrder(p) {
 		bin := int(place)
-		b, risk := p.Bins[bin], p.Contribution(p.Binned(bin))
+		b := p.Bins[bin]
+		risk := p.Contribution(p.Binned(bin))
 		if b.Rows == 0 && !p.Classed() {
 			continue
 		}
 		if p.Encoding == features.OneHot && risk == 0 {
-			plain, plainRows, plainAt = append(plain, b.Label), plainRows+b.Rows, len(lines)
+			plain = append(plain, b.Label)
+			plainRows += b.Rows
+			plainAt = len(lines)
 			continue
 		}
 		cells := []string{binLabel(p, bin), words.Rate(b.Rows / total)}
@@ -140,7 +145,9 @@ func valueRange(r *features.Range) string {
 
 // adds writes a bin's points, or its part of a numeric prediction.
 func adds(m *model.Model, p *model.Predictor, bin int) string {
-	fixed, perUnit, write := p.Contribution(p.Binned(bin)), p.Coefficient, func(v float64) string { return words.Digits(v, 3) }
+	fixed := p.Contribution(p.Binned(bin))
+	perUnit := p.Coefficient
+	write := func(v float64) string { return words.Digits(v, 3) }
 	if m.Scorecard != nil {
 		fixed, perUnit = m.Points(p, bin)
 		write = func(v float64) string { return pointsText(m.Scorecard, v) }
@@ -161,8 +168,10 @@ func pooled(p *model.Predictor) *model.Predictor {
 	into, rows, enough := make([]int, len(p.Bins)), 0.0, p.Weight()/12
 	for bin, b := range p.Bins {
 		into[bin] = len(cuts) + max(0, bin-len(p.Cuts))
-		if rows += b.Rows; bin < len(p.Cuts) && rows >= enough {
-			cuts, rows = append(cuts, p.Cuts[bin]), 0
+		rows += b.Rows
+		if bin < len(p.Cuts) && rows >= enough {
+			cuts = append(cuts, p.Cuts[bin])
+			rows = 0
 		}
 	}
 	q := &model.Predictor{Variable: p.WithCuts(cuts)}

@@ -61,7 +61,8 @@ func vintages(r *record.Result) (rows, outcome chart.Plot) {
 			}
 			outcome.X.Include = append(outcome.X.Include, month)
 		}
-		rows.Series, outcome.Series = append(rows.Series, counts), append(outcome.Series, means)
+		rows.Series = append(rows.Series, counts)
+		outcome.Series = append(outcome.Series, means)
 	}
 	return rows, outcome
 }
@@ -136,7 +137,7 @@ func rowSpan(key chart.Key, from, rows int) chart.Span {
 func foldsCaption(r *record.Result) string {
 	return map[string]string{
 		spec.WalkForward:    "Each fold trains only on months before its test.",
-		spec.KFold:          "Development rows are dealt at random into folds, each tested by a fit to the others.",
+		spec.KFold:          "Development rows are assigned at random to folds, each tested by a fit to the others.",
 		spec.LeaveRegionOut: "Each fold tests a group of regions with a fit that never saw them.",
 	}[r.Scheme] + purging(r) + " At the right are training and test rows."
 }

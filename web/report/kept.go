@@ -119,7 +119,9 @@ func (c keptCard) reasons() sheet {
 	explained := map[string]bool{}
 	for _, change := range c.Changes {
 		explained[change.Variable], explained[change.Replaces] = true, true
-		name, what, why := change.Variable, rebinned, "Its fresh bins gain significantly"
+		name := change.Variable
+		what := rebinned
+		why := "Its fresh bins gain significantly"
 		switch change.Kind {
 		case record.Added:
 			what, why = added, "It gains significantly"
@@ -127,7 +129,8 @@ func (c keptCard) reasons() sheet {
 				what += ", in place of " + change.Replaces
 			}
 		case record.Removed:
-			what, why = dropped, "This run cannot use it, or the card has become smaller"
+			what = dropped
+			why = "This run cannot use it, or the card has become smaller"
 		case record.Renewed:
 			name, what, why = "All", "a fresh card", "It gains significantly more than single changes do"
 			if !change.Tested() {

@@ -68,7 +68,8 @@ func errorsBehind(s record.Standing) float64 {
 // normalised replaces whatever the view has that this run lacks.
 func (v LeaderboardView) normalised(r *record.Result) LeaderboardView {
 	if v.Sort == "" || !slices.ContainsFunc(columns(r), func(c column) bool { return c.key == v.Sort }) {
-		v.Sort, v.Descending = r.Spec.Select.Metric, !metrics.Named(r.Spec.Select.Metric).Loss
+		v.Sort = r.Spec.Select.Metric
+		v.Descending = !metrics.Named(r.Spec.Select.Metric).Loss
 	}
 	v.Page = min(max(v.Page, 1), pages(r))
 	return v
@@ -89,7 +90,9 @@ func (v LeaderboardView) link(page int) string {
 // sheet is one page, under the selected candidate. Undefined values come last in either order.
 // By the metric of selection, so do the candidates that could not have been selected.
 func (v LeaderboardView) sheet(r *record.Result) sheet {
-	s, all, values := sheet{labels: 2}, columns(r), make([]float64, len(r.Candidates))
+	s := sheet{labels: 2}
+	all := columns(r)
+	values := make([]float64, len(r.Candidates))
 	for _, column := range all {
 		var by sorter
 		switch column.key {
@@ -105,7 +108,8 @@ func (v LeaderboardView) sheet(r *record.Result) sheet {
 		default:
 			by.link = LeaderboardView{Sort: column.key, Descending: column.falling, Base: v.Base}.link(1)
 		}
-		s.head, s.sorts = append(s.head, column.head), append(s.sorts, by)
+		s.head = append(s.head, column.head)
+		s.sorts = append(s.sorts, by)
 	}
 	sorted := table.Gather(r.Candidates, series.Floats(values).Order(v.Descending))
 	if v.Sort == r.Spec.Select.Metric {

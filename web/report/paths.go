@@ -47,7 +47,8 @@ const mostTraces = 60
 // coefficientPaths colours the leading selected terms by family, or else by variable.
 func coefficientPaths(r *record.Result, all []trace) chart.Plot {
 	plot := chart.Plot{Label: "Coefficient paths", Wide: true, X: lambdaAxis, Y: chart.Axis{Title: "Standardised coefficient", Include: []float64{0}}}
-	colours, p := map[string]chart.Colour{}, mainPath(r).drawn(r)
+	colours := map[string]chart.Colour{}
+	p := mainPath(r).drawn(r)
 	var rest []chart.Series
 	for _, t := range all[:min(len(all), mostTraces)] {
 		group := cmp.Or(r.Spec.Features.Rule(t.Variable).Family, t.Variable)
@@ -105,7 +106,9 @@ func entrants(r *record.Result) (all []entrant) {
 	if len(sparse) == 0 {
 		return nil
 	}
-	seen, inModel, onPath := map[string]bool{}, map[string]bool{}, slices.Contains(sparse[0], r.Chosen())
+	seen := map[string]bool{}
+	inModel := map[string]bool{}
+	onPath := slices.Contains(sparse[0], r.Chosen())
 	for _, name := range r.Selected.Variables {
 		inModel[name] = true
 	}
@@ -123,7 +126,8 @@ const mostEntered, mostNext = 15, 5
 
 func entrySheet(r *record.Result, all []entrant) sheet {
 	m := metrics.Named(r.Spec.Select.Metric)
-	s, next := sheet{labels: 2, head: []string{"Variable", "In the model", "Enters at lambda", "Mean " + m.Label + " there"}}, 0
+	s := sheet{labels: 2, head: []string{"Variable", "In the model", "Enters at lambda", "Mean " + m.Label + " there"}}
+	next := 0
 	for i, e := range all {
 		standing := "No"
 		switch {

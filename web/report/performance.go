@@ -61,7 +61,8 @@ func overall(r *record.Result) sheet {
 }
 
 func againstBaseline(r *record.Result) string {
-	t, m := tests(r)[0], metrics.Named(either(r, "log_loss", "mse"))
+	t := tests(r)[0]
+	m := metrics.Named(either(r, "log_loss", "mse"))
 	return fmt.Sprintf("%s: a model with no variables has %s %s, against this one's %s.",
 		t.Name, m.Label, score(m, m.Of(t.Baseline)), score(m, m.Of(t.Scores)))
 }
@@ -71,7 +72,9 @@ func foldSheet(r *record.Result, c *record.Candidate) sheet {
 	s := sheet{labels: 4, head: slices.Concat([]string{"Fold", "Trained on", "Tested on", "Status", "Test rows"}, either(r, []string{"Bads"}, nil), []string{"Variables"}, scoreHeads(r))}
 	for k, f := range r.Folds {
 		fit := c.Folds[k]
-		status, trained, tested := words.Spaced(fit.Status), words.Period(f.TrainFrom, f.TrainTo), words.Period(f.TestFrom, f.TestTo)
+		status := words.Spaced(fit.Status)
+		trained := words.Period(f.TrainFrom, f.TrainTo)
+		tested := words.Period(f.TestFrom, f.TestTo)
 		if !f.Compared {
 			status += ", not compared"
 		}
@@ -190,7 +193,9 @@ func residuals(r *record.Result) chart.Plot {
 
 func calibration(r *record.Result) chart.Plot {
 	t := tests(r)[0]
-	bands, lo, hi := chart.Series{Key: t.Key, Mark: chart.Joined}, 0.0, t.Predicted
+	bands := chart.Series{Key: t.Key, Mark: chart.Joined}
+	lo := 0.0
+	hi := t.Predicted
 	if !r.Spec.Outcome.Binary() {
 		lo = t.Predicted
 	}

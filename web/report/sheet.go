@@ -92,7 +92,8 @@ func (s sheet) fill(b *bytes.Buffer, column int, text, link string) {
 		b.WriteString(` class="label"`)
 	}
 	b.WriteString(">")
-	if text = html.EscapeString(text); link != "" {
+	text = html.EscapeString(text)
+	if link != "" {
 		text = `<a href="` + html.EscapeString(string(templ.URL(link))) + `">` + text + `</a>`
 	}
 	b.WriteString(text)

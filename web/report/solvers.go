@@ -31,7 +31,8 @@ func convergence(candidates ...*record.Candidate) chart.Plot {
 	for _, c := range candidates {
 		n, trace, lowest := len(plot.Series), c.Final.Trace, math.Inf(1)
 		s := chart.Series{Key: chart.Key{Name: solverName(c), Colour: chart.Palette[n%colours]}}
-		if s.Tip = s.Name; n >= colours {
+		s.Tip = s.Name
+		if n >= colours {
 			s.Mark = chart.Dashed
 		}
 		for _, t := range trace {

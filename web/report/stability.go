@@ -112,7 +112,9 @@ func inputDrift(r *record.Result) chart.Heatmap {
 					values[i] = index.Value
 				}
 			}
-			h.Rows, h.Values, h.Notes = append(h.Rows, v.Variable), append(h.Values, values), append(h.Notes, shift(v.Holdout))
+			h.Rows = append(h.Rows, v.Variable)
+			h.Values = append(h.Values, values)
+			h.Notes = append(h.Notes, shift(v.Holdout))
 		}
 	}
 	return h

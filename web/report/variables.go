@@ -25,10 +25,12 @@ type variable struct {
 
 // variables lists the selected variables, the largest share first.
 func variables(r *record.Result) []variable {
-	all, byName := make([]variable, len(r.Model.Explanation)), map[string]*variable{}
+	all := make([]variable, len(r.Model.Explanation))
+	byName := map[string]*variable{}
 	for i, e := range r.Model.Explanation {
 		all[i] = variable{Explanation: e, drift: record.Index{Value: math.NaN()}}
-		if byName[e.Variable] = &all[i]; e.VIF == 0 { // too wide a model to measure it
+		byName[e.Variable] = &all[i]
+		if e.VIF == 0 { // too wide a model to measure it
 			all[i].VIF = math.NaN()
 		}
 	}
@@ -99,7 +101,8 @@ func drops(m *model.Model) []drop {
 	at := map[string]int{}
 	for _, d := range firstWhere(m.Dropped, func(d features.Dropped) bool { return d.Code == features.CodeLeak }) {
 		if _, seen := at[d.Reason]; !seen {
-			at[d.Reason], all = len(all), append(all, drop{Reason: d.Reason})
+			at[d.Reason] = len(all)
+			all = append(all, drop{Reason: d.Reason})
 		}
 		all[at[d.Reason]].Variables = append(all[at[d.Reason]].Variables, d.Variable)
 	}

@@ -99,7 +99,9 @@ func headlineFacts(r *record.Result) []Fact {
 
 // GateSummary says in a sentence how many gates pass, and which fail.
 func GateSummary(run Run) string {
-	failed, passed, policy := FailedGates(run.Gates), len(withStatus(run.Gates, gates.Passed)), ""
+	failed := FailedGates(run.Gates)
+	passed := len(withStatus(run.Gates, gates.Passed))
+	policy := ""
 	if run.Version == nil {
 		policy = " under the default policy"
 	}

@@ -43,10 +43,10 @@ func (f *fit) clone() *fit {
 	c.eta, c.expanded, c.rows = slices.Clone(f.eta), slices.Clone(f.expanded), slices.Clone(f.rows)
 	c.terms, c.card = nil, nil
 	for _, t := range f.terms {
-		twin := new(*t) // a term's slices are replaced and never written to
-		c.terms = append(c.terms, twin)
+		copied := new(*t) // a term's slices are replaced and never written to
+		c.terms = append(c.terms, copied)
 		if t.fate == Chosen {
-			c.card = append(c.card, twin)
+			c.card = append(c.card, copied)
 		}
 	}
 	return &c

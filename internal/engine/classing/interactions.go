@@ -20,31 +20,31 @@ type Side struct {
 	Classes  []int
 }
 
-// ladder is a variable's bins from the safest to the riskiest.
-type ladder struct {
+// rankedBins is a variable's bins from the safest to the riskiest.
+type rankedBins struct {
 	variable int
 	bins     [][]int
-	rungs    []uint8 // by row: 0 outside the bins, and otherwise its bin's place from 1
+	ranks    []uint8 // by row: 0 outside the bins, and otherwise its bin's place from 1
 }
 
 // findInteractions adds the strongest interaction to the card, refits, and repeats. A pair of variables gets one at most.
 func (f *fit) findInteractions(classings []Classing) (found []Interaction) {
-	var ladders []ladder
+	var ranked []rankedBins
 	for j, c := range classings {
 		if bins := c.byRisk(); len(bins) > 1 {
-			ladders = append(ladders, newLadder(j, bins, f.terms[j].Codes))
+			ranked = append(ranked, rankBins(j, bins, f.terms[j].Codes))
 		}
 	}
 	taken := map[[2]int]bool{}
 	for len(found) < f.MaxInteractions {
 		var best Interaction
 		most := interactionChiSquare * f.dispersion
-		for a := range ladders {
+		for a := range ranked {
 			for b := range a {
-				if taken[[2]int{ladders[b].variable, ladders[a].variable}] {
+				if taken[[2]int{ranked[b].variable, ranked[a].variable}] {
 					continue
 				}
-				if candidate, chiSquare := f.bestCorner(ladders[b], ladders[a]); chiSquare > most {
+				if candidate, chiSquare := f.bestCorner(ranked[b], ranked[a]); chiSquare > most {
 					best, most = candidate, chiSquare
 				}
 			}
@@ -75,28 +75,28 @@ func (c Classing) byRisk() [][]int {
 	return nil
 }
 
-func newLadder(variable int, bins [][]int, codes []uint8) ladder {
-	var rungOf [256]uint8
+func rankBins(variable int, bins [][]int, codes []uint8) rankedBins {
+	var rankOf [256]uint8
 	for k, classes := range bins {
 		for _, class := range classes {
-			rungOf[class] = uint8(k + 1)
+			rankOf[class] = uint8(k + 1)
 		}
 	}
-	l := ladder{variable, bins, make([]uint8, len(codes))}
+	l := rankedBins{variable, bins, make([]uint8, len(codes))}
 	for i, class := range codes {
-		l.rungs[i] = rungOf[class]
+		l.ranks[i] = rankOf[class]
 	}
 	return l
 }
 
 // bestCorner tries every two-by-two table of two variables. With each cell's Newton step g / h, the
 // contrast (both - first - second + neither) has the variance sum 1 / h.
-func (f *fit) bestCorner(a, b ladder) (best Interaction, most float64) {
+func (f *fit) bestCorner(a, b rankedBins) (best Interaction, most float64) {
 	width := len(b.bins) + 2
-	// above[j*width+k] sums the rows on rung j of a or higher, and on rung k of b or higher.
+	// above[j*width+k] sums the rows of rank j or higher in a, and of rank k or higher in b.
 	above := make([]sums, (len(a.bins)+2)*width)
 	for i, row := range f.rows {
-		cell := &above[int(a.rungs[i])*width+int(b.rungs[i])]
+		cell := &above[int(a.ranks[i])*width+int(b.ranks[i])]
 		*cell = cell.plus(row)
 	}
 	for j := len(a.bins); j >= 0; j-- {
@@ -118,7 +118,8 @@ func (f *fit) bestCorner(a, b ladder) (best Interaction, most float64) {
 			chiSquare := contrast * contrast / (1/both.h + 1/first.h + 1/second.h + 1/neither.h)
 			if chiSquare > most {
 				sides := [2]Side{{a.variable, slices.Concat(a.bins[j-1:]...)}, {b.variable, slices.Concat(b.bins[k-1:]...)}}
-				best, most = Interaction{sides, contrast < 0}, chiSquare
+				best = Interaction{sides, contrast < 0}
+				most = chiSquare
 			}
 		}
 	}

@@ -109,7 +109,8 @@ func MigrationOverTime(in Input) *record.Migration {
 			}
 		}
 		if len(earlier) >= minPairs {
-			from, to := Rate(in.Card, table.Gather(in.Scores, earlier)), Rate(in.Card, table.Gather(in.Scores, later))
+			from := Rate(in.Card, table.Gather(in.Scores, earlier))
+			to := Rate(in.Card, table.Gather(in.Scores, later))
 			m := Migration(from, to, table.Gather(in.W, earlier))
 			m.Months = int(months)
 			return m

@@ -15,7 +15,9 @@ import (
 // Paired tests the input's scores against another's on the same rows: by DeLong's test
 // of the AUC, or by the mean difference of the squared errors. Unless the outcome is binary, theirs are predictions.
 func Paired(in Input, theirs []float64) (*record.Paired, error) {
-	ours, y, w := metrics.Predictions(in.Fraction, in.Scores), in.Y, in.W
+	ours := metrics.Predictions(in.Fraction, in.Scores)
+	y := in.Y
+	w := in.W
 	found := &record.Paired{Rows: len(y), Result: record.Level}
 	var gain metrics.Estimate
 	if in.Binary {
@@ -86,7 +88,8 @@ func ranked(scores, w []float64) ranking {
 
 // accept returns how much of each row's weight is among the safest share.
 func (r ranking) accept(share float64) []float64 {
-	accepted, room := make([]float64, len(r.w)), share*floats.Sum(r.w)
+	accepted := make([]float64, len(r.w))
+	room := share * floats.Sum(r.w)
 	for from, to := 0, 0; from < len(r.rows) && room > 0; from = to {
 		tied := 0.0
 		for ; to == from || to < len(r.rows) && r.scores[to] == r.scores[from]; to++ {

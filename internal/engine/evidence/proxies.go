@@ -68,7 +68,9 @@ func groupAUC(group, all []halves) float64 {
 		}
 		for isMember, weight := range []float64{total[1] - group[level][1], group[level][1]} {
 			if weight > 0 {
-				member, w, share = append(member, float64(isMember)), append(w, weight), append(share, learned)
+				member = append(member, float64(isMember))
+				w = append(w, weight)
+				share = append(share, learned)
 			}
 		}
 	}

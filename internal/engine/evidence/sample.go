@@ -125,7 +125,8 @@ func (s sample) against(baseline []float64) (scores metrics.Scores, lift, se flo
 	if !s.binary {
 		loss = func(y, prediction float64) float64 { return (y - prediction) * (y - prediction) }
 	}
-	theirs, ours := metrics.Scored(s.binary, s.logOdds, baseline), metrics.Scored(s.binary, s.logOdds, s.eta)
+	theirs := metrics.Scored(s.binary, s.logOdds, baseline)
+	ours := metrics.Scored(s.binary, s.logOdds, s.eta)
 	saved := make([]float64, len(s.y))
 	for i, y := range s.y {
 		saved[i] = loss(y, theirs[i]) - loss(y, ours[i])

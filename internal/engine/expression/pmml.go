@@ -122,7 +122,9 @@ func (w pmmlWriter) operation(n *node) (value, known *pmml.Element) {
 	var values, flags []*pmml.Element
 	for _, argument := range n.arguments {
 		v := w.written[argument]
-		a, values, flags = append(a, v), append(values, v.value), append(flags, v.known)
+		a = append(a, v)
+		values = append(values, v.value)
+		flags = append(flags, v.known)
 	}
 	switch n.op {
 	case columnOp:

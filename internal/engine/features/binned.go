@@ -77,7 +77,8 @@ func Weighed(c *table.Column, rows []int32, weights []float64, total float64) (x
 		total -= weights[place]
 	}
 	if len(places) < len(rows) {
-		x, w = append(x, 0), append(w, total)
+		x = append(x, 0)
+		w = append(w, total)
 	}
 	return x, w
 }
@@ -86,7 +87,8 @@ func Weighed(c *table.Column, rows []int32, weights []float64, total float64) (x
 func nonZeros(c *table.Column, rows []int32) (places []int32, values []float64, sparse bool) {
 	at, stored, sparse := c.Sparse()
 	for place, x := range (entries{at, stored}).among(rows) {
-		places, values = append(places, int32(place)), append(values, x)
+		places = append(places, int32(place))
+		values = append(values, x)
 	}
 	return places, values, sparse
 }

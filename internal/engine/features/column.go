@@ -71,7 +71,8 @@ func (d *Design) StandardColumns(f *Fold, rows []int32) []Column {
 		}
 		from := len(at)
 		for place, x := range s.sparse.placed(places) {
-			at, values = append(at, place), append(values, x/t.SD)
+			at = append(at, place)
+			values = append(values, x/t.SD)
 		}
 		columns[j+1] = Column{Offset: -t.Mean / t.SD, Places: at[from:], Values: values[from:]}
 	})
@@ -90,7 +91,8 @@ func (t *Term) column(r *Reader, rows []int32) Column {
 	c := Column{Offset: -t.Mean / t.SD}
 	for i, row := range rows {
 		if r.At(row).Bin == t.Bin {
-			c.Places, c.Values = append(c.Places, int32(i)), append(c.Values, 1/t.SD)
+			c.Places = append(c.Places, int32(i))
+			c.Values = append(c.Values, 1/t.SD)
 		}
 	}
 	return c

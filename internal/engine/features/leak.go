@@ -88,7 +88,8 @@ func newLeakTest(y, w []float64, entity *table.Column, binary bool) *leakTest {
 		l.rows = Spread(byClass[0], 2*leakSample)
 	}
 	for _, row := range l.rows {
-		l.y, l.w = append(l.y, y[row]), append(l.w, w[row])
+		l.y = append(l.y, y[row])
+		l.w = append(l.w, w[row])
 	}
 	if !binary {
 		// Ranks keep a few huge outcomes from deciding the matter.

@@ -119,7 +119,8 @@ func (t *training) sparseMoments(e *entries) moments {
 	zeros := t.weight
 	for place, v := range e.placed(t.places()) {
 		weight := t.w[t.rows[place]]
-		x, w = append(x, v), append(w, weight)
+		x = append(x, v)
+		w = append(w, weight)
 		zeros -= weight
 	}
 	m := momentsOf(x, w)

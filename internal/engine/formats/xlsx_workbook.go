@@ -132,7 +132,8 @@ func (w *workbook) readSheets() error {
 	}
 	w.calculatesOnLoad = book.Calculation.OnLoad
 	if book.Properties.Date1904 {
-		w.epoch = 24107
+		const daysFrom1904 = 24107
+		w.epoch = daysFrom1904
 	}
 	parts := map[string]string{}
 	for _, link := range links.List {

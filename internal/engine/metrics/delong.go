@@ -66,7 +66,8 @@ func placements(y, w, score []float64) []float64 {
 		for _, s := range order[:n] {
 			v[s.row] = share[int(y[s.row])]
 		}
-		below, order = [2]float64{below[0] + tied[0], below[1] + tied[1]}, order[n:]
+		below = [2]float64{below[0] + tied[0], below[1] + tied[1]}
+		order = order[n:]
 	}
 	return v
 }

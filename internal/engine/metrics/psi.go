@@ -100,7 +100,8 @@ func Deciles(x, w []float64, chosen []int32) Cuts {
 	rows, total := (*scratch)[:0], 0.0
 	for _, i := range chosen {
 		if !math.IsNaN(x[i]) && w[i] > 0 {
-			rows, total = append(rows, weighted{x[i], w[i]}), total+w[i]
+			rows = append(rows, weighted{x[i], w[i]})
+			total += w[i]
 		}
 	}
 	if len(rows) == 0 {

@@ -43,7 +43,9 @@ func NewRanker(y, w []float64) *Ranker {
 			c = &bad
 		}
 		if w[i] > 0 {
-			c.rows, c.weights, c.total = append(c.rows, int32(i)), append(c.weights, w[i]), c.total+w[i]
+			c.rows = append(c.rows, int32(i))
+			c.weights = append(c.weights, w[i])
+			c.total += w[i]
 		}
 	}
 	if len(bad.rows) <= len(good.rows) {

@@ -208,7 +208,8 @@ func twoDigits(x float64) float64 {
 func (p *Predictor) trend() (rises, falls bool) {
 	var order, rows []float64
 	for bin, b := range p.Bins[:len(p.Cuts)+1] {
-		order, rows = append(order, float64(bin)), append(rows, b.Rows)
+		order = append(order, float64(bin))
+		rows = append(rows, b.Rows)
 	}
 	r := stat.Correlation(order, p.Profile[:len(order)], rows)
 	return len(p.Cuts) > 0 && r > math.Sqrt2/2, len(p.Cuts) > 0 && r < -math.Sqrt2/2

@@ -97,7 +97,8 @@ func (p *Predictor) measure(c *table.Column, y, w []float64, rows []int32) (valu
 		if p.Type == table.Number && in.Bin <= len(p.Cuts) {
 			x := c.Float(int(row))
 			span = features.Range{Min: min(span.Min, x), Max: max(span.Max, x)}
-			values, weights = append(values, in.Value), append(weights, w[row])
+			values = append(values, in.Value)
+			weights = append(weights, w[row])
 		}
 	}
 	p.Average = sum / p.Weight()

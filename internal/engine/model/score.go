@@ -46,7 +46,8 @@ func (m *Model) score(results []Result, withReasons bool, valuesOf func(*Predict
 	for i := range results {
 		r := &results[i]
 		if r.Reasons == nil && withReasons {
-			r.Reasons, r.Warnings = make([]Reason, 0, maxReasons), []Reason{}
+			r.Reasons = make([]Reason, 0, maxReasons)
+			r.Warnings = []Reason{}
 		}
 		r.Reasons, r.Warnings = r.Reasons[:0], r.Warnings[:0]
 	}

@@ -69,7 +69,8 @@ func (p *Panel) overLast(h expression.History, source *table.Column, summary fun
 		from := 0
 		for _, row := range rows {
 			if !math.IsNaN(values[row]) {
-				known, knownRows = append(known, values[row]), append(knownRows, row)
+				known = append(known, values[row])
+				knownRows = append(knownRows, row)
 			}
 			for from < len(known) && p.Between(knownRows[from], row) >= h.Months {
 				from++

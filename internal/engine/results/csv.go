@@ -88,7 +88,8 @@ func coefficientsCSV(r *record.Result, segment row) []byte {
 	// The file can be huge, so it is held once: each candidate is written on any
 	// core into the most room that it could need, and then the gaps are closed.
 	const header, longestNumber = "candidate,fold,term,value\n", len("-2.2250738585072014e-308,")
-	parts, starts := make([]row, len(r.Candidates)), []int{len(header)}
+	parts := make([]row, len(r.Candidates))
+	starts := []int{len(header)}
 	for c := range parts {
 		end := starts[c]
 		eachLine(r.Candidates[c], func(id, lead row, _ float64) { end += len(id) + len(lead) + longestNumber })

@@ -34,7 +34,9 @@ func served(r *record.Result, s record.Slice) object {
 		return object{"rows": 0}
 	}
 	o := scores(metrics.ForOutcome(r.Spec.Outcome.Binary()), s.Scores)
-	o["rows"], o["predicted"], o["observed"] = s.Rows, metrics.Defined(s.Predicted), metrics.Defined(s.Observed)
+	o["rows"] = s.Rows
+	o["predicted"] = metrics.Defined(s.Predicted)
+	o["observed"] = metrics.Defined(s.Observed)
 	return o
 }
 

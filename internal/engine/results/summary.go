@@ -135,7 +135,9 @@ func test(r *record.Result, h *record.Evidence, reported []metrics.Metric) objec
 	}
 	o["intercept_only"] = scores(reported, h.Baseline)
 	if r.Spec.Outcome.Binary() {
-		o["bads"], o["auc_low"], o["auc_high"] = h.Bads, metrics.Defined(h.AUCInterval.Low), metrics.Defined(h.AUCInterval.High)
+		o["bads"] = h.Bads
+		o["auc_low"] = metrics.Defined(h.AUCInterval.Low)
+		o["auc_high"] = metrics.Defined(h.AUCInterval.High)
 	}
 	return o
 }

@@ -105,7 +105,8 @@ func (d *decoder) column() *Column {
 		})
 	case d.count(1) == 1:
 		planes := d.planes(d.count(c.length))
-		c.sparse, c.rows = true, make([]int32, planes.length)
+		c.sparse = true
+		c.rows = make([]int32, planes.length)
 		next := uint64(0)
 		planes.each(func(start int, gaps []uint64) {
 			for i, gap := range gaps {
@@ -142,7 +143,8 @@ func (d *decoder) floats(n int) []float64 {
 		}
 		least, factor := least, factor
 		for i, w := range words {
-			if out[i] = float64(int64(w-1)+least) / factor; w == 0 {
+			out[i] = float64(int64(w-1)+least) / factor
+			if w == 0 {
 				out[i] = math.NaN()
 			}
 		}

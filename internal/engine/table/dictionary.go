@@ -35,7 +35,8 @@ func (d *Dictionary) code(s string, borrowed bool) int32 {
 		s = strings.Clone(s)
 	}
 	code := int32(len(d.Levels))
-	d.codes[s], d.Levels = code, append(d.Levels, s)
+	d.codes[s] = code
+	d.Levels = append(d.Levels, s)
 	return code
 }
 

@@ -79,7 +79,8 @@ func (c *Column) appendText(out []byte, words []uint64) []byte {
 	var used []string
 	renumbered := make([]uint64, len(c.levels))
 	for row, code := range c.codes {
-		if words[row] = 0; code < 0 {
+		words[row] = 0
+		if code < 0 {
 			continue
 		}
 		if renumbered[code] == 0 {

@@ -98,7 +98,8 @@ func View[T any](values []T, rows []int32) []T {
 func (c *Column) takeSparse(rows []int32, ascending bool) *Column {
 	taken := NewSparse(c.Name, len(rows), nil, nil)
 	add := func(at int, v float64) {
-		taken.rows, taken.values = append(taken.rows, int32(at)), append(taken.values, v)
+		taken.rows = append(taken.rows, int32(at))
+		taken.values = append(taken.values, v)
 	}
 	if !ascending {
 		for at, row := range rows {

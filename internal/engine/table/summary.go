@@ -27,7 +27,8 @@ func (t *Table) Summarize() []Summary {
 	summaries := make([]Summary, len(t.Columns))
 	parallel.For(len(summaries), func(j int) {
 		c, s := t.Columns[j].Load(), &summaries[j]
-		if s.Name, s.Type = c.Name, c.Type; c.Type == Text {
+		s.Name, s.Type = c.Name, c.Type
+		if c.Type == Text {
 			s.describeText(c)
 		} else {
 			s.describeValues(c)
@@ -43,7 +44,8 @@ func (s *Summary) describeText(c *Column) {
 		if code < 0 {
 			s.Missing++
 		} else if !seen[code] {
-			seen[code], used = true, append(used, c.levels[code])
+			seen[code] = true
+			used = append(used, c.levels[code])
 		}
 	}
 	if s.Distinct = len(used); s.Distinct > 0 {
@@ -68,7 +70,8 @@ func (s *Summary) describeValues(c *Column) {
 			s.Missing++
 			continue
 		}
-		if sum += v * shrink; seen.add(v + 0) {
+		sum += v * shrink
+		if seen.add(v + 0) {
 			s.Distinct, least, most = s.Distinct+1, min(least, v), max(most, v)
 		}
 	}
@@ -76,7 +79,8 @@ func (s *Summary) describeValues(c *Column) {
 		return
 	}
 	mean := min(max(sum/float64(c.length-s.Missing)/shrink, least), most)
-	if s.Min, s.Max, s.Mean = least, most, mean; c.Type == Date {
+	s.Min, s.Max, s.Mean = least, most, mean
+	if c.Type == Date {
 		s.Min, s.Max, s.Mean = FormatDate(least), FormatDate(most), FormatDate(mean)
 	}
 }
@@ -103,7 +107,8 @@ func (s floatSet) add(v float64) bool {
 			slots[i] = key
 			return true
 		}
-		if i++; i == uint64(len(slots)) {
+		i++
+		if i == uint64(len(slots)) {
 			i = 0
 		}
 	}

@@ -48,7 +48,8 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Plan
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	d.Folds, d.Final = learned[:len(plan.Folds)], learned[len(plan.Folds)]
+	d.Folds = learned[:len(plan.Folds)]
+	d.Final = learned[len(plan.Folds)]
 	d.Notices = slices.Clone(d.Encoder.Notices)
 	d.noteConstants()
 	d.noteTwins()

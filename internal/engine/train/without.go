@@ -65,7 +65,8 @@ func (g *Grid) EachTuningScore(k int, trials []*Trial, visit func(trial int, sco
 		if fit := &t.Folds[k]; fit.Trees != nil {
 			visit(i, g.Scores(fold, fit, fold.Test))
 		} else {
-			fits, places = append(fits, fit.Fit), append(places, i)
+			fits = append(fits, fit.Fit)
+			places = append(places, i)
 		}
 	}
 	g.workspace.Predict(g.chain[k].solver, fits, fold.Test, func(c int, p solver.Prediction) { visit(places[c], p.Eta) })

@@ -54,7 +54,8 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, acces
 		Middlewares: huma.Middlewares{s.admit(r.permission)}, Metadata: map[string]any{permissionKey: r.permission},
 	}
 	if r.scores {
-		operation.MaxBodyBytes, operation.Middlewares = maxScoreBody, append(operation.Middlewares, s.batches.admit)
+		operation.MaxBodyBytes = maxScoreBody
+		operation.Middlewares = append(operation.Middlewares, s.batches.admit)
 	}
 	if r.replies != nil {
 		operation.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: r.replies}}

@@ -48,7 +48,8 @@ func (s *Stream) Read(p []byte) (int, error) {
 	_ = s.conn.SetReadDeadline(time.Now().Add(Timeout))
 	n, err := s.body.Read(p)
 	_ = s.conn.SetReadDeadline(time.Time{})
-	if s.read += int64(n); s.read > datasets.MaxFileBytes {
+	s.read += int64(n)
+	if s.read > datasets.MaxFileBytes {
 		return n, datasets.ErrFileTooLarge
 	}
 	if err != nil && !errors.Is(err, io.EOF) {

@@ -39,7 +39,8 @@ func paceCollector(ctx context.Context) {
 		return
 	}
 	const large = 1 << 30
-	live, percent := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, 100
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	percent := 100
 	every(ctx, 200*time.Millisecond, "pace the collector", func(context.Context, time.Time) error {
 		metrics.Read(live)
 		wanted := 100

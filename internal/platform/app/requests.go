@@ -36,9 +36,11 @@ func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 // might hold a secret, and a body applicants' data.
 func observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		began, reply := time.Now(), &recorder{w, http.StatusOK}
+		began := time.Now()
+		reply := &recorder{w, http.StatusOK}
 		next.ServeHTTP(reply, r)
-		route, seconds := "other", time.Since(began).Seconds()
+		route := "other"
+		seconds := time.Since(began).Seconds()
 		if r.Pattern != "" && slices.Contains(methods, r.Method) {
 			route = r.Method + " " + r.Pattern
 		}

@@ -93,7 +93,8 @@ func every(ctx context.Context, period time.Duration, purpose string, pass func(
 	for ctx.Err() == nil {
 		wait := period
 		if err := pass(ctx, time.Now()); err != nil && ctx.Err() == nil {
-			if wait = min(period, time.Minute); time.Since(logged) >= time.Minute {
+			wait = min(period, time.Minute)
+			if time.Since(logged) >= time.Minute {
 				slog.Error("could not "+purpose, "error", err)
 				logged = time.Now()
 			}

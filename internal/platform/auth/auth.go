@@ -185,7 +185,8 @@ func (c Change) applyTo(a Account) Account {
 		a.Roles = access.Union(c.Roles)
 	}
 	if c.Disabled != nil {
-		a.Disabled, a.HasPassword = *c.Disabled, a.HasPassword && !*c.Disabled
+		a.Disabled = *c.Disabled
+		a.HasPassword = a.HasPassword && !*c.Disabled
 	}
 	return a
 }

@@ -30,5 +30,5 @@ func listChanges(changes []change, remedies bool) string {
 			texts[i] += " (" + c.remedy + ")"
 		}
 	}
-	return some(texts, "; ")
+	return firstFew(texts, "; ")
 }

@@ -65,7 +65,8 @@ func vanished(before, after *table.Column) (n int) {
 		left[value]++
 	}
 	for _, value := range old {
-		if left[value]--; left[value] < 0 {
+		left[value]--
+		if left[value] < 0 {
 			n++
 		}
 	}
@@ -77,7 +78,8 @@ func pairRows(a, b *table.Column) (aRows, bRows []int32) {
 	inB := uniqueRows(b)
 	for id, row := range uniqueRows(a) {
 		if other, ok := inB[id]; ok && row >= 0 && other >= 0 {
-			aRows, bRows = append(aRows, row), append(bRows, other)
+			aRows = append(aRows, row)
+			bRows = append(bRows, other)
 		}
 	}
 	return aRows, bRows

@@ -75,7 +75,7 @@ func (s *Service) DeleteConnection(ctx context.Context, by access.User, name str
 		}
 		if len(users) > 0 {
 			return refusal.Conflict.Errorf("connection %q is the source of %s: delete those sources first",
-				name, some(users, ", "))
+				name, firstFew(users, ", "))
 		}
 		if _, err := q.DeleteConnection(ctx, name); err != nil {
 			return refusal.IfNoRows(err, noConnection, name)

@@ -44,16 +44,16 @@ type draft struct {
 	revised  map[string]int  // how many past values of each column changed
 	written  map[table.Month]written
 
-	erased    map[string]int // how many fewer known values each outcome has
-	dropped   []string       // the ids that restated months no longer hold
-	strangers int            // how many of the restated rows have no partner in the file
-	backdated []string       // the months whose observation date went back
+	lostOutcomes map[string]int // how many fewer known values each outcome has
+	dropped      []string       // the ids that restated months no longer hold
+	unmatched    int            // how many of the restated rows have no partner in the file
+	backdated    []string       // the months whose observation date went back
 }
 
 func newDraft(ctx context.Context, s store, u Upload, file *table.Table, notes []notice.Notice) (*draft, error) {
 	d := &draft{
 		store: s, upload: u, file: file, blocks: blocks{}, reshaped: map[string]bool{}, respelt: map[string]bool{},
-		revised: map[string]int{}, written: map[table.Month]written{}, erased: map[string]int{}, outcomeColumns: map[string]bool{},
+		revised: map[string]int{}, written: map[table.Month]written{}, lostOutcomes: map[string]int{}, outcomeColumns: map[string]bool{},
 	}
 	latest, err := s.lockForUpload(ctx)
 	if err != nil {
@@ -122,7 +122,9 @@ func (d *draft) chooseRoles(ctx context.Context) error {
 	}
 	times, ids := []string{d.previous.Time}, []string{d.previous.ID}
 	for _, r := range roles {
-		d.outcomes, times, ids = append(d.outcomes, r.OutcomeColumn), append(times, r.TimeColumn), append(ids, r.IDColumn)
+		d.outcomes = append(d.outcomes, r.OutcomeColumn)
+		times = append(times, r.TimeColumn)
+		ids = append(ids, r.IDColumn)
 		if sp, err := spec.Parse([]byte(r.Spec)); err == nil {
 			d.specs = append(d.specs, sp)
 			d.outcomes = append(d.outcomes, sp.OutcomeSources()...)
@@ -211,7 +213,7 @@ func (d *draft) apply(ctx context.Context) error {
 				"If it is meant, send it again with `confirm=true`%s",
 			d.previous.Version, d.dataset, listChanges(d.unusual, true), d.otherMode())
 	}
-	if err := d.mendColumns(ctx); err != nil {
+	if err := d.restoreTypes(ctx); err != nil {
 		return err
 	}
 	if len(d.unusual) > 0 {
@@ -237,7 +239,7 @@ func (d *draft) checkDates(today time.Time) error {
 
 // checkName asks before what is meant as a new dataset replaces one that has its name.
 func (d *draft) checkName() {
-	unrelated := d.upload.modeOmitted && d.strangers >= fewestRows && 2*d.strangers > d.previous.Rows
+	unrelated := d.upload.modeOmitted && d.unmatched >= fewestRows && 2*d.unmatched > d.previous.Rows
 	if d.previous.Version == 0 || d.upload.Mode != Replace || !d.changed || !d.upload.New && !unrelated {
 		return
 	}
@@ -261,8 +263,8 @@ func (d *draft) column(name string) Column {
 	return d.next.Columns[slices.IndexFunc(d.next.Columns, func(c Column) bool { return c.Name == name })]
 }
 
-// some joins the first few items, and counts the rest.
-func some(items []string, separator string) string {
+// firstFew joins the first few items, and counts the rest.
+func firstFew(items []string, separator string) string {
 	const shown = 5
 	if len(items) <= shown {
 		return strings.Join(items, separator)

@@ -83,7 +83,7 @@ func (e *eraser) eraseVersions(ctx context.Context, versions []Version, result *
 			return err
 		}
 		partsOf[v.Version] = parts
-		rows, hash := sumUp(parts)
+		rows, hash := rowsAndHash(parts)
 		if rows == v.Rows {
 			continue
 		}
@@ -147,7 +147,8 @@ func (e *eraser) erasePart(ctx context.Context, p part, ids []int) (part, error)
 	if len(kept) == p.RowCount {
 		return p, nil
 	}
-	left, w := part{RowCount: len(kept)}, newWriter(e.store, nil)
+	left := part{RowCount: len(kept)}
+	w := newWriter(e.store, nil)
 	if len(kept) == 0 {
 		return left, nil
 	}

@@ -28,7 +28,7 @@ var AsOfNotices = []string{observedEarlier, observedUnchanged}
 // countLosses records the ids and outcomes that a restated month no longer holds.
 func (d *draft) countLosses(before, after *table.Table) {
 	for j, c := range before.Columns {
-		d.countErased(c, after.Columns[j])
+		d.countLostOutcomes(c, after.Columns[j])
 		// A month that shrinks has had to be confirmed.
 		if c.Name != d.next.ID || after.Rows() < before.Rows() {
 			continue
@@ -42,9 +42,9 @@ func (d *draft) countLosses(before, after *table.Table) {
 	}
 }
 
-func (d *draft) countErased(before, after *table.Column) {
+func (d *draft) countLostOutcomes(before, after *table.Column) {
 	if slices.Contains(d.outcomes, before.Name) {
-		d.erased[before.Name] += max(0, known(before)-known(after))
+		d.lostOutcomes[before.Name] += max(0, known(before)-known(after))
 	}
 }
 
@@ -61,10 +61,10 @@ func (d *draft) noteLosses() {
 	if len(d.dropped) > 0 {
 		d.note("ids_dropped", d.next.ID,
 			"The file replaced whole months, which no longer hold %s: %s. If it has only part of a month, send the month whole.",
-			words.Count(len(d.dropped), "id"), some(d.dropped, ", "))
+			words.Count(len(d.dropped), "id"), firstFew(d.dropped, ", "))
 	}
 	for _, c := range d.next.Columns {
-		if n := d.erased[c.Name]; n > 0 {
+		if n := d.lostOutcomes[c.Name]; n > 0 {
 			d.note("outcomes_erased", c.Name,
 				"Version %d lacks %s that version %d had. If the file is an old one, send the latest outcomes again.",
 				d.next.Version, words.Count(n, "known outcome"), d.previous.Version)
@@ -77,7 +77,7 @@ func (d *draft) noteDates() {
 	if len(d.backdated) > 0 {
 		d.note(observedEarlier, "",
 			"This upload moves the observation date back for %s, so mature months may now be immature. "+
-				"Say when the file was extracted with as_of.", some(d.backdated, ", "))
+				"Say when the file was extracted with as_of.", firstFew(d.backdated, ", "))
 	}
 }
 
@@ -162,7 +162,7 @@ func (d *draft) noteDuplicates(ctx context.Context) error {
 	})
 	if len(repeated) > 0 {
 		d.note("duplicate_ids", d.next.ID, "Found %s on more than one row: %s. Every row was kept.",
-			words.Count(len(repeated), "id"), some(repeated, ", "))
+			words.Count(len(repeated), "id"), firstFew(repeated, ", "))
 	}
 	return err
 }

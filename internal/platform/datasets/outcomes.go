@@ -100,7 +100,7 @@ func (d *draft) compareOutcomes(before, after *table.Table, stamps []float64) {
 }
 
 // partners gives each row of before its row in after, or -1. Without ids, a row is known by its values other than outcomes.
-// It counts as strangers the rows that after lacks.
+// It counts the rows that after lacks as unmatched.
 func (d *draft) partners(before, after *table.Table) []int32 {
 	if before == after {
 		return table.Sequence(before.Rows())
@@ -119,7 +119,7 @@ func (d *draft) partners(before, after *table.Table) []int32 {
 	for key, row := range inBefore {
 		switch other, ok := inAfter[key]; {
 		case !ok:
-			d.strangers++
+			d.unmatched++
 		case row >= 0:
 			partners[row] = other
 		}
@@ -226,8 +226,8 @@ func (c *outcomeChanges) countChange(from, to float64, mature bool, n int) {
 	}
 }
 
-// finding describes a change in bulk over all the months, or else in any one of them.
-func (w *outcomeWatch) finding() string {
+// bulkChange describes a change in bulk over all the months, or else in any one of them.
+func (w *outcomeWatch) bulkChange() string {
 	var total outcomeChanges
 	for _, c := range w.months {
 		total.add(c)
@@ -246,7 +246,7 @@ func (w *outcomeWatch) finding() string {
 // checkOutcomes asks for confirmation of each outcome that changes in bulk.
 func (d *draft) checkOutcomes() {
 	for _, w := range d.watches {
-		if text := w.finding(); text != "" {
+		if text := w.bulkChange(); text != "" {
 			d.reportOutcomes(w.spec.Outcome.Column, text)
 		}
 	}

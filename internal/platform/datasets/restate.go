@@ -99,7 +99,7 @@ func (d *draft) restateMonth(ctx context.Context, month table.Month, old, newer 
 	values := conform(before, old.size, d.next.Columns)
 	if sameRows(values, after) {
 		d.compareOutcomes(values, values, stamps)
-		if !slices.ContainsFunc(stamps, func(s float64) bool { return confirmed(s, stamp) != s }) {
+		if !slices.ContainsFunc(stamps, func(s float64) bool { return restamp(s, stamp) != s }) {
 			return 0, nil
 		}
 	} else {

@@ -21,13 +21,14 @@ func (d *draft) save(ctx context.Context, authors []string) error {
 	if err != nil {
 		return err
 	}
-	v.Rows, v.SHA256 = sumUp(parts)
-	v.CreatedBy, v.Contributors = authors[0], access.Union(d.previous.Contributors, authors)
+	v.Rows, v.SHA256 = rowsAndHash(parts)
+	v.CreatedBy = authors[0]
+	v.Contributors = access.Union(d.previous.Contributors, authors)
 	return d.insert(ctx, v, d.previousParts, parts)
 }
 
-// sumUp returns the rows and the hash of a version that has these parts.
-func sumUp(parts []part) (rows int, hash string) {
+// rowsAndHash returns the rows and the hash of a version that has these parts.
+func rowsAndHash(parts []part) (rows int, hash string) {
 	sum := sha256.New()
 	for _, p := range parts {
 		rows += p.RowCount
@@ -46,7 +47,7 @@ func (d *draft) saveBlocks(ctx context.Context) (parts []part, err error) {
 			parts = append(parts, b.parts...)
 			continue
 		}
-		// Rows in memory have other types only where a column has been mended since.
+		// Rows in memory have other types only where a column has since taken its former type.
 		sameType := func(c *table.Column, want Column) bool { return c.Type == want.Type }
 		if b.table == nil || !slices.EqualFunc(b.table.Columns, columns, sameType) {
 			if err := w.wait(); err != nil {
@@ -94,14 +95,16 @@ func (w *writer) put(ctx context.Context, columns []*table.Column) [][]byte {
 	parallel.For(len(columns), func(j int) {
 		content := columns[j].Content()
 		hash := content.Hash()
-		if hashes[j] = hash[:]; !w.known[hash] {
+		hashes[j] = hash[:]
+		if !w.known[hash] {
 			data[j] = content.Encode()
 		}
 	})
 	chunks := db.CreateChunksParams{Dataset: w.dataset}
 	for j := range data {
 		if data[j] != nil {
-			chunks.Hashes, chunks.Data = append(chunks.Hashes, hashes[j]), append(chunks.Data, data[j])
+			chunks.Hashes = append(chunks.Hashes, hashes[j])
+			chunks.Data = append(chunks.Data, data[j])
 		}
 	}
 	w.sending.Go(func() error { return w.q.CreateChunks(ctx, chunks) })

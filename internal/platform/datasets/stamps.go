@@ -25,9 +25,9 @@ func stampOf(asOf table.Month, months []table.Month) float64 {
 	return float64(-slices.Max(months))
 }
 
-// confirmed returns the stamp of a row that a newer upload has vouched for.
+// restamp returns the stamp of a row that a newer upload holds too.
 // Only a stated date can move it back.
-func confirmed(old, newer float64) float64 {
+func restamp(old, newer float64) float64 {
 	if newer > 0 || -newer > math.Abs(old) {
 		return newer
 	}

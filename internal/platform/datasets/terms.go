@@ -160,7 +160,7 @@ func (c comparison) newLevels() change {
 		return change{}
 	}
 	return changef("has values that it did not have before in %s of rows: %s",
-		words.Percent(c.now.share(rows).Rate()), some(quoted(unseen), ", ")).
+		words.Percent(c.now.share(rows).Rate()), firstFew(quoted(unseen), ", ")).
 		advise("check that it is coded as before")
 }
 

@@ -39,11 +39,11 @@ func (d *draft) update(ctx context.Context) error {
 	if len(unknown) == len(p.rowOf) {
 		return refusal.Invalid.Errorf(
 			"none of the file's ids (%s) is in column %q of the dataset: check the column, or add new rows with `mode=append`",
-			some(unknown, ", "), ids.Name)
+			firstFew(unknown, ", "), ids.Name)
 	}
 	if len(unknown) > 0 {
 		d.note("unknown_ids", ids.Name, "Skipped %s that the dataset lacks: %s.",
-			words.Count(len(unknown), "id"), some(unknown, ", "))
+			words.Count(len(unknown), "id"), firstFew(unknown, ", "))
 	}
 	if p.stamp == 0 {
 		d.note(observedUnchanged, "", "No month's observation date moved, because the update gave no as_of.")
@@ -103,7 +103,9 @@ func (d *draft) updateMonth(ctx context.Context, month table.Month, p *patch) er
 	var rows, from []int32 // the block's rows that change, and the file's rows that change them
 	for row := range b.size {
 		if source, ok := p.rowOf[ids.Columns[0].String(row)]; ok {
-			rows, from, p.used[source] = append(rows, int32(row)), append(from, source), true
+			rows = append(rows, int32(row))
+			from = append(from, source)
+			p.used[source] = true
 		}
 	}
 	if len(rows) == 0 {
@@ -119,7 +121,7 @@ func (d *draft) updateMonth(ctx context.Context, month table.Month, p *patch) er
 	// Each column's new values are stacked under its old ones, and picked from there.
 	picks, stamps := table.Sequence(b.size), slices.Clone(stampsOf(t))
 	for i, row := range rows {
-		picks[row], stamps[row] = int32(b.size+i), confirmed(stamps[row], p.stamp)
+		picks[row], stamps[row] = int32(b.size+i), restamp(stamps[row], p.stamp)
 	}
 	changed := !slices.Equal(stamps, stampsOf(t))
 	if observedAt(stamps) < observedAt(stampsOf(t)) {
@@ -144,9 +146,10 @@ func (d *draft) updateMonth(ctx context.Context, month table.Month, p *patch) er
 		if err != nil {
 			return err
 		}
-		t.Columns[at[c.Name]], changed = stacked.Take(picks).Columns[0], true
+		t.Columns[at[c.Name]] = stacked.Take(picks).Columns[0]
+		changed = true
 		d.revised[c.Name] += n
-		d.countErased(old, t.Columns[at[c.Name]])
+		d.countLostOutcomes(old, t.Columns[at[c.Name]])
 	}
 	for _, w := range d.watches {
 		w.compare(before, t, stampsOf(before), table.Sequence(b.size))

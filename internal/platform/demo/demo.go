@@ -63,7 +63,8 @@ func Play(ctx context.Context, services api.Services, url string, out, progress 
 	}
 
 	fmt.Fprintf(progress, "Retraining %s for %d months, on generated loans.\n", p.spec.Name, len(rounds))
-	months, now := historyMonths, table.MonthOf(time.Now())
+	months := historyMonths
+	now := table.MonthOf(time.Now())
 	for i, round := range rounds {
 		// The spec comes first, since it tells the upload which columns are the month and the id.
 		if _, _, err := p.Experiments.Save(ctx, p.users[access.Modeller], p.spec.Name, []byte(round.spec)); err != nil {
@@ -143,7 +144,8 @@ func (p *play) describe(v registry.Version) {
 
 // decide goes by the gates, except that the demo needs a first champion.
 func (p *play) decide(ctx context.Context) error {
-	validator, v := p.users[access.Validator], p.version
+	validator := p.users[access.Validator]
+	v := p.version
 	verdict := registry.Verdict{
 		Decision: registry.Approve, Basis: v.Basis, Comment: "Approved by the demo.", Conditions: "For generated loans only.",
 	}

@@ -10,7 +10,8 @@ import (
 
 // keepInventory describes the model, and leaves a finding open. It is not high, so the last version can be approved.
 func (p *play) keepInventory(ctx context.Context) error {
-	validator, owner := p.users[access.Validator], p.users[access.Modeller].Name
+	validator := p.users[access.Validator]
+	owner := p.users[access.Modeller].Name
 	if _, err := p.Registry.Describe(ctx, validator, p.spec.Name, registry.Description{
 		Owner: &owner, Tier: new(1), Purpose: new("To show how loan applications are scored."), Limits: new("For generated loans only."),
 	}); err != nil {

@@ -68,7 +68,8 @@ func (b *baseline) histograms(counts []int64) []metrics.Histogram {
 	for j, f := range b.fields {
 		h := &histograms[j]
 		for _, n := range counts[f.from:f.to] {
-			h.Weights, h.Rows = append(h.Weights, float64(n)), h.Rows+float64(n)
+			h.Weights = append(h.Weights, float64(n))
+			h.Rows += float64(n)
 		}
 	}
 	return histograms

@@ -56,7 +56,8 @@ func (s *Service) KnownOutcomes(ctx context.Context, name string, number int) (k
 }
 
 func recurring(ids *table.Column) map[string]bool {
-	seen, again := make(map[string]bool, ids.Len()), map[string]bool{}
+	seen := make(map[string]bool, ids.Len())
+	again := map[string]bool{}
 	for row := range ids.Len() {
 		id := ids.String(row)
 		if seen[id] {

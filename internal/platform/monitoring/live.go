@@ -31,7 +31,8 @@ func fieldsOf(m *model.Model, r record.Reference) []field {
 	for j := range m.Predictors {
 		predictors[m.Predictors[j].Name] = &m.Predictors[j]
 	}
-	fields, from := make([]field, len(r.Distributions)), 0
+	fields := make([]field, len(r.Distributions))
+	from := 0
 	for j, d := range r.Distributions {
 		fields[j] = field{from, from + len(d.Weights), predictors[d.Variable]}
 		from = fields[j].to

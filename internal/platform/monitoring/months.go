@@ -152,7 +152,9 @@ func (b *baseline) performance(pool *evidence.Pool) Performance {
 	if binary {
 		high = min(high, 1)
 	}
-	p.Value, p.Low, p.High = metrics.Defined(now.Value), metrics.Defined(max(low, 0)), metrics.Defined(high)
+	p.Value = metrics.Defined(now.Value)
+	p.Low = metrics.Defined(max(low, 0))
+	p.High = metrics.Defined(high)
 	then := b.Performance
 	if then == (metrics.Estimate{}) {
 		return p
@@ -208,7 +210,8 @@ func (b *baseline) calibration(pool *evidence.Pool) Calibration {
 			p[i] = 2 * min(g.P, 1-g.P)
 		}
 	}
-	c, groups := Calibration{Level: TooFew}, make([]Group, len(tested))
+	c := Calibration{Level: TooFew}
+	groups := make([]Group, len(tested))
 	for i, p := range metrics.Holm(p) {
 		g := tested[i]
 		// The gap is a share of the one that is red. No model is exact, so on a large book a small gap is significant too.
@@ -233,7 +236,8 @@ func (b *baseline) calibration(pool *evidence.Pool) Calibration {
 		}
 		c.Level = worse(c.Level, level)
 	}
-	c.Portfolio, c.Grades = groups[0], groups[1:][:len(pool.Grades)]
+	c.Portfolio = groups[0]
+	c.Grades = groups[1:][:len(pool.Grades)]
 	c.Segments = append(c.Segments, groups[1+len(pool.Grades):]...)
 	return c
 }
@@ -282,12 +286,14 @@ func (c Calibration) sentence(period string) string {
 	}
 	for _, segment := range c.Segments {
 		if segment.Level.rank() > g.Level.rank() {
-			g, whose = segment, "In segment "+segment.Segment+" the"
+			g = segment
+			whose = "In segment " + segment.Segment + " the"
 		}
 	}
 	for _, grade := range c.Grades {
 		if grade.Level.rank() > g.Level.rank() {
-			g, whose = grade, "In grade "+grade.Grade+" the"
+			g = grade
+			whose = "In grade " + grade.Grade + " the"
 		}
 	}
 	return fmt.Sprintf("%s bad rate was %s where %s was predicted, on %s of %s.",

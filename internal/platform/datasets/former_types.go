@@ -76,19 +76,19 @@ func parseText(c *table.Column, to table.Type) (parsed *table.Column, whole bool
 	return table.NewNumbers(c.Name, values), whole
 }
 
-// mendColumns gives its former type to each column whose last word the upload has removed.
-func (d *draft) mendColumns(ctx context.Context) error {
+// restoreTypes gives its former type to each column whose last word the upload has removed.
+func (d *draft) restoreTypes(ctx context.Context) error {
 	for j, c := range d.next.Columns {
 		former, widened := d.former[c.Name]
 		_, declared := d.upload.Read.Types[c.Name]
 		if !widened || !d.changed || c.Type != table.Text || declared && d.upload.Read.Types[c.Name] == table.Text {
 			continue
 		}
-		mended, err := d.holdsOnly(ctx, c, former)
+		fits, err := d.holdsOnly(ctx, c, former)
 		if err != nil {
 			return err
 		}
-		if mended {
+		if fits {
 			d.next.Columns[j].Type = former
 			d.reshaped[c.Name] = true
 			d.note("mended", c.Name, "No month holds a word in it any longer, so its type is %s again.", former)

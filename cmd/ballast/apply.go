@@ -3,10 +3,13 @@ package main
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"net/http"
 
+	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/experiments"
+	"github.com/ballast-risk/ballast/web/report"
 )
 
 type applyCmd struct {
@@ -27,11 +30,18 @@ func (c *applyCmd) Run(ctx context.Context) error {
 		}
 		return err
 	}
-	var saved experiments.Experiment
+	var earlier, saved experiments.Experiment
+	_ = c.Server.call(ctx, http.MethodGet, at("experiments", s.Name), nil, &earlier) // it may be new, and saving meets any other failure
 	if err := c.Server.call(ctx, http.MethodPut, at("experiments", s.Name), bytes.NewReader(text), &saved); err != nil {
 		return err
 	}
 	say("%s is at revision %d.", saved.Name, saved.Revision)
+	// The earlier one may have been edited on a page, and this file would undo that unseen.
+	if was, err := spec.Parse([]byte(earlier.Spec)); err == nil {
+		if keys := report.ChangedKeys(was, s); keys != nil {
+			say("It differs from revision %d in %s.", earlier.Revision, words.List(keys))
+		}
+	}
 	if saved.ScheduleNote != "" {
 		printNotice("schedule", saved.ScheduleNote)
 	}
@@ -39,4 +49,18 @@ func (c *applyCmd) Run(ctx context.Context) error {
 		say("Its next scheduled run is at %s.", words.Moment(*saved.NextFiring))
 	}
 	return nil
+}
+
+type specCmd struct {
+	Experiment string      `arg:"" help:"The experiment's name."`
+	Server     serverFlags `embed:""`
+}
+
+func (c *specCmd) Run(ctx context.Context) error {
+	var e experiments.Experiment
+	if err := c.Server.call(ctx, http.MethodGet, at("experiments", c.Experiment), nil, &e); err != nil {
+		return err
+	}
+	_, err := fmt.Print(e.Spec)
+	return err
 }

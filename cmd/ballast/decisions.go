@@ -64,7 +64,7 @@ func (c *decisionsCmd) Run(ctx context.Context) error {
 	}
 	for _, d := range found.Items {
 		say("%s  %s  Version %d answered %s: %s.", words.Moment(d.At), *cmp.Or(d.ID, new("(no id)")), d.Version, d.AskedBy, d.Summary())
-		say("  Inputs: %s", d.Inputs)
+		say("  Inputs: %s", strings.Join(d.InputLines(), ", "))
 		for i, reason := range d.Reasons {
 			say("  Reason %d: %s", i+1, reason.Text)
 		}

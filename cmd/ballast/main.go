@@ -31,14 +31,16 @@ type commands struct {
 	Import  importCmd  `cmd:"" help:"Print the model.json of an existing points table."`
 	Version versionCmd `cmd:"" help:"Print the release, the build, the engine revision and the stored formats."`
 
-	Upload  uploadCmd  `cmd:"" group:"On a server" help:"Upload a file as a dataset's next version."`
-	Revert  revertCmd  `cmd:"" group:"On a server" help:"Go back to an earlier version of a dataset, as a new version."`
-	Apply   applyCmd   `cmd:"" group:"On a server" help:"Save a spec as an experiment."`
-	Start   startCmd   `cmd:"" group:"On a server" help:"Start a run of an experiment, and wait for it."`
-	Wait    waitCmd    `cmd:"" group:"On a server" help:"Wait for a run to end."`
-	Review  reviewCmd  `cmd:"" group:"On a server" help:"Show a version's gates, or approve, reject or revoke it."`
-	Promote promoteCmd `cmd:"" group:"On a server" help:"Point an alias at an approved version."`
-	Fetch   fetchCmd   `cmd:"" group:"On a server" help:"Fetch a model, as model.json, SQL, PMML or a scorecard."`
+	Upload   uploadCmd   `cmd:"" group:"On a server" help:"Upload a file as a dataset's next version."`
+	Revert   revertCmd   `cmd:"" group:"On a server" help:"Go back to an earlier version of a dataset, as a new version."`
+	Apply    applyCmd    `cmd:"" group:"On a server" help:"Save a spec as an experiment."`
+	Spec     specCmd     `cmd:"" group:"On a server" help:"Print an experiment's spec, as the server has it."`
+	Start    startCmd    `cmd:"" group:"On a server" help:"Start a run of an experiment, and wait for it."`
+	Wait     waitCmd     `cmd:"" group:"On a server" help:"Wait for a run to end."`
+	Review   reviewCmd   `cmd:"" group:"On a server" help:"Show a version's gates, or approve, reject or revoke it."`
+	Promote  promoteCmd  `cmd:"" group:"On a server" help:"Point an alias at an approved version."`
+	Rollback rollbackCmd `cmd:"" group:"On a server" help:"Return an alias to its last earlier version that is still approved."`
+	Fetch    fetchCmd    `cmd:"" group:"On a server" help:"Fetch a model, as model.json, SQL, PMML or a scorecard."`
 
 	Inventory inventoryCmd `cmd:"" group:"On a server" help:"Show or set the models' owners, purposes, tiers and limits of use."`
 	Findings  findingsCmd  `cmd:"" group:"On a server" help:"List a model's findings."`

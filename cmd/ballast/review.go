@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/gates"
 	"github.com/ballast-risk/ballast/internal/engine/words"
@@ -62,9 +63,16 @@ func (f *serverFlags) describe(ctx context.Context, name string, number int, dir
 		return err
 	}
 	say("Version %d of %s is %s.", number, name, v.State)
-	for _, gate := range slices.Concat(v.Gates, v.Objections) {
-		say("  %-14s  %s: %s", gate.Status, gate.Title, gate.Detail)
+	if len(v.Overridden) > 0 {
+		say("That was by override of: %s.", words.List(registry.Version{Gates: v.Gates}.GateTitles(v.Overridden)))
 	}
+	if v.SupersededBy > 0 {
+		say("Version %d is later and has been approved, so this one needs no review.", v.SupersededBy)
+	}
+	if len(v.Aliases) > 0 {
+		say("It is behind: %s.", words.List(v.Aliases))
+	}
+	printGates(slices.Concat(v.Gates, v.Objections))
 	for _, finding := range v.Findings {
 		say("Finding (%s): %s", finding.Code, finding.Message)
 	}
@@ -87,26 +95,22 @@ func (f *serverFlags) describe(ctx context.Context, name string, number int, dir
 	return f.download(ctx, v.Lineage.Run, dir)
 }
 
-type promoteCmd struct {
-	Model           string      `arg:"" help:"The model's name."`
-	Version         int         `arg:"" help:"An approved version's number."`
-	Alias           string      `default:"champion" help:"The alias to move."`
-	AcceptNewInputs bool        `help:"Move it even if clients must send a field that they need not send now."`
-	From            int         `placeholder:"VERSION" help:"Refuse unless the alias points at this version now."`
-	Override        string      `placeholder:"REASON" help:"As a validator, with --from: why it should replace a version that it falls short of."`
-	Server          serverFlags `embed:""`
-}
-
-func (c *promoteCmd) Run(ctx context.Context) error {
-	target := registry.Target{Version: c.Version, AcceptNewInputs: c.AcceptNewInputs, From: c.From, Override: c.Override}
-	var moved registry.Promotion
-	if err := c.Server.call(ctx, http.MethodPut, at("models", c.Model, "aliases", c.Alias), target, &moved); err != nil {
-		return err
+// printGates puts the failed ones first, and only names those that do not apply.
+func printGates(all []gates.Gate) {
+	for _, status := range []string{gates.Failed, gates.Passed} {
+		for _, gate := range all {
+			if gate.Status == status {
+				say("  %s  %s: %s", status, gate.Title, gate.Detail)
+			}
+		}
 	}
-	if moved.ApprovalsNeeded > 0 {
-		say("Your override is recorded. %s of %s has not moved: that takes %s.", c.Alias, c.Model, words.Count(moved.ApprovalsNeeded, "more validator"))
-		return nil
+	var others []string
+	for _, gate := range all {
+		if gate.Status == gates.NotApplicable {
+			others = append(others, gate.Title)
+		}
 	}
-	say("%s of %s is version %d.", c.Alias, c.Model, c.Version)
-	return nil
+	if others != nil {
+		say("  Not applicable: %s.", strings.Join(others, ", "))
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/ballast-risk/ballast/internal/engine/results"
 )
@@ -31,7 +32,7 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 		words string
 	}{
 		{[]string{"upload", "loans", loans, client}, exitFailed, "needs the role modeller"},
-		{[]string{"upload", "loans", loans, "--time=issued", "--as-of=2026-01"}, 0, "Version 1 of loans has 6,000 rows"},
+		{[]string{"upload", "loans", loans, "--time=issued", "--as-of=2026-01"}, 0, "Version 1 of loans has 6,000 rows.\nIt adds 20"},
 		{[]string{"upload", "loans", loans, "--mode=append", "--as-of=2026-01"}, 0, "Nothing changed"},
 		{[]string{"upload", "loans", outcomes, "--mode=update", "--id=loan_id", "--delimiter=;", "--decimal=,", "--types=dti=number"}, 0, "Version 2"},
 		{[]string{"upload", "loans", save(t, "narrow.csv", "issued\n2025-12-01\n"), "--mode=append"}, exitFailed, "--confirm"},
@@ -43,6 +44,7 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 		{[]string{"upload", "a/b", loans}, exitFailed, "not a valid name"},
 		{[]string{"start", "pd"}, exitFailed, "no experiment"},
 		{[]string{"apply", save(t, "spec.yaml", spec)}, 0, "pd is at revision 1"},
+		{[]string{"spec", "pd"}, 0, spec},
 		{[]string{"start", "pd", "--no-wait"}, 0, "1\n"},
 		{[]string{"wait", "1", "--out", out}, 0, "Version 1 of pd is pending"},
 		{[]string{"promote", "pd", "1"}, exitFailed, "approved"},
@@ -53,9 +55,14 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 		{[]string{"review", "pd", "1", "--comment=Sound.", validator}, exitFailed, "needs a decision"},
 		{[]string{"review", "pd", "1", validator}, 0, "give --basis "},
 		{[]string{"review", "pd", "1", "approve", "--basis=earlier", validator}, exitFailed, "changed since you read it"},
+		{[]string{"raise", "pd", "A gap", "--severity=high", "--owner=A team", "--due=" + time.Now().Format(time.DateOnly), validator}, 0, "Finding 1"},
+		{[]string{"review", "pd", "1", "approve", "--comment=Sound.", validator}, exitFailed, "needs an override (Open high finding)"},
 		{[]string{"review", "pd", "1", "approve", "--override=It is small on purpose.", validator}, 0, "is approved"},
 		{[]string{"alerts", "pd"}, 0, "no alerts"},
 		{[]string{"promote", "pd", "1"}, 0, "champion of pd is version 1"},
+		{[]string{"review", "pd", "1", validator}, 0, "is approved.\nThat was by override of: Open high finding."},
+		{[]string{"review", "pd", "1", validator}, 0, "It is behind: champion.\n  failed  "},
+		{[]string{"rollback", "pd"}, exitFailed, "no version before 1"},
 		{[]string{"fetch", "pd", "--out", model, client}, 0, "Version 1 of pd"},
 		{[]string{"score", model, "--data", fractions}, exitFailed, "send them again with --confirm"},
 		{[]string{"score", model, "--data", fractions, "--confirm"}, 0, "prediction"},
@@ -67,7 +74,7 @@ func TestTheMonthlyRoundOnAServer(t *testing.T) {
 		{[]string{"review", "pd", "1", "revoke", validator}, exitFailed, "--comment"},
 		{[]string{"review", "pd", "1", "revoke", "--comment=Unsound.", validator}, 0, "is revoked"},
 		{[]string{"fetch", "pd", "--out", model, client}, exitFailed, "revoked"},
-		{[]string{"apply", save(t, "spec.yaml", strings.Replace(spec, "12", "600", 1))}, 0, "revision 2"},
+		{[]string{"apply", save(t, "spec.yaml", strings.Replace(spec, "12", "600", 1))}, 0, "revision 2.\nIt differs from revision 1 in outcome.known_after_months."},
 		{[]string{"start", "pd"}, exitFailed, "run 3 failed"},
 		{[]string{"fetch", "pd", "--token="}, exitFailed, "BALLAST_TOKEN"},
 		{[]string{"fetch", "pd", "--server=nowhere"}, exitFailed, "https://HOST"},

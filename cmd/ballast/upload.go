@@ -64,6 +64,7 @@ func (c *uploadCmd) preview(ctx context.Context, file io.Reader) error {
 		return nil
 	}
 	say("The file, of %s, would make a version of %s. Nothing was stored.", words.Count(found.Rows, "row"), c.Dataset)
+	printMonths(found.Months)
 	return nil
 }
 
@@ -76,6 +77,13 @@ func printResult(r datasets.Result) {
 		return
 	}
 	say("Version %d of %s has %s.", r.Version.Version, r.Dataset, words.Count(r.Rows, "row"))
+	printMonths(r.Months)
+}
+
+func printMonths(months datasets.MonthChanges) {
+	if text := months.String(); text != "" {
+		say("It %s.", text)
+	}
 }
 
 func (c *uploadCmd) query() url.Values {

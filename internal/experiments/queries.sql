@@ -35,7 +35,8 @@ SELECT revision, dataset, spec, sha256, created_by, created_at FROM spec_revisio
 WHERE experiment = @experiment AND revision < @before::bigint ORDER BY revision DESC LIMIT @size::int;
 
 -- name: VersionSpec :one
-SELECT r.spec FROM model_versions v JOIN spec_revisions r ON r.experiment = v.model AND r.revision = (v.lineage->>'spec_revision')::int
+SELECT r.spec, (v.lineage->>'run')::bigint AS run, (v.lineage->>'parent' IS NOT NULL)::bool AS has_parent
+FROM model_versions v JOIN spec_revisions r ON r.experiment = v.model AND r.revision = (v.lineage->>'spec_revision')::int
 WHERE v.model = $1 AND v.version = $2;
 
 -- name: Authors :many

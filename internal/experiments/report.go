@@ -57,12 +57,12 @@ func (s *Service) Report(ctx context.Context, by access.User, id int64) (Report,
 		return Report{}, err
 	}
 	r.Version = &v
-	r.PreviousSpec, err = s.specOf(ctx, v.Name, v.Version-1)
+	r.PreviousSpec, err = s.specOf(ctx, by, v.Name, v.Version-1)
 	if err != nil {
 		return Report{}, err
 	}
 	if champion := v.Comparison(); champion != nil {
-		r.ChampionSpec, err = s.specOf(ctx, v.Name, champion.Version)
+		r.ChampionSpec, err = s.specOf(ctx, by, v.Name, champion.Version)
 		if err != nil {
 			return Report{}, err
 		}
@@ -74,11 +74,18 @@ func (s *Service) Report(ctx context.Context, by access.User, id int64) (Report,
 }
 
 // specOf returns the spec of a model's version, or nil if there is none that this build can parse.
-func (s *Service) specOf(ctx context.Context, name string, version int) (*spec.Spec, error) {
-	text, err := s.q.VersionSpec(ctx, db.VersionSpecParams{Model: name, Version: version})
+func (s *Service) specOf(ctx context.Context, by access.User, name string, version int) (*spec.Spec, error) {
+	row, err := s.q.VersionSpec(ctx, db.VersionSpecParams{Model: name, Version: version})
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return nil, err
 	}
-	sp, _ := parse(text)
+	if row.HasParent { // an update or a recalibration takes most settings from its parent, whatever the spec says by then
+		result, err := s.Result(ctx, by, row.Run)
+		if err != nil {
+			return nil, err
+		}
+		return result.Spec, nil
+	}
+	sp, _ := parse(row.Spec)
 	return sp, nil
 }

@@ -220,6 +220,7 @@ type Endpoint struct {
 	Model string `json:"model"`
 	Alias
 	Inputs []model.Input `json:"inputs" doc:"The fields of a record."`
+	ID     string        `json:"id,omitempty" doc:"The field that names a record. Without it, a logged decision cannot be looked up or erased."`
 }
 
 // Endpoints lists the aliases of every model.
@@ -231,7 +232,14 @@ func (s *Service) Endpoints(ctx context.Context, by access.User, r page.Request)
 		rows, err := s.q.Endpoints(ctx, db.EndpointsParams{Model: after[0], Alias: after[1], Size: size})
 		return page.Convert(rows, err, func(row db.EndpointsRow) (Endpoint, error) {
 			v, err := versionOf(row.Standing)
-			return Endpoint{v.Name, v.asAlias(row.Alias), v.Evidence.Inputs()}, err
+			if err != nil {
+				return Endpoint{}, err
+			}
+			m, err := s.parse(ctx, v)
+			if err != nil {
+				return Endpoint{}, err
+			}
+			return Endpoint{v.Name, v.asAlias(row.Alias), v.Evidence.Inputs(), m.ID}, nil
 		})
 	}, func(e Endpoint) (Endpoint, [2]string) { return e, [2]string{e.Model, e.Alias.Alias} })
 }

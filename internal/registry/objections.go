@@ -19,8 +19,12 @@ func failedOf(all []gates.Gate) []gates.Gate {
 	return slices.DeleteFunc(slices.Clone(all), func(g gates.Gate) bool { return g.Status != gates.Failed })
 }
 
-func objection(name, title, format string, args ...any) []gates.Gate {
-	return []gates.Gate{{Name: name, Title: title, Status: gates.Failed, Detail: fmt.Sprintf(format, args...)}}
+var objectionTitles = map[string]string{
+	"stopped": "Earlier decision", "loosened": "Loosened policy", "outcome_alert": "Red outcome alert", findingsGate: "Open high finding",
+}
+
+func objection(name, format string, args ...any) []gates.Gate {
+	return []gates.Gate{{Name: name, Title: objectionTitles[name], Status: gates.Failed, Detail: fmt.Sprintf(format, args...)}}
 }
 
 // stopObjection objects to a model.json whose last decision was a rejection or a revocation.
@@ -28,7 +32,7 @@ func stopObjection(last Review) []gates.Gate {
 	if !last.stops() {
 		return nil
 	}
-	return objection("stopped", "Earlier decision", "The same model.json was %s as version %d, by %s on %s: %.300q.",
+	return objection("stopped", "The same model.json was %s as version %d, by %s on %s: %.300q.",
 		decisions[last.Decision].done, last.Version, last.Reviewer, words.Moment(last.CreatedAt), last.Comment)
 }
 
@@ -36,7 +40,7 @@ func stopObjection(last Review) []gates.Gate {
 func looseningObjection(all []Loosening, contributors []string) []gates.Gate {
 	for _, l := range all {
 		if name, ok := firstAmong(l.AgreedBy, contributors); ok {
-			return objection("loosened", "Loosened policy", "%s had a hand in it, and agreed to loosen %s in revision %d of the policy.",
+			return objection("loosened", "%s had a hand in it, and agreed to loosen %s in revision %d of the policy.",
 				name, words.List(l.Keys), l.Revision)
 		}
 	}
@@ -47,7 +51,7 @@ func alertObjection(messages []string) []gates.Gate {
 	if len(messages) == 0 {
 		return nil
 	}
-	return objection("outcome_alert", "Red outcome alert", "%s", strings.Join(messages, " "))
+	return objection("outcome_alert", "%s", strings.Join(messages, " "))
 }
 
 // findingsObjection objects to any version of a model that has open high findings.
@@ -59,7 +63,7 @@ func findingsObjection(high []Finding) []gates.Gate {
 	for _, f := range high {
 		sentences = append(sentences, fmt.Sprintf("Finding %d is high and open: %q.", f.ID, f.Title))
 	}
-	return objection(findingsGate, "Open high finding", "%s", strings.Join(sentences, " "))
+	return objection(findingsGate, "%s", strings.Join(sentences, " "))
 }
 
 func joinDetails(failed []gates.Gate) string {

@@ -126,7 +126,9 @@ func (c *change) register(ctx context.Context, d Draft, number int) error {
 	if err != nil {
 		return err
 	}
-	e := v.event(access.Runner, "version.registered", audit.Detail{"lineage": d.Lineage, "failed_gates": gates.Failures(v.Gates), "held": held})
+	e := v.event(access.Runner, "version.registered", audit.Detail{
+		"lineage": d.Lineage, "failed_gates": gates.Failures(v.Gates), "to_override": v.GateTitles(gates.Failures(v.ToOverride())), "held": held,
+	})
 	e.wrote = []string{v.subject(), v.subject() + "/state"}
 	if precedent == nil {
 		e.webhook = webhooks.VersionPending

@@ -36,13 +36,15 @@ func (v Version) Comparison() *gates.Comparison {
 	return cmp.Or(v.comparison, v.Evidence.Champion)
 }
 
-// GateTitles returns the titles of some of the version's gates and objections. One that no longer stands keeps its name.
+// FacesChampion reports whether its Comparison is with the version that is champion now.
+func (v Version) FacesChampion() bool { return v.State == Pending && v.comparison != nil }
+
+// GateTitles returns the titles of some of the version's gates and objections, even of those that no longer stand.
 func (v Version) GateTitles(names []string) (titles []string) {
-	known := slices.Concat(v.Gates, v.Objections)
 	for _, name := range names {
-		title := words.Spaced(name)
-		if i := slices.IndexFunc(known, func(g gates.Gate) bool { return g.Name == name }); i >= 0 {
-			title = known[i].Title
+		title := cmp.Or(objectionTitles[name], words.Spaced(name))
+		if i := slices.IndexFunc(v.Gates, func(g gates.Gate) bool { return g.Name == name }); i >= 0 {
+			title = v.Gates[i].Title
 		}
 		titles = append(titles, title)
 	}

@@ -73,8 +73,8 @@ func (verdict Verdict) checkEndorsement(ctx context.Context, q *db.Queries, revi
 		return nil
 	case strings.TrimSpace(verdict.Override) == "":
 		return refusal.Conflict.Coded(usererr.GatesFailed, "override",
-			"version %d failed %s (%s): to %s it all the same, give your reason in `override`",
-			v.Version, words.Count(len(failed), "gate"), words.List(v.GateTitles(gates.Failures(failed))), verdict.Decision)
+			"version %d needs an override (%s): to %s it all the same, give your reason in `override`",
+			v.Version, words.List(v.GateTitles(gates.Failures(failed))), verdict.Decision)
 	case verdict.Basis != "":
 		return nil
 	}

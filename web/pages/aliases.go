@@ -23,7 +23,8 @@ func (s *site) aliasesOf(v *visit, model string) ([]registry.Alias, error) {
 type aliasView struct {
 	name     string
 	version  registry.Version
-	fallback int // the version that a rollback would serve, or 0
+	idField  string // of the version's records
+	fallback int    // the version that a rollback would serve, or 0
 	moves    page.Of[registry.Move]
 	day      []period // on the date that was asked about
 }
@@ -68,6 +69,13 @@ func (s *site) openAlias(v *visit, name string, moves page.Request) (a aliasView
 	}
 	if a.version, err = s.behind(v, name); err != nil {
 		return a, err
+	}
+	if a.version.Version > 0 {
+		served, err := s.Registry.Read(v.ctx, v.by, registry.Ref{Model: v.name(), Version: a.version.Version})
+		if err != nil {
+			return a, err
+		}
+		a.idField = served.Parsed.ID
 	}
 	a.fallback, err = s.Registry.Fallback(v.ctx, v.by, v.name(), name)
 	return a, err

@@ -299,7 +299,7 @@ func aliasPart(v *visit, a aliasView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = passage("The call that scores with "+a.name, scoringCall(v, v.name(), a.name, a.version.Evidence.Inputs())).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = passage("The call that scores with "+a.name, scoringCall(v, v.name(), a.name, a.idField, a.version.Evidence.Inputs())).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

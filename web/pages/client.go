@@ -10,8 +10,11 @@ import (
 )
 
 // scoringCall is a shell command that scores one record through an alias. Its values are left to fill in.
-func scoringCall(v *visit, name, alias string, inputs []model.Input) string {
+func scoringCall(v *visit, name, alias, id string, inputs []model.Input) string {
 	record := map[string]any{}
+	if id != "" {
+		record[id] = nil
+	}
 	for _, input := range inputs {
 		record[input.Name] = nil
 	}

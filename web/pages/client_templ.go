@@ -86,7 +86,7 @@ func clientPage(v *visit, all page.Of[registry.Endpoint]) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if e.State == registry.Approved {
-						templ_7745c5c3_Err = passage("The call that scores with "+e.Model, scoringCall(v, e.Model, e.Alias.Alias, e.Inputs)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = passage("The call that scores with "+e.Model, scoringCall(v, e.Model, e.Alias.Alias, e.ID, e.Inputs)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

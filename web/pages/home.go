@@ -151,6 +151,9 @@ func expiryTask(by access.User, v registry.Version) task {
 
 func reviewTask(by access.User, v registry.Version) task {
 	text := gateCount(v)
+	for _, objection := range v.Objections {
+		text += " · " + objection.Title
+	}
 	if name, _ := quality(v.Evidence.Holdout); name != "" {
 		text += " · Holdout " + qualityText(v.Evidence.Holdout)
 	}

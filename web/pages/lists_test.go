@@ -135,6 +135,26 @@ func TestTheBriefAnswersFromTheEvidence(t *testing.T) {
 	}
 }
 
+func TestAVersionsPageTellsOfItsModelsFindingsAndItsAliases(t *testing.T) {
+	s := newSite(t).withExperiment().withRun()
+	c := s.as(access.Validator)
+	const page = "/models/pd/versions/1"
+	c.post("/models/pd/findings", "title", "A gap", "severity", "high", "owner", "A team", "due", time.Now().Format(time.DateOnly)).is(http.StatusSeeOther)
+	c.get("/").says("· Open high finding ·")
+	c.get(page).says("The model has 1 open finding")
+	c.post(page+"/reviews", "decision", "approve", "override", "A test.", "conditions", "Cars only.").is(http.StatusSeeOther)
+	c.post("/models/pd/aliases", "alias", "champion", "version", "1").is(http.StatusSeeOther)
+	c.get(page).says("with conditions", "Clients of champion get no score")
+	if !regexp.MustCompile(`Version 1 +<span class="standing">`).MatchString(c.get("/runs/1/files/report.html").body) {
+		t.Error("the report has no space between the version and its state")
+	}
+
+	c.post(page+"/reviews", "decision", "revoke", "comment", "Unsound.").is(http.StatusSeeOther)
+	if text := c.get(page).says("Open high finding, by validator-1").text(); strings.Contains(text, "with conditions") {
+		t.Error("a revoked version's conditions are marked as in force")
+	}
+}
+
 func TestWhatWasLiveCoversADayAcrossMidnight(t *testing.T) {
 	s := newSite(t).withExperiment().withRun()
 	s.run()
@@ -167,7 +187,11 @@ func TestAClientFindsItsModelsAndACallThatWorks(t *testing.T) {
 	token, err := s.Auth.CreateToken(t.Context(), auth.Operator, "client-1", auth.TokenRequest{Name: "test"})
 	check(t, err)
 	c.send("POST "+parts[1], parts[2], "Authorization", "Bearer "+token.Token, "Content-Type", "application/json").is(http.StatusOK).says("grade")
-	if reference := c.get("/reference").says("/api/v1/aliases").text(); strings.Contains(reference, "/api/v1/datasets") {
+	if !strings.Contains(call, `"loan_id":null`) {
+		t.Errorf("without its id, a logged decision could not be found: %s", call)
+	}
+	s.as(access.Viewer).get("/models/pd/aliases").says(`"loan_id":null`)
+	if reference := c.get("/reference").says("/api/v1/aliases", "model.Reason").text(); strings.Contains(reference, "datasets") {
 		t.Error("a client is shown calls that it cannot make")
 	}
 }

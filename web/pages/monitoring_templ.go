@@ -881,7 +881,7 @@ func liveDays(w watch) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = part("Live scores", fmt.Sprintf("What clients sent to %s in the last %d days. Only counts by bin are kept.", w.alias.Alias, monitoring.RecentDays)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = part("Live scores", fmt.Sprintf("What clients sent to %s in the last %d days. Monitoring keeps only counts by bin.", w.alias.Alias, monitoring.RecentDays)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -33,6 +33,7 @@ func TestTheTrackRecordAndAnAlertsComments(t *testing.T) {
 
 	modeller.get("/").says("Waiting for others red An alert on pd")
 	validator.get("/").says("Needs you red An alert on pd")
+	validator.get("/models/pd/versions/1").says("ongoing alert", "red. What happens to approvals")
 	alerts, err := s.Monitoring.Waiting(t.Context(), user(access.Viewer))
 	check(t, err)
 	acknowledge := fmt.Sprintf("/models/pd/monitoring/%d", alerts[0].ID)

@@ -3,6 +3,7 @@ package pages
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -30,6 +31,43 @@ func operationsByTag(by access.User, document *huma.OpenAPI) map[string][]*huma.
 		}
 	}
 	return groups
+}
+
+// objectsOf returns the named schemas that some operations lead to.
+func objectsOf(groups map[string][]*huma.Operation, all huma.Registry) map[string]*huma.Schema {
+	found := map[string]*huma.Schema{}
+	var follow func(*huma.Schema)
+	follow = func(s *huma.Schema) {
+		if s == nil || found[schemaName(s)] != nil {
+			return
+		}
+		if s.Ref != "" {
+			name := schemaName(s)
+			s = all.SchemaFromRef(s.Ref)
+			found[name] = s
+		}
+		follow(s.Items)
+		if values, ok := s.AdditionalProperties.(*huma.Schema); ok {
+			follow(values)
+		}
+		for _, field := range s.Properties {
+			follow(field)
+		}
+	}
+	followEach := func(content map[string]*huma.MediaType) {
+		for _, media := range content {
+			follow(media.Schema)
+		}
+	}
+	for _, op := range slices.Concat(slices.Collect(maps.Values(groups))...) {
+		if op.RequestBody != nil {
+			followEach(op.RequestBody.Content)
+		}
+		for _, reply := range op.Responses {
+			followEach(reply.Content)
+		}
+	}
+	return found
 }
 
 // property is a parameter, or a field of an object.

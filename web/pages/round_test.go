@@ -57,7 +57,7 @@ func TestAnAliasMovesAndRollsBack(t *testing.T) {
 		c.post("/models/pd/versions/"+version+"/reviews", "decision", "approve", "override", "A test.").is(http.StatusSeeOther)
 		c.post("/models/pd/aliases", "alias", "champion", "version", version).leadsTo("/models/pd/aliases")
 	}
-	c.get("/models/pd/versions/2").says("Its settings are those of version 1, the champion.", "No setting differs.")
+	c.get("/models/pd/versions/2").says("Its settings are those of version 1, the champion at the time.", "No setting differs.")
 	c.post("/models/pd/aliases/champion/rollback").leadsTo("/models/pd/aliases")
 	c.get("/models/pd/aliases?on=2020-01-01").says("The alias champion now serves version 1.", "Version 1 rollback", "Nothing 00:00:00")
 	// The same data and spec choose the same variables.

@@ -27,11 +27,16 @@ grid: [{method: unpenalized}]
 	validator.post("/models/pd/versions/1/reviews", "decision", "approve", "override", "A test.").is(http.StatusSeeOther)
 	validator.post("/models/pd/aliases", "alias", "champion", "version", "1").is(http.StatusSeeOther)
 
-	modeller.post("/experiments/pd/spec", "spec", segmented+"calibrate: {rate: 0.1}").is(http.StatusSeeOther)
+	modeller.post("/experiments/pd/spec", "spec", segmented+"calibrate: {rate: 0.1}\nselect: {rule: best}").is(http.StatusSeeOther)
 	modeller.get("/experiments/pd").says("Recalibrate the champion")
 	modeller.post("/experiments/pd/recalibrations").leadsTo("/runs/2")
 	s.await(2)
 	modeller.get("/runs/2").says("A recalibration of", "only its long-run rate has changed")
 	modeller.get("/runs/2/candidates/1").is(http.StatusOK)
-	validator.get("/models/pd/versions/2").says("Migration from the champion", "Long-run rate")
+	validator.get("/models/pd/versions/2").says("Migration from the champion", "Long-run rate", "It gives version 1 new PDs.", "It is a recalibration of version 1")
+
+	// The recalibration took the rate and left the rule, so a retrain on the same spec differs from it.
+	s.approve(2)
+	s.run()
+	validator.get("/models/pd/versions/3").says("differs from that of version 2, the champion, in select.rule.")
 }

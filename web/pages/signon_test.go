@@ -18,7 +18,7 @@ func TestFromAMailThroughSingleSignOnToAnApprovalInABrowser(t *testing.T) {
 	s.url = strings.Replace(s.url, "127.0.0.1", "localhost", 1) // so that the provider is another site, as cookies see it
 	idp, server := oidctest.Start(t), smtptest.Start(t, nil, false)
 	_, err := s.Auth.TurnOnSignOn(t.Context(), auth.Operator, auth.SignOn{
-		Issuer: idp.Issuer(), ClientID: idp.ClientID, Site: s.url, Scopes: oidctest.Scopes,
+		Issuer: idp.Issuer(), ClientID: idp.ClientID, Site: s.url,
 		Roles:  map[string][]string{access.Admin: {hostile}, access.Validator: {"model-risk"}},
 		People: map[string]string{"validator-1": "s1"}, Systems: []string{"modeller-1"},
 	}, idp.ClientSecret, registry.RestartAgreements)

@@ -6,6 +6,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/model"
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/experiments"
+	"github.com/ballast-risk/ballast/internal/platform/monitoring"
 	"github.com/ballast-risk/ballast/internal/platform/page"
 	"github.com/ballast-risk/ballast/internal/platform/refusal"
 	"github.com/ballast-risk/ballast/internal/registry"
@@ -21,6 +22,8 @@ type versionView struct {
 	evidence      report.Run
 	reproductions page.Of[registry.Reproduction]
 	champion      registry.Version // the zero version if there is none
+	openFindings  int
+	alerts        []monitoring.Alert // the model's ongoing ones, the most harmful first
 }
 
 func (s *site) version(v *visit) (err error) {
@@ -35,6 +38,17 @@ func (s *site) version(v *visit) (err error) {
 		return err
 	}
 	shown.reproductions, err = s.Registry.Reproductions(v.ctx, v.by, v.name(), v.number("n"), v.page(3))
+	if err != nil {
+		return err
+	}
+	entry, err := s.Registry.Model(v.ctx, v.by, v.name())
+	if err != nil {
+		return err
+	}
+	shown.openFindings = entry.OpenFindings
+	shown.alerts, err = page.All(func(r page.Request) (page.Of[monitoring.Alert], error) {
+		return s.Monitoring.Alerts(v.ctx, v.by, monitoring.Filter{Model: v.name(), Ongoing: true, Order: "harm"}, r)
+	})
 	if err != nil {
 		return err
 	}

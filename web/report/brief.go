@@ -32,16 +32,30 @@ func whatChanged(run Run) answer {
 	}
 	c := run.Champion
 	if c == nil {
-		return newAnswer(changes(c), Conclusion(run.Result)[0], trainedOn(run.Result), settings)
+		return newAnswer(changes(run), Conclusion(run.Result)[0], learnedFrom(run), settings)
 	}
-	return newAnswer(fmt.Sprintf("Beside version %d, it %s.", c.Version, variableChanges(c)), c.String(), keptText(run.Result), trainedOn(run.Result), settings)
+	line := fmt.Sprintf("Beside version %d, it %s.", c.Version, variableChanges(c))
+	kept := keptText(run.Result)
+	if v := run.Version; v != nil {
+		if run.Recalibration != nil {
+			line = fmt.Sprintf("It gives version %d new PDs. %s", v.Parent, line)
+		}
+		if v.Kept > 0 && v.Kept != c.Version {
+			kept = fmt.Sprintf("It started from the card of version %d, which was then the champion.", v.Kept)
+		}
+	}
+	return newAnswer(line, c.String(), kept, learnedFrom(run), settings)
 }
 
-func trainedOn(r *record.Result) string {
-	if r.Vintages == nil || r.Final.TrainRows == 0 {
+// learnedFrom says which rows shaped the model. Those of a model built elsewhere are not known.
+func learnedFrom(run Run) string {
+	switch {
+	case run.Version != nil && run.Version.Parent > 0:
+		return run.Selected.Why
+	case run.Spec.External.Given() || run.Vintages == nil || run.Final.TrainRows == 0:
 		return ""
 	}
-	return fmt.Sprintf("It was trained on %s, up to %s.", words.Count(r.Final.TrainRows, "row"), r.Final.TrainTo)
+	return fmt.Sprintf("It was trained on %s, up to %s.", words.Count(run.Final.TrainRows, "row"), run.Final.TrainTo)
 }
 
 func howStable(r *record.Result) answer {
@@ -86,7 +100,7 @@ func selectionSteadiness(r *record.Result) string {
 	if selected == 0 || len(r.Folds) < 2 || r.Segments != nil {
 		return ""
 	}
-	return fmt.Sprintf("Of its %s, %d held a place in every tuning fold, and %s changed sign.",
+	return fmt.Sprintf("Of its %s, %d held a place in every tuning fold, and %s changed sign between folds.",
 		words.Count(selected, "variable"), always, cmp.Or(words.List(flipped), "none"))
 }
 
@@ -162,6 +176,10 @@ func middleSwap(t *gates.Test) string {
 		return ""
 	}
 	swap := t.Swaps[len(t.Swaps)/2]
-	return fmt.Sprintf("If each approves %s, then %s of applicants swap in, and the bad rate goes from %s to %s.",
-		words.Percent(swap.Accepted), words.Rate(swap.Swapped), words.Rate(swap.ChampionBadRate), words.Rate(swap.ChallengerBadRate))
+	from, to := words.Rate(swap.ChampionBadRate), words.Rate(swap.ChallengerBadRate)
+	move := "goes from " + from + " to " + to
+	if from == to {
+		move = "stays at " + to
+	}
+	return fmt.Sprintf("If each approves %s, then %s of applicants swap in, and the bad rate %s.", words.Percent(swap.Accepted), words.Rate(swap.Swapped), move)
 }

@@ -18,8 +18,8 @@ import (
 const mostFindings = 3
 
 // Brief answers a validator's four questions, and folds the whole report away beneath them.
-// objections is what stands against the version besides its gates.
-func Brief(run Run, objections []gates.Gate) templ.Component {
+// objections is what stands against the version besides its gates, and ofModel tells of what stands against its whole model.
+func Brief(run Run, objections []gates.Gate, ofModel templ.Component) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -72,7 +72,7 @@ func Brief(run Run, objections []gates.Gate) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = whatIsWrong(run, objections).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = whatIsWrong(run, objections, ofModel).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -228,7 +228,7 @@ func question(text string, a answer) templ.Component {
 	})
 }
 
-func whatIsWrong(run Run, objections []gates.Gate) templ.Component {
+func whatIsWrong(run Run, objections []gates.Gate, ofModel templ.Component) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -294,6 +294,14 @@ func whatIsWrong(run Run, objections []gates.Gate) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, " ")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = ofModel.Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
 			}
 			return nil
 		})

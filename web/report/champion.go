@@ -12,11 +12,19 @@ import (
 )
 
 // changes says in two sentences how the model differs from the champion.
-func changes(c *gates.Comparison) string {
+func changes(run Run) string {
+	c := run.Champion
 	if c == nil {
 		return "There was no champion to compare it with."
 	}
-	return fmt.Sprintf("Beside the champion, version %d, it %s. %s", c.Version, variableChanges(c), c)
+	return fmt.Sprintf("Beside %s, version %d, it %s. %s", theChampion(run), c.Version, variableChanges(c), c)
+}
+
+func theChampion(run Run) string {
+	if run.Version != nil && run.Version.PastChampion {
+		return "the champion at the time"
+	}
+	return "the champion"
 }
 
 // variableChanges completes a sentence whose subject is the model.
@@ -84,7 +92,7 @@ func swaps(t *gates.Test, title string) sheet {
 }
 
 func fixedCutoffs(c *gates.Comparison) sheet {
-	s := sheet{labels: 1, head: []string{"PD up to", "The champion", "This model", "Shift, in points"}}
+	s := sheet{labels: 1, head: []string{"PD up to", fmt.Sprint("Version ", c.Version), "This model", "Shift, in points"}}
 	for _, cut := range c.Test.Cutoffs {
 		s.add(false, words.Rate(cut.PD), words.Rate(cut.Champion), words.Rate(cut.Challenger), words.Fixed(100*(cut.Challenger-cut.Champion), 1))
 	}

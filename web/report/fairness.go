@@ -36,9 +36,9 @@ func worstText(c record.Audited) string {
 // ratioPlot draws the large groups with the lowest ratios, as many as there are colours.
 func ratioPlot(f *record.Fairness, c record.Audited) chart.Plot {
 	plot := chart.Plot{
-		Label: "Approval ratio by " + c.Column,
-		X:     chart.Axis{Title: "All rows approved", Kind: chart.Percent},
-		Y:     chart.Axis{Title: "Over the most favoured group", Include: []float64{0.7, 1}},
+		Label: "Approval ratio by " + c.Column, Wide: true,
+		X: chart.Axis{Title: "All rows approved", Kind: chart.Percent},
+		Y: chart.Axis{Title: "Over the most favoured group", Include: []float64{0.7, 1}},
 	}
 	groups := slices.DeleteFunc(slices.Clone(c.Groups), func(g record.AuditedGroup) bool { return g.Rows < evidence.MinGroupRows })
 	if len(groups) > len(chart.Palette) {
@@ -51,7 +51,7 @@ func ratioPlot(f *record.Fairness, c record.Audited) chart.Plot {
 	for i, g := range groups {
 		line := chart.Series{Key: chart.Key{Name: g.Name, Colour: chart.Palette[i]}, Mark: chart.Joined}
 		for k, a := range g.Approvals {
-			tip := fmt.Sprintf("%s: %s approved, a ratio of %s", g.Name, words.Percent(a.Rate), withInterval(a.Ratio, a.Low, a.High))
+			tip := fmt.Sprintf("%s: %s approved, a ratio of %s", g.Name, words.Rate(a.Rate), withInterval(a.Ratio, a.Low, a.High))
 			line.Points = append(line.Points, chart.Point{X: f.Cutoffs[k].Share, Y: a.Ratio, Low: a.Low, High: a.High, Tip: tip})
 		}
 		plot.Series = append(plot.Series, line)
@@ -76,7 +76,7 @@ func ratioSheet(f *record.Fairness, c record.Audited) sheet {
 	for _, g := range c.Groups {
 		for k, a := range g.Approvals {
 			cut := f.Cutoffs[k]
-			s.add(a.High < evidence.FourFifths, g.Name, words.Percent(cut.Share), words.Rate(cut.PD), words.Percent(a.Rate), withInterval(a.Ratio, a.Low, a.High))
+			s.add(a.High < evidence.FourFifths, g.Name, words.Percent(cut.Share), words.Rate(cut.PD), words.Rate(a.Rate), withInterval(a.Ratio, a.Low, a.High))
 			s.last().faint = g.Rows < evidence.MinGroupRows
 		}
 	}

@@ -99,10 +99,14 @@ func monthDots(r *record.Result, point func(record.Slice) chart.Point) (all []ch
 	for _, t := range monthlyTests(r) {
 		dots := chart.Series{Key: t.Key, Mark: chart.Dots}
 		for _, s := range t.Months {
+			p := point(s)
+			if t.Evidence == r.Holdout && r.Backtest != nil {
+				p.X += 0.25 // the backtest has the same months, and would hide these
+			}
 			if isThin(r, s) {
-				few.Points = append(few.Points, point(s))
+				few.Points = append(few.Points, p)
 			} else {
-				dots.Points = append(dots.Points, point(s))
+				dots.Points = append(dots.Points, p)
 			}
 		}
 		all = append(all, dots)

@@ -40,7 +40,10 @@ type Run struct {
 // Version is the record that a server has of a run's model.
 type Version struct {
 	Number int
-	Parent int // the version that an online update began from, or 0
+	Parent int // the version that an online update or a recalibration began from, or 0
+	Kept   int // the version whose card it started from, or 0
+	// PastChampion is set if the champion that it is compared with may have been replaced since.
+	PastChampion bool
 	Standing
 	Lineage []Fact
 	Reviews []Review

@@ -39,9 +39,17 @@ func asYAML(settings []Fact) string {
 	return text.String()
 }
 
-// changedSettings lists the keys in which two specs differ, once their defaults are filled in.
+// changedSettings shows the values in which two specs differ, once their defaults are filled in.
 func changedSettings(nameA string, a *spec.Spec, nameB string, b *spec.Spec) sheet {
 	return sheet{labels: 3, head: []string{"Key", nameA, nameB}, rows: differences("", settings(a), settings(b))}
+}
+
+// ChangedKeys lists the keys in which two specs differ.
+func ChangedKeys(a, b *spec.Spec) (keys []string) {
+	for _, row := range differences("", settings(a), settings(b)) {
+		keys = append(keys, row.cells[0])
+	}
+	return keys
 }
 
 // differences goes into each setting that holds others on both sides, and names those by their paths: grid.2.method.
@@ -109,7 +117,7 @@ func earlierSpecs(run Run) (all []earlierSpec) {
 	}
 	if v.ChampionSpec != nil && run.Champion != nil {
 		champion = run.Champion.Version
-		all = append(all, earlierSpec{fmt.Sprintf("version %d, the champion", champion), v.ChampionSpec})
+		all = append(all, earlierSpec{fmt.Sprintf("version %d, %s", champion, theChampion(run)), v.ChampionSpec})
 	}
 	if v.PreviousSpec != nil && v.Number-1 != champion {
 		all = append(all, earlierSpec{fmt.Sprintf("version %d, the one before", v.Number-1), v.PreviousSpec})
@@ -119,10 +127,7 @@ func earlierSpecs(run Run) (all []earlierSpec) {
 
 // against says in a sentence where a spec differs from this one.
 func (e earlierSpec) against(s *spec.Spec) string {
-	var keys []string
-	for _, row := range changedSettings("", e.Spec, "", s).rows {
-		keys = append(keys, row.cells[0])
-	}
+	keys := ChangedKeys(e.Spec, s)
 	if keys == nil {
 		return "Its settings are those of " + e.name + "."
 	}

@@ -118,3 +118,14 @@ func TestFindingsNameWhatALeadingVariableDidWrong(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestWhatChangedClaimsNothingOfAnotherChampionOrOfUnknownRows(t *testing.T) {
+	shown := served(run(t, small+"grid: {method: lasso, lambda: 0.001}", loans()))
+	shown.Version.Parent, shown.Version.Kept = 0, 2
+	holds(t, strings.Join(whatChanged(shown).behind, " "), "card of version 2, which was then the champion|It was trained on")
+
+	external := Alone(run(t, "name: n\noutcome: {column: default, known_after_months: 12}\ncolumns: {time: issued}\nexternal: {column: dti}", loans()))
+	if text := learnedFrom(external); text != "" {
+		t.Errorf("of a model built elsewhere: %s", text)
+	}
+}

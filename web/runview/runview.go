@@ -39,7 +39,8 @@ func Report(ctx context.Context, s *experiments.Service, by access.User, id int6
 		return report.Alone(r.Result), nil
 	}
 	version := &report.Version{
-		Number: v.Version, Parent: v.Lineage.Parent, Standing: Standing(*v), Lineage: lineage(r.Run, *v),
+		Number: v.Version, Parent: v.Lineage.Parent, Kept: v.Lineage.Kept, PastChampion: !v.FacesChampion(),
+		Standing: Standing(*v), Lineage: lineage(r.Run, *v),
 		PreviousSpec: r.PreviousSpec, ChampionSpec: r.ChampionSpec,
 	}
 	for _, review := range r.Reviews {
@@ -56,8 +57,9 @@ func Report(ctx context.Context, s *experiments.Service, by access.User, id int6
 
 // Standing returns a version's state as package report draws it.
 func Standing(v registry.Version) report.Standing {
+	inForce := v.State == registry.Pending || v.State == registry.Approved
 	return report.Standing{
-		State: v.State, Overridden: v.GateTitles(v.Overridden), Conditional: len(v.Conditions) > 0, SupersededBy: v.SupersededBy,
+		State: v.State, Overridden: v.GateTitles(v.Overridden), Conditional: inForce && len(v.Conditions) > 0, SupersededBy: v.SupersededBy,
 	}
 }
 

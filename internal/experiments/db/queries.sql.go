@@ -1091,7 +1091,8 @@ func (q *Queries) UpdateProgress(ctx context.Context, id int64) error {
 }
 
 const versionSpec = `-- name: VersionSpec :one
-SELECT r.spec FROM model_versions v JOIN spec_revisions r ON r.experiment = v.model AND r.revision = (v.lineage->>'spec_revision')::int
+SELECT r.spec, (v.lineage->>'run')::bigint AS run, (v.lineage->>'parent' IS NOT NULL)::bool AS has_parent
+FROM model_versions v JOIN spec_revisions r ON r.experiment = v.model AND r.revision = (v.lineage->>'spec_revision')::int
 WHERE v.model = $1 AND v.version = $2
 `
 
@@ -1100,9 +1101,15 @@ type VersionSpecParams struct {
 	Version int
 }
 
-func (q *Queries) VersionSpec(ctx context.Context, arg VersionSpecParams) (string, error) {
+type VersionSpecRow struct {
+	Spec      string
+	Run       int64
+	HasParent bool
+}
+
+func (q *Queries) VersionSpec(ctx context.Context, arg VersionSpecParams) (VersionSpecRow, error) {
 	row := q.db.QueryRow(ctx, versionSpec, arg.Model, arg.Version)
-	var spec string
-	err := row.Scan(&spec)
-	return spec, err
+	var i VersionSpecRow
+	err := row.Scan(&i.Spec, &i.Run, &i.HasParent)
+	return i, err
 }

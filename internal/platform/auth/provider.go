@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -68,8 +69,28 @@ func discover(ctx context.Context, c SignOn, secret string) (*provider, error) {
 	if err == nil && found.UserInfoEndpoint() != "" {
 		err = requireTLS("its UserInfo endpoint", found.UserInfoEndpoint())
 	}
+	if len(c.Scopes) == 0 {
+		c.Scopes = defaultScopes(found)
+	}
 	client := oauth2.Config{ClientID: c.ClientID, ClientSecret: secret, Endpoint: endpoint, RedirectURL: c.Site + CallbackPath, Scopes: c.Scopes}
 	return &provider{c, found, client}, err
+}
+
+// defaultScopes asks for no more than the provider lists, since some refuse a sign-in over a scope that they do not know.
+func defaultScopes(found *oidc.Provider) []string {
+	var listed struct {
+		Scopes []string `json:"scopes_supported"`
+	}
+	if found.Claims(&listed) != nil || len(listed.Scopes) == 0 {
+		listed.Scopes = []string{"profile", "email", "offline_access"} // those of the standard
+	}
+	scopes := []string{"openid"}
+	for _, scope := range []string{"profile", "email", "groups", "offline_access"} {
+		if slices.Contains(listed.Scopes, scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	return scopes
 }
 
 // requireTLS refuses an address at which a secret would leave the machine in the clear.

@@ -36,7 +36,7 @@ type SignOn struct {
 	Issuer      string              `json:"issuer" yaml:"issuer"`
 	ClientID    string              `json:"client_id" yaml:"client_id"`
 	Site        string              `json:"site" yaml:"site" doc:"The address at which people open Ballast."`
-	Scopes      []string            `json:"scopes" yaml:"scopes"`
+	Scopes      []string            `json:"scopes,omitempty" yaml:"scopes,omitempty" doc:"By default, those that Ballast can use of the ones that the provider lists."`
 	GroupsClaim string              `json:"groups_claim" yaml:"groups_claim"`
 	Roles       map[string][]string `json:"roles" yaml:"roles" doc:"For each role, the groups that hold it."`
 	People      map[string]string   `json:"people,omitempty" yaml:"people" doc:"For each earlier account of a person, their subject at the provider."`
@@ -46,10 +46,7 @@ type SignOn struct {
 func (c SignOn) withDefaults() SignOn {
 	c.Site = strings.TrimSuffix(c.Site, "/")
 	c.GroupsClaim = cmp.Or(c.GroupsClaim, "groups")
-	if len(c.Scopes) == 0 {
-		c.Scopes = []string{"profile", "email", "offline_access"}
-	}
-	if !slices.Contains(c.Scopes, "openid") {
+	if len(c.Scopes) > 0 && !slices.Contains(c.Scopes, "openid") {
 		c.Scopes = append([]string{"openid"}, c.Scopes...)
 	}
 	return c

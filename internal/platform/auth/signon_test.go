@@ -2,6 +2,9 @@ package auth
 
 import (
 	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"sync"
@@ -30,7 +33,7 @@ type signOnFixture struct {
 func newSignOnFixture(t *testing.T) *signOnFixture {
 	idp := oidctest.Start(t)
 	return &signOnFixture{fixture: newFixture(t), idp: idp, settings: SignOn{
-		Issuer: idp.Issuer(), ClientID: idp.ClientID, Site: "https://ballast.example.com/", Scopes: oidctest.Scopes,
+		Issuer: idp.Issuer(), ClientID: idp.ClientID, Site: "https://ballast.example.com/",
 		Roles:  map[string][]string{access.Admin: {"it"}, access.Validator: {"model-risk"}, access.Viewer: {"audit", "it"}},
 		People: map[string]string{name: "s1"},
 	}}
@@ -312,4 +315,19 @@ func TestSettingsThatWouldBeUnsafeAreRefused(t *testing.T) {
 	testkit.Equal(t, "restarts", f.restarts, 2)
 	testkit.Equal(t, "s1 there", f.user(must(f.signOn("s1", "viewer-1", "audit"))).Name, "viewer-1")
 	testkit.Equal(t, "t1 there", f.user(must(f.signOn("t1", "", "audit"))).Name, name)
+}
+
+func TestTheDefaultScopesAreThoseThatTheProviderLists(t *testing.T) {
+	for listed, want := range map[string]string{
+		`["openid", "email", "profile"]`:                  "openid profile email",
+		`["offline_access", "groups", "phone", "openid"]`: "openid groups offline_access",
+		`null`: "openid profile email offline_access",
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = fmt.Fprintf(w, `{"issuer": %[1]q, "authorization_endpoint": %[1]q, "token_endpoint": %[1]q, "scopes_supported": %s}`, "http://"+r.Host, listed)
+		}))
+		defer server.Close()
+		p := must(discover(t.Context(), SignOn{Issuer: server.URL}.withDefaults(), "secret"))
+		testkit.Equal(t, listed, strings.Join(p.oauth.Scopes, " "), want)
+	}
 }

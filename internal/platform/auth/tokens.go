@@ -58,7 +58,7 @@ func (s *Service) Authenticate(ctx context.Context, token string) (access.User, 
 	return s.owners.Get(ctx, string(sum), func() (access.User, *time.Time, error) {
 		row, err := s.reserved.TokenOwner(ctx, sum)
 		if errors.Is(err, pgx.ErrNoRows) {
-			err = refusal.Unauthenticated.Errorf("the token is unknown, expired, revoked or replaced: ask an admin for a new one")
+			err = refusal.Unauthenticated.Errorf("the token is unknown, expired, revoked or replaced: issue a new one on the page /account, or ask an admin")
 		}
 		if err := cmp.Or(err, admitToken(row)); err != nil {
 			return access.User{}, nil, err

@@ -1,7 +1,11 @@
 package decisions
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
@@ -22,6 +26,27 @@ func (s Settings) Summary(alias string) string {
 
 // Summary gives the prediction, the score and the grade.
 func (d Decision) Summary() string { return summary(d.Prediction, d.Score, d.Grade) }
+
+// InputLines writes each input as "name: value", in order of name, with text in quotes.
+func (d Decision) InputLines() (lines []string) {
+	var inputs map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(d.Inputs))
+	decoder.UseNumber()
+	if decoder.Decode(&inputs) != nil {
+		return []string{string(d.Inputs)}
+	}
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		switch value := inputs[name].(type) {
+		case nil:
+			lines = append(lines, name+": blank")
+		case string:
+			lines = append(lines, fmt.Sprintf("%s: %q", name, value))
+		default:
+			lines = append(lines, fmt.Sprintf("%s: %v", name, value))
+		}
+	}
+	return lines
+}
 
 // Summary gives the prediction, the score and the grade, or why there are none.
 func (s ShadowScore) Summary() string {

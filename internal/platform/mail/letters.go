@@ -26,21 +26,21 @@ type letter struct {
 
 // facts is what the letters need of an event's data.
 type facts struct {
-	Model       string    `json:"model"`
-	Version     int       `json:"version"`
-	FailedGates []string  `json:"failed_gates"`
-	ExpiresAt   time.Time `json:"expires_at"`
-	Aliases     []string  `json:"aliases"`
-	Owners      []string  `json:"owners"`
-	Level       string    `json:"level"`
-	Message     string    `json:"message"`
-	Run         int64     `json:"run"`
-	Experiment  string    `json:"experiment"`
-	Finding     int64     `json:"finding"`
-	Title       string    `json:"title"`
-	Severity    string    `json:"severity"`
-	Owner       string    `json:"owner"`
-	Due         string    `json:"due"`
+	Model      string    `json:"model"`
+	Version    int       `json:"version"`
+	ToOverride []string  `json:"to_override"`
+	ExpiresAt  time.Time `json:"expires_at"`
+	Aliases    []string  `json:"aliases"`
+	Owners     []string  `json:"owners"`
+	Level      string    `json:"level"`
+	Message    string    `json:"message"`
+	Run        int64     `json:"run"`
+	Experiment string    `json:"experiment"`
+	Finding    int64     `json:"finding"`
+	Title      string    `json:"title"`
+	Severity   string    `json:"severity"`
+	Owner      string    `json:"owner"`
+	Due        string    `json:"due"`
 }
 
 func (f facts) version() string     { return fmt.Sprintf("Version %d of %s", f.Version, f.Model) }
@@ -114,8 +114,8 @@ func (w writer) contributors(ctx context.Context) ([]string, error) {
 func (w writer) review(ctx context.Context) (letter, error) {
 	contributors, err := w.contributors(ctx)
 	l := letter{subject: w.version() + " awaits review", text: "It passes every gate.", path: w.versionPath()}
-	if len(w.FailedGates) > 0 {
-		l.text = "Approving it takes an override, since it fails these gates: " + words.List(w.FailedGates) + "."
+	if len(w.ToOverride) > 0 {
+		l.text = "Approving it takes an override of: " + words.List(w.ToOverride) + "."
 	}
 	l.to = w.addresses(func(r db.ReadersRow) bool {
 		return slices.Contains(r.Roles, access.Validator) && r.Kind != auth.System && !slices.Contains(contributors, r.Name)

@@ -148,6 +148,13 @@ func TestEachEventReachesThoseWhoMustActOnce(t *testing.T) {
 	testkit.Equal(t, "the readers", readersOf(f.emit(webhooks.AlertRaised, data{"level": "red"})), "team validator-1")
 }
 
+func TestAReviewsLetterSaysWhatNeedsAnOverride(t *testing.T) {
+	m := newFixture(t).withStaff().emit(webhooks.VersionPending, map[string]any{"to_override": []string{"Score PSI", "Open high finding"}})[0]
+	if !strings.Contains(m.Body, "an override of: Score PSI and Open high finding.") {
+		t.Errorf("got %q", m.Body)
+	}
+}
+
 func TestUsersTextStaysText(t *testing.T) {
 	const text = "额度 <b>=41\n.\nRCPT TO:<other@example.com>\nBcc: other@example.com"
 	f := newFixture(t).withStaff()
@@ -206,7 +213,7 @@ func TestAPasswordTravelsOnlyUnderTLSToAKnownServer(t *testing.T) {
 		{"smtp", "wrong", starting, known, pending, "535"},
 		{"smtp", smtptest.Password, starting, x509.NewCertPool(), pending, "certificate"},
 		{"smtps", smtptest.Password, implicit, x509.NewCertPool(), pending, "certificate"},
-		{"smtp", smtptest.Password, f.server, known, pending, "does not support STARTTLS"},
+		{"smtp", smtptest.Password, f.server, known, pending, "does not support STARTTLS: use smtps://"},
 	} {
 		roots = c.roots
 		address := url.URL{Scheme: c.scheme, User: url.UserPassword(smtptest.User, c.password), Host: c.server.Address}

@@ -107,6 +107,10 @@ func (s server) send(ctx context.Context, from string, m db.MailMessage) error {
 	if message.IsDelivered() {
 		return nil // a fault in hanging up must not send it again
 	}
+	// go-mail gives this failure no type of its own.
+	if err != nil && strings.Contains(err.Error(), "does not support STARTTLS") {
+		return errors.New("the server does not support STARTTLS: use smtps:// if it starts with TLS, or add ?tls=off to the URL of a relay that you trust")
+	}
 	return err
 }
 

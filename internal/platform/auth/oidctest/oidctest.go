@@ -13,11 +13,6 @@ import (
 	"github.com/oauth2-proxy/mockoidc"
 )
 
-func init() { mockoidc.ScopesSupported = append(mockoidc.ScopesSupported, "offline_access") }
-
-// Scopes are those that make the provider tell of groups.
-var Scopes = []string{"profile", "email", "groups", "offline_access"}
-
 // Provider signs in whoever Expect named last. It checks the client's secret and PKCE.
 type Provider struct {
 	*mockoidc.MockOIDC

@@ -150,7 +150,7 @@ func TestAVersionsPageTellsOfItsModelsFindingsAndItsAliases(t *testing.T) {
 	}
 
 	c.post(page+"/reviews", "decision", "revoke", "comment", "Unsound.").is(http.StatusSeeOther)
-	if text := c.get(page).says("Open high finding, by validator-1").text(); strings.Contains(text, "with conditions") {
+	if text := c.get(page).says("Revoked by validator-1 on", "UTC: Unsound. Override of", "Open high finding, by validator-1").text(); strings.Contains(text, "with conditions") {
 		t.Error("a revoked version's conditions are marked as in force")
 	}
 }

@@ -61,3 +61,10 @@ wide_spec() {
 		grid: $1
 	EOF
 }
+
+# scorecard_spec prints the spec that `ballast init` drafts for that book.
+scorecard_spec() {
+	mkdir -p "$work/sample"
+	wide -rows 100000 >"$work/sample/wide.csv"
+	ballast init "$work/sample/wide.csv" --outcome bad --time month --known-after-months 0
+}

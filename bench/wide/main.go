@@ -16,7 +16,7 @@ import (
 
 func main() {
 	rows, columns := flag.Int("rows", 300_000, "how many rows"), flag.Int("columns", 100, "how many predictors")
-	only := flag.Int("month", 0, "write only this month, from 1 to 36, with random numbers of its own")
+	only := flag.Int("month", 0, "write only this month, from 1, with random numbers of its own; those past 36 follow the book")
 	ids := flag.Bool("ids", false, "add a column of text ids")
 	flag.Parse()
 	out, random := bufio.NewWriterSize(os.Stdout, 1<<20), rand.New(rand.NewPCG(1, uint64(1+*only)))
@@ -30,11 +30,12 @@ func main() {
 	fmt.Fprintln(out, ",bad")
 
 	var line []byte
-	for i := range *rows {
+	from, to := 0, *rows
+	if *only != 0 {
+		from, to = ((*only-1)**rows+35)/36, (*only**rows+35)/36
+	}
+	for i := from; i < to; i++ {
 		month := i * 36 / *rows
-		if *only != 0 && month+1 != *only {
-			continue
-		}
 		line = line[:0]
 		if *ids {
 			line = fmt.Appendf(line, "L%09d,", i)

@@ -14,9 +14,9 @@ import (
 )
 
 // invited is how many other runners may prepare a large run while its lead does.
-const invited = 3
+const invited = 15
 
-// invite spares a run the wait for each runner to prepare it after the lead has.
+// invite has idle runners prepare a run alongside its lead. They share that work if its columns stay stored.
 func (w *Worker) invite(ctx context.Context, r db.Run) error {
 	size, err := w.datasets.Size(ctx, r.Dataset, *r.DatasetVersion)
 	if err != nil || size.Bytes <= w.inviteOver {

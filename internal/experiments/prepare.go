@@ -21,10 +21,8 @@ import (
 const (
 	// keepFor is how long an idle runner holds a run's data.
 	keepFor = time.Minute
-	// A table over largeTable bytes is worth collecting the garbage for.
+	// A table over largeTable bytes is worth collecting the garbage for, and leaving in the database where a spec allows that.
 	largeTable = 256 << 20
-	// A scorecard is quicker on a table in memory, but past mostLoaded bytes that is not worth the memory.
-	mostLoaded = 1 << 30
 )
 
 // prepared is a run with its data loaded, ready for any of its tasks.
@@ -60,7 +58,7 @@ func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := w.prepareWith(ctx, r, sp, champion)
+	p, err := w.prepareWith(ctx, r, sp, champion, w.team(ctx, r.ID))
 	if err != nil {
 		return nil, err
 	}
@@ -72,8 +70,10 @@ func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 }
 
 // prepareWith refuses a run that cannot fit in memory: before loading if its table
-// alone would not, and else before fitting.
-func (w *Worker) prepareWith(ctx context.Context, r db.Run, sp *spec.Spec, champion *record.Champion) (_ *prepared, err error) {
+// alone would not, and else before fitting. The team may be nil.
+func (w *Worker) prepareWith(
+	ctx context.Context, r db.Run, sp *spec.Spec, champion *record.Champion, team *parallel.Team,
+) (_ *prepared, err error) {
 	defer parallel.Catch(&err)
 	size, err := w.datasets.Size(ctx, r.Dataset, *r.DatasetVersion)
 	if err != nil {
@@ -106,7 +106,9 @@ func (w *Worker) prepareWith(ctx context.Context, r db.Run, sp *spec.Spec, champ
 	}
 	options := runOptions(data)
 	options.Champion = champion
+	data.ShareWith(team)
 	run, err := w.engine(ctx, sp, data.Table, options)
+	data.ShareWith(nil)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), refusal.Invalid.Wrap(err))
 	}

@@ -109,6 +109,17 @@ SELECT job_id FROM run_tasks WHERE run_id = $1 AND state <> 'done';
 -- name: TaskFits :one
 SELECT fits FROM run_tasks WHERE run_id = $1 AND number = $2 AND state = 'done';
 
+-- name: ClaimItem :execrows
+INSERT INTO run_items (run_id, build, stage, item)
+SELECT t.run_id, @build, @stage, @item FROM run_tasks t WHERE t.run_id = @run_id AND t.number = 0
+ON CONFLICT DO NOTHING;
+
+-- name: PostItem :exec
+UPDATE run_items SET result = $5 WHERE run_id = $1 AND build = $2 AND stage = $3 AND item = $4 AND result IS NULL;
+
+-- name: ItemResult :one
+SELECT result FROM run_items WHERE run_id = $1 AND build = $2 AND stage = $3 AND item = $4;
+
 -- name: DeleteTasks :exec
 DELETE FROM run_tasks WHERE run_id = $1;
 

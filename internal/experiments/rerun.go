@@ -36,7 +36,7 @@ func (w *Worker) Rerun(ctx context.Context, id int64) (again registry.Rerun, err
 	if stored.Kept != nil {
 		champion = &stored.Kept.Champion
 	}
-	p, err := w.prepareWith(ctx, r, stored.Spec, champion)
+	p, err := w.prepareWith(ctx, r, stored.Spec, champion, nil)
 	if err != nil {
 		return again, err
 	}

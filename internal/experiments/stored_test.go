@@ -4,10 +4,15 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
+	"github.com/ballast-risk/ballast/internal/platform/build"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
 	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/validation"
@@ -84,5 +89,65 @@ func TestAColumnThatCannotBeReadFailsTheRun(t *testing.T) {
 	f.startRun()
 	if run := f.finished(1); run.State != Failed || !strings.Contains(*run.Error, "restore the database") {
 		t.Errorf("got %+v", run)
+	}
+}
+
+// countingBoard counts the items that its runner computes.
+type countingBoard struct {
+	parallel.Board
+	posted *atomic.Int64
+}
+
+func (b countingBoard) Post(stage string, item int, result []byte) {
+	b.posted.Add(1)
+	b.Board.Post(stage, item, result)
+}
+
+func TestRunnersShareThePreparationOfAStoredScorecard(t *testing.T) {
+	f := newFixture(t, scorecard)
+	f.upload(2)
+	f.startRun()
+	r, err := f.q.BeginRun(t.Context(), 1)
+	f.must(err)
+	_, sp, err := f.revision(t.Context(), r)
+	f.must(err)
+	// computes returns how many items a new runner computes to prepare the run.
+	computes := func(build string, patience time.Duration) int {
+		w := f.openingWorker(func() {})
+		w.build = build
+		var posted atomic.Int64
+		team := &parallel.Team{Board: countingBoard{w.team(t.Context(), 1).Board, &posted}, Patience: patience}
+		if _, err := w.prepareWith(t.Context(), r, sp, nil, team); err != nil {
+			t.Error(err)
+		}
+		return int(posted.Load())
+	}
+	ours := build.Name()
+	var first, second int
+	var runners sync.WaitGroup
+	runners.Go(func() { first = computes(ours, time.Minute) })
+	runners.Go(func() { second = computes(ours, time.Minute) })
+	runners.Wait()
+	items := f.count("run_items")
+	if items == 0 || first+second != items {
+		t.Errorf("two runners computed %d and %d of %d items", first, second, items)
+	}
+	if late := computes(ours, time.Minute); late != 0 {
+		t.Errorf("a late runner computed %d items again", late)
+	}
+	if other := computes("another", time.Minute); other != items {
+		t.Errorf("a runner of another build computed %d of %d items", other, items)
+	}
+
+	pgtest.Exec(t, f.pool, "DELETE FROM run_items WHERE build = 'another'")
+	pgtest.Exec(t, f.pool, "UPDATE run_items SET result = NULL WHERE item = 1") // as if their runner had died
+	if lost, redone := f.count("run_items WHERE result IS NULL"), computes(ours, 0); redone != lost {
+		t.Errorf("%d items were lost, and %d computed again", lost, redone)
+	}
+
+	f.work(f.openingWorker(func() {})) // which computes none
+	f.checkFiles(1, scorecard)
+	if f.count("run_items") != 0 {
+		t.Error("items outlived their run")
 	}
 }

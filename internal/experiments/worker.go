@@ -53,7 +53,7 @@ type Worker struct {
 func (s *Service) Worker(memory int64) *Worker {
 	return &Worker{
 		Service: s, build: build.Name(), memory: memory, engine: validation.Prepare,
-		inviteOver: largeTable, openOver: min(mostLoaded, memory/4),
+		inviteOver: largeTable, openOver: min(largeTable, memory/4),
 	}
 }
 

@@ -22,13 +22,18 @@ const (
 	maxRelabelled = 20
 )
 
-// probe is what a few rows show of a column.
+// probe is a column with its sketch.
 type probe struct {
 	*source
-	values   []float64 // of a dense number, on those rows
-	scaled   []float64 // the same, centred and of unit length; nil if they do not vary
-	pattern  [sha256.Size]byte
-	distinct int
+	sketch
+}
+
+// sketch is what a few rows show of a column.
+type sketch struct {
+	Values   []float64 // of a dense number, on those rows
+	Scaled   []float64 // the same, centred and of unit length; nil if they do not vary
+	Pattern  [sha256.Size]byte
+	Distinct int
 }
 
 // dropCopies leaves out each column that repeats another in the development rows, whatever its
@@ -42,11 +47,11 @@ func (e *Encoder) dropCopies(probes []probe) (notices notice.List) {
 	alike := map[[sha256.Size]byte][]*probe{}
 	for j := range probes {
 		p := &probes[j]
-		if p.distinct == 0 {
+		if p.Distinct == 0 {
 			continue
 		}
-		candidates := alike[p.pattern]
-		if p.scaled != nil {
+		candidates := alike[p.Pattern]
+		if p.Scaled != nil {
 			candidates = slices.Concat(candidates, p.near(numbers))
 		}
 		if k := slices.IndexFunc(candidates, func(q *probe) bool { return e.areCopies(p, q) }); k >= 0 {
@@ -55,8 +60,8 @@ func (e *Encoder) dropCopies(probes []probe) (notices notice.List) {
 			notices.Add(CodeTwin, name, "%s is left out because %s.", name, p.excluded.Reason)
 			continue
 		}
-		alike[p.pattern] = append(alike[p.pattern], p)
-		if p.scaled != nil {
+		alike[p.Pattern] = append(alike[p.Pattern], p)
+		if p.Scaled != nil {
 			numbers = append(numbers, p)
 		}
 	}
@@ -85,8 +90,8 @@ func (p *probe) take(rows []int32, development int) {
 	if p.sparse != nil {
 		if len(p.sparse.rows) >= enoughRows {
 			text, _ = binary.Append(nil, binary.LittleEndian, p.sparse.rows) // fails only for a type of no fixed size
-			p.pattern = sha256.Sum256(text)
-			p.distinct = len(p.sparse.rows)
+			p.Pattern = sha256.Sum256(text)
+			p.Distinct = len(p.sparse.rows)
 		}
 		return
 	}
@@ -110,23 +115,23 @@ func (p *probe) take(rows []int32, development int) {
 	if len(labels) == 1 {
 		text = binary.LittleEndian.AppendUint32(text, uint32(first))
 	}
-	p.pattern = sha256.Sum256(text)
-	p.distinct = len(labels)
+	p.Pattern = sha256.Sum256(text)
+	p.Distinct = len(labels)
 	if p.column.Type == table.Text {
 		return
 	}
-	p.values = table.Gather(p.column.Floats(), rows)
-	m := momentsOf(p.values, slices.Repeat([]float64{1}, len(rows)))
+	p.Values = table.Gather(p.column.Floats(), rows)
+	m := momentsOf(p.Values, slices.Repeat([]float64{1}, len(rows)))
 	if m.squares > 0 {
-		p.scaled = make([]float64, len(rows))
-		for i, v := range p.values {
+		p.Scaled = make([]float64, len(rows))
+		for i, v := range p.Values {
 			if !math.IsNaN(v) {
-				p.scaled[i] = (v - m.mean) / math.Sqrt(m.squares)
+				p.Scaled[i] = (v - m.mean) / math.Sqrt(m.squares)
 			}
 		}
 		// Numbers that vary are paired by near. Without this, all that have no ties would be alike.
-		if p.distinct > maxRelabelled {
-			p.pattern = sha256.Sum256([]byte(p.column.Name))
+		if p.Distinct > maxRelabelled {
+			p.Pattern = sha256.Sum256([]byte(p.column.Name))
 		}
 	}
 }
@@ -152,12 +157,12 @@ func (p *probe) near(numbers []*probe) (found []*probe) {
 	const limit = 2 * 2 * (1 - roundedCorrelation) // doubled, as this is a sample
 	for _, q := range numbers {
 		var apart, opposed float64
-		for i := 0; i < len(p.scaled) && min(apart, opposed) <= limit; i++ {
-			a, b := p.scaled[i], q.scaled[i]
+		for i := 0; i < len(p.Scaled) && min(apart, opposed) <= limit; i++ {
+			a, b := p.Scaled[i], q.Scaled[i]
 			apart += (a - b) * (a - b)
 			opposed += (a + b) * (a + b)
 		}
-		if min(apart, opposed) <= limit && inSameOrder(p.values, q.values, opposed < apart) {
+		if min(apart, opposed) <= limit && inSameOrder(p.Values, q.Values, opposed < apart) {
 			found = append(found, q)
 		}
 	}
@@ -171,7 +176,7 @@ func (e *Encoder) areCopies(p, q *probe) bool {
 	case p.sparse != nil && q.sparse != nil:
 		// One row stands for the zeros that they share.
 		return numbersAreCopies(slices.Concat(p.sparse.values, []float64{0}), slices.Concat(q.sparse.values, []float64{0}))
-	case p.column.Type != q.column.Type && p.distinct > maxRelabelled:
+	case p.column.Type != q.column.Type && p.Distinct > maxRelabelled:
 		return false
 	}
 	a, b := p.column.Load(), q.column.Load()

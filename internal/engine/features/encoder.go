@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ballast-risk/ballast/internal/engine/notice"
+	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
@@ -75,9 +76,7 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 	if t.IsStored() {
 		e.stored = new(storedState)
 	}
-	var predictors []*table.Column
 	for _, name := range names {
-		predictors = append(predictors, columns[name])
 		src := &source{column: columns[name], rule: s.Features.Rule(name), coding: newCoding(columns[name])}
 		if src.column.Type == table.Text { // a glob's rule may be meant for numbers
 			src.rule.Cuts, src.rule.Special = nil, nil
@@ -96,25 +95,39 @@ func NewEncoder(t *table.Table, s *spec.Spec, y, w []float64, development int) (
 	if err != nil {
 		return nil, err
 	}
-	screen := e.newScreen(s, leaks, dates)
-	notices := make([]notice.List, len(e.sources))
-	probes, probed := make([]probe, len(e.sources)), Spread(e.development, probeRows)
-	table.ForEach(predictors, func(j int, loaded *table.Column) {
-		src := e.sources[j]
-		src.column = loaded
-		notices[j] = append(e.screenColumn(src, screen), src.noteAbsentLevels()...)
-		probes[j].source = src
-		if src.excluded == nil {
-			probes[j].take(probed, development)
+	e.screenSources(e.newScreen(s, leaks, dates))
+	return e, nil
+}
+
+// screenSources excludes the columns that no fold may use, and prepares those that are in memory.
+func (e *Encoder) screenSources(sc screen) {
+	type finding struct {
+		Notices  notice.List
+		Excluded *Dropped
+		Sketch   sketch
+	}
+	probed := Spread(e.development, probeRows)
+	findings := shareColumns(e, "screen", len(e.sources), func(j int) finding {
+		p := probe{source: new(*e.sources[j])}
+		p.column = p.column.Load()
+		notices := append(e.screenColumn(p.source, sc), p.noteAbsentLevels()...)
+		if p.excluded == nil {
+			p.take(probed, len(e.development))
 		}
-		src.column = predictors[j]
-		if src.excluded == nil && src.sparse == nil && !src.column.IsStored() {
-			e.prepare(src)
+		return finding{notices, p.excluded, p.sketch}
+	})
+	probes := make([]probe, len(e.sources))
+	for j, s := range e.sources {
+		s.excluded = findings[j].Excluded
+		probes[j] = probe{s, findings[j].Sketch}
+		e.Notices = append(e.Notices, findings[j].Notices...)
+	}
+	e.Notices.AddEach(e.dropCopies(probes), "These are left out as copies of other columns: %s.")
+	parallel.For(len(e.sources), func(j int) {
+		if s := e.sources[j]; s.excluded == nil && s.sparse == nil && !s.column.IsStored() {
+			e.prepare(s)
 		}
 	})
-	e.Notices = slices.Concat(notices...)
-	e.Notices.AddEach(e.dropCopies(probes), "These are left out as copies of other columns: %s.")
-	return e, nil
 }
 
 // Reader binds a fitted variable to the column that it was learned from.

@@ -24,7 +24,7 @@ var (
 // fine is a variable in fine classes, one for each bin of fitted.variable.
 type fine struct {
 	classing.Variable
-	levels [][]string // of each class of a text variable, in the order's own order
+	Names [][]string // the levels of each class of a text variable, in the order's own order
 }
 
 // tally counts the training rows by value. Without ranks it counts a sample of them, unless that is constant.
@@ -110,8 +110,8 @@ func (f *fitted) fineRanges(t *tally) []group {
 func (f *fitted) fineLevels(t *tally) []group {
 	c := f.levelClasses(t, enoughRows*t.unit)
 	groups := slices.Concat(c.ordered, c.unordered, c.given)
-	f.fine.levels = c.names(groups)
-	f.variable.textBins(f.fine.levels, len(c.ordered))
+	f.fine.Names = c.names(groups)
+	f.variable.textBins(f.fine.Names, len(c.ordered))
 	f.fine.Ordered, f.fine.Levels = len(c.ordered), len(c.unordered)
 	f.fine.FixedRanges = c.fixed
 	f.fine.Shape, f.fine.Sign = c.shape, c.sign

@@ -126,16 +126,23 @@ func (e *Encoder) FitTogether(rows [][]int32) []*Fold {
 			fits[k].problem, fits[k].classed = e.classingProblem(rows[k])
 		}
 	}
-	e.eachLoaded(e.sources, func(j int, loaded *source) {
-		parallel.For(len(fits), func(k int) {
-			f := e.fitOne(loaded, fits[k].train)
-			if steps && f.dropped == nil {
-				f.fine.Codes = f.codes(&f.variable, fits[k].classed)
-			}
-			f.source = e.sources[j]
-			fits[k].all[j] = f
+	bySource := shareColumns(e, "fit", len(e.sources), func(j int) []*fitted {
+		byFold := make([]*fitted, len(fits))
+		e.withLoaded(e.sources[j], func(loaded *source) {
+			parallel.For(len(fits), func(k int) {
+				f := e.fitOne(loaded, fits[k].train)
+				if steps && f.dropped == nil {
+					f.fine.Codes = f.codes(&f.variable, fits[k].classed)
+				}
+				f.source = nil // which frees a stored column
+				byFold[k] = f
+			})
 		})
+		return byFold
 	})
+	for j, byFold := range bySource {
+		e.place(fits, j, byFold)
+	}
 	folds := make([]*Fold, len(fits))
 	parallel.For(len(fits), func(k int) {
 		e.screenCorrelated(fits[k].all, fits[k].train)
@@ -145,6 +152,14 @@ func (e *Encoder) FitTogether(rows [][]int32) []*Fold {
 		e.classSteps(fits, folds)
 	}
 	return folds
+}
+
+// place gives each of some folds its fit of source j.
+func (e *Encoder) place(fits []*foldFit, j int, byFold []*fitted) {
+	for k, f := range byFold {
+		f.source = e.sources[j]
+		fits[k].all[j] = f
+	}
 }
 
 // assemble gathers the variables that are not dropped, with their terms.

@@ -93,7 +93,7 @@ func (f *fitted) condition(classes []int) (name, formula string) {
 	if v.Type == table.Text {
 		var levels, quoted []string
 		for _, class := range slices.Sorted(slices.Values(classes)) {
-			levels = append(levels, f.fine.levels[class]...)
+			levels = append(levels, f.fine.Names[class]...)
 		}
 		if classes[0] >= f.fine.Ordered {
 			slices.Sort(levels)

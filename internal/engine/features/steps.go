@@ -21,17 +21,10 @@ const classingRows = 40_000
 
 // classSteps replaces each fold of the variables that passed the screens by one of its card.
 func (e *Encoder) classSteps(fits []*foldFit, folds []*Fold) {
+	cards := parallel.Share(e.table.Team(), "class", parallel.For, len(fits), func(k int) card { return e.chooseCard(fits[k]) })
 	layouts := make([]map[string]layout, len(fits))
-	parallel.For(len(fits), func(k int) { layouts[k] = e.chooseCard(fits[k]) })
-
-	var chosen []*source
-	var places []int
-	for j, s := range e.sources {
-		if slices.ContainsFunc(fits, func(fit *foldFit) bool { return fit.all[j].chosen != nil }) {
-			chosen, places = append(chosen, s), append(places, j)
-		}
-	}
-	e.eachLoaded(chosen, func(i int, loaded *source) { e.addChosen(fits, places[i], loaded) })
+	parallel.For(len(fits), func(k int) { layouts[k] = e.takeCard(fits[k], cards[k]) })
+	e.addChosen(fits)
 
 	parallel.For(len(fits), func(k int) {
 		for _, f := range fits[k].all[:len(e.sources)] {
@@ -45,20 +38,36 @@ func (e *Encoder) classSteps(fits []*foldFit, folds []*Fold) {
 	})
 }
 
-// chooseCard chooses among the variables that passed the screens, merges their bins, and adds any interactions.
-func (e *Encoder) chooseCard(fit *foldFit) map[string]layout {
-	offered := slices.DeleteFunc(slices.Clone(fit.all), func(f *fitted) bool { return f.dropped != nil })
+// card is what classing made of the variables that a fold offered.
+type card struct {
+	Classings    []classing.Classing
+	Interactions []classing.Interaction
+}
+
+// offered returns the variables that passed the screens.
+func (fit *foldFit) offered() []*fitted {
+	return slices.DeleteFunc(slices.Clone(fit.all), func(f *fitted) bool { return f.dropped != nil })
+}
+
+func (e *Encoder) chooseCard(fit *foldFit) card {
 	problem := fit.problem
-	for _, f := range offered {
+	for _, f := range fit.offered() {
 		problem.Variables = append(problem.Variables, f.fine.Variable)
+	}
+	if !table.Varies(e.y, fit.classed) {
+		return card{Classings: make([]classing.Classing, len(problem.Variables))}
+	}
+	classings, interactions := classing.Fit(problem)
+	return card{classings, interactions}
+}
+
+// takeCard merges the bins of the chosen variables, and adds any interactions.
+func (e *Encoder) takeCard(fit *foldFit, c card) map[string]layout {
+	offered, classings := fit.offered(), c.Classings
+	for _, f := range offered {
 		f.fine.Codes = nil
 	}
-	classings := make([]classing.Classing, len(offered))
-	var found []classing.Interaction
-	if table.Varies(e.y, fit.classed) {
-		classings, found = classing.Fit(problem)
-	}
-	for _, x := range found {
+	for _, x := range c.Interactions {
 		if f := e.fitInteraction(defineInteraction(x, offered), fit.train); f != nil {
 			fit.all = append(fit.all, f)
 		}
@@ -79,19 +88,46 @@ func (e *Encoder) chooseCard(fit *foldFit) map[string]layout {
 	return layouts
 }
 
-// addChosen counts the bins of source j, and gives it terms, in each fold that has chosen it.
-func (e *Encoder) addChosen(fits []*foldFit, j int, loaded *source) {
-	choosers := slices.DeleteFunc(slices.Clone(fits), func(fit *foldFit) bool { return fit.all[j].chosen == nil })
-	variables := make([]*Variable, len(choosers))
-	parallel.For(len(choosers), func(k int) {
-		f, train := choosers[k].all[j], choosers[k].train
+// addChosen counts each source's bins, and gives it terms, in the folds that have chosen it.
+func (e *Encoder) addChosen(fits []*foldFit) {
+	choosers := func(j int) []*foldFit {
+		return slices.DeleteFunc(slices.Clone(fits), func(fit *foldFit) bool { return fit.all[j].chosen == nil })
+	}
+	var chosen []int
+	for j := range e.sources {
+		if len(choosers(j)) > 0 {
+			chosen = append(chosen, j)
+		}
+	}
+	all := shareColumns(e, "count", len(chosen), func(i int) (c counted) {
+		j := chosen[i]
+		e.withLoaded(e.sources[j], func(loaded *source) { c = e.countChosen(choosers(j), j, loaded) })
+		return c
+	})
+	for i, j := range chosen {
+		e.place(choosers(j), j, all[i].ByFold)
+		e.sources[j].recode(all[i].Coding)
+	}
+}
+
+// counted is a source as the folds that have chosen it have it.
+type counted struct {
+	ByFold []*fitted
+	Coding *coding
+}
+
+func (e *Encoder) countChosen(fits []*foldFit, j int, loaded *source) counted {
+	byFold, variables := make([]*fitted, len(fits)), make([]*Variable, len(fits))
+	parallel.For(len(fits), func(k int) {
+		f, train := new(*fits[k].all[j]), fits[k].train
 		f.source = loaded
+		f.variable.Bins = slices.Clone(f.variable.Bins)
 		f.countBins(train, e.binary)
 		f.addSteps(*f.chosen, train.unit)
-		f.source = e.sources[j]
-		variables[k] = &f.variable
+		f.source = nil // which frees a stored column
+		byFold[k], variables[k] = f, &f.variable
 	})
-	loaded.keepBins(variables)
+	return counted{byFold, loaded.refined(variables)}
 }
 
 // classingProblem has all but the variables, whose codes are to be for the rows that it returns.
@@ -144,14 +180,14 @@ func (f *fitted) mergeClasses(c classing.Classing) {
 		return
 	}
 	bins := slices.Concat(c.Ranges, c.Groups)
-	for given := f.fine.Ordered + f.fine.Levels; given < len(f.fine.levels); given++ {
+	for given := f.fine.Ordered + f.fine.Levels; given < len(f.fine.Names); given++ {
 		bins = append(bins, []int{given})
 	}
 	levels := make([][]string, len(bins))
 	nearest := math.Inf(1)
 	for bin, classes := range bins {
 		for _, class := range classes {
-			levels[bin] = append(levels[bin], f.fine.levels[class]...)
+			levels[bin] = append(levels[bin], f.fine.Names[class]...)
 		}
 		if size := math.Abs(c.Points[classes[0]]); size < nearest {
 			f.reference, nearest = bin, size

@@ -26,15 +26,13 @@ type storedState struct {
 	cells     []Cells
 }
 
-// eachLoaded visits some sources with their columns in memory.
-func (e *Encoder) eachLoaded(sources []*source, visit func(j int, loaded *source)) {
-	if e.stored == nil {
-		parallel.For(len(sources), func(j int) { visit(j, sources[j]) })
-		return
+// shareColumns returns what f makes of each of n columns. Stored ones take turns, and a team may share them out.
+func shareColumns[T any](e *Encoder, stage string, n int, f func(j int) T) []T {
+	loop := parallel.For
+	if e.stored != nil {
+		loop = parallel.InTurn
 	}
-	for j, s := range sources {
-		e.withLoaded(s, func(loaded *source) { visit(j, loaded) })
-	}
+	return parallel.Share(e.table.Team(), stage, loop, n, f)
 }
 
 // withLoaded passes on a source whose column is in memory, or which no fold may use.
@@ -53,30 +51,42 @@ func (e *Encoder) withLoaded(s *source, use func(loaded *source)) {
 
 // coding gives each row of a stored column its bin in a variable that refines the bins of every fold so far.
 type coding struct {
-	finest Variable
-	bins   []uint8
-	column *table.Column // in place of both, if a byte cannot tell the bins apart
+	Finest Variable
+	Bins   []uint8       // nil if a byte cannot tell the bins apart
+	column *table.Column // which is then held in their place
 }
 
-// keepBins makes the loaded source's coding refine some more variables.
-func (s *source) keepBins(variables []*Variable) {
+// refined returns a coding of the loaded source that refines some more variables, or nil if it needs no new one.
+func (s *source) refined(variables []*Variable) *coding {
 	if s.coding == nil {
-		return
+		return nil
 	}
 	old := s.coding.Load()
 	if old != nil && old.column != nil {
-		return
+		return nil
 	}
 	if old != nil {
-		variables = append(variables, &old.finest)
+		variables = append(variables, &old.Finest)
 	}
 	finest := refinement(variables, s.column)
 	switch {
 	case len(finest.Bins) > math.MaxUint8+1:
-		s.coding.Store(&coding{column: s.column})
-	case old == nil || len(finest.Bins) > len(old.finest.Bins):
-		s.coding.Store(&coding{finest: finest, bins: finest.Reader(s.column).allBins(s.column.Len())})
+		return &coding{Finest: finest}
+	case old == nil || len(finest.Bins) > len(old.Finest.Bins):
+		return &coding{Finest: finest, Bins: finest.Reader(s.column).allBins(s.column.Len())}
 	}
+	return nil
+}
+
+// recode takes on a result of refined.
+func (s *source) recode(c *coding) {
+	if c == nil {
+		return
+	}
+	if c.Bins == nil {
+		c.column = s.column.Load()
+	}
+	s.coding.Store(c)
 }
 
 // refinement returns the variable with the fewest bins of which each lies within one bin of each of some variables.
@@ -132,8 +142,8 @@ func (s *source) reader(v *Variable) *Reader {
 		return v.Reader(c.column)
 	}
 	l := v.Lookup()
-	r := &Reader{lookup: l, coded: c.bins}
-	finest := &c.finest
+	r := &Reader{lookup: l, coded: c.Bins}
+	finest := &c.Finest
 	for bin, b := range finest.Bins {
 		var in Input
 		switch {
@@ -193,7 +203,7 @@ func (e *Encoder) CodingBytes() (bytes int64) {
 			continue
 		}
 		c := s.coding.Load()
-		bytes += int64(len(c.bins))
+		bytes += int64(len(c.Bins))
 		if c.column != nil {
 			bytes += 8 * int64(c.column.Len())
 		}

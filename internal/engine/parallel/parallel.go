@@ -14,9 +14,7 @@ import (
 func For(n int, f func(i int)) {
 	workers := min(n, runtime.GOMAXPROCS(0))
 	if workers <= 1 {
-		for i := range n {
-			f(i)
-		}
+		InTurn(n, f)
 		return
 	}
 	var (

@@ -33,7 +33,7 @@ func (p *planner) sortByContent(t *table.Table, predictors []string) contentOrde
 			others = append(others, c)
 		}
 	}
-	hashes := table.HashRows(used, t.Rows())
+	hashes := table.HashRowsWith(t.Team(), used, t.Rows())
 	rest := sync.OnceValue(func() []uint64 { return table.HashRows(others, t.Rows()) })
 	compare := func(i, j int32) int {
 		return cmp.Or(cmp.Compare(hashes[i], hashes[j]), cmp.Compare(p.Y[i], p.Y[j]), cmp.Compare(p.W[i], p.W[j]), cmp.Compare(rest()[i], rest()[j]))

@@ -13,26 +13,44 @@ import (
 // HashRows hashes each row's content. A row's hash is a sum over its cells, so
 // it depends on neither the columns' order nor the numbering of their levels.
 // The registry stores these hashes, so they must not change.
-func HashRows(columns []*Column, rows int) []uint64 {
+func HashRows(columns []*Column, rows int) []uint64 { return HashRowsWith(nil, columns, rows) }
+
+// HashRowsWith is HashRows for a team, which shares out the parts of stored columns.
+func HashRowsWith(team *parallel.Team, columns []*Column, rows int) []uint64 {
 	hashes := make([]uint64, rows)
 	addHashes(hashes, slices.DeleteFunc(slices.Clone(columns), (*Column).IsStored))
-	for _, c := range columns {
-		if !c.IsStored() {
-			continue
+	stored := slices.DeleteFunc(slices.Clone(columns), func(c *Column) bool { return !c.IsStored() })
+	for len(stored) > 0 {
+		s := stored[0].stored.selection
+		var names []string
+		for ; len(stored) > 0 && stored[0].stored.selection == s; stored = stored[1:] {
+			names = append(names, stored[0].Name)
 		}
-		cells := mapParts(c.stored.selection, c.Name, func(piece *Column) []uint64 {
-			cells := make([]uint64, piece.Len())
-			addHashes(cells, []*Column{piece})
-			return cells
-		})
-		for row, cell := range cells {
-			hashes[row] += cell
+		for row, sum := range s.sumHashes(team, names) {
+			hashes[row] += sum
 		}
 	}
 	for row, sum := range hashes {
 		hashes[row] = Mix(sum)
 	}
 	return hashes
+}
+
+// sumHashes adds up the hashes of some columns' cells in each selected row.
+func (s *selection) sumHashes(team *parallel.Team, names []string) []uint64 {
+	parts := s.parts(false)
+	byPart := parallel.Share(team, "hashes", parallel.For, len(parts), func(i int) []uint64 {
+		sums := make([]uint64, s.store.Sizes[parts[i]])
+		for _, name := range names {
+			addHashes(sums, s.store.Read(name, parts[i:i+1]))
+		}
+		return sums
+	})
+	all := make([]uint64, s.length)
+	for i, k := range parts {
+		place(s, k, all, byPart[i])
+	}
+	return all
 }
 
 // addHashes adds the hashes of some columns' cells to those of their rows.

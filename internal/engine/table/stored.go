@@ -13,6 +13,8 @@ type Store struct {
 	Sizes []int // the rows of each part
 	// Read returns a new copy of a column's rows in each of some parts. If it cannot, it calls parallel.Abort.
 	Read func(column string, parts []int) []*Column
+	// Team is the processes that work on the same store, while they do so in step.
+	Team *parallel.Team
 }
 
 // partsPerRead bounds the memory that loading takes beside the column itself.
@@ -84,15 +86,19 @@ func (s *selection) placesIn(k int) []int32 {
 	return places[ends[k-1]:ends[k]]
 }
 
-// eachBatch reads a column's parts, a few at a time: all of them, or those that have selected rows.
-func (s *selection) eachBatch(name string, all bool, visit func(parts []int, pieces []*Column)) {
-	var parts []int
+// parts lists those that have selected rows, or all.
+func (s *selection) parts(all bool) (parts []int) {
 	for k := range s.store.Sizes {
 		if all || s.rows == nil || len(s.placesIn(k)) > 0 {
 			parts = append(parts, k)
 		}
 	}
-	for batch := range slices.Chunk(parts, partsPerRead) {
+	return parts
+}
+
+// eachBatch reads a column's parts, a few at a time.
+func (s *selection) eachBatch(name string, all bool, visit func(parts []int, pieces []*Column)) {
+	for batch := range slices.Chunk(s.parts(all), partsPerRead) {
 		visit(batch, s.store.Read(name, batch))
 	}
 }
@@ -142,6 +148,15 @@ func (c *Column) IsStored() bool { return c.stored != nil }
 
 // IsStored reports whether any column does.
 func (t *Table) IsStored() bool { return slices.ContainsFunc(t.Columns, (*Column).IsStored) }
+
+// Team returns that of the table's store, or nil.
+func (t *Table) Team() *parallel.Team {
+	j := slices.IndexFunc(t.Columns, (*Column).IsStored)
+	if j < 0 {
+		return nil
+	}
+	return t.Columns[j].stored.store.Team
+}
 
 // Load returns the column with its cells in memory. A stored column does not hold on to them.
 func (c *Column) Load() *Column {

@@ -97,6 +97,32 @@ func (q *Queries) BeginRun(ctx context.Context, id int64) (Run, error) {
 	return i, err
 }
 
+const claimItem = `-- name: ClaimItem :execrows
+INSERT INTO run_items (run_id, build, stage, item)
+SELECT t.run_id, $1, $2, $3 FROM run_tasks t WHERE t.run_id = $4 AND t.number = 0
+ON CONFLICT DO NOTHING
+`
+
+type ClaimItemParams struct {
+	Build string
+	Stage string
+	Item  int
+	RunID int64
+}
+
+func (q *Queries) ClaimItem(ctx context.Context, arg ClaimItemParams) (int64, error) {
+	result, err := q.db.Exec(ctx, claimItem,
+		arg.Build,
+		arg.Stage,
+		arg.Item,
+		arg.RunID,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const createFile = `-- name: CreateFile :exec
 INSERT INTO run_files (run_id, name, part, data) VALUES ($1, $2, $3, $4)
 `
@@ -431,6 +457,29 @@ func (q *Queries) FinishTask(ctx context.Context, arg FinishTaskParams) error {
 	return err
 }
 
+const itemResult = `-- name: ItemResult :one
+SELECT result FROM run_items WHERE run_id = $1 AND build = $2 AND stage = $3 AND item = $4
+`
+
+type ItemResultParams struct {
+	RunID int64
+	Build string
+	Stage string
+	Item  int
+}
+
+func (q *Queries) ItemResult(ctx context.Context, arg ItemResultParams) ([]byte, error) {
+	row := q.db.QueryRow(ctx, itemResult,
+		arg.RunID,
+		arg.Build,
+		arg.Stage,
+		arg.Item,
+	)
+	var result []byte
+	err := row.Scan(&result)
+	return result, err
+}
+
 const lockDueExperiment = `-- name: LockDueExperiment :one
 SELECT name FROM experiments WHERE next_firing <= $1::timestamptz ORDER BY next_firing LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
 `
@@ -557,6 +606,29 @@ func (q *Queries) PinDataset(ctx context.Context, arg PinDatasetParams) (*int, e
 	var dataset_version *int
 	err := row.Scan(&dataset_version)
 	return dataset_version, err
+}
+
+const postItem = `-- name: PostItem :exec
+UPDATE run_items SET result = $5 WHERE run_id = $1 AND build = $2 AND stage = $3 AND item = $4 AND result IS NULL
+`
+
+type PostItemParams struct {
+	RunID  int64
+	Build  string
+	Stage  string
+	Item   int
+	Result []byte
+}
+
+func (q *Queries) PostItem(ctx context.Context, arg PostItemParams) error {
+	_, err := q.db.Exec(ctx, postItem,
+		arg.RunID,
+		arg.Build,
+		arg.Stage,
+		arg.Item,
+		arg.Result,
+	)
+	return err
 }
 
 const queueTask = `-- name: QueueTask :exec

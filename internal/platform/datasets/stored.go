@@ -38,6 +38,13 @@ func (d *Data) ReadUnder(ctx context.Context) {
 	}
 }
 
+// ShareWith has a team share the work on an opened version's columns, until it is called with nil.
+func (d *Data) ShareWith(team *parallel.Team) {
+	if d.reader != nil {
+		d.reader.Team = team
+	}
+}
+
 // partReader reads the columns of an opened version, part by part.
 type partReader struct {
 	store

@@ -25,7 +25,7 @@ func PredictionsCSV(r *validation.Result) []byte {
 func PredictionParts(r *validation.Result) iter.Seq[[]byte] {
 	const linesPerTask, tasksPerPart = 1 << 14, 16
 	return func(yield func([]byte) bool) {
-		header, addLine := predictionLines(r)
+		header, cellsOf := predictionLines(r)
 		n := len(r.Plan.Source)
 		places := make([]int32, n)
 		for i, source := range r.Plan.Source {
@@ -41,12 +41,14 @@ func PredictionParts(r *validation.Result) iter.Seq[[]byte] {
 			}
 			parallel.For(len(lines), func(k int) {
 				b := row(lines[k][:0])
-				for line := k * linesPerTask; line < min(len(part), (k+1)*linesPerTask); line++ {
+				from, to := min(len(part), k*linesPerTask), min(len(part), (k+1)*linesPerTask)
+				addCells := cellsOf(part[from:to])
+				for line := from; line < to; line++ {
 					b = b.whole(first + line + 1)
 					if own != nil {
 						b = b.text(cell(own.String(line)))
 					}
-					b = addLine(b, int(part[line]))
+					b = addCells(b, line-from)
 				}
 				lines[k] = b
 			})
@@ -58,8 +60,8 @@ func PredictionParts(r *validation.Result) iter.Seq[[]byte] {
 	}
 }
 
-// predictionLines returns the file's header, and how to add the cells that follow a row's number and id.
-func predictionLines(r *validation.Result) (header row, addLine func(b row, i int) row) {
+// predictionLines returns the file's header, and how to add the cells that follow the number and id of the k-th of some rows.
+func predictionLines(r *validation.Result) (header row, cellsOf func(rows []int32) func(b row, k int) row) {
 	plan := r.Plan
 	n := len(plan.Source)
 	backtest, tuning := byRow(r.Scores.Backtest, n), byRow(r.Scores.Tuning, n)
@@ -71,14 +73,11 @@ func predictionLines(r *validation.Result) (header row, addLine func(b row, i in
 		}
 		names = append(names, s.Fold.Summary.Name)
 	}
-	predicted := func(scores []float64, i int) float64 {
-		switch {
-		case i >= len(scores):
-			return math.NaN()
-		case plan.LogOdds:
-			return metrics.Logistic(scores[i])
+	predicted := func(score float64) float64 {
+		if plan.LogOdds && !math.IsNaN(score) {
+			return metrics.Logistic(score)
 		}
-		return scores[i]
+		return score
 	}
 
 	header = header.text("row")
@@ -95,26 +94,39 @@ func predictionLines(r *validation.Result) (header row, addLine func(b row, i in
 		}
 		header = header.text(cell(name))
 	}
-	return header.text(own...).end(), func(b row, i int) row {
+	return header.text(own...).end(), func(rows []int32) func(b row, k int) row {
+		// The rows are far apart in memory, which serves them several times faster to a loop for each column.
+		months, samples, entities := table.Gather(plan.Months, rows), table.Gather(plan.Samples, rows), table.Gather(plan.Entities, rows)
+		y, w := table.Gather(plan.Y, rows), table.Gather(plan.W, rows)
+		backtest, tuning, folds := table.Gather(backtest, rows), table.Gather(tuning, rows), table.Gather(folds, rows)
+		served := slices.Repeat([]float64{math.NaN()}, len(rows))
+		for k, i := range rows {
+			if int(i) < len(r.Scores.Model) {
+				served[k] = r.Scores.Model[i]
+			}
+		}
 		var month table.Month
-		if plan.Dated() {
-			month = plan.Months[i]
+		monthText := month.String()
+		return func(b row, k int) row {
+			if plan.Dated() && months[k] != month {
+				month, monthText = months[k], months[k].String()
+			}
+			b = b.text(monthText, samples[k].String()).number(y[k]).number(w[k])
+			b = b.number(predicted(served[k])).number(predicted(backtest[k])).text(names[folds[k]]).number(predicted(tuning[k]))
+			if entities == nil {
+				b = b.text("")
+			} else {
+				b = b.whole(int(entities[k]) + 1)
+			}
+			switch i := int(rows[k]); {
+			case segments == nil:
+			case i < segments.Len():
+				b = b.text(cell(segments.String(i)))
+			default:
+				b = b.text("")
+			}
+			return b.end()
 		}
-		b = b.text(month.String(), plan.Samples[i].String()).number(plan.Y[i]).number(plan.W[i])
-		b = b.number(predicted(r.Scores.Model, i)).number(predicted(backtest, i)).text(names[folds[i]]).number(predicted(tuning, i))
-		if plan.Entities == nil {
-			b = b.text("")
-		} else {
-			b = b.whole(int(plan.Entities[i]) + 1)
-		}
-		switch {
-		case segments == nil:
-		case i < segments.Len():
-			b = b.text(cell(segments.String(i)))
-		default:
-			b = b.text("")
-		}
-		return b.end()
 	}
 }
 

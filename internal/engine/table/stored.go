@@ -44,9 +44,11 @@ type selection struct {
 	length int
 	rows   []int32 // nil for all of them in order
 
-	// byPart lists the places among rows, part by part, and where each part's places end.
-	byPart func() (places, ends []int32)
+	byPart func() []placement
 }
+
+// placement takes the selected rows of one part to their places among all that are selected.
+type placement struct{ offsets, places []int32 }
 
 // storedCells is where a stored column's cells are.
 type storedCells struct {
@@ -68,28 +70,36 @@ func (s *selection) take(rows []int32) *selection {
 	if rows == nil {
 		taken.rows = []int32{}
 	}
-	taken.byPart = sync.OnceValues(func() ([]int32, []int32) {
-		return SortByKey(Sequence(len(rows)), len(s.store.Sizes), func(place int32) int {
-			next, _ := slices.BinarySearch(s.starts, int(rows[place])+1)
-			return next - 1
-		})
-	})
+	taken.byPart = sync.OnceValue(taken.placements)
 	return taken
 }
 
-// placesIn returns the places of the selected rows that are in part k.
-func (s *selection) placesIn(k int) []int32 {
-	places, ends := s.byPart()
-	if k == 0 {
-		return places[:ends[0]]
+func (s *selection) placements() []placement {
+	k := 0 // the part of the last row, which the next often shares
+	places, ends := SortByKey(Sequence(len(s.rows)), len(s.store.Sizes), func(place int32) int {
+		if row := int(s.rows[place]); row < s.starts[k] || row >= s.starts[k+1] {
+			next, _ := slices.BinarySearch(s.starts, row+1)
+			k = next - 1
+		}
+		return k
+	})
+	offsets := Gather(s.rows, places)
+	all := make([]placement, len(ends))
+	from := int32(0)
+	for k, to := range ends {
+		all[k] = placement{offsets[from:to], places[from:to]}
+		for i := from; i < to; i++ {
+			offsets[i] -= int32(s.starts[k])
+		}
+		from = to
 	}
-	return places[ends[k-1]:ends[k]]
+	return all
 }
 
 // parts lists those that have selected rows, or all.
 func (s *selection) parts(all bool) (parts []int) {
 	for k := range s.store.Sizes {
-		if all || s.rows == nil || len(s.placesIn(k)) > 0 {
+		if all || s.rows == nil || len(s.byPart()[k].places) > 0 {
 			parts = append(parts, k)
 		}
 	}
@@ -137,9 +147,9 @@ func place[T any](s *selection, k int, all, part []T) {
 		copy(all[s.starts[k]:], part)
 		return
 	}
-	rows, start := s.rows, int32(s.starts[k])
-	for _, at := range s.placesIn(k) {
-		all[at] = part[rows[at]-start]
+	p := s.byPart()[k]
+	for i, at := range p.places {
+		all[at] = part[p.offsets[i]]
 	}
 }
 

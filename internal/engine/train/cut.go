@@ -11,7 +11,17 @@ import (
 const (
 	taskSeconds = 5
 	maxTasks    = 250 // roughly
+	// A scorecard has smaller tasks. Runners share its preparation, and a fold gains little from the one before.
+	cardTaskSeconds = 0.2
 )
+
+// leastSeconds is the cost of the smallest task that is worth handing to another runner.
+func (g *Grid) leastSeconds() float64 {
+	if SuitsStored(g.Spec) {
+		return cardTaskSeconds
+	}
+	return taskSeconds
+}
 
 // interval is the numbers from one up to, but not including, another.
 type interval struct{ from, to int }
@@ -80,6 +90,9 @@ func (g *Grid) cut(seconds float64) (tasks [][]piece) {
 // divide cuts a fitter's work into about so many pieces, or as many as its grain allows.
 func (g *Grid) divide(f fitter, wanted int) (pieces []piece) {
 	least := f.grain()
+	if SuitsStored(g.Spec) {
+		least.folds = 1
+	}
 	candidates := len(g.members[f])
 	chains := max(1, min(wanted, len(g.chain)/least.folds))
 	groups := max(1, min(wanted/chains, candidates/least.candidates))

@@ -70,7 +70,7 @@ func NewGrid(ctx context.Context, d *Data) (*Grid, error) {
 			return nil, err
 		}
 	}
-	g.tasks = g.cut(taskSeconds)
+	g.tasks = g.cut(g.leastSeconds())
 	return g, nil
 }
 

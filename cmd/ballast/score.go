@@ -95,7 +95,7 @@ func (c *scoreCmd) open(ctx context.Context, m *model.Model) (scoreData, error) 
 }
 
 func (c *scoreCmd) stream(ctx context.Context, m *model.Model, o formats.Options) (scoreData, error) {
-	debug.SetGCPercent(50) // each block is garbage once it is scored, and is quick to collect
+	debug.SetGCPercent(25) // each block is garbage once it is scored, and is quick to collect
 	s, err := formats.OpenStream(ctx, c.Data, o)
 	if err != nil {
 		return scoreData{}, err

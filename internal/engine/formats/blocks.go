@@ -3,11 +3,9 @@ package formats
 import (
 	"context"
 	"slices"
-
-	"github.com/parquet-go/parquet-go"
 )
 
-// A block of text ends once it has so many bytes, or so many cells in the columns that are read.
+// A block ends once it has so many bytes of text, or so many cells in the columns that are read.
 var blockBytes, blockCells = 16 << 20, 1 << 20
 
 // blockFile is a file whose rows can be read a block at a time, and again.
@@ -75,37 +73,4 @@ func (f *csvBlocks) describe() *rawTable {
 		}
 	}
 	return whole.finish()
-}
-
-// parquetBlocks has a block for each row group.
-type parquetBlocks struct {
-	*parquetReader
-	firstRows []int
-}
-
-func divideParquet(_ context.Context, src source, o Options) (blockFile, error) {
-	r, err := newParquetReader(src, o)
-	if err != nil {
-		return nil, err
-	}
-	f := &parquetBlocks{parquetReader: r}
-	row := 1
-	for _, group := range r.file.RowGroups() {
-		f.firstRows = append(f.firstRows, row)
-		row += int(group.NumRows())
-	}
-	if int64(row-1) != r.file.NumRows() {
-		return nil, unreadable("Parquet", errMiscounted)
-	}
-	return f, nil
-}
-
-func (f *parquetBlocks) blocks() int         { return len(f.firstRows) }
-func (f *parquetBlocks) describe() *rawTable { return new(f.header) }
-func (f *parquetBlocks) close()              {}
-
-func (f *parquetBlocks) readBlock(ctx context.Context, k int, _ map[string]bool) (*rawTable, error) {
-	group := f.file.RowGroups()[k]
-	pages := func(leaf *parquet.Column) parquet.Pages { return group.ColumnChunks()[leaf.Index()].Pages() }
-	return f.read(ctx, f.firstRows[k], group.NumRows(), pages)
 }

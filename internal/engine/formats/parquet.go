@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ func readParquet(ctx context.Context, src source, o Options) (*rawTable, error) 
 			return nil, tooLarge(maxBytes, "bytes once unzipped")
 		}
 	}
-	return r.read(ctx, 1, r.file.NumRows(), (*parquet.Column).Pages)
+	return r.read(ctx, 1, r.file.NumRows(), func(leaf *parquet.Column) pageReader { return leaf.Pages() })
 }
 
 func newParquetReader(src source, o Options) (_ *parquetReader, err error) {
@@ -78,8 +79,13 @@ func newParquetReader(src source, o Options) (_ *parquetReader, err error) {
 	return r, checkCodecs(file)
 }
 
+type pageReader interface {
+	parquet.PageReader
+	io.Closer
+}
+
 // read reads so many rows from the pages of each column.
-func (r *parquetReader) read(ctx context.Context, firstRow int, rows int64, pages func(*parquet.Column) parquet.Pages) (*rawTable, error) {
+func (r *parquetReader) read(ctx context.Context, firstRow int, rows int64, pages func(*parquet.Column) pageReader) (*rawTable, error) {
 	if err := checkShape(rows, len(r.columns)); err != nil {
 		return nil, err
 	}
@@ -125,7 +131,7 @@ type parquetColumn struct {
 
 	// The rows to read:
 	firstRow, rows int
-	pages          func(*parquet.Column) parquet.Pages
+	pages          func(*parquet.Column) pageReader
 }
 
 func (c parquetColumn) read(ctx context.Context, o Options) (*table.Column, error) {

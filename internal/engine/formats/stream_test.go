@@ -129,3 +129,40 @@ func TestParquetIsReadByRowGroup(t *testing.T) {
 		t.Errorf("there are %d blocks", blocks)
 	}
 }
+
+func TestARowGroupIsReadInBlocksThatCutAcrossItsPages(t *testing.T) {
+	type row struct {
+		ID     int64    `parquet:"id"`
+		Name   string   `parquet:"name"`
+		Region *string  `parquet:"region,optional,dict"`
+		Amount *float64 `parquet:"amount,optional"`
+		Rate   float32  `parquet:"rate"`
+		Term   int32    `parquet:"term,dict"`
+		Owner  *bool    `parquet:"owner,optional"`
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	rows := make([]row, 1000)
+	for i := range rows {
+		rows[i] = row{ID: 1e17 + int64(i), Name: fmt.Sprint("n", i), Rate: float32(i) / 8, Term: 12 * random.Int32N(5)}
+		if random.IntN(4) > 0 {
+			rows[i].Region = new(fmt.Sprint("r", random.IntN(9)))
+			rows[i].Amount = new(random.Float64())
+			rows[i].Owner = new(random.IntN(2) == 0)
+		}
+	}
+	o := only(map[string]table.Type{
+		"id": table.Text, "name": table.Text, "region": table.Text, "owner": table.Text,
+		"amount": table.Number, "rate": table.Number, "term": table.Number,
+	})
+	defer func(cells int) { blockCells = cells }(blockCells)
+	for _, pageBytes := range []int{100, 1 << 20} {
+		var file bytes.Buffer
+		must(t, parquet.Write(&file, rows, parquet.MaxRowsPerRowGroup(600), parquet.PageBufferSize(pageBytes)))
+		for blockRows, want := range map[int]int{7: 86 + 58, 250: 3 + 2} {
+			blockCells = blockRows * len(o.Only)
+			if blocks := checkSameInBlocks(t, file.String(), o, 1); blocks != want {
+				t.Errorf("there are %d blocks of %d rows", blocks, blockRows)
+			}
+		}
+	}
+}

@@ -1,6 +1,6 @@
 -- +goose Up
 
--- The items of a run's preparation that a runner has taken on, for the others to use.
+-- The items of a run's work that a runner has taken on, for the others to use.
 -- They go with the run's lead task. Any that a crash loses are computed again.
 CREATE UNLOGGED TABLE run_items (
     run_id bigint NOT NULL,

@@ -18,6 +18,7 @@ import (
 // conclude makes a fitted run's files and its model's next version.
 func (w *Worker) conclude(ctx context.Context, r db.Run, p *prepared, result *validation.Result) (ending, error) {
 	files, err := packFiles(r.ID, result)
+	p.data.ShareWith(nil)
 	if err != nil {
 		return nil, err
 	}

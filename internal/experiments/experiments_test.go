@@ -55,8 +55,10 @@ func newFixture(t *testing.T, text string) fixture {
 	return f
 }
 
-func (f fixture) upload(seed uint64) {
-	file := book.CSV(book.Generate(book.Options{Rows: 2000, Months: 40, Seed: seed, End: 2024 * 12}))
+func (f fixture) upload(seed uint64) { f.uploadRows(seed, 2000) }
+
+func (f fixture) uploadRows(seed uint64, rows int) {
+	file := book.CSV(book.Generate(book.Options{Rows: rows, Months: 40, Seed: seed, End: 2024 * 12}))
 	replace := datasets.Upload{Mode: datasets.Replace, Confirm: true}
 	_, err := f.datasets.Upload(f.t.Context(), modeller("uploader"), "loans", replace, bytes.NewReader(file))
 	f.must(err)

@@ -37,11 +37,11 @@ func packFiles(run int64, result *validation.Result) ([]db.CreateFileParams, err
 	parallel.For(len(rows), func(i int) {
 		rows[i] = db.CreateFileParams{RunID: run, Name: names[i], Data: compressor.EncodeAll(files[names[i]], nil)}
 	})
-	part := 0
-	for lines := range results.PredictionParts(result) {
-		data := slices.Clone(compressor.EncodeAll(lines, nil)) // without the room that it did not need
+	compress := func(lines []byte) []byte {
+		return slices.Clone(compressor.EncodeAll(lines, nil)) // without the room that it did not need
+	}
+	for part, data := range results.PredictionParts(result, compress) {
 		rows = append(rows, db.CreateFileParams{RunID: run, Name: results.Predictions, Part: part, Data: data})
-		part++
 	}
 	return rows, nil
 }

@@ -32,6 +32,7 @@ type prepared struct {
 	spec                 *spec.Spec
 	data                 *datasets.Data
 	specSHA256           string
+	fitted               int // how many of its tasks were fitted here
 }
 
 func (s *Service) revision(ctx context.Context, r db.Run) (db.RevisionRow, *spec.Spec, error) {
@@ -58,7 +59,7 @@ func (w *Worker) prepare(ctx context.Context, r db.Run) (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := w.prepareWith(ctx, r, sp, champion, w.team(ctx, r.ID))
+	p, err := w.prepareWith(ctx, r, sp, champion, w.team(ctx, r.ID, preparing))
 	if err != nil {
 		return nil, err
 	}

@@ -9,11 +9,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/riverqueue/river"
+
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 	"github.com/ballast-risk/ballast/internal/platform/build"
 	"github.com/ballast-risk/ballast/internal/platform/datasets"
+	"github.com/ballast-risk/ballast/internal/platform/jobs"
 	"github.com/ballast-risk/ballast/internal/platform/postgres/pgtest"
 	"github.com/ballast-risk/ballast/internal/validation"
 )
@@ -116,7 +119,7 @@ func TestRunnersShareThePreparationOfAStoredScorecard(t *testing.T) {
 		w := f.openingWorker(func() {})
 		w.build = build
 		var posted atomic.Int64
-		team := &parallel.Team{Board: countingBoard{w.team(t.Context(), 1).Board, &posted}, Patience: patience}
+		team := &parallel.Team{Board: countingBoard{w.team(t.Context(), 1, preparing).Board, &posted}, Patience: patience}
 		if _, err := w.prepareWith(t.Context(), r, sp, nil, team); err != nil {
 			t.Error(err)
 		}
@@ -150,4 +153,31 @@ func TestRunnersShareThePreparationOfAStoredScorecard(t *testing.T) {
 	if f.count("run_items") != 0 {
 		t.Error("items outlived their run")
 	}
+}
+
+func TestTheLeadConcludesFromTheItemsOfAnotherRunner(t *testing.T) {
+	// So many candidates are cut into tasks, and so many rows give a card with variables.
+	text := strings.Replace(scorecard, "alpha: 0.05}", "alpha: 0.05}, {method: lasso, solver: adam, epochs: 1, lambda: {count: 300}}", 1)
+	f := newFixture(t, text)
+	f.uploadRows(2, 15_000)
+	f.startRun()
+	helper := f.openingWorker(func() {})
+	f.stepAs(helper)
+	if f.count("run_tasks WHERE number > 0") < 2 {
+		t.Fatal("the run was not cut")
+	}
+	for f.count("run_tasks WHERE number > 0 AND state <> 'done'") > 0 {
+		f.stepAs(helper)
+	}
+	f.must(helper.Preloader().Work(t.Context(), &river.Job[jobs.Preload]{Args: jobs.Preload{Run: 1, Conclude: true}}))
+	for _, stage := range []string{"fit", "predict", "drift", "predictions"} { // the first is the backtest's
+		if f.count("run_items WHERE result IS NOT NULL AND stage = 'concluding "+stage+" 1'") == 0 {
+			t.Errorf("the helper shared nothing of %q", stage)
+		}
+	}
+	f.stepAs(f.openingWorker(func() {}))
+	if n := f.count("river_job WHERE args ->> 'conclude' = 'true'"); n != invited {
+		t.Errorf("the lead invited %d runners", n)
+	}
+	f.checkFiles(1, text)
 }

@@ -47,6 +47,12 @@ func (w *Worker) lead(ctx context.Context, r db.Run, progress func(done, total i
 	if uncut && p.Tasks() > 1 {
 		return w.split(p.Tasks()), nil
 	}
+	if r.SplitBy == w.build && p.fitted < p.Tasks() && p.data.IsOpened() { // so others have prepared it too
+		if err := w.call(ctx, jobs.Preload{Run: r.ID, Conclude: true}); err != nil {
+			return nil, err
+		}
+		p.data.ShareWith(w.team(ctx, r.ID, concluding))
+	}
 	result, err := w.result(ctx, r, p, progress)
 	if err != nil {
 		return nil, err
@@ -128,6 +134,7 @@ func (w *Worker) follow(ctx context.Context, r db.Run, task int, progress func(d
 	if err != nil {
 		return nil, err
 	}
+	p.fitted++
 	fits = compressor.EncodeAll(fits, nil)
 	return func(ctx context.Context, tx pgx.Tx, r db.Run) error {
 		q := db.New(tx)

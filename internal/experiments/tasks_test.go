@@ -31,13 +31,18 @@ grid: [{method: lasso}, {method: trees, rounds: 5000, depth: 2, early_stopping: 
 // step carries out the job that River would hand out next, as a runner of some build.
 func (f fixture) step(build string) jobs.Task {
 	f.t.Helper()
+	w := f.Worker(1 << 30)
+	w.build = build
+	return f.stepAs(w)
+}
+
+func (f fixture) stepAs(w *Worker) jobs.Task {
+	f.t.Helper()
 	var c claim
 	f.must(f.pool.QueryRow(f.t.Context(), `UPDATE river_job SET state = 'completed', finalized_at = now() WHERE id = (
 		SELECT id FROM river_job WHERE state = 'available' AND queue = 'tasks' ORDER BY priority, id LIMIT 1) RETURNING id, args`).Scan(&c.job, &c.Task))
 	r, err := f.q.BeginRun(f.t.Context(), c.Run)
 	f.must(err)
-	w := f.Worker(1 << 30)
-	w.build = build
 	end, err := w.carryOut(f.t.Context(), r, c.Number, nil)
 	f.must(err)
 	for range 2 { // a commit whose answer was lost is made again

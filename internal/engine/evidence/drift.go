@@ -9,7 +9,6 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
 	"github.com/ballast-risk/ballast/internal/engine/model"
-	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/population"
 	"github.com/ballast-risk/ballast/internal/engine/record"
 	"github.com/ballast-risk/ballast/internal/engine/table"
@@ -65,16 +64,26 @@ func Drift(
 		return weigh(spread, d.w), byStart
 	})
 
-	var ofScore record.Distribution
-	ofVariables := make([]record.Distribution, len(variables))
-	found.Variables = make([]record.Shift, len(variables))
-	parallel.Do(
-		func() { found.Score, ofScore = d.measure(table.NewNumbers("", predictions), training) },
-		func() {
-			table.ForEach(variables, func(j int, c *table.Column) { found.Variables[j], ofVariables[j] = d.measure(c, spread) })
-		},
-	)
-	return found, append([]record.Distribution{ofScore}, ofVariables...)
+	// The predictions come first.
+	columns := append([]*table.Column{table.NewNumbers("", predictions)}, variables...)
+	type measured struct {
+		Shift        record.Shift
+		Distribution record.Distribution
+	}
+	all := table.Share(&table.Table{Columns: columns}, "drift", len(columns), func(j int) measured {
+		binRows := spread
+		if j == 0 {
+			binRows = training
+		}
+		shift, trained := d.measure(columns[j].Load(), binRows)
+		return measured{shift, trained}
+	})
+	shifts, distributions := make([]record.Shift, len(all)), make([]record.Distribution, len(all))
+	for j, m := range all {
+		shifts[j], distributions[j] = m.Shift, m.Distribution
+	}
+	found.Score, found.Variables = shifts[0], shifts[1:]
+	return found, distributions
 }
 
 func blocksOf(rows *population.Population, n int, training []int32, months []table.Month) (blocks []block) {

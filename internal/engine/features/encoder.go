@@ -107,7 +107,7 @@ func (e *Encoder) screenSources(sc screen) {
 		Sketch   sketch
 	}
 	probed := Spread(e.development, probeRows)
-	findings := shareColumns(e, "screen", len(e.sources), func(j int) finding {
+	findings := table.Share(e.table, "screen", len(e.sources), func(j int) finding {
 		p := probe{source: new(*e.sources[j])}
 		p.column = p.column.Load()
 		notices := append(e.screenColumn(p.source, sc), p.noteAbsentLevels()...)

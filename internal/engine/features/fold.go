@@ -126,7 +126,7 @@ func (e *Encoder) FitTogether(rows [][]int32) []*Fold {
 			fits[k].problem, fits[k].classed = e.classingProblem(rows[k])
 		}
 	}
-	bySource := shareColumns(e, "fit", len(e.sources), func(j int) []*fitted {
+	bySource := table.Share(e.table, "fit", len(e.sources), func(j int) []*fitted {
 		byFold := make([]*fitted, len(fits))
 		e.withLoaded(e.sources[j], func(loaded *source) {
 			parallel.For(len(fits), func(k int) {

@@ -99,7 +99,7 @@ func (e *Encoder) addChosen(fits []*foldFit) {
 			chosen = append(chosen, j)
 		}
 	}
-	all := shareColumns(e, "count", len(chosen), func(i int) (c counted) {
+	all := table.Share(e.table, "count", len(chosen), func(i int) (c counted) {
 		j := chosen[i]
 		e.withLoaded(e.sources[j], func(loaded *source) { c = e.countChosen(choosers(j), j, loaded) })
 		return c

@@ -26,15 +26,6 @@ type storedState struct {
 	cells     []Cells
 }
 
-// shareColumns returns what f makes of each of n columns. Stored ones take turns, and a team may share them out.
-func shareColumns[T any](e *Encoder, stage string, n int, f func(j int) T) []T {
-	loop := parallel.For
-	if e.stored != nil {
-		loop = parallel.InTurn
-	}
-	return parallel.Share(e.table.Team(), stage, loop, n, f)
-}
-
 // withLoaded passes on a source whose column is in memory, or which no fold may use.
 func (e *Encoder) withLoaded(s *source, use func(loaded *source)) {
 	if !s.column.IsStored() || s.excluded != nil {

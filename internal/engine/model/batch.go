@@ -130,15 +130,18 @@ func (m *Model) predictStored(t *table.Table, rows []int32) ([]float64, error) {
 	inputs := &table.Table{Columns: slices.DeleteFunc(slices.Clone(t.Columns), func(c *table.Column) bool {
 		return !slices.ContainsFunc(m.inputs, func(in input) bool { return in.Name == c.Name })
 	})}
-	eta := make([]float64, 0, len(rows))
-	for block := range slices.Chunk(rows, max(taskRows, storedCells/(len(m.inputs)+1))) {
-		scores, err := m.predict(inputs.LoadRows(block), table.Sequence(len(block)))
-		if err != nil {
-			return nil, err
-		}
-		eta = append(eta, scores...)
+	blocks := slices.Collect(slices.Chunk(rows, max(taskRows, storedCells/(len(m.inputs)+1))))
+	predict := func(k int) ([]float64, error) {
+		return m.predict(inputs.LoadRows(blocks[k]), table.Sequence(len(blocks[k])))
 	}
-	return eta, nil
+	scores := table.Share(t, "predict", len(blocks), func(k int) []float64 {
+		eta, _ := predict(k) // an error cannot be shared, so it is found again below
+		return eta
+	})
+	if k := slices.IndexFunc(scores, func(eta []float64) bool { return eta == nil }); k >= 0 {
+		return predict(k)
+	}
+	return slices.Concat(scores...), nil
 }
 
 func (m *Model) predict(t *table.Table, rows []int32) ([]float64, error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/gob"
 	"fmt"
+	"sync"
 	"time"
 )
 
@@ -16,14 +17,26 @@ type Board interface {
 	Fetch(stage string, item int) []byte
 }
 
-// Team is one process's part in work that several carry out together. Each makes the same calls
-// of Share, one after another, and may join late or stop at any time. A nil Team works alone.
+// Team is one process's part in work that several carry out together. Each may join late or stop at any time,
+// but makes the same calls of Share, with those of one name in the same order. A nil Team works alone.
 type Team struct {
 	Board Board
 	// Patience is how long Share waits for the items of others, before it does them itself.
 	Patience time.Duration
 
-	stages int // so far
+	mu    sync.Mutex
+	calls map[string]int // by name
+}
+
+// stage names a call of Share as the other processes do.
+func (t *Team) stage(name string) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.calls == nil {
+		t.calls = map[string]int{}
+	}
+	t.calls[name]++
+	return fmt.Sprint(name, " ", t.calls[name])
 }
 
 const pollEvery = 3 * time.Millisecond
@@ -36,8 +49,7 @@ func Share[T any](t *Team, name string, loop func(n int, f func(i int)), n int, 
 		loop(n, func(i int) { results[i] = f(i) })
 		return results
 	}
-	t.stages++
-	stage := fmt.Sprint(t.stages, " ", name)
+	stage := t.stage(name)
 	done := make([]bool, n)
 	do := func(i int) {
 		results[i], done[i] = f(i), true

@@ -1,7 +1,6 @@
 package results
 
 import (
-	"iter"
 	"math"
 	"slices"
 
@@ -18,46 +17,52 @@ const Predictions = "predictions.csv"
 // PredictionsCSV has what a run made of each row that it read, in the order read.
 // A validator can recompute the holdout, the backtest and the tuning folds from it.
 func PredictionsCSV(r *validation.Result) []byte {
-	return slices.Concat(slices.Collect(PredictionParts(r))...)
+	return slices.Concat(PredictionParts(r, slices.Clone)...)
 }
 
-// PredictionParts gives PredictionsCSV in parts of whole lines, so that it need never be held at once.
-func PredictionParts(r *validation.Result) iter.Seq[[]byte] {
+// PredictionParts gives PredictionsCSV in parts of whole lines. It returns what pack makes
+// of each, which must be a copy. So the file need never be held at once.
+func PredictionParts(r *validation.Result, pack func(lines []byte) []byte) [][]byte {
 	const linesPerTask, tasksPerPart = 1 << 14, 16
-	return func(yield func([]byte) bool) {
-		header, cellsOf := predictionLines(r)
-		n := len(r.Plan.Source)
-		places := make([]int32, n)
-		for i, source := range r.Plan.Source {
-			places[source] = int32(i)
-		}
-		ids := r.Table.ByName()[r.Spec.Columns.ID]
-		lines := make([][]byte, tasksPerPart)
-		for first := 0; first < n; first += linesPerTask * tasksPerPart {
-			part := places[first:min(n, first+linesPerTask*tasksPerPart)]
-			var own *table.Column
-			if ids != nil {
-				own = ids.Take(part)
-			}
-			parallel.For(len(lines), func(k int) {
-				b := row(lines[k][:0])
-				from, to := min(len(part), k*linesPerTask), min(len(part), (k+1)*linesPerTask)
-				addCells := cellsOf(part[from:to])
-				for line := from; line < to; line++ {
-					b = b.whole(first + line + 1)
-					if own != nil {
-						b = b.text(cell(own.String(line)))
-					}
-					b = addCells(b, line-from)
-				}
-				lines[k] = b
-			})
-			if !yield(slices.Concat(append([][]byte{header}, lines...)...)) {
-				return
-			}
-			header = nil
-		}
+	const linesPerPart = linesPerTask * tasksPerPart
+	header, cellsOf := predictionLines(r)
+	n := len(r.Plan.Source)
+	places := make([]int32, n)
+	for i, source := range r.Plan.Source {
+		places[source] = int32(i)
 	}
+	ids := r.Table.ByName()[r.Spec.Columns.ID]
+	lines := make([][]byte, tasksPerPart)
+	var joined []byte
+	return parallel.Share(r.Table.Team(), "predictions", parallel.InTurn, (n+linesPerPart-1)/linesPerPart, func(number int) []byte {
+		first := number * linesPerPart
+		part := places[first:min(n, first+linesPerPart)]
+		var own *table.Column
+		if ids != nil {
+			own = ids.Take(part)
+		}
+		parallel.For(len(lines), func(k int) {
+			b := row(lines[k][:0])
+			from, to := min(len(part), k*linesPerTask), min(len(part), (k+1)*linesPerTask)
+			addCells := cellsOf(part[from:to])
+			for line := from; line < to; line++ {
+				b = b.whole(first + line + 1)
+				if own != nil {
+					b = b.text(cell(own.String(line)))
+				}
+				b = addCells(b, line-from)
+			}
+			lines[k] = b
+		})
+		joined = joined[:0]
+		if number == 0 {
+			joined = append(joined, header...)
+		}
+		for _, some := range lines {
+			joined = append(joined, some...)
+		}
+		return pack(joined)
+	})
 }
 
 // predictionLines returns the file's header, and how to add the cells that follow the number and id of the k-th of some rows.

@@ -225,13 +225,12 @@ func (t *Table) LoadRows(rows []int32) *Table {
 	return taken
 }
 
-// ForEach visits columns with their cells in memory: on every core or, if any is stored, one at a time.
-func ForEach(columns []*Column, visit func(j int, c *Column)) {
-	if !slices.ContainsFunc(columns, (*Column).IsStored) {
-		parallel.For(len(columns), func(j int) { visit(j, columns[j]) })
-		return
+// Share is parallel.Share for items that each load some of a table's cells. They
+// run on every core or, if the table is stored, one at a time and among its team.
+func Share[T any](t *Table, name string, n int, f func(i int) T) []T {
+	loop := parallel.For
+	if t.IsStored() {
+		loop = parallel.InTurn
 	}
-	for j, c := range columns {
-		visit(j, c.Load())
-	}
+	return parallel.Share(t.Team(), name, loop, n, f)
 }

@@ -38,6 +38,9 @@ func (d *Data) ReadUnder(ctx context.Context) {
 	}
 }
 
+// IsOpened reports whether the version's columns stay in the database.
+func (d *Data) IsOpened() bool { return d.reader != nil }
+
 // ShareWith has a team share the work on an opened version's columns, until it is called with nil.
 func (d *Data) ShareWith(team *parallel.Team) {
 	if d.reader != nil {

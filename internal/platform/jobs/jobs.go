@@ -41,13 +41,19 @@ func (t Task) InsertOpts() river.InsertOpts {
 // Preload invites an idle runner to load a large run's data before the run has tasks to offer.
 type Preload struct {
 	Run int64 `json:"run"`
+	// Conclude invites one that has loaded it to share the work that follows the tasks.
+	Conclude bool `json:"conclude,omitempty"`
 }
 
 func (Preload) Kind() string { return "preload" }
 
 // InsertOpts puts it behind real work. Nothing is lost if it fails.
-func (Preload) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: TaskQueue, Priority: 4, MaxAttempts: 1}
+func (p Preload) InsertOpts() river.InsertOpts {
+	priority := 4
+	if p.Conclude { // which must not wait behind invitations that nobody took up
+		priority = 3
+	}
+	return river.InsertOpts{Queue: TaskQueue, Priority: priority, MaxAttempts: 1}
 }
 
 // Reproduce asks a runner to fit a model's version again.

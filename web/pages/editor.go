@@ -28,6 +28,12 @@ func (s *site) draft(v *visit) (err error) {
 	if _, err := s.Experiments.Experiment(v.ctx, v.by, r.Name); !errors.Is(err, refusal.NotFound) {
 		return either(err != nil, err, refusal.Conflict.Errorf("there is already an experiment named %q: choose another name, or edit that one's spec", r.Name))
 	}
+	switch r.Time {
+	case "":
+		return refusal.Invalid.Errorf("choose the time column, or None to split the rows at random")
+	case undated:
+		r.Time = ""
+	}
 	if months, err := strconv.Atoi(v.field("known_after_months")); err == nil {
 		r.KnownAfterMonths = &months
 	}

@@ -2,6 +2,7 @@ package pages_test
 
 import (
 	"bytes"
+	"fmt"
 	"mime/multipart"
 	"net/http"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/words"
 	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/datasets"
 	"github.com/ballast-risk/ballast/internal/registry"
 )
 
@@ -71,6 +73,26 @@ func TestTheEditorKeepsItsTextAndMarksTheFault(t *testing.T) {
 	save(quickSpec+"# mine\n").says(`revision” is now "2"`, "see under Revisions", "# mine")
 	c.get("/datasets/loans").says("With an outcome Bads Bad rate", "2024-12 Not yet mature", "2023-12 Mature")
 	c.post("/datasets/loans/draft", "experiment", "pd", "outcome", "default").says("already an experiment")
+}
+
+func TestADraftIsUndatedOnlyByChoiceOrForWantOfADate(t *testing.T) {
+	s := newSite(t)
+	c := s.as(access.Modeller)
+	draft := func(name string, dates ...string) form {
+		file := strings.Join(append(dates, "x,bad\n"), ",")
+		for i := range 600 {
+			file += strings.Repeat(fmt.Sprintf("2020-%02d-01,", 1+i/50), len(dates)) + fmt.Sprintf("%d,%d\n", i%7, i%5/4)
+		}
+		_, err := s.Datasets.Upload(t.Context(), user(access.Modeller), name, datasets.Upload{}, strings.NewReader(file))
+		check(t, err)
+		return c.form("/datasets/"+name+"/draft", "Draft the spec").with("experiment", name, "outcome", "bad")
+	}
+	draft("none").submit().says("dataset: none")
+	draft("one", "approved").with("known_after_months", "0").submit().says("time: approved")
+	two := draft("two", "approved", "disbursed")
+	two.submit().says("Choose the time column")
+	two.with("time", "disbursed", "known_after_months", "0").submit().says("time: disbursed")
+	two.with("time", " ").submit().says("Rows are split at random")
 }
 
 func TestThePolicyFormChangesOnlyWhatWasEdited(t *testing.T) {

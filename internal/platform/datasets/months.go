@@ -29,13 +29,22 @@ func (c MonthChanges) String() string {
 	var clauses []string
 	add := func(verb string, months []table.Month) {
 		if len(months) > 0 {
-			clauses = append(clauses, verb+" "+words.List(periods(months)))
+			clauses = append(clauses, verb+" "+describeMonths(months))
 		}
 	}
 	add("adds", c.Added)
 	add("restates", c.Restated)
 	add("drops", c.Dropped)
 	return strings.Join(clauses, "; ")
+}
+
+// describeMonths names the periods, or counts the months if they have many gaps, as a thin book's do.
+func describeMonths(months []table.Month) string {
+	const mostPeriods = 6
+	if all := periods(months); len(all) <= mostPeriods {
+		return words.List(all)
+	}
+	return words.Count(len(months), "month") + " from " + words.Period(months[0], months[len(months)-1])
 }
 
 // periods joins months that follow one another.

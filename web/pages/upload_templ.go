@@ -96,7 +96,7 @@ func uploadPage(v *visit, last datasets.Version, known []datasets.Dataset) templ
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = input(v, field{name: "dataset", label: "Dataset", required: true, example: "loans"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = input(v, field{name: "dataset", label: "Dataset", required: true, example: "loans", hint: nameHint}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

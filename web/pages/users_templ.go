@@ -327,7 +327,7 @@ func usersPage(v *visit, all page.Of[auth.Account], signOn auth.SignOn) templ.Co
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = input(v, field{name: "name", label: "Name", required: true, attributes: templ.Attributes{"autocomplete": "off"}}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = input(v, field{name: "name", label: "Name", required: true, hint: nameHint, attributes: templ.Attributes{"autocomplete": "off"}}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -432,7 +432,7 @@ func accountPage(v *visit, a auth.Account, tokens page.Of[auth.Token], secrets [
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = input(v, field{name: "token", label: "What it is for", required: true, example: "nightly-upload"}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = input(v, field{name: "token", label: "What it is for", required: true, example: "nightly-upload", hint: nameHint}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

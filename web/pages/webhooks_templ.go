@@ -180,7 +180,7 @@ func webhooksPage(v *visit, all page.Of[webhooks.Webhook]) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = input(v, field{name: "name", label: "Name", required: true, attributes: templ.Attributes{"autocomplete": "off"}}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = input(v, field{name: "name", label: "Name", required: true, hint: nameHint, attributes: templ.Attributes{"autocomplete": "off"}}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

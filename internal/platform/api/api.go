@@ -3,6 +3,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -120,6 +121,14 @@ func config() huma.Config {
 
 var importPath = regexp.MustCompile(`[\w./-]+/`)
 
+// releasedNames are kept by types that have since moved, since generated clients name their own after them.
+var releasedNames = map[string]string{
+	"api.Problem":      "huma.ErrorModel",
+	"notice.Notice":    "formats.Note",
+	"reading.Options":  "formats.Options",
+	"record.Waterfall": "validation.Waterfall",
+}
+
 // schemaName keeps a type's package in its name, since several have a Version.
 func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
@@ -128,10 +137,8 @@ func schemaName(t reflect.Type, hint string) string {
 	if t.Name() == "" {
 		return hint
 	}
-	if t == reflect.TypeFor[Problem]() {
-		return "huma.ErrorModel" // as released, since generated clients name a type after it
-	}
-	return strings.NewReplacer("[", "-", "]", "").Replace(importPath.ReplaceAllString(t.String(), ""))
+	name := strings.NewReplacer("[", "-", "]", "").Replace(importPath.ReplaceAllString(t.String(), ""))
+	return cmp.Or(releasedNames[name], name)
 }
 
 // guard sets the headers of every reply, and answers a panic with a problem.

@@ -4,11 +4,27 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/ballast-risk/ballast/internal/engine/book"
 	"github.com/ballast-risk/ballast/internal/platform/access"
+	"github.com/ballast-risk/ballast/internal/platform/api"
 )
+
+// The list is that of the release's own OpenAPI document.
+func TestReleasedSchemasKeepTheirNames(t *testing.T) {
+	released, err := os.ReadFile("testdata/schemas-0.1.0.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	schemas := api.OpenAPI().Components.Schemas.Map()
+	for name := range strings.FieldsSeq(string(released)) {
+		if schemas[name] == nil {
+			t.Errorf("the OpenAPI document has lost %s: if its type moved, add it to releasedNames", name)
+		}
+	}
+}
 
 // The program in testdata/client is a module of its own, which pins the generator.
 func TestAGeneratedClientPassesTheMonthlyRound(t *testing.T) {

@@ -59,7 +59,7 @@ func (s *server) policyRoutes() {
 
 	handle(s, route{
 		pattern: "PUT /models/{name}/policy", summary: "Change a policy; a key left out keeps its value", permission: access.Review,
-		body: &huma.RequestBody{Required: true, Content: content[registry.Policy](s)},
+		body: &huma.RequestBody{Required: true, Content: edits[registry.Policy](s)},
 	}, func(ctx context.Context, by access.User, in *struct {
 		Named
 		RawBody []byte

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
+	"path"
 	"reflect"
 	"slices"
 	"strconv"
@@ -204,6 +206,37 @@ func content[T any](s *server, others ...string) map[string]*huma.MediaType {
 		types[other] = &huma.MediaType{Schema: &huma.Schema{Type: "string"}}
 	}
 	return types
+}
+
+// edits documents a JSON body that holds any of the keys of a T. Were they required,
+// a generated client would send a zero for each that its caller had not set.
+func edits[T any](s *server) map[string]*huma.MediaType {
+	types := content[T](s)
+	body := types["application/json"]
+	body.Schema = partial(s.huma.OpenAPI().Components.Schemas, body.Schema)
+	return types
+}
+
+// partial registers a copy of a named schema in which nothing is required or null, at any depth.
+func partial(schemas huma.Registry, named *huma.Schema) *huma.Schema {
+	edit := *schemas.SchemaFromRef(named.Ref)
+	edit.Required = nil
+	edit.Properties = maps.Clone(edit.Properties)
+	for key, property := range edit.Properties {
+		switch {
+		case property.ReadOnly:
+			delete(edit.Properties, key)
+		case property.Ref != "":
+			edit.Properties[key] = partial(schemas, property)
+		case property.Nullable:
+			notNull := *property
+			notNull.Nullable = false
+			edit.Properties[key] = &notNull
+		}
+	}
+	ref := named.Ref + "Edit"
+	schemas.Map()[path.Base(ref)] = &edit
+	return &huma.Schema{Ref: ref}
 }
 
 // files documents a reply that is a file of JSON or of one of these types, sent as it is.

@@ -42,6 +42,7 @@ func main() {
 	upload(modeller)
 	run := retrain(modeller)
 	read(validator, run)
+	editPolicy(validator)
 	approve(validator)
 	score(client)
 }
@@ -82,6 +83,14 @@ func read(c *ClientWithResponses, run int64) {
 		file := must(c.GetRunsByIdFilesByFileWithResponse(ctx, run, name))
 		expect(file.StatusCode() == http.StatusOK && (file.JSON200 != nil) == strings.HasSuffix(name, ".json"), name, file.Body)
 	}
+}
+
+func editPolicy(c *ClientWithResponses) {
+	before := must(c.GetModelsByNamePolicyWithResponse(ctx, "round"))
+	expect(before.JSON200 != nil && before.JSON200.Gates.MaxPsi > 0, "the policy", before.Body)
+	after := must(c.PutModelsByNamePolicyWithResponse(ctx, "round", RegistryPolicyEdit{Gates: &GatesPolicyEdit{MinAuc: new(0.65)}}))
+	expect(after.JSON200 != nil && after.JSON200.Gates.MinAuc == 0.65, "an edit of one gate", after.Body)
+	expect(after.JSON200.Gates.MaxPsi == before.JSON200.Gates.MaxPsi, "the other gates", after.Body)
 }
 
 func approve(c *ClientWithResponses) {

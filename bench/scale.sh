@@ -3,7 +3,7 @@
 # drafts, fetches the report and the vintages, and monitors one more month. It does so for a
 # tenth of the rows and for all, each on a new `ballast up` with the limit that a container of 6 GB gives.
 # The larger must stay under 6,000 MB, and take at most 12 times the CPU time of the smaller.
-# The figures leave out Postgres. 20,000,000 rows need about 6 GB of disk.
+# The figures leave out Postgres. 20,000,000 rows need about 8 GB of disk.
 #
 #   bench/scale.sh [ROWS...]    # 2000000 and 20000000 by default
 . "$(dirname "$0")/server.sh"

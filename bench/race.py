@@ -1,6 +1,6 @@
-"""The Python side of race.sh: race.py DATA FITS.
+"""The Python side of race.sh: race.py DATA FITS [ebm].
 
-It runs LightGBM if FITS holds trees, and else scikit-learn's elastic net on a Gram matrix.
+Unless it is asked for EBM, it runs LightGBM if FITS holds trees, and else scikit-learn's elastic net on a Gram matrix.
 """
 import sys
 
@@ -29,10 +29,23 @@ def trees(x: numpy.ndarray, y: numpy.ndarray, x_test: numpy.ndarray, y_test: num
     return numpy.array([roc_auc_score(y_test, model.predict(x_test)) if len(y_test) else 0])
 
 
-def main(data: str, fits: str) -> None:
+def ebm(x: numpy.ndarray, y: numpy.ndarray, train: int) -> float:
+    """Returns the AUC, on the rows after the first `train`, of one fit with main effects and quick settings."""
+    from interpret.glassbox import ExplainableBoostingClassifier
+    from sklearn.metrics import roc_auc_score
+
+    model = ExplainableBoostingClassifier(interactions=0, outer_bags=2, learning_rate=0.04, max_bins=256, n_jobs=-1)
+    model.fit(x[:train], y[:train])
+    return roc_auc_score(y[train:], model.decision_function(x[train:]))
+
+
+def main(data: str, fits: str, peer: str = "") -> None:
     book = pandas.read_csv(data, engine="pyarrow")
     x, y = book.filter(regex="^x").to_numpy(float), book["bad"].to_numpy(float)
     plans = pandas.read_csv(fits, dtype={"fold": str}).query("method != 'intercept_only'")
+    if peer == "ebm":
+        print(ebm(x, y, int(plans.query("fold == 'final'")["train_rows"].iloc[0])))
+        return
     fit = trees if plans["method"].iloc[0] == "trees" else elastic_net
     scores = []
     for fold, plan in plans.groupby("fold"):

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/experiments/db"
+	"github.com/ballast-risk/ballast/internal/platform/jobs"
 )
 
 // board lets the runners of one build share a phase of a run, through the database.
@@ -23,7 +24,7 @@ type board struct {
 const preparing, concluding = "preparing ", "concluding "
 
 func (w *Worker) team(ctx context.Context, run int64, phase string) *parallel.Team {
-	return &parallel.Team{Board: board{ctx, w.q, run, w.build, phase}, Patience: lease}
+	return &parallel.Team{Board: board{ctx, w.q, run, w.build, phase}, Patience: jobs.Lease}
 }
 
 func (b board) Claim(stage string, item int) bool {

@@ -19,7 +19,6 @@ import (
 // A runner holds a task by renewing a lease on its row. River alone would take
 // an hour to notice that a runner had died.
 const (
-	lease     = 10 * time.Second
 	renewal   = 500 * time.Millisecond // also how often progress is written
 	maxLosses = 5
 )
@@ -43,33 +42,26 @@ func enqueue(ctx context.Context, tx pgx.Tx, t jobs.Task, losses int) error {
 }
 
 func renew(ctx context.Context, q *db.Queries, c claim, progress float64) (held bool, err error) {
-	rows, err := q.RenewLease(ctx, db.RenewLeaseParams{RunID: c.Run, Number: c.Number, JobID: c.job, Progress: progress, LeaseSeconds: lease.Seconds()})
+	rows, err := q.RenewLease(ctx, db.RenewLeaseParams{RunID: c.Run, Number: c.Number, JobID: c.job, Progress: progress, LeaseSeconds: jobs.Lease.Seconds()})
 	return rows > 0, err
 }
 
 // keepLease renews a lease until ctx ends, or calls lost if the run has ended
 // or the task has gone to another job.
 func (s *Service) keepLease(ctx context.Context, c claim, progress func() float64, lost func()) {
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(renewal):
-		}
-		// A connection that has gone silent must not outlast the lease.
-		attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), lease/3)
+	failing := false
+	jobs.Renew(ctx, renewal, func(attempt context.Context) {
 		held, err := renew(attempt, s.q, c, progress())
 		if held {
 			err = s.q.UpdateProgress(attempt, c.Run)
 		} else if err == nil {
 			lost()
 		}
-		cancel()
 		if err != nil && !failing {
 			slog.Warn("could not renew a lease", "run", c.Run, "task", c.Number, "error", err)
 		}
 		failing = err != nil
-	}
+	})
 }
 
 // ifHeld calls f with the run and the task locked, provided that the task is
@@ -121,7 +113,7 @@ func (s *Service) sweep(ctx context.Context, tasks []db.UnleasedTasksRow) error 
 	// A runner may have taken a job and died before it could claim the task.
 	waiting := map[int64]bool{}
 	for _, job := range listed.Jobs {
-		waiting[job.ID] = job.State == rivertype.JobStateAvailable || job.AttemptedAt != nil && time.Since(*job.AttemptedAt) < lease
+		waiting[job.ID] = job.State == rivertype.JobStateAvailable || job.AttemptedAt != nil && time.Since(*job.AttemptedAt) < jobs.Lease
 	}
 	for _, seen := range tasks {
 		if seen.State == Queued && waiting[seen.JobID] {

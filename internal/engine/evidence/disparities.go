@@ -48,7 +48,7 @@ func NewDisparities(audit []*table.Column, w []float64, fits int) *Disparities {
 // Add counts a fit's scores of one fold, whose rows start at first. Different fits may be added at once.
 func (d *Disparities) Add(fit, first int, scores []float64) {
 	w := d.w[first:][:len(scores)]
-	for k, cut := range thresholds(scores, w) {
+	for k, cut := range thresholds(scores, w, approvalShares[:]) {
 		if approvalShares[k] < LeastJudgedShare {
 			continue
 		}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
@@ -26,40 +25,6 @@ const (
 	FourFifths = 0.8
 )
 
-// threshold approves the scores under eta, and a part of each row that ties with it. Every
-// model then approves the same share, so a coarse one cannot look fairer by approving more.
-type threshold struct{ eta, tied float64 }
-
-func (t threshold) approves(eta float64) float64 {
-	switch {
-	case eta < t.eta:
-		return 1
-	case eta == t.eta:
-		return t.tied
-	}
-	return 0
-}
-
-// thresholds returns one for each of approvalShares.
-func thresholds(scores, w []float64) (found []threshold) {
-	order := metrics.Order(scores)
-	total := floats.Sum(w)
-	var below, tied float64
-	for i, row := range order {
-		tied += w[row]
-		last := i == len(order)-1
-		if !last && scores[order[i+1]] == scores[row] {
-			continue
-		}
-		for len(found) < len(approvalShares) && (last || below+tied >= approvalShares[len(found)]*total) {
-			found = append(found, threshold{scores[row], min((approvalShares[len(found)]*total-below)/tied, 1)})
-		}
-		below += tied
-		tied = 0
-	}
-	return found
-}
-
 // auditGroups divides rows by an audit column.
 func auditGroups(c *table.Column) []table.Group {
 	return auditFactor(c).Groups(table.Sequence(c.Len()))
@@ -71,7 +36,7 @@ func Fairness(in Input) *record.Fairness {
 		return nil
 	}
 	f := &record.Fairness{}
-	cuts := thresholds(in.Scores, in.W)
+	cuts := thresholds(in.Scores, in.W, approvalShares[:])
 	for k, cut := range cuts {
 		f.Cutoffs = append(f.Cutoffs, record.ApprovalCutoff{Share: approvalShares[k], PD: metrics.Logistic(cut.eta), Score: in.Card.Score(cut.eta)})
 	}

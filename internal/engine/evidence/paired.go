@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -24,14 +23,9 @@ func Paired(in Input, theirs []float64) (*record.Paired, error) {
 		found.Metric = "auc"
 		gain = in.Entities.PairedAUC(y, w, ours, theirs)
 		found.Ours, found.Theirs = metrics.DeLong(y, w, ours).Value, metrics.DeLong(y, w, theirs).Value
-		found.Swaps = swaps(y, w, ours, theirs)
 	} else {
-		saved := make([]float64, len(y))
-		for i := range y {
-			saved[i] = (ours[i] - theirs[i]) * (2*y[i] - ours[i] - theirs[i])
-		}
 		found.Metric = "mse"
-		gain = in.Entities.Mean(saved, w)
+		gain = in.Entities.PairedMSE(y, w, ours, theirs)
 		found.Ours, found.Theirs = metrics.MSE(y, w, ours), metrics.MSE(y, w, theirs)
 	}
 	found.Gain = gain.Value
@@ -39,6 +33,9 @@ func Paired(in Input, theirs []float64) (*record.Paired, error) {
 	if !metrics.Finite(found.Low + found.High + found.Ours + found.Theirs) {
 		return nil, fmt.Errorf("the %s that both can be judged on cannot give a test, which needs two of each outcome and finite errors",
 			words.Count(len(y), "row"))
+	}
+	if in.Binary {
+		found.Swaps = swaps(y, w, ours, theirs)
 	}
 	_, found.P = gain.Test()
 	if found.Low > 0 {
@@ -52,10 +49,12 @@ func Paired(in Input, theirs []float64) (*record.Paired, error) {
 // AcceptedShares are the approval rates at which two scores are compared.
 var AcceptedShares = []float64{0.5, 0.7, 0.8, 0.9}
 
-func swaps(y, w, ourScores, theirScores []float64) (found []record.Swap) {
-	ours, theirs := ranked(ourScores, w), ranked(theirScores, w)
-	for _, share := range AcceptedShares {
-		a, b := ours.accept(share), theirs.accept(share)
+func swaps(y, w, ours, theirs []float64) (found []record.Swap) {
+	ourCuts := thresholds(ours, w, AcceptedShares)
+	theirCuts := thresholds(theirs, w, AcceptedShares)
+	for k, share := range AcceptedShares {
+		a := ourCuts[k].approved(ours, w)
+		b := theirCuts[k].approved(theirs, w)
 		in, out := make([]float64, len(y)), make([]float64, len(y))
 		for i := range y {
 			if d := a[i] - b[i]; d > 1e-9*w[i] { // less is rounding
@@ -71,34 +70,4 @@ func swaps(y, w, ourScores, theirScores []float64) (found []record.Swap) {
 		})
 	}
 	return found
-}
-
-// ranking is rows from the safest to the riskiest.
-type ranking struct {
-	scores []float64 // sorted
-	rows   []int
-	w      []float64 // by row
-}
-
-func ranked(scores, w []float64) ranking {
-	r := ranking{slices.Clone(scores), make([]int, len(scores)), w}
-	floats.Argsort(r.scores, r.rows)
-	return r
-}
-
-// accept returns how much of each row's weight is among the safest share.
-func (r ranking) accept(share float64) []float64 {
-	accepted := make([]float64, len(r.w))
-	room := share * floats.Sum(r.w)
-	for from, to := 0, 0; from < len(r.rows) && room > 0; from = to {
-		tied := 0.0
-		for ; to == from || to < len(r.rows) && r.scores[to] == r.scores[from]; to++ {
-			tied += r.w[r.rows[to]]
-		}
-		for _, row := range r.rows[from:to] {
-			accepted[row] = r.w[row] * min(1, room/tied)
-		}
-		room -= tied
-	}
-	return accepted
 }

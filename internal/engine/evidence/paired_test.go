@@ -21,7 +21,7 @@ func TestAcceptingTakesItsShareWhateverTheTies(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		scores := rapid.SliceOfN(rapid.SampledFrom([]float64{-1, 0, 0.5, 3}), 1, 30).Draw(t, "scores")
 		w := rapid.SliceOfN(rapid.Float64Range(0.1, 5), len(scores), len(scores)).Draw(t, "w")
-		accepted := ranked(scores, w).accept(0.7)
+		accepted := thresholds(scores, w, []float64{0.7})[0].approved(scores, w)
 		if math.Abs(floats.Sum(accepted)/floats.Sum(w)-0.7) > 1e-9 {
 			t.Fatalf("accepted %v", accepted)
 		}
@@ -64,5 +64,13 @@ func TestMigrationFollowsEntitiesThatStay(t *testing.T) {
 	want := &record.Migration{From: []string{"low"}, To: []string{"low", "high"}, Rows: []int{200}, Shares: [][]float64{{0.75, 0.25}}, Months: 6}
 	if got := MigrationOverTime(in); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestNoRowsGiveNoPairedTest(t *testing.T) {
+	for _, binary := range []bool{true, false} {
+		if found, err := Paired(Input{Binary: binary}, nil); err == nil {
+			t.Errorf("with binary %v, got %+v", binary, found)
+		}
 	}
 }

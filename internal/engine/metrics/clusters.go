@@ -82,6 +82,15 @@ func (c Clusters) PairedAUC(y, w, a, b []float64) Estimate {
 	return c.meanPlacement(y, w, difference)
 }
 
+// PairedMSE returns MSE(b) - MSE(a) on the same rows, with its variance. As with PairedAUC, it is positive if a is better.
+func (c Clusters) PairedMSE(y, w, a, b []float64) Estimate {
+	saved := make([]float64, len(y))
+	for i := range y {
+		saved[i] = (a[i] - b[i]) * (2*y[i] - a[i] - b[i]) // (y - b)^2 - (y - a)^2, without cancellation
+	}
+	return c.Mean(saved, w)
+}
+
 func (c Clusters) meanPlacement(y, w, v []float64) Estimate {
 	e := meanPlacement(y, w, v)
 	if c == nil || math.IsNaN(e.Variance) {

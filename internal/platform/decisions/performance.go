@@ -265,10 +265,5 @@ func (s *sample) gain(binary bool) metrics.Estimate {
 	if binary {
 		return s.clusters.PairedAUC(s.y, s.w, s.shadow, s.served)
 	}
-	falls := make([]float64, len(s.y))
-	for i, y := range s.y {
-		served, shadow := y-s.served[i], y-s.shadow[i]
-		falls[i] = served*served - shadow*shadow
-	}
-	return s.clusters.Mean(falls, s.w)
+	return s.clusters.PairedMSE(s.y, s.w, s.shadow, s.served)
 }

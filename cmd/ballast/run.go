@@ -18,6 +18,7 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/results"
 	"github.com/ballast-risk/ballast/internal/engine/spec"
 	"github.com/ballast-risk/ballast/internal/engine/words"
+	"github.com/ballast-risk/ballast/internal/platform/app"
 	"github.com/ballast-risk/ballast/internal/validation"
 	"github.com/ballast-risk/ballast/web/report"
 )
@@ -46,6 +47,7 @@ func (c *runCmd) Run(ctx context.Context) error {
 	if err := population.CheckDates(s, data, nil, time.Now()); err != nil {
 		return err
 	}
+	app.CollectSooner(data.Bytes())
 	// A bad folder should be found before the fitting, not after.
 	if err := os.MkdirAll(c.Out, 0o777); err != nil {
 		return fmt.Errorf("--out must name a folder that can be written: %w", err)

@@ -58,7 +58,7 @@ func (v Variable) WithCuts(cuts []float64) Variable {
 func (s *source) tallyOf(rows []int32, weights []float64, total float64) *tally {
 	x, weights := Weighed(s.column, rows, weights, total)
 	t := &training{y: make([]float64, len(x)), w: weights, rows: table.Sequence(len(x))}
-	return t.tally(rankNumbers(x, s.rule.Special.Values()))
+	return (&counter{ranks: rankNumbers(x, s.rule.Special.Values())}).tally(t)
 }
 
 // Weighed returns a number's values in some ascending rows, and their weights,

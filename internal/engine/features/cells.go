@@ -83,12 +83,14 @@ func (c *Cells) fill(dst []float64, width int, rows []int32) {
 }
 
 // CodesOf returns the codes of some ascending rows, in buffer unless the rows are consecutive.
-func (c *Cells) CodesOf(rows []int32, buffer []uint8) []uint8 {
+func (c *Cells) CodesOf(rows []int32, buffer []uint8) []uint8 { return codesOf(c.Codes, rows, buffer) }
+
+func codesOf(codes []uint8, rows []int32, buffer []uint8) []uint8 {
 	if first := int(rows[0]); int(rows[len(rows)-1]) == first+len(rows)-1 {
-		return c.Codes[first:][:len(rows)]
+		return codes[first:][:len(rows)]
 	}
 	for i, row := range rows {
-		buffer[i] = c.Codes[row]
+		buffer[i] = codes[row]
 	}
 	return buffer[:len(rows)]
 }

@@ -53,9 +53,10 @@ func (d *dateTest) check(c *table.Column) string {
 	if _, _, sparse := c.Sparse(); sparse || c.Type != table.Number {
 		return ""
 	}
-	var x, own []float64
+	x, own := make([]float64, 0, len(d.rows)), make([]float64, 0, len(d.months))
+	values := c.Floats()
 	for i, row := range d.rows {
-		v := c.Float(int(row))
+		v := values[row]
 		if v > 0 && v != 99991231 && v != 999912 { // the rest stand for no date
 			x = append(x, v)
 			if d.months != nil {

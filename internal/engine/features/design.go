@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
-	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
 // Design gives base columns of which each of its folds' terms is an affine
@@ -15,7 +14,9 @@ import (
 type Design struct {
 	width      int
 	identities []valueColumn // numbers that need no encoding
-	fillers    []filler      // for all other variables
+	coded      []codedColumn
+	codings    map[string]*coding // of the variables that have a WoE
+	fillers    []filler           // for all other variables
 	steps      []stepColumns
 	cells      []Cells // of the steps, unless the table is stored
 	parts      map[*Fold][][]Part
@@ -39,11 +40,12 @@ func (e *Encoder) Designs(folds []*Fold) []*Design {
 	needsItsOwn := func(f *Fold) bool {
 		return slices.ContainsFunc(f.Variables, differs) || slices.ContainsFunc(f.Dropped, overflows)
 	}
+	codings := e.woeCodings(folds)
 	if slices.ContainsFunc(folds, needsItsOwn) {
-		parallel.For(len(folds), func(i int) { designs[i] = e.design(folds[i : i+1]) })
+		parallel.For(len(folds), func(i int) { designs[i] = e.design(folds[i:i+1], codings) })
 		return designs
 	}
-	shared := e.design(folds)
+	shared := e.design(folds, codings)
 	for i := range designs {
 		designs[i] = shared
 	}
@@ -64,8 +66,8 @@ type foldVariable struct {
 	parts [][]Part
 }
 
-func (e *Encoder) design(folds []*Fold) *Design {
-	d := &Design{encoder: e, width: 1, parts: map[*Fold][][]Part{}}
+func (e *Encoder) design(folds []*Fold, codings map[string]*coding) *Design {
+	d := &Design{encoder: e, codings: codings, width: 1, parts: map[*Fold][][]Part{}}
 	uses := map[string][]foldVariable{}
 	for _, f := range folds {
 		parts := make([][]Part, len(f.Terms))
@@ -240,18 +242,6 @@ func (s *source) developmentCodes() []int32 {
 	return slices.DeleteFunc(bySlot, func(code int32) bool { return code == absent })
 }
 
-// addWoE adds the standardised term itself.
-func (d *Design) addWoE(s *source, u foldVariable) {
-	column := d.newColumn()
-	u.parts[0] = []Part{{column, 1}}
-	term := &u.terms[0]
-	if u.Type == table.Text {
-		d.fillers = append(d.fillers, levelFiller(u.Reader(s.column), term, column))
-	} else {
-		d.fillers = append(d.fillers, rangeFiller(u.Lookup(), s.ranks, term, column))
-	}
-}
-
 // addSparse adds a sparse number, whose median is 0 already.
 func (d *Design) addSparse(s *source, used []foldVariable) {
 	column := d.newColumn()
@@ -280,5 +270,5 @@ func (d *Design) Narrow(f *Fold, variables map[string]bool) (narrow *Fold, desig
 			kept = append(kept, j)
 		}
 	}
-	return narrow, d.encoder.design([]*Fold{narrow}), kept
+	return narrow, d.encoder.design([]*Fold{narrow}, d.codings), kept
 }

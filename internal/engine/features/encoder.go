@@ -52,6 +52,7 @@ type source struct {
 	numbers []float64
 	chunks  []moments // of a linear number that needs no ranks
 	ranks   *ranks
+	counter *counter // of those ranks, while folds are fitted in turn
 
 	coding *atomic.Pointer[coding] // of a stored column, which has none of the above until it is loaded
 }
@@ -145,21 +146,43 @@ func (e *Encoder) encodingOf(s *source) Encoding {
 	return Linear
 }
 
+// LearnsFromOutcome reports whether a fold's terms can depend on its outcomes.
+func (e *Encoder) LearnsFromOutcome() bool {
+	isClassed := func(s *source) bool { return s.encoding == WoE || s.encoding == Steps }
+	return e.measuresIV || e.settings.Screen.MaxCorrelation < 1 || slices.ContainsFunc(e.sources, isClassed)
+}
+
 // needsOnlyMoments reports whether moments are all that a fold needs of a column.
 func (e *Encoder) needsOnlyMoments(s *source) bool {
 	return s.encoding == Linear && len(s.rule.Special) == 0 && e.settings.Clip == 0 && !e.measuresIV
 }
 
 func (e *Encoder) prepare(s *source) {
-	if s.column.Type == table.Text {
-		s.ranks = rankLevels(s.column, len(e.w))
-		return
+	isNumber := s.column.Type != table.Text
+	if isNumber {
+		s.numbers = s.column.Floats()[:len(e.w)]
 	}
-	s.numbers = s.column.Floats()[:len(e.w)]
 	switch {
 	case e.needsOnlyMoments(s):
 		s.chunks = chunkMoments(s.numbers, e.w)
-	case s.encoding != Steps || e.measuresIV: // steps are cut from a sample
+	case s.encoding == Steps && isNumber && !e.measuresIV: // which is cut from a sample
+	case e.ranksBriefly(s):
+	default:
+		s.rank(len(e.w))
+	}
+}
+
+// ranksBriefly reports whether a source has ranks only while folds are fitted to it. Those of every
+// column would take as much memory as the table. Keeping a card goes back to them too often for that.
+func (e *Encoder) ranksBriefly(s *source) bool {
+	return s.encoding == WoE && e.settings.Bins.Keep == ""
+}
+
+// rank ranks the first so many rows.
+func (s *source) rank(rows int) {
+	if s.column.Type == table.Text {
+		s.ranks = rankLevels(s.column, rows)
+	} else {
 		s.ranks = rankNumbers(s.numbers, s.rule.Special.Values())
 	}
 }

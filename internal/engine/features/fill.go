@@ -1,7 +1,6 @@
 package features
 
 import (
-	"math"
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/kernel"
@@ -21,9 +20,9 @@ type filler func(dst []float64, width int, rows []int32)
 // block of consecutive rows, allocates nothing and may be called concurrently.
 func (d *Design) Fill(x *kernel.Matrix[float64], rows []int32) {
 	dst, stride := x.Flat()
+	FillCoded(d, x, rows)
 	consecutive := len(rows) > 0
 	for i, row := range rows {
-		dst[i*stride] = 1
 		consecutive = consecutive && row == rows[0]+int32(i)
 	}
 	for rest := d.identities; len(rest) > 0; {
@@ -97,49 +96,11 @@ func classFiller(codes []int32, columnOf []int, first, end int) filler {
 	}
 }
 
-func standardiseAll(term *Term, inputs []Input) []float64 {
-	values := make([]float64, len(inputs))
-	for k, in := range inputs {
-		values[k] = term.standardise(in.Value)
-	}
-	return values
-}
-
-// levelFiller writes the standardised term of each row's level.
-func levelFiller(r *Reader, term *Term, column int) filler {
-	codes := r.codes
-	values := standardiseAll(term, r.levels) // by code + 1
+// readerFiller writes a standardised term of any variable.
+func readerFiller(r *Reader, term *Term, column int) filler {
 	return func(dst []float64, width int, rows []int32) {
 		for i, row := range rows {
-			dst[i*width+column] = values[codes[row]+1]
-		}
-	}
-}
-
-// rangeFiller writes the standardised term of a binned number. The ranks' slots
-// fall into runs that share an input, and a guide table on a slot's high bits
-// all but finds its run, with no search.
-func rangeFiller(lookup *Lookup, r *ranks, term *Term, column int) filler {
-	ends, inputs := r.runs(lookup)
-	values := standardiseAll(term, inputs)
-	var guide [512]uint8
-	shift := max(0, math.Ilogb(float64(r.slots))-8)
-	run := 0
-	for k := 0; k<<shift < r.slots; k++ {
-		for int32(k<<shift) >= ends[run] {
-			run++
-		}
-		guide[k] = uint8(run)
-	}
-	return func(dst []float64, width int, rows []int32) {
-		slots := r.slot
-		for i, row := range rows {
-			slot := slots[row]
-			run := int(guide[slot>>(shift&31)])
-			for slot >= ends[run] {
-				run++
-			}
-			dst[i*width+column] = values[run]
+			dst[i*width+column] = term.standardise(term.Of(r.At(row)))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package features
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -30,7 +31,7 @@ type fine struct {
 // tally counts the training rows by value. Without ranks it counts a sample of them, unless that is constant.
 func (s *source) tally(train *training) *tally {
 	if s.ranks != nil {
-		return train.tally(s.ranks)
+		return cmp.Or(s.counter, &counter{ranks: s.ranks}).tally(train)
 	}
 	rows := Spread(train.rows, fineCutRows)
 	counted := len(rows)

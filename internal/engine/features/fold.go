@@ -3,6 +3,7 @@ package features
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/classing"
 	"github.com/ballast-risk/ballast/internal/engine/expression"
@@ -116,28 +117,21 @@ type foldFit struct {
 	classed []int32 // the rows that choose the card
 }
 
-// FitTogether is Fit for several folds, which go through the columns together. So a stored one is loaded once for them all.
+// FitTogether is Fit for several folds, which go through the columns together. So each is loaded and ranked once for them all.
 func (e *Encoder) FitTogether(rows [][]int32) []*Fold {
 	steps := e.settings.Encoding == spec.Steps
 	fits := make([]*foldFit, len(rows))
 	for k := range fits {
 		fits[k] = &foldFit{train: e.training(rows[k]), all: make([]*fitted, len(e.sources))}
+		if k > 0 && len(rows[k]) >= len(rows[k-1]) && slices.Equal(rows[k][:len(rows[k-1])], rows[k-1]) {
+			fits[k].train.inherited = len(rows[k-1])
+		}
 		if steps {
 			fits[k].problem, fits[k].classed = e.classingProblem(rows[k])
 		}
 	}
-	bySource := table.Share(e.table, "fit", len(e.sources), func(j int) []*fitted {
-		byFold := make([]*fitted, len(fits))
-		e.withLoaded(e.sources[j], func(loaded *source) {
-			parallel.For(len(fits), func(k int) {
-				f := e.fitOne(loaded, fits[k].train)
-				if steps && f.dropped == nil {
-					f.fine.Codes = f.codes(&f.variable, fits[k].classed)
-				}
-				f.source = nil // which frees a stored column
-				byFold[k] = f
-			})
-		})
+	bySource := table.Share(e.table, "fit", len(e.sources), func(j int) (byFold []*fitted) {
+		e.withLoaded(e.sources[j], func(loaded *source) { byFold = e.fitSource(*loaded, fits) })
 		return byFold
 	})
 	for j, byFold := range bySource {
@@ -152,6 +146,28 @@ func (e *Encoder) FitTogether(rows [][]int32) []*Fold {
 		e.classSteps(fits, folds)
 	}
 	return folds
+}
+
+// fitSource fits a loaded source in each of some folds.
+func (e *Encoder) fitSource(s source, fits []*foldFit) []*fitted {
+	if s.excluded == nil && s.ranks == nil && s.encoding == WoE {
+		s.rank(len(e.w))
+	}
+	loop := parallel.For
+	if s.ranks != nil {
+		s.counter = &counter{ranks: s.ranks}
+		loop = parallel.InTurn
+	}
+	byFold := make([]*fitted, len(fits))
+	loop(len(fits), func(k int) {
+		f := e.fitOne(&s, fits[k].train)
+		if s.encoding == Steps && f.dropped == nil {
+			f.fine.Codes = f.codes(&f.variable, fits[k].classed)
+		}
+		f.source = nil // which frees a stored column, and any ranks
+		byFold[k] = f
+	})
+	return byFold
 }
 
 // place gives each of some folds its fit of source j.

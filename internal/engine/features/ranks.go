@@ -16,13 +16,12 @@ type ranks struct {
 	slot     []int32   // by development row
 	numbers  []float64 // the ordinary values, or
 	levels   []string
-	special  []float64
 	ordinary int // how many slots the ordinary values take
 	slots    int
 }
 
 func rankNumbers(x, special []float64) *ranks {
-	r := &ranks{slot: make([]int32, len(x)), special: special}
+	r := &ranks{slot: make([]int32, len(x))}
 	for _, row := range metrics.Order(x) {
 		// Until the ordinary values are counted, the others count back from the end.
 		v := x[row]
@@ -47,24 +46,6 @@ func rankNumbers(x, special []float64) *ranks {
 		}
 	}
 	return r
-}
-
-// runs parts a binned number's slots into runs that share an input, and returns the first slot past each.
-func (r *ranks) runs(lookup *Lookup) (ends []int32, inputs []Input) {
-	add := func(end int, in Input) {
-		ends = append(ends, int32(end))
-		inputs = append(inputs, in)
-	}
-	for k, cut := range lookup.cuts {
-		end, _ := slices.BinarySearch(r.numbers, cut)
-		add(end, lookup.rangeInputs[k])
-	}
-	add(r.ordinary, lookup.otherwise)
-	for k, x := range r.special {
-		add(r.ordinary+k+1, lookup.Number(x))
-	}
-	add(r.slots, lookup.blank)
-	return ends, inputs
 }
 
 // plainZero turns -0 into 0.

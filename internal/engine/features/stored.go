@@ -1,15 +1,9 @@
 package features
 
 import (
-	"fmt"
-	"maps"
-	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/ballast-risk/ballast/internal/engine/kernel"
-	"github.com/ballast-risk/ballast/internal/engine/parallel"
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
@@ -40,13 +34,6 @@ func (e *Encoder) withLoaded(s *source, use func(loaded *source)) {
 	use(&loaded)
 }
 
-// coding gives each row of a stored column its bin in a variable that refines the bins of every fold so far.
-type coding struct {
-	Finest Variable
-	Bins   []uint8       // nil if a byte cannot tell the bins apart
-	column *table.Column // which is then held in their place
-}
-
 // refined returns a coding of the loaded source that refines some more variables, or nil if it needs no new one.
 func (s *source) refined(variables []*Variable) *coding {
 	if s.coding == nil {
@@ -60,13 +47,10 @@ func (s *source) refined(variables []*Variable) *coding {
 		variables = append(variables, &old.Finest)
 	}
 	finest := refinement(variables, s.column)
-	switch {
-	case len(finest.Bins) > math.MaxUint8+1:
-		return &coding{Finest: finest}
-	case old == nil || len(finest.Bins) > len(old.Finest.Bins):
-		return &coding{Finest: finest, Bins: finest.Reader(s.column).allBins(s.column.Len())}
+	if old != nil && len(finest.Bins) <= len(old.Finest.Bins) {
+		return nil
 	}
-	return nil
+	return codingBy(finest, s.column, s.column.Len())
 }
 
 // recode takes on a result of refined.
@@ -78,46 +62,6 @@ func (s *source) recode(c *coding) {
 		c.column = s.column.Load()
 	}
 	s.coding.Store(c)
-}
-
-// refinement returns the variable with the fewest bins of which each lies within one bin of each of some variables.
-func refinement(variables []*Variable, c *table.Column) Variable {
-	finest := Variable{Name: c.Name, Type: c.Type, Encoding: Steps, Special: variables[0].Special}
-	if c.Type != table.Text {
-		var cuts []float64
-		for _, v := range variables {
-			cuts = append(cuts, v.Cuts...)
-		}
-		slices.Sort(cuts)
-		return finest.WithCuts(slices.Compact(cuts))
-	}
-	keys := make([]string, len(c.Levels()))
-	for _, v := range variables {
-		lookup := v.Lookup()
-		for k, level := range c.Levels() {
-			keys[k] += fmt.Sprint(lookup.Level(level).Bin, ",")
-		}
-	}
-	groups := map[string][]string{}
-	for k, level := range c.Levels() {
-		groups[keys[k]] = append(groups[keys[k]], level)
-	}
-	finest.textBins(slices.Collect(maps.Values(groups)), 0)
-	return finest
-}
-
-// allBins is AppendBins for the first n rows.
-func (r *Reader) allBins(n int) []uint8 {
-	const block = 1 << 16
-	bins := make([]uint8, n)
-	parallel.For((n+block-1)/block, func(k int) {
-		rows := table.Sequence(min(block, n-k*block))
-		for i := range rows {
-			rows[i] += int32(k * block)
-		}
-		r.AppendBins(bins[k*block:][:0], rows)
-	})
-	return bins
 }
 
 // reader binds a variable to the column that it was learned from, or to the column's coding.
@@ -132,41 +76,7 @@ func (s *source) reader(v *Variable) *Reader {
 	case c.column != nil:
 		return v.Reader(c.column)
 	}
-	l := v.Lookup()
-	r := &Reader{lookup: l, coded: c.Bins}
-	finest := &c.Finest
-	for bin, b := range finest.Bins {
-		var in Input
-		switch {
-		case bin == finest.Missing():
-			in = l.blank
-		case v.Type == table.Text && len(b.Levels) > 0:
-			in = l.Level(b.Levels[0])
-		case v.Type == table.Text: // no row has an unseen level
-		case bin > len(finest.Cuts):
-			in = l.Number(finest.Special[bin-len(finest.Cuts)-1])
-		case bin > 0:
-			in = l.rangeInputs[kernel.Range(finest.Cuts[bin-1], l.cuts)]
-		default:
-			in = l.rangeInputs[0]
-		}
-		r.byCode = append(r.byCode, in)
-	}
-	return r
-}
-
-func (r *Reader) appendCodedBins(bins []uint8, rows []int32) []uint8 {
-	var binOf [math.MaxUint8 + 1]uint8
-	for code, in := range r.byCode {
-		binOf[code] = uint8(in.Bin)
-	}
-	first := len(bins)
-	bins = bins[:first+len(rows)]
-	out, coded := bins[first:], r.coded
-	for i, row := range rows {
-		out[i] = binOf[coded[row]]
-	}
-	return bins
+	return c.reader(v)
 }
 
 func newCoding(c *table.Column) *atomic.Pointer[coding] {

@@ -36,36 +36,51 @@ var tallies = sync.Pool{New: func() any { return new(tally) }}
 // release lets a later tally use this one's storage.
 func (t *tally) release() { tallies.Put(t) }
 
-func (t *training) tally(r *ranks) *tally {
-	result := tallies.Get().(*tally)
-	counts := slices.Grow(result.counts[:0], r.slots)[:r.slots]
-	clear(counts)
-	slot, y, w := r.slot, t.y[:len(r.slot)], t.w[:len(r.slot)]
-	for _, row := range t.rows {
-		c := &counts[slot[row]]
-		*c = c.plus(count{w[row], w[row] * y[row]})
+// counter counts a column's rows by slot, for one fold after another.
+type counter struct {
+	*ranks
+	counts []count // of the last fold
+}
+
+// tally counts a fold's rows. If they extend the last fold's, it reads only the new ones.
+func (c *counter) tally(t *training) *tally {
+	rows := t.rows[t.inherited:]
+	if c.counts == nil || t.inherited == 0 {
+		rows = t.rows
+		c.counts = slices.Grow(c.counts[:0], c.slots)[:c.slots]
+		clear(c.counts)
 	}
-	*result = tally{numbers: result.numbers[:0], apart: counts[r.ordinary:], total: sum(counts), unit: t.unit}
-	if r.levels != nil {
-		result.levels, result.counts = present(nil, r.levels, counts)
+	counts, slot, y, w := c.counts, c.slot, t.y[:len(c.slot)], t.w[:len(c.slot)]
+	for _, row := range rows {
+		sum := &counts[slot[row]]
+		*sum = sum.plus(count{w[row], w[row] * y[row]})
+	}
+	result := tallies.Get().(*tally)
+	*result = tally{
+		numbers: result.numbers[:0], counts: result.counts[:0],
+		apart: slices.Clone(counts[c.ordinary:]), total: sum(counts), unit: t.unit,
+	}
+	if c.levels != nil {
+		result.levels, result.counts = present(nil, result.counts, c.levels, counts)
 	} else {
-		result.numbers, result.counts = present(result.numbers, r.numbers, counts)
+		result.numbers, result.counts = present(result.numbers, result.counts, c.numbers, counts)
 	}
 	return result
 }
 
-// present keeps the values that have rows, in kept's storage, and their counts in place.
-func present[T any](kept, values []T, counts []count) ([]T, []count) {
+// present keeps the values that have rows, and their counts, in the storage of the first two slices.
+func present[T any](kept []T, keptCounts []count, values []T, counts []count) ([]T, []count) {
 	kept = slices.Grow(kept, len(values))[:len(values)]
+	keptCounts = slices.Grow(keptCounts, len(values))[:len(values)]
 	n := 0
 	for k, v := range values {
 		c := counts[k]
-		kept[n], counts[n] = v, c
+		kept[n], keptCounts[n] = v, c
 		if c.rows > 0 {
 			n++
 		}
 	}
-	return kept[:n], counts[:n]
+	return kept[:n], keptCounts[:n]
 }
 
 // span returns the range of the ordinary numbers, if there are any.

@@ -21,6 +21,8 @@ type training struct {
 	y, w   []float64
 	rows   []int32
 	chunks []chunk // those that have any of the rows
+	// inherited counts the rows of the fold that is fitted just before, if these begin with all of those.
+	inherited int
 	// unit is the weight that counts as one row: 1, unless weights were scaled
 	// to average less. Rules on "enough rows" then still hold.
 	unit float64

@@ -16,6 +16,10 @@ func (s *scratch[T]) fill(x *kernel.Matrix[T], design *features.Design, rows []i
 		design.Fill(double, rows)
 		return
 	}
+	if design.IsCoded() {
+		features.FillCoded(design, x, rows)
+		return
+	}
 	s.float64Block.Reshape(len(rows), design.Width())
 	design.Fill(&s.float64Block, rows)
 	for i := range rows {

@@ -40,6 +40,14 @@ type Candidate struct {
 	MaxAbs     float64 // bounds every standardised coefficient; 0 for none
 	// Inference asks for standard errors, which hold only without a penalty.
 	Inference bool
+	// Near, if set, is a fit to like rows. Proximal Newton starts from it where it has no fold before.
+	Near *Solved
+}
+
+// Solved is a fit with its problem.
+type Solved struct {
+	Problem *Problem
+	Fit     Fit
 }
 
 // scaled returns the candidate with both strengths multiplied.

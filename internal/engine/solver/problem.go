@@ -45,13 +45,14 @@ func sampleMedian(y []float64) float64 {
 // trainingSet is the part of a Problem that depends on neither its loss nor its layout.
 type trainingSet struct {
 	*Data
-	design *features.Design
-	fold   *features.Fold
-	terms  []features.Term
-	parts  [][]features.Part // of the intercept and then each term, as a sum of base columns
-	flags  []flag
-	meanIV float64
-	final  bool
+	design    *features.Design
+	fold      *features.Fold
+	terms     []features.Term
+	parts     [][]features.Part     // of the intercept and then each term, as a sum of base columns
+	flatParts standardiser[float64] // the same, arranged for speed
+	flags     []flag
+	meanIV    float64
+	final     bool
 
 	rows         []int32
 	weight, mean float64 // the rows' total weight, and their mean outcome
@@ -86,6 +87,7 @@ func (d *Data) Problem(design *features.Design, fold *features.Fold, rows []int3
 		flags:  flagsOf(fold),
 		final:  final,
 	}
+	set.flatParts = newStandardiser[float64](set)
 	for _, v := range fold.Variables {
 		set.meanIV += v.IV / float64(len(fold.Variables))
 	}

@@ -51,6 +51,11 @@ func (m *proximalNewton) fit(ctx context.Context, ev *evaluator, candidates []Ca
 	if ev.layout == byColumn {
 		return fitPaths(ctx, ev, candidates, m.inner, m.maxSteps)
 	}
+	if m.last.problem == nil && len(candidates) == 1 && candidates[0].Near != nil {
+		near := candidates[0].Near
+		m.last = lastFold{near.Problem, []Fit{near.Fit}}
+		m.lastIterates = make([]*iterate, 1) // which only carried Hessians need
+	}
 	its := make([]*iterate, len(candidates))
 	parallel.For(len(its), func(c int) {
 		its[c] = ev.newIterate(candidates[c])

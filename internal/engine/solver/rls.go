@@ -80,7 +80,7 @@ func (m rls) newFilter(p *Problem, pen penalty) *rlsFilter {
 // run lets the filters share each chunk of rows.
 func (m rls) run(ctx context.Context, ev *evaluator, filters []*rlsFilter) {
 	var x kernel.Matrix[float64]
-	terms := newStandardiser[float64](ev.Problem)
+	terms := ev.flatParts
 	for rows := range slices.Chunk(ev.rows, 8*kernel.Block) {
 		if ctx.Err() != nil {
 			return

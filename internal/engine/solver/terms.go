@@ -1,6 +1,8 @@
 package solver
 
 import (
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ballast-risk/ballast/internal/engine/kernel"
 	"github.com/ballast-risk/ballast/internal/engine/parallel"
 )
@@ -14,13 +16,15 @@ func (p *Problem) theta(b []float64) []float64 {
 		return b
 	}
 	theta := kernel.NewVector[float64](p.design.Width())
-	for j, parts := range p.parts {
-		if b[j] != 0 {
-			for _, part := range parts {
-				theta[part.Column] += b[j] * part.Weight
-			}
-		}
+	offset := 0.0
+	for j, part := range p.flatParts.first {
+		offset += b[j] * part.offset
+		theta[part.column] += b[j] * part.weight
 	}
+	for _, part := range p.flatParts.further {
+		theta[part.column] += b[part.term] * part.weight
+	}
+	theta[0] = offset
 	return theta
 }
 
@@ -34,27 +38,26 @@ func (p *Problem) termGradient(sums []float64) []float64 {
 	return g
 }
 
-func toTermMeans[T kernel.Float](p *Problem, means []T, sums []float64) {
-	perWeight := 1 / p.weight
-	for j, parts := range p.parts {
-		sum := 0.0
-		for _, part := range parts {
-			sum += part.Weight * sums[part.Column]
-		}
-		means[j] = T(sum * perWeight)
-	}
+func toTermMeans(p *Problem, means, sums []float64) {
+	p.flatParts.apply(means, sums)
+	floats.Scale(1/p.weight, means)
 }
 
 // termHessian turns second derivatives summed over base columns into means over terms.
 func termHessian[T kernel.Float](p *Problem, sums *kernel.Matrix[float64]) *kernel.Matrix[T] {
 	h := kernel.NewMatrix[T](p.dimension(), p.dimension())
 	row := kernel.NewVector[float64](sums.Cols) // of A'H
+	means := make([]float64, p.dimension())
 	for j, parts := range p.parts {
 		clear(row)
 		for _, part := range parts {
 			kernel.Axpy(row, part.Weight, sums.Row(part.Column))
 		}
-		toTermMeans(p, h.Row(j), row)
+		toTermMeans(p, means, row)
+		out := h.Row(j)[:len(means)]
+		for k, v := range means {
+			out[k] = T(v)
+		}
 	}
 	return &h
 }
@@ -71,7 +74,7 @@ type termPart[T kernel.Float] struct {
 	offset, weight T
 }
 
-func newStandardiser[T kernel.Float](p *Problem) standardiser[T] {
+func newStandardiser[T kernel.Float](p *trainingSet) standardiser[T] {
 	s := standardiser[T]{first: make([]termPart[T], p.dimension())}
 	for j, parts := range p.parts {
 		first := &s.first[j]
@@ -105,10 +108,12 @@ func (s standardiser[T]) eachRow(ev *evaluator, rows []int32, visit func(i int, 
 	})
 }
 
+// apply is linear, so it serves for sums of rows too.
 func (s *standardiser[T]) apply(terms, base []T) {
 	terms = terms[:len(s.first)]
+	constant := base[0]
 	for j, part := range s.first {
-		terms[j] = part.offset + part.weight*base[part.column]
+		terms[j] = part.offset*constant + part.weight*base[part.column]
 	}
 	for _, part := range s.further {
 		terms[part.term] += part.weight * base[part.column]
@@ -123,11 +128,11 @@ func (ev *evaluator) eachTermRow(visit func(i int, terms []float32)) {
 	parallel.For(len(tasks), func(task int) {
 		first := task * len(tasks[0])
 		if fromFloat32 {
-			newStandardiser[float32](ev.Problem).eachRow(ev, tasks[task], func(i int, terms []float32) { visit(first+i, terms) })
+			newStandardiser[float32](ev.trainingSet).eachRow(ev, tasks[task], func(i int, terms []float32) { visit(first+i, terms) })
 			return
 		}
 		rounded := kernel.NewVector[float32](ev.dimension())
-		newStandardiser[float64](ev.Problem).eachRow(ev, tasks[task], func(i int, terms []float64) {
+		ev.flatParts.eachRow(ev, tasks[task], func(i int, terms []float64) {
 			for j, v := range terms {
 				rounded[j] = float32(v)
 			}

@@ -84,7 +84,7 @@ func (t *Trials) Backtest(ctx context.Context, trial *Trial, c record.Calibratio
 	}
 	if len(unfitted) > 0 {
 		learned := t.learn(ctx, table.Gather(t.plan.Backtest, unfitted))
-		refits, err := trial.refit(ctx, learned, len(t.Candidates) > 1)
+		refits, err := trial.refit(ctx, learned, refitOptions{scalePenalty: len(t.Candidates) > 1})
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}

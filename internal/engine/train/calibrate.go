@@ -20,7 +20,6 @@ import (
 )
 
 const (
-	crossFitFolds = 10
 	// With so many bads and goods, a slope's standard error is about 0.04.
 	ampleEvents = 1000
 	// levelRows is how many training rows set the intercept. Both sides of its equation use the same ones, so few are enough.
@@ -81,12 +80,25 @@ func (t *Trials) crossFit(ctx context.Context, trial *Trial) ([]Scored, error) {
 	if coversAll || metrics.Events(rows, bads) >= ampleEvents {
 		return t.score(folds, fits), nil
 	}
-	folds = t.learn(ctx, t.plan.CrossFit(crossFitFolds))
-	fits, err := trial.refit(ctx, folds, false)
+	folds = t.crossFitFolds(ctx)
+	fits, err := trial.refit(ctx, folds, refitOptions{start: &trial.Final})
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	return t.score(folds, fits), nil
+}
+
+// crossFitFolds draws new folds. Preprocessing that never sees the outcome cannot flatter a slope, so they share the final fit's.
+func (t *Trials) crossFitFolds(ctx context.Context) (folds []*Fold) {
+	const count = 10
+	drawn := t.plan.CrossFit(count)
+	if t.Encoder.LearnsFromOutcome() {
+		return t.learn(ctx, drawn)
+	}
+	for _, fold := range drawn {
+		folds = append(folds, &Fold{fold, t.Final.Features})
+	}
+	return folds
 }
 
 // slopeWithinBounds is the largest slope that keeps every coefficient within its max_abs.

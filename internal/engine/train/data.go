@@ -59,7 +59,8 @@ func Prepare(ctx context.Context, s *spec.Spec, t *table.Table, plan *split.Plan
 // learn fits each fold's preprocessing. It gives no fold if ctx ends.
 func (d *Data) learn(ctx context.Context, folds []split.Fold) []*Fold {
 	learned := make([]*Fold, len(folds))
-	if d.table.IsStored() {
+	// Together, folds of steps would each hold a byte for every column and classed row.
+	if d.table.IsStored() || d.Spec.Features.Encoding != spec.Steps {
 		rows := make([][]int32, len(folds))
 		for k, fold := range folds {
 			rows[k] = fold.Train

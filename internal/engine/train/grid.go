@@ -31,6 +31,7 @@ type Grid struct {
 // problem is a fold as a solver sees it.
 type problem struct {
 	*Fold
+	design *features.Design
 	solver *solver.Problem
 	fit    func(*Trial) *Fit // where a trial keeps its fit to this fold
 }
@@ -90,17 +91,27 @@ func (g *Grid) setUp(loss solver.Loss) {
 
 // problems makes those of folds that are to be fitted one after another.
 func (g *Grid) problems(folds []*Fold) []problem {
-	fitted := make([]*features.Fold, len(folds))
-	for k, fold := range folds {
-		fitted[k] = fold.Features
-	}
-	designs := g.Encoder.Designs(fitted)
+	designs := g.designs(folds)
 	problems := make([]problem, len(folds))
 	parallel.For(len(folds), func(k int) {
 		fold := folds[k]
-		problems[k] = problem{Fold: fold, solver: g.outcomes.Problem(designs[k], fold.Features, fold.Train, fold == g.Final)}
+		problems[k] = problem{Fold: fold, design: designs[k], solver: g.outcomes.Problem(designs[k], fold.Features, fold.Train, fold == g.Final)}
 	})
 	return problems
+}
+
+// designs gives folds that share the final fit's preprocessing its design too, which a solver has read already.
+func (g *Grid) designs(folds []*Fold) []*features.Design {
+	fitted := make([]*features.Fold, len(folds))
+	areFinal := g.final.design != nil
+	for k, fold := range folds {
+		fitted[k] = fold.Features
+		areFinal = areFinal && fold.Features == g.Final.Features
+	}
+	if areFinal {
+		return slices.Repeat([]*features.Design{g.final.design}, len(folds))
+	}
+	return g.Encoder.Designs(fitted)
 }
 
 // add numbers the trials of the spec's entry at index, and gives them to a fitter.

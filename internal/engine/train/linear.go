@@ -61,12 +61,15 @@ func (l *linear) polish(c solver.Candidate) func(context.Context, Fit) (Fit, err
 // refit fits one candidate to other folds. The best strengths grow as the rows
 // fall: an L1 penalty's as 1 / sqrt(n), and an L2 penalty's as 1 / n.
 func (l *linear) refit(c solver.Candidate) refitter {
-	return func(ctx context.Context, folds []*Fold, scalePenalty bool) ([]Fit, error) {
+	return func(ctx context.Context, folds []*Fold, o refitOptions) ([]Fit, error) {
 		s := l.newSolver()
 		fits := make([]Fit, len(folds))
 		for k, p := range l.grid.problems(folds) {
 			scaled := c
-			if scalePenalty {
+			if o.start != nil {
+				scaled.Near = &solver.Solved{Problem: l.grid.final.solver, Fit: o.start.Fit}
+			}
+			if o.scalePenalty {
 				ratio := float64(len(l.grid.Final.Train)) / float64(len(p.Train))
 				scaled.L1 *= math.Sqrt(ratio)
 				scaled.L2 *= ratio

@@ -59,7 +59,7 @@ func (g *Grid) addTrees(index int, e spec.Entry) {
 
 // refitTrees fits an entry to other folds. Its penalties are on sums over rows, and so need no scaling.
 func (g *Grid) refitTrees(e spec.Entry) refitter {
-	return func(ctx context.Context, folds []*Fold, _ bool) ([]Fit, error) {
+	return func(ctx context.Context, folds []*Fold, _ refitOptions) ([]Fit, error) {
 		untested := make([]*Fold, len(folds)) // trees can watch only development rows
 		for k, fold := range folds {
 			untested[k] = &Fold{Fold: split.Fold{Train: fold.Train}, Features: fold.Features}

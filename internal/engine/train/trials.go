@@ -35,8 +35,13 @@ type Trial struct {
 	polish func(ctx context.Context, fit Fit) (Fit, error) // nil where a fit cannot be refined
 }
 
-// refitter fits a trial's candidate to other folds, with its penalty as it is or scaled to their rows.
-type refitter func(ctx context.Context, folds []*Fold, scalePenalty bool) ([]Fit, error)
+// refitter fits a trial's candidate to other folds.
+type refitter func(ctx context.Context, folds []*Fold, o refitOptions) ([]Fit, error)
+
+type refitOptions struct {
+	scalePenalty bool // to each fold's rows
+	start        *Fit // the trial's final fit, to start from; or nil
+}
 
 // Fit is one candidate on one fold.
 type Fit struct {

@@ -31,25 +31,24 @@ func share(source memlimit.Provider, percent uint8) int64 {
 	return int64(min(whole, math.MaxInt64)) / 100 * int64(percent)
 }
 
-// paceCollector keeps garbage to a fifth of a large heap, until ctx ends. By
-// default Go would let a table's memory double, though a heap of columns holds
-// few pointers and is cheap to collect.
-func paceCollector(ctx context.Context) {
-	if os.Getenv("GOGC") != "" {
-		return
+// CollectSooner keeps garbage to a fifth of a large heap. By default Go would let a table's
+// memory double, though a heap of columns holds few pointers and is cheap to collect.
+func CollectSooner(liveBytes int64) {
+	const leastGarbage = 64 << 20
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(int(min(100, max(20, 100*leastGarbage/(liveBytes+1)))))
 	}
-	const large = 1 << 30
+}
+
+// paceCollector calls CollectSooner as the heap changes, until ctx ends.
+func paceCollector(ctx context.Context) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	percent := 100
+	var last uint64
 	every(ctx, 200*time.Millisecond, "pace the collector", func(context.Context, time.Time) error {
 		metrics.Read(live)
-		wanted := 100
-		if live[0].Value.Uint64() > large {
-			wanted = 20
-		}
-		if wanted != percent {
-			percent = wanted
-			debug.SetGCPercent(percent)
+		if now := live[0].Value.Uint64(); now != last {
+			last = now
+			CollectSooner(int64(now))
 		}
 		return nil
 	})

@@ -44,6 +44,11 @@ func (w Workload) Seconds(rows, terms float64) float64 {
 	return 1.5*pass + hessian/float64(w.Candidates)
 }
 
+// hessiansPerPass is how many Hessians cost as much as a pass for so many points. A pass has a cost of its own besides.
+func (p *Problem) hessiansPerPass(points int) float64 {
+	return 3 * float64(points+16) / float64(p.design.Width())
+}
+
 // Memory estimates the bytes that solvers hold at their peak.
 type Memory struct {
 	Rows     float64 // copies of the data

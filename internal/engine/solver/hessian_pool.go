@@ -18,6 +18,7 @@ type hessianPool[T kernel.Float] struct {
 	// whether a float32 design happens to be cached: that differs between the runners of one run.
 	inFloat32 bool
 
+	credit     float64 // how many more references the passes so far have paid for
 	references []*referenceHessian
 	overTerms  []*kernel.Matrix[T] // each reference's Hessian, as a mean over terms
 }
@@ -73,7 +74,7 @@ func (h *hessianPool[T]) interpolate(its []*iterate) []modelHessian[T] {
 }
 
 // cover chooses each iterate's interpolation, greedily adding references at the
-// iterates that are served worst. These may cost about half of the pass that they are meant to save.
+// iterates that are served worst. In all, these may cost about as much as the passes that they are meant to shorten.
 func (h *hessianPool[T]) cover(its []*iterate) (*scoreSpace, []interpolation) {
 	const acceptableError = 0.4 // a smaller relative error is not worth a new reference
 	var points [][]float64
@@ -87,7 +88,8 @@ func (h *hessianPool[T]) cover(its []*iterate) (*scoreSpace, []interpolation) {
 	}
 
 	interpolations := make([]interpolation, len(its))
-	budget := min(1+2*len(its)/h.ev.design.Width(), 2*h.capacity()-len(h.references))
+	h.credit += h.ev.hessiansPerPass(len(its))
+	budget := min(int(math.Round(h.credit)), 2*h.capacity()-len(h.references))
 	var added [][]float64
 	for {
 		worst, worstError := -1, acceptableError
@@ -100,6 +102,7 @@ func (h *hessianPool[T]) cover(its []*iterate) (*scoreSpace, []interpolation) {
 			}
 		}
 		if worst < 0 || len(added) >= budget {
+			h.credit -= float64(len(added))
 			h.formAt(added)
 			return space, interpolations
 		}

@@ -8,13 +8,18 @@ import (
 )
 
 const (
-	// After so many poor steps, an iterate leaves the pool and gets a fresh Hessian at each step.
-	freshHessianAfter = 3
-	// After so many, it no longer shares that with its neighbours on the path.
-	ownHessianAfter = 10
+	// An iterate that has left the pool shares a Hessian with its neighbours for so many more poor steps.
+	groupedSteps = 7
+	// After so many in all, an iterate of any problem has a Hessian of its own at each step.
+	ownHessianAfter = mostPooledSteps + groupedSteps
+	mostPooledSteps = 12
 	// With fewer rows, Hessians differ too much to be shared.
 	minRowsToShareHessians = 200
 )
+
+// freshHessianAfter is the poor steps after which an iterate leaves the pool, and shares a fresh Hessian
+// at each step with its neighbours on the path. The more terms there are, the more steps that costs.
+func (p *Problem) freshHessianAfter() int { return min(3+p.dimension()/64, mostPooledSteps) }
 
 // proposeTrials gives a trial point to each iterate that lacks one.
 func (n *newton[T]) proposeTrials(its []*iterate) {
@@ -54,9 +59,9 @@ func (p *Problem) groupByHessian(its []*iterate) (pooled []*iterate, groups [][]
 		}
 		last := len(groups) - 1
 		switch {
-		case p.properties.Quadratic, canShare && it.poorSteps < freshHessianAfter:
+		case p.properties.Quadratic, canShare && it.poorSteps < p.freshHessianAfter():
 			pooled = append(pooled, it)
-		case canShare && last >= 0 && it.canJoin(groups[last]):
+		case canShare && last >= 0 && p.canJoin(it, groups[last]):
 			groups[last] = append(groups[last], it)
 		default:
 			groups = append(groups, []*iterate{it})
@@ -66,10 +71,10 @@ func (p *Problem) groupByHessian(its []*iterate) (pooled []*iterate, groups [][]
 }
 
 // canJoin reports whether an iterate is near enough a group on their path to share its Hessian.
-func (it *iterate) canJoin(group []*iterate) bool {
+func (p *Problem) canJoin(it *iterate, group []*iterate) bool {
 	const largestGroup = 16
 	first := group[0]
-	if len(group) >= largestGroup || max(it.poorSteps, first.poorSteps) >= ownHessianAfter {
+	if len(group) >= largestGroup || max(it.poorSteps, first.poorSteps) >= p.freshHessianAfter()+groupedSteps {
 		return false
 	}
 	return it.strength < first.strength && it.strength > first.strength/4

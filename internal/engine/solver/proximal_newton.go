@@ -39,7 +39,7 @@ type proximalNewton struct {
 
 // The most iterations with shared Hessians, and then in the float64 fallback. Most fits need one or two.
 const (
-	maxFastIterations = 25
+	maxFastIterations = 20
 	maxIterations     = 200
 )
 
@@ -109,7 +109,7 @@ func solveWithSharedHessians[T kernel.Float](ctx context.Context, m *proximalNew
 			return err
 		}
 	}
-	err := n.run(ctx, its, maxFastIterations)
+	err := n.run(ctx, its, maxFastIterations+2*ev.freshHessianAfter())
 	m.lastHessians = n.hessians.references
 	return err
 }

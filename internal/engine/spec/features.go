@@ -122,11 +122,22 @@ func (c *checker) rule(key string, r Rule) {
 		"is %d, and steps take at most %d", r.Levels, MaxStepLevels)
 }
 
+// stepsBins is the default of bins.max under steps. Every merge costs some accuracy,
+// so a card of few variables shares out the bins that one of 15 variables may have.
+func stepsBins(variables int) int {
+	const fewest, most = 8, 16
+	shared := fewest * defaultCardVariables / max(variables, 1)
+	return min(max(shared, fewest), most)
+}
+
 // steps checks the settings that the steps encoding treats in its own way.
 func (c *checker) steps() {
 	f := &c.Features
 	if !c.given("features.bins.min_share") {
 		f.Bins.MinShare = 0 // the penalty already holds a small bin near its neighbour
+	}
+	if !c.given("features.bins.max") {
+		f.Bins.Max = stepsBins(c.CardVariables())
 	}
 	c.require(f.Screen.MaxCorrelation == 1, "features.screen.max_correlation",
 		"does not apply to steps, which weighs correlated variables against each other; leave it out")

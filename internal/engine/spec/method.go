@@ -164,9 +164,18 @@ func (s *Spec) HasStepsPath(e Entry) bool {
 	return s.Features.Encoding == Steps && scales && e.TargetVariables == 0
 }
 
+// StepsLambdas is the default length of that path, whose penalties halve. A model that is calibrated does without the
+// weakest. It ranks no better, and the choice would swing between it and the next from one retrain to another.
+func (s *Spec) StepsLambdas() int {
+	if s.Outcome.LogOdds() && s.Calibrate.Method != NoCalibration {
+		return 3
+	}
+	return 4
+}
+
 func (c *checker) defaultLambdas(e *Entry) int {
 	if c.HasStepsPath(*e) {
-		return 4
+		return c.StepsLambdas()
 	}
 	return 50
 }

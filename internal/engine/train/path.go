@@ -25,7 +25,7 @@ func (g *Grid) strengths(ctx context.Context, e spec.Entry, loss solver.Loss) ([
 	for _, alpha := range e.Alpha {
 		lambdas := e.Lambda.Values
 		if lambdas == nil && g.Spec.HasStepsPath(e) && alpha > 0 {
-			lambdas = stepsPath(e.Lambda, alpha, g.Encoder.GradientNoise(g.Final.Train))
+			lambdas = stepsPath(e.Lambda, g.Spec.StepsLambdas(), alpha, g.Encoder.GradientNoise(g.Final.Train))
 		}
 		if lambdas == nil {
 			largestL1, err := g.workspace.LargestL1(ctx, final, e.IVWeighted)
@@ -85,9 +85,10 @@ func path(l spec.Lambda, alpha, largestL1, curvature float64) []float64 {
 }
 
 // stepsPath is for steps that classing has chosen already. Its L1 strengths
-// fall from twice the noise in a term's gradient to a quarter of it.
-func stepsPath(l spec.Lambda, alpha, noise float64) []float64 {
-	return logEven(2*noise/alpha, cmp.Or(l.MinRatio, 0.125), l.Count)
+// fall from twice the noise in a term's gradient, and halve each time at the default count.
+func stepsPath(l spec.Lambda, defaultCount int, alpha, noise float64) []float64 {
+	ratio := math.Pow(0.5, float64(defaultCount-1))
+	return logEven(2*noise/alpha, cmp.Or(l.MinRatio, ratio), l.Count)
 }
 
 // logEven falls from top to ratio times that.

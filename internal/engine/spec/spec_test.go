@@ -65,6 +65,20 @@ func TestDefaults(t *testing.T) {
 	equal(t, s.Select.Metric, "mse")
 }
 
+func TestDefaultsOfSteps(t *testing.T) {
+	const steps = undated + "features: {encoding: steps}\n"
+	// 15 variables of 8 bins have 120 to share.
+	for variables, bins := range map[int]int{5: 16, 10: 12, 15: 8, 40: 8} {
+		equal(t, parse(t, steps+fmt.Sprintf("select: {max_variables: %d}", variables)).Features.Bins.Max, bins)
+	}
+	equal(t, parse(t, undated+"features: {encoding: steps, bins: {max: 8}}\nselect: {max_variables: 5}").Features.Bins.Max, 8)
+	equal(t, parse(t, undated+"features: {encoding: woe}\nselect: {max_variables: 5}").Features.Bins.Max, 8)
+
+	equal(t, parse(t, steps).Grid.Candidates(), 3)
+	equal(t, parse(t, steps+"calibrate: {method: none}").Grid.Candidates(), 4)
+	equal(t, parse(t, "name: n\noutcome: {column: y, type: numeric}\nfeatures: {encoding: steps}").Grid.Candidates(), 4)
+}
+
 func TestValuesAreKeptAsWritten(t *testing.T) {
 	s := parse(t, full)
 	equal(t, s.Rows.Where, map[string][]string{"term": {"36"}, "code": {"0042"}, "country": {"NO"}})

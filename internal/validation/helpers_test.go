@@ -145,12 +145,13 @@ func planOf(t testing.TB, data *table.Table, lines ...string) *split.Plan {
 func printed(r *Result) string {
 	rest := *r.Result
 	rest.Spec, rest.Model, rest.Holdout, rest.Tested, rest.Candidates = nil, nil, nil, nil, nil
-	rest.Backtest, rest.Fairness = nil, nil
+	rest.Backtest, rest.Fairness, rest.Benchmark = nil, nil, nil
 	var fairness strings.Builder
 	if r.Fairness != nil {
 		_ = gob.NewEncoder(&fairness).Encode(r.Fairness) // which follows its pointers
 	}
-	return fmt.Sprintf("%+v\n%+v\n%+v\n%+v\n%x\n%s\n%s", rest, r.Backtest, r.Holdout, r.Tested, fairness.String(), printedFits(r), r.Model.JSON())
+	return fmt.Sprintf("%+v\n%+v\n%+v\n%+v\n%+v\n%x\n%s\n%s",
+		rest, r.Backtest, r.Holdout, r.Tested, r.Benchmark, fairness.String(), printedFits(r), r.Model.JSON())
 }
 
 func printedFits(r *Result) string {

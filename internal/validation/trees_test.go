@@ -138,6 +138,18 @@ func TestCutsFollowTheHessian(t *testing.T) {
 	}
 }
 
+// The cross-fit and the backtest have more folds than there are cores, and each needs the fit to its own rows.
+func TestTreesAreRefittedToEveryFoldOnAnyThreads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	r := run(t, usualLoans(), datedSpec, onlyTrees)
+	testkit.Equal(t, "the cross-fitted rows", r.Calibration.Rows, r.Rows.Development)
+	testkit.Equal(t, "the months of the backtest", len(r.Scores.Backtest), len(r.Plan.Backtest))
+	for _, threads := range []int{3, 16} {
+		runtime.GOMAXPROCS(threads)
+		testkit.Equal(t, "the result on other threads", printed(run(t, usualLoans(), datedSpec, onlyTrees)) == printed(r), true)
+	}
+}
+
 func TestTreesIgnoreThreadsAndSparseStorage(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	modelOf := func(sparse bool) string {

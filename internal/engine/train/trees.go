@@ -108,9 +108,10 @@ func (r *treesRun) fitBatch(ctx context.Context) error {
 	n := len(r.entries)
 	batch := r.chain[:min(len(r.chain), (runtime.GOMAXPROCS(0)+n-1)/n)]
 	r.chain = r.chain[len(batch):]
+	fitted := make([][]Fit, len(batch))
 	strongest := make([][]string, len(batch))
 	for k, p := range batch {
-		r.fitted = append(r.fitted, make([]Fit, n))
+		fitted[k] = make([]Fit, n)
 		if !slices.ContainsFunc(r.entries, func(e spec.Entry) bool { return e.BinTop > 0 }) {
 			continue
 		}
@@ -124,8 +125,9 @@ func (r *treesRun) fitBatch(ctx context.Context) error {
 	parallel.For(len(errs), func(job int) {
 		k, c := job/n, job%n
 		top := strongest[k][:min(len(strongest[k]), r.entries[c].BinTop)]
-		r.fitted[k][c], errs[job] = r.grid.fitTrees(ctx, batch[k].Fold, r.entries[c], top)
+		fitted[k][c], errs[job] = r.grid.fitTrees(ctx, batch[k].Fold, r.entries[c], top)
 	})
+	r.fitted = append(r.fitted, fitted...)
 	return cmp.Or(errs...)
 }
 

@@ -62,13 +62,14 @@ func (l *linear) polish(c solver.Candidate) func(context.Context, Fit) (Fit, err
 // fall: an L1 penalty's as 1 / sqrt(n), and an L2 penalty's as 1 / n.
 func (l *linear) refit(c solver.Candidate) refitter {
 	return func(ctx context.Context, folds []*Fold, o refitOptions) ([]Fit, error) {
+		c := c
+		if o.start != nil {
+			c = l.near(c, o.start)
+		}
 		s := l.newSolver()
 		fits := make([]Fit, len(folds))
 		for k, p := range l.grid.problems(folds) {
 			scaled := c
-			if o.start != nil {
-				scaled.Near = &solver.Solved{Problem: l.grid.final.solver, Fit: o.start.Fit}
-			}
 			if o.scalePenalty {
 				ratio := float64(len(l.grid.Final.Train)) / float64(len(p.Train))
 				scaled.L1 *= math.Sqrt(ratio)
@@ -82,6 +83,17 @@ func (l *linear) refit(c solver.Candidate) refitter {
 		}
 		return fits, nil
 	}
+}
+
+// near starts a candidate from its final fit, for folds of nearly the same rows. One Newton step then
+// mostly comes within a tenth of the gradient's sampling noise, and their scores need no more.
+func (l *linear) near(c solver.Candidate, final *Fit) solver.Candidate {
+	g := l.grid
+	c.Near = &solver.Solved{Problem: g.final.solver, Fit: final.Fit}
+	if l.settings.Algorithm == solver.ProximalNewton {
+		c.Tolerance = max(c.Tolerance, g.Encoder.GradientNoise(g.Final.Train)/10)
+	}
+	return c
 }
 
 // linearRun fits some of a linear fitter's candidates along a chain.

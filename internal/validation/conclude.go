@@ -68,16 +68,12 @@ func (in input) build(ctx context.Context, c chosen, longRun *record.LongRun) (*
 	r.Calibration = c.calibration
 	r.LongRun = longRun
 	served := c.calibrated.Shifted(r.Shift())
-	var modelErr, backtestErr error
+	var modelErr, foldsErr error
 	parallel.Do(
-		func() { backtestErr = in.backtest(ctx, r, trials, choice.Selected) },
+		func() { foldsErr = in.testFolds(ctx, r, trials, choice.Selected) },
 		func() { modelErr = in.buildAndTest(r, trials, served) },
-		func() {
-			r.Scores.Tuning = trials.Tuning(choice.Selected)
-			r.Tested = evidence.Evaluate(in.grouped(train.Pool(r.Scores.Tuning)))
-		},
 	)
-	if err := cmp.Or(modelErr, backtestErr); err != nil {
+	if err := cmp.Or(modelErr, foldsErr); err != nil {
 		return nil, err
 	}
 	in.benchmark(r, trials, choice)
@@ -180,26 +176,49 @@ func (in input) test(r *Result) (err error) {
 	return nil
 }
 
-// backtest replays the selected recipe on the latest months.
-func (in input) backtest(ctx context.Context, r *Result, trials *train.Trials, selected *train.Trial) (err error) {
+// testFolds replays the selected recipe on the latest months, and judges that and its tuning folds.
+func (in input) testFolds(ctx context.Context, r *Result, trials *train.Trials, selected *train.Trial) (err error) {
 	r.Scores.Backtest, err = trials.Backtest(ctx, selected, r.Calibration)
+	if err != nil {
+		return err
+	}
 	for k := range r.Scores.Backtest {
 		s := &r.Scores.Backtest[k]
 		floats.AddConst(r.Shift(), s.Scores)
 		s.Baseline += r.Shift()
 		r.BacktestFolds = append(r.BacktestFolds, s.Fold.Summary)
 	}
-	in.judgeBacktest(r)
-	return err
+	r.Scores.Tuning = trials.Tuning(selected)
+	in.judgeFolds(r)
+	return nil
 }
 
-func (in input) judgeBacktest(r *Result) {
+// judged is the evidence on the test rows of some folds.
+type judged struct {
+	Evidence *record.Evidence
+	Latest   record.Slice // of the backtest
+}
+
+// judgeFolds judges the scores of the backtest and of the tuning folds. Two runners may take one each.
+func (in input) judgeFolds(r *Result) {
+	judges := []func(*Result) judged{in.judgeBacktest, in.judgeTuning}
+	found := parallel.Share(in.table.Team(), "judge", parallel.For, len(judges), func(i int) judged { return judges[i](r) })
+	r.Backtest, r.BacktestLatest = found[0].Evidence, found[0].Latest
+	r.Tested = found[1].Evidence
+}
+
+func (in input) judgeBacktest(r *Result) (j judged) {
 	sample := in.sample(train.Pool(r.Scores.Backtest))
 	sample.Shift = r.Shift()
-	r.Backtest = evidence.Evaluate(sample)
-	if r.Backtest != nil {
-		r.BacktestLatest = evidence.Latest(sample, r.Backtest.Months)
+	j.Evidence = evidence.Evaluate(sample)
+	if j.Evidence != nil {
+		j.Latest = evidence.Latest(sample, j.Evidence.Months)
 	}
+	return j
+}
+
+func (in input) judgeTuning(r *Result) judged {
+	return judged{Evidence: evidence.Evaluate(in.grouped(train.Pool(r.Scores.Tuning)))}
 }
 
 // benchmark sets the best trees, if there are any, beside the model on the holdout.

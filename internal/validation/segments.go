@@ -180,18 +180,16 @@ func (in input) testSegments(r *Result, parts []part, pooled *Result) {
 // joinFolds gives the whole a backtest and tuning folds: the pooled model's, with each card's own scores for its rows.
 func (in input) joinFolds(r *Result, parts []part, results []*Result) {
 	r.Scores.Tuning = overlay(parts, results, func(r *Result) []train.Scored { return r.Scores.Tuning })
-	r.Tested = evidence.Evaluate(in.grouped(train.Pool(r.Scores.Tuning)))
 	r.Scores.Backtest = overlay(parts, results, func(r *Result) []train.Scored {
 		if !evidence.HasUsableBacktest(r.Result) {
 			return nil
 		}
 		return r.Scores.Backtest
 	})
-	r.BacktestLatest = record.Slice{}
 	if r.Scores.Backtest == nil {
 		r.BacktestFolds = nil
 	}
-	in.judgeBacktest(r)
+	in.judgeFolds(r)
 }
 
 // minCovered is the share of the pooled model's tested rows that the cards must have tested too, to speak for the whole.

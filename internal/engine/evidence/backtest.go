@@ -46,9 +46,9 @@ func Latest(in Input, months []record.Slice) record.Slice {
 			break
 		}
 	}
-	all, order := in.sorted()
-	latest := slices.DeleteFunc(table.Sequence(len(order)), func(i int32) bool { return in.Months[order[i]] < from })
-	slice, _ := all.take(latest).summarise(words.Period(from, slices.Max(in.Months)))
+	latest := slices.DeleteFunc(table.Sequence(len(in.Y)), func(i int32) bool { return in.Months[i] < from })
+	sample, _ := in.take(latest).sorted()
+	slice, _ := sample.summarise(words.Period(from, slices.Max(in.Months)))
 	return slice
 }
 

@@ -32,11 +32,12 @@ type Input struct {
 	Audit   []*table.Column
 }
 
-// take returns some of the rows, with what a paired test reads.
+// take returns some of the rows, without their baseline and groups.
 func (in Input) take(rows []int32) Input {
 	in.Scores = table.Gather(in.Scores, rows)
 	in.Y, in.W = table.Gather(in.Y, rows), table.Gather(in.W, rows)
 	in.Entities = table.Gather(in.Entities, rows)
+	in.Exposure = table.Gather(in.Exposure, rows)
 	return in
 }
 

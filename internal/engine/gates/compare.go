@@ -84,9 +84,9 @@ func test(r *validation.Result, champion Champion) (*Test, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours, ourErr := r.Model.Predict(r.Table, rows)
-	theirs, theirErr := champion.Model.Predict(withPast, rows)
-	if err := errors.Join(ourErr, theirErr); err != nil {
+	ours := table.Gather(r.Scores.Model, rows)
+	theirs, err := champion.Model.Predict(withPast, rows)
+	if err != nil {
 		return nil, err
 	}
 	fraction := r.Plan.Fraction()

@@ -276,7 +276,10 @@ func TestAKeptCardChangesOnlyForASignificantGain(t *testing.T) {
 
 		changed := cardLoans(24, func(row int, _, _, x5 float64) float64 { return 1.5 * x5 * float64(min(1, row/(11*perMonth))) })
 		r = keeping(t, changed, run(t, firstMonths(changed, 16), cardSpec, fresh, "select: {max_variables: 4}"), keep)
-		wantOnlyAdded(t, r, "x5")
+		if !slices.ContainsFunc(r.Kept.Changes, func(c record.Change) bool { return c.Variable == "x5" }) ||
+			slices.ContainsFunc(r.Kept.Changes, func(c record.Change) bool { return c.Kind != record.Added || c.Replaces != "" }) {
+			t.Errorf("%s: x5 should join a card that keeps its bins, but it changed by %+v", encoding, r.Kept.Changes)
+		}
 	}
 }
 
@@ -288,17 +291,10 @@ func TestAGainThatOneNewVariableExplainsDoesNotRenewTheCard(t *testing.T) {
 	allMonths := "validation: {scheme: k_fold, folds: 4, holdout_months: 2}"
 	champion := run(t, firstMonths(data, 20), cardSpec, card("steps", ""), allMonths)
 	r := keeping(t, data, champion, card("steps", "bins: {keep: champion}"), allMonths)
-	wantOnlyAdded(t, r, "x5")
-}
-
-// wantOnlyAdded allows for new bins too.
-func wantOnlyAdded(t *testing.T, r *Result, variable string) {
-	t.Helper()
-	added := slices.DeleteFunc(slices.Clone(r.Kept.Changes), func(c record.Change) bool { return c.Kind == record.Rebinned })
-	if len(added) != 1 || added[0].Variable != variable || added[0].Kind != record.Added {
-		t.Errorf("%s: the card changed by %+v", r.Spec.Features.Encoding, r.Kept.Changes)
+	if c := r.Kept.Changes; len(c) != 1 || c[0].Variable != "x5" || c[0].Kind != record.Added {
+		t.Errorf("the card changed by %+v", c)
 	}
-	predictorOf(t, r.Model, variable)
+	predictorOf(t, r.Model, "x5")
 }
 
 func TestACardThatSawTheHoldoutIsNotKept(t *testing.T) {

@@ -124,9 +124,10 @@ func (c keptCard) reasons() sheet {
 		why := "Its fresh bins gain significantly"
 		switch change.Kind {
 		case record.Added:
-			what, why = added, "It gains significantly"
+			what, why = added, "The card has room for it, and it gains more than a standard error"
 			if change.Replaces != "" {
 				what += ", in place of " + change.Replaces
+				why = "It gains significantly"
 			}
 		case record.Removed:
 			what = dropped

@@ -53,7 +53,7 @@ func (e *Encoder) Keeping(card []Kept) *Encoder {
 		}
 		keeping.sources[j] = new(*s)
 		if s.excluded == nil && !s.rule.Force {
-			keeping.sources[j].excluded = s.drop(CodeNotKept, "the champion's scorecard is kept, and it would add nothing significant")
+			keeping.sources[j].excluded = s.drop(CodeNotKept, "the champion's scorecard is kept, and it would add too little")
 		}
 	}
 	keeping.settings.Interactions = 0 // so that it looks for no new ones

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/ballast-risk/ballast/internal/engine/features"
 	"github.com/ballast-risk/ballast/internal/engine/metrics"
@@ -15,9 +16,8 @@ import (
 	"github.com/ballast-risk/ballast/internal/engine/table"
 )
 
-// significantGain is in standard errors, for a one-sided test at 5%. A change that is no
-// better loses on rows that it was not fitted to, so chance passes it far less often than that.
-const significantGain = 1.645
+// falseChange is the chance that a test takes a change which is no better.
+const falseChange = 0.05
 
 // materialGain is the share of the loss that a change of bins must save beyond doubt. Two nearly equal
 // sets of bins differ so little on each row that any difference between them is significant.
@@ -27,7 +27,7 @@ const materialGain = 2e-4
 type proposal struct{ in, out string }
 
 // Keep gives the final fit a champion's variables and bins, but for the changes that gain
-// significantly on the tuning folds, which it returns. The champion was trained up to a month. The folds
+// enough on the tuning folds, which it returns. The champion was trained up to a month. The folds
 // keep their own fresh bins, since their test rows may have shaped the champion's; so no figure of theirs is flattered.
 func (d *Data) Keep(champion []features.Kept, trained table.Month) []record.Change {
 	card, changes := d.keepable(champion)
@@ -38,7 +38,7 @@ func (d *Data) Keep(champion []features.Kept, trained table.Month) []record.Chan
 	proposals := d.propose(card, fresh)
 	savings := d.testProposals(card, proposals)
 
-	least := materialGain * d.loss(d.BaselineScore(d.Final), d.Final.Train)
+	test := gainTest{least: materialGain * d.loss(d.BaselineScore(d.Final), d.Final.Train), rebinnings: len(card) + 1}
 	next := slices.Clone(card)
 	beyond := slices.Clone(savings.whole) // what the fresh card saves beyond the proposals that are taken
 	for k, p := range proposals {
@@ -47,21 +47,19 @@ func (d *Data) Keep(champion []features.Kept, trained table.Month) []record.Chan
 			after = card[j].BinnedTo
 		}
 		gain := d.meanAfter(after, savings.rows, savings.byProposal[k])
+		if !test.takes(p, gain) {
+			continue
+		}
 		change := record.Change{Variable: p.in, Kind: record.Rebinned, Gain: gain.Value, SE: math.Sqrt(gain.Variance)}
-		margin := least
 		if p.in != p.out {
 			change.Kind, change.Replaces = record.Added, p.out
-			margin = 0
-		}
-		if gain.Value <= least || !isSignificant(gain, margin) {
-			continue
 		}
 		floats.Sub(beyond, savings.byProposal[k])
 		changes = append(changes, change)
 		next = slices.DeleteFunc(next, func(k features.Kept) bool { return k.Name == p.out })
 		next = append(next, fresh[placeOf(fresh, p.in)])
 	}
-	if oldest := oldestBins(card); len(card) == 0 || isSignificant(d.meanAfter(oldest, savings.rows, beyond), least) {
+	if oldest := oldestBins(card); len(card) == 0 || test.takesNewBins(d.meanAfter(oldest, savings.rows, beyond)) {
 		whole := d.meanAfter(oldest, savings.rows, savings.whole)
 		return []record.Change{{Kind: record.Renewed, Gain: whole.Value, SE: math.Sqrt(whole.Variance)}}
 	}
@@ -77,8 +75,34 @@ func oldestBins(card []features.Kept) table.Month {
 	return slices.MinFunc(card, func(a, b features.Kept) int { return cmp.Compare(a.BinnedTo, b.BinnedTo) }).BinnedTo
 }
 
-func isSignificant(gain metrics.Estimate, over float64) bool {
-	return gain.Value-over > significantGain*math.Sqrt(gain.Variance)
+// gainTest decides whether a gain on the tuning folds' test rows is reason enough for a change.
+type gainTest struct {
+	least      float64 // the gain that is material
+	rebinnings int     // how many offers of new bins a run can make: one for each variable, and the whole card
+}
+
+func (t gainTest) takes(p proposal, gain metrics.Estimate) bool {
+	switch {
+	case p.in == p.out:
+		return t.takesNewBins(gain)
+	case gain.Value <= t.least:
+		return false
+	case p.out != "":
+		return isSignificant(gain, 0, falseChange)
+	}
+	// A useless variable loses on rows that it was not fitted to. With Wald statistic z, its gain is about
+	// (z^2/2 - 1)/|z| standard errors, which passes 1 only if |z| > 2.7: a test at under 1%.
+	return gain.Value > math.Sqrt(gain.Variance)
+}
+
+// takesNewBins shares one chance of a false change among a run's offers (Bonferroni), since every variable makes one each month.
+func (t gainTest) takesNewBins(gain metrics.Estimate) bool {
+	return isSignificant(gain, t.least, falseChange/float64(t.rebinnings))
+}
+
+// isSignificant is a one-sided test that a gain exceeds a margin.
+func isSignificant(gain metrics.Estimate, margin, level float64) bool {
+	return gain.Value-margin > distuv.UnitNormal.Quantile(1-level)*math.Sqrt(gain.Variance)
 }
 
 func placeOf(card []features.Kept, name string) int {

@@ -41,7 +41,7 @@ func (p *product[T]) tile(i, j, lines int) {
 	add, ahead := 0, 0
 	if p.add {
 		// The next block of rows usually follows this one, and can load meanwhile.
-		ahead = len(p.inner) * p.aInner * n
+		ahead = Block * p.aInner * n
 		add = 1
 	}
 	call := func(f tileFunc, j int) {
@@ -54,6 +54,7 @@ func (p *product[T]) tile(i, j, lines int) {
 	case useAVX2:
 		for l := range lines {
 			call(tilesAVX2[n/8], j+l*lanes[T]())
+			ahead = 0 // the other lines read the same part of A
 		}
 	default:
 		p.portableTile(i, j, lines)

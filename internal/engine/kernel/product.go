@@ -1,5 +1,7 @@
 package kernel
 
+import "slices"
+
 // product is a block of C = A B. Element (i, k) of A is a[i*aRow+k*aInner], so
 // the same tile serves A and its transpose.
 type product[T Float] struct {
@@ -41,11 +43,19 @@ func addCross[T Float](c, a, b *Matrix[T], lower bool) {
 	if c.Rows != a.Cols || c.Cols != b.Cols || a.Rows != b.Rows {
 		panic("kernel: shapes do not match")
 	}
-	p := product[T]{
-		c: c.data, a: a.data, b: b.data, cRow: c.stride, aRow: 1, aInner: a.stride, bRow: b.stride,
-		inner: blockRows[:a.Rows], add: true,
+	p := product[T]{c: c.data, a: a.data, b: b.data, cRow: c.stride, aRow: 1, aInner: a.stride, bRow: b.stride, add: true}
+	for p.inner = range slices.Chunk(blockRows[:a.Rows], crossRows()) {
+		p.run(c.Rows, c.Cols, lower)
 	}
-	p.run(c.Rows, c.Cols, lower)
+}
+
+// crossRows is how many rows a cross product sums at once. An AVX2 tile is narrower than a panel, which
+// is therefore read in strides. A third of a block of it then stays in a first-level cache of 32 KB.
+func crossRows() int {
+	if Instructions() == "avx2" {
+		return Block / 3
+	}
+	return Block
 }
 
 // run covers C with tiles small enough to be summed in registers, a panel of

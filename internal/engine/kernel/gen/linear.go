@@ -19,10 +19,17 @@ const (
 func (t target) tile(vectors int) {
 	t.begin(fmt.Sprintf("tile%d", vectors*t.vector/line),
 		"c *byte, cRow int, a *byte, aRow, aInner int, b *byte, bRow int, inner *int32, count, add, ahead int")
-	a, aRow, aInner := argument("a"), argument("aRow"), argument("aInner")
-	b, bRow, inner := argument("b"), argument("bRow"), pointer("inner")
-	ahead, threeRows := argument("ahead"), build.GP64()
-	build.LEAQ(operand.Mem{Base: aRow, Index: aRow, Scale: 2}, threeRows)
+	// Each row of A has a register, which leaves the loop few instructions but its loads and products.
+	var rows [tileRows]reg.Register
+	rows[0] = argument("a")
+	aRow := argument("aRow")
+	for i := 1; i < tileRows; i++ {
+		rows[i] = build.GP64()
+		build.LEAQ(operand.Mem{Base: rows[i-1], Index: aRow, Scale: 1}, rows[i])
+	}
+	ahead := argument("ahead")
+	build.ADDQ(rows[0], ahead)
+	aInner, b, bRow, inner := argument("aInner"), argument("b"), argument("bRow"), pointer("inner")
 
 	var sums [tileRows][]reg.VecVirtual
 	for i := range sums {
@@ -31,25 +38,18 @@ func (t target) tile(vectors int) {
 		}
 	}
 	repeat(argument("count"), func() {
-		upper, lower, row := build.GP64(), build.GP64(), build.GP64()
-		build.MOVLQSX(inner, upper)
-		build.MOVQ(upper, row)
-		build.IMULQ(aInner, upper)
-		build.IMULQ(bRow, row)
-		build.ADDQ(a, upper)
-		build.ADDQ(b, row)
-		build.LEAQ(operand.Mem{Base: upper, Index: threeRows, Scale: 1}, lower)
-		build.PREFETCHT1(operand.Mem{Base: upper, Index: ahead, Scale: 1})
+		inA, inB := build.GP64(), build.GP64()
+		build.MOVLQSX(inner, inA)
+		build.MOVQ(inA, inB)
+		build.IMULQ(aInner, inA)
+		build.IMULQ(bRow, inB)
+		build.PREFETCHT1(operand.Mem{Base: ahead, Index: inA, Scale: 1})
 		right := make([]reg.VecVirtual, vectors)
 		for v := range right {
-			right[v] = t.load(operand.Mem{Base: row, Disp: v * t.vector})
+			right[v] = t.load(operand.Mem{Base: b, Index: inB, Scale: 1, Disp: v * t.vector})
 		}
 		for i := range sums {
-			at := operand.Mem{Base: []reg.Register{upper, lower}[i/3]}
-			if i%3 > 0 {
-				at = at.Idx(aRow, uint8(i%3))
-			}
-			left := t.broadcast(at)
+			left := t.broadcast(operand.Mem{Base: rows[i], Index: inA, Scale: 1})
 			for v := range right {
 				t.addProduct(sums[i][v], left, right[v])
 			}

@@ -2,6 +2,7 @@ package train
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/ballast-risk/ballast/internal/engine/solver"
@@ -60,10 +61,14 @@ func (g *Grid) Memory() Memory {
 	terms := float64(len(final.Terms) + 1)
 	cells := rows * terms * g.density
 
-	var ranks, binned float64
+	var coded, binned float64
 	matrices := 2.0 // sets of them that are alive at once, as bench/memory measures
 	if g.Spec.Features.Encoding == spec.WoE {
-		ranks = 12 * cells // a rank, and at worst a distinct value, for each
+		const whileBinning = 70 // for each row of a column: its ranks, their sorting and their counts
+		coded = cells + whileBinning*rows*min(terms, float64(runtime.GOMAXPROCS(0)))
+		if g.Spec.Features.Bins.Keep != "" {
+			coded += 12 * cells // a rank, and at worst a distinct value, for each
+		}
 		matrices++
 	}
 	var workloads []solver.Workload
@@ -95,7 +100,7 @@ func (g *Grid) Memory() Memory {
 			lists += 4 * rows
 		}
 	}
-	copies := perRow*float64(g.table.Rows()) + lists + ranks + solvers.Rows + binned
+	copies := perRow*float64(g.table.Rows()) + lists + coded + solvers.Rows + binned
 	m := Memory{Rows: g.table.Bytes() + int64(copies), Terms: int64(matrices * solvers.Matrices), Fits: int64(fits)}
 	m.Spare = program + m.Total()/8
 	return m

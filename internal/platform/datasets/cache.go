@@ -15,17 +15,26 @@ import (
 type cache struct {
 	mu     sync.Mutex
 	chunks *simplelru.LRU[string, []byte]
+	size   int64
 	room   int64
 }
 
-// Cache has Load keep so many bytes of compressed columns in memory. Later
+// Cache has Load and Open keep so many bytes of compressed columns in memory. Later
 // runs, and later versions that share those columns, need not fetch them again.
 func (s *Service) Cache(bytes int64) {
 	c := &s.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.room = bytes
+	c.size, c.room = bytes, bytes
 	c.chunks, _ = simplelru.NewLRU(math.MaxInt, func(_ string, data []byte) { c.room += int64(len(data)) }) // fails only on a size under 1
+}
+
+// mayHold reports whether so many cells are likely to fit, once compressed.
+func (c *cache) mayHold(cells int64) bool {
+	const bytesPerCell = 3
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return cells*bytesPerCell <= c.size
 }
 
 func (c *cache) get(hash []byte) ([]byte, bool) {

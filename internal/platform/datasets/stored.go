@@ -60,7 +60,10 @@ type partReader struct {
 
 // open returns a block's columns, of which none is read yet.
 func (r *partReader) open(ctx context.Context, s store, whole block, columns []Column) *table.Table {
-	r.store = store{s.q, s.dataset, new(cache)} // each pass would only flush the runner's
+	r.store = s
+	if !s.cache.mayHold(int64(whole.size) * int64(len(columns))) {
+		r.cache = new(cache) // each pass would only flush the runner's
+	}
 	r.ctx.Store(&ctx)
 	r.parts, r.columns = whole.byPart(), columns
 	for _, p := range whole.parts {

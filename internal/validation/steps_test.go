@@ -280,6 +280,7 @@ func TestAKeptCardChangesOnlyForASignificantGain(t *testing.T) {
 			slices.ContainsFunc(r.Kept.Changes, func(c record.Change) bool { return c.Kind != record.Added || c.Replaces != "" }) {
 			t.Errorf("%s: x5 should join a card that keeps its bins, but it changed by %+v", encoding, r.Kept.Changes)
 		}
+		predictorOf(t, r.Model, "x5")
 	}
 }
 
